@@ -1,0 +1,70 @@
+"""Don't take the model's say-so. Every name loads on first use, so importing the package is cheap."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sayso._lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from sayso.anchor import recovery_anchor
+    from sayso.blind import wrap
+    from sayso.errors import InputError, RiskError, SaysoError
+    from sayso.gate import Claim, Gate, Rule, Verdict, check
+    from sayso.logs import read_log
+    from sayso.memory import Memory, detect_correction
+    from sayso.messages import Conversation, Message, Source, ToolCall
+    from sayso.review import Reviewer
+    from sayso.rubric import AssessmentError, FeedbackPolicy, assess, assess_async, assess_path, assess_path_async
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AssessmentError",
+    "Claim",
+    "Conversation",
+    "FeedbackPolicy",
+    "Gate",
+    "InputError",
+    "Memory",
+    "Message",
+    "Reviewer",
+    "RiskError",
+    "Rule",
+    "SaysoError",
+    "Source",
+    "ToolCall",
+    "Verdict",
+    "assess",
+    "assess_async",
+    "assess_path",
+    "assess_path_async",
+    "check",
+    "detect_correction",
+    "read_log",
+    "recovery_anchor",
+    "wrap",
+]
+
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "anchor": ["recovery_anchor"],
+            "blind": ["wrap"],
+            "errors": ["InputError", "RiskError", "SaysoError"],
+            "gate": ["Claim", "Gate", "Rule", "Verdict", "check"],
+            "logs": ["read_log"],
+            "memory": ["Memory", "detect_correction"],
+            "messages": ["Conversation", "Message", "Source", "ToolCall"],
+            "review": ["Reviewer"],
+            "rubric": [
+                "AssessmentError",
+                "FeedbackPolicy",
+                "assess",
+                "assess_async",
+                "assess_path",
+                "assess_path_async",
+            ],
+        },
+    )
