@@ -33,7 +33,7 @@ def sniff_encoding(head: bytes) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    """Decode a whole file, and make its line ends `\\n`. A legacy code page is refused, since a guess would mangle it."""
+    """Decode a whole file, and make its line ends `\\n`. A legacy code page is refused: a guess would mangle it."""
     if len(data) > MAX_TEXT_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_TEXT_BYTES >> 20} MB.")
     encoding = sniff_encoding(data)
