@@ -1,0 +1,49 @@
+"""Embedders for tests: a tiny deterministic one, and the real default model."""
+
+import os
+import re
+import subprocess
+import sys
+import zlib
+
+import pytest
+
+from tests.support.services import SERVICES, unavailable
+
+_FILLER = frozenset("a an and are be do for how i in is it me my no not of on or please that the this to what you".split())
+# Read at import: each test then gets an empty home and offline mode.
+_OUTER_ENVIRONMENT = dict(os.environ)
+
+
+def word_embedder(texts):
+    """A bag of hashed words: texts are as similar as the words they share."""
+    vectors = []
+    for text in texts:
+        vector = [0.0] * 256
+        for word in set(re.findall(r"\w+", text.lower())) - _FILLER:
+            vector[zlib.crc32(word.removesuffix("s").encode()) % 256] += 1.0
+        vectors.append(vector)
+    return vectors
+
+
+def download_minilm():
+    """Fetch the default model once, in another process, and return the Hugging Face cache that holds it."""
+    cache = SERVICES / "huggingface"
+    script = "import sayso; sayso.Memory(':memory:').warm()"
+    environment = {**_OUTER_ENVIRONMENT, "HF_HUB_CACHE": str(cache), "SAYSO_EMBEDDER": ""}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, timeout=600)
+    if done.returncode:
+        unavailable(f"the default embedding model could not be fetched: {done.stderr.strip()[-300:]}")
+    return cache
+
+
+@pytest.fixture(scope="session")
+def minilm_cache():
+    return download_minilm()
+
+
+@pytest.fixture
+def minilm(minilm_cache, monkeypatch):
+    """Make the real default model present for this test, and for the processes that it starts."""
+    monkeypatch.setenv("HF_HUB_CACHE", str(minilm_cache))
+    return minilm_cache
