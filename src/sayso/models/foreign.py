@@ -1,0 +1,120 @@
+"""Backends around code that the caller owns: a function, or a framework's model."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sayso.errors import InputError
+from sayso.models.backend import DEFAULT_TIMEOUT, Backend, brief, bytes_that_fit, off_loop, whole_number
+from sayso.models.errors import BadReplyError, ModelError, ModelTimeoutError, ModelUnavailableError
+from sayso.models.protocol import Reply, Request
+
+# By name, since every provider's client has classes of its own for these.
+_UNREACHABLE = {"ConnectionError", "ConnectError", "ConnectTimeout", "APIConnectionError"}
+_TIMED_OUT = {"TimeoutError", "ReadTimeout", "APITimeoutError"}
+_REFUSED_STATUSES = (401, 403, 404)
+
+
+class ForeignBackend(Backend):
+    """A backend whose retries are the business of the code that it wraps."""
+
+    def __init__(self, id: str, *, timeout: float, concurrency: int, context_window: int | None) -> None:
+        super().__init__(id, timeout=timeout, retries=0, concurrency=concurrency)
+        self._window = None if context_window is None else whole_number("context_window", context_window, least=1)
+
+    def prompt_budget(self, max_tokens: int) -> int | None:
+        return None if self._window is None else bytes_that_fit(self._window, max_tokens)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """Keep the call out of a surrounding LangChain run, and turn whatever it raises into a `ModelError`."""
+        # A nested call finds its parent's callbacks in this variable, and through them the user's stream.
+        parent = getattr(sys.modules.get("langchain_core.runnables.config"), "var_child_runnable_config", None)
+        token = parent.set(None) if parent else None
+        try:
+            yield
+        except ModelError:
+            raise
+        except Exception as error:
+            raise self._translate(error) from error
+        finally:
+            if parent:
+                parent.reset(token)
+
+    def _translate(self, error: Exception) -> ModelError:
+        kinds = {kind.__name__ for kind in type(error).__mro__}
+        detail = f"{type(error).__name__}: {brief(error)}"
+        if kinds & _TIMED_OUT:
+            return ModelTimeoutError(f"{self.id} timed out ({detail}).")
+        if kinds & _UNREACHABLE or getattr(error, "status_code", None) in _REFUSED_STATUSES:
+            return ModelUnavailableError(
+                f"cannot reach {self.id} ({detail}). Check that its server is running, and its address, name and key."
+            )
+        return ModelError(f"{self.id} failed ({detail}).")
+
+
+class CallableModel(ForeignBackend):
+    """A function from the prompt to the reply, sync or async. It may be called from several threads at once.
+
+    Args:
+        function: Takes the system message and the prompt as one string, and returns a string or a `Reply`.
+        id: The name in receipts and caches. The default is the function's own.
+        timeout: Seconds to wait for a call. A blocking function cannot be stopped, and is left to finish.
+        concurrency: Calls under way at once. Give 1 for a function that is not thread-safe.
+        context_window: The model's window in tokens, if prompts should be sized to it.
+    """
+
+    def __init__(
+        self,
+        function: Callable[[str], Any],
+        *,
+        id: str | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        concurrency: int = 4,
+        context_window: int | None = None,
+    ) -> None:
+        if not callable(function):
+            raise InputError(f"CallableModel needs a function, not {type(function).__name__}.")
+        name = getattr(function, "__qualname__", type(function).__qualname__)
+        super().__init__(
+            id or f"callable:{name}", timeout=timeout, concurrency=concurrency, context_window=context_window
+        )
+        self._function = function
+        self._is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+
+    def _call(self, request: Request) -> Reply:
+        result = self._start(request)
+        if inspect.isawaitable(result):
+            if inspect.iscoroutine(result):
+                result.close()
+            raise ModelUnavailableError(
+                f"{self.id} is async, and this call is not. Use the async form, such as assess_async."
+            )
+        return self._reply(result)
+
+    async def _acall(self, request: Request) -> Reply:
+        result = self._start(request) if self._is_async else await off_loop(lambda: self._start(request))
+        if inspect.isawaitable(result):
+            with self._guarded():
+                result = await result
+        return self._reply(result)
+
+    def _start(self, request: Request) -> Any:
+        with self._guarded():
+            return self._function(request.text)
+
+    def _reply(self, result: object) -> Reply:
+        if isinstance(result, Reply):
+            return result
+        if isinstance(result, dict):
+            return Reply(json.dumps(result, default=str))
+        # A framework's message, as from `model=llm.invoke`, holds its string in `text`.
+        text = result if isinstance(result, str) else getattr(result, "text", None)
+        if not isinstance(text, str):
+            raise BadReplyError(f"{self.id} returned {type(result).__name__}, not a string.")
+        return Reply(str(text))

@@ -1,0 +1,66 @@
+"""What sayso asks of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One question to a model.
+
+    Attributes:
+        prompt: The user message. It must describe the reply's shape, since not every backend can enforce `schema`.
+        system: The system message.
+        schema: A JSON schema for the reply.
+        max_tokens: The room that the answer needs.
+    """
+
+    prompt: str
+    system: str | None = None
+    schema: Mapping[str, Any] | None = None
+    max_tokens: int = 1024
+
+    @property
+    def text(self) -> str:
+        """The system message and the prompt as one string, for a model without roles."""
+        return f"{self.system}\n\n{self.prompt}" if self.system else self.prompt
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """The request as OpenAI-style messages."""
+        system = [{"role": "system", "content": self.system}] if self.system else []
+        return [*system, {"role": "user", "content": self.prompt}]
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """A model's whole answer, with its token counts where the backend reports them."""
+
+    text: str
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+@runtime_checkable
+class Model(Protocol):
+    """A model backend. It is safe to share between threads and event loops, and fails by raising `ModelError`."""
+
+    @property
+    def id(self) -> str:
+        """The name that receipts and caches know the model by."""
+
+    @property
+    def concurrency(self) -> int:
+        """How many calls may be under way at once."""
+
+    def complete(self, request: Request) -> Reply:
+        """Answer one request."""
+
+    async def acomplete(self, request: Request) -> Reply:
+        """Answer one request without blocking the event loop."""
+
+    def prompt_budget(self, max_tokens: int) -> int | None:
+        """The UTF-8 bytes of system message and prompt that surely fit beside such a reply, or None if unknown."""

@@ -1,0 +1,138 @@
+"""Find the JSON object in a model's reply."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sayso.models._loose_json import Parser, Unreadable
+from sayso.models.errors import BadReplyError
+
+__all__ = ["MAX_REPLY_CHARS", "BadReplyError", "read_json"]
+
+MAX_REPLY_CHARS = 1_000_000
+
+_THINK = "think|thinking|thought|reasoning"
+_END_OF_THOUGHT = re.compile(rf"</(?:{_THINK})>", re.IGNORECASE)
+# A brace starts an object only if a key, a comment or its own end follows. Any other is prose.
+_LANDMARK = re.compile(
+    rf"<(?P<slash>/?)(?P<tag>{_THINK})>"
+    r"""|(?:\[\s*+)?\{(?=\s*+(?:["'“}]|/[/*]|\#\s|\w[\w-]*+\s*+:|\Z))""",
+    re.IGNORECASE,
+)
+_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]')
+_CUT_OFF = "the reply was cut off before its JSON ended."
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    """Something that began like JSON: its object, or the reason why it has none."""
+
+    value: dict[str, Any] | None
+    size: int
+    prominence: int
+    fault: str = ""
+
+
+def read_json(text: str) -> dict[str, Any]:
+    """The JSON object in a reply.
+
+    Fences, prose and think tags around it are skipped. Comments, trailing commas, raw newlines and bad escapes in it
+    are forgiven. A bare value such as 8/10 stays a string, and NaN stays NaN, for the caller to judge.
+
+    Raises:
+        BadReplyError: There is no object, or it is cut off, malformed, one of two rival answers, or over a limit.
+    """
+    if len(text) > MAX_REPLY_CHARS:
+        raise BadReplyError(f"the reply is longer than the limit of {MAX_REPLY_CHARS:,} characters.")
+    found: list[_Candidate] = []
+    for candidate in _candidates(text):
+        if candidate is None:
+            found.clear()
+        else:
+            found.append(candidate)
+    if not found:
+        raise BadReplyError("the reply holds no JSON object." if text.strip() else "the reply is empty.")
+    if found[-1].fault == _CUT_OFF:
+        raise BadReplyError(_CUT_OFF)
+    best = max(found, key=lambda c: (c.value != {}, c.prominence, c.size))
+    if best.value is None:
+        raise BadReplyError(best.fault)
+    for rival in found:
+        # Either might be an example, a draft, or something that the judge quoted from the text under judgement.
+        same_form = rival.prominence == best.prominence and (rival.value or {}).keys() == best.value.keys()
+        if same_form and rival.value not in (None, best.value):
+            raise BadReplyError("the reply holds two different answers.")
+    return best.value
+
+
+def _candidates(text: str) -> Iterator[_Candidate | None]:
+    """Each outermost object in turn, and None where all that came before turns out to have been reasoning."""
+    position = 0
+    # Some chat templates open the think tag themselves, so the reply has only its end.
+    thought_end = _END_OF_THOUGHT.search(text)
+    while mark := _LANDMARK.search(text, position):
+        if mark["slash"]:
+            position = mark.end()
+            if thought_end and thought_end.end() == position and text.find("{", position) >= 0:
+                yield None
+        elif mark["tag"]:
+            end = re.compile(f"</{mark['tag']}>", re.IGNORECASE).search(text, mark.end()) if thought_end else None
+            if end:
+                position = end.end()
+            elif _prominence(text, mark.start()):
+                yield _Candidate(None, 0, 0, _CUT_OFF)
+                return
+            else:
+                position, thought_end = mark.end(), None
+        else:
+            candidate, position = _read(text, mark.start())
+            if thought_end and mark.start() < thought_end.start() < position and _was_thought(text, candidate, mark):
+                position = thought_end.end()
+                yield None
+            elif candidate:
+                yield candidate
+
+
+def _was_thought(text: str, candidate: _Candidate | None, mark: re.Match[str]) -> bool:
+    """Whether a stretch that runs over the end of a think tag is a stray brace in the reasoning."""
+    return candidate is None or (candidate.value is None and not _prominence(text, mark.start()))
+
+
+def _read(text: str, start: int) -> tuple[_Candidate | None, int]:
+    """The candidate that starts here, or None for prose, and the position after it."""
+    parser = Parser(text, start)
+    prominence = _prominence(text, start)
+    try:
+        value = parser.value()
+    except Unreadable as error:
+        if error.position == len(text) and (parser.saw_quoted_key or prominence):
+            return _Candidate(None, 0, prominence, _CUT_OFF), len(text)
+        if not parser.saw_quoted_key and not prominence:
+            return None, max(parser.position, start + 1)
+        # The whole of a broken object is passed over, or a part of it would be taken for the answer.
+        end = max(_end_of_brackets(text, start), error.position)
+        return _Candidate(None, end - start, prominence, f"the reply is not valid JSON: {error}."), end
+    if isinstance(value, list):
+        value = value[0] if len(value) == 1 else None
+    fault = "the reply is a list, not one JSON object."
+    return _Candidate(value, parser.position - start, prominence, fault), parser.position
+
+
+def _end_of_brackets(text: str, start: int) -> int:
+    depth = 0
+    for mark in _BRACKET.finditer(text, start):
+        depth += (mark[0] in "{[") - (mark[0] in "}]")
+        if not depth:
+            return mark.end()
+    return len(text)
+
+
+def _prominence(text: str, start: int) -> int:
+    """2 at the top of a code fence, 1 at the start of a line, and 0 inside a sentence."""
+    before = text[max(0, start - 80) : start]
+    if before.rstrip().lower().removesuffix("c").removesuffix("5").removesuffix("json").rstrip(" ").endswith("```"):
+        return 2
+    return 0 if before.rpartition("\n")[2].strip(" \t\ufeff") and not before.endswith(">") else 1
