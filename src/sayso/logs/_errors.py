@@ -1,0 +1,23 @@
+"""The error of the log readers."""
+
+from sayso.errors import InputError
+
+# What reading a field raises when a record does not have the shape that its format promises.
+BAD_SHAPE = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
+
+
+class LogError(InputError):
+    """A log cannot be found or read. The message names the file and the cause.
+
+    Attributes:
+        path: The file, folder or pattern.
+        cause: What is wrong, without the path.
+    """
+
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path = path
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}."

@@ -1,0 +1,153 @@
+"""Split a log into JSON records, whether it has one per line or is a pretty-printed document."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from sayso.logs._document import END_OF_LIST, Document
+from sayso.logs._errors import LogError
+
+MAX_LINE_BYTES = 64 << 20
+MAX_DOCUMENT_BYTES = 1 << 30
+MAX_BAD_LINES_IN_A_ROW = 100_000
+MAX_DOCUMENT_FAULTS = 100
+
+Record = dict[str, Any]
+
+_NOT_UTF8 = "not UTF-8 or UTF-16 text; if it is text, save it as UTF-8"
+_TOO_DEEP = "nested too deeply"
+_LOOK_AHEAD = 1 << 16
+_WHOLE_RECORD = re.compile(rb'^\{ ?"[^\n]*\}\r?$', re.MULTILINE)
+_ARRAY = re.compile(rb"\[\s*(?:[\[{]|$)")
+_decode_any = msgspec.json.Decoder().decode
+
+
+class Records:
+    """The JSON objects of one file, each with its line. What is not one is skipped and counted.
+
+    Attributes:
+        skipped: How many lines or values could not be read so far.
+        problem: What was wrong with the first of them.
+    """
+
+    def __init__(self, stream: io.BufferedReader, path: str) -> None:
+        self.skipped = 0
+        self.problem = ""
+        self._stream = stream
+        self._path = path
+        self._decode = _decode_any
+
+    def only(self, fields: type) -> None:
+        """From here on, decode just the keys of this `TypedDict`. Most of a log's bytes are in other keys."""
+        self._decode = msgspec.json.Decoder(fields).decode
+
+    def skip(self, line: int | None, cause: str) -> None:
+        """Count one thing that could not be read."""
+        self.skipped += 1
+        self.problem = self.problem or f"line {line} is {cause}"
+
+    def __iter__(self) -> Iterator[tuple[int, Record]]:
+        number, first = 1, self._next_line()
+        while first.isspace() and number < MAX_BAD_LINES_IN_A_ROW and len(first) <= MAX_LINE_BYTES:
+            number, first = number + 1, self._next_line()
+        ahead = self._stream.peek(_LOOK_AHEAD)[:_LOOK_AHEAD]
+        return self._document(first, number) if _opens_document(first, ahead) else self._lines(first, number)
+
+    def _next_line(self) -> bytes:
+        return self._stream.readline(MAX_LINE_BYTES + 1)
+
+    def _lines(self, first: bytes, start: int) -> Iterator[tuple[int, Record]]:
+        last_good = start
+        for number, line in enumerate(chain([first] if first else [], iter(self._next_line, b"")), start):
+            if len(line) > MAX_LINE_BYTES:
+                self.skip(number, f"longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+                while line and not line.endswith(b"\n"):
+                    line = self._stream.readline(_LOOK_AHEAD)
+                continue
+            try:
+                record = self._decode(line)
+            except (ValueError, msgspec.MsgspecError, RecursionError):
+                record = None
+            if type(record) is dict:
+                last_good = number
+                yield number, record
+                continue
+            for found in self._odd_line(line, number):
+                last_good = number
+                yield found
+            if number - last_good > MAX_BAD_LINES_IN_A_ROW:
+                raise LogError(self._path, f"{MAX_BAD_LINES_IN_A_ROW:,} lines in a row hold no JSON record")
+
+    def _odd_line(self, line: bytes, number: int) -> Iterator[tuple[int, Record]]:
+        """Save what can be saved of a line that is not exactly one strict JSON object."""
+        bad = ""
+        try:
+            for _, value in Document(line.decode(), number):
+                if isinstance(value, dict):
+                    yield number, value
+                else:
+                    bad = "not a JSON object"
+        except UnicodeDecodeError:
+            bad = _NOT_UTF8
+        except RecursionError:
+            bad = _TOO_DEEP
+        except ValueError:
+            bad = "not valid JSON"
+        if bad:
+            self.skip(number, bad)
+
+    def _document(self, first: bytes, start: int) -> Iterator[tuple[int, Record]]:
+        document = Document(self._whole_text(first), start)
+        line = start
+        for _ in range(MAX_DOCUMENT_FAULTS):
+            try:
+                for line, value in document:
+                    if isinstance(value, dict):
+                        yield line, value
+                    elif isinstance(value, list):
+                        yield line, {"messages": value}
+                    else:
+                        self.skip(line, "not a JSON object")
+                return
+            except json.JSONDecodeError as error:
+                self.skip(error.lineno + start - 1, f"not valid JSON, or the file is cut short ({error.msg})")
+            except RecursionError:
+                self.skip(line, _TOO_DEEP)
+            except ValueError:
+                self.skip(line, "not valid JSON")
+            if not document.resume():
+                return
+            yield line, END_OF_LIST
+        raise LogError(self._path, f"its JSON is broken in {MAX_DOCUMENT_FAULTS} places or more: {self.problem}")
+
+    def _whole_text(self, first: bytes) -> str:
+        data = bytearray(first)
+        while chunk := self._stream.read(1 << 20):
+            data += chunk
+            if len(data) > MAX_DOCUMENT_BYTES:
+                raise LogError(self._path, f"a JSON document may have at most {MAX_DOCUMENT_BYTES >> 20} MB")
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            raise LogError(self._path, f"it is {_NOT_UTF8}") from None
+
+
+def _opens_document(first: bytes, ahead: bytes) -> bool:
+    """Whether a file is JSON that spans lines, and not JSONL whose first line may be damaged."""
+    head, tail = first[:_LOOK_AHEAD].strip(), first[-_LOOK_AHEAD:].rstrip()
+    if not (head.startswith(b"{") or _ARRAY.match(head)):
+        return False
+    if head in (b"{", b"[") or not ahead.strip():
+        return True
+    if len(first) > MAX_LINE_BYTES:
+        return head.startswith(b"[")
+    if tail.endswith((b"}", b"]")) or (ahead.startswith(b'{"') and b"\n" not in ahead):
+        return False
+    return tail.endswith((b",", b"[", b"{")) and (head.startswith(b"[") or not _WHOLE_RECORD.search(ahead))

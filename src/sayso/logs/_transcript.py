@@ -1,0 +1,174 @@
+"""Assemble a conversation from the events of a log. Every format's reader writes to one of these."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sayso.messages import Kind, Message, ToolCall, parse_arguments, result_text
+
+# Without tools nobody reads a notice, and some hold a whole manual.
+_BRIEF_NOTICE = 200
+
+
+class Place(NamedTuple):
+    """Where a log recorded something, with the id and the time as the log gave them."""
+
+    line: int | None
+    id: object = None
+    time: object = None
+
+
+class _Reply:
+    """An assistant message that later records may still extend."""
+
+    __slots__ = ("calls", "index", "key", "place", "texts")
+
+    def __init__(self, index: int, key: object, place: Place) -> None:
+        self.index, self.key, self.place = index, key, place
+        self.texts: list[str] = []
+        self.calls: list[ToolCall] = []
+
+
+class Transcript:
+    """A conversation being read.
+
+    A reply's text and the calls that follow it become one message, so that text without calls is an answer.
+
+    Attributes:
+        tools: Whether tool arguments and results are kept.
+        interrupted: The next user turn follows a reply that the person cut short.
+    """
+
+    def __init__(self, tools: bool, id: object = "") -> None:
+        self.id = id
+        self.tools = tools
+        self.interrupted = False
+        self._messages: list[Message | None] = []
+        self._reply: _Reply | None = None
+        self._waiting: dict[str, deque[tuple[ToolCall, object]]] = {}
+        self._calls = 0
+
+    def user(self, text: str, place: Place, *, rejected_tool: bool = False) -> None:
+        """Add the person's words."""
+        if text.strip():
+            self.end_reply()
+            self._messages.append(
+                Message("user", text, interrupted=self.interrupted, rejected_tool=rejected_tool, **_fields(place))
+            )
+            self.interrupted = False
+
+    def aside(self, text: str, place: Place) -> int:
+        """Add words typed while the agent worked, without ending its reply. Returns a handle for `withdraw`."""
+        self._messages.append(Message("user", text, **_fields(place)))
+        return len(self._messages) - 1
+
+    def withdraw(self, handle: int) -> None:
+        """Remove an aside."""
+        self._messages[handle] = None
+
+    def system(self, text: str, place: Place, kind: Kind | None = "notice") -> None:
+        """Add text that neither the person nor the assistant said."""
+        if text.strip():
+            self.end_reply()
+            if kind == "notice" and not self.tools:
+                text = text[:_BRIEF_NOTICE]
+            self._messages.append(Message("system", text, kind=kind, **_fields(place)))
+
+    def say(self, text: str, place: Place, reply: object = None) -> None:
+        """Add the assistant's text. Pieces with the same `reply` key are one message."""
+        if not text.strip():
+            return
+        self.interrupted = False
+        current = self._reply
+        if current is None or reply is None or current.key != reply or current.calls:
+            current = self._start_reply(reply, place)
+        current.texts.append(text)
+
+    def call(self, id: object, name: object, arguments: object, place: Place, reply: object = None) -> None:
+        """Add a tool call, to the text before it if that has the same `reply` key."""
+        if not isinstance(name, str) or not name:
+            raise ValueError("a tool call has no name")
+        self.interrupted = False
+        current = self._reply
+        joins = current is not None and current.key == reply
+        if not self.tools:
+            if current is not None and joins:
+                current.calls.append(ToolCall(str(id or ""), name))
+            return
+        if current is None or not joins:
+            current = self._start_reply(reply, place)
+        self._calls += 1
+        logged = str(id or "")
+        waiting = self._waiting.setdefault(logged, deque())
+        if waiting and waiting[-1][1] != reply:
+            waiting.clear()
+        # Some logs leave ids out, and redaction makes them equal. Results then answer the calls in order.
+        unique = logged if logged and not waiting else f"{logged or 'call'}#{self._calls}"
+        call = ToolCall(unique, name, parse_arguments(arguments))
+        waiting.append((call, reply))
+        current.calls.append(call)
+
+    def result(self, id: object, content: object, place: Place, is_error: object = None, name: object = None) -> None:
+        """Add a tool's result."""
+        self.end_reply()
+        if not self.tools:
+            return
+        call_id = str(id or "")
+        if waiting := self._waiting.get(call_id):
+            call, _ = waiting.popleft()
+            call_id, name = call.id, call.name
+        self._messages.append(
+            Message(
+                "tool",
+                result_text(content),
+                tool_call_id=call_id or None,
+                name=name if isinstance(name, str) else None,
+                is_error=is_error if isinstance(is_error, bool) else None,
+                **_fields(place),
+            )
+        )
+
+    def end_reply(self) -> None:
+        """Let nothing more join the current reply."""
+        if (reply := self._reply) is not None:
+            text = "\n\n".join(reply.texts)
+            self._messages[reply.index] = Message("assistant", text, tuple(reply.calls), **_fields(reply.place))
+            self._reply = None
+
+    def finish(self) -> tuple[Message, ...]:
+        """The messages. Where one record gave several, the later ones get a numbered id."""
+        self.end_reply()
+        messages = [message for message in self._messages if message is not None]
+        shared, count = None, 0
+        for index, message in enumerate(messages):
+            if message.id is None or message.id != shared:
+                shared, count = message.id, 0
+            elif message.role != "tool":
+                count += 1
+                messages[index] = replace(message, id=f"{shared}#{count}")
+        return tuple(messages)
+
+    def _start_reply(self, key: object, place: Place) -> _Reply:
+        self.end_reply()
+        self._reply = _Reply(len(self._messages), key, place)
+        self._messages.append(None)
+        return self._reply
+
+
+def _fields(place: Place) -> Mapping[str, Any]:
+    line, id, time = place
+    return {"line": line, "id": str(id) if id else None, "timestamp": time if isinstance(time, str) else _iso(time)}
+
+
+def _iso(epoch: object) -> str | None:
+    if not isinstance(epoch, int | float):
+        return None
+    try:
+        seconds = epoch / 1000 if epoch > 1e11 else epoch
+        return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    except (ValueError, OverflowError, OSError):
+        return None
