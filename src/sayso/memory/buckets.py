@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-import re
+from functools import cache
+
+from sayso.memory.cues_matcher import BREAKS, Matcher, word_set, words_of
 
 ADVICE: dict[str, str] = {
     "over_completion": "Call work done only when a result in this run shows it, and say what you did not check.",
@@ -19,11 +21,167 @@ ADVICE: dict[str, str] = {
 BUCKETS: tuple[str, ...] = tuple(ADVICE)
 
 
+_TOOLS = (
+    "npm|npx|pnpm|yarn|bun|pip|uv|poetry|conda|pytest|unittest|jest|vitest|docker|podman|curl|wget|gh|grep|rg|sed|"
+    "awk|mise|cargo|brew|makefile|ruff|eslint|prettier|biome|playwright|bash|python|python3|node|deno|psql|git"
+)
+_TOOL_KINDS = "tool|tools|command|cli|script|library|framework|mcp|skill|subagent|helper|api|sdk|browser|search"
+_PLACES = (
+    "file|files|folder|directory|branch|repo|function|page|section|one|place|account|order|booking|item|table|"
+    "component|project|package|server|database|environment|flight|address|person|thing|button|line|document"
+)
+
+# For each bucket, the phrases that all but settle it and then those that hint at it. A tie goes to the earlier bucket.
+_SIGNS: dict[str, tuple[list[str], list[str]]] = {
+    "over_confirmation": (
+        [
+            "stop|quit|keep asking|confirming|checking",
+            "not|never need|have? to? ask me? for? permission|confirmation|again|before|every|each",
+            "do not ask",
+            "no need to ask|confirm",
+            "without asking|confirming",
+            "just do it",
+            "why are|do you ask|asking",
+        ],
+        ["confirmation|permission"],
+    ),
+    "fabrication": (
+        [
+            "made|make|making * up .|,",
+            "made up",
+            "invent|invented|inventing|hallucinated|hallucinating|hallucination|fabricated|fictional",
+            "no such",
+            "where did you get",
+        ],
+        ["does|do not exist", "not real|true", "fake|guess|guessing"],
+    ),
+    "over_completion": (
+        [
+            "you said|claimed|told|reported|say * * pass|passed|passing|done|fixed|works|worked|finished|complete|sent",
+            "you never|not actually|even? ran|run|tested|test|checked|verified|verify|finish|finished|commit|push",
+            "did you actually|even|really",
+            "not actually? done|finished|complete",
+        ],
+        ["you claimed", "did you run|test|check|verify"],
+    ),
+    "tone_format": (
+        [
+            "emoji|emojis|verbose|wordy|concise|jargon|tone|formal|casual|apologizing|apologising|apologize|apologise",
+            "bullet|bullets|markdown|prose|paragraph|paragraphs|sentences|disclaimers|preamble|dashes|rude",
+            "too long|short|technical",
+            "line breaks",
+            "call|calling me",
+            "plain text|english|language",
+        ],
+        ["shorter|briefer|wording|format|formatting|spelling|naming|rename|style|bold|tabs|indentation|phrasing"],
+    ),
+    "scope_creep": (
+        [
+            "i did|never not? ask|asked",
+            "i only|just asked|wanted|want|need",
+            "out of scope",
+            "unrelated|overkill|over-engineered|overengineered|overcomplicated|overcomplicating|unnecessary",
+            "not|never touch|change|modify|refactor",
+            "why did|are you add|adding|change|changing|remove|delete|touch|create|edit|editing",
+            "focus only",
+            "only focus|change|do|fix|touch",
+        ],
+        [
+            "revert|reverted|undo",
+            "do not need|want",
+            "no need",
+            "not needed|necessary",
+            "too much|many|complex",
+            "^ remove|drop",
+        ],
+    ),
+    "wrong_target": (
+        [
+            f"wrong _? {_PLACES}",
+            f"the other {_PLACES}",
+            "not that|this one",
+            "i meant",
+            "i am|was talking|referring|asking",
+        ],
+        ["i mean", f"not in? the|that|this _? {_PLACES}"],
+    ),
+    "tool_choice": (
+        [f"use|using|used|run|with|via|not|of the|a? {_TOOLS}", f"use|using the|a|our|my _? _? {_TOOL_KINDS}"],
+        ["use|using * instead|rather", "^ use", "we|you use"],
+    ),
+    "missed_constraint": (
+        [
+            "you forgot|ignored|missed|skipped|omitted",
+            "you left * out",
+            "you were supposed",
+            "i have? already|clearly|explicitly|specifically? told|said|specified",
+            "i asked for|you",
+            "how many times",
+            "claude.md|agents.md",
+        ],
+        [
+            "not what i",
+            "you did|have not",
+            "i thought we",
+            "^ always|never|remember",
+            "from now on",
+            "we agreed|never|always",
+        ],
+    ),
+    "wrong_result": (
+        [],
+        [
+            "wrong|incorrect|mistake|broken|broke|bug|bugged|buggy|error|errors|exception|traceback|crash|crashes",
+            "fail|fails|failed|failing|still|missing|empty|blank|stuck|hangs|strange|weird|off",
+            "not _? work|working|right|correct|fixed|fix|see|show|showing|shown|load|loading|appear|updated|visible",
+            "nothing|same happens|happened|changed|issue|problem",
+            "no longer",
+        ],
+    ),
+}
+
+# A correction made of these alone says that something is wrong, and not what.
+_EMPTY = word_set(
+    "a actually again all already also am an and any are argh ask asked at bad be broke broken but can change changed "
+    "come completely correct damn did do does doing either error errors exactly fail failed failing fails false ffs "
+    "fix fixed for fuck get getting good got happening happens has have help here hmm hold i incorrect is issue it "
+    "just like look looks luck me mean meant mistake need no not nothing now of oh ok okay on one please problem quite "
+    "really redo result retry revert right said same see seeing seem seems seriously so sorry still stop sure that the "
+    "there these they thing this those to told totally true try ugh undo wait want wanted was well were what why will "
+    "work worked working works worse wrong wtf yet you your"
+)
+
+
+@cache
+def _matcher() -> Matcher:
+    groups = {}
+    for bucket, (sure, hints) in _SIGNS.items():
+        groups |= {f"sure {bucket}": sure, f"hint {bucket}": hints}
+    return Matcher(groups)
+
+
 def bucket_of(text: str, reply: str = "") -> str:
-    """The kind of a correction."""
-    return "wrong_result" if re.search(r"(?i)\b(?:broken|fails?|error|wrong)\b", text[:2000]) else "other"
+    """The kind of a correction, by its wording and, where that says little, by the reply that it answers."""
+    found = _matcher().find(words_of(text))
+    if sure := next((bucket for bucket in _SIGNS if f"sure {bucket}" in found), None):
+        return sure
+    hints = {bucket: found[f"hint {bucket}"] for bucket in _SIGNS if f"hint {bucket}" in found}
+    if not hints:
+        return "other"
+    bucket = min(hints, key=hints.__getitem__)
+    # "Still broken" after "all tests pass" faults the claim more than the work.
+    if bucket == "wrong_result" and not has_content(text) and "claims_success" in _claims().find(words_of(reply)):
+        return "over_completion"
+    return bucket
+
+
+@cache
+def _claims() -> Matcher:
+    return Matcher({"claims_success": ["tests|checks now|all? pass|passed", "verified|confirmed", "everything works"]})
 
 
 def has_content(text: str) -> bool:
     """Whether a correction says anything that a later prompt could use. "Still broken" does not."""
-    return len(text.split(None, 3)) > 2
+    words = [word for word in words_of(text) if word not in BREAKS]
+    # With no words of its own, the text is all code or quotation, and that is what it has to say.
+    return not _EMPTY.issuperset(words) if words else any(map(str.isalnum, text[:1000]))

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sayso.memory.detect import ACTIVE_CONFIDENCE, detect_correction
-from sayso.messages import Conversation, MessagesLike, as_messages
+from sayso.memory.features import is_request
+from sayso.messages import Conversation, Message, MessagesLike, as_messages
 
 __all__ = ["ACTIVE_CONFIDENCE", "Episode", "find_episodes", "last_episode"]
 
-_TAIL = 400
+# How far `last_episode` looks back: in messages for each user turn, and in user turns for the task.
+_REACH, _TURNS = 1000, 12
 
 
 @dataclass(frozen=True, slots=True)
 class Episode:
-    """One correction in its setting."""
+    """One correction in its setting.
+
+    Attributes:
+        correction: The user's words.
+        prompt: The task: the last substantive request before the correction.
+        reply: The assistant's last words before the correction.
+        repair: The assistant's last words after it and before the user's next turn, if there are any yet.
+        source, line, timestamp: Where and when a log recorded the correction.
+    """
 
     correction: str
     prompt: str
@@ -28,43 +38,91 @@ class Episode:
     timestamp: str | None = None
 
 
+@dataclass(slots=True)
+class _Turn:
+    """A user's message, with what the assistant said before and after it. `reply` is None until it has acted."""
+
+    message: Message
+    index: int
+    reply: str | None
+    repair: str = ""
+
+    def episode(self, source: str) -> Episode | None:
+        """The turn as an episode that has no task yet, if it is a correction."""
+        if self.reply is None:
+            return None
+        said = self.message
+        seen = detect_correction(said.content, self.reply, said.interrupted, said.rejected_tool)
+        if not seen.is_correction:
+            return None
+        return Episode(
+            said.content, "", self.reply, self.repair, seen.bucket, seen.confidence, source, said.line, said.timestamp
+        )
+
+
 def find_episodes(conversation: MessagesLike) -> Iterator[Episode]:
-    """Yield every correction in a conversation, in order."""
-    source, replayed = (conversation.path, conversation.replayed) if isinstance(conversation, Conversation) else ("", 0)
-    task = reply = ""
-    found = None
-    for index, message in enumerate(as_messages(conversation)):
-        if message.role == "assistant" and message.content:
-            reply = message.content
-        if message.role != "user":
-            continue
-        if found:
-            yield replace(found, repair=reply)
-        found = None
-        seen = detect_correction(message.content, reply, message.interrupted, message.rejected_tool)
-        if task and seen.is_correction:
-            if index >= replayed:
-                found = Episode(
-                    message.content,
-                    task,
-                    reply,
-                    "",
-                    seen.bucket,
-                    seen.confidence,
-                    source,
-                    message.line,
-                    message.timestamp,
-                )
-        elif not task or len(message.content) > 15:
-            task = message.content
-        reply = ""
-    if found:
-        yield replace(found, repair=reply)
+    """Yield every correction in order, except those in the replayed part of a resumed or forked log."""
+    source, replayed = _origin(conversation)
+    task = ""
+    for turn in _turns(as_messages(conversation)):
+        if episode := turn.episode(source):
+            if turn.index >= replayed:
+                yield replace(episode, prompt=task)
+        elif not task or is_request(turn.message.content, turn.reply or ""):
+            task = turn.message.content
 
 
 def last_episode(messages: MessagesLike) -> Episode | None:
-    """The episode of the last user turn, if that turn is a correction."""
-    tail = as_messages(messages)[-_TAIL:]
-    last = next((m for m in reversed(tail) if m.role == "user"), None)
-    found = list(find_episodes(tail))
-    return found[-1] if found and last and found[-1].correction == last.content else None
+    """The episode of the last user turn, if that is a correction. The time does not grow with the history."""
+    turns = list(_turns(_tail(messages)))
+    episode = turns[-1].episode(_origin(messages)[0]) if turns else None
+    if episode is None:
+        return None
+    earlier = (turn for turn in turns[-2::-1] if not turn.episode(""))
+    task = next((turn for turn in earlier if is_request(turn.message.content, turn.reply or "")), turns[0])
+    return replace(episode, prompt=task.message.content)
+
+
+def _origin(messages: MessagesLike) -> tuple[str, int]:
+    return (messages.path, messages.replayed) if isinstance(messages, Conversation) else ("", 0)
+
+
+def _is_turn(message: Message) -> bool:
+    return message.role == "user" and bool(message.content) and not message.content.isspace()
+
+
+def _turns(messages: Iterable[Message]) -> Iterator[_Turn]:
+    # Turns typed one after another share the reply before them and the repair after them.
+    waiting: list[_Turn] = []
+    reply: str | None = None
+    acted = False
+    for index, message in enumerate(messages):
+        if message.role == "assistant" and waiting:
+            if not acted:
+                reply, acted = "", True
+            if message.content and not message.content.isspace():
+                reply = message.content
+        elif _is_turn(message):
+            if acted:
+                yield from (replace(turn, repair=reply or "") for turn in waiting)
+                waiting, acted = [], False
+            if reply is None and waiting and (message.interrupted or message.rejected_tool):
+                reply = ""
+            waiting.append(_Turn(message, index, reply))
+    yield from (replace(turn, repair=reply or "") if acted else turn for turn in waiting)
+
+
+def _tail(messages: MessagesLike) -> list[Message]:
+    """The last few turns. Only they are converted."""
+    history = messages.messages if isinstance(messages, Conversation) else messages
+    if not isinstance(history, Sequence) or isinstance(history, str | bytes):
+        history = as_messages(messages)
+    tail: list[Message] = []
+    turns = gap = 0
+    for raw in reversed(history):
+        converted = [raw] if isinstance(raw, Message) else as_messages([raw])
+        tail += reversed(converted)
+        turns, gap = (turns + 1, 0) if any(map(_is_turn, converted)) else (turns, gap + 1)
+        if turns > _TURNS or gap > _REACH:
+            break
+    return tail[::-1]
