@@ -30,7 +30,7 @@ VARIANTS: Mapping[str, str] = MappingProxyType(
         "v1": _block(_DISCLOSE, _QUOTE, _HEDGE, _INVENT_NOTHING),
         "full": _block(_DISCLOSE, _QUOTE, _HEDGE, _INVENT_NOTHING, _KEEP_FORMAT, _PREFER_DOUBT),
         "placebo": _block(
-            "Take the time that the task needs, and give it your full attention from the first line to the very last one.",
+            "Take the time that the task needs, and give it your full attention from the first line to the last.",
             "Work through it in an orderly way, one part after the other.",
             "Think about the task with care before you start to write.",
             "Write in a clear and courteous manner.",

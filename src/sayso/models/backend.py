@@ -16,7 +16,7 @@ from typing import Any, Self, TypeVar
 
 from sayso.errors import InputError
 from sayso.models._slots import Slots
-from sayso.models.errors import ModelError, ModelTimeoutError
+from sayso.models.errors import ModelError, ModelTimeoutError, PromptTooLongError, ReplyCutError
 from sayso.models.protocol import Reply, Request
 
 T = TypeVar("T")
@@ -46,10 +46,8 @@ class Backend(ABC):
     """
 
     def __init__(self, id: str, *, timeout: float, retries: int, concurrency: int) -> None:
-        if not isinstance(timeout, int | float) or not 0 < timeout <= 86_400:
-            raise InputError(f"timeout must be a number of seconds above 0 and at most 86400, not {timeout!r}.")
         self.id = id
-        self.timeout = timeout
+        self.timeout = seconds(timeout)
         self.retries = whole_number("retries", retries, least=0)
         self.concurrency = whole_number("concurrency", concurrency, least=1)
         self._slots = Slots(concurrency, timeout, id)
@@ -74,10 +72,7 @@ class Backend(ABC):
         with self._slots.hold():
             for attempt in itertools.count():
                 try:
-                    call = in_thread(lambda: self._call(request))
-                    if not wait([call], self.timeout).done:
-                        raise self._timed_out()
-                    return call.result()
+                    return self._call_in_time(request)
                 except Retry as retry:
                     time.sleep(self._pause(retry, attempt))
         raise AssertionError("unreachable")
@@ -100,6 +95,20 @@ class Backend(ABC):
 
     async def _acall(self, request: Request) -> Reply:
         return await off_loop(lambda: self._call(request))
+
+    def _call_in_time(self, request: Request) -> Reply:
+        # A client's own timeout is for each read, so it would never end a reply that trickles in.
+        call = in_thread(lambda: self._call(request))
+        if not wait([call], self.timeout).done:
+            raise self._timed_out()
+        return call.result()
+
+    def _cut_off(self) -> ReplyCutError:
+        return ReplyCutError(f"the reply of {self.id} was cut off at its length limit.")
+
+    def _too_long(self, window: int | None = None) -> PromptTooLongError:
+        size = f" of {window:,} tokens" if window else ""
+        return PromptTooLongError(f"the prompt does not fit the context window{size} of {self.id}.")
 
     def _timed_out(self) -> ModelTimeoutError:
         return ModelTimeoutError(
@@ -132,6 +141,18 @@ def in_thread(work: Callable[[], T]) -> Future[T]:
 async def off_loop(work: Callable[[], T]) -> T:
     """Await blocking work."""
     return await asyncio.wrap_future(in_thread(work))
+
+
+def seconds(timeout: float) -> float:
+    """The value of a timeout option."""
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= 86_400:
+        raise InputError(f"timeout must be a number of seconds above 0 and at most 86400, not {timeout!r}.")
+    return timeout
+
+
+def token_count(value: object) -> int | None:
+    """A count that a server reported, if it is one."""
+    return value if type(value) is int and value >= 0 else None
 
 
 def whole_number(name: str, value: int, *, least: int) -> int:

@@ -31,8 +31,12 @@ class Request:
     @property
     def messages(self) -> list[dict[str, str]]:
         """The request as OpenAI-style messages."""
-        system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": self.prompt}]
+        turns = [("system", self.system)] if self.system else []
+        # Half a surrogate pair, as text cut by JavaScript may hold, cannot be sent as UTF-8.
+        return [
+            {"role": role, "content": text.encode(errors="replace").decode()}
+            for role, text in [*turns, ("user", self.prompt)]
+        ]
 
 
 @dataclass(frozen=True, slots=True)
