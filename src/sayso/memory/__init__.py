@@ -7,9 +7,30 @@ from typing import TYPE_CHECKING
 from sayso._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from sayso.memory.detect import detect_correction
+    from sayso.memory.core import Memory
+    from sayso.memory.detect import Detection, detect_correction
+    from sayso.memory.records import TEAM, Correction, EmbedderError, Health, Imported, Match, Recall, StoreError
 
-__all__ = ["detect_correction"]
+__all__ = [
+    "TEAM",
+    "Correction",
+    "Detection",
+    "EmbedderError",
+    "Health",
+    "Imported",
+    "Match",
+    "Memory",
+    "Recall",
+    "StoreError",
+    "detect_correction",
+]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(__name__, {"detect": ["detect_correction"]})
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "core": ["Memory"],
+            "detect": ["Detection", "detect_correction"],
+            "records": ["TEAM", "Correction", "EmbedderError", "Health", "Imported", "Match", "Recall", "StoreError"],
+        },
+    )

@@ -1,0 +1,77 @@
+"""Keep a stalled dependency from stalling every request."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+from sayso.memory.forks import ForkSafe
+
+T = TypeVar("T")
+
+SLOW_SECONDS = 0.25
+RETRY_SECONDS = 1.0
+MAX_STUCK_PROBES = 8
+
+
+def in_background(job: Callable[[], T]) -> Future[T]:
+    """Run a job in a daemon thread. An executor would wait for a stalled job when the process exits."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="sayso-memory", daemon=True).start()
+    return future
+
+
+class Breaker(ForkSafe):
+    """Gives calls a deadline. After a slow failure it refuses them at once, until a probe in the background works.
+
+    A quick failure costs the caller nothing, so the next call simply tries again.
+    """
+
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        super().__init__()
+
+    def _reset(self) -> None:
+        self._lock = threading.Lock()
+        self._fault: str | None = None
+        self._probes: list[Future[None]] = []
+        self._probed_at = 0.0
+
+    def call(self, job: Callable[[], T], probe: Callable[[], object] | None, seconds: float = 0) -> T:
+        """The job's result. Raises its error, or `TimeoutError`. With no probe, it is tried whatever came before."""
+        if probe and (fault := self._fault):
+            self._start(probe)
+            raise TimeoutError(fault)
+        start, seconds = time.monotonic(), max(seconds, self._patience)
+        future = in_background(job)
+        if not wait([future], seconds).done:
+            self._fault = fault = f"no answer within {seconds:g} s"
+            raise TimeoutError(fault)
+        error = future.exception()
+        slow = time.monotonic() - start > SLOW_SECONDS
+        self._fault = (str(error) or type(error).__name__) if error and slow else None
+        return future.result()
+
+    def _start(self, probe: Callable[[], object]) -> None:
+        def attempt() -> None:
+            start = time.monotonic()
+            probe()
+            if time.monotonic() - start < self._patience:
+                self._fault = None
+
+        with self._lock:
+            self._probes = [each for each in self._probes if not each.done()]
+            pause = RETRY_SECONDS * 2 ** len(self._probes)
+            if len(self._probes) < MAX_STUCK_PROBES and time.monotonic() - self._probed_at >= pause:
+                self._probed_at = time.monotonic()
+                self._probes.append(in_background(attempt))

@@ -1,0 +1,349 @@
+"""`Memory`: the one object through which corrections are stored and recalled."""
+
+from __future__ import annotations
+
+import builtins
+import heapq
+import json
+import logging
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import groupby, islice
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from sayso.errors import InputError, SaysoError
+from sayso.memory import guidance, transfer
+from sayso.memory.buckets import BUCKETS
+from sayso.memory.embedders import Embedder
+from sayso.memory.entries import MAX_TEXT_CHARS, digest, prepare, scope_of
+from sayso.memory.index import IndexCache
+from sayso.memory.indexer import Indexer, batches
+from sayso.memory.records import TEAM, Correction, EmbedderError, Health, Imported, Recall, StoreError, User
+from sayso.memory.search import Search, index_fault
+from sayso.memory.stores import open_store, reads
+from sayso.memory.stores.writes import Writer, writing
+
+if TYPE_CHECKING:
+    from sayso.memory.episodes import Episode
+
+logger = logging.getLogger("sayso.memory")
+
+MAX_K = 1_000
+ROWS_PER_TRANSACTION = 500
+
+
+def _require(name: str, value: object, low: float, high: float = math.inf, kind: Any = int) -> None:
+    if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:
+        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise InputError(f"{name} must be a {'whole ' if kind is int else ''}number {bounds}, not {value!r}.")
+
+
+def _existing(writer: Writer, id: int | str) -> Correction:
+    digits = str(id)
+    found = writer.get(int(digits)) if digits.isdecimal() and len(digits) < 19 else None
+    if found is None:
+        raise InputError(f"this user has no correction with the id {id}.")
+    return found
+
+
+class Memory:
+    """Corrections by user. It is safe to share between threads, and across a fork.
+
+    Args:
+        location: A SQLite path or a `postgresql://` URL. The default is `SAYSO_DB`, or else a file in the user's
+            data folder. Nothing is opened until it is needed.
+        embedder: `"default"`, `"ollama:NAME"`, a folder with an ONNX model, a function from a list of texts to their
+            vectors, or LangChain or LlamaIndex embeddings. The default is `SAYSO_EMBEDDER`, or else MiniLM.
+        threshold: The similarity at which a correction is relevant. The default depends on the embedder.
+        max_guidance_chars: The size budget of the guidance.
+        timeout: Seconds to wait for an embedder that does not run in this process.
+        download: Whether the default model may be downloaded.
+        cache_mb: How much memory the vectors and keywords of recent users may take.
+    """
+
+    def __init__(
+        self,
+        location: str | os.PathLike[str] | None = None,
+        embedder: object = None,
+        *,
+        threshold: float | None = None,
+        max_guidance_chars: int = 2_000,
+        timeout: float = 5.0,
+        download: bool = True,
+        cache_mb: float = 256,
+    ) -> None:
+        if threshold is not None:
+            _require("threshold", threshold, 0, 1, int | float)
+        _require("max_guidance_chars", max_guidance_chars, guidance.MIN_CHARS)
+        _require("cache_mb", cache_mb, 0, 2**20, int | float)
+        if embedder is None:
+            embedder = os.environ.get("SAYSO_EMBEDDER") or None
+        self._max_chars = max_guidance_chars
+        self._store = open_store(location)
+        self._embedder = Embedder(embedder, timeout=timeout, download=download)
+        self._indexer = Indexer(self._store, self._embedder)
+        self._cache = IndexCache(self._store, int(cache_mb * 2**20))
+        self._search = Search(self._store, self._embedder, self._indexer, self._cache, threshold)
+        self._last_fault = ""
+
+    @property
+    def location(self) -> str:
+        """The store's path, or its URL without the password."""
+        return self._store.location
+
+    def warm(self) -> None:
+        """Load the embedder now, downloading it if need be. Raises `EmbedderError` if it does not work."""
+        self._embedder.check(wait=True, insist=True)
+
+    def add(
+        self,
+        correction: str,
+        prompt: str = "",
+        reply: str = "",
+        repair: str = "",
+        user: User = "default",
+        *,
+        bucket: str | None = None,
+        lesson: str = "",
+        wait: bool = True,
+    ) -> Correction:
+        """Store a correction, active at once. It is kept even if the embedder is down.
+
+        Raises:
+            StoreError: It was not stored.
+        """
+        entry = prepare(Correction(0, correction, prompt, reply, repair, lesson, bucket or ""))
+        with writing(self._store, user) as writer:
+            stored = writer.put(entry, explicit=True)
+        self._indexer.embed_new(user, [stored], wait=wait)
+        return stored
+
+    def record(
+        self, episodes: Iterable[Episode], user: User = "default", *, wait: bool = True
+    ) -> builtins.list[Correction]:
+        """Store detected episodes: active if confident, otherwise pending. Storing one again changes nothing.
+
+        Episodes for `TEAM` are always pending. One that was rejected or forgotten stays so.
+        """
+        from sayso.memory.episodes import ACTIVE_CONFIDENCE
+
+        entries = (
+            prepare(
+                Correction(
+                    0,
+                    *(each.correction[:MAX_TEXT_CHARS], each.prompt, each.reply, each.repair),
+                    bucket=each.bucket,
+                    state="active" if each.confidence >= ACTIVE_CONFIDENCE and user is not TEAM else "pending",
+                    confidence=float(each.confidence),
+                    source=str(each.source or ""),
+                    line=each.line,
+                    timestamp=str(each.timestamp or ""),
+                )
+            )
+            for each in episodes
+            if each.correction.strip()
+        )
+        return list(self._put_all(entries, user, wait=wait))
+
+    def recall(
+        self, prompt: str, user: User = "default", k: int = 5, *, wait: bool = True, team: bool = True
+    ) -> Recall:
+        """The user's corrections that bear on a prompt. A fault is reported in the status, and never raised.
+
+        Args:
+            prompt: The new request.
+            user: Whose corrections to search.
+            k: The most matches to return.
+            wait: If false, a missing model is downloaded in the background, and keywords are used meanwhile.
+            team: Whether to search the shared scope too.
+        """
+        if not isinstance(prompt, str):
+            raise InputError(f"prompt must be a string, not {type(prompt).__name__}.")
+        _require("k", k, 1, MAX_K)
+        try:
+            result = self._search.run(prompt, [user, TEAM] if team else [user], k, wait=wait)
+        except StoreError as error:
+            result = Recall("store_down", reason=str(error))
+        if result.degraded and result.status != self._last_fault:
+            logger.warning("Recall is degraded (%s). %s", result.status, result.reason)
+        if result.status != "empty":
+            self._last_fault = result.status
+        return replace(result, guidance=guidance.write_guidance(result.matches, self._max_chars))
+
+    def list(
+        self,
+        user: User = "default",
+        *,
+        state: Literal["active", "pending"] | None = None,
+        bucket: str | None = None,
+        limit: int | None = None,
+    ) -> builtins.list[Correction]:
+        """A user's corrections, oldest first: active and pending ones, unless a state is named."""
+        if state not in (None, "active", "pending"):
+            raise InputError(f"state must be 'active' or 'pending', not {state!r}.")
+        if bucket is not None and bucket not in BUCKETS:
+            raise InputError(f"unknown bucket {bucket!r}. Choose from: {', '.join(BUCKETS)}.")
+        if limit is not None:
+            _require("limit", limit, 0)
+        return list(islice(self._rows(user, state, bucket), limit))
+
+    def pending(self, user: User = "default") -> builtins.list[Correction]:
+        """The corrections that wait for review."""
+        return self.list(user, state="pending")
+
+    def buckets(self, user: User = "default") -> dict[str, dict[str, int]]:
+        """For each bucket, how many of the user's corrections are `active` and `pending`."""
+        counts = {(state, name): count for state, name, count in reads.tally(self._store, "bucket", scope_of(user))}
+        return {name: {state: counts.get((state, name), 0) for state in ("active", "pending")} for name in BUCKETS}
+
+    def users(self) -> builtins.list[str]:
+        """Every user for whom something is stored."""
+        return [user for user in reads.users(self._store) if user is not TEAM]
+
+    def edit(
+        self,
+        id: int | str,
+        user: User = "default",
+        *,
+        text: str | None = None,
+        prompt: str | None = None,
+        lesson: str | None = None,
+        bucket: str | None = None,
+    ) -> Correction:
+        """Change the fields that are given."""
+        return self._change(id, user, share=False, text=text, prompt=prompt, lesson=lesson, bucket=bucket)
+
+    def accept(
+        self, id: int | str, user: User = "default", lesson: str | None = None, *, share: bool = False
+    ) -> Correction:
+        """Make a correction active. With `share`, its words, task and lesson are also copied to the team."""
+        return self._change(id, user, share=share and user is not TEAM, state="active", lesson=lesson)
+
+    def reject(self, id: int | str, user: User = "default") -> None:
+        """Erase something that was no correction. Mining will not store it again."""
+        with writing(self._store, user) as writer:
+            writer.erase(_existing(writer, id).id, "rejected")
+
+    def forget(self, id: int | str, user: User = "default") -> int:
+        """Erase a correction and every repeat of its words, and return how many there were."""
+        with writing(self._store, user) as writer:
+            ids = writer.repeats_of(_existing(writer, id))
+            for each in ids:
+                writer.erase(each, "forgotten")
+        return len(ids)
+
+    def forget_user(self, user: User) -> int:
+        """Delete a user's id, corrections and file marks, and what they shared. Returns the number of corrections."""
+        with writing(self._store, user) as writer:
+            count = writer.drop_scope()
+        self._cache.drop(scope_of(user))
+        self._store.scrub()
+        return count
+
+    def export(self, user: User | None = "default") -> Iterator[str]:
+        """The lines of a JSONL export of one user, or with `None` of everyone and the team."""
+        for owner in reads.users(self._store) if user is None else [user]:
+            for entry in self._rows(owner, None, None):
+                yield transfer.to_line(entry, owner)
+
+    def import_file(self, path: str | os.PathLike[str], user: User | None = None) -> Imported:
+        """Store an export or a hermeneutic triples file. Importing it again adds nothing.
+
+        Args:
+            path: The file.
+            user: Who gets the records. By default each goes to the user that it names, or else to `"default"`.
+        """
+        owners, skipped = transfer.survey(path)
+        if user is not None and len(owners - {None}) > 1:
+            raise InputError(f"{os.fspath(path)} holds several users' corrections. Import it without naming a user.")
+        records = (record for record in transfer.read_records(path) if not isinstance(record, str))
+        created: Counter[bool] = Counter()
+        for named, group in groupby(records, key=lambda record: record[0]):
+            owner = next(each for each in (user, named, "default") if each is not None)
+            created.update(each.created for each in self._put_all((entry for _, entry in group), owner, wait=True))
+        return Imported(created[True], created[False], tuple(skipped))
+
+    def reindex(
+        self, user: User | None = None, *, everything: bool = False, progress: Callable[[int], object] | None = None
+    ) -> int:
+        """Embed what has no vectors or another embedder's, for one user or all. Returns how many were embedded.
+
+        Args:
+            user: Whose corrections to embed; by default everyone's.
+            everything: Also embed those that seem up to date.
+            progress: Called with the size of each finished batch.
+        """
+        self.warm()
+        users = reads.users(self._store) if user is None else [user]
+        return sum(self._indexer.reindex(each, everything, progress or (lambda count: None)) for each in users)
+
+    def health(self) -> Health:
+        """Check the store and the embedder. It never raises, and never waits for a download."""
+        report = Health("ok", self.location, self._embedder.name)
+        try:
+            tally = reads.tally(self._store, "embedder")
+        except SaysoError as error:
+            return replace(report, status="store_down", reason=str(error))
+        census = {tag: count for state, tag, count in tally if state == "active"}
+        pending = sum(count for state, _, count in tally if state == "pending")
+        report = replace(report, active=sum(census.values()), pending=pending, unembedded=census.get(None, 0))
+        try:
+            self._embedder.check(wait=False, insist=False)
+        except EmbedderError as error:
+            return replace(report, status="embedder_down", reason=str(error))
+        status, reason, foreign = index_fault(census, self._embedder.tag)
+        return replace(report, status=status, reason=reason, foreign=foreign)
+
+    def file_mark(self, path: str | os.PathLike[str], user: User = "default") -> Any:
+        """What `set_file_mark` last stored for this file and user, or `None`."""
+        mark = reads.mark(self._store, scope_of(user), digest(os.path.abspath(path)))
+        return None if mark is None else json.loads(mark)
+
+    def set_file_mark(self, path: str | os.PathLike[str], user: User, mark: Any) -> None:
+        """Keep a JSON value for a log file, by which mining can tell that it has not changed."""
+        with writing(self._store, user) as writer:
+            writer.set_mark(digest(os.path.abspath(path)), json.dumps(mark))
+
+    def close(self) -> None:
+        """Stop background work and close the connections. A later call opens them again."""
+        self._indexer.stop()
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return f"Memory({self.location!r}, embedder={self._embedder.name!r})"
+
+    def _rows(self, user: User, state: str | None, bucket: str | None) -> Iterator[Correction]:
+        where = ("bucket = ?", [bucket]) if bucket else ("", [])
+        states = [state] if state else ["active", "pending"]
+        pages = [reads.pages(self._store, scope_of(user), each, *where) for each in states]
+        return iter(heapq.merge(*pages, key=lambda entry: entry.id))
+
+    def _put_all(self, entries: Iterable[Correction], user: User, *, wait: bool) -> Iterator[Correction]:
+        for batch in batches(entries, ROWS_PER_TRANSACTION):
+            with writing(self._store, user) as writer:
+                stored = [writer.put(entry, explicit=False) for entry in batch]
+            self._indexer.embed_new(user, stored, wait=wait)
+            yield from stored
+
+    def _change(self, id: int | str, user: User, *, share: bool, **fields: Any) -> Correction:
+        with writing(self._store, user) as writer:
+            old = _existing(writer, id)
+            given = {name: value for name, value in fields.items() if value is not None}
+            new = writer.change(old, prepare(replace(old, **given)))
+            copy = replace(new, reply="", repair="", source="", line=None, count=1)
+            shared = [Writer(writer.db, TEAM).put(copy, explicit=True, shared_by=writer.scope)] if share else []
+        self._indexer.embed_new(user, [new], wait=True)
+        self._indexer.embed_new(TEAM, shared, wait=True)
+        return new

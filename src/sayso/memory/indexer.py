@@ -1,0 +1,134 @@
+"""Give corrections their vectors: as they are stored, or later if the embedder was away."""
+
+from __future__ import annotations
+
+import atexit
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent import futures
+from contextlib import suppress
+from itertools import islice
+from typing import TypeVar
+
+from sayso.errors import SaysoError
+from sayso.memory.breaker import in_background
+from sayso.memory.embedders import Embedder, same_space
+from sayso.memory.entries import scope_of
+from sayso.memory.forks import ForkSafe
+from sayso.memory.index import quantize
+from sayso.memory.records import Correction, EmbedderError, User
+from sayso.memory.stores import reads
+from sayso.memory.stores.base import Store
+from sayso.memory.stores.writes import set_vectors
+
+T = TypeVar("T")
+logger = logging.getLogger("sayso.memory")
+
+BATCH = 32
+BACKGROUND_BATCH = 8
+MAX_REFUSED = 1_000
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """The items in lists of at most this size."""
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def _own_words(entry: Correction) -> str:
+    return f"{entry.lesson}\n{entry.text}" if entry.lesson else entry.text
+
+
+class Indexer(ForkSafe):
+    """Embeds rows and stores the vectors. The rows are stored first, so no fault here loses one."""
+
+    def __init__(self, store: Store, embedder: Embedder) -> None:
+        self._store, self._embedder = store, embedder
+        self._refused: set[int] = set()
+        super().__init__()
+
+    def _reset(self) -> None:
+        self._lock = threading.Lock()
+        self._worker: futures.Future[None] | None = None
+        self._stopping = False
+
+    def embed(self, user: User, entries: list[Correction], *, wait: bool = True, insist: bool = False) -> int:
+        """Embed one batch, each distinct text once."""
+        texts = [text for entry in entries for text in (_own_words(entry), entry.prompt) if text.strip()]
+        texts = list(dict.fromkeys(texts))
+        vectors = self._embedder.embed(texts, wait=wait, insist=insist)
+        packed = {text: self._store.pack_vector(quantize(vector)) for text, vector in zip(texts, vectors, strict=True)}
+        rows = [(entry, packed[_own_words(entry)], packed.get(entry.prompt)) for entry in entries]
+        set_vectors(self._store, scope_of(user), self._embedder.tag, rows)
+        return len(entries)
+
+    def embed_new(self, user: User, entries: Iterable[Correction], *, wait: bool) -> None:
+        """Embed what was just stored, if that can be done now. If not, a later recall does it."""
+        active = {entry.id: entry for entry in entries if entry.state == "active"}
+        try:
+            for batch in batches((active[id] for id in reads.unembedded(self._store, list(active))), BATCH):
+                self.embed(user, batch, wait=wait)
+        except SaysoError as error:
+            logger.info("Corrections were stored without vectors. %s", error)
+
+    def reindex(self, user: User, everything: bool, progress: Callable[[int], object]) -> int:
+        """Embed the rows that have no vectors, or another embedder's."""
+        scope, done = scope_of(user), 0
+        tags = {tag for state, tag, _ in reads.tally(self._store, "embedder", scope) if state == "active"}
+        own = [tag for tag in tags if tag and not everything and same_space(tag, self._embedder.tag)]
+        stale = f"(embedder IS NULL OR embedder NOT IN ({', '.join('?' * len(own))}))" if own else ""
+        for batch in batches(reads.pages(self._store, scope, "active", stale, own), BATCH):
+            done += self.embed(user, batch, insist=True)
+            progress(len(batch))
+        return done
+
+    def catch_up(self, user: User, missing: int, *, wait: bool) -> None:
+        """Fill in missing vectors: now if they are few, and otherwise in the background."""
+        with self._lock:
+            if self._worker and not self._worker.done():
+                return
+            if missing > (256 if wait else 8):
+                self._stopping = False
+                self._worker = in_background(lambda: self._work(user))
+                return
+        self._fill(user, BATCH)
+
+    def stop(self) -> None:
+        """End the background work after its current batch."""
+        if worker := self._worker:
+            self._stopping = True
+            futures.wait([worker], 2)
+            self._stopping = not worker.done()
+
+    def _work(self, user: User) -> None:
+        # A daemon thread that is inside the ONNX runtime when Python exits can abort the process.
+        atexit.register(self.stop)
+        try:
+            self._fill(user, BACKGROUND_BATCH)
+        finally:
+            atexit.unregister(self.stop)
+
+    def _fill(self, user: User, size: int) -> None:
+        rows = reads.pages(self._store, scope_of(user), "active", "embedder IS NULL")
+        with suppress(SaysoError):
+            for batch in batches((row for row in rows if row.id not in self._refused), size):
+                if self._stopping:
+                    return
+                try:
+                    self.embed(user, batch, wait=False)
+                except EmbedderError:
+                    self._one_by_one(user, batch)
+
+    def _one_by_one(self, user: User, batch: list[Correction]) -> None:
+        """Keep a text that a working embedder refuses from holding back the rest."""
+        self._embedder.check(wait=False, insist=False)
+        for entry in batch:
+            try:
+                self.embed(user, [entry], wait=False)
+            except EmbedderError:
+                self._embedder.check(wait=False, insist=False)
+                if len(self._refused) >= MAX_REFUSED:
+                    self._refused.clear()
+                self._refused.add(entry.id)

@@ -1,0 +1,113 @@
+"""Score an index against a prompt, and choose what to show. Nothing here does I/O."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayso.memory.index import OTHER, Field, Index, Scores
+
+DEFAULT_THRESHOLD = 0.3
+KEYWORD_THRESHOLD = 0.2
+KEYWORD_BOOST = 0.04
+# Two requests from one line of work resemble each other far more than a request resembles a correction.
+TASK_MARGIN = 0.2
+FREE_PER_BUCKET = 2
+CROWDING = 0.85
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A row that may be shown."""
+
+    scope: str
+    id: int
+    key: int
+    bucket: int
+    score: float
+
+
+def _best(index: Index, scores: Scores, floor: float, k: int) -> list[int]:
+    """The positions of the best distinct texts above the floor: enough overall, and enough of every bucket."""
+    rows = np.flatnonzero((scores >= floor) & index.alive.values)
+    buckets = index.buckets.values[rows]
+    chosen: list[int] = []
+    for bucket in np.flatnonzero(np.bincount(buckets)):
+        own = rows[buckets == bucket]
+        left, keys = scores[own], index.keys.values[own]
+        for _ in range(k + 3):
+            at = len(left) - 1 - int(left[::-1].argmax())
+            if left[at] < floor:
+                break
+            chosen.append(int(own[at]))
+            left[keys == keys[at]] = -np.inf
+    return chosen
+
+
+def _candidate(scope: str, index: Index, row: int, score: float) -> Candidate:
+    id, key, bucket = (int(column.values[row]) for column in (index.ids, index.keys, index.buckets))
+    return Candidate(scope, id, key, bucket, round(min(1.0, score), 4))
+
+
+def by_meaning(
+    scope: str, index: Index, query: Scores, tags: Collection[str], terms: list[int], threshold: float, k: int
+) -> list[Candidate]:
+    """The rows near the prompt, relevant or nearly so, by their words or by their task."""
+    by_task = 1 - (1 - index.task.cosines(query, tags)) / np.float32(1 - TASK_MARGIN)
+    scores = np.maximum(index.text.cosines(query, tags), by_task)
+    scores[~index.made_by(tags)] = -np.inf
+    wanted, found = set(terms), []
+    for row in _best(index, scores, threshold / 2, k):
+        shared = len(wanted.intersection(index.text.terms_of(row)))
+        score = float(scores[row])
+        found.append(_candidate(scope, index, row, score + (1 - score) * KEYWORD_BOOST * min(shared, 2)))
+    return found
+
+
+def _overlap(field: Field, alive: NDArray[np.bool_], terms: list[int]) -> Scores:
+    """Like the cosine of two sets of words, with less weight on words that many of the scope's rows hold."""
+    shared = np.zeros(len(alive), np.float32)
+    total = np.count_nonzero(alive) + 10
+    for term in terms:
+        rows = field.rows_with(term)
+        shared[rows] += 0.4 + 0.6 * math.log(total / max(1, np.count_nonzero(alive[rows]))) / math.log(total)
+    lengths = np.clip(np.diff(field.ends.values, prepend=0), 1, 12) * min(max(1, len(terms)), 24)
+    shared /= np.sqrt(lengths)
+    return shared
+
+
+def by_keywords(scope: str, index: Index, skip_tags: Collection[str], terms: list[int], k: int) -> list[Candidate]:
+    """The rows that share enough words with the prompt, among those that have no usable vector."""
+    alive = index.alive.values
+    scores = np.maximum(_overlap(index.text, alive, terms), 0.8 * _overlap(index.task, alive, terms))
+    scores[index.made_by(skip_tags)] = 0
+    return [_candidate(scope, index, row, float(scores[row])) for row in _best(index, scores, KEYWORD_THRESHOLD, k)]
+
+
+def relevant(candidates: list[Candidate], threshold: float) -> list[Candidate]:
+    """Those that reach the threshold."""
+    return [each for each in candidates if each.score >= threshold]
+
+
+def choose(candidates: list[Candidate], k: int) -> list[Candidate]:
+    """The best `k` distinct texts, best first. A crowded bucket yields a place only to a match nearly as good."""
+    distinct: dict[int, Candidate] = {}
+    for each in sorted(candidates, key=lambda each: (-each.score, -each.id)):
+        distinct.setdefault(each.key, each)
+    seen: Counter[int] = Counter()
+    worth = {}
+    for each in distinct.values():
+        seen[each.bucket] += each.bucket != OTHER
+        worth[each] = each.score * (CROWDING if seen[each.bucket] > FREE_PER_BUCKET else 1)
+    kept = set(sorted(worth, key=lambda each: -worth[each])[:k])
+    return [each for each in distinct.values() if each in kept]
+
+
+def threshold_for(tag: str) -> float:
+    """The similarity at which a correction counts as relevant, for the embedder with this tag."""
+    return 0.24 if "minilm" in tag.lower() else DEFAULT_THRESHOLD

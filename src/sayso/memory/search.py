@@ -1,0 +1,119 @@
+"""One recall, from the prompt to the matches and the status."""
+
+from __future__ import annotations
+
+import struct
+from collections import Counter
+from collections.abc import Mapping
+
+from sayso.memory import keywords, ranking
+from sayso.memory.embedders import MAX_CHARS, Embedder, same_space
+from sayso.memory.entries import TEAM_SCOPE, scope_of, storable
+from sayso.memory.index import Index, IndexCache, Scores, quantize
+from sayso.memory.indexer import Indexer
+from sayso.memory.ranking import Candidate
+from sayso.memory.records import EmbedderError, Match, Recall, Status, User
+from sayso.memory.stores import reads
+from sayso.memory.stores.base import Store
+
+_BY_KEYWORDS = "Keywords are used meanwhile."
+
+
+def index_fault(census: Mapping[str | None, int], tag: str) -> tuple[Status, str, int]:
+    """What is wrong with vectors counted by tag, for this embedder; and how many of them are another's."""
+    others = {each: count for each, count in census.items() if each and count and not same_space(each, tag)}
+    if foreign := sum(others.values()):
+        names = ", ".join(sorted({each.split(":", 2)[2] for each in others}))
+        reason = f"Another embedder ({names}) made the vectors of {foreign} of the corrections."
+        return "wrong_index", f"{reason} Go back to it, or run `sayso memory reindex`. {_BY_KEYWORDS}", foreign
+    if missing := census.get(None):
+        return "indexing", f"{missing} of the corrections have no vectors yet. {_BY_KEYWORDS}", 0
+    return "ok", "", 0
+
+
+class Search:
+    """Recall over one store with one embedder."""
+
+    def __init__(
+        self, store: Store, embedder: Embedder, indexer: Indexer, cache: IndexCache, threshold: float | None
+    ) -> None:
+        self._store, self._embedder, self._indexer, self._cache = store, embedder, indexer, cache
+        self._threshold = threshold
+
+    def run(self, prompt: str, users: list[User], k: int, *, wait: bool) -> Recall:
+        """The matches from these users' scopes, without guidance. Raises `StoreError`."""
+        scopes = {scope_of(user): user for user in users}
+        heads = self._heads(list(scopes))
+        censuses = {}
+        for scope, head in heads.items():
+            with self._cache.current(scope, head) as index:
+                censuses[scope] = index.census()
+        if not any(censuses.values()):
+            return Recall("empty", reason=self._why_empty(scope_of(users[0])))
+        if not (prompt := storable(prompt, "prompt", MAX_CHARS)).strip():
+            return Recall("no_match", reason="The prompt is empty.")
+
+        query, outage = None, ""
+        try:
+            query = self._embedder.embed([prompt], query=True, wait=wait)[0]
+        except EmbedderError as error:
+            outage = f"{error} {_BY_KEYWORDS}"
+        behind = {scope: census[None] for scope, census in censuses.items() if None in census}
+        if behind and query is not None:
+            for scope, missing in behind.items():
+                self._indexer.catch_up(scopes[scope], missing, wait=wait)
+            heads = self._heads(list(scopes))
+
+        packed = keywords.terms(prompt)
+        terms = list(struct.unpack(f"<{len(packed) // 4}I", packed))
+        tag = self._embedder.tag
+        threshold = ranking.threshold_for(tag) if self._threshold is None else self._threshold
+        near: list[Candidate] = []
+        worded: list[Candidate] = []
+        total: Counter[str | None] = Counter()
+        for scope, head in heads.items():
+            with self._cache.current(scope, head) as index:
+                total.update(census := index.census())
+                own = [each for each in census if each and query is not None and same_space(each, tag)]
+                if len(own) < len(census):
+                    worded += ranking.by_keywords(scope, index, own, terms, k)
+                if own and query is not None and index.with_vectors:
+                    near += ranking.by_meaning(scope, index, query, own, terms, threshold, k)
+            if own and query is not None and not index.with_vectors:
+                near += ranking.by_meaning(
+                    scope, self._shortlist(scope, own, query, k), query, own, terms, threshold, k
+                )
+
+        matches = self._matches(ranking.choose(ranking.relevant(near, threshold) + worded, k))
+        status, reason = ("embedder_down", outage) if outage else index_fault(total, tag)[:2]
+        if status == "ok" and not matches:
+            best = f"the nearest scores {max(each.score for each in near):.2f}" if near else "none comes near"
+            reason = f"No correction is relevant: of {total.total()}, {best}, and the threshold is {threshold:.2f}."
+            return Recall("no_match", reason=reason)
+        return Recall(status, matches, reason=reason)
+
+    def _heads(self, scopes: list[str]) -> dict[str, reads.Head]:
+        heads = reads.heads(self._store, scopes)
+        for scope in set(scopes) - set(heads):
+            self._cache.drop(scope)
+        return heads
+
+    def _why_empty(self, scope: str) -> str:
+        waiting = sum(count for state, _, count in reads.tally(self._store, "bucket", scope) if state == "pending")
+        hint = f" Waiting for `sayso memory review`: {waiting}." if waiting else ""
+        return f"This user has no active corrections.{hint}"
+
+    def _shortlist(self, scope: str, tags: list[str], query: Scores, k: int) -> Index:
+        """Let the server search a scope whose vectors are too many for the cache."""
+        index = Index()
+        index.apply(self._store, reads.nearest(self._store, scope, tags, quantize(query), 100 + k))
+        return index
+
+    def _matches(self, chosen: list[Candidate]) -> tuple[Match, ...]:
+        # Text comes from the store and never from the cache, so what was forgotten a moment ago is not shown.
+        rows = reads.matches(self._store, [(each.scope, each.id) for each in chosen]) if chosen else {}
+        return tuple(
+            Match(each.id, rows[each.id][0], each.score, *rows[each.id][1:], team=each.scope == TEAM_SCOPE)
+            for each in chosen
+            if each.id in rows
+        )

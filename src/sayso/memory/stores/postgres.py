@@ -1,0 +1,169 @@
+"""The store for many replicas: PostgreSQL with pgvector."""
+
+from __future__ import annotations
+
+import os
+import struct
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from sayso._lazy import needs_extra
+from sayso.errors import InputError
+from sayso.memory.breaker import Breaker
+from sayso.memory.records import StoreError
+from sayso.memory.stores.base import Cursor, Session, Store, first_schema
+
+with needs_extra("postgres", "A postgresql:// memory"):
+    import psycopg
+    from psycopg.adapt import Dumper
+    from psycopg.conninfo import conninfo_to_dict
+
+MIGRATIONS = (first_schema("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "BYTEA", "halfvec"),)
+MAX_CONNECTIONS = 8
+QUEUE_SECONDS = 30
+MIGRATION_LOCK = int.from_bytes(b"sayso")
+# The URL overrides each of these. Without them, a server that vanishes holds a request for many minutes.
+DEFAULTS = {
+    "connect_timeout": 3,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 2,
+    "tcp_user_timeout": 15_000,
+    "fallback_application_name": "sayso",
+    "client_encoding": "utf8",
+}
+
+
+class _HalfVector(bytes):
+    """A vector in pgvector's binary form: its length, two spare bytes, then big-endian half floats."""
+
+
+class _HalfVectorDumper(Dumper):
+    format = psycopg.pq.Format.BINARY
+
+    def dump(self, obj: _HalfVector) -> bytes:
+        return bytes(obj)
+
+
+class _Session:
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self.connection = connection
+        weakref.finalize(self, _close_own, connection, os.getpid())
+
+    def execute(self, sql: str, parameters: Sequence[Any] = (), /) -> Cursor:
+        return self.connection.execute(sql.replace("?", "%s").encode(), parameters, binary=True)
+
+
+def _close_own(connection: psycopg.Connection[Any], owner: int) -> None:
+    # Closing in a forked child would end the parent's session.
+    if os.getpid() == owner:
+        connection.close()
+
+
+class PostgresStore(Store):
+    """Keeps a few connections itself: psycopg's pool hides why a server is down, and makes each caller wait for it."""
+
+    can_rank = True
+    read_vector = "halfvec_send({})"
+
+    def __init__(self, url: str) -> None:
+        try:
+            self._settings: dict[str, Any] = {**DEFAULTS, **conninfo_to_dict(url)}
+            patience = max(2.0, float(self._settings["connect_timeout"]))
+        except (psycopg.Error, ValueError):
+            # The driver's message quotes the URL, password included.
+            raise InputError("the PostgreSQL URL is malformed. Use postgresql://USER:PASSWORD@HOST:PORT/NAME") from None
+        host, port, name = (self._settings.get(key, "") for key in ("host", "port", "dbname"))
+        self.location = f"postgresql://{host.rpartition('@')[2]}{f':{port}' if port else ''}/{name}"
+        self._breaker = Breaker(patience)
+        self._idle: list[_Session] = []
+        self._inherited: list[_Session] = []
+        super().__init__()
+
+    def _reset(self) -> None:
+        self._inherited += self._idle
+        self._idle = []
+        self._slots = threading.BoundedSemaphore(MAX_CONNECTIONS)
+
+    def close(self) -> None:
+        self._idle = []
+
+    def pack_vector(self, vector: bytes) -> object:
+        return _HalfVector(struct.pack(">HH", len(vector), 0) + np.frombuffer(vector, np.int8).astype(">f2").tobytes())
+
+    def unpack_vectors(self, values: list[bytes]) -> bytes:
+        halves = np.frombuffer(b"".join(values), ">f2").reshape(len(values), -1)
+        return halves[:, 2:].astype(np.int8).tobytes()
+
+    @contextmanager
+    def read(self) -> Iterator[_Session]:
+        if not self._slots.acquire(timeout=QUEUE_SECONDS):
+            raise StoreError(f"Cannot use {self.location}: every connection is busy.")
+        try:
+            session = self._breaker.call(self._check_out, lambda: self._check_in(self._check_out()))
+            try:
+                yield session
+            finally:
+                self._check_in(session)
+        except (psycopg.Error, TimeoutError) as error:
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise StoreError(f"Cannot use {self.location}: {cause}.") from error
+        finally:
+            self._slots.release()
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        with self.read() as session, session.connection.transaction():
+            session.execute("SET LOCAL lock_timeout = '30s'")
+            yield session
+
+    def _check_in(self, session: _Session) -> None:
+        if session.connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
+            self._idle.append(session)
+
+    def _check_out(self) -> _Session:
+        """A session that has just answered, so that a restart of the server costs no request."""
+        try:
+            session = self._idle.pop()
+            version = self._version(session)
+        except (IndexError, psycopg.Error):
+            # Prepared statements would break behind a transaction pooler.
+            connection = psycopg.connect(autocommit=True, prepare_threshold=None, **self._settings)
+            connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+            connection.adapters.register_dumper(_HalfVector, _HalfVectorDumper)
+            session = _Session(connection)
+            version = self._version(session) if self._has_schema(session) else 0
+        if version < len(MIGRATIONS):
+            self._migrate(session)
+        return session
+
+    def _has_schema(self, session: _Session) -> bool:
+        query = "SELECT 1 FROM pg_class WHERE relname = 'sayso_format' AND pg_table_is_visible(oid)"
+        return session.execute(query).fetchone() is not None
+
+    def _version(self, session: _Session) -> int:
+        version: int = session.execute("SELECT coalesce(max(version), 0) FROM sayso_format").fetchone()[0]
+        self._refuse_newer(version, len(MIGRATIONS))
+        return version
+
+    def _migrate(self, session: _Session) -> None:
+        with session.connection.transaction():
+            session.execute(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
+            try:
+                session.execute("CREATE EXTENSION IF NOT EXISTS vector")
+                session.execute("SELECT NULL::halfvec")
+            except (psycopg.ProgrammingError, psycopg.NotSupportedError, psycopg.errors.UndefinedFile) as error:
+                raise StoreError(
+                    f"{self.location} needs pgvector 0.7 or newer ({error.diag.message_primary}). "
+                    "Install it, and have an administrator run: CREATE EXTENSION vector"
+                ) from error
+            session.execute("CREATE TABLE IF NOT EXISTS sayso_format (version INTEGER PRIMARY KEY)")
+            for version in range(self._version(session), len(MIGRATIONS)):
+                for statement in MIGRATIONS[version]:
+                    session.execute(statement)
+                session.execute("INSERT INTO sayso_format VALUES (?)", [version + 1])
