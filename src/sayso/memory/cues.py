@@ -34,6 +34,11 @@ FOR: dict[str, list[str]] = {
         f"^^ no no|not|i|you|we|use|do|the|just|please|wait|let|keep|put|make|only|{_IT}",
         "^^ not quite|really|exactly",
     ],
+    "redirects": [
+        "^^ no ,|.? please|just|only? use|put|make|keep|call|write|give|run|try|show|change|send|add|remove|always",
+        "^^ no ,|.? the other",
+        "^^ no ,|.? i want|wanted|need|needed|prefer",
+    ],
     "halts": [
         "^^ wait|stop .|,|[?]|no|what|why|you|that|do",
         "^^ hold|hang on ,|. that|this|you|why|what|no|do",
@@ -243,6 +248,8 @@ AGAINST: dict[str, list[str]] = {
         "that is|was|will|would be? all|everything",
         f"^^ no ,|.? {_IT} is|will|would be? it|fine|ok|okay|good|alright|perfect|great .|,",
         "^^ no ,|.? i am good|fine|ok|okay|all|done",
+        "^^ no ,|.? all|everything is|looks? good|fine|set|ok|okay|clear|great",
+        "^^ no ,|.? that|this|you * covers|covered|answers|answered|helps|helped|works",
         "nothing else",
         "not at the moment",
         "not yet|bad",
@@ -290,7 +297,7 @@ AGAINST: dict[str, list[str]] = {
 
 # These speak to the assistant about its own reply. Only a turn with one of them can be sure enough to act on.
 DIRECT = frozenset(
-    {"opens_no", "calls_it_wrong", "told_you", "you_failed", "you_claimed", "asks_why", "opens_forbidding"}
+    {"opens_no", "redirects", "calls_it_wrong", "told_you", "you_failed", "you_claimed", "asks_why", "opens_forbidding"}
     | {"stop_doing", "opens_contrast", "opens_too"}
 )
 
@@ -308,7 +315,13 @@ REPLY: dict[str, list[str]] = {
         "yes/no",
         "let me know which|what|whether|your",
     ],
-    "closes": ["anything|something else", "any other|further|more questions|help|assistance", "does that|this help"],
+    "closes": [
+        "anything|something else",
+        "how can|may i help|assist",
+        "what can i do|help",
+        "any other|further|more questions|help|assistance",
+        "does that|this help",
+    ],
     "offers_choice": ["or|which|what|why|when|who|where|how"],
 }
 

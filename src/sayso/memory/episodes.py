@@ -74,13 +74,14 @@ def find_episodes(conversation: MessagesLike) -> Iterator[Episode]:
 
 def last_episode(messages: MessagesLike) -> Episode | None:
     """The episode of the last user turn, if that is a correction. The time does not grow with the history."""
-    turns = list(_turns(_tail(messages)))
+    tail, cut = _tail(messages)
+    turns = list(_turns(tail, under_way=cut))
     episode = turns[-1].episode(_origin(messages)[0]) if turns else None
     if episode is None:
         return None
     earlier = (turn for turn in turns[-2::-1] if not turn.episode(""))
-    task = next((turn for turn in earlier if is_request(turn.message.content, turn.reply or "")), turns[0])
-    return replace(episode, prompt=task.message.content)
+    requests = (turn.message.content for turn in earlier if is_request(turn.message.content, turn.reply or ""))
+    return replace(episode, prompt=next(requests, "" if cut else turns[0].message.content))
 
 
 def _origin(messages: MessagesLike) -> tuple[str, int]:
@@ -91,13 +92,13 @@ def _is_turn(message: Message) -> bool:
     return message.role == "user" and bool(message.content) and not message.content.isspace()
 
 
-def _turns(messages: Iterable[Message]) -> Iterator[_Turn]:
+def _turns(messages: Iterable[Message], *, under_way: bool = False) -> Iterator[_Turn]:
     # Turns typed one after another share the reply before them and the repair after them.
     waiting: list[_Turn] = []
     reply: str | None = None
     acted = False
     for index, message in enumerate(messages):
-        if message.role == "assistant" and waiting:
+        if message.role == "assistant" and (waiting or under_way):
             if not acted:
                 reply, acted = "", True
             if message.content and not message.content.isspace():
@@ -112,8 +113,8 @@ def _turns(messages: Iterable[Message]) -> Iterator[_Turn]:
     yield from (replace(turn, repair=reply or "") if acted else turn for turn in waiting)
 
 
-def _tail(messages: MessagesLike) -> list[Message]:
-    """The last few turns. Only they are converted."""
+def _tail(messages: MessagesLike) -> tuple[list[Message], bool]:
+    """The last few turns, which alone are converted, and whether the conversation began before them."""
     history = messages.messages if isinstance(messages, Conversation) else messages
     if not isinstance(history, Sequence) or isinstance(history, str | bytes):
         history = as_messages(messages)
@@ -124,5 +125,5 @@ def _tail(messages: MessagesLike) -> list[Message]:
         tail += reversed(converted)
         turns, gap = (turns + 1, 0) if any(map(_is_turn, converted)) else (turns, gap + 1)
         if turns > _TURNS or gap > _REACH:
-            break
-    return tail[::-1]
+            return tail[::-1], True
+    return tail[::-1], False

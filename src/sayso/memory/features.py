@@ -21,7 +21,7 @@ _CONDITIONS = frozenset({"if", "unless", "whether"})
 _WORK = re.compile(
     r"\b(?:done|fixed|added|updated|implemented|changed|created|removed|pushed|committed|wrote|should now)\b|`"
 )
-_OPENINGS = frozenset({"opens_no", "opens_forbidding", "opens_contrast", "opens_too"})
+_OPENINGS = frozenset({"opens_no", "redirects", "opens_forbidding", "opens_contrast", "opens_too"})
 _VERDICTS = frozenset({"calls_it_wrong", "opens_too", "opens_contrast"})
 # In "you never shipped my order", "you" is not the assistant.
 _TO_THE_SHOP = _VERDICTS | {"asks_why", "you_failed", "you_did"}
@@ -52,6 +52,9 @@ def features_of(text: str, reply: str = "", interrupted: bool = False, rejected_
         found = _except(found, _IN_ANSWERS)
     strong = [index for name, index in found.items() if name in FOR and name not in WEAK]
     direct = any(found[name] < _LATE_WORDS for name in DIRECT.intersection(found))
+    # With no reply to go by, or one that asks "anything else?", a "no" and nothing more may well be an answer.
+    lone_no = "opens_no" in found and len(strong) == 1 and (not reply or "?" in reply[-_REPLY_END:])
+    direct = direct and not lone_no
     setting = {
         "interrupted": interrupted,
         "rejected_tool": rejected_tool,
