@@ -1,0 +1,85 @@
+"""Work out what the judge did not inspect."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from sayso.rubric.documents import IN_MEMORY, Document, size
+from sayso.rubric.evidence import Findings
+from sayso.rubric.planning import Plan
+from sayso.rubric.result import Coverage, Gap, Skipped
+from sayso.rubric.units import Unit
+
+_RANGES_NAMED = 10
+
+
+def place(document: Document, start: int, end: int) -> dict[str, Any]:
+    """The fields that locate a range of a document."""
+    lines = {"line": document.line_at(start), "end_line": document.line_at(end - 1)}
+    return {"origin": document.origin, "file": document.name, "start": start, "end": end, **lines}
+
+
+def location(origin: str, file: str, line: int, end_line: int) -> str:
+    """A range for people to read, such as `src/app.py:10-12`."""
+    return f"{origin if file == IN_MEMORY else file}:{line}{f'-{end_line}' * (end_line > line)}"
+
+
+def measure(
+    target: Sequence[Document],
+    units: Sequence[Unit],
+    plan: Plan,
+    findings: Mapping[str, Findings],
+    skipped: list[Skipped],
+    notes: Sequence[str],
+) -> Coverage:
+    """The coverage of an assessment. `findings` has an entry for each dimension that the judge was to look for."""
+    missed: dict[Unit, tuple[str, dict[str, None]]] = {}
+    for unit in plan.over_budget:
+        missed[unit] = "it is beyond the budget.", dict.fromkeys(findings)
+    for key, found in findings.items():
+        for call, reason in found.failures:
+            # References that go whole with every call are lost only along with the target, which is named already.
+            references = [
+                unit for unit in call.references if call.part_of_references and unit.document.origin != "question"
+            ]
+            for unit in (*references, *call.target):
+                missed.setdefault(unit, (reason, {}))[1][key] = None
+    gaps, hidden_bytes = [], 0
+    for (_, _, cause), run in groupby(units, lambda unit: (unit.document.origin, unit.document.name, missed.get(unit))):
+        if cause:
+            span = list(run)
+            document, start, end = span[0].document, span[0].start, span[-1].end
+            gaps.append(Gap(**place(document, start, end), reason=cause[0], dim_ids=list(cause[1])))
+            hidden_bytes += size(document.text[start:end]) * span[0].in_target
+    total = sum(size(document.text) for document in target)
+    unread = {unit.document.name for unit in missed if unit.in_target}
+    unread -= {unit.document.name for unit in units if unit.in_target and unit not in missed}
+    return Coverage(
+        status="partial" if gaps else "complete",
+        visible_bytes=0 if len(unread) == len(target) else total - hidden_bytes,
+        total_bytes=total,
+        considered_sources=len(target) - len(unread),
+        total_sources=len(target),
+        limitations=[*_limitations(gaps, skipped, plan), *notes],
+        uninspected=gaps,
+        skipped=skipped,
+    )
+
+
+def _limitations(gaps: Sequence[Gap], skipped: Sequence[Skipped], plan: Plan) -> list[str]:
+    lines = [
+        f"Not inspected: {location(gap.origin, gap.file, gap.line, gap.end_line)} "
+        f"(characters {gap.start} to {gap.end}), because {gap.reason}"
+        for gap in gaps[:_RANGES_NAMED]
+    ]
+    if len(gaps) > _RANGES_NAMED:
+        lines.append(f"Not inspected: {len(gaps) - _RANGES_NAMED} more ranges.")
+    if not plan.fully_compared:
+        lines.append("The target and its references are both long. All was read, but not each part beside each other.")
+    if skipped:
+        counts = Counter(entry.reason for entry in skipped)
+        lines.append(f"Skipped: {', '.join(f'{count} {reason}' for reason, count in counts.items())}.")
+    return lines

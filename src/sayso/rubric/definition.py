@@ -1,0 +1,146 @@
+"""What a rubric is."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
+
+from sayso.rubric.checks import CheckFunction, Count, NamedFunction
+from sayso.rubric.documents import digest
+
+MAX_DIMENSIONS = 100
+
+_ALIASES = {"intent": "rubric_intent", "behavior": "behaviour"}
+_RANGE = re.compile(r"(\d{1,2})(?: ?(?:[-–—]|\.\.|to) ?(\d{1,2}))?")
+
+
+def plain_key(key: object) -> str:
+    """`Rubric Intent`, `rubricIntent` and `RUBRIC-INTENT` as `rubric_intent`."""
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(key))).strip("_").casefold()
+
+
+class _Written(BaseModel):
+    """Something that people write by hand: keys may be in any case, and a blank value means the default."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    @classmethod
+    def _fields_of(cls, data: Mapping[Any, Any]) -> dict[str, Any]:
+        given = {_ALIASES.get(plain_key(key), plain_key(key)): value for key, value in data.items()}
+        absent = cls.model_fields.keys() - given.keys()
+        # Other tools' files carry keys of their own, so only a likely slip is refused.
+        for key in given.keys() - cls.model_fields.keys():
+            if meant := difflib.get_close_matches(key, absent, n=1, cutoff=0.82):
+                raise ValueError(f"unknown key {key!r}; did you mean {meant[0]!r}?")
+        return {key: value for key, value in given.items() if value is not None}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: Any) -> Any:
+        return cls._fields_of(data) if isinstance(data, Mapping) else data
+
+
+class Band(_Written):
+    """What a range of scores means."""
+
+    min: int = Field(ge=0, le=10)
+    max: int = Field(ge=0, le=10)
+    description: str = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min > self.max:
+            raise ValueError("min is above max")
+        return self
+
+
+class Dimension(_Written):
+    """One thing to score.
+
+    Attributes:
+        hedge: The author's flag for a matter of opinion. It is reported, and clamps nothing.
+        behaviour: Whether it is about what code does, so that documentation alone cannot prove it.
+        check: A count, or a function of the target's text, that decides it in place of the judge.
+    """
+
+    id: str = Field(min_length=1, max_length=100)
+    name: str = Field(min_length=1)
+    description: str = ""
+    evidence_instructions: str = ""
+    weight: Annotated[int | float, Field(ge=0, le=1e9)] = 1
+    hedge: bool = False
+    behaviour: bool = True
+    bands: list[Band] = []
+    check: Count | NamedFunction | CheckFunction | None = None
+
+    @classmethod
+    def _fields_of(cls, data: Mapping[Any, Any]) -> dict[str, Any]:
+        given = super()._fields_of(data)
+        if isinstance(given.get("name"), str):
+            given.setdefault("id", plain_key(given["name"]))
+        if "id" in given:
+            given.setdefault("name", given["id"])
+        return given
+
+    @field_validator("bands", mode="before")
+    @classmethod
+    def _bands_by_range(cls, bands: Any) -> Any:
+        if not isinstance(bands, Mapping):
+            return bands
+        listed = []
+        for scores, description in bands.items():
+            if not (match := _RANGE.fullmatch(str(scores).strip())):
+                raise ValueError(f"{scores!r} is not a score or a range such as 4-6")
+            listed.append({"min": match[1], "max": match[2] or match[1], "description": description})
+        return listed
+
+    @field_validator("check", mode="plain")
+    @classmethod
+    def _one_kind_of_check(cls, check: Any) -> Any:
+        if isinstance(check, Mapping):
+            given = {plain_key(key): value for key, value in check.items()}
+            return (NamedFunction if "function" in given else Count).model_validate(given)
+        if callable(check) or isinstance(check, NamedFunction):
+            return check
+        raise ValueError("expected a count such as {count: words, max: 200}, or a Python function")
+
+    @field_serializer("check")
+    def _check_as_data(self, check: object) -> dict[str, Any] | None:
+        if isinstance(check, BaseModel):
+            return check.model_dump()
+        return None if check is None else {"function": getattr(check, "__qualname__", type(check).__qualname__)}
+
+    @model_validator(mode="after")
+    def _says_what_to_judge(self) -> Self:
+        if not (self.description or self.evidence_instructions or self.bands or self.check):
+            raise ValueError("it needs a description")
+        return self
+
+
+class Rubric(_Written):
+    """The dimensions to score, and what they are for."""
+
+    rubric_intent: str = ""
+    target_type: str = "document"
+    rubric_source: str = "provided"
+    dimensions: list[Dimension] = Field(min_length=1, max_length=MAX_DIMENSIONS)
+
+    @model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        keys = [plain_key(dimension.id) or dimension.id for dimension in self.dimensions]
+        for index, key in enumerate(keys):
+            if key in keys[:index]:
+                raise ValueError(f"two dimensions have the id {self.dimensions[index].id!r}")
+        if not any(dimension.weight for dimension in self.dimensions):
+            raise ValueError("every weight is 0")
+        return self
+
+    @property
+    def sha256(self) -> str:
+        """The hash of its JSON, with sorted keys."""
+        return digest(json.dumps(self.model_dump(), sort_keys=True))

@@ -1,0 +1,94 @@
+"""The decisions of an assessment, from texts to result. It makes no call itself: it yields them to a driver."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sayso.blind import compose_intent
+from sayso.errors import InputError
+from sayso.models import Model
+from sayso.models.calls import Steps
+from sayso.rubric import assembly, coverage
+from sayso.rubric.cache import Cache
+from sayso.rubric.checks import run_check
+from sayso.rubric.definition import Dimension, Rubric
+from sayso.rubric.errors import UnusableInputError
+from sayso.rubric.evidence import Findings, collect
+from sayso.rubric.inputs import gather
+from sayso.rubric.judge import Judge
+from sayso.rubric.options import Options, Settings
+from sayso.rubric.planning import Plan, plan
+from sayso.rubric.prompts import Brief
+from sayso.rubric.result import Assessment, Gap, Score
+from sayso.rubric.scoring import Scorer, unscored
+from sayso.rubric.stored import TEMPLATES, load_rubric
+from sayso.rubric.synthesis import synthesise
+from sayso.rubric.units import number
+
+
+def steps(target: object, model: Model, options: Options, *, is_path: bool) -> Steps[Assessment]:
+    """Assess a text, or what is at a path."""
+    try:
+        settings = Settings.of(options)
+        inputs = gather(target, settings, is_path=is_path)
+        cache = None if settings.cache_dir is None else Cache(settings.cache_dir, model.id)
+    except InputError as error:
+        raise UnusableInputError("input", str(error)) from None
+    rubric, notes = _frozen_rubric(settings), list[str]()
+    judge = Judge(model, settings.variant, cache, settings.progress)
+    units = number([*inputs.references, *inputs.target], settings.mask)
+    if rubric is None:
+        background = [unit for unit in units if unit.document.origin in ("question", "context")]
+        rubric, notes = yield from synthesise(judge, settings, background)
+
+    purpose = compose_intent(settings.intent or rubric.rubric_intent, scope_class=settings.scope_class)
+    brief = Brief(purpose, settings.target_type or rubric.target_type, settings.mask)
+    is_empty = not any(unit.in_target for unit in units)
+    judged = [] if is_empty else [dimension for dimension in rubric.dimensions if dimension.check is None]
+    planned = plan(units, judged, brief, settings, judge.room) if judged else Plan([], [], True)
+    found = yield from collect(judge, brief, planned.calls)
+    findings = {dimension.id: found.get(dimension.id, Findings()) for dimension in judged}
+    covered = coverage.measure(inputs.target, units, planned, findings, inputs.skipped, notes)
+
+    text = "\n\n".join(document.text for document in inputs.target)
+    scores = {}
+    for dimension in rubric.dimensions:
+        if is_empty:
+            scores[dimension.id] = _by_code(dimension, 0, "The target is empty.")
+        elif callable(dimension.check):
+            scores[dimension.id] = _by_code(dimension, *run_check(dimension.check, text))
+        elif not findings[dimension.id].found and (gap := _gap_in_target(covered.uninspected, dimension)):
+            # Text that was not inspected is not absent, so the lack of evidence proves nothing here.
+            reason = f"no evidence was found, and some text was not inspected: {gap.reason}"
+            scores[dimension.id] = unscored(dimension, "evidence", reason)
+    question = [unit for unit in units if unit.document.origin == "question"]
+    scorer = Scorer(judge, brief, findings, question, in_parts=any(call.part_of_references for call in planned.calls))
+    waiting = [dimension for dimension in judged if dimension.id not in scores]
+    scores |= yield from scorer.score(waiting, inputs.target, batch=settings.batch)
+    return assembly.assemble(rubric, findings, scores, covered, inputs, settings, judge)
+
+
+def _frozen_rubric(settings: Settings) -> Rubric | None:
+    if settings.rubric is not None and settings.artifact_class is not None:
+        raise UnusableInputError("rubric", "give a rubric or an artifact class, not both.")
+    if settings.artifact_class is not None and settings.artifact_class not in TEMPLATES:
+        raise UnusableInputError(
+            "rubric", f"unknown artifact class {settings.artifact_class!r}. Choose from: {', '.join(TEMPLATES)}."
+        )
+    if (spec := settings.artifact_class or settings.rubric) is not None:
+        return load_rubric(spec)
+    if not settings.intent.strip():
+        raise UnusableInputError(
+            "rubric", f"give a rubric, a bundled one by name ({', '.join(TEMPLATES)}), or an intent to write one from."
+        )
+    return None
+
+
+def _gap_in_target(gaps: Sequence[Gap], dimension: Dimension) -> Gap | None:
+    return next((gap for gap in gaps if gap.origin == "target" and dimension.id in gap.dim_ids), None)
+
+
+def _by_code(dimension: Dimension, score: float | None, reason: str) -> Score:
+    if score is None:
+        return unscored(dimension, "score", reason).model_copy(update={"decided_by": "check"})
+    return Score(dim_id=dimension.id, dim_name=dimension.name, score=score, score_rationale=reason, decided_by="check")
