@@ -44,10 +44,10 @@ def without_wrappers(text: str) -> str:
     return "\n".join(filter(None, kept))
 
 
-def is_one_element(text: str) -> bool:
-    """Whether stripped text is a single `<some_tag>` block, as hosts write and people almost never do."""
+def is_one_element(text: str, joiner: str) -> bool:
+    """Whether stripped text is one block in a host's style: `<some-tag>` for Claude Code, `<some_tag>` for Codex."""
     opening = _ELEMENT.match(text)
-    return opening is not None and text.endswith(f"</{opening[1]}>")
+    return opening is not None and joiner in opening[1] and text.endswith(f"</{opening[1]}>")
 
 
 def inside(text: str, tag: str) -> str:

@@ -65,6 +65,8 @@ def detect(
         if name := _format_of(record):
             if name == "copilot-cli":
                 raise LogError(path, "it is a Copilot CLI log, which is an unsupported format")
+            if wanted == "openai" and name == "codex" and "role" in record:
+                name = wanted  # Old rollouts hold the items of OpenAI's Responses API.
             if wanted != "auto" and _MODULES[wanted] != _MODULES[name]:
                 raise LogError(path, f"its format is {name}, not {wanted}")
             return name, cast(Reader, import_module(f"{__name__}.{_MODULES[name]}")), first
@@ -114,6 +116,8 @@ def chat_dialect(message: object) -> str | None:
         return None
     if "role" in message and message.get("type") != "chat":
         return "llamaindex" if "blocks" in message or "additional_kwargs" in message else "openai"
+    if message.get("type") in _CODEX_ITEMS:
+        return "openai"
     if "lc" in message and "kwargs" in message:
         return "langchain"
     if message.get("type") in _LANGCHAIN_TYPES and ("data" in message or "content" in message):
@@ -148,6 +152,8 @@ def _format_of(record: Record) -> str | None:
     if listed := message_list(record):
         inner = [item for item in listed[:20] if isinstance(item, dict)]
         return next(filter(None, map(_listed_format, inner)), None)
+    if kind == "system" and not ("data" in record or "additional_kwargs" in record or "role" in record):
+        return None  # Claude Code has such records too.
     return chat_dialect(record)
 
 

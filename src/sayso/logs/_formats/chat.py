@@ -49,9 +49,18 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
 def _chats_in(record: Record) -> Iterator[tuple[object, list[Any]]]:
     holder = record.get("chat_store", record)
     if (messages := message_list(record)) is not None:
-        yield next(filter(None, map(record.get, ("id", "conversation_id", "session_id", "thread_id"))), ""), messages
+        id = next(filter(None, map(record.get, ("id", "conversation_id", "session_id", "thread_id"))), "")
+        yield id, messages + _response(record)
     elif isinstance(holder, dict) and isinstance(store := holder.get("store"), dict):
         yield from ((key, chat) for key, chat in store.items() if isinstance(chat, list))
+
+
+def _response(record: Record) -> list[Any]:
+    """The reply, where a request was logged together with its response."""
+    try:
+        return [record.get("response", record)["choices"][0]["message"]]
+    except BAD_SHAPE:
+        return []
 
 
 def _time(record: Record) -> object:
@@ -75,6 +84,9 @@ class _Chat:
                 raw = from_langchain(raw)
             elif dialect == "llamaindex":
                 raw = from_llamaindex(raw)
+            elif dialect and "role" not in raw:
+                self._item(raw, Place(line, None, self._time))
+                return
             if not any(key in raw for key in ("content", "tool_calls", "function_call")):
                 raise KeyError("content")
             place = Place(line, raw.get("id"), _time(raw) or self._time)
@@ -82,6 +94,13 @@ class _Chat:
                 self._message(message, raw.get("kind"), place)
         except BAD_SHAPE:
             self._skip(line, _BAD_MESSAGE)
+
+    def _item(self, item: Record, place: Place) -> None:
+        """Add a call or a result in the shape of the Responses API."""
+        if item["type"] == "function_call":
+            self.out.call(item.get("call_id"), item["name"], item.get("arguments"), place, self._count)
+        elif item["type"] == "function_call_output":
+            self.out.result(item.get("call_id"), item["output"], place)
 
     def _message(self, message: Message, kind: Any, place: Place) -> None:
         text, reply, self._last_reply = message.content, self._last_reply, ""

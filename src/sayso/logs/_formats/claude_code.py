@@ -35,6 +35,7 @@ class _Record(TypedDict, total=False):
     promptSource: Any
     origin: Any
     operation: Any
+    reason: Any
     content: Any
     attachment: Any
 
@@ -127,11 +128,13 @@ class _Session:
             if words and not _COMMAND.match(words) and not words.startswith("!"):
                 id = fingerprint(str(place.time), words) if place.time else None
                 self._queued.append((words, self.out.aside(words, place._replace(id=id))))
-        elif operation == "popAll":  # The person took the queue back into the input box.
-            self._in_queue = 0
-            self._unqueue(text, self._settled)
-        else:
-            self._in_queue -= 1
+            return
+        count = self._in_queue if operation == "popAll" else 1
+        self._in_queue -= count
+        # The person took the prompt back into the input box.
+        if operation in ("popAll", "popOne") or record.get("reason") == "pulled_back":
+            latest = [words for words, _ in self._queued[-count:]] if count > 0 else []
+            self._unqueue(person_in(text)[0] or "\n".join(latest), self._settled)
 
     def attachment(self, record: Record, place: Place) -> None:
         attachment = record["attachment"]

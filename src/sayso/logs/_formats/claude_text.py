@@ -38,7 +38,9 @@ def person_in(text: str) -> tuple[str, Kind]:
     if words.startswith(_SUMMARY):
         return "", "summary"
     # What follows a task's notification is the host's too.
-    if _NOTICE.match(words) or is_one_element(words) or text.lstrip().startswith("<task-notification>"):
+    if _NOTICE.match(words) or text.lstrip().startswith("<task-notification>"):
+        return "", "notice"
+    if is_one_element(words, "-"):
         return "", "notice"
     return words, "notice"
 

@@ -196,7 +196,7 @@ def _texts(content: Any) -> list[str]:
 
 def _person_in(text: str, trusted: bool) -> str:
     words = without_wrappers(text)
-    if _INJECTED.match(words) or _IMAGE_TAG.fullmatch(words) or (not trusted and is_one_element(words)):
+    if _INJECTED.match(words) or _IMAGE_TAG.fullmatch(words) or (not trusted and is_one_element(words, "_")):
         return ""
     if _REQUEST in words and (words.startswith("#") or _EDITOR_CONTEXT.search(words)):
         return words.rpartition(_REQUEST)[2].strip()

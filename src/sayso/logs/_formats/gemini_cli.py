@@ -45,7 +45,7 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
 
 
 def _without_tools(message: Record) -> Record:
-    kept = {key: message[key] for key in ("id", "timestamp", "type", "displayContent") if key in message}
+    kept: Record = {key: message[key] for key in ("id", "timestamp", "type", "displayContent") if key in message}
     calls = [{key: call.get(key) for key in ("id", "name", "status")} for call in message.get("toolCalls") or ()]
     return {**kept, "content": _text(message.get("content")), "toolCalls": calls}
 
@@ -83,7 +83,7 @@ def _text(content: Any) -> str:
     if content is None or isinstance(content, str):
         return content or ""
     parts = content if isinstance(content, list) else [content]
-    texts = (part if isinstance(part, str) else not part.get("thought") and part.get("text") for part in parts)
+    texts = (part if isinstance(part, str) else "" if part.get("thought") else part.get("text") for part in parts)
     return "\n".join(filter(None, texts))
 
 
