@@ -1,0 +1,147 @@
+"""Correction detection and mining, beside hermeneutic."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from hermeneutic.triples import mine_dir, mine_file
+
+from sayso import Memory, detect_correction
+from sayso.cli.mine import mine_files
+from sayso.logs import find_logs, read_log
+from sayso.memory.episodes import ACTIVE_CONFIDENCE, find_episodes
+from sayso.memory.mining import Miner
+from tests.benchmarks import fit_detector
+from tests.benchmarks.common import best_seconds, read_rows, table
+from tests.support.embedder import word_embedder
+
+# The developers whose turns were read while the cues were written.
+READ = ["dev01", "dev03", "dev04", "dev06"]
+FORMATS = ("claude-code", "codex")
+_ID = re.compile(rb"[0-9a-f]{4}(-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})")
+_PEAK = """
+import sys
+from tests.benchmarks.bench_mining import mine
+turns = mine(sys.argv[1], sys.argv[2]).user_turns
+print(turns, next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+
+
+def run(data):
+    rows = read_rows(data / "corrections_dev.jsonl")
+    with tempfile.TemporaryDirectory() as scratch:
+        return {
+            "Correction detection": detection(rows, Path(scratch)),
+            "Detector details": details(rows, data),
+            "Mining speed": speed(data / "logs", Path(scratch)),
+            "Mining memory": memory_use(data / "logs", Path(scratch)),
+        }
+
+
+def hermeneutic_finds(row, scratch):
+    turns = [("user", "Go on."), ("assistant", row["assistant"] or "."), ("user", row["turn"]), ("assistant", "Ok.")]
+    lines = [json.dumps({"type": role, "message": {"role": role, "content": text}}) for role, text in turns]
+    (scratch / "turn.jsonl").write_text("\n".join(lines))
+    return bool(mine_file(scratch / "turn.jsonl"))
+
+
+def detection(rows, scratch):
+    real = fit_detector.real_turns(rows)
+    detected, active = fit_detector.held_out_decisions(real, fit_detector.written_turns())
+    theirs = np.array([hermeneutic_finds(row, scratch) for row in rows])
+    lines = []
+    for group, chosen in (("All 12", np.ones(len(rows), bool)), ("The 8 unread", ~np.isin(real.developer, READ))):
+        truth = real.y[chosen]
+        for name, found in (("sayso", detected), ("sayso, active tier", active), ("hermeneutic", theirs)):
+            counts = f"{(found[chosen] & truth).sum()} of {truth.sum()}", (found[chosen] & ~truth).sum()
+            scores = (f"{value:.2f}" for value in fit_detector.measures(found[chosen], truth))
+            lines.append([group, name, *counts, *scores])
+    return table(["Developers", "Detector", "Found", "False", "Precision", "Recall", "F1"], lines)
+
+
+def customer_turns(data):
+    turns = set()
+    for group in read_rows(data / "traffic_dev.jsonl"):
+        reply = ""
+        for message in group["variants"][0]["messages"] if group["domain"] == "service" else ():
+            if message["role"] == "assistant":
+                reply = message.get("content") or reply
+            elif message["role"] == "user" and reply:
+                turns.add((message["content"], reply))
+    return turns
+
+
+def details(rows, data):
+    def share(hits):
+        return f"{sum(hits)} of {len(hits)} ({sum(hits) / len(hits):.1%})"
+
+    def right(chosen):
+        return share([detect_correction(*fit_detector.arguments(row)).bucket == row["bucket"] for row in chosen])
+
+    corrections = [row for row in rows if row["is_correction"]]
+    commonest = Counter(row["bucket"] for row in corrections).most_common(1)[0][0]
+    customers = [detect_correction(*turn) for turn in customer_turns(data)]
+    each = best_seconds(lambda: [detect_correction(*fit_detector.arguments(row)) for row in rows]) / len(rows)
+    paste = "That is wrong.\n" + "a line of pasted output\n" * 400_000
+    lines = [
+        ["Right bucket, all developers", right(corrections)],
+        ["Right bucket, unread developers", right([row for row in corrections if row["user_key"] not in READ])],
+        ["Always naming the commonest bucket", share([row["bucket"] == commonest for row in corrections])],
+        ["Customers' turns detected (unlabelled)", share([seen.is_correction for seen in customers])],
+        ["Customers' turns active (unlabelled)", share([seen.confidence >= ACTIVE_CONFIDENCE for seen in customers])],
+        ["Mean time for a turn", f"{each * 1000:.2f} ms"],
+        ["Time for a turn with 10 MB pasted", f"{best_seconds(lambda: detect_correction(paste)) * 1000:.2f} ms"],
+    ]
+    return table(["Measure", "Result"], lines)
+
+
+def mine(folder, database):
+    with Memory(database, word_embedder) as memory:
+        miner = Miner(memory, "default")
+        mine_files(miner, find_logs(folder), "auto", rescan=False)
+    return miner.tally
+
+
+def copy_logs(logs, formats, folder, copies):
+    """Each copy gets ids of its own, or it would be passed over as a resumed log. Returns the size in MB."""
+    folder.mkdir()
+    for copy in range(copies):
+        for path in (path for format in formats for path in (logs / format).glob("*.jsonl")):
+            if not path.name.startswith("fixture-"):
+                (folder / f"{copy}-{path.name}").write_bytes(_ID.sub(b"%04x\\1" % copy, path.read_bytes()))
+    return sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+
+
+def speed(logs, scratch):
+    def measure(format):
+        folder, runs = scratch / format, count()
+        size = copy_logs(logs, [format], folder, 3)
+        jobs = [
+            lambda: list(mine_dir(folder, format)),
+            lambda: [found for each in read_log(folder, tools=False, context=True) for found in find_episodes(each)],
+            lambda: mine(folder, scratch / f"{format}-{next(runs)}.db"),
+            lambda: mine(folder, scratch / f"{format}-0.db"),
+        ]
+        theirs, *ours = (size / best_seconds(job) for job in jobs)
+        return [format, f"{size:.0f}", f"{theirs:.0f}", *(f"{rate:.0f} ({rate / theirs:.1f}x)" for rate in ours)]
+
+    header = ["Logs", "MB", "hermeneutic, MB/s", "sayso, finding", "sayso, finding and storing", "sayso, unchanged"]
+    return table(header, map(measure, FORMATS))
+
+
+def memory_use(logs, scratch):
+    lines = []
+    for copies in (1, 10):
+        folder = scratch / f"times-{copies}"
+        size = copy_logs(logs, FORMATS, folder, copies)
+        command = [sys.executable, "-c", _PEAK, folder, f"{folder}.db"]
+        done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True)
+        turns, peak = map(int, done.stdout.split())
+        lines.append([f"{size:.0f}", turns, f"{peak / 1024:.0f}"])
+    return table(["Input, MB", "User turns read", "Peak resident memory, MB"], lines)
