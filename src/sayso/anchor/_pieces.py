@@ -50,7 +50,7 @@ def pieces_of(text: str) -> list[Piece]:
     """The parts of a text that a person wrote, each of at most `MAX_PIECE` characters."""
     windows = [(0, len(text))]
     if len(text) > _HEAD + _TAIL:
-        tail = max(text.find("\n", len(text) - _TAIL, len(text.rstrip())), len(text) - _TAIL)
+        tail = max(text.find("\n", len(text) - _TAIL, len(text.rstrip())) + 1, len(text) - _TAIL)
         in_fence = text.count("```", 0, tail) % 2
         windows = [(0, _HEAD), (text.find("```", tail) + 3 if in_fence and "```" in text[tail:] else tail, len(text))]
     pieces = []
@@ -86,7 +86,7 @@ def cut(text: str, limit: int) -> str:
 def _blocks(text: str, start: int, end: int) -> list[tuple[int, int, Shape]]:
     """The lines that are not pasted, with wrapped ones joined."""
     blocks: list[tuple[int, int, Shape]] = []
-    fence, pasting, previous = "", False, ""
+    fence, pasting, previous = "", start > 0, ""
     for match in _LINE.finditer(text, start, end):
         raw = match[0].rstrip()
         line = raw.lstrip()
@@ -103,6 +103,8 @@ def _blocks(text: str, start: int, end: int) -> list[tuple[int, int, Shape]]:
             blocks.append((at, min(to, at + len(cut(line, MAX_PIECE))), "error"))
         elif _OUTPUT.match(line) or (pasting and (raw != line or not (is_request(line) or line[-1] in "?？؟"))):
             pasting = True
+            if to == len(text):  # It may be the request, in words that the cues do not know.
+                blocks.append((at, to, "quote"))
         elif marker := _MARKER.match(line):
             shape: Shape = "item" if marker["item"] else "heading" if marker["heading"] else "quote"
             blocks.append((at + marker.end(), to, shape))

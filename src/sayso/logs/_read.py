@@ -17,7 +17,7 @@ from sayso.logs._seen import Seen
 from sayso.messages import Conversation
 
 # Enough records to reach the first turn of an agent's log.
-_OPENING_RECORDS = 40
+_OPENING_RECORDS = 24
 
 
 class LogReader(Iterator[Conversation]):
@@ -138,8 +138,8 @@ def _conversations(path: str, format: str, tools: bool, limit: int | None = None
         name, reader, first = detect(rest, format, path)
         if reader is None:
             raise LogError(path, why_unknown(first, head, records.problem))
-        if reader.FIELDS is not None:
-            records.only(reader.FIELDS)
+        if not limit:
+            records.only(reader.FIELDS, tools)
         # One conversation is held back, so that bad lines at the end of the file are counted too.
         held: Conversation | None = None
         counted = 0

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import io
 import json
+import os
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
-
-import msgspec
 
 from sayso.logs._document import END_OF_LIST, Document
 from sayso.logs._errors import LogError
@@ -26,7 +26,9 @@ _TOO_DEEP = "nested too deeply"
 _LOOK_AHEAD = 1 << 16
 _WHOLE_RECORD = re.compile(rb'^\{ ?"[^\n]*\}\r?$', re.MULTILINE)
 _ARRAY = re.compile(rb"\[\s*(?:[\[{]|$)")
-_decode_any = msgspec.json.Decoder().decode
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+# Loading msgspec costs as much as it saves on about this many bytes, and a hook reads one log and exits.
+_WORTH_MSGSPEC = 16 << 20
 
 
 class Records:
@@ -37,16 +39,26 @@ class Records:
         problem: What was wrong with the first of them.
     """
 
+    _bytes_without_msgspec = 0
+
     def __init__(self, stream: io.BufferedReader, path: str) -> None:
         self.skipped = 0
         self.problem = ""
         self._stream = stream
         self._path = path
-        self._decode = _decode_any
+        self._decode: Callable[[bytes], object] = _decode_plain
+        self._faults: tuple[type[Exception], ...] = (ValueError, RecursionError)
 
-    def only(self, fields: type) -> None:
-        """From here on, decode just the keys of this `TypedDict`. Most of a log's bytes are in other keys."""
-        self._decode = msgspec.json.Decoder(fields).decode
+    def only(self, fields: type | None, tools: bool) -> None:
+        """From here on, just the keys of this `TypedDict` are needed. Most of a log's bytes are in other keys."""
+        if tools and "msgspec" not in sys.modules:
+            Records._bytes_without_msgspec += os.path.getsize(self._path)
+            if Records._bytes_without_msgspec < _WORTH_MSGSPEC:
+                return
+        import msgspec
+
+        self._decode = msgspec.json.Decoder(fields or Any).decode
+        self._faults += (msgspec.DecodeError,)
 
     def skip(self, line: int | None, cause: str) -> None:
         """Count one thing that could not be read."""
@@ -73,7 +85,7 @@ class Records:
                 continue
             try:
                 record = self._decode(line)
-            except (ValueError, msgspec.MsgspecError, RecursionError):
+            except self._faults:
                 record = None
             if type(record) is dict:
                 last_good = number
@@ -137,6 +149,11 @@ class Records:
             return data.decode()
         except UnicodeDecodeError:
             raise LogError(self._path, f"it is {_NOT_UTF8}") from None
+
+
+def _decode_plain(line: bytes) -> object:
+    """Decode a line, unless it may hold half of a surrogate pair, which `Document` mends."""
+    return None if _SURROGATE.search(line) else json.loads(line.decode())
 
 
 def _opens_document(first: bytes, ahead: bytes) -> bool:

@@ -120,6 +120,8 @@ class Transcript:
         call_id = str(id or "")
         if waiting := self._waiting.get(call_id):
             call, _ = waiting.popleft()
+            if not waiting:
+                del self._waiting[call_id]
             call_id, name = call.id, call.name
         self._messages.append(
             Message(

@@ -47,6 +47,8 @@ FIELDS: type | None = _Record
 
 _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "web_search_call"})
 _OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output", "local_shell_call_output"})
+_TURN_ENDS = ("turn_aborted", "task_complete", "turn_complete")
+_EVENTS = frozenset({"user_message", "agent_message", "item_completed", *_TURN_ENDS})
 _INJECTED = re.compile(
     r"# AGENTS\.md instructions|<environment_context>|<user_instructions>|<turn_aborted>"
     r"|Warning: (?:apply_patch was requested via|The maximum number of unified exec|Your account was flagged)"
@@ -65,7 +67,8 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
             if kind == "response_item":
                 rollout.item(record["payload"], Place(line, None, record.get("timestamp")))
             elif kind == "event_msg":
-                rollout.event(record["payload"], Place(line, None, record.get("timestamp")))
+                if record["payload"].get("type") in _EVENTS:
+                    rollout.event(record["payload"], Place(line, None, record.get("timestamp")))
             elif kind == "session_meta" or (kind is None and "id" in record):
                 rollout.meta(record.get("payload", record))
             elif kind == "compacted":
@@ -127,7 +130,7 @@ class _Rollout:
             self._say(event["message"], event.get("phase"), place, "event")
         elif kind == "item_completed":
             self._completed(event["item"], place)
-        elif kind in ("turn_aborted", "task_complete", "turn_complete"):
+        elif kind in _TURN_ENDS:
             self.out.end_reply()
             self._last = ("", "", set())
             if kind == "turn_aborted" and event.get("reason", "interrupted") == "interrupted":
