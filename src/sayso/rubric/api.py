@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-from functools import partial
 from typing import Unpack
 
 from sayso.errors import SaysoError
@@ -80,7 +79,8 @@ async def _assess_async(target: object, options: Options, *, is_path: bool) -> A
     """The work between calls reads files and may split megabytes, so it runs on a thread. The calls run on the loop."""
     model = await asyncio.to_thread(_model, options)
     if callable(progress := options.get("progress")):
-        options["progress"] = partial(asyncio.get_running_loop().call_soon_threadsafe, progress)
+        loop = asyncio.get_running_loop()
+        options["progress"] = lambda update: loop.call_soon_threadsafe(progress, update)
     procedure = steps(target, model, options, is_path=is_path)
     step = await asyncio.to_thread(_advance, procedure, None)
     while isinstance(step, list):

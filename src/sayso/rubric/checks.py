@@ -39,10 +39,8 @@ class Count(BaseModel):
         return self
 
     def __call__(self, text: str) -> tuple[float, str]:
-        if self.count == "characters":
-            found = len(text.strip())
-        else:
-            found = sum(1 for _ in _COUNTED[self.count].finditer(text))
+        pattern = _COUNTED.get(self.count)
+        found = sum(1 for _ in pattern.finditer(text)) if pattern else len(text.strip())
         if found < self.min:
             return 7 * found // self.min, f"The count of {self.count} is {found}; the least wanted is {self.min}."
         if self.max is not None and found > self.max:

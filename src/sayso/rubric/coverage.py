@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 from sayso.rubric.documents import IN_MEMORY, Document, size
 from sayso.rubric.evidence import Findings
@@ -14,6 +14,7 @@ from sayso.rubric.result import Coverage, Gap, Skipped
 from sayso.rubric.units import Unit
 
 _RANGES_NAMED = 10
+_OVER_BUDGET = "it is beyond the budget."
 
 
 def place(document: Document, start: int, end: int) -> dict[str, Any]:
@@ -38,7 +39,7 @@ def measure(
     """The coverage of an assessment. `findings` has an entry for each dimension that the judge was to look for."""
     missed: dict[Unit, tuple[str, dict[str, None]]] = {}
     for unit in plan.over_budget:
-        missed[unit] = "it is beyond the budget.", dict.fromkeys(findings)
+        missed[unit] = _OVER_BUDGET, dict.fromkeys(findings)
     for key, found in findings.items():
         for call, reason in found.failures:
             # References that go whole with every call are lost only along with the target, which is named already.
@@ -48,11 +49,13 @@ def measure(
             for unit in (*references, *call.target):
                 missed.setdefault(unit, (reason, {}))[1][key] = None
     gaps, hidden_bytes = [], 0
-    for (_, _, cause), run in groupby(units, lambda unit: (unit.document.origin, unit.document.name, missed.get(unit))):
-        if cause:
+    for (_, _, miss), run in groupby(units, lambda unit: (unit.document.origin, unit.document.name, missed.get(unit))):
+        if miss:
             span = list(run)
             document, start, end = span[0].document, span[0].start, span[-1].end
-            gaps.append(Gap(**place(document, start, end), reason=cause[0], dim_ids=list(cause[1])))
+            reason, keys = miss
+            cause: Literal["budget", "failure"] = "budget" if reason == _OVER_BUDGET else "failure"
+            gaps.append(Gap(**place(document, start, end), cause=cause, reason=reason, dim_ids=list(keys)))
             hidden_bytes += size(document.text[start:end]) * span[0].in_target
     total = sum(size(document.text) for document in target)
     unread = {unit.document.name for unit in missed if unit.in_target}

@@ -34,7 +34,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Plan:
-    """The calls, the units that the caller's budget leaves out, and whether each part of the target met every source."""
+    """The calls, the units beyond the caller's budget, and whether each part of the target meets every source."""
 
     calls: list[Call]
     over_budget: list[Unit]

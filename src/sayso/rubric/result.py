@@ -101,6 +101,7 @@ class Summary(_Record):
 class Gap(_Range):
     """Text that the judge did not inspect for the listed dimensions."""
 
+    cause: Literal["budget", "failure"]
     reason: str
     dim_ids: list[str]
 

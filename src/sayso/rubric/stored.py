@@ -71,7 +71,7 @@ def require_known_version(result: object, name: str) -> None:
         raise InputError(f"{name} has a schema_version that is not a version number.")
     if [int(part) for part in f"{version}.0".split(".")[:2]] > [int(part) for part in SCHEMA_VERSION.split(".")]:
         raise InputError(
-            f"{name} has result format {version}, which is newer than this sayso reads ({SCHEMA_VERSION}). Upgrade sayso."
+            f"{name} has result format {version}, newer than this sayso reads ({SCHEMA_VERSION}). Upgrade sayso."
         )
 
 
