@@ -10,8 +10,8 @@ import pytest
 
 from tests.support.services import SERVICES, unavailable
 
-_FILLER = frozenset(
-    ["a", "an", "and", "are", "be", "do", "for", "how", "i", "in", "is", "it", "me", "my", "no", "not", "of", "on", "or", "please", "that", "the", "this", "to", "what", "you"]
+_FILLER = set(
+    re.findall(r"\w+", "a an and are be do for how i in is it me my no not of on or please that the this to what you")
 )
 # Read at import: each test then gets an empty home and offline mode.
 _OUTER_ENVIRONMENT = dict(os.environ)

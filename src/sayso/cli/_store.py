@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import logging
+import unicodedata
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -34,3 +35,9 @@ def open_memory(args: argparse.Namespace, **options: Any) -> Memory:
     if not logger.handlers:
         logger.addHandler(logging.NullHandler())
     return Memory(args.db, args.embedder, **options)
+
+
+def one_line(text: str, limit: int) -> str:
+    """Stored text on one line of a terminal, with no control character left to act on it."""
+    line = " ".join("".join(" " if unicodedata.category(char) == "Cc" else char for char in text[: limit * 8]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"

@@ -14,7 +14,6 @@ T = TypeVar("T")
 
 SLOW_SECONDS = 0.25
 RETRY_SECONDS = 1.0
-MAX_STUCK_PROBES = 8
 
 
 def in_background(job: Callable[[], T]) -> Future[T]:
@@ -49,9 +48,11 @@ class Breaker(ForkSafe):
 
     def call(self, job: Callable[[], T], probe: Callable[[], object] | None, seconds: float = 0) -> T:
         """The job's result. Raises its error, or `TimeoutError`. With no probe, it is tried whatever came before."""
-        if probe and (fault := self._fault):
-            self._start(probe)
-            raise TimeoutError(fault)
+        if probe and self._fault:
+            # The short wait lets the first call after a quiet spell succeed, if all is well again.
+            wait(self._start(probe), SLOW_SECONDS)
+            if fault := self._fault:
+                raise TimeoutError(fault)
         start, seconds = time.monotonic(), max(seconds, self._patience)
         future = in_background(job)
         if not wait([future], seconds).done:
@@ -62,7 +63,9 @@ class Breaker(ForkSafe):
         self._fault = (str(error) or type(error).__name__) if error and slow else None
         return future.result()
 
-    def _start(self, probe: Callable[[], object]) -> None:
+    def _start(self, probe: Callable[[], object]) -> list[Future[None]]:
+        """Start a probe if one is due. They grow rarer as stuck ones pile up."""
+
         def attempt() -> None:
             start = time.monotonic()
             probe()
@@ -71,7 +74,8 @@ class Breaker(ForkSafe):
 
         with self._lock:
             self._probes = [each for each in self._probes if not each.done()]
-            pause = RETRY_SECONDS * 2 ** len(self._probes)
-            if len(self._probes) < MAX_STUCK_PROBES and time.monotonic() - self._probed_at >= pause:
-                self._probed_at = time.monotonic()
-                self._probes.append(in_background(attempt))
+            if time.monotonic() - self._probed_at < RETRY_SECONDS * (1 + len(self._probes)):
+                return []
+            self._probed_at = time.monotonic()
+            self._probes.append(in_background(attempt))
+            return self._probes[-1:]

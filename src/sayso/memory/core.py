@@ -41,14 +41,6 @@ def _require(name: str, value: object, low: float, high: float = math.inf, kind:
         raise InputError(f"{name} must be a {'whole ' if kind is int else ''}number {bounds}, not {value!r}.")
 
 
-def _existing(writer: Writer, id: int | str) -> Correction:
-    digits = str(id)
-    found = writer.get(int(digits)) if digits.isdecimal() and len(digits) < 19 else None
-    if found is None:
-        raise InputError(f"this user has no correction with the id {id}.")
-    return found
-
-
 class Memory:
     """Corrections by user. It is safe to share between threads, and across a fork.
 
@@ -190,6 +182,11 @@ class Memory:
             _require("limit", limit, 0)
         return list(islice(self._rows(user, state, bucket), limit))
 
+    def get(self, id: int | str, user: User = "default") -> Correction:
+        """One of the user's corrections. Raises `InputError` if the id is not one of theirs."""
+        with self._store.read() as db:
+            return reads.by_id(db, scope_of(user), id)
+
     def pending(self, user: User = "default") -> builtins.list[Correction]:
         """The corrections that wait for review."""
         return self.list(user, state="pending")
@@ -225,12 +222,12 @@ class Memory:
     def reject(self, id: int | str, user: User = "default") -> None:
         """Erase something that was no correction. Mining will not store it again."""
         with writing(self._store, user) as writer:
-            writer.erase(_existing(writer, id).id, "rejected")
+            writer.erase(writer.get(id).id, "rejected")
 
     def forget(self, id: int | str, user: User = "default") -> int:
         """Erase a correction and every repeat of its words, and return how many there were."""
         with writing(self._store, user) as writer:
-            ids = writer.repeats_of(_existing(writer, id))
+            ids = writer.repeats_of(writer.get(id))
             for each in ids:
                 writer.erase(each, "forgotten")
         return len(ids)
@@ -339,7 +336,7 @@ class Memory:
 
     def _change(self, id: int | str, user: User, *, share: bool, **fields: Any) -> Correction:
         with writing(self._store, user) as writer:
-            old = _existing(writer, id)
+            old = writer.get(id)
             given = {name: value for name, value in fields.items() if value is not None}
             new = writer.change(old, prepare(replace(old, **given)))
             copy = replace(new, reply="", repair="", source="", line=None, count=1)

@@ -114,6 +114,7 @@ class Index:
 
     def __init__(self, *, with_vectors: bool = True) -> None:
         self.head = Head(0, 0)
+        self.last_change: tuple[int, int, str] | None = None
         self.with_vectors = with_vectors
         self.ids, self.keys, self.alive = _Column(np.int64), _Column(np.int64), _Column(np.bool_)
         self.buckets, self.makers = _Column(np.int8), _Column(np.int16)
@@ -190,19 +191,17 @@ class IndexCache(ForkSafe):
             yield slot.index
 
     def _refresh(self, scope: str, head: Head, index: Index | None) -> Index:
-        if index and head.revision < index.head.revision:
-            # Either another thread got further first, or the database was restored from a backup.
-            head = reads.heads(self._store, [scope]).get(scope, head)
         if index:
             alive = index.alive.values
             wasteful = len(alive) > 2 * np.count_nonzero(alive) + 1_000
-            if wasteful or head.epoch != index.head.epoch or head.revision < index.head.revision:
+            # If the last change that it saw is no longer there, the database was restored from a backup.
+            if wasteful or head.epoch != index.head.epoch or not reads.still_holds(self._store, index.last_change):
                 index = None
         if index is None:
             index = Index(with_vectors=self._vectors_fit(scope))
         for page in reads.changes(self._store, scope, index.head.revision, vectors=index.with_vectors):
             index.apply(self._store, page)
-        index.head = head
+        index.head, index.last_change = head, reads.last_change(self._store, scope)
         return index
 
     def _vectors_fit(self, scope: str) -> bool:

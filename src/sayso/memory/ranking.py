@@ -10,13 +10,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sayso.memory.embedders import same_space
 from sayso.memory.index import OTHER, Field, Index, Scores
 
+MINILM_TAG = "384:9ac249a49b7e5fad9f924d61ab449904:minilm"
+MINILM_THRESHOLD = 0.235
+NOMIC_THRESHOLD = 0.5
 DEFAULT_THRESHOLD = 0.3
-KEYWORD_THRESHOLD = 0.2
-KEYWORD_BOOST = 0.04
+KEYWORD_THRESHOLD = 0.15
+KEYWORD_BOOST = 0.05
+CLOSE_TO_BEST = 0.15
 # Two requests from one line of work resemble each other far more than a request resembles a correction.
-TASK_MARGIN = 0.2
+TASK_MARGIN = 0.12
 FREE_PER_BUCKET = 2
 CROWDING = 0.85
 
@@ -30,6 +35,25 @@ class Candidate:
     key: int
     bucket: int
     score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    """The score that the best match must reach, and the least that the others may have."""
+
+    threshold: float
+    floor: float
+
+
+def bar_for(tag: str, rows: int, threshold: float | None) -> Bar:
+    """The bar for the embedder with this tag, unless the caller set a threshold."""
+    if threshold is None and tag and same_space(tag, MINILM_TAG):
+        # The more corrections there are, the nearer the nearest one comes by chance.
+        threshold = MINILM_THRESHOLD + min(0.1, 0.05 * math.log10(max(1, rows / 25)))
+        return Bar(threshold, 0.8 * threshold)
+    if threshold is None:
+        threshold = NOMIC_THRESHOLD if "nomic-embed-text" in tag else DEFAULT_THRESHOLD
+    return Bar(threshold, threshold)
 
 
 def _best(index: Index, scores: Scores, floor: float, k: int) -> list[int]:
@@ -89,9 +113,11 @@ def by_keywords(scope: str, index: Index, skip_tags: Collection[str], terms: lis
     return [_candidate(scope, index, row, float(scores[row])) for row in _best(index, scores, KEYWORD_THRESHOLD, k)]
 
 
-def relevant(candidates: list[Candidate], threshold: float) -> list[Candidate]:
-    """Those that reach the threshold."""
-    return [each for each in candidates if each.score >= threshold]
+def relevant(candidates: list[Candidate], bar: Bar) -> list[Candidate]:
+    """Nothing unless the best clears the bar; then also those just under it, if they are close to the best."""
+    best = max((each.score for each in candidates), default=-1.0)
+    floor = min(bar.threshold, max(bar.floor, best - CLOSE_TO_BEST))
+    return [each for each in candidates if each.score >= floor] if best >= bar.threshold else []
 
 
 def choose(candidates: list[Candidate], k: int) -> list[Candidate]:
@@ -106,8 +132,3 @@ def choose(candidates: list[Candidate], k: int) -> list[Candidate]:
         worth[each] = each.score * (CROWDING if seen[each.bucket] > FREE_PER_BUCKET else 1)
     kept = set(sorted(worth, key=lambda each: -worth[each])[:k])
     return [each for each in distinct.values() if each in kept]
-
-
-def threshold_for(tag: str) -> float:
-    """The similarity at which a correction counts as relevant, for the embedder with this tag."""
-    return 0.24 if "minilm" in tag.lower() else DEFAULT_THRESHOLD

@@ -67,7 +67,7 @@ class Search:
         packed = keywords.terms(prompt)
         terms = list(struct.unpack(f"<{len(packed) // 4}I", packed))
         tag = self._embedder.tag
-        threshold = ranking.threshold_for(tag) if self._threshold is None else self._threshold
+        bar = ranking.bar_for(tag, sum(sum(census.values()) for census in censuses.values()), self._threshold)
         near: list[Candidate] = []
         worded: list[Candidate] = []
         total: Counter[str | None] = Counter()
@@ -78,17 +78,17 @@ class Search:
                 if len(own) < len(census):
                     worded += ranking.by_keywords(scope, index, own, terms, k)
                 if own and query is not None and index.with_vectors:
-                    near += ranking.by_meaning(scope, index, query, own, terms, threshold, k)
+                    near += ranking.by_meaning(scope, index, query, own, terms, bar.threshold, k)
             if own and query is not None and not index.with_vectors:
                 near += ranking.by_meaning(
-                    scope, self._shortlist(scope, own, query, k), query, own, terms, threshold, k
+                    scope, self._shortlist(scope, own, query, k), query, own, terms, bar.threshold, k
                 )
 
-        matches = self._matches(ranking.choose(ranking.relevant(near, threshold) + worded, k))
+        matches = self._matches(ranking.choose(ranking.relevant(near, bar) + worded, k))
         status, reason = ("embedder_down", outage) if outage else index_fault(total, tag)[:2]
         if status == "ok" and not matches:
-            best = f"the nearest scores {max(each.score for each in near):.2f}" if near else "none comes near"
-            reason = f"No correction is relevant: of {total.total()}, {best}, and the threshold is {threshold:.2f}."
+            best = f"the nearest scores {max(each.score for each in near):.3f}" if near else "none comes near"
+            reason = f"No correction is relevant: of {total.total()}, {best}, and the threshold is {bar.threshold:.3f}."
             return Recall("no_match", reason=reason)
         return Recall(status, matches, reason=reason)
 

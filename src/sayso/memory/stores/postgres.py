@@ -140,6 +140,8 @@ class PostgresStore(Store):
             version = self._version(session) if self._has_schema(session) else 0
         if version < len(MIGRATIONS):
             self._migrate(session)
+        # If maintenance has locked the tables, the wait falls here, under the deadline.
+        session.execute("SELECT FROM sayso_scopes, sayso_corrections WHERE false")
         return session
 
     def _has_schema(self, session: _Session) -> bool:

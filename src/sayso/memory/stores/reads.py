@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from sayso.errors import InputError
 from sayso.memory.records import TEAM, Correction, User
 from sayso.memory.stores.base import Session, Store
 
@@ -48,6 +49,15 @@ def select(db: Session, scope: str, condition: str, values: Sequence[Any]) -> li
     return [Correction(*row) for row in db.execute(sql, [scope, *values]).fetchall()]
 
 
+def by_id(db: Session, scope: str, id: int | str) -> Correction:
+    """An active or pending correction. Another scope's id gets the same error as an unknown one."""
+    digits = str(id)
+    number = int(digits) if digits.isdecimal() and len(digits) < 19 else 0
+    if found := select(db, scope, "id = ? AND state IN ('active', 'pending')", [number]):
+        return found[0]
+    raise InputError(f"this user has no correction with the id {id}.")
+
+
 def pages(
     store: Store, scope: str, state: str, condition: str = "", values: Sequence[Any] = ()
 ) -> Iterator[Correction]:
@@ -68,6 +78,21 @@ def heads(store: Store, scopes: Sequence[str]) -> dict[str, Head]:
     with store.read() as db:
         sql = f"SELECT scope, epoch, revision FROM sayso_scopes WHERE scope IN ({', '.join('?' * len(scopes))})"
         return {scope: Head(epoch, revision) for scope, epoch, revision in db.execute(sql, scopes).fetchall()}
+
+
+def last_change(store: Store, scope: str) -> tuple[int, int, str] | None:
+    """The id, revision and fingerprint of the row written last."""
+    sql = "SELECT id, revision, fingerprint FROM sayso_corrections WHERE scope = ? ORDER BY revision DESC, id DESC"
+    with store.read() as db:
+        row: tuple[int, int, str] | None = db.execute(f"{sql} LIMIT 1", [scope]).fetchone()
+    return row
+
+
+def still_holds(store: Store, change: tuple[int, int, str] | None) -> bool:
+    """Whether the store has that row, at that revision or a later one."""
+    sql = "SELECT 1 FROM sayso_corrections WHERE id = ? AND revision >= ? AND fingerprint = ?"
+    with store.read() as db:
+        return change is None or db.execute(sql, change).fetchone() is not None
 
 
 def changes(store: Store, scope: str, since: int, *, vectors: bool = True) -> Iterator[list[IndexRow]]:

@@ -16,6 +16,7 @@ APPLICATION_ID = int.from_bytes(b"says")
 MIGRATIONS = (first_schema("INTEGER PRIMARY KEY AUTOINCREMENT", "BLOB", "BLOB"),)
 BUSY_SECONDS = 30
 READ_BUSY_SECONDS = 2
+RESTORE = " Restore it from a copy, or move it away to start afresh."
 
 # Closing any descriptor of a file drops this process's locks on it, so nobody may connect while it is being created.
 _creating = threading.Lock()
@@ -74,7 +75,7 @@ class SqliteStore(Store):
     @contextmanager
     def read(self) -> Iterator[Session]:
         with self._using(self._reader):
-            if self._in_memory or ((stamp := self._stamp()) and stamp[-1]):
+            if self._in_memory or ((stamp := self._stamp()) and (stamp[-1] or os.path.isdir(self.location))):
                 yield self._connect(self._reader)
                 return
             # Reading creates nothing: a store that is not there is an empty one.
@@ -87,7 +88,6 @@ class SqliteStore(Store):
     def write(self) -> Iterator[Session]:
         with self._using(self._writer):
             if not self._in_memory and not self._stamp():
-                self._reader_lets_go()
                 self._create()
             db = self._connect(self._writer)
             db.execute("BEGIN IMMEDIATE")
@@ -102,17 +102,15 @@ class SqliteStore(Store):
             db.execute("VACUUM")
             self._checkpoint(db, BUSY_SECONDS)
 
-    def _reader_lets_go(self) -> None:
-        with self._reader.lock:
-            self._reader.close()
-
     def _checkpoint(self, db: sqlite3.Connection, seconds: float) -> None:
         # The write is already durable. If a reader or a full disk is in the way, a later write catches up.
         with suppress(sqlite3.OperationalError):
             db.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-        self._writer.stamp = self._stamp()
+        before, self._writer.stamp = self._writer.stamp, self._stamp()
+        if self._reader.stamp == before:
+            self._reader.stamp = self._writer.stamp
 
     @contextmanager
     def _using(self, link: _Link) -> Iterator[None]:
@@ -124,8 +122,7 @@ class SqliteStore(Store):
                     link.close()
                 cause = error.strerror if isinstance(error, OSError) else str(error)
                 damaged = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
-                advice = " Restore it from a copy, or move it away to start afresh." if damaged else ""
-                raise StoreError(f"Cannot use {self.location}: {cause}.{advice}") from error
+                raise StoreError(f"Cannot use {self.location}: {cause}.{RESTORE if damaged else ''}") from error
 
     def _stamp(self) -> tuple[int, ...] | None:
         if self._in_memory:
@@ -148,21 +145,34 @@ class SqliteStore(Store):
         stamp = self._stamp()
         if link.db and link.stamp == stamp:
             return link.db
-        if link.stamp and (not stamp or link.stamp[0] != stamp[0]):
-            link.close()
+        for each in (self._reader, self._writer):
+            if each.stamp != stamp and each.lock.acquire(blocking=False):
+                each.close()
+                each.lock.release()
         with _creating:
             db = sqlite3.connect(self.location, link.busy_seconds, isolation_level=None, check_same_thread=False)
         try:
             if self._version(db) < len(MIGRATIONS):
                 self._migrate(db)
+            self._check_length(db)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA secure_delete = ON")
         except BaseException:
             db.close()
             raise
-        link.close()
         link.db, link.stamp = db, stamp
         return db
+
+    def _check_length(self, db: sqlite3.Connection) -> None:
+        """While another process has the file open, SQLite reads a part that was cut off as zeros."""
+        if self._in_memory:
+            return
+        db.execute("BEGIN")
+        with db:
+            (length,) = db.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()
+            log = f"{os.path.realpath(self.location)}-wal"
+            if not (os.path.exists(log) and os.path.getsize(log)) and os.path.getsize(self.location) < length:
+                raise StoreError(f"Cannot use {self.location}: the file is cut short.{RESTORE}")
 
     def _version(self, db: sqlite3.Connection) -> int:
         owner, version, tables = db.execute(

@@ -13,7 +13,7 @@ from sayso.memory.entries import TEAM_SCOPE, fingerprint, raw, scope_of, text_ke
 from sayso.memory.keywords import terms
 from sayso.memory.records import TEAM, Correction, State, User
 from sayso.memory.stores.base import Session, Store
-from sayso.memory.stores.reads import FIELDS, select
+from sayso.memory.stores.reads import FIELDS, by_id, select
 
 _NO_VECTORS = {"embedder": None, "text_vector": None, "task_vector": None}
 
@@ -26,23 +26,30 @@ def _columns(entry: Correction) -> dict[str, Any]:
     }
 
 
+def _next_revision(db: Session, scope: str) -> int | None:
+    # Revisions follow the clock where they can: a counter would repeat itself after a backup is restored.
+    now = time.time_ns() // 1000
+    sql = "UPDATE sayso_scopes SET revision = CASE WHEN revision < ? THEN ? ELSE revision + 1 END WHERE scope = ?"
+    db.execute(sql, [now, now, scope])
+    # RETURNING would save a query, but long-term Linux releases still ship a SQLite without it.
+    row = db.execute("SELECT revision FROM sayso_scopes WHERE scope = ?", [scope]).fetchone()
+    return row[0] if row else None
+
+
 class Writer:
     """A transaction on one scope. It holds the scope's row, so revisions become visible in order."""
 
     def __init__(self, db: Session, user: User) -> None:
         self.db, self.scope = db, scope_of(user)
-        # Revisions follow the clock where they can: a counter would repeat itself after a backup is restored.
-        (self._revision,) = db.execute(
-            """INSERT INTO sayso_scopes VALUES (?, ?, ?, ?) ON CONFLICT (scope) DO UPDATE SET revision = CASE
-               WHEN excluded.revision > sayso_scopes.revision THEN excluded.revision
-               ELSE sayso_scopes.revision + 1 END RETURNING revision""",
-            [self.scope, None if user is TEAM else raw(user), int.from_bytes(os.urandom(7)), time.time_ns() // 1000],
-        ).fetchall()[0]
+        db.execute(
+            "INSERT INTO sayso_scopes VALUES (?, ?, ?, 0) ON CONFLICT (scope) DO UPDATE SET epoch = sayso_scopes.epoch",
+            [self.scope, None if user is TEAM else raw(user), int.from_bytes(os.urandom(7))],
+        )
+        self._revision = _next_revision(db, self.scope)
 
-    def get(self, id: int) -> Correction | None:
+    def get(self, id: int | str) -> Correction:
         """An active or pending correction of this scope."""
-        found = select(self.db, self.scope, "id = ? AND state IN ('active', 'pending')", [id])
-        return found[0] if found else None
+        return by_id(self.db, self.scope, id)
 
     def repeats_of(self, entry: Correction) -> list[int]:
         """The ids of the active and pending corrections with the same words."""
@@ -114,8 +121,10 @@ class Writer:
     def _insert(self, key: str, entry: Correction, shared_by: str | None) -> int:
         row = _columns(entry) | {"scope": self.scope, "revision": self._revision}
         row |= {"fingerprint": key, "shared_by": shared_by}
-        sql = f"INSERT INTO sayso_corrections ({', '.join(row)}) VALUES ({', '.join('?' * len(row))}) RETURNING id"
-        return int(self.db.execute(sql, list(row.values())).fetchall()[0][0])
+        sql = f"INSERT INTO sayso_corrections ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        self.db.execute(sql, list(row.values()))
+        sql = "SELECT id FROM sayso_corrections WHERE scope = ? AND fingerprint = ?"
+        return int(self.db.execute(sql, [self.scope, key]).fetchone()[0])
 
     def _update(self, id: int, values: dict[str, Any]) -> None:
         self.db.execute(
@@ -127,8 +136,7 @@ class Writer:
 def set_vectors(store: Store, scope: str, tag: str, rows: list[tuple[Correction, object, object]]) -> None:
     """Store each correction's text and task vectors, unless it was changed or forgotten since it was read."""
     with store.write() as db:
-        sql = "UPDATE sayso_scopes SET revision = revision + 1 WHERE scope = ? RETURNING revision"
-        for (revision,) in db.execute(sql, [scope]).fetchall():
+        if revision := _next_revision(db, scope):
             for entry, *vectors in rows:
                 db.execute(
                     """UPDATE sayso_corrections SET revision = ?, embedder = ?, text_vector = ?, task_vector = ?

@@ -1,0 +1,53 @@
+import pytest
+
+from sayso import Memory
+from sayso.memory.ranking import MINILM_TAG, Bar, Candidate, bar_for, choose, relevant
+from tests.memory.helpers import episode, texts
+
+
+def candidates(*pairs):
+    return [Candidate("scope", id, id, bucket, score) for id, (bucket, score) in enumerate(pairs)]
+
+
+def test_a_crowded_bucket_yields_to_a_match_nearly_as_good():
+    assert [each.id for each in choose(candidates((0, 0.9), (0, 0.89), (0, 0.88), (1, 0.8)), 3)] == [0, 1, 3]
+
+
+def test_spreading_never_brings_in_a_weak_match_or_leaves_a_place_empty():
+    assert [each.id for each in choose(candidates((0, 0.9), (0, 0.89), (0, 0.88), (1, 0.4)), 3)] == [0, 1, 2]
+    assert len(choose(candidates(*[(0, 0.9)] * 6), 5)) == 5
+
+
+def test_another_bucket_is_found_behind_hundreds_of_better_matches(local):
+    local.record(episode(f"rule {n}", "deploy the web service today", bucket="tool_choice") for n in range(300))
+    local.add("keep it brief", prompt="deploy the web service today again", bucket="tone_format")
+    assert "keep it brief" in texts(local.recall("deploy the web service today", k=3))
+
+
+def test_near_misses_are_shown_only_beside_a_close_match_that_clears_the_bar():
+    bar = Bar(0.25, 0.2)
+    counts = [len(relevant(candidates((0, best), (0, 0.22), (0, 0.1)), bar)) for best in (0.24, 0.3, 0.8)]
+    assert counts == [0, 2, 1]
+
+
+def test_the_bar_depends_on_the_embedder_unless_the_caller_sets_it():
+    assert bar_for(MINILM_TAG, 20, None).threshold < bar_for(MINILM_TAG, 2_000, None).threshold
+    assert bar_for("8::mine", 2_000, None) == Bar(0.3, 0.3)
+    assert bar_for(MINILM_TAG, 2_000, 0.6) == Bar(0.6, 0.6)
+
+
+@pytest.mark.parametrize(
+    ("stored", "prompt"),
+    [
+        ("Stop dropping the tables", "drop a table"),
+        ("Pas de café le soir", "un CAFE noir"),
+        ("Не удаляй миграции", "добавь миграции"),
+        ("不要删除数据库", "请备份数据库"),
+        ("हिंदी में जवाब दो", "हिंदी कविता"),
+    ],
+)
+def test_keywords_match_across_endings_accents_and_scripts(path, stored, prompt):
+    memory = Memory(path)
+    memory.add(stored)
+    assert texts(memory.recall(prompt)) == [stored]
+    assert texts(memory.recall("What is the weather in Oslo?")) == []

@@ -1,0 +1,110 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayso import InputError
+from sayso.memory import TEAM
+from sayso.memory.transfer import from_record
+
+EXPORT = Path(__file__).parent / "fixtures" / "format-1.jsonl"
+TRIPLES = [
+    {
+        "session": "s1",
+        "timestamp": "2026-01-02T03:04:05Z",
+        "orig_prompt": "Résume le rapport",
+        "prior_assistant": "Voilà.",
+        "user_correction": "Non, en 中文",
+        "next_assistant": "好的",
+    },
+    {"session": "s0", "timestamp": None, "prior_assistant": "Done.", "user_correction": "no", "next_assistant": ""},
+]
+LINES = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in TRIPLES)
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "my triples.jsonl"
+
+
+def test_an_export_comes_back_the_same_and_only_once(memory):
+    first, second = memory.import_file(EXPORT), memory.import_file(EXPORT)
+    assert (first.added, first.known, second.added, second.known) == (4, 0, 0, 4)
+    assert "".join(memory.export(None)) == EXPORT.read_text(encoding="utf-8")
+
+
+def test_odd_users_and_line_separators_survive_an_export(local, file):
+    users = ["", "\0", "\ud800", "team"]
+    for user in users:
+        local.add("one\u2028two\x85three", user=user)
+    file.write_text("".join(local.export(None)), encoding="utf-8")
+    assert len(file.read_text(encoding="utf-8").splitlines()) == 4
+    for user in users:
+        local.forget_user(user)
+    local.import_file(file)
+    assert ([len(local.list(user)) for user in users], local.list(TEAM)) == ([1] * 4, [])
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        LINES.encode(),
+        LINES.encode("utf-8-sig"),
+        LINES.encode("utf-16"),
+        LINES.encode("utf-16-le"),
+        ("\n" + LINES).replace("\n", "\r\n\r\n").encode(),
+        LINES.replace("user_correction", "UserCorrection").encode(),
+        json.dumps(TRIPLES).encode(),
+        json.dumps(TRIPLES, indent=2).encode(),
+        "\n".join(json.dumps(each, indent=2) for each in TRIPLES).encode(),
+    ],
+)
+def test_triples_are_read_however_they_were_saved(local, file, data):
+    file.write_bytes(data)
+    assert local.import_file(file, "ann").skipped == ()
+    assert [(each.text, each.prompt, each.reply, each.repair, each.source) for each in local.list("ann")] == [
+        ("Non, en 中文", "Résume le rapport", "Voilà.", "好的", "s1"),
+        ("no", "", "Done.", "", "s0"),
+    ]
+
+
+def test_bad_lines_are_skipped_and_named(local, file):
+    file.write_text(LINES + '{"cut\n7\n{"text": 7}\n{"text": "a", "count": -1}\n' + "[" * 100_000, encoding="utf-8")
+    result = local.import_file(file)
+    assert (result.added, [cause.partition(":")[0] for cause in result.skipped]) == (
+        2,
+        [f"line {n}" for n in range(3, 8)],
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"just some prose", "holds no corrections"),
+        (b'{"role": "user"}', "holds no corrections"),
+        ('{"text": "café"}'.encode("cp1252"), "not UTF-8"),
+        (LINES.encode() + b'{"sayso_memory": 2, "text": "later"}', "newer sayso"),
+        (EXPORT.read_bytes(), "several users"),
+    ],
+)
+def test_a_file_that_cannot_be_used_changes_nothing(local, file, data, cause):
+    file.write_bytes(data)
+    with pytest.raises(InputError, match=cause):
+        local.import_file(file, "ann")
+    assert local.users() == []
+
+
+_KEYS = st.sampled_from(["user", "team", "sayso_memory", "count", "line", "confidence", "state", "bucket", "prompt"])
+_VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.integers(), max_size=1)
+
+
+@given(st.dictionaries(_KEYS, _VALUES, max_size=3))
+def test_any_record_is_a_storable_correction_or_a_clear_error(fields):
+    try:
+        _, entry = from_record({"text": "words", **fields})
+    except InputError as error:
+        assert str(error).endswith(".")
+    else:
+        assert entry.count >= 1 and 0 <= entry.confidence <= 1 and isinstance(entry.prompt, str)
