@@ -67,7 +67,7 @@ def mask(text: str, names: Iterable[str]) -> Masked:
     """Replace each name by `[NAME1]`, `[NAME2]` and so on, numbered by its place in `names`.
 
     A name matches as whole words, in any case, with or without its accents, and with its words joined by spaces,
-    hyphens, underscores or nothing. Where names overlap, the longest wins.
+    hyphens, underscores, dots or nothing. Of names that begin at the same word, the longest wins.
     """
     if not isinstance(text, str):
         raise InputError(f"the text to mask must be a string, not {type(text).__name__}.")
@@ -92,10 +92,11 @@ def _index(names: Iterable[str]) -> _Node:
             raise InputError(
                 f"a name to mask needs a letter or digit, and at most {MAX_NAME_CHARS} characters: {name!r:.60}"
             )
-        # Unspaced scripts are split by character, so both spellings of an accented one are needed.
+        # Unspaced scripts are split by character, so a name typed in decomposed form would miss the usual one.
         for spelling in {name, unicodedata.normalize("NFC", name)}:
             words = [_fold(word) for word in _words().findall(spelling)]
-            for path in (words, ["".join(words)]):
+            dotted = [part for word in words for part in (word, ".")][:-1]
+            for path in (words, ["".join(words)], dotted):
                 node = root
                 for word in path:
                     node = node.following.setdefault(word, _Node())
@@ -140,5 +141,7 @@ def _words() -> re.Pattern[str]:
     marks = "".join(chr(code) for code in range(0x300, 0x3100) if unicodedata.category(chr(code))[0] == "M")
     letter = rf"[^\W\d_ʼ{_UNSPACED}]"
     return re.compile(
+        # A terminal's colour code ends in a letter, which would otherwise become part of the next word.
+        r"\x1b\[[0-9;]{0,40}m|"
         rf"{letter}(?:{letter}++|[{marks}]++|[{_INVISIBLE}]++(?={letter}))*+|\d++|[^\s{_JOINERS}{_INVISIBLE}]"
     )

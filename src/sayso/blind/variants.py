@@ -42,7 +42,11 @@ VARIANTS: Mapping[str, str] = MappingProxyType(
 
 _LABEL_WITHIN = 300
 _LABEL = re.compile(r"""(?<![^\W_])(?<!non-)(?:disclosure|exposure)[*_"'`\]]{0,3}[ \t]{0,3}[:：]""", re.IGNORECASE)
-_VALUE = re.compile(r'(?:[*_]{1,3}(?=\s))?\s*+(?:"((?:[^"\\\n]++|\\.)*+)"(?=[ \t]*+(?:[,}\r\n]|\Z))|([^\r\n]*+))')
+_VALUE = re.compile(
+    # The value may stand on a later line, unless that line has a label of its own.
+    r"(?:[*_]{1,3}(?=\s))?[ \t]*+(?:\r?\n\s*+(?![*\w ]{1,30}:))?"
+    r'(?:"((?:[^"\\\n]++|\\.)*+)"(?=[ \t]*+(?:[,}\r\n]|\Z))|([^\r\n]*+))'
+)
 
 
 def wrap(prompt: str, variant: str = "v1") -> str:

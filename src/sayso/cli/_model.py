@@ -46,8 +46,8 @@ def open_model(args: argparse.Namespace) -> Model:
     timeout = seconds(args.timeout)
     named, name = _split((args.model or os.environ.get("SAYSO_MODEL", "")).strip())
     backend = _canonical(args.backend) if args.backend else named or "ollama"
-    if named and named != backend:
-        if backend != "langchain":
+    if named and named != backend and (named, backend) != ("ollama", "ollama-cloud"):
+        if named in BACKENDS and backend != "langchain":
             source = "--model" if args.model else "SAYSO_MODEL"
             raise InputError(f"--backend is {backend}, but {source} names a model of {named}.")
         name = f"{named}:{name}"

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import io
+import re
 import sys
 
 from sayso.blind import VARIANTS, mask, wrap
 from sayso.cli._io import read_input
 from sayso.errors import InputError
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +29,11 @@ def run(args: argparse.Namespace) -> int:
     if not prompt.strip():
         raise InputError("the prompt is empty. Give --prompt TEXT, a file, or text on standard input.")
     wrapped = wrap(mask(prompt, args.mask).text, args.variant)
-    # In a pipe nothing is added, so that the variant `null` changes nothing.
-    print(wrapped, end="\n" if sys.stdout.isatty() and not wrapped.endswith("\n") else "")
+    if sys.stdout.isatty():
+        print(_CONTROL.sub(lambda match: repr(match[0])[1:-1], wrapped.removesuffix("\n")))
+    else:
+        # A pipe feeds a model, so it gets exactly the prompt, in UTF-8 whatever the locale.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+        sys.stdout.write(wrapped)
     return 0

@@ -41,7 +41,6 @@ class Parser:
     def __init__(self, text: str, position: int) -> None:
         self._text = text
         self.position = position
-        self.saw_quoted_key = False
 
     def value(self, depth: int = 0) -> Any:
         first = self._peek()
@@ -61,11 +60,9 @@ class Parser:
     def _object(self, depth: int) -> dict[str, Any]:
         members: dict[str, Any] = {}
         while not self._take("}"):
-            quoted = self._peek() in _STRINGS
-            key = self._string() if quoted else self._match(_BARE_KEY, "a key")
+            key = self._string() if self._peek() in _STRINGS else self._match(_BARE_KEY, "a key")
             if not self._take(":"):
                 raise Unreadable(self.position, "a colon is missing")
-            self.saw_quoted_key |= quoted
             value = self.value(depth)
             if key in members and members[key] != value:
                 raise Unreadable(self.position, f"the key {key[:40]!r} has two values")

@@ -127,7 +127,7 @@ class ClaudeCodeModel(Backend):
             raise self._cut_off()
         # A failed login has the subtype "success", so both fields are read.
         if code or not result or result.get("is_error") or result.get("subtype", "success") != "success":
-            said = result.get("result") or result.get("errors") or result.get("subtype") or errors or output
+            said = result.get("result") or result.get("errors") or result.get("subtype") or errors.strip() or output
             raise self._failure(code, brief(said))
         structured = result.get("structured_output")
         text = str(result.get("result") or "") if structured is None else json.dumps(structured, ensure_ascii=False)

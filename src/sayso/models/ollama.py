@@ -87,7 +87,8 @@ class OllamaModel(Backend):
         self._address = _address(host)
         self._window = None if context_window is None else whole_number("context_window", context_window, least=1)
         self._think, self._allow_cloud = think, allow_cloud
-        self._facts = _Facts(self._window or _UNKNOWN_WINDOW)
+        # A generous guess, so that a server that is down is reported as that, and not as a window too small.
+        self._facts = _Facts(self._window or _USUAL_WINDOW)
         self._learnt = self._asked = -math.inf
         _library()
 

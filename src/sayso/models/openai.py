@@ -147,7 +147,7 @@ class OpenAIModel(Backend):
                 raise self._refusal(error.status_code, error.body, error.response.headers) from None
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelUnavailableError(
-                f"{self._address} does not answer as the OpenAI API does. Check the base URL, which usually ends in /v1."
+                f"{self._address} does not answer as the OpenAI API does. Check the base URL: most end in /v1."
             ) from error
 
     def _adjust(self, body: dict[str, Any], complaint: str) -> bool:

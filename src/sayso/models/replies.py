@@ -19,10 +19,12 @@ _END_OF_THOUGHT = re.compile(rf"</(?:{_THINK})>", re.IGNORECASE)
 # A brace starts an object only if a key, a comment or its own end follows. Any other is prose.
 _LANDMARK = re.compile(
     rf"<(?P<slash>/?)(?P<tag>{_THINK})>"
-    r"""|(?:\[\s*+)?\{(?=\s*+(?:["'“}]|/[/*]|\#\s|\w[\w-]*+\s*+:|\Z))""",
+    r"""|(?:\[\s*+)?\{(?=\s*+(?:["“}]|/[/*]|\#\s|(?:\w[\w-]*+|'[^'\n]*+')\s*+:|\Z))""",
     re.IGNORECASE,
 )
-_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]')
+_STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]|\n(?=```|\{)')
+_MORE_MEMBERS = re.compile(r'\s*+,\s*+"[^"\n]*+"\s*+:')
+_ONLY_SPACE = re.compile(r"\s*+\Z")
 _CUT_OFF = "the reply was cut off before its JSON ended."
 
 
@@ -73,59 +75,61 @@ def _candidates(text: str) -> Iterator[_Candidate | None]:
     position = 0
     # Some chat templates open the think tag themselves, so the reply has only its end.
     thought_end = _END_OF_THOUGHT.search(text)
+    unclosed: set[str] = set()
     while mark := _LANDMARK.search(text, position):
+        position = mark.end()
         if mark["slash"]:
-            position = mark.end()
             if thought_end and thought_end.end() == position and text.find("{", position) >= 0:
                 yield None
         elif mark["tag"]:
-            end = re.compile(f"</{mark['tag']}>", re.IGNORECASE).search(text, mark.end()) if thought_end else None
-            if end:
+            tag = mark["tag"].lower()
+            if tag not in unclosed and (end := re.compile(f"</{tag}>", re.IGNORECASE).search(text, position)):
                 position = end.end()
             elif _prominence(text, mark.start()):
                 yield _Candidate(None, 0, 0, _CUT_OFF)
                 return
             else:
-                position, thought_end = mark.end(), None
-        else:
+                unclosed.add(tag)
+        elif _prominence(text, mark.start()) or not _ONLY_SPACE.match(text, position):
             candidate, position = _read(text, mark.start())
-            if thought_end and mark.start() < thought_end.start() < position and _was_thought(text, candidate, mark):
+            if candidate.value is None and thought_end and _ends_thought(thought_end, mark.start(), position):
                 position = thought_end.end()
                 yield None
-            elif candidate:
+            else:
                 yield candidate
 
 
-def _was_thought(text: str, candidate: _Candidate | None, mark: re.Match[str]) -> bool:
-    """Whether a stretch that runs over the end of a think tag is a stray brace in the reasoning."""
-    return candidate is None or (candidate.value is None and not _prominence(text, mark.start()))
+def _ends_thought(tag: re.Match[str], start: int, end: int) -> bool:
+    """Whether a broken object is a stray brace in the reasoning. Quoted in an answer, the tag is inside a line."""
+    return start < tag.start() < end and "\n" in tag.string[tag.start() - 1 : tag.end() + 1]
 
 
-def _read(text: str, start: int) -> tuple[_Candidate | None, int]:
-    """The candidate that starts here, or None for prose, and the position after it."""
+def _read(text: str, start: int) -> tuple[_Candidate, int]:
+    """The candidate that starts here, and the position after it."""
     parser = Parser(text, start)
     prominence = _prominence(text, start)
     try:
         value = parser.value()
     except Unreadable as error:
-        if error.position == len(text) and (parser.saw_quoted_key or prominence):
+        if error.position == len(text):
             return _Candidate(None, 0, prominence, _CUT_OFF), len(text)
-        if not parser.saw_quoted_key and not prominence:
-            return None, max(parser.position, start + 1)
         # The whole of a broken object is passed over, or a part of it would be taken for the answer.
-        end = max(_end_of_brackets(text, start), error.position)
+        end = max(_end_of_broken(text, start, len(text) if prominence else error.position), error.position)
         return _Candidate(None, end - start, prominence, f"the reply is not valid JSON: {error}."), end
+    if _MORE_MEMBERS.match(text, parser.position):
+        return _Candidate(None, len(text), prominence, "the reply is not valid JSON: it closes too early."), len(text)
     if isinstance(value, list):
         value = value[0] if len(value) == 1 else None
     fault = "the reply is a list, not one JSON object."
     return _Candidate(value, parser.position - start, prominence, fault), parser.position
 
 
-def _end_of_brackets(text: str, start: int) -> int:
+def _end_of_broken(text: str, start: int, prose_from: int) -> int:
+    """Where its brackets close. A lone brace in a sentence ends sooner, at a line that opens a fence or an object."""
     depth = 0
-    for mark in _BRACKET.finditer(text, start):
+    for mark in _STRUCTURE.finditer(text, start):
         depth += (mark[0] in "{[") - (mark[0] in "}]")
-        if not depth:
+        if not depth or (mark[0] == "\n" and depth == 1 and mark.end() >= prose_from):
             return mark.end()
     return len(text)
 

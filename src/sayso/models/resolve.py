@@ -63,8 +63,13 @@ def resolve_model(spec: object, *, timeout: float = DEFAULT_TIMEOUT) -> Model:
         backend, _, name = spec.strip().partition(":")
         backend = ALIASES.get(backend.lower(), backend.lower() if backend.lower() in BACKENDS else backend)
         if backend not in BACKENDS:
-            plugin = open_plugin(backend, name)
-            return _from_langchain(spec.strip(), timeout) if plugin is None else resolve_model(plugin, timeout=timeout)
+            if (plugin := open_plugin(backend, name)) is not None:
+                model = resolve_model(plugin, timeout=timeout)
+                if model is not plugin and isinstance(model, CallableModel) and callable(plugin):
+                    # A factory's function has the same name for every model, and caches would confuse them.
+                    model.id = spec.strip()
+                return model
+            backend, name = "langchain", spec
         with _opening:
             return _built_in(backend, name.strip(), seconds(timeout), tuple(map(os.environ.get, _SETTINGS)))
     if isinstance(spec, type):
@@ -92,10 +97,10 @@ def _built_in(backend: str, name: str, timeout: float, settings: tuple[str | Non
     """One backend for each name and set of settings, so that all who use the name share its limit on concurrency."""
     if backend == "claude-cli":
         return ClaudeCodeModel(name or None, timeout=timeout)
-    if not name:
-        raise InputError(f"the backend {backend} needs the name of a model, as in {backend}:NAME.")
     if backend == "langchain":
         return _from_langchain(name, timeout)
+    if not name:
+        raise InputError(f"the backend {backend} needs the name of a model, as in {backend}:NAME.")
     if backend in _SERVICES:
         return _from_service(backend, name, timeout)
     return OllamaModel(name, allow_cloud=backend == "ollama-cloud", timeout=timeout)
