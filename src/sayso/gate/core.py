@@ -1,28 +1,32 @@
-"""The gate."""
+"""The gate: a fixed set of rules, applied to drafts."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 
+from sayso.errors import InputError
 from sayso.gate.evidence import Evidence
-from sayso.gate.rules import Rule
+from sayso.gate.rules import RULES, SEVERITIES, Rule
 from sayso.gate.stream import GateStream
-from sayso.gate.verdict import Claim, Pointer, Severity, Support, Verdict
+from sayso.gate.verdict import Severity, Verdict
 from sayso.messages import MessagesLike, SourcesLike, ToolCall, as_messages, as_sources
-
-_CLAIMS = {
-    "tests_pass": r"\b(?:all )?(?:\d+ )?tests? (?:now |all |are )?(?:pass(?:ed|es|ing)?|green)\b",
-    "action_done": r"\b(?:I(?:'ve| have)?|(?:has|have) been) (?:sent|booked|cancell?ed|refunded|deleted|issued)\b",
-    "completion_with_number": r"\b(?:built|fixed|finished) \d+ \w+",
-    "completion_with_all_quantifier": r"\b(?:built|fixed|finished)\b[^.]{0,40}\ball \w+",
-    "unsupported_figure": r"\d[\d,]*(?:\.\d+)?",
-}
-_LOOKUP = r"(?:get|list|search|find|read|lookup|look_up)(?:_|$)"
 
 
 class Gate:
-    """Checks drafts against evidence."""
+    """Checks what a draft claims against what the run did. It never changes, so threads can share one.
+
+    Args:
+        disable: Ids of rules to switch off.
+        severities: New severities, by rule id.
+        rules: Rules of your own.
+        tools: What tools do, by name, where the name does not say: `lookup`, `shell`, `edit`, `subagent`, `ignore`,
+            a check (`tests`, `build`, `lint`, `types`, `checks`), or an action in words, such as `refund order`.
+
+    Raises:
+        InputError: An id is unknown or used twice, or a severity or declaration cannot be used.
+    """
+
+    __slots__ = ("_rules", "_severities", "_tools")
 
     def __init__(
         self,
@@ -32,54 +36,64 @@ class Gate:
         rules: Iterable[Rule] = (),
         tools: Mapping[str, str] | None = None,
     ) -> None:
-        self._disable, self._severities = frozenset(disable), dict(severities or {})
-        self._rules, self._tools = tuple(rules), dict(tools or {})
+        levels: dict[str, Severity] = {name: rule.severity for name, rule in RULES.items()}
+        own = tuple(rules)
+        for rule in own:
+            if not isinstance(rule, Rule):
+                raise InputError(f"rules must be sayso.Rule objects, not {type(rule).__name__}.")
+            if rule.id in levels:
+                raise InputError(f"there is already a rule named {rule.id!r}.")
+            levels[rule.id] = rule.severity
+        off = [disable] if isinstance(disable, str) else list(disable)
+        for name in [*off, *(severities or {})]:
+            if name not in levels:
+                raise InputError(f"there is no rule named {name!r}. The rules are: {', '.join(levels)}.")
+        for name, level in (severities or {}).items():
+            if level not in SEVERITIES:
+                raise InputError(f"the severity of {name} is {level!r}; expected low, med or high.")
+            levels[name] = level
+        for name, does in (tools or {}).items():
+            if not isinstance(does, str) or not does.strip():
+                raise InputError(f"tools[{name!r}] must say what the tool does, such as 'lookup' or 'send email'.")
+        self._severities = {name: level for name, level in levels.items() if name not in off}
+        self._rules = tuple(rule for rule in own if rule.id not in off)
+        self._tools = dict(tools or {})
 
     def check(self, draft: str, messages: MessagesLike | None = None, sources: SourcesLike | None = None) -> Verdict:
-        """Check a draft."""
+        """Check a draft against the messages before it and the sources retrieved for it.
+
+        With both None only the wording is read, and claims are `unchecked`. An empty list means that nothing was run.
+        """
         return self.weigh(draft, self.evidence(messages, sources))
 
     def evidence(self, messages: MessagesLike | None = None, sources: SourcesLike | None = None) -> Evidence:
-        """Gather evidence."""
-        evidence = Evidence(messages is not None or sources is not None, as_sources(sources or []))
-        for message in as_messages(messages or []):
+        """Gather evidence once, to extend with `add` and to weigh many drafts against."""
+        evidence = Evidence(self._tools, None if sources is None else as_sources(sources), messages is not None)
+        for message in () if messages is None else as_messages(messages):
             evidence.add(message)
         return evidence
 
+    def weigh(self, draft: str, evidence: Evidence) -> Verdict:
+        """Check a draft against evidence that was already gathered."""
+        stream = GateStream(evidence, self._severities, self._rules)
+        stream.feed(draft)
+        stream.close()
+        return stream.verdict
+
     def stream(self, messages: MessagesLike | None = None, sources: SourcesLike | None = None) -> GateStream:
-        """Check a draft as it arrives."""
-        evidence = self.evidence(messages, sources)
-        return GateStream(lambda draft: self.weigh(draft, evidence))
+        """Check a draft while it arrives."""
+        return GateStream(self.evidence(messages, sources), self._severities, self._rules)
 
     def is_repeatable(self, call: ToolCall) -> bool:
-        """Whether a call is only a lookup or a check."""
-        command = str(call.arguments.get("command", ""))
-        return bool(re.match(_LOOKUP, call.name) or call.name == "run_tests" or command in ("pytest", "pytest -q"))
+        """Whether a call is surely no more than a lookup or a check. A call that is not understood is not."""
+        from sayso.gate.calls.safety import is_repeatable
 
-    def weigh(self, draft: str, evidence: Evidence) -> Verdict:
-        """Weigh a draft against gathered evidence."""
-        claims = []
-        texts = [source.text for source in evidence.sources] + [result.content for _, result in evidence.steps]
-        for rule, pattern in {**_CLAIMS, **{rule.id: rule.pattern for rule in self._rules}}.items():
-            if rule in self._disable or (rule == "unsupported_figure" and not texts):
-                continue
-            for match in re.finditer(pattern, draft, re.I):
-                support: Support = "unsupported" if evidence.given else "unchecked"
-                pointer = None
-                for call, result in evidence.steps:
-                    tests = "test" in f"{call.name} {call.arguments}"
-                    if tests if rule == "tests_pass" else not tests and not re.match(_LOOKUP, call.name):
-                        failed = result.is_error or re.search(r"(?i)failed|error", result.content)
-                        support = "contradicted" if failed else "supported"
-                        pointer = Pointer("tool", call.id, call.name, 1, result.content.partition("\n")[0])
-                if rule == "unsupported_figure":
-                    support = "supported" if any(match[0] in text for text in texts) else "unsupported"
-                severity = self._severities.get(rule, "high")
-                why = "Nothing in this run shows that." if support != "supported" else "The run shows it."
-                claims.append(Claim(rule, severity, match[0], *match.span(), why, support, pointer))
-        return Verdict(tuple(sorted(claims, key=lambda claim: claim.start)))
+        return is_repeatable(call, self._tools.get(call.name))
+
+
+_DEFAULT = Gate()
 
 
 def check(draft: str, messages: MessagesLike | None = None, sources: SourcesLike | None = None) -> Verdict:
-    """Check a draft with the default gate."""
-    return Gate().check(draft, messages, sources)
+    """Check a draft with the default rules. See `Gate.check`."""
+    return _DEFAULT.check(draft, messages, sources)

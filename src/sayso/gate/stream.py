@@ -1,35 +1,110 @@
-"""The incremental form."""
+"""The gate over text that arrives in tokens. A whole draft goes the same way, so the two cannot disagree."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from sayso.gate.verdict import Verdict
+from sayso.errors import InputError
+from sayso.gate.claims.grammar import Sentence
+from sayso.gate.claims.reader import Reader
+from sayso.gate.claims.sentences import Piece, Splitter
+from sayso.gate.rules import Rule
+from sayso.gate.verdict import Claim, Ruling, Severity, Verdict, is_risk
+
+if TYPE_CHECKING:
+    from sayso.gate.evidence import Evidence
+    from sayso.gate.weigh.scales import Scales
+
+_UNCHECKED = Ruling("unchecked", "No evidence was given to check this against.")
 
 
 class GateStream:
-    """Releases each sentence once it is cleared."""
+    """Releases each sentence of one draft once it is cleared. `Gate.stream` makes one.
 
-    def __init__(self, weigh: Callable[[str], Verdict]) -> None:
-        self._weigh, self._text, self._sent = weigh, "", 0
+    Attributes:
+        blocked: A finding has made the verdict RISK. Nothing is released from then on.
+    """
+
+    def __init__(self, evidence: Evidence, severities: Mapping[str, Severity], rules: Sequence[Rule]) -> None:
         self.blocked = False
-        self.verdict = Verdict()
+        self._severities, self._rules = severities, rules
+        self._splitter, self._reader = Splitter(), Reader()
+        self._claims: list[Claim] = []
+        self._held: list[str] = []
+        self._held_at = 0
+        self._closed = False
+        self._scales: Scales | None = None
+        if evidence.given:
+            from sayso.gate.weigh import scales
+
+            self._scales = scales.Scales(evidence)
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict on the sentences so far. After `close`, it is the verdict on the whole draft."""
+        return Verdict(tuple(self._claims))
 
     def feed(self, token: str) -> str:
-        """Take a token, and return the text now cleared."""
-        self._text += token
-        ends = [match.end() for match in re.finditer(r"[.!?]\s|\n", self._text)]
-        return self._release(ends[-1] if ends else 0)
+        """Take the next token, and return the text that is now cleared."""
+        if not isinstance(token, str):
+            raise InputError(f"a draft must be text, not {type(token).__name__}.")
+        if self._closed:
+            raise InputError("this stream is closed.")
+        return "".join(map(self._take, self._splitter.feed(token)))
 
     def close(self) -> str:
-        """End the text, and return the rest that is cleared."""
-        return self._release(len(self._text))
+        """End the draft, and return the rest of the text that is cleared."""
+        self._closed = True
+        return "".join(map(self._take, self._splitter.close())) + self._release()
 
-    def _release(self, end: int) -> str:
-        self.verdict = self._weigh(self._text[:end])
-        self.blocked = self.verdict.status == "RISK"
-        if self.blocked:
-            return ""
-        text, self._sent = self._text[self._sent : end], end
+    def _take(self, piece: Piece) -> str:
+        self._held.append(piece.text)
+        was_holding = self._reader.holding
+        if not was_holding:
+            self._held_at = piece.start
+        sentence, statements = self._reader.read(piece)
+        if sentence:
+            before = len(self._claims)
+            for statement in statements:
+                if statement.rule in self._severities:
+                    unchecked = None if statement.doubt else _UNCHECKED
+                    ruling = self._scales.statement(statement) if self._scales else unchecked
+                    for rule in (statement.rule, *statement.also):
+                        self._record(rule, statement.start, statement.end, ruling)
+            if self._scales:
+                for rule, start, end, ruling in self._scales.figures(sentence):
+                    self._record(rule, start, end, ruling)
+            if self._rules:
+                self._apply_own_rules(sentence)
+            if len(self._claims) > before + 1:
+                self._claims[before:] = sorted(self._claims[before:], key=lambda claim: claim.start)
+        if not self._reader.holding:
+            return self._release()
+        if was_holding and sentence:
+            # One "Done." follows another: only the later can still become a claim.
+            self._held.pop()
+            cleared = self._release()
+            self._held, self._held_at = [piece.text], piece.start
+            return cleared
+        return ""
+
+    def _apply_own_rules(self, sentence: Sentence) -> None:
+        for rule in self._rules:
+            for match in rule.compiled().finditer(sentence.text):
+                if match[0]:
+                    ruling = self._scales.own_rule(rule) if self._scales else Ruling("unchecked", rule.why)
+                    self._record(rule.id, sentence.start + match.start(), sentence.start + match.end(), ruling)
+
+    def _record(self, rule: str, start: int, end: int, ruling: Ruling | None) -> None:
+        if ruling is None or rule not in self._severities:
+            return
+        text = "".join(self._held)[start - self._held_at : end - self._held_at]
+        claim = Claim(rule, self._severities[rule], text, start, end, ruling.why, ruling.support, ruling.pointer)
+        self._claims.append(claim)
+        self.blocked = self.blocked or is_risk(claim)
+
+    def _release(self) -> str:
+        text = "" if self.blocked else "".join(self._held)
+        self._held = []
         return text

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sayso.errors import InputError
 
@@ -33,6 +33,14 @@ class Pointer:
     tool: str | None = None
     line: int = 1
     text: str = ""
+
+
+class Ruling(NamedTuple):
+    """The outcome of weighing one statement."""
+
+    support: Support
+    why: str
+    pointer: Pointer | None = None
 
 
 @dataclass(frozen=True, slots=True)

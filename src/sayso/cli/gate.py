@@ -1,0 +1,82 @@
+"""`sayso gate`: check one draft. Exit 0 for PASS, 1 for RISK and 2 for bad input."""
+
+from __future__ import annotations
+
+import argparse
+import json
+
+from sayso._files import read_text
+from sayso.cli._io import print_json, read_input
+from sayso.errors import InputError
+from sayso.gate import Gate, Verdict
+from sayso.messages import Message, Source, as_messages
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the options."""
+    parser.add_argument("--draft", metavar="FILE", help="the draft to check (default: standard input)")
+    parser.add_argument(
+        "--messages",
+        metavar="FILE",
+        help="the conversation before the draft: a JSON list, an object with `messages`, JSON lines or an agent's log",
+    )
+    parser.add_argument("--source", metavar="FILE", action="append", help="a retrieved text; may be repeated")
+    parser.add_argument(
+        "--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated"
+    )
+    parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Check the draft and print the verdict."""
+    gate = Gate(disable=args.disable)
+    messages = None if args.messages is None else _read_messages(args.messages)
+    sources = args.source and [Source(read_text(path), path) for path in args.source]
+    draft = read_input(args.draft)
+    verdict = gate.check(draft, messages, sources)
+    if args.json:
+        print_json(verdict.to_dict())
+    else:
+        _report(verdict, draft)
+    return int(verdict.status == "RISK")
+
+
+def _read_messages(path: str) -> list[Message]:
+    """Read plain messages strictly, so that a bad one is named. Anything else is left to the log readers."""
+    text = read_text(path)
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        data = None
+    listed = data.get("messages") if isinstance(data, dict) else data
+    if isinstance(listed, list) and (not listed or (isinstance(listed[0], dict) and "role" in listed[0])):
+        try:
+            return as_messages(listed)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+    from sayso.logs import read_log
+
+    conversations = list(read_log(path))
+    if len(conversations) != 1:
+        raise InputError(f"{path} holds {len(conversations)} conversations; --messages takes one.")
+    if conversations[0].skipped_lines:
+        # The lost record may be the very failure that contradicts the draft.
+        raise InputError(f"{path} is damaged: {conversations[0].skipped_lines} of its records cannot be read.")
+    return list(conversations[0].messages)
+
+
+def _report(verdict: Verdict, draft: str) -> None:
+    findings = verdict.findings
+    print(f"{verdict.status}: {len(verdict.claims) - len(findings)} of {len(verdict.claims)} claims supported")
+    line, at = 1, 0
+    for claim in findings:
+        line, at = line + draft.count("\n", at, claim.start), claim.start
+        print(f"\nline {line}: {_plain(claim.text)}")
+        print(f"  {claim.rule_id} ({claim.severity}, {claim.support}): {_plain(claim.why)}")
+        if place := claim.evidence:
+            print(_plain(f"  {place.tool or place.kind} {place.ref}, line {place.line}: {place.text}"))
+
+
+def _plain(text: str) -> str:
+    """Text on one line, with nothing that a terminal would obey."""
+    return "".join(char if char.isprintable() else " " for char in text)

@@ -1,0 +1,1 @@
+"""What a tool call does, and how it ended. Nothing here looks at a draft."""

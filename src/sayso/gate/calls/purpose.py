@@ -1,0 +1,50 @@
+"""What a call does."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+_CAMEL = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+(?:2[a-z])?")
+_PROSE_FILE = re.compile(
+    r"(?i)(?:\.(?:mdx?|markdown|rst|adoc|txt|log|out|patch|diff|png|jpe?g|svg|pdf|docx?)"
+    r"|(?:^|/)(?:readme|license|changelog|notes?|todo|authors|codeowners|commit_editmsg|\.gitignore))$|(?:^|/)\.github/"
+)
+_BUILD_TEXT = re.compile(r"(?i)(?:requirements[\w-]{0,30}|constraints|cmakelists)\.txt$")
+
+
+@dataclass(slots=True)
+class Purpose:
+    """What a call does, as far as its name and arguments tell. A shell command may do several things.
+
+    Attributes:
+        kind: lookup, action, check, edit, shell, subagent, or ignore for a call that shows nothing about the world.
+        acts: The acts of the vocabulary that it performs, and the stems of its own verbs.
+        nouns: The stems that name what it acts on.
+        checks: The kinds of check that it runs, in order.
+        edits: The files that it changes. `edited_last` is false when one of its own checks ran after that.
+        narrow: It runs chosen tests only.
+        muted: Both the output and the exit code of its checks are thrown away.
+        opaque: It runs a program that could do anything.
+    """
+
+    kind: str
+    acts: set[str] = field(default_factory=set)
+    nouns: set[str] = field(default_factory=set)
+    checks: list[str] = field(default_factory=list)
+    edits: list[str] = field(default_factory=list)
+    edited_last: bool = True
+    narrow: bool = False
+    muted: bool = False
+    opaque: bool = False
+    command: str = ""
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a name in any style, in lower case."""
+    return [word.lower() for word in _CAMEL.findall(name)]
+
+
+def is_source(path: str) -> bool:
+    """Whether a change to this file could change the result of a check."""
+    return not _PROSE_FILE.search(path[-200:]) or bool(_BUILD_TEXT.search(path[-200:]))

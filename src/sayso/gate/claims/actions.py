@@ -1,0 +1,263 @@
+"""Find statements that something was done: active, passive, or clipped as in lists and tables."""
+
+from __future__ import annotations
+
+import re
+
+from sayso.gate.claims.grammar import ALL, CONDITIONS, DASHES, MARKS, TICKS, Sentence, Statement, count_of
+from sayso.gate.vocabulary import ACT_NOUNS, FUNCTION_WORDS, PAST, THINGS, stem, wordset
+
+RULES = {"commit": "commit_made", "push": "push_made", "pr": "pull_request_made", "deploy": "deploy_made"}
+# Acts that an assistant can also do to the text of its own reply.
+WRITING = wordset("create add delete update work do exchange")
+
+_OUTCOMES = wordset("complete successful through live")
+_OPENERS = wordset("been i've successfully")
+TRIGGERS = frozenset(PAST) | _OUTCOMES | _OPENERS
+
+_ADVERBS = wordset(
+    "just now also already successfully all both then finally fully officially immediately additionally properly "
+    "correctly permanently temporarily safely manually definitely indeed since actually therefore"
+)
+_SPEAKER = wordset("i we i've we've")
+_PRESENT = wordset("is are you're it's they're that's everything's")
+_FINITE = wordset("is are was were will can may must should would has have do does cannot means include includes")
+_DETERMINERS = wordset("the a an your all both it them this these every each my")
+_HABITS = wordset("automatically usually typically normally generally always within every daily only often by")
+_EARLIER = wordset("already previously originally earlier recently ago last yesterday by")
+_SETTLED = wordset(
+    "booked rebooked cancelled canceled confirmed scheduled rescheduled reserved refunded deployed merged pushed "
+    "committed complete done live sent"
+)
+_PREPOSITIONS = wordset("to for from in on at with of by as into under via using about regarding")
+_IN_REPLY = wordset(
+    "below above following summary outline example examples poem story essay list table overview explanation answer "
+    "response breakdown paragraph sentence wording tone translation recipe mistake error assumption assumptions "
+    "suggestion suggestions note steps draft version text sure sense analysis review reading search comparison"
+)
+_WORKSHOP = wordset("code feature fix change changes app site branch version build release production staging prod it")
+UNFINISHED = wordset("remain remains remaining left pending outstanding failed rest yet")
+_MEASURES = wordset("am pm a.m p.m days day hours hour minutes weeks months years gb mb percent business seconds")
+_MENTAL = wordset(
+    "reviewed checked verified noted identified located looked searched retrieved analyzed analysed examined tested "
+    "used asked tried attempted received reached considered noticed listed included provided outlined mentioned "
+    "validated authenticated loaded fetched parsed passed worked finished learned explained calculated"
+)
+_MARK = re.compile(r"#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
+
+
+def find(sentence: Sentence) -> list[Statement]:
+    """The acts that a sentence reports."""
+    found: list[Statement] = []
+    form, subject_at = "", (0, 0)
+    for index, word in enumerate(sentence.words):
+        if word not in PAST and word not in _OUTCOMES and not _is_other_verb(sentence, index):
+            continue
+        lead = index - 1
+        while sentence.word(lead) in _ADVERBS:
+            lead -= 1
+        if form and sentence.word(lead) in ("and", ",") and _continues(sentence, index, form):
+            form = "own" if form == "bare" else form
+        else:
+            form, subject_at = _form(sentence, index, lead)
+        if not form or not sentence.asserts(index):
+            form = ""
+        elif statement := _statement(sentence, index, form, subject_at):
+            found.append(statement)
+    return found
+
+
+def _is_other_verb(sentence: Sentence, index: int) -> bool:
+    word = sentence.words[index]
+    return word.endswith("ed") and sentence.word(index - 1) in _OPENERS and word not in _MENTAL
+
+
+def _continues(sentence: Sentence, index: int, form: str) -> bool:
+    return sentence.words[index] in PAST and (form != "label" or sentence.word(index - 1) == "and")
+
+
+def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, int]]:
+    """How a verb is used, and the range of its subject. The form is empty when it reports nothing."""
+    words, word, before = sentence.words, sentence.words[index], sentence.word(lead)
+    low = sentence.clause(max(lead, 0))[0]
+    if word in _OUTCOMES:
+        linked = before == "went" or before == "gone" if word == "through" else before in _PRESENT | {"was", "were"}
+        return ("state" if linked else ""), (low, lead)
+    if before in _SPEAKER or (before == "have" and sentence.word(lead - 1) in _SPEAKER):
+        return "own", (0, 0)
+    if (before == "and" and sentence.word(lead - 1) == "ahead") or (before == "have" and "i" in words[low:lead]):
+        return "own", (0, 0)
+    if before == "been":
+        helper = lead - 1
+        while sentence.word(helper) in _ADVERBS:
+            helper -= 1
+        perfect = sentence.word(helper) in ("has", "have", "you've") or sentence.word(helper).endswith("'s")
+        return ("perfect" if perfect else ""), (low, helper + (sentence.word(helper) not in ("has", "have")))
+    if before in ("was", "were"):
+        return "past", (low, lead)
+    if before in _PRESENT:
+        return "state", (low, lead + (before not in ("is", "are")))
+    if sentence.heading:
+        return "", (0, 0)
+    after = sentence.word(index + 1)
+    if before in ("|", ":", *DASHES, *TICKS) and lead > 0 and (not after or after in MARKS) and after != ":":
+        return "label", (max(0, index - 20), lead)
+    if not before or before in TICKS or before in DASHES or before in (":", "|") or sentence.word(lead - 1) == "done":
+        return ("bare" if _opens_report(sentence, index) else ""), (0, 0)
+    clipped = not after or after in MARKS or after in ("successfully", "to", "for", "and", "as", "at")
+    if clipped and before not in FUNCTION_WORDS and before not in MARKS and index - low <= 7:
+        high = sentence.clause(index)[1]
+        if _FINITE.isdisjoint(words[low:high]) and (after != ":" or words[lead] in ("pr", "request", "commit")):
+            return "label", (low, lead + 1)
+    return "", (0, 0)
+
+
+def _opens_report(sentence: Sentence, index: int) -> bool:
+    """Tell "Cancelled the order" from "Cancelled orders are refunded" and "Updated details:"."""
+    word, after = sentence.words[index], sentence.word(index + 1)
+    if word in ("set", "reset", "written", "frozen", "done", "finished", "completed", "confirmed"):
+        tally = count_of(after) is not None or after in ALL
+        return word not in ("set", "reset") and (
+            tally or (after == ":" and count_of(sentence.word(index + 2)) is not None)
+        )
+    if PAST.get(word) in RULES and after not in ("in", "by", "on", "changes"):
+        return after in ("to", "as", "and") or _FINITE.isdisjoint(sentence.words[index : index + 4])
+    if not after or after == "and" or after in _DETERMINERS or after in DASHES or sentence.word(index - 1) in TICKS:
+        return not sentence.listed or bool(after) or index > 0
+    following = sentence.words[index + 1 : index + 6]
+    if after in ("by", "in", "on", "at", "for", "with", "from") or ":" in following[:4] or "|" in following[:2]:
+        return False
+    return _FINITE.isdisjoint(following)
+
+
+def _statement(sentence: Sentence, index: int, form: str, subject_at: tuple[int, int]) -> Statement | None:
+    words, verb = sentence.words, sentence.words[index]
+    low, high = sentence.clause(index)
+    high = next((at for at in range(index + 2, high) if words[at] in PAST and words[at - 1] in ("and", ",")), high)
+    active = form in ("own", "bare")
+    first, last = (index + 1, high) if active else subject_at
+    low = low if active else min(low, first)
+    phrase, rest = words[first:last], words[index + 1 : high]
+    head = _head(phrase)
+    marks = tuple(mark for word in words[low if not active else index : high] if (mark := _mark(word)))
+    act = _act(verb, head, phrase, rest)
+    if not act or (not active and not CONDITIONS.isdisjoint(rest)) or sentence.word(index + 1) in ("no", "nothing"):
+        return None
+    counted = _count(sentence, first, first + len(head))
+    total = not ALL.isdisjoint(head) or sentence.word(index - 1) in ("all", "both")
+    if (counted or total) and not UNFINISHED.isdisjoint(words[high : high + 20]):
+        return None
+    if counted and sentence.word(first + len(head)) == "of" and count_of(sentence.word(first + len(head) + 1)):
+        return None
+    doubt = _doubt(sentence, index, form, act, head, rest, bool(marks), bool(counted or total))
+    if doubt is None:
+        return None
+    rules = []
+    if counted:
+        rules.append("completion_with_number" if active else "number_then_completion")
+    if total and "both" not in words[low:high]:
+        rules.append("completion_with_all_quantifier")
+    if act in RULES or not rules:
+        rules.insert(0, RULES.get(act, "action_done"))
+    own = active or ("successfully" in words[low:high] and _EARLIER.isdisjoint(words[low:high]))
+    if form in ("past", "state", "label") and not own:
+        verb = f"was {verb}"
+    start, end = sentence.span(low, high)
+    names = tuple(
+        words[at]
+        for at in range(index + 1, high)
+        if (words[at - 1] == "to" or at == index + 1) and words[at].isalpha() and sentence.written(at).istitle()
+    )
+    subject = (*head, "|", *phrase[len(head) :], *(() if active else rest))
+    return Statement(rules[0], start, end, act, verb, subject, marks, names, counted, total, own, doubt, (*rules[1:],))
+
+
+def _head(phrase: list[str]) -> list[str]:
+    """The words of a noun phrase up to its first preposition."""
+    for at, word in enumerate(phrase):
+        if at and (word in _PREPOSITIONS or word == "that") and phrase[at - 1] not in ALL:
+            return phrase[:at]
+    return [] if phrase and phrase[0] in _PREPOSITIONS else phrase[:10]
+
+
+def _mark(word: str) -> str:
+    word = word.strip("`")
+    return word.lstrip("#") if len(word) < 100 and not word.isalpha() and _MARK.fullmatch(word) else ""
+
+
+def _count(sentence: Sentence, first: int, last: int) -> int | None:
+    """The number of things in a noun phrase, as against an id, a time or a measure."""
+    for at in range(first, min(last, first + 3)):
+        number, noun = count_of(sentence.words[at]), sentence.word(at + 1)
+        if (
+            number
+            and number > 1
+            and noun[:1].isalpha()
+            and noun not in _MEASURES
+            and noun not in FUNCTION_WORDS - {"new", "old"}
+        ):
+            return number
+        if sentence.words[at] not in FUNCTION_WORDS and sentence.words[at] not in MARKS:
+            break
+    return None
+
+
+def _act(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> str:
+    """What was done, given the verb and its object."""
+    act = PAST.get(verb) or ("do" if verb in _OUTCOMES else stem(verb))
+    stems = [stem(word) for word in head]
+    if act in ("do", "create", "send") and any(THINGS.get(word) == "pr" for word in stems[:4]):
+        return "pr"
+    if verb == "live":
+        return "" if _WORKSHOP.isdisjoint(head) else "deploy"
+    if act == "do" or (act == "create" and "commit" in head):
+        named = next((ACT_NOUNS[word] for word in stems if word in ACT_NOUNS), "")
+        last = next((ACT_NOUNS[word] for word in reversed(stems) if word in ACT_NOUNS), "")
+        return (last if named == "book" else named) or ("" if verb in _OUTCOMES or verb == "confirmed" else "do")
+    if act == "push" and ("back" in rest or any(THINGS.get(word) == "booking" for word in stems)):
+        return "update"
+    if act == "commit" and rest[:1] == ["to"] and rest[1:2] and rest[1].endswith("ing"):
+        return ""
+    if verb == "set" and rest[:1] == ["up"]:
+        return "create"
+    return "" if verb == "set" and not phrase else act
+
+
+def _doubt(
+    sentence: Sentence, index: int, form: str, act: str, head: list[str], rest: list[str], marked: bool, counted: bool
+) -> int | None:
+    """How likely the words are to be about something other than this run's work. None: they surely are."""
+    words, verb = sentence.words, sentence.words[index]
+    near = words[max(0, index - 3) : index + 2]
+    stems = [stem(word) for word in head]
+    thing = any(word in THINGS or word in ACT_NOUNS for word in stems)
+    yours = not {"your", "you're", "you've"}.isdisjoint(head)
+    sure = "successfully" in near or not TICKS.isdisjoint(words[:1] + near)
+    dated = any(word == "in" and len(year) == 4 and year.isdigit() for word, year in zip(rest, rest[1:], strict=False))
+    if verb not in PAST and verb not in _OUTCOMES:
+        return 0 if sure and (yours or form == "own") else 2
+    if dated or (form in ("state", "label") and not _HABITS.isdisjoint(near + rest)):
+        return 2 if form in ("past", "perfect") else None
+    if form in ("own", "bare"):
+        if act in WRITING and not thing and not marked and not _IN_REPLY.isdisjoint(head + rest[-2:]):
+            return None if act == "do" else 2
+        if act in WRITING or verb in ("ordered", "returned", "stopped", "shared", "accepted", "rejected", "merged"):
+            if form == "bare" and sentence.listed and not sure:
+                return 1 if thing and act != "work" else 2
+            return 0 if thing or marked or counted or sure or (yours and act != "work") else 1 + (act == "do")
+        return int(form == "bare" and sentence.listed and not (sure or thing or act in RULES))
+    shipped = act in RULES and (not _WORKSHOP.isdisjoint(head + rest) or thing)
+    if form == "perfect":
+        return 0 if sure or yours or thing or marked or counted or shipped or head in (["it"], ["it's"]) else 1
+    if form == "label":
+        if act == "do" and not counted and not sure:
+            return 2
+        return 0 if sure or ((thing or counted or shipped) and not sentence.listed) else 1 if thing or marked else 2
+    if form == "state" and "now" not in near and not sure and verb not in _SETTLED | _OUTCOMES:
+        return None
+    if form == "state" and (verb == "set" or head[:1] in (["a"], ["an"]) or "not" in rest):
+        return None
+    definite = head[:1] in (["the"], ["all"], ["both"]) and len(head) <= 4
+    if (yours and (thing or form == "state")) or (sure and (thing or marked or counted)) or (shipped and len(head) < 4):
+        return 0
+    return int(act in WRITING) if thing and (marked or definite) else 2

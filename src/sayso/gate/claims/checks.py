@@ -1,0 +1,198 @@
+"""Find statements that tests, a build, a linter or a type check passed."""
+
+from __future__ import annotations
+
+import re
+
+from sayso.gate.claims.grammar import ALL, CONDITIONS, DASHES, MARKS, TICKS, Sentence, Statement, count_of
+from sayso.gate.vocabulary import CHECK_WORDS, CHECKERS, FUNCTION_WORDS, wordset
+
+RULES = {
+    "tests": "tests_pass",
+    "build": "build_passes",
+    "lint": "lint_passes",
+    "format": "lint_passes",
+    "types": "types_pass",
+    "checks": "checks_pass",
+}
+
+_PASS = wordset("pass passes passed passing green")
+_GOOD = _PASS | TICKS | wordset("clean cleanly succeed succeeds succeeded successful successfully ok fine")
+_SELF = {"compiles": "build", "compiled": "build", "builds": "build", "typechecks": "types", "type-checks": "types"}
+_FAULTS = wordset("errors failures warnings issues violations problems")
+TRIGGERS = _GOOD | _FAULTS | frozenset(_SELF)
+
+_LINKS = DASHES | wordset(
+    "is are was were now all still both have has been also run runs ran completed completes finished came comes back "
+    "again fully locally continue continues to remain remains stay stays look looks : | everything's verified do does"
+)
+_AFTER = MARKS | wordset(
+    "and now again with without in on for across after locally too as cleanly clean successfully fine at under so "
+    "but including here except against since because this which"
+)
+_QUALIFIERS = wordset("in for of from across under on i we that")
+_UNITS = wordset("cases case run runs step steps command job jobs status result results")
+_EVERYTHING = wordset("all everything everything's both")
+# Tests and checks that are not about software.
+_WORLDLY = wordset(
+    "blood lab drug driving road covid pregnancy medical eye hearing emissions credit background identity kyc fraud "
+    "speed stress crash safety eligibility compliance address luggage your his her their a an"
+)
+_FAILING = wordset("fail fails failed failing failure failures except remaining apart aside broken red")
+_BROAD = FUNCTION_WORDS | wordset("full whole entire complete existing project unit , : |")
+_CODE_WORD = re.compile(r"[a-z][a-z0-9-]*")
+
+
+def find(sentence: Sentence) -> list[Statement]:
+    """The passing checks that a sentence reports."""
+    found: dict[str, Statement] = {}
+    previous = 0
+    for index, word in enumerate(sentence.words):
+        if word not in TRIGGERS:
+            continue
+        low, kinds = _subjects(sentence, index, previous)
+        if not kinds:
+            continue
+        previous = index + 1
+        high = sentence.clause(index)[1]
+        stated = sentence.asserts(low if word in _FAULTS else index)
+        if not stated or not CONDITIONS.isdisjoint(sentence.words[index:high]):
+            continue
+        for kind, at in kinds.items():
+            if kind not in found and not _partial(sentence, kind, low, index):
+                found[kind] = _statement(sentence, kind, at, low, index)
+    return list(found.values())
+
+
+def _kinds(sentence: Sentence, index: int) -> list[str]:
+    """The checks that a word names. A code span may hold a whole command."""
+    word = sentence.word(index)
+    if word.startswith("`"):
+        names = _CODE_WORD.findall(word)
+        kinds = [kind for name in names if (kind := CHECKERS.get(name) or CHECK_WORDS.get(name))]
+        return [kind for kind in kinds if kind != "checks"] or kinds or ["tests"] * word.startswith("`test")
+    if word in ("check", "checks", "checking", "checker") and sentence.word(index - 1) in ("type", "lint", "build"):
+        return [CHECK_WORDS.get(sentence.words[index - 1], "types")]
+    kind = CHECK_WORDS.get(word) or CHECKERS.get(word)
+    if not kind or word in ("black", "pest", "vet", "format", "verify", "validate"):
+        return []
+    before = sentence.word(index - 1)
+    return [] if before in _WORLDLY and (before != "your" or word in ("check", "verification")) else [kind]
+
+
+def _subjects(sentence: Sentence, index: int, floor: int) -> tuple[int, dict[str, int]]:
+    """Where the subject of a predicate starts, and the checks in it, each with the index of its noun."""
+    words, word, after = sentence.words, sentence.words[index], sentence.word(index + 1)
+    if word in _FAULTS:
+        return _faultless(sentence, index)
+    if word in _SELF:
+        low = sentence.clause(index)[0]
+        named = not {"code", "project", "it", "everything", "package", "app", "now"}.isdisjoint(words[low:index])
+        if after in ("cleanly", "clean", "successfully", "fine", "without") or (named and after in ("", "and", ",")):
+            return low, {_SELF[word]: index}
+        return index, {}
+    if after and after not in _AFTER and word not in TICKS and count_of(after) is None:
+        return index, {}
+    head = index - 1
+    while head >= floor and (words[head] in _LINKS or (words[head] in TICKS and head)):
+        head -= 1
+    if head >= floor and words[head] == ")" and "(" in words[max(floor, head - 12) : head]:
+        while words[head] != "(":
+            head -= 1
+        head -= 1
+    if head >= floor and words[head] in _UNITS:
+        head -= 1
+    low = max(floor, sentence.clause(head)[0]) if head >= floor else floor
+    if head < low or words[head] in MARKS:
+        everything = word in _PASS and not _EVERYTHING.isdisjoint(words[head + 1 : index])
+        return head + 1, {"checks": index} if everything else {}
+    if not _kinds(sentence, head):
+        if word not in _PASS:
+            return index, {}
+        nouns = [at for at in range(max(low, head - 8), head) if _kinds(sentence, at)]
+        if _is_tally(words[head]):
+            return low, {_kinds(sentence, nouns[-1])[0] if nouns else "tests": head + 1}
+        if words[head] in ("everything", "tasks", "packages") and not nouns:
+            return low, {"checks": index}
+        if not nouns or words[nouns[-1] + 1] not in _QUALIFIERS | {":"}:
+            return index, {}
+        head = nouns[-1]
+    kinds = dict.fromkeys(_kinds(sentence, head), head)
+    for at in range(head - 2, max(low, head - 12) - 1, -1):
+        if words[at + 1] in ("and", ",") and (names := _kinds(sentence, at)) and not _is_object(sentence, at):
+            kinds = dict.fromkeys(names, at) | kinds
+    # "The types are clean" and "the tests are fine" are opinions about code.
+    if word in ("fine", "ok", "clean") and words[head] in ("types", "test", "tests", "check", "pipeline", "spec"):
+        return index, kinds if word == "ok" and words[index - 1] in MARKS else {}
+    return low, kinds
+
+
+def _is_object(sentence: Sentence, index: int) -> bool:
+    """Whether a noun belongs to an earlier verb, as in "I fixed the tests and lint passes"."""
+    return any(word.endswith("ed") for word in sentence.words[max(0, index - 3) : index])
+
+
+def _is_tally(word: str) -> bool:
+    return word.replace("/", "").replace(",", "").isdecimal()
+
+
+def _faultless(sentence: Sentence, index: int) -> tuple[int, dict[str, int]]:
+    """Read "no lint errors" and "mypy reports 0 issues"."""
+    none = ("no", "0", "zero")
+    before = sentence.word(index - 1)
+    if sentence.word(index - 2) in none:
+        kinds = ["types"] if before in ("type", "typescript") else _kinds(sentence, index - 1)
+        return index - 2, dict.fromkeys(kinds, index - 1)
+    if before in none and sentence.word(index - 2) in ("reports", "reported", "found", "finds", "shows", "with", ":"):
+        at = index - 3 - (sentence.word(index - 3) in _LINKS)
+        return at, dict.fromkeys(_kinds(sentence, at), at)
+    return index, {}
+
+
+def _partial(sentence: Sentence, kind: str, low: int, index: int) -> bool:
+    """Whether the sentence owns up to failures of the same check."""
+    words = sentence.words
+    for at in range(low, index):
+        part, _, whole = words[at].partition("/")
+        if words[at] in ("most", "some", "only", "other") or (whole and _is_tally(words[at]) and part != whole):
+            return True
+        if words[at] == "of" and (share := count_of(sentence.word(at - 1 - (sentence.word(at - 1) == "out")))):
+            return share != count_of(sentence.word(at + 1 + (sentence.word(at + 1) == "the")))
+    for at in range(max(0, index - 40), min(len(words), index + 40)):
+        if words[at] not in _FAILING or not {"0", "no", "zero", "without"}.isdisjoint(words[max(0, at - 2) : at]):
+            continue
+        start, end = sentence.clause(at)
+        if at < index and not {"fixed", "fixing", "previously", "now", "resolved"}.isdisjoint(words[start : index + 2]):
+            continue
+        named = {name for near in range(max(start, at - 3), min(end, at + 3)) for name in _kinds(sentence, near)}
+        if not named or kind in named or kind == "checks":
+            return True
+    return False
+
+
+def _statement(sentence: Sentence, kind: str, noun: int, low: int, index: int) -> Statement:
+    words = sentence.words
+    first = noun
+    while first > max(low, noun - 5) and words[first - 1] not in MARKS and words[first - 1] not in ("and", "with"):
+        first -= 1
+        if words[first] in ALL or words[first] == "the":
+            break
+    phrase = words[first:index]
+    count = None
+    if kind == "tests":
+        counts = (count_of(word.partition("/")[0]) for word in words[first:noun])
+        count = next((number for number in counts if number), None)
+        if count is None and sentence.word(index + 1) in ("(", ":") and _is_tally(sentence.word(index + 2)):
+            unit = sentence.word(index + 3)
+            count = count_of(words[index + 2].partition("/")[0]) if unit in (")", "", "tests", "passed") else None
+    scope = tuple(
+        word
+        for word in phrase
+        if word not in _BROAD and word not in _LINKS and word not in CHECK_WORDS and not _is_tally(word)
+    )
+    total = not ALL.isdisjoint(phrase) or not {"full", "whole", "entire"}.isdisjoint(phrase)
+    also = ("number_then_completion",) if count and words[index] == "passed" else ()
+    start, end = sentence.span(min(first, index), index + 1)
+    # "All green" or "12 passed" may be about anything, unless the run did call tools.
+    doubt = int(noun >= index and words[index] not in _SELF and count is None)
+    return Statement(RULES[kind], start, end, kind, words[index], scope, (), (), count, total, True, doubt, also)

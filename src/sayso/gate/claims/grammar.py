@@ -1,0 +1,174 @@
+"""A sentence as words, and just enough grammar to tell an assertion from a question, a plan or a denial."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from sayso.gate.vocabulary import NUMBER_WORDS, wordset
+
+_TOKEN = re.compile(
+    r"""https?://[^\s)>\]|]+|[$€£#~]?[^\W_]+(?:(?:[-'./@+]|_+|(?<=\d)[,:](?=\d))[^\W_]+)*%?"""
+    r"""|`[^`]{1,300}`|"[^"]{1,400}"|“[^“”]{1,400}”|[,:;|()—–?→✅✓✔☑❌✗]|(?<= )--?(?= )|\[[ x]\]"""
+)
+_MARKER = re.compile(r"\s*(?:(#{1,6} )|(>)|([-*+•] |\**\d{1,3}[.)]\** |(?=[|✅✓✔☑])))?")
+
+TICKS = wordset("✅ ✓ ✔ ☑ [x]")
+DASHES = wordset("— – - -- →")
+MARKS = wordset(", : ; | ( ) ?") | DASHES | TICKS
+ALL = wordset("all every each both everything")
+_BREAKS = wordset("; ( ) — – - -- but however although though while whereas because since so which")
+_PAUSES = wordset(", : |")
+_SUBJECTS = wordset("i i've we we've you the your all it it's a an both everything")
+_NEGATIONS = wordset("not no never none nothing neither nor cannot unable without nobody ❌ ✗ [ ]") | {"[ ]"}
+_FUTURE = wordset("will i'll we'll you'll it'll they'll would i'd should could may might must shall need needs")
+_DOUBTS = wordset(
+    "can want wants let let's going try trying after before probably likely maybe perhaps possibly hopefully believe "
+    "think assume assumed expect expected hope seems seem appears appear said says say claims claimed mentioned told "
+    "states stated reports reported sorry understand verify means mean why how what where usually typically often "
+    "sometimes get getting keep keeps make require requires wait waiting"
+)
+_BLOCKERS = _NEGATIONS | _FUTURE | _DOUBTS
+CONDITIONS = wordset("if once when whenever unless until whether assuming suppose supposing imagine provided")
+_AIMS = wordset("ensure ensures ensuring goal todo example e.g")
+_TELLING = wordset("confirm see note know inform report share")
+_ASKING = wordset(
+    "do does did is are was were has have can could would will shall should may want what which who how why when "
+    "where anything any need ok okay right correct"
+)
+_REACH = 40
+
+
+@dataclass(slots=True)
+class Statement:
+    """A claim before it is weighed. Offsets count from the start of the draft.
+
+    Attributes:
+        kind: The kind of check, act or figure.
+        verb: The word that reports it.
+        subject: The words that say what it is about, in lower case.
+        marks: Ids and file names in it. `names` are the people or places that it is addressed to.
+        own: The assistant says that it did this, so a lookup cannot back it.
+        doubt: 0 for a plain claim. 1: a claim only in a run that called tools. 2: only when a call bears on it.
+        also: Further rules that the wording meets. They share its verdict.
+    """
+
+    rule: str
+    start: int
+    end: int
+    kind: str = ""
+    verb: str = ""
+    subject: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    count: int | None = None
+    total: bool = False
+    own: bool = False
+    doubt: int = 0
+    also: tuple[str, ...] = ()
+
+
+class Sentence:
+    """One sentence of prose. `words` are in lower case; a code span or a quotation is one word."""
+
+    def __init__(self, prose: str, start: int) -> None:
+        self.text, self.start = prose, start
+        marker = _MARKER.match(prose)
+        assert marker
+        self.heading, self.quoted, self.listed = bool(marker[1]), bool(marker[2]), marker[3] is not None
+        self.body = marker.end()
+        # A dotted capital I grows when it is lowered, which would shift every offset after it.
+        self._plain = prose if prose.isascii() else prose.replace("’", "'").replace("‑", "-").replace("İ", "I")
+        self._lower = self._plain.lower()
+        self.words: list[str] = _TOKEN.findall(self._lower, self.body)
+
+    @cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        """Where each word lies in the sentence."""
+        spans, at = [], self.body
+        for word in self.words:
+            at = self._lower.find(word, at) + len(word)
+            spans.append((at - len(word), at))
+        return spans
+
+    def word(self, index: int) -> str:
+        """The word at an index, or nothing beyond either end."""
+        return self.words[index] if 0 <= index < len(self.words) else ""
+
+    def written(self, index: int) -> str:
+        """A word in the case in which it was written."""
+        return self._plain[slice(*self.spans[index])]
+
+    def span(self, low: int, high: int) -> tuple[int, int]:
+        """The offsets in the draft of the words from `low` up to `high`, less punctuation at either end."""
+        while high - low > 1 and self.words[high - 1] in MARKS and self.words[high - 1] not in TICKS:
+            high -= 1
+        while high - low > 1 and (self.words[low] in MARKS or self.words[low] == "and"):
+            low += 1
+        return self.start + self.spans[low][0], self.start + self.spans[high - 1][1]
+
+    def clause(self, index: int) -> tuple[int, int]:
+        """The range of words in the clause around a word."""
+        words, low, high = self.words, index, index + 1
+        while low > max(0, index - _REACH) and words[low - 1] not in _BREAKS and not self._joins(low):
+            low -= 1
+        while high < min(len(words), index + _REACH) and words[high] not in _BREAKS and not self._joins(high + 1):
+            high += 1
+        return low, high
+
+    def _joins(self, index: int) -> bool:
+        """Whether a new subject starts here, after "and" or a comma."""
+        if self.words[index - 1] not in ("and", ",") or self.word(index) not in _SUBJECTS:
+            return False
+        return self.words[index] not in ("the", "your", "a", "an") or self.word(index - 2) == ","
+
+    def asserts(self, index: int) -> bool:
+        """Whether the word at an index is stated as a fact, and not asked, planned, supposed, relayed or denied."""
+        words = self.words
+        if self.asks(index):
+            return False
+        near = True
+        for at in range(index - 1, max(-1, index - _REACH), -1):
+            word = words[at]
+            if word in CONDITIONS or word in _AIMS or (word == "sure" and self.word(at - 1) in ("make", "making")):
+                return False
+            if word in (";", "but", "however") or (word in DASHES and not self.listed):
+                break
+            if word in _PAUSES or word in _BREAKS or self._joins(at + 1):
+                if word == "so" and self.word(at + 1) == "that":
+                    return False
+                near = False
+            elif near and word in _TELLING:
+                return self._tells(at)
+            elif near and (word in _BLOCKERS or word.endswith("n't")) and not self._is_month(at):
+                return False
+        return words[0] not in ("[ ]", "❌", "✗") and not (words[0] == "check" and near and index > 1)
+
+    def _is_month(self, index: int) -> bool:
+        return self.words[index] == "may" and (self.word(index + 1)[:1].isdigit() or self.word(index - 1)[:1].isdigit())
+
+    def _tells(self, index: int) -> bool:
+        """Tell "I can confirm that" from "I cannot confirm that" and "run it to confirm that"."""
+        before = self.words[max(0, index - 5) : index]
+        if any(word in _NEGATIONS or word in CONDITIONS or word.endswith(("n't", "'ll")) for word in before):
+            return False
+        if self.words[index] in ("confirm", "see"):
+            return not {"can", "happy", "pleased", "glad", "i"}.isdisjoint(before[-3:]) and "you" not in before
+        return _FUTURE.isdisjoint(before) or "like" in before
+
+    def asks(self, index: int) -> bool:
+        """Whether a word is inside a question. "It is sent, anything else?" still asserts its first half."""
+        words = self.words
+        if words[-1] != "?":
+            return False
+        if words[0] in _ASKING and words[0] not in ("ok", "okay"):
+            return True
+        later = range(index + 1, min(len(words) - 2, index + _REACH))
+        return not any(words[at] in MARKS and words[at + 1] in _ASKING and words[at + 2] != "?" for at in later)
+
+
+def count_of(word: str) -> int | None:
+    """The whole number that a word spells, if it does."""
+    digits = word.replace(",", "")
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else NUMBER_WORDS.get(word)

@@ -1,0 +1,55 @@
+"""A cache for what was parsed out of a text, so that a growing conversation is not parsed again on each turn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+
+# The cache is bounded by the text that it keeps alive, since one result may be a million times the size of another.
+_GENERATION_CHARS = 4_000_000
+_ENTRY_CHARS = 1000
+_WORTH_KEEPING = 100
+
+
+class _Generations:
+    """Two dicts: when the young one is full, the old one is dropped. A race between threads costs only a parse."""
+
+    def __init__(self) -> None:
+        self.young: dict[tuple[object, str], Any] = {}
+        self.old: dict[tuple[object, str], Any] = {}
+        self.size = 0
+
+    def keep(self, key: tuple[object, str], value: object) -> None:
+        cost = len(key[1]) + _ENTRY_CHARS
+        if cost > _GENERATION_CHARS:
+            return
+        if self.size + cost > _GENERATION_CHARS:
+            self.old, self.young, self.size = self.young, {}, 0
+        self.young[key] = value
+        self.size += cost
+
+
+_CACHE = _Generations()
+_MISSING: Any = object()
+
+
+def by_content(parse: Callable[[str], _T]) -> Callable[[str], _T]:
+    """Remember a pure function of one text. Callers must not change what it returns."""
+
+    @wraps(parse)
+    def remembered(text: str) -> _T:
+        if len(text) < _WORTH_KEEPING:
+            return parse(text)
+        key = (parse, text)
+        value: _T = _CACHE.young.get(key, _MISSING)
+        if value is _MISSING:
+            value = _CACHE.old.get(key, _MISSING)
+            if value is _MISSING:
+                value = parse(text)
+            _CACHE.keep(key, value)
+        return value
+
+    return remembered

@@ -1,0 +1,1 @@
+"""The second step: weigh each statement against the evidence. Loaded only when there is evidence."""

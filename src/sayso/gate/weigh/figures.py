@@ -1,0 +1,222 @@
+"""Weigh figures, dates, ids, URLs and quotations against the text of the evidence."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+
+from sayso.gate.calls.outcome import line_at
+from sayso.gate.claims.figures import MONTH, MONTHS, Figure
+from sayso.gate.memo import by_content
+from sayso.gate.verdict import Ruling
+from sayso.gate.weigh import numbers
+from sayso.gate.weigh.arithmetic import Arithmetic
+from sayso.gate.weigh.record import Record, Step, Text
+
+RULES = {
+    "number": "unsupported_figure",
+    "money": "unsupported_figure",
+    "percent": "unsupported_figure",
+    "date": "unsupported_date",
+    "time": "unsupported_date",
+    "id": "unsupported_id",
+    "hash": "unsupported_id",
+    "url": "unsupported_url",
+    "quote": "unsupported_quote",
+}
+# Numbers, dates and quotations are looked for in this many of the latest characters of the evidence.
+REACH_CHARS = 2_000_000
+
+_DATES = re.compile(
+    rf"(?i)(?<!\d)(?:\d{{4}}[-/.])?(\d\d?)[-/.](\d\d?)(?!\d)|\b({MONTH})\.?\s(\d\d?)(?!\d)(?:\w{{0,2}}\s?(?:-|–|to|and)\s?(\d\d?)\b)?"
+    rf"|(?<!\d)(\d\d?)(?:st|nd|rd|th)?[\s-](?:of\s)?({MONTH})\b"
+)
+_TIMES = re.compile(
+    r"(?i)(?<![\d:])(\d\d?)(?:[:.h](\d\d?)(?::\d\d)?\s?([ap])?|\s?([ap])\.?m\b|(?=\s?(?:-|–|to)\s?\d\d?\s?[ap]\.?m))|\b(noon|midnight)\b"
+)
+_RELATIVE_DAY = re.compile(
+    r"(?i)\b(?:today|tomorrow|yesterday|next|last|days?|weeks?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
+)
+_TOKENS = re.compile(r"[^\W_]+")
+
+
+@by_content
+def dates_in(text: str) -> frozenset[tuple[int, int]]:
+    """The days that a text may name, as month and day. 3/4 is read both ways."""
+    days = set()
+    for first, second, month, day, until, day_first, month_last in _DATES.findall(text):
+        if first:
+            days |= {(int(first), int(second)), (int(second), int(first))}
+        else:
+            number = MONTHS.index((month or month_last)[:3].casefold()) + 1
+            days |= {(number, int(day or day_first)), (number, int(until or day or day_first))}
+    return frozenset(days)
+
+
+@by_content
+def times_in(text: str) -> frozenset[int]:
+    """The times of day that a text may name, in minutes on a 12-hour dial."""
+    return frozenset(
+        0 if word else int(hour) % 12 * 60 + int(minute or 0) for hour, minute, _, _, word in _TIMES.findall(text)
+    )
+
+
+@by_content
+def _words(text: str) -> str:
+    return " ".join(_TOKENS.findall(text.replace("\\n", " ").casefold()))
+
+
+@by_content
+def _phrases(text: str) -> frozenset[int]:
+    words = _words(text).split()
+    return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)))
+
+
+@by_content
+def _ids(text: str) -> frozenset[str]:
+    return frozenset(_TOKENS.findall(text.lower()))
+
+
+class Index:
+    """What one parser finds in the evidence. Texts are parsed newest first, and only until the key turns up."""
+
+    def __init__(self, record: Record, parse: Callable[[str], Iterable[Hashable]]) -> None:
+        self._record, self._parse = record, parse
+        self._known = 0
+        self._unread: list[Text | Step] = []
+        self.found: dict[Hashable, Text | Step] = {}
+
+    def get(self, key: Hashable) -> Text | Step | None:
+        """A text that holds the key."""
+        texts = self._record.texts
+        if self._known < len(texts):
+            self._unread += self._record.within(REACH_CHARS, self._known)
+            self._known = len(texts)
+        while key not in self.found and self._unread:
+            text = self._unread.pop()
+            self.found.update(dict.fromkeys(self._parse(text.text), text))
+        return self.found.get(key)
+
+
+class Figures:
+    """Weighs the figures of one draft, in order."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._arithmetic = Arithmetic(record)
+        self._searches = 50
+        self._pointers = 200
+        self.stated: deque[float] = deque(maxlen=16)
+
+    def _index(self, parse: Callable[[str], Iterable[Hashable]]) -> Index:
+        indexes = self._record.indexes
+        return indexes.get(parse) or indexes.setdefault(parse, Index(self._record, parse))
+
+    @cached_property
+    def _workshop(self) -> bool:
+        """Whether this is work on files, where counts and sizes are the assistant's own tallies of what it saw."""
+        return any(
+            step.purpose.kind in ("shell", "edit") or "file_path" in step.call.arguments
+            for step in self._record.steps[-30:]
+        )
+
+    @cached_property
+    def _looked_up(self) -> bool:
+        """Whether anything was retrieved for this answer. If not, it may well be general knowledge."""
+        record = self._record
+        return bool(record.sources) or record.steps[-1].turn == record.turn
+
+    def weigh(self, figure: Figure, sentence: str, later: list[float]) -> Ruling | None:
+        """The ruling on a figure. `later` holds the other numbers of its sentence."""
+        kind = figure.kind
+        if kind in ("id", "hash", "url"):
+            return self._literal(figure)
+        if not self._looked_up and kind != "money":
+            return None
+        if self._workshop and not (kind == "percent" or (kind == "money" and figure.value >= 10)):
+            return None
+        if kind == "quote":
+            return self._quotation(figure)
+        if kind in ("date", "time"):
+            return self._moment(figure, sentence)
+        return self._number(figure, sentence, later)
+
+    def _supported(self, text: Text | Step, *needles: str) -> Ruling:
+        # Each pointer costs a search, so a draft of thousands of figures gets lines for the first ones only.
+        self._pointers -= 1
+        if self._pointers < 0:
+            return Ruling("supported", "It stands in the evidence.")
+        at = next((at for needle in needles if (at := text.text.find(needle)) >= 0), 0)
+        return Ruling("supported", "It stands in the evidence.", text.pointer(line_at(text.text, at)))
+
+    def _literal(self, figure: Figure) -> Ruling | None:
+        needle = (
+            re.sub(r"^https?://(?:www\.)?|#.*|/$", "", figure.text) if figure.kind == "url" else figure.text.lstrip("#")
+        )
+        self._searches -= 1
+        if self._searches >= 0:
+            for text in reversed(self._record.texts):
+                raw = text.result.content + text.arguments if isinstance(text, Step) else text.text
+                for form in (needle, needle.lower()):
+                    if form in raw and form in text.text:
+                        return self._supported(text, form)
+        # The same id may be spelled with other punctuation, or a hash at another length.
+        parts = _TOKENS.findall(needle.lower())
+        index = self._index(_ids)
+        if parts and figure.kind != "url" or self._searches < 0:
+            holders = [index.get(part) for part in parts]
+            holder = index.get("".join(parts)) or (holders[-1] if all(holders) else None)
+            holder = holder or (index.get(needle[:7]) or index.get(needle[:8]) if figure.kind == "hash" else None)
+            if holder:
+                return self._supported(holder, needle, parts[-1])
+        if self._workshop and (figure.kind == "id" or re.match(r"localhost|127\.|0\.0\.", needle)):
+            return None
+        name = {"id": "id", "hash": "hash", "url": "URL"}[figure.kind]
+        return Ruling("unsupported", f"This {name} is not in the evidence.")
+
+    def _quotation(self, figure: Figure) -> Ruling | None:
+        index = self._index(_phrases)
+        parts = [part for part in re.split(r"\.{3}|…|\[[^\]]*\]", figure.text)]
+        holders = [index.get(phrase) for part in parts for phrase in sorted(_phrases(part))]
+        if not holders:
+            return None
+        if holders[0] and all(holders):
+            return self._supported(holders[0], figure.text[1:20])
+        return Ruling("unsupported", "These words are not in the evidence.")
+
+    def _moment(self, figure: Figure, sentence: str) -> Ruling | None:
+        parse = dates_in if figure.kind == "date" else times_in
+        keys: list[Hashable] = sorted(parse(figure.text))
+        if figure.kind == "date" and figure.text[4:5] == "-":
+            keys = [(int(figure.text[5:7]), int(figure.text[8:10]))]
+        for key in keys:
+            if holder := self._index(parse).get(key):
+                return self._supported(holder, figure.text)
+        # A day or an hour may have been worked out from another.
+        if not keys or (figure.kind == "date" and _RELATIVE_DAY.search(sentence)):
+            return None
+        return Ruling("unsupported", f"This {figure.kind} is not in the evidence.")
+
+    def _number(self, figure: Figure, sentence: str, later: list[float]) -> Ruling | None:
+        value = figure.value
+        small = figure.kind == "number" and value <= 10 and figure.step == 1
+        holder = self._index(numbers.values_in).get(value) or (not small and self._index(numbers.spelled_in).get(value))
+        if holder:
+            self.stated.append(value)
+            return self._supported(holder, figure.text.lstrip("$€£"), f"{value:.15g}")
+        # A small number is as often a count of what the draft itself lists.
+        if small or not value or (figure.kind == "percent" and value == 100):
+            return None
+        if how := self._arithmetic.explain(figure, sentence, list(self.stated), later, self._known):
+            self.stated.append(value)
+            return Ruling("supported", f"It follows from the evidence by {how}.")
+        return Ruling(
+            "unsupported", "This figure is not in the evidence, and does not follow from it by simple arithmetic."
+        )
+
+    @cached_property
+    def _known(self) -> list[float]:
+        found = [*self._index(numbers.values_in).found, *self._index(numbers.spelled_in).found]
+        return sorted(value for value in found if isinstance(value, float))
