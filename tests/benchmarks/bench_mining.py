@@ -14,7 +14,7 @@ from hermeneutic.triples import mine_dir, mine_file
 
 from sayso import Memory, detect_correction
 from sayso.cli.mine import mine_files
-from sayso.logs import find_logs, read_log
+from sayso.logs import find_logs, read_file
 from sayso.memory.episodes import ACTIVE_CONFIDENCE, find_episodes
 from sayso.memory.mining import Miner
 from tests.benchmarks import fit_detector
@@ -124,11 +124,13 @@ def speed(logs, scratch):
         size = copy_logs(logs, [format], folder, 3)
         jobs = [
             lambda: list(mine_dir(folder, format)),
-            lambda: [found for each in read_log(folder, tools=False, context=True) for found in find_episodes(each)],
+            lambda: [[*find_episodes(each)] for path in find_logs(folder) for each in read_file(path, tools=False)],
             lambda: mine(folder, scratch / f"{format}-{next(runs)}.db"),
             lambda: mine(folder, scratch / f"{format}-0.db"),
         ]
-        theirs, *ours = (size / best_seconds(job) for job in jobs)
+        # Taking turns spreads any other load on the machine over all the jobs alike.
+        rounds = [[best_seconds(job, 1) for job in jobs] for _ in range(7)]
+        theirs, *ours = size / np.min(rounds, axis=0)
         return [format, f"{size:.0f}", f"{theirs:.0f}", *(f"{rate:.0f} ({rate / theirs:.1f}x)" for rate in ours)]
 
     header = ["Logs", "MB", "hermeneutic, MB/s", "sayso, finding", "sayso, finding and storing", "sayso, unchanged"]

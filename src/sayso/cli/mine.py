@@ -10,14 +10,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sayso.cli._io import print_json
 from sayso.cli._store import add_store_options, open_memory
 from sayso.errors import InputError
-from sayso.logs import FORMATS, LogError, Seen, find_logs, group_logs, read_file
+from sayso.logs import FORMATS, LogError, Seen, find_logs, read_file
 from sayso.memory.mining import Miner
 from sayso.messages import Conversation
 
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
 
 _EXPORT_START = b'{"sayso_memory"'
 _QUIET_SECONDS = 5.0
+# This keeps memory flat. A repeat of an older turn is still caught by the store.
+_TURNS_REMEMBERED = 20_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -83,26 +84,35 @@ def run(args: argparse.Namespace) -> int:
 
 
 def mine_files(miner: Miner, paths: list[Path], format: str, *, rescan: bool) -> _Files:
-    changed = [path for path in paths if rescan or not miner.is_unchanged(path)]
+    """Mine the files that have changed, and report each fault as it is met."""
+    changed = paths if rescan else list(miner.changed(paths))
     files = _Files(len(paths), unchanged=len(paths) - len(changed))
-    done = count(1)
-    with _progress("Reading logs") as advance:
-        for group in group_logs(changed):
-            seen = Seen()
-            for path in group:
-                try:
-                    skipped = miner.mine(path, _read(path, format, seen))
-                except LogError as error:
-                    files.unreadable.append({"path": error.path, "cause": error.cause})
-                    _warn(str(error))
-                else:
-                    files.read += skipped is not None
-                    files.without_messages += skipped is None
-                    if skipped:
-                        files.skipped_lines[str(path)] = skipped
-                        _warn(f"{path}: skipped {_count(skipped, 'unreadable line')}.")
-                advance(next(done), len(changed))
+    seen, turns_before = Seen(), 0
+    with miner, _progress("Reading logs") as advance:
+        # The largest first, so that a resumed session is read whole and its earlier copies add nothing.
+        for done, path in enumerate(sorted(changed, key=_size, reverse=True), 1):
+            try:
+                skipped = miner.mine(path, _read(path, format, seen))
+            except LogError as error:
+                files.unreadable.append({"path": error.path, "cause": error.cause})
+                _warn(str(error))
+            else:
+                files.read += skipped is not None
+                files.without_messages += skipped is None
+                if skipped:
+                    files.skipped_lines[str(path)] = skipped
+                    _warn(f"{path}: skipped {_count(skipped, 'unreadable line')}.")
+            if miner.tally.user_turns - turns_before > _TURNS_REMEMBERED:
+                seen, turns_before = Seen(), miner.tally.user_turns
+            advance(done, len(changed))
     return files
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
 
 
 def _read(path: Path, format: str, seen: Seen) -> Iterator[Conversation]:

@@ -154,7 +154,7 @@ _EMPTY = word_set(
 
 @cache
 def _matcher() -> Matcher:
-    groups = {}
+    groups: dict[str, list[str]] = {}
     for bucket, (sure, hints) in _SIGNS.items():
         groups |= {f"sure {bucket}": sure, f"hint {bucket}": hints}
     return Matcher(groups)

@@ -138,7 +138,12 @@ FOR: dict[str, list[str]] = {
     "wants_otherwise": ["but i want|wanted|need|needed|asked|expected|meant", "i want|wanted it|this|that to"],
     "checks_up": ["did|have you"],
     "forbids": ["^ do not ever? _", "^ never ever? _", "^ no more", "you should|must not|never"],
-    "opens_forbidding": ["^^ no? ,|.? please? do not ever? _", "^^ no? ,|.? never _", "^^ no more"],
+    "opens_forbidding": [
+        "^^ no? ,|.? please? do not ever? _",
+        "^^ no? ,|.? never _",
+        "^^ no more",
+        "^^ no _ _? ,? please",
+    ],
     "stop_doing": [
         "^ stop|quit -ing|with",
         "can|could|would|will you please? stop",
@@ -242,6 +247,7 @@ AGAINST: dict[str, list[str]] = {
         f"{_IT} works|worked {_END}|now",
         "you are|were right",
     ],
+    "flatters": ["you are not wrong|kidding|alone", "you did not have|need to .|,", "you never cease|know|disappoint"],
     "thanks": ["thanks|thank|appreciate|cheers"],
     "declines": [
         "^^ no ,|.? thanks|thank|problem|worries|worry|rush|nothing|idea",
@@ -255,6 +261,7 @@ AGAINST: dict[str, list[str]] = {
         "not yet|bad",
         "not right? now",
         "never mind",
+        "^ do not you|we|they|i",
         "do not worry|forget|know|bother|mind|care|have|hesitate|think|remember",
         "never heard|been|had|tried|seen|received|got",
     ],

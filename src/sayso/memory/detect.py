@@ -12,10 +12,10 @@ from sayso.errors import InputError
 from sayso.memory.buckets import bucket_of
 from sayso.memory.features import features_of, is_about_the_assistant
 
+CORRECTION_CONFIDENCE = 0.5
 ACTIVE_CONFIDENCE = 0.8
 WEIGHTS = Path(__file__).with_name("detector_weights.json")
 
-_CORRECTION_CONFIDENCE = 0.5
 _ALMOST_ACTIVE = ACTIVE_CONFIDENCE - 0.01
 
 
@@ -65,10 +65,14 @@ def detect_correction(text: str, reply: str = "", interrupted: bool = False, rej
     for name, value in (("text", text), ("reply", reply)):
         if not isinstance(value, str):
             raise InputError(f"{name} must be a string, not {type(value).__name__}.")
+    confidence = confidence_of(text, reply, interrupted, rejected_tool)
+    return Detection(confidence >= CORRECTION_CONFIDENCE, confidence, bucket_of(text, reply))
+
+
+def confidence_of(text: str, reply: str, interrupted: bool, rejected_tool: bool) -> float:
+    """The confidence alone, for a caller that needs no bucket unless the turn is a correction."""
     if not text or text.isspace():
-        return Detection(False, 0.0, "other")
+        return 0.0
     features = features_of(text, reply, interrupted, rejected_tool)
     confidence = round(_model().confidence(features), 3)
-    if not is_about_the_assistant(features):
-        confidence = min(confidence, _ALMOST_ACTIVE)
-    return Detection(confidence >= _CORRECTION_CONFIDENCE, confidence, bucket_of(text, reply))
+    return confidence if is_about_the_assistant(features) else min(confidence, _ALMOST_ACTIVE)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sayso.memory.detect import ACTIVE_CONFIDENCE, detect_correction
+from sayso.memory.buckets import bucket_of
+from sayso.memory.detect import ACTIVE_CONFIDENCE, CORRECTION_CONFIDENCE, confidence_of
 from sayso.memory.features import is_request
 from sayso.messages import Conversation, Message, MessagesLike, as_messages
 
@@ -52,24 +53,26 @@ class _Turn:
         if self.reply is None:
             return None
         said = self.message
-        seen = detect_correction(said.content, self.reply, said.interrupted, said.rejected_tool)
-        if not seen.is_correction:
+        confidence = confidence_of(said.content, self.reply, said.interrupted, said.rejected_tool)
+        if confidence < CORRECTION_CONFIDENCE:
             return None
-        return Episode(
-            said.content, "", self.reply, self.repair, seen.bucket, seen.confidence, source, said.line, said.timestamp
-        )
+        bucket = bucket_of(said.content, self.reply)
+        return Episode(said.content, "", self.reply, self.repair, bucket, confidence, source, said.line, said.timestamp)
 
 
 def find_episodes(conversation: MessagesLike) -> Iterator[Episode]:
     """Yield every correction in order, except those in the replayed part of a resumed or forked log."""
     source, replayed = _origin(conversation)
     task = ""
+    since: list[_Turn] = []
     for turn in _turns(as_messages(conversation)):
         if episode := turn.episode(source):
+            task = _first_request(reversed(since)) or task or since[0].message.content
+            since.clear()
             if turn.index >= replayed:
                 yield replace(episode, prompt=task)
-        elif not task or is_request(turn.message.content, turn.reply or ""):
-            task = turn.message.content
+        else:
+            since.append(turn)
 
 
 def last_episode(messages: MessagesLike) -> Episode | None:
@@ -79,9 +82,12 @@ def last_episode(messages: MessagesLike) -> Episode | None:
     episode = turns[-1].episode(_origin(messages)[0]) if turns else None
     if episode is None:
         return None
-    earlier = (turn for turn in turns[-2::-1] if not turn.episode(""))
-    requests = (turn.message.content for turn in earlier if is_request(turn.message.content, turn.reply or ""))
-    return replace(episode, prompt=next(requests, "" if cut else turns[0].message.content))
+    task = _first_request(turn for turn in turns[-2::-1] if not turn.episode(""))
+    return replace(episode, prompt=task or ("" if cut else turns[0].message.content))
+
+
+def _first_request(turns: Iterable[_Turn]) -> str:
+    return next((turn.message.content for turn in turns if is_request(turn.message.content, turn.reply or "")), "")
 
 
 def _origin(messages: MessagesLike) -> tuple[str, int]:

@@ -43,6 +43,8 @@ def features_of(text: str, reply: str = "", interrupted: bool = False, rejected_
         found = _except(found, _OPENINGS | {"forbids"})
     if "goods" in found or "trade" in found or (question and not worked):
         found = _except(found, ABOUT_A_THING)
+    if "flatters" in found:
+        found = _except(found, frozenset({"you_failed", "wrong"}))
     if "trade" in found:
         found = _except(found, _TO_THE_SHOP)
     if "goods" in found:
@@ -117,8 +119,8 @@ def _answers(question: list[str], words: list[str], direct: frozenset[str]) -> b
     if "opens_contrast" in direct or "opens_too" in direct:
         return "opens_no" not in direct and "offers_choice" in _matchers()[1].find(question)
     if "opens_forbidding" in direct:
-        verb = next((after for word, after in pairwise(words) if word in ("not", "never")), "")
-        return verb in question
+        refused = {after for word, after in pairwise(words) if word in ("no", "not", "never")}
+        return not (refused - BREAKS - {"do"}).isdisjoint(question)
     return True
 
 

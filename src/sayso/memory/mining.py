@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from sayso import __version__
 from sayso.memory.episodes import Episode, find_episodes
@@ -30,7 +31,7 @@ class Tally:
 
 
 class Miner:
-    """Mines files into one user's memory.
+    """Mines files into one user's memory. It stores in batches, and the last one when its `with` block ends.
 
     Args:
         memory: Where corrections and file marks are kept.
@@ -43,14 +44,25 @@ class Miner:
         self._memory, self._user, self._format, self._keep_ids = memory, user, format, keep_ids
         self.tally = Tally()
         self.ids: set[int] = set()
+        self._found: list[Episode] = []
+        self._finished: dict[Path, dict[str, str]] = {}
 
-    def is_unchanged(self, path: Path) -> bool:
-        """Whether the file is just as it was when it was last mined to its end."""
-        mark = self._mark(path)
-        return mark is not None and mark == self._memory.file_mark(path, self._user)
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._flush()
+
+    def changed(self, paths: Iterable[Path]) -> Iterator[Path]:
+        """The files that are not just as they were when they were last mined to their end."""
+        for folder, files in groupby(paths, key=lambda path: path.parent):
+            marks = self._marks_in(folder)
+            yield from (path for path in files if marks.get(path.name, "") != self._mark(path))
 
     def mine(self, path: Path, conversations: Iterable[Conversation]) -> int | None:
-        """Store the corrections in a file's conversations, which must be read lazily.
+        """Take the corrections in a file's conversations, which must be read lazily.
+
+        A file that breaks off still gives what came before. It gets no mark, and is tried again on the next run.
 
         Returns:
             How many lines the reader skipped, or None if the file held no conversation.
@@ -58,23 +70,28 @@ class Miner:
         # Taken first, so that what is appended during the read makes the file count as changed.
         mark = self._mark(path)
         skipped: int | None = None
-        found: list[Episode] = []
-        try:
-            for conversation in conversations:
-                skipped = (skipped or 0) + conversation.skipped_lines
-                new = conversation.messages[conversation.replayed :]
-                self.tally.conversations += bool(new)
+        for conversation in conversations:
+            skipped = (skipped or 0) + conversation.skipped_lines
+            if new := conversation.messages[conversation.replayed :]:
+                self.tally.conversations += 1
                 self.tally.user_turns += sum(message.role == "user" for message in new)
-                found += find_episodes(conversation)
-                if len(found) >= _BATCH:
-                    batch, found = found, []
-                    self._store(batch)
-        finally:
-            # A file that breaks off still gives what came before. It gets no mark, and is tried again.
-            self._store(found)
+                self._found += find_episodes(conversation)
+            if len(self._found) >= _BATCH:
+                self._flush()
         if mark is not None and skipped is not None:
-            self._memory.set_file_mark(path, self._user, mark)
+            self._finished.setdefault(path.parent, {})[path.name] = mark
         return skipped
+
+    def _flush(self) -> None:
+        found, finished, self._found, self._finished = self._found, self._finished, [], {}
+        # Corrections go first: a mark without them would hide them for good.
+        self._store(found)
+        for folder, marks in finished.items():
+            self._memory.set_file_mark(folder, self._user, self._marks_in(folder) | marks)
+
+    def _marks_in(self, folder: Path) -> dict[str, str]:
+        """One stored value holds a whole folder's marks, since a commit costs more than reading a log."""
+        return self._memory.file_mark(folder, self._user) or {}
 
     def _store(self, episodes: list[Episode]) -> None:
         for stored in self._memory.record(episodes, user=self._user):
@@ -87,10 +104,12 @@ class Miner:
             if self._keep_ids:
                 self.ids.add(stored.id)
 
-    def _mark(self, path: Path) -> list[int | str] | None:
+    def _mark(self, path: Path) -> str | None:
         """None for a pipe or a missing file. The version is part of it because a new detector finds other turns."""
         try:
             status = path.stat()
         except OSError:
             return None
-        return [status.st_size, status.st_mtime_ns, self._format, __version__] if stat.S_ISREG(status.st_mode) else None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        return f"{status.st_size} {status.st_mtime_ns} {self._format} {__version__}"

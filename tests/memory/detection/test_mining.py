@@ -1,6 +1,7 @@
 import pytest
 
 from sayso import Conversation, InputError, Memory, Message
+from sayso.memory import StoreError
 from sayso.memory.mining import Miner
 from tests.support.embedder import word_embedder
 
@@ -19,15 +20,25 @@ def log(tmp_path):
     return tmp_path / "log"
 
 
+def mine(memory, log, conversations):
+    with Miner(memory, "ana") as miner:
+        miner.mine(log, conversations)
+    return miner.tally
+
+
+def is_unchanged(memory, log, user="ana", format="auto"):
+    return not list(Miner(memory, user, format).changed([log]))
+
+
 def test_a_file_that_breaks_off_keeps_its_corrections_and_is_tried_again(memory, log):
     def read():
         yield CHAT
         raise InputError("cut short")
 
     with pytest.raises(InputError):
-        Miner(memory, "ana").mine(log, read())
+        mine(memory, log, read())
     assert len(memory.list("ana")) == 1
-    assert not Miner(memory, "ana").is_unchanged(log)
+    assert not is_unchanged(memory, log, "ana")
 
 
 def test_a_file_that_grows_during_the_read_counts_as_changed(memory, log):
@@ -35,15 +46,15 @@ def test_a_file_that_grows_during_the_read_counts_as_changed(memory, log):
         yield CHAT
         log.write_text("ab")
 
-    Miner(memory, "ana").mine(log, read())
-    assert not Miner(memory, "ana").is_unchanged(log)
+    mine(memory, log, read())
+    assert not is_unchanged(memory, log, "ana")
 
 
 def test_a_mark_holds_for_one_user_and_one_format(memory, log):
-    Miner(memory, "ana").mine(log, [CHAT])
-    assert Miner(memory, "ana").is_unchanged(log)
-    assert not Miner(memory, "ben").is_unchanged(log)
-    assert not Miner(memory, "ana", "codex").is_unchanged(log)
+    mine(memory, log, [CHAT])
+    assert is_unchanged(memory, log, "ana")
+    assert not is_unchanged(memory, log, "ben")
+    assert not is_unchanged(memory, log, "ana", "codex")
 
 
 def test_corrections_are_stored_while_a_long_file_is_still_being_read(memory, log):
@@ -51,6 +62,23 @@ def test_corrections_are_stored_while_a_long_file_is_still_being_read(memory, lo
         yield from [CHAT] * 500
         assert len(memory.list("ana")) == 1
 
-    miner = Miner(memory, "ana")
-    miner.mine(log, read())
-    assert (miner.tally.active, miner.tally.known) == (1, 499)
+    tally = mine(memory, log, read())
+    assert (tally.active, tally.known) == (1, 499)
+
+
+def test_a_file_gets_no_mark_if_its_corrections_were_not_stored(memory, log, monkeypatch):
+    def refuse(*args, **options):
+        raise StoreError("the disk is full.")
+
+    monkeypatch.setattr(memory, "record", refuse)
+    with pytest.raises(StoreError):
+        mine(memory, log, [CHAT])
+    assert not is_unchanged(memory, log)
+
+
+def test_mining_one_file_keeps_the_marks_of_its_neighbours(memory, log):
+    other = log.with_name("other")
+    other.write_text("b")
+    mine(memory, log, [CHAT])
+    mine(memory, other, [CHAT])
+    assert is_unchanged(memory, log)
