@@ -46,7 +46,10 @@ def speed(logs):
     for format in AGENTS:
         files = real_logs(logs, format)
         size = sum(path.stat().st_size for path in files) / 1e6
-        rates = [size / best_seconds(lambda r=read, f=files: list(map(r, f)), 9) for read in readers.values()]
+        jobs = [lambda read=read, files=files: list(map(read, files)) for read in readers.values()]
+        # Taking turns, so that a busy moment slows every reader alike.
+        rounds = [[best_seconds(job, 1) for job in jobs] for _ in range(9)]
+        rates = [size / min(seconds) for seconds in zip(*rounds, strict=True)]
         rows.append([format, f"{size:.1f}", *(f"{rate:.0f} ({rate / rates[0]:.1f}x)" for rate in rates)])
     return table(["Logs", "MB", *(f"{name}, MB/s" for name in readers)], rows)
 

@@ -144,3 +144,14 @@ def test_calls_with_the_same_redacted_id_get_their_own_results(tmp_path):
 def test_records_written_twice_count_once(tmp_path):
     log = claude(user("Build"), assistant(use("1")), result("1", "ok"), assistant("Built.", "r2"))
     assert outline(read(tmp_path, log + log)) == outline(read(tmp_path, log))
+
+
+def test_a_subagents_turns_are_left_out_of_its_parents_log(tmp_path):
+    side = [user("Search", isSidechain=True), assistant("Found it.", "side", isSidechain=True)]
+    assert outline(read(tmp_path, claude(user("Go"), *side))) == [("user", "Go")]
+    assert outline(read(tmp_path, claude(*side))) == [("notice", "Search"), ("assistant", "Found it.")]
+
+
+def test_a_message_of_an_unknown_type_is_counted_and_other_unknown_records_are_not(tmp_path):
+    log = claude(user("Go"), {**user("Lost"), "type": "User"}, {"type": "pr-link"})
+    assert read(tmp_path, log).skipped_lines == 1

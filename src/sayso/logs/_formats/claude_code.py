@@ -55,11 +55,17 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
         "queue-operation": session.queue_operation,
         "attachment": session.attachment,
     }
+    has_parent = False
     for line, record in records:
         try:
             if handler := handlers.get(record.get("type", "")):
-                session.out.id = record.get("sessionId") or session.out.id
-                handler(record, Place(line, record.get("uuid"), record.get("timestamp")))
+                # Old versions write a subagent's turns among its parent's, where they would pass for answers.
+                has_parent = has_parent or ("message" in record and not record.get("isSidechain"))
+                if not (has_parent and record.get("isSidechain")):
+                    session.out.id = record.get("sessionId") or session.out.id
+                    handler(record, Place(line, record.get("uuid"), record.get("timestamp")))
+            elif isinstance(message := record.get("message"), dict) and "content" in message:
+                skip(line, "a message of an unknown type")
         except BAD_SHAPE:
             skip(line, "not a valid Claude Code record")
     yield session.out
