@@ -139,7 +139,7 @@ def _conversations(path: str, format: str, tools: bool, limit: int | None = None
         if reader is None:
             raise LogError(path, why_unknown(first, head, records.problem))
         if not limit:
-            records.only(reader.FIELDS, tools)
+            records.only(reader.FIELDS[bool(tools)], tools)
         # One conversation is held back, so that bad lines at the end of the file are counted too.
         held: Conversation | None = None
         counted = 0

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -45,6 +46,7 @@ class Records:
         self.skipped = 0
         self.problem = ""
         self._stream = stream
+        self._next_line = partial(stream.readline, MAX_LINE_BYTES + 1)
         self._path = path
         self._decode: Callable[[bytes], object] = _decode_plain
         self._faults: tuple[type[Exception], ...] = (ValueError, RecursionError)
@@ -71,9 +73,6 @@ class Records:
             number, first = number + 1, self._next_line()
         ahead = self._stream.peek(_LOOK_AHEAD)[:_LOOK_AHEAD]
         return self._document(first, number) if _opens_document(first, ahead) else self._lines(first, number)
-
-    def _next_line(self) -> bytes:
-        return self._stream.readline(MAX_LINE_BYTES + 1)
 
     def _lines(self, first: bytes, start: int) -> Iterator[tuple[int, Record]]:
         last_good = start

@@ -41,7 +41,8 @@ _AIDER = re.compile(rb"^# aider chat started at \d", re.MULTILINE)
 class Reader(Protocol):
     """The module of one format."""
 
-    FIELDS: type | None
+    # The keys that it reads, as a `TypedDict` or None for all: without tools, and with them.
+    FIELDS: tuple[type | None, type | None]
 
     def read(self, records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]: ...
 

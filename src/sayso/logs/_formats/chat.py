@@ -15,7 +15,7 @@ from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import Message, from_dict
 
-FIELDS: type | None = None
+FIELDS = (None, None)
 
 # Agent scaffolds without tool calling return a command's output in the user's role, and no field marks it.
 _OBSERVATION = re.compile(

@@ -10,7 +10,7 @@ from sayso.logs._formats.exports import branch, read_export
 from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
 
-FIELDS: type | None = None
+FIELDS = (None, None)
 
 # Citations and widgets are written between private-use characters.
 _MARKUP = re.compile("\ue200([^\ue200\ue201]*)\ue201|[\ue200-\ue206]")

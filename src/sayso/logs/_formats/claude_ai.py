@@ -11,7 +11,7 @@ from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import text_of
 
-FIELDS: type | None = None
+FIELDS = (None, None)
 
 _PARENT = "parent_message_uuid"
 

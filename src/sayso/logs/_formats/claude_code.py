@@ -40,7 +40,7 @@ class _Record(TypedDict, total=False):
     attachment: Any
 
 
-FIELDS: type | None = _Record
+FIELDS = (_Record, _Record)
 
 _COMMAND = re.compile(r"/[\w:-]+(?:\s+|$)")
 # A delivered prompt is compared with this many of the latest queued ones.

@@ -15,35 +15,43 @@ from sayso.logs._seen import fingerprint
 from sayso.logs._transcript import Place, Transcript
 
 
-class _Item(TypedDict, total=False):
+class _Text(TypedDict, total=False):
+    """The keys of a payload that are needed without tools."""
+
     type: Any
     id: Any
     role: Any
     content: Any
+    phase: Any
+    message: Any
+    item: Any
     name: Any
     namespace: Any
     call_id: Any
+    reason: Any
+    source: Any
+    forked_from_id: Any
+
+
+class _Payload(_Text, total=False):
     arguments: Any
     input: Any
     action: Any
     output: Any
 
 
-class _Payload(_Item, total=False):
-    phase: Any
-    message: Any
-    item: Any
-    reason: Any
-    source: Any
-    forked_from_id: Any
+# An old rollout has no envelope, so a record may hold a payload's keys itself.
+class _TextRecord(_Text, total=False):
+    timestamp: Any
+    payload: _Text
 
 
-class _Record(_Item, total=False):
+class _Record(_Payload, total=False):
     timestamp: Any
     payload: _Payload
 
 
-FIELDS: type | None = _Record
+FIELDS = (_TextRecord, _Record)
 
 _CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call", "web_search_call"})
 _OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output", "local_shell_call_output"})
@@ -65,7 +73,8 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
         try:
             kind = record.get("type")
             if kind == "response_item":
-                rollout.item(record["payload"], Place(line, None, record.get("timestamp")))
+                if record["payload"].get("type") != "reasoning":
+                    rollout.item(record["payload"], Place(line, None, record.get("timestamp")))
             elif kind == "event_msg":
                 if record["payload"].get("type") in _EVENTS:
                     rollout.event(record["payload"], Place(line, None, record.get("timestamp")))

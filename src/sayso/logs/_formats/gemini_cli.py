@@ -14,7 +14,7 @@ from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import result_text
 
-FIELDS: type | None = None
+FIELDS = (None, None)
 
 _INJECTED = ("System: ", "This is the Gemini CLI. We are setting up", "I ran the following shell command:")
 _REFERENCED_FILES = "--- Content from referenced files ---"
