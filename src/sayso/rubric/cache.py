@@ -17,6 +17,9 @@ from sayso.errors import InputError
 from sayso.models import Request
 from sayso.rubric.documents import digest
 
+FOLDER_NAME = "sayso-replies"
+"""The folder of replies within the caller's. A name of its own keeps it out of a target that it lies in."""
+
 logger = logging.getLogger("sayso.rubric")
 
 
@@ -35,12 +38,12 @@ class Cache:
     """A folder of replies, by model and request. It is only a saving: a fault in it costs a call, never a result."""
 
     def __init__(self, folder: str | os.PathLike[str], model_id: str) -> None:
-        self._folder = Path(folder).expanduser()
+        self._folder = Path(folder).expanduser() / FOLDER_NAME
         self._model_id = model_id
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         except OSError as error:
-            raise InputError(f"cannot use {self._folder} as a cache folder: {error.strerror}.") from None
+            raise InputError(f"cannot use {folder} as a cache folder: {error.strerror}.") from None
 
     def get(self, request: Request) -> Exchange | None:
         """The stored reply, unless there is none or it is damaged."""

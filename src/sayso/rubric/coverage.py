@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, Literal
 
@@ -38,16 +38,10 @@ def measure(
 ) -> Coverage:
     """The coverage of an assessment. `findings` has an entry for each dimension that the judge was to look for."""
     missed: dict[Unit, tuple[str, dict[str, None]]] = {}
-    for unit in plan.over_budget:
-        missed[unit] = _OVER_BUDGET, dict.fromkeys(findings)
     for key, found in findings.items():
-        for call, reason in found.failures:
-            # References that go whole with every call are lost only along with the target, which is named already.
-            references = [
-                unit for unit in call.references if call.part_of_references and unit.document.origin != "question"
-            ]
-            for unit in (*references, *call.target):
-                missed.setdefault(unit, (reason, {}))[1][key] = None
+        for unit, reason in _lost(found):
+            missed.setdefault(unit, (reason, {}))[1][key] = None
+    missed |= dict.fromkeys(plan.over_budget, (_OVER_BUDGET, dict.fromkeys(findings)))
     gaps, hidden_bytes = [], 0
     for (_, _, miss), run in groupby(units, lambda unit: (unit.document.origin, unit.document.name, missed.get(unit))):
         if miss:
@@ -70,6 +64,20 @@ def measure(
         uninspected=gaps,
         skipped=skipped,
     )
+
+
+def _lost(findings: Findings) -> Iterator[tuple[Unit, str]]:
+    """The units that failed calls kept from the judge, each with the reason."""
+    if not findings.failures:
+        return
+    seen = {unit for call in findings.answered for unit in (*call.references, *call.target)}
+    for call, reason in findings.failures:
+        # References that go whole with every call are lost only along with the target, which is named already.
+        lost = [
+            unit for unit in (*(call.references if call.part_of_references else ()), *call.target) if unit not in seen
+        ]
+        # If each was read in another call, what is lost is the comparison of these references with this part.
+        yield from ((unit, reason) for unit in lost or call.references)
 
 
 def _limitations(gaps: Sequence[Gap], skipped: Sequence[Skipped], plan: Plan) -> list[str]:

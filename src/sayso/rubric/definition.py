@@ -75,7 +75,7 @@ class Dimension(_Written):
     weight: Annotated[int | float, Field(ge=0, le=1e9)] = 1
     hedge: bool = False
     behaviour: bool = True
-    bands: list[Band] = []
+    bands: list[Band] = Field([], max_length=11)
     check: Count | NamedFunction | CheckFunction | None = None
 
     @classmethod

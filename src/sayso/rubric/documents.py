@@ -36,7 +36,7 @@ def classify(name: str) -> SourceClass:
     if _CODE.fullmatch(suffix):
         in_tests = _TEST_FOLDERS.intersection(part.lower() for part in path.parts[:-1])
         return "test" if in_tests or _TEST_NAME.search(path.stem) else "code"
-    if _CONFIG.fullmatch(suffix) or stem in _CONFIG_NAMES:
+    if _CONFIG.fullmatch(suffix) or (stem in _CONFIG_NAMES and not _DOC.fullmatch(suffix)):
         return "config"
     if suffix == ".txt" and stem.startswith(("requirements", "constraints", "cmakelists")):
         return "config"

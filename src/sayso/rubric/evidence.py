@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,7 @@ from sayso.rubric.result import Confidence, RejectedCitation, Stance
 from sayso.rubric.units import Unit
 
 _MAX_OFFERED = 1000
+_MAX_HALVINGS = 4
 
 _STANCES: dict[Stance, tuple[str, ...]] = {
     "for": ("for", "supporting", "supports", "support", "evidence_for", "positive", "pro"),
@@ -33,13 +35,22 @@ class Findings:
     Attributes:
         cited: Each accepted unit and its stance, with its place in the judge's list: 0 is the most telling.
         levels: The confidence of each reply that cited the target.
+        answered: The calls that gave an answer for it.
         failures: The calls that gave no answer for it, and why.
     """
 
     cited: dict[tuple[Unit, Stance], int] = field(default_factory=dict)
     rejected: list[RejectedCitation] = field(default_factory=list)
     levels: list[Confidence] = field(default_factory=list)
+    answered: list[Call] = field(default_factory=list)
     failures: list[tuple[Call, str]] = field(default_factory=list)
+
+    def add(self, call: Call, answer: Findings) -> None:
+        """Take in what one call found."""
+        self.cited |= {cited: rank for cited, rank in answer.cited.items() if cited not in self.cited}
+        self.rejected += answer.rejected
+        self.levels += answer.levels
+        self.answered.append(call)
 
     @property
     def found(self) -> bool:
@@ -63,19 +74,23 @@ class Findings:
 
 def collect(judge: Judge, brief: Brief, calls: Sequence[Call]) -> Steps[dict[str, Findings]]:
     """The findings for each dimension that the calls ask about."""
-    questions = [_question(brief, call) for call in calls]
-    yield from judge.ask("evidence", questions)
-    merged: dict[str, Findings] = {}
-    for call, question in zip(calls, questions, strict=True):
-        for key in question.keys:
-            findings = merged.setdefault(key, Findings())
-            if answer := question.answers.get(key):
-                findings.cited |= {cited: rank for cited, rank in answer.cited.items() if cited not in findings.cited}
-                findings.rejected += answer.rejected
-                findings.levels += answer.levels
-            else:
-                findings.failures.append((call, question.faults[key]))
-    return merged
+    merged: dict[str, Findings] = defaultdict(Findings)
+    for halvings_left in range(_MAX_HALVINGS, -1, -1):
+        questions = [_question(brief, call) for call in calls]
+        yield from judge.ask("evidence", questions)
+        smaller = []
+        for call, question in zip(calls, questions, strict=True):
+            # A model that does not state its window shows it only by refusing.
+            if question.too_long and not question.answers and halvings_left and (halves := call.halves()):
+                smaller += halves
+                continue
+            for key in question.keys:
+                if key in question.answers:
+                    merged[key].add(call, question.answers[key])
+                else:
+                    merged[key].failures.append((call, question.faults[key]))
+        calls = smaller
+    return dict(merged)
 
 
 def _question(brief: Brief, call: Call) -> Question[Findings]:

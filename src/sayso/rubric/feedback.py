@@ -55,21 +55,28 @@ class Finding:
 
 @dataclass(frozen=True)
 class Feedback:
-    """The findings, most costly first, and the names of the dimensions that are already good enough."""
+    """What to do about a result.
+
+    Attributes:
+        findings: The gaps, the most costly first.
+        strengths: The names of the dimensions that reach the policy's minimum.
+        needs_revision: Whether rewriting could help. A coverage gap is the judge's shortfall, not the target's.
+    """
 
     policy: FeedbackPolicy
     findings: tuple[Finding, ...]
     strengths: tuple[str, ...]
-
-    @property
-    def needs_revision(self) -> bool:
-        """Whether rewriting the target could help. A coverage gap is the judge's shortfall, not the target's."""
-        return any(finding.kind != "coverage_gap" for finding in self.findings)
+    needs_revision: bool
 
     def to_dict(self) -> dict[str, Any]:
         """The feedback as plain JSON data."""
         findings = [{**asdict(finding), "quotes": list(finding.quotes)} for finding in self.findings]
-        return {"policy": asdict(self.policy), "findings": findings, "strengths": list(self.strengths)}
+        return {
+            "policy": asdict(self.policy),
+            "findings": findings,
+            "strengths": list(self.strengths),
+            "needs_revision": self.needs_revision,
+        }
 
     def to_json(self, indent: int | None = 2) -> str:
         """The feedback as JSON text."""
@@ -101,7 +108,7 @@ def build_feedback(result: Assessment, policy: FeedbackPolicy) -> Feedback:
         elif policy.include_strengths and policy.minimum_score is not None:
             strengths.append(dimension.name)
     gap = _coverage_gap(result)
-    return Feedback(policy, (*findings[: policy.max_findings - len(gap)], *gap), tuple(strengths))
+    return Feedback(policy, (*findings[: policy.max_findings - len(gap)], *gap), tuple(strengths), bool(findings))
 
 
 def _finding(dimension: Dimension, evidence: Evidence, score: Score, minimum: float | None) -> Finding | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections.abc import Iterator
@@ -13,33 +12,24 @@ from pathspec import GitIgnoreSpec
 
 from sayso._files import MAX_TEXT_BYTES, decode, read_text, sniff_encoding
 from sayso.errors import InputError
-from sayso.rubric.documents import Document, Origin
+from sayso.rubric.cache import FOLDER_NAME
+from sayso.rubric.documents import Document, Origin, classify
 from sayso.rubric.result import Skipped
 
 MAX_FILES = 50_000
 
-_TOOL_FOLDERS = frozenset(
-    {
-        ".git",
-        ".hg",
-        ".svn",
-        ".venv",
-        ".tox",
-        ".mypy_cache",
-        ".pytest_cache",
-        ".ruff_cache",
-        "__pycache__",
-        "node_modules",
-    }
+_TOOL_FOLDERS = re.compile(
+    rf"\.(?:git|hg|svn|venv|tox|(?:mypy|pytest|ruff)_cache)|__pycache__|node_modules|{FOLDER_NAME}"
 )
 _SECRET_NAME = re.compile(
     r"\.env(?:[._-].*|rc)?|.*\.env|\.dev\.vars|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg)"
     r"|\.(?:ssh|aws|gnupg|kube|docker|azure)|id_(?:rsa|dsa|ecdsa|ed25519)|kubeconfig"
     r"|.*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate|tfstate\.backup|secrets?)"
-    r"|\.?(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt|csv|cfg|xml|properties))?"
+    r"|\.?(?:credentials|secrets?)(?:(?:[._-]\w+)?\.(?:json|ya?ml|toml|ini|txt|csv|cfg|xml|properties))?"
     r"|(?:client_secret|service[_-]?account).*\.json",
     re.IGNORECASE | re.DOTALL,
 )
+_WILDCARD = re.compile(r"[*?[]")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n){1,20}[\w+/-]{7}")
 
 _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
@@ -60,9 +50,8 @@ def read_path(path: str | os.PathLike[str], origin: Origin = "target") -> Readin
         raise InputError(f"the path of the {origin} is empty.")
     if os.path.isdir(root):
         entries = _walk(root.resolve())
-    elif not os.path.lexists(root) and (matches := sorted(glob.glob(str(root), recursive=True))):
-        files = (Path(match) for match in matches if not os.path.isdir(match))
-        entries = ((file.as_posix(), file, _reason_to_skip(file, ())) for file in files)
+    elif not os.path.lexists(root) and (matches := list(_glob(root))):
+        entries = iter(matches)
     else:
         return Reading([Document(origin, _printable(root.name), read_text(root))])
     reading, total = Reading(), 0
@@ -89,7 +78,7 @@ def _walk(root: Path) -> Iterator[tuple[str, Path, str | None]]:
     pending = [(root, _inherited_rules(root))]
     while pending:
         folder, rules = pending.pop()
-        rules += _rules(folder, folder / ".gitignore")
+        rules += _rules(folder, folder / ".gitignore", root)
         try:
             children = sorted(folder.iterdir())
         except OSError:
@@ -107,6 +96,22 @@ def _walk(root: Path) -> Iterator[tuple[str, Path, str | None]]:
         pending.extend(reversed(folders))
 
 
+def _glob(pattern: Path) -> Iterator[tuple[str, Path, str | None]]:
+    """The files that a pattern matches, each skipped if it or a matched folder above it would be."""
+    wild = next((index for index, part in enumerate(pattern.parts) if _WILDCARD.search(part)), None)
+    if wild is None:
+        return
+    base, rest = Path(*pattern.parts[:wild]), pattern.parts[wild:]
+    try:
+        matches = sorted(base.glob("/".join(rest) + "/*" * (rest[-1] == "**")))
+    except ValueError as error:
+        raise InputError(f"{pattern} is not a usable glob: {error}.") from None
+    for file in matches:
+        if not os.path.isdir(file):
+            steps = [file, *file.parents[: len(file.parts) - wild - 1]]
+            yield file.as_posix(), file, next(filter(None, (_reason_to_skip(step, ()) for step in steps)), None)
+
+
 def _reason_to_skip(path: Path, rules: _Rules) -> str | None:
     # No link is followed: one that stays inside leads to a file that is read, or skipped, under its own name.
     if os.path.islink(path):
@@ -114,7 +119,9 @@ def _reason_to_skip(path: Path, rules: _Rules) -> str | None:
     is_folder = os.path.isdir(path)
     if _SECRET_NAME.fullmatch(path.name) and not (is_folder and not path.name.startswith(".")):
         return "secret"
-    if path.name in _TOOL_FOLDERS or (is_folder and os.path.isfile(path / "pyvenv.cfg")):
+    if path.parent.name.lower() in ("secrets", "credentials") and classify(path.name) not in ("code", "test"):
+        return "secret"
+    if _TOOL_FOLDERS.fullmatch(path.name) or (is_folder and os.path.isfile(path / "pyvenv.cfg")):
         return "tool folder"
     for base, spec in reversed(rules):
         ignored = spec.check_file(path.relative_to(base).as_posix() + "/" * is_folder).include
@@ -126,20 +133,18 @@ def _reason_to_skip(path: Path, rules: _Rules) -> str | None:
 
 
 def _inherited_rules(root: Path) -> _Rules:
-    """The rules of the repository that a folder is in. One that ignores the folder itself is overruled by naming it."""
+    """The rules of the repository that a folder is in, from the folders above it."""
     folders = [root, *root.parents]
     top = next((index for index, folder in enumerate(folders) if os.path.exists(folder / ".git")), None)
     if top is None:
         return ()
-    rules = _rules(folders[top], folders[top] / ".git" / "info" / "exclude")
+    rules = _rules(folders[top], folders[top] / ".git" / "info" / "exclude", root)
     for folder in folders[top:0:-1]:
-        rules += _rules(folder, folder / ".gitignore")
-    return tuple(
-        (base, spec) for base, spec in rules if base == root or not spec.match_file(f"{root.relative_to(base)}/")
-    )
+        rules += _rules(folder, folder / ".gitignore", root)
+    return rules
 
 
-def _rules(base: Path, file: Path) -> _Rules:
+def _rules(base: Path, file: Path, root: Path) -> _Rules:
     if os.path.islink(file) or not os.path.isfile(file):
         return ()
     try:
@@ -147,17 +152,18 @@ def _rules(base: Path, file: Path) -> _Rules:
     except OSError as error:
         # Going on would send the judge the very files that their owner keeps private.
         raise InputError(f"cannot read {file}: {error.strerror}.") from None
-    lines = data.decode(sniff_encoding(data), "surrogateescape").splitlines()
-    return ((base, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))),)
+    named = f"{root.relative_to(base).as_posix()}/" if base in root.parents else None
+    lines = data.decode(sniff_encoding(data), "replace").splitlines()
+    return ((base, GitIgnoreSpec.from_lines(line for line in lines if _is_in_force(line, named))),)
 
 
-def _is_pattern(line: str) -> bool:
-    """Git passes over a malformed pattern, where pathspec raises."""
+def _is_in_force(line: str, named: str | None) -> bool:
+    """A pattern that would hide the very folder that the caller named is not. Nor is a malformed one, as in Git."""
     try:
-        GitIgnoreSpec.from_lines([line])
+        spec = GitIgnoreSpec.from_lines([line])
     except (ValueError, re.error):
         return False
-    return True
+    return not (named and spec.match_file(named))
 
 
 def _read(path: Path) -> tuple[str, str | None]:

@@ -8,7 +8,16 @@ from datetime import UTC, datetime
 from typing import Any, Generic, Literal, TypeVar
 
 from sayso.blind import extract_disclosure, wrap
-from sayso.models import BadReplyError, Model, ModelError, ModelUnavailableError, Reply, ReplyCutError, Request
+from sayso.models import (
+    BadReplyError,
+    Model,
+    ModelError,
+    ModelUnavailableError,
+    PromptTooLongError,
+    Reply,
+    ReplyCutError,
+    Request,
+)
 from sayso.models.calls import Steps
 from sayso.rubric.cache import Cache, Exchange
 from sayso.rubric.documents import size
@@ -40,6 +49,8 @@ class Question(Generic[T]):
         write: The prompt and schema that ask about some of the keys.
         read: For each key asked, its answer in a reply, or why the reply has none.
         faults: Why each key that is still without an answer has none.
+        too_long: Whether the model refused the prompt for its length.
+        exchanges: Replies that are not in the cache yet.
     """
 
     keys: Sequence[str]
@@ -47,6 +58,7 @@ class Question(Generic[T]):
     read: Callable[[Mapping[str, Any], Sequence[str]], Mapping[str, T | BadReplyError]]
     answers: dict[str, T] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
+    too_long: bool = False
     exchanges: list[tuple[Request, Exchange]] = field(default_factory=list)
 
 
@@ -54,7 +66,6 @@ class Judge:
     """The model, for the length of one assessment.
 
     Attributes:
-        room: The bytes that a prompt may have, or None where the model does not say.
         exchanges: Every reply that the result rests on, cached ones too.
     """
 
@@ -68,11 +79,14 @@ class Judge:
         self._cache, self._progress = cache, progress
         self._reached = False
         self._outage: ModelError | None = None
+        self._refused: int | None = None
         self._sizes: tuple[int, int | None] | None = None
 
     @property
     def room(self) -> int | None:
-        return self._measure()[1]
+        """The bytes that a prompt may have: what the model says, or half of what it refused. None if unknown."""
+        known = [self._measure()[1], self._refused and self._refused // 2]
+        return min((room for room in known if room is not None), default=None)
 
     def ask(self, stage: Step, questions: Sequence[Question[T]]) -> Steps[None]:
         """Settle the questions. They go in waves, so that an interrupted run keeps most of its work in the cache."""
@@ -96,6 +110,9 @@ class Judge:
             keys = [key for key in question.keys if key not in question.answers]
             if isinstance(outcome, ModelError):
                 question.faults = dict.fromkeys(keys, f"the call failed: {printable(str(outcome), 400)}")
+                if isinstance(outcome, PromptTooLongError):
+                    question.too_long = True
+                    self._refused = min(size(request.prompt), self._refused or size(request.prompt))
                 continue
             self._count(request)
             self.exchanges.append(outcome)

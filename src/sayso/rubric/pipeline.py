@@ -30,8 +30,8 @@ def steps(target: object, model: Model, options: Options, *, is_path: bool) -> S
     """Assess a text, or what is at a path."""
     try:
         settings = Settings.of(options)
-        inputs = gather(target, settings, is_path=is_path)
         cache = None if settings.cache_dir is None else Cache(settings.cache_dir, model.id)
+        inputs = gather(target, settings, is_path=is_path)
     except InputError as error:
         raise UnusableInputError("input", str(error)) from None
     rubric, notes = _frozen_rubric(settings), list[str]()
@@ -62,7 +62,7 @@ def steps(target: object, model: Model, options: Options, *, is_path: bool) -> S
             reason = f"no evidence was found, and some text was not inspected: {gap.reason}"
             scores[dimension.id] = unscored(dimension, "evidence", reason)
     question = [unit for unit in units if unit.document.origin == "question"]
-    scorer = Scorer(judge, brief, findings, question, in_parts=any(call.part_of_references for call in planned.calls))
+    scorer = Scorer(judge, brief, findings, question)
     waiting = [dimension for dimension in judged if dimension.id not in scores]
     scores |= yield from scorer.score(waiting, inputs.target, batch=settings.batch)
     return assembly.assemble(rubric, findings, scores, covered, inputs, settings, judge)

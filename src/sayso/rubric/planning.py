@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, product
 
 from sayso.rubric.definition import Dimension
@@ -30,6 +30,14 @@ class Call:
     target: Sequence[Unit]
     part_of_target: bool
     part_of_references: bool
+
+    def halves(self) -> list[Call]:
+        """Two calls that share the longer of its target and its references, or none if that is one unit."""
+        question = [unit for unit in self.references if unit.document.origin == "question"]
+        rest = self.references[len(question) :]
+        if sum(costs(rest)) > sum(costs(self.target)):
+            return [replace(self, references=[*question, *half], part_of_references=True) for half in _halves(rest)]
+        return [replace(self, target=half, part_of_target=True) for half in _halves(self.target)]
 
 
 @dataclass(frozen=True)
@@ -87,6 +95,10 @@ def groups(
         group.append(dimension)
     if group:
         yield group
+
+
+def _halves(units: Sequence[Unit]) -> list[Sequence[Unit]]:
+    return [units[: len(units) // 2], units[len(units) // 2 :]] if len(units) > 1 else []
 
 
 def _within(units: list[Unit], budget: int | None) -> tuple[list[Unit], list[Unit]]:

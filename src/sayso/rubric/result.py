@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr
+from pydantic import BaseModel, ConfigDict, PrivateAttr, model_validator
 
 from sayso.rubric.definition import Rubric
 from sayso.rubric.documents import Document, Origin, SourceClass
@@ -204,6 +204,14 @@ class Assessment(_Record):
     receipt: Receipt
 
     _documents: dict[tuple[Origin, str], Document] = PrivateAttr(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _lists_match(self) -> Self:
+        ids = [dimension.id for dimension in self.rubric.dimensions]
+        for entries in (self.evidence_citations, self.per_dim_scores, self.dim_summaries):
+            if [entry.dim_id for entry in entries] != ids:
+                raise ValueError("its lists must have one entry for each dimension, in the rubric's order")
+        return self
 
     @property
     def texts(self) -> dict[tuple[Origin, str], str]:

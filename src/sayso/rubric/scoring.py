@@ -32,11 +32,9 @@ _AGAINST_PER_TURN = 3
 class Scorer:
     """Scores the dimensions that have findings. The judge's earlier prose never reaches it: only cited units do."""
 
-    def __init__(
-        self, judge: Judge, brief: Brief, findings: Mapping[str, Findings], question: Sequence[Unit], *, in_parts: bool
-    ) -> None:
-        self._judge, self._brief, self._findings = judge, brief, findings
-        self._question, self._in_parts = question, in_parts
+    def __init__(self, judge: Judge, brief: Brief, findings: Mapping[str, Findings], question: Sequence[Unit]) -> None:
+        self._judge, self._brief, self._findings, self._question = judge, brief, findings, question
+        self._in_parts = any(call.part_of_references for found in findings.values() for call in found.answered)
 
     def score(
         self, dimensions: Sequence[Dimension], target: Sequence[Document], *, batch: bool

@@ -18,12 +18,14 @@ _FENCE = re.compile(r"```|~~~")
 _BLOCK_START = re.compile(r"[#>|]|[-*+•]\s|\d{1,3}[.)]\s")
 _CLOSERS = "\"'”’»)\\]*_」』）"
 _SENTENCE_END = re.compile(rf"[.!?…؟۔։][{_CLOSERS}]{{0,4}}(?=\s)|[。！？｡।॥።။។][。！？{_CLOSERS}]{{0,4}}")
-_LAST_WORD = re.compile(r"[\w.]*$")
+_LAST_WORD = re.compile(r"(?<![\w.])[\w.]*+$")
 _NEXT = re.compile(r"\s*(.?)")
 _ABBREVIATION = re.compile(
-    r"mrs?|ms|dr|prof|sra?|jr|st|mt|vs|cf|fig|eq|vol|approx|dept|mme|nr|bzw|ca|ggf|vgl|\w(?:\.\w)+|[^\W\d]",
-    re.IGNORECASE,
+    r"Mrs?|Ms|Dr|Prof|Sra?|Jr|St|Mt|Mme|(?i:vs|cf|fig|eq|vol|approx|dept|nr|bzw|ca|ggf|vgl)|[^\W\d](?:\.[^\W\d])*"
 )
+# After "plan B." or "5 p.m.", these begin a sentence, where another capital would go on with a name.
+_OPENER = re.compile(r"\s+(?:The|This|That|These|There|Then|It|We|You|He|She|They|I|If|In|But|So|Our|An?) ")
+_GERMAN_ORDINAL = re.compile(r"\b(?:[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Dd]e[rnms]|[Dd]as) \d{1,2}$")
 
 
 def split(text: str, *, prose: bool) -> list[Span]:
@@ -83,7 +85,9 @@ def _ends_sentence(text: str, start: int, match: re.Match[str]) -> bool:
     if mark != ".":
         return True
     is_list_number = word.isdigit() and len(word) < 4 and before.strip(" \t#*") == word
-    return not (is_list_number or _ABBREVIATION.fullmatch(word) or (word.lower() == "no" and following.isdigit()))
+    if is_list_number or _GERMAN_ORDINAL.search(before) or (word.lower() == "no" and following.isdigit()):
+        return False
+    return not _ABBREVIATION.fullmatch(word) or bool(_OPENER.match(text, match.end()))
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[Span]:

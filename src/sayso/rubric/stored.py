@@ -11,7 +11,6 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
 from sayso._files import read_text
@@ -20,11 +19,11 @@ from sayso.rubric.checks import NamedFunction
 from sayso.rubric.definition import Rubric, plain_key
 from sayso.rubric.errors import UnusableInputError
 from sayso.rubric.result import SCHEMA_VERSION, Assessment
+from sayso.rubric.yaml_files import parse_yaml
 
 RubricLike = str | os.PathLike[str] | Mapping[str, Any] | Rubric | Assessment
 
 TEMPLATES = ("agent-run", "linkedin-post", "outreach-email", "rag-answer", "repo-readme", "show-hn-post", "social-post")
-MAX_YAML_CHARS = 1_000_000
 
 
 def load_rubric(spec: RubricLike) -> Rubric:
@@ -90,11 +89,9 @@ def first_fault(error: ValidationError) -> str:
     fault = error.errors(include_input=False)[0]
     steps = [step for step in fault["loc"] if isinstance(step, int) or (step.isidentifier() and step != "int")]
     place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
-    cause = (
-        fault["msg"]
-        .removeprefix("Value error, ")
-        .replace("valid integer, unable to parse string as an integer", "number")
-    )
+    cause = "input should be a valid number" if "int" in fault["loc"] else fault["msg"].removeprefix("Value error, ")
+    if fault["type"] in ("greater_than_equal", "less_than_equal"):
+        cause = fault["msg"]
     return f"{place}{': ' * bool(place)}{cause[0].lower()}{cause[1:]}{'.' * (cause[-1] != '?')}"
 
 
@@ -118,7 +115,7 @@ def _rubric_of(spec: object) -> Rubric:
 @cache
 def _template(name: str) -> Rubric:
     text = (resources.files("sayso.rubric") / "templates" / f"{name}.yaml").read_text(encoding="utf-8")
-    return Rubric.model_validate({**yaml.safe_load(text), "target_type": name, "rubric_source": "class-template"})
+    return Rubric.model_validate({**parse_yaml(text, name), "target_type": name, "rubric_source": "class-template"})
 
 
 def _parse(text: str, name: str) -> Any:
@@ -127,16 +124,7 @@ def _parse(text: str, name: str) -> Any:
     except InputError:
         if Path(name).suffix.lower() == ".json":
             raise
-    if len(text) > MAX_YAML_CHARS:
-        raise InputError(f"{name} is longer than the limit of {MAX_YAML_CHARS:,} characters for a YAML rubric.")
-    try:
-        return yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or " ".join(str(error).split())
-        raise InputError(f"{name} is not valid YAML: {cause}{f' (line {mark.line + 1})' if mark else ''}.") from None
-    except RecursionError:
-        raise InputError(f"{name} is nested too deeply.") from None
+    return parse_yaml(text, name)
 
 
 def _validated(data: object, name: str) -> Rubric:

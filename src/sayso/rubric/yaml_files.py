@@ -1,0 +1,60 @@
+"""Read a YAML file that a person wrote, within bounds."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import yaml
+
+from sayso.errors import InputError
+
+MAX_CHARS = 1_000_000
+MAX_DEPTH = 30
+_MAX_KEYS = 1000
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML alone keeps the last of two equal keys, and can be made to run for hours by nesting and merges."""
+
+    _depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise ValueError("it is nested too deeply")
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen: Counter[str] = Counter()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                seen[key.value] += 1
+                if seen[key.value] > 1:
+                    raise ValueError(f"the key {key.value!r:.40} is given twice (line {key.start_mark.line + 1})")
+        return node
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        merged = [value for key, value in node.value if key.value == "<<" and isinstance(value, yaml.SequenceNode)]
+        if any(len(value.value) > MAX_DEPTH for value in merged):
+            raise ValueError("it merges too many mappings")
+        super().flatten_mapping(node)
+        if len(node.value) > _MAX_KEYS:
+            raise ValueError("a mapping has too many keys")
+
+
+def parse_yaml(text: str, name: str) -> Any:
+    """The data in a YAML text, or an `InputError` that says where it is wrong."""
+    if len(text) > MAX_CHARS:
+        raise InputError(f"{name} is longer than the limit of {MAX_CHARS:,} characters for a YAML file.")
+    try:
+        return yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or " ".join(str(error).split())
+        raise InputError(f"{name} is not valid YAML: {cause}{f' (line {mark.line + 1})' if mark else ''}.") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply.") from None
