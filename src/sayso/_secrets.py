@@ -51,8 +51,9 @@ _ASSIGNMENT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _REFERENCE = re.compile(
-    r"""[$<{\[*%(~=] | \.{0,2}/[a-z.]+/ | https?:// | [\w.]++[(\[] | [A-Za-z_]++(?:\.[A-Za-z_]\w*+)++$
-      | [A-Z]++(?:_[A-Z]++)++$ | (?i:none|null|true|false|undefined|string|bytes|required|optional)\W*+$""",
+    r"""\$[{(] | \$[A-Z_][A-Z_0-9]*+$ | [<{\[*%(=] | ~/ | (?i:[a-z_$]{0,40}(?:password|passwd|pwd|secret|token))$
+      | \.{0,2}/[a-z.]+/ | https?:// | [\w.]++[(\[] | [A-Za-z_]++(?:\.[A-Za-z_]\w*+)++$
+      | [A-Z]++(?:_[A-Z]++)++$ | (?i:none|null|true|false|undefined|str|string|bytes|required|optional|wrong|missing|invalid)\W*+$""",
     re.VERBOSE,
 )
 
@@ -64,7 +65,9 @@ def _mask_assignment(match: re.Match[str]) -> str:
     mixed = any(char.isdigit() for char in value) and any(char.isalpha() for char in value)
     assigned = bool(match["sign"]) and (bool(match["quote"]) or match["lead"].endswith("="))
     if match["password"]:
-        secret = assigned or (mixed and len(value) >= 6) or (bool(match["sign"]) and not value.isalpha())
+        # After a colon, a plain word is the password only if no sentence goes on from it.
+        alone = not match.string[match.end() : match.end() + 2].strip(" \t").partition("\n")[0]
+        secret = assigned or (mixed and len(value) >= 6) or (bool(match["sign"]) and (alone or not value.isalpha()))
     else:
         # "token" and "key" are everyday words in code, so the value itself must look random.
         long = bool(match["sign"]) and len(value) >= (16 if assigned else 32)

@@ -177,7 +177,8 @@ def _review(memory: Memory, user: User, args: argparse.Namespace) -> None:
         for entry in waiting:
             decide(entry.id, "a" if args.accept_all else "r")
     elif not named and args.json:
-        return print_json([entry.to_dict() for entry in waiting])
+        print_json([entry.to_dict() for entry in waiting])
+        return
     elif not named:
         with suppress(EOFError):
             for number, entry in enumerate(sorted(waiting, key=lambda entry: -entry.confidence), 1):
@@ -187,7 +188,7 @@ def _review(memory: Memory, user: User, args: argparse.Namespace) -> None:
                     decide(entry.id, choice, input("Lesson: ").strip() if choice == "l" else None)
     left = sum(counts["pending"] for counts in memory.buckets(user).values())
     summary = f"Accepted {len(done['accepted'])}, rejected {len(done['rejected'])}, still pending {left}."
-    return _report(args, {**done, "pending": left}, summary)
+    _report(args, {**done, "pending": left}, summary)
 
 
 def _forget(memory: Memory, user: User, args: argparse.Namespace) -> None:
@@ -208,7 +209,8 @@ def _export(memory: Memory, user: User, args: argparse.Namespace) -> None:
         raise InputError("give --all-users or name one, not both.")
     lines = (line.encode() for line in memory.export(None if args.all_users else user))
     if args.file in (None, "-"):
-        return sys.stdout.buffer.writelines(lines)
+        sys.stdout.buffer.writelines(lines)
+        return
     path = os.path.realpath(args.file)
     if path == os.path.realpath(memory.location) or (os.path.exists(path) and not os.path.isfile(path)):
         raise InputError(f"{args.file} is the store itself, or no regular file. Name another.")
@@ -222,7 +224,7 @@ def _export(memory: Memory, user: User, args: argparse.Namespace) -> None:
             os.replace(draft, path)
     except OSError as error:
         raise InputError(f"cannot write {args.file}: {error.strerror or error}.") from None
-    return print(f"Exported {count} to {args.file}.")
+    print(f"Exported {count} to {args.file}.")
 
 
 def _import(memory: Memory, user: User, args: argparse.Namespace) -> None:

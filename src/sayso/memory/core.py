@@ -109,7 +109,7 @@ class Memory:
         """
         entry = prepare(Correction(0, correction, prompt, reply, repair, lesson, bucket or ""))
         with writing(self._store, user) as writer:
-            stored = writer.put(entry, explicit=True)
+            [stored] = writer.put([entry], explicit=True)
         self._indexer.embed_new(user, [stored], wait=wait)
         return stored
 
@@ -330,7 +330,7 @@ class Memory:
     def _put_all(self, entries: Iterable[Correction], user: User, *, wait: bool) -> Iterator[Correction]:
         for batch in batches(entries, ROWS_PER_TRANSACTION):
             with writing(self._store, user) as writer:
-                stored = [writer.put(entry, explicit=False) for entry in batch]
+                stored = writer.put(batch, explicit=False)
             self._indexer.embed_new(user, stored, wait=wait)
             yield from stored
 
@@ -340,7 +340,7 @@ class Memory:
             given = {name: value for name, value in fields.items() if value is not None}
             new = writer.change(old, prepare(replace(old, **given)))
             copy = replace(new, reply="", repair="", source="", line=None, count=1)
-            shared = [Writer(writer.db, TEAM).put(copy, explicit=True, shared_by=writer.scope)] if share else []
+            shared = Writer(writer.db, TEAM).put([copy], explicit=True, shared_by=writer.scope) if share else []
         self._indexer.embed_new(user, [new], wait=True)
         self._indexer.embed_new(TEAM, shared, wait=True)
         return new

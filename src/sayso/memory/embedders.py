@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import inspect
 import math
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -67,27 +68,23 @@ def _unit_vectors(output: Any, count: int) -> Vectors:
 class _Ollama:
     def __init__(self, model: str) -> None:
         self._model = model
+        self._clients: dict[int, Any] = {}
 
     def __call__(self, texts: list[str]) -> Any:
         import ollama
 
-        # A client per call: a shared one would hand its sockets to forked workers. The caller's deadline is shorter.
-        client = ollama.Client(timeout=WARM_SECONDS, verify=self._tls())
+        # A forked worker must not share its parent's sockets. The caller's own deadline is shorter than this one.
+        if (pid := os.getpid()) not in self._clients:
+            self._clients[pid] = ollama.Client(timeout=WARM_SECONDS)
         try:
-            return client.embed(model=self._model, input=texts, truncate=True).embeddings
+            return self._clients[pid].embed(model=self._model, input=texts, truncate=True).embeddings
         except ollama.ResponseError as error:
             if error.status_code == 404:
                 raise EmbedderError(f"Ollama does not have it. Run: ollama pull {self._model}") from None
-            raise
-        finally:
-            client._client.close()
-
-    def _tls(self) -> Any:
-        import httpx
-
-        if not hasattr(self, "_context"):
-            self._context = httpx.create_ssl_context()
-        return self._context
+            # Ollama refuses some long texts although it was told to truncate them.
+            if "context length" not in error.error or max(map(len, texts)) < 32:
+                raise
+        return [self([text])[0] for text in texts] if len(texts) > 1 else self([texts[0][: len(texts[0]) // 2]])
 
 
 def _adapt(spec: Any) -> tuple[str, Batch, Batch]:

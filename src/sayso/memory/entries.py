@@ -75,9 +75,9 @@ def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def fingerprint(entry: Correction) -> str:
+def fingerprint(scope: str, entry: Correction) -> str:
     """What makes two corrections the same episode."""
-    return digest(_folded(entry.text), _folded(entry.prompt), _folded(entry.reply))
+    return digest(scope, _folded(entry.text), _folded(entry.prompt), _folded(entry.reply))
 
 
 def text_key(text: str) -> int:

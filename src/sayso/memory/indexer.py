@@ -55,21 +55,26 @@ class Indexer(ForkSafe):
         self._stopping = False
 
     def embed(self, user: User, entries: list[Correction], *, wait: bool = True, insist: bool = False) -> int:
-        """Embed one batch, each distinct text once."""
-        texts = [text for entry in entries for text in (_own_words(entry), entry.prompt) if text.strip()]
-        texts = list(dict.fromkeys(texts))
-        vectors = self._embedder.embed(texts, wait=wait, insist=insist)
-        packed = {text: self._store.pack_vector(quantize(vector)) for text, vector in zip(texts, vectors, strict=True)}
-        rows = [(entry, packed[_own_words(entry)], packed.get(entry.prompt)) for entry in entries]
-        set_vectors(self._store, scope_of(user), self._embedder.tag, rows)
-        return len(entries)
+        """Embed corrections a batch at a time, each distinct text once, and store the vectors in one transaction."""
+        packed: dict[str, object] = {}
+        rows = []
+        try:
+            for batch in batches(entries, BATCH):
+                texts = dict.fromkeys(text for entry in batch for text in (_own_words(entry), entry.prompt))
+                if new := [text for text in texts if text.strip() and text not in packed]:
+                    vectors = map(quantize, self._embedder.embed(new, wait=wait, insist=insist))
+                    packed.update(zip(new, map(self._store.pack_vector, vectors), strict=True))
+                rows += [(entry, packed[_own_words(entry)], packed.get(entry.prompt)) for entry in batch]
+        finally:
+            if rows:
+                set_vectors(self._store, scope_of(user), self._embedder.tag, rows)
+        return len(rows)
 
     def embed_new(self, user: User, entries: Iterable[Correction], *, wait: bool) -> None:
         """Embed what was just stored, if that can be done now. If not, a later recall does it."""
         active = {entry.id: entry for entry in entries if entry.state == "active"}
         try:
-            for batch in batches((active[id] for id in reads.unembedded(self._store, list(active))), BATCH):
-                self.embed(user, batch, wait=wait)
+            self.embed(user, [active[id] for id in reads.unembedded(self._store, list(active))], wait=wait)
         except SaysoError as error:
             logger.info("Corrections were stored without vectors. %s", error)
 
@@ -79,7 +84,7 @@ class Indexer(ForkSafe):
         tags = {tag for state, tag, _ in reads.tally(self._store, "embedder", scope) if state == "active"}
         own = [tag for tag in tags if tag and not everything and same_space(tag, self._embedder.tag)]
         stale = f"(embedder IS NULL OR embedder NOT IN ({', '.join('?' * len(own))}))" if own else ""
-        for batch in batches(reads.pages(self._store, scope, "active", stale, own), BATCH):
+        for batch in batches(reads.pages(self._store, scope, "active", stale, own), 4 * BATCH):
             done += self.embed(user, batch, insist=True)
             progress(len(batch))
         return done

@@ -22,6 +22,7 @@ class Session(Protocol):
     """A connection, held by one thread. Parameters are written `?`."""
 
     def execute(self, sql: str, parameters: Sequence[Any] = ..., /) -> Cursor: ...
+    def executemany(self, sql: str, rows: Sequence[Sequence[Any]], /) -> object: ...
 
 
 def first_schema(serial: str, blob: str, vector: str) -> tuple[str, ...]:
@@ -33,11 +34,11 @@ def first_schema(serial: str, blob: str, vector: str) -> tuple[str, ...]:
         # What ranking reads comes first, so that loading it does not page through the long texts.
         f"""CREATE TABLE sayso_corrections (
             id {serial}, scope TEXT NOT NULL, revision BIGINT NOT NULL, state TEXT NOT NULL,
-            fingerprint TEXT NOT NULL, text_key BIGINT NOT NULL, bucket TEXT NOT NULL, count BIGINT NOT NULL,
+            fingerprint TEXT NOT NULL UNIQUE, text_key BIGINT NOT NULL, bucket TEXT NOT NULL, count BIGINT NOT NULL,
             shared_by TEXT, embedder TEXT, text_terms {blob} NOT NULL, task_terms {blob} NOT NULL,
             text_vector {vector}, task_vector {vector}, confidence DOUBLE PRECISION NOT NULL,
             text TEXT NOT NULL, prompt TEXT NOT NULL, lesson TEXT NOT NULL, reply TEXT NOT NULL, repair TEXT NOT NULL,
-            source TEXT NOT NULL, line BIGINT, timestamp TEXT NOT NULL, UNIQUE (scope, fingerprint))""",
+            source TEXT NOT NULL, line BIGINT, timestamp TEXT NOT NULL)""",
         "CREATE INDEX sayso_changes ON sayso_corrections (scope, revision, id)",
         "CREATE INDEX sayso_repeats ON sayso_corrections (scope, text_key, state, count)",
         "CREATE INDEX sayso_listing ON sayso_corrections (scope, state, id, bucket, embedder)",

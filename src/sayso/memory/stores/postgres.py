@@ -58,6 +58,9 @@ class _Session:
     def execute(self, sql: str, parameters: Sequence[Any] = (), /) -> Cursor:
         return self.connection.execute(sql.replace("?", "%s").encode(), parameters, binary=True)
 
+    def executemany(self, sql: str, rows: Sequence[Sequence[Any]], /) -> None:
+        self.connection.cursor().executemany(sql.replace("?", "%s").encode(), rows)
+
 
 def _close_own(connection: psycopg.Connection[Any], owner: int) -> None:
     # Closing in a forked child would end the parent's session.

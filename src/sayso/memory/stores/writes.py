@@ -1,4 +1,4 @@
-"""Every change to a store. The SQL is the same for both databases, and always names the scope."""
+"""Every change to a store. The SQL is the same for both databases."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from sayso.memory.entries import TEAM_SCOPE, fingerprint, raw, scope_of, text_ke
 from sayso.memory.keywords import terms
 from sayso.memory.records import TEAM, Correction, State, User
 from sayso.memory.stores.base import Session, Store
-from sayso.memory.stores.reads import FIELDS, by_id, select
+from sayso.memory.stores.reads import FIELDS, by_id
 
 _NO_VECTORS = {"embedder": None, "text_vector": None, "task_vector": None}
 
@@ -56,12 +56,25 @@ class Writer:
         sql = "SELECT id FROM sayso_corrections WHERE scope = ? AND text_key = ? AND state IN ('active', 'pending')"
         return [id for (id,) in self.db.execute(sql, [self.scope, text_key(entry.text)]).fetchall()]
 
-    def put(self, entry: Correction, *, explicit: bool, shared_by: str | None = None) -> Correction:
-        """Store a correction. An explicit repeat is counted and made active; any other only fills in a repair."""
-        key = fingerprint(entry)
-        old = self._find(key)
-        if old is None:
-            return replace(entry, id=self._insert(key, entry, shared_by), created=True)
+    def put(self, entries: list[Correction], *, explicit: bool, shared_by: str | None = None) -> list[Correction]:
+        """Store corrections. An explicit repeat is counted and made active; any other only fills in a repair."""
+        keys = [fingerprint(self.scope, entry) for entry in entries]
+        known = self._ids(keys)
+        # Of two with one fingerprint, the first is inserted and the second is its repeat.
+        fresh: dict[str, Correction] = {}
+        for key, entry in zip(keys, entries, strict=True):
+            if key not in known:
+                fresh.setdefault(key, entry)
+        self._insert(fresh, shared_by)
+        ids = known | self._ids(list(fresh))
+        return [
+            replace(entry, id=ids[key], created=True)
+            if fresh.pop(key, None)
+            else self._repeat(self._row(ids[key]), entry, explicit, shared_by)
+            for key, entry in zip(keys, entries, strict=True)
+        ]
+
+    def _repeat(self, old: Correction, entry: Correction, explicit: bool, shared_by: str | None) -> Correction:
         if old.state in ("rejected", "forgotten"):
             if not explicit:
                 return old
@@ -78,8 +91,9 @@ class Writer:
         if new == old:
             return old
         stale = _NO_VECTORS if (new.text, new.prompt, new.lesson) != (old.text, old.prompt, old.lesson) else {}
-        key, old_key = fingerprint(new), fingerprint(old)
-        if key != old_key and (twin := self._find(key)):
+        key, old_key = fingerprint(self.scope, new), fingerprint(self.scope, old)
+        if key != old_key and (twin_id := self._ids([key]).get(key)):
+            twin = self._row(twin_id)
             if twin.state in ("active", "pending"):
                 new = replace(new, count=new.count + twin.count)
             self.erase(twin.id, "forgotten")
@@ -87,7 +101,7 @@ class Writer:
         self._update(old.id, _columns(new) | stale | {"fingerprint": key})
         if key != old_key:
             # Without this, mining the same log would bring the old wording back.
-            self._insert(old_key, Correction(0, "", state="forgotten"), None)
+            self._insert({old_key: Correction(0, "", state="forgotten")}, None)
         return new
 
     def erase(self, id: int, state: State) -> None:
@@ -114,22 +128,25 @@ class Writer:
             self.db.execute(f"DELETE FROM {table} WHERE scope = ?", [self.scope])
         return count
 
-    def _find(self, key: str) -> Correction | None:
-        found = select(self.db, self.scope, "fingerprint = ?", [key])
-        return found[0] if found else None
+    def _row(self, id: int) -> Correction:
+        sql = f"SELECT {', '.join(FIELDS)} FROM sayso_corrections WHERE id = ?"
+        return Correction(*self.db.execute(sql, [id]).fetchone())
 
-    def _insert(self, key: str, entry: Correction, shared_by: str | None) -> int:
-        row = _columns(entry) | {"scope": self.scope, "revision": self._revision}
-        row |= {"fingerprint": key, "shared_by": shared_by}
-        sql = f"INSERT INTO sayso_corrections ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-        self.db.execute(sql, list(row.values()))
-        sql = "SELECT id FROM sayso_corrections WHERE scope = ? AND fingerprint = ?"
-        return int(self.db.execute(sql, [self.scope, key]).fetchone()[0])
+    def _ids(self, keys: list[str]) -> dict[str, int]:
+        # The key alone is unique. Given the scope as well, a planner without statistics scans the whole scope.
+        sql = f"SELECT fingerprint, id FROM sayso_corrections WHERE fingerprint IN ({', '.join('?' * len(keys))})"
+        return dict(self.db.execute(sql, keys).fetchall()) if keys else {}
+
+    def _insert(self, entries: dict[str, Correction], shared_by: str | None) -> None:
+        common = {"scope": self.scope, "revision": self._revision, "shared_by": shared_by}
+        if rows := [_columns(entry) | common | {"fingerprint": key} for key, entry in entries.items()]:
+            sql = f"INSERT INTO sayso_corrections ({', '.join(rows[0])}) VALUES ({', '.join('?' * len(rows[0]))})"
+            self.db.executemany(sql, [list(row.values()) for row in rows])
 
     def _update(self, id: int, values: dict[str, Any]) -> None:
         self.db.execute(
-            f"UPDATE sayso_corrections SET revision = ?, {' = ?, '.join(values)} = ? WHERE id = ? AND scope = ?",
-            [self._revision, *values.values(), id, self.scope],
+            f"UPDATE sayso_corrections SET revision = ?, {' = ?, '.join(values)} = ? WHERE id = ?",
+            [self._revision, *values.values(), id],
         )
 
 
@@ -137,12 +154,11 @@ def set_vectors(store: Store, scope: str, tag: str, rows: list[tuple[Correction,
     """Store each correction's text and task vectors, unless it was changed or forgotten since it was read."""
     with store.write() as db:
         if revision := _next_revision(db, scope):
-            for entry, *vectors in rows:
-                db.execute(
-                    """UPDATE sayso_corrections SET revision = ?, embedder = ?, text_vector = ?, task_vector = ?
-                       WHERE id = ? AND text = ? AND prompt = ? AND lesson = ?""",
-                    [revision, tag, *vectors, entry.id, entry.text, entry.prompt, entry.lesson],
-                )
+            db.executemany(
+                """UPDATE sayso_corrections SET revision = ?, embedder = ?, text_vector = ?, task_vector = ?
+                   WHERE id = ? AND text = ? AND prompt = ? AND lesson = ?""",
+                [[revision, tag, *vectors, row.id, row.text, row.prompt, row.lesson] for row, *vectors in rows],
+            )
 
 
 @contextmanager
