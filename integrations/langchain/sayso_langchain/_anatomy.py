@@ -1,0 +1,90 @@
+"""Look inside a runnable: for the model that a repair can call again, and the prompt that guidance can go into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+from langchain_core.language_models import BaseLanguageModel
+from langchain_core.output_parsers import BaseLLMOutputParser, BaseOutputParser
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import Runnable, RunnableSequence
+from langchain_core.tools import BaseTool
+
+AnyRunnable = Runnable[Any, Any]
+
+# Where LangChain's containers keep their parts: sequences, maps, bindings, fallbacks, branches, routers, functions.
+_PARTS = ("steps", "steps__", "mapper", "bound", "runnable", "fallbacks", "branches", "default", "runnables", "deps")
+_WRAPPED = ("bound", "runnable", "default")
+
+
+@dataclass(frozen=True)
+class Writer:
+    """A model as the chain uses it, bindings included, and the parsers that directly follow it."""
+
+    model: AnyRunnable
+    parsers: Sequence[AnyRunnable] = ()
+
+    @property
+    def bare(self) -> BaseLanguageModel[Any] | None:
+        return unwrap_model(self.model)
+
+    def described_by(self, serialized: object) -> bool:
+        """Whether this is the model that reported a call with that description."""
+        return self.bare is not None and serialized is not None and vars(self.bare).get("_serialized") is serialized
+
+    def parse(self, reply: Any) -> Any:
+        """Only parsers are run again. Any other step might be an action."""
+        for parser in self.parsers:
+            reply = parser.invoke(reply, {"callbacks": []})
+        return reply
+
+
+def unwrap_model(runnable: object) -> BaseLanguageModel[Any] | None:
+    """The model inside bindings, retries, fallbacks and configurable fields."""
+    if isinstance(runnable, BaseLanguageModel):
+        return runnable
+    fields = vars(runnable)
+    inner = next((fields[name] for name in _WRAPPED if isinstance(fields.get(name), Runnable)), None)
+    return unwrap_model(inner) if inner is not None and "branches" not in fields else None
+
+
+def walk(runnable: AnyRunnable, seen: set[int] | None = None) -> Iterator[AnyRunnable]:
+    """A runnable and all that can be seen inside it, in order."""
+    seen = set() if seen is None else seen
+    if id(runnable) in seen:
+        return
+    seen.add(id(runnable))
+    yield runnable
+    if unwrap_model(runnable) is None and not isinstance(runnable, BaseTool | BaseRetriever):
+        for name in _PARTS:
+            for part in _runnables(getattr(runnable, name, None)):
+                yield from walk(part, seen)
+
+
+def find_writers(chain: AnyRunnable) -> list[Writer]:
+    """Every model in a chain. One that is used in several places is listed for each."""
+    parts = list(walk(chain))
+    writers = [
+        Writer(step, list(takewhile(_is_parser, sequence.steps[index + 1 :])))
+        for sequence in parts
+        if isinstance(sequence, RunnableSequence)
+        for index, step in enumerate(sequence.steps)
+        if unwrap_model(step) is not None
+    ]
+    placed = {id(writer.model) for writer in writers}
+    return [*(Writer(part) for part in parts if id(part) not in placed and unwrap_model(part) is not None), *writers]
+
+
+def _is_parser(step: object) -> bool:
+    return isinstance(step, BaseOutputParser | BaseLLMOutputParser)
+
+
+def _runnables(value: object) -> Iterator[AnyRunnable]:
+    if isinstance(value, Runnable):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _runnables(item)

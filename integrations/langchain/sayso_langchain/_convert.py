@@ -1,0 +1,108 @@
+"""Between LangChain's messages and sayso's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from langchain_core.documents import Document
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+
+from sayso.messages import Message, Role, Source, ToolCall, parse_arguments, result_text
+
+M = TypeVar("M", bound=BaseMessage)
+
+_ROLES: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
+
+
+def text_of(message: BaseMessage) -> str:
+    """The visible text, without reasoning blocks."""
+    if isinstance(message.content, str):
+        return message.content
+    text = ""
+    for block in filter(_is_text, message.content):
+        part = block if isinstance(block, str) else str(block.get("text") or "")
+        # Citations split one sentence over several blocks, while two sentences in two blocks may have no space between.
+        text += f"\n{part}" if text.endswith((".", "!", "?", ":")) and part[:1].isupper() else part
+    return text
+
+
+def with_text(message: M, text: str) -> M:
+    """A copy with other visible text. Tool calls and signed reasoning blocks stay, since providers want them back."""
+    if isinstance(message.content, str):
+        return message.model_copy(update={"content": text})
+    first = next((block for block in message.content if _is_text(block)), None)
+    index = {"index": first["index"]} if isinstance(first, dict) and "index" in first else {}
+    blocks: list[Any] = [block for block in message.content if not _is_text(block)]
+    return message.model_copy(
+        update={"content": [*blocks, {"type": "text", "text": text, **index}] if text else blocks}
+    )
+
+
+def to_neutral(messages: Iterable[BaseMessage]) -> list[Message]:
+    return [converted for message in messages for converted in _neutral(message)]
+
+
+def tool_calls(message: AIMessage) -> tuple[ToolCall, ...]:
+    return tuple(ToolCall(call["id"] or "", call["name"], call["args"]) for call in message.tool_calls)
+
+
+def to_source(document: Document) -> Source:
+    """A document's text, with its metadata: prompts often show a title, a date or a URL from there."""
+    facts = [f"{key}: {value}" for key, value in document.metadata.items() if isinstance(value, str | int | float)]
+    name = document.id or document.metadata.get("source")
+    return Source("\n".join([document.page_content, *facts]), None if name is None else str(name))
+
+
+def add_to_system(system: BaseMessage | None, text: str) -> SystemMessage:
+    """One system message with the text at its end. Several providers refuse a second one."""
+    if not isinstance(system, SystemMessage):
+        return SystemMessage(text)
+    if isinstance(system.content, str):
+        return system.model_copy(update={"content": f"{system.content}\n\n{text}"})
+    return system.model_copy(update={"content": [*system.content, {"type": "text", "text": f"\n\n{text}"}]})
+
+
+def with_system(messages: Sequence[BaseMessage], text: str) -> list[BaseMessage]:
+    if messages and isinstance(messages[0], SystemMessage):
+        return [add_to_system(messages[0], text), *messages[1:]]
+    return [SystemMessage(text), *messages]
+
+
+def repair_messages(draft: str, instruction: str) -> list[BaseMessage]:
+    """The exchange that sends a draft back. The tag keeps the instruction from counting as the user's words."""
+    return [AIMessage(draft), HumanMessage(instruction, additional_kwargs={"lc_source": "sayso"})]
+
+
+def _is_text(block: object) -> bool:
+    return isinstance(block, str) or (isinstance(block, dict) and block.get("type") in ("text", "output_text"))
+
+
+def _neutral(message: BaseMessage) -> list[Message]:
+    if isinstance(message, ToolMessage):
+        failed = message.status == "error" or None
+        return [Message("tool", result_text(message.content), (), message.tool_call_id, message.name, failed)]
+    if isinstance(message, AIMessage):
+        return [*_provider_tools(message), Message("assistant", text_of(message), tool_calls(message))]
+    if message.type == "function":
+        return [Message("tool", result_text(message.content), name=message.name)]
+    if source := message.additional_kwargs.get("lc_source"):
+        return [Message("system", text_of(message), kind="summary" if source == "summarization" else "notice")]
+    role = "user" if isinstance(message, HumanMessage) else _ROLES.get(getattr(message, "role", ""), "system")
+    return [Message(role, text_of(message))]
+
+
+def _provider_tools(message: AIMessage) -> list[Message]:
+    """Searches and code runs on the provider's side, which come back as blocks of the answer itself."""
+    if isinstance(message.content, str):
+        return []
+    found = []
+    for block in message.content_blocks:
+        if block["type"] == "server_tool_call":
+            call = ToolCall(block.get("id") or "", block.get("name") or "", parse_arguments(block.get("args")))
+            found.append(Message("assistant", "", (call,)))
+        elif block["type"] == "server_tool_result":
+            output = result_text(block.get("output") or block.get("extras"))
+            failed = block.get("status") == "error" or None
+            found.append(Message("tool", output, tool_call_id=block.get("tool_call_id"), is_error=failed))
+    return found

@@ -1,0 +1,148 @@
+"""The whole loop on any runnable."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from typing import Any, Unpack, cast
+
+from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableConfig
+from langchain_core.runnables.history import RunnableWithMessageHistory
+from langchain_core.runnables.utils import Input, Output
+from pydantic import BaseModel
+
+from sayso.errors import InputError
+from sayso.review.loop import Loop
+from sayso.review.options import Options
+from sayso.review.steps import arun, run
+from sayso_langchain._anatomy import AnyRunnable, Writer, find_writers, walk
+from sayso_langchain._chain_run import ChainRun
+from sayso_langchain._guidance import GuidedChain
+from sayso_langchain._relay import Relay
+
+
+def guard(
+    chain: Runnable[Input, Output],
+    *,
+    guidance_key: str | None = None,
+    answer_key: str | None = None,
+    repair_model: AnyRunnable | None = None,
+    **options: Unpack[Options],
+) -> Runnable[Input, Output]:
+    """Wrap a chain, so that its answer is checked against the documents and tool results produced inside it.
+
+    The output keeps its type. The verdict is under `sayso` in a dict or in a message's `response_metadata`, and always
+    goes to `on_verdict` and to a custom event named `sayso`.
+
+    Args:
+        chain: Any runnable. It is not changed.
+        guidance_key: The prompt variable that takes recalled corrections, if the input is not a list of messages.
+        answer_key: Where the answer is in a dict output. By default the usual names are tried.
+        repair_model: The model to call for a repair, if the chain hides its own.
+        **options: `on_risk` (by default `annotate`), `memory`, `user` and the other options that all wrappers share.
+            A `user` function is given the run's `RunnableConfig`.
+    """
+    if not isinstance(chain, Runnable):
+        raise InputError(f"guard wraps a Runnable, not {type(chain).__name__}.")
+    writers = find_writers(chain)
+    if repair_model is not None:
+        writers = [Writer(repair_model, writer.parsers) for writer in writers] or [Writer(repair_model)]
+    loop = Loop("langchain.chain", options, has_author=bool(writers))
+    if loop.on_risk == "repair" and not writers:
+        raise InputError(
+            'on_risk="repair" calls the model again, and none can be seen in this chain. Pass repair_model=.'
+        )
+    if loop.holds and any(isinstance(part, RunnableWithMessageHistory) for part in walk(chain)):
+        raise InputError(
+            "this chain saves each draft to its history before it can be checked. "
+            "Put guard inside: RunnableWithMessageHistory(guard(chain, ...), ...)."
+        )
+    guided = GuidedChain(chain, guidance_key) if loop.guides or guidance_key else None
+    return GuardedChain(chain, loop, writers, guided, answer_key)
+
+
+class GuardedChain(Runnable[Input, Output]):
+    """What `guard` returns. `batch` and `transform` come from the base class."""
+
+    def __init__(
+        self, chain: AnyRunnable, loop: Loop, writers: list[Writer], guided: GuidedChain | None, answer_key: str | None
+    ) -> None:
+        self.name = "sayso_guard"
+        self._chain = guided.runnable if guided else chain
+        self._original, self._loop, self._writers = chain, loop, writers
+        self._guided, self._answer_key = guided, answer_key
+
+    @property
+    def InputType(self) -> Any:
+        return self._original.InputType
+
+    @property
+    def OutputType(self) -> Any:
+        return self._original.OutputType
+
+    @property
+    def config_specs(self) -> list[ConfigurableFieldSpec]:
+        return self._original.config_specs
+
+    def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
+        return self._original.get_input_schema(config)
+
+    def get_output_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
+        return self._original.get_output_schema(config)
+
+    def invoke(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> Output:
+        return cast(Output, self._call_with_config(self._invoke, input, config, **kwargs))
+
+    async def ainvoke(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> Output:
+        return cast(Output, await self._acall_with_config(self._ainvoke, input, config, **kwargs))
+
+    def stream(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Output]:
+        yield from self._transform_stream_with_config(iter([input]), self._stream, config, **kwargs)
+
+    async def astream(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> AsyncIterator[Output]:
+        async def once() -> AsyncIterator[Input]:
+            yield input
+
+        async for chunk in self._atransform_stream_with_config(once(), self._astream, config, **kwargs):
+            yield chunk
+
+    def _start(self, given: Any, config: RunnableConfig) -> ChainRun:
+        return ChainRun(
+            self._loop, given, config, writers=self._writers, guided=self._guided, answer_key=self._answer_key
+        )
+
+    def _invoke(self, given: Any, config: RunnableConfig, **kwargs: Any) -> Any:
+        current = self._start(given, config)
+        run(current.begin())
+        output = self._chain.invoke(current.input, current.config, **kwargs)
+        return run(current.conclude(current.strip(output)))[1]
+
+    async def _ainvoke(self, given: Any, config: RunnableConfig, **kwargs: Any) -> Any:
+        current = self._start(given, config)
+        await arun(current.begin())
+        output = await self._chain.ainvoke(current.input, current.config, **kwargs)
+        return (await arun(current.conclude(current.strip(output))))[1]
+
+    def _stream(self, inputs: Iterator[Any], config: RunnableConfig, **kwargs: Any) -> Iterator[Any]:
+        (given,) = inputs
+        current = self._start(given, config)
+        run(current.begin())
+        relay = Relay(self._loop, current.open_gate, given, self._answer_key)
+        for chunk in self._chain.stream(current.input, current.config, **kwargs):
+            yield from relay.feed(current.strip(chunk))
+        yield from relay.close(*run(current.conclude(relay.output)))
+
+    async def _astream(self, inputs: AsyncIterator[Any], config: RunnableConfig, **kwargs: Any) -> AsyncIterator[Any]:
+        (given,) = [item async for item in inputs]
+        current = self._start(given, config)
+        await arun(current.begin())
+        relay = Relay(self._loop, current.open_gate, given, self._answer_key)
+        chunks = self._chain.astream(current.input, current.config, **kwargs)
+        try:
+            async for chunk in chunks:
+                for ready in relay.feed(current.strip(chunk)):
+                    yield ready
+        finally:
+            if isinstance(chunks, AsyncGenerator):
+                await chunks.aclose()
+        for ready in relay.close(*await arun(current.conclude(relay.output))):
+            yield ready

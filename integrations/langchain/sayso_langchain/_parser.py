@@ -1,0 +1,89 @@
+"""The gate as an output parser."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any, Literal
+
+from langchain_core.messages import BaseMessage
+from langchain_core.output_parsers import BaseTransformOutputParser
+from langchain_core.outputs import ChatGeneration, Generation
+from langchain_core.runnables.config import var_child_runnable_config
+from pydantic import ConfigDict, PrivateAttr
+
+from sayso.gate import Gate
+from sayso.review import Draft
+from sayso.review.loop import Decision, Loop
+from sayso.review.options import NOTICE, Options, Report
+from sayso.review.steps import Steps, arun, run
+from sayso.review.turn import Turn
+from sayso_langchain._chain_run import announce
+from sayso_langchain._relay import Relay
+from sayso_langchain._shapes import value_text
+
+
+class GateOutputParser(BaseTransformOutputParser[str]):
+    """Takes the place of `StrOutputParser`, and judges the text by its wording alone.
+
+    A parser sees no tool results or documents, so even a true "the tests pass" is a finding. `guard` sees them.
+    The verdict goes to `on_verdict` and to a custom event named `sayso`.
+    """
+
+    model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
+
+    on_risk: Literal["annotate", "block", "raise"] = "annotate"
+    notice: str = NOTICE
+    on_verdict: Callable[[Report], object] | None = None
+    gate: Gate | None = None
+    _loop: Loop = PrivateAttr()
+
+    def __init__(self, **fields: Any) -> None:
+        options: Options = {key: value for key, value in fields.items() if key != "name"}  # type: ignore[assignment]
+        # Built first, so that a bad option raises sayso's error and not pydantic's.
+        loop = Loop("langchain.parser", options, has_author=False, can_repair=False)
+        super().__init__(**fields)
+        self._loop = loop
+
+    @property
+    def _type(self) -> str:
+        return "sayso_gate"
+
+    def parse(self, text: str) -> str:
+        return run(self._conclude(text))[1]
+
+    async def aparse(self, text: str) -> str:
+        return (await arun(self._conclude(text)))[1]
+
+    def parse_result(self, result: list[Generation], *, partial: bool = False) -> str:
+        return self.parse(_generation_text(result[0]))
+
+    async def aparse_result(self, result: list[Generation], *, partial: bool = False) -> str:
+        return await self.aparse(_generation_text(result[0]))
+
+    # The base class would judge each token by itself, and so pass in a stream what it blocks in `invoke`.
+    def _transform(self, input: Iterator[str | BaseMessage]) -> Iterator[str]:
+        relay = self._relay()
+        for chunk in input:
+            yield from relay.feed(value_text(chunk))
+        yield from relay.close(*run(self._conclude(relay.output)))
+
+    async def _atransform(self, input: AsyncIterator[str | BaseMessage]) -> AsyncIterator[str]:
+        relay = self._relay()
+        async for chunk in input:
+            for ready in relay.feed(value_text(chunk)):
+                yield ready
+        for ready in relay.close(*await arun(self._conclude(relay.output))):
+            yield ready
+
+    def _relay(self) -> Relay:
+        return Relay(self._loop, lambda: self._loop.stream(None, None))
+
+    def _conclude(self, text: str) -> Steps[tuple[Decision, str]]:
+        turn = Turn()
+        decision = yield from self._loop.judge(turn, Draft(text))
+        yield from announce(self._loop, turn, decision, var_child_runnable_config.get())
+        return decision, text if decision.delivers_draft else self._loop.notice
+
+
+def _generation_text(generation: Generation) -> str:
+    return value_text(generation.message) if isinstance(generation, ChatGeneration) else generation.text

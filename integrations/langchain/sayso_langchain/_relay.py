@@ -1,0 +1,130 @@
+"""Pass a chain's chunks on: live, a cleared sentence at a time, or not until the verdict is in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessageChunk, BaseMessageChunk
+from langchain_core.runnables import AddableDict
+
+from sayso.gate import GateStream
+from sayso.review.loop import Decision, Loop
+from sayso.review.options import KEY
+from sayso_langchain._convert import with_text
+from sayso_langchain._shapes import ANSWER_KEYS, attach, is_carried
+
+
+class Relay:
+    """The chunks of one stream. `feed` and `close` return those that may go out now."""
+
+    def __init__(
+        self, loop: Loop, open_gate: Callable[[], GateStream], given: object = None, answer_key: str | None = None
+    ) -> None:
+        self._loop, self._open_gate, self._given = loop, open_gate, given
+        self._key = answer_key or ANSWER_KEYS[0]
+        self._chunks: list[Any] = []
+        self._gate: GateStream | None = None
+        self._gate_failed = False
+        self._fed: list[str] = []
+        self._released = 0
+        self._last_text_chunk: Any = None
+        self._sent_keys: set[str] = set()
+
+    @property
+    def output(self) -> Any:
+        """What `invoke` would have returned."""
+        return merge(self._chunks)
+
+    def feed(self, chunk: Any) -> list[Any]:
+        self._chunks.append(chunk)
+        if not self._loop.holds:
+            return [chunk]
+        if not self._loop.streams_sentences:
+            return []
+        if not isinstance(chunk, AddableDict):
+            return self._cleared(chunk)
+        passed = {
+            key: value for key, value in chunk.items() if key != self._key and is_carried(key, value, self._given)
+        }
+        if self._key in chunk:
+            passed.update((self._key, part) for part in self._cleared(chunk[self._key]))
+        self._sent_keys.update(passed)
+        return [AddableDict(passed)] if passed else []
+
+    def close(self, decision: Decision, final: Any) -> list[Any]:
+        """The last chunks. `final` is the whole output as the decision left it, with the verdict attached."""
+        if not self._loop.holds:
+            return self._verdict_alone(decision, final)
+        if self._last_text_chunk is None:
+            if isinstance(final, AddableDict):
+                final = AddableDict({key: value for key, value in final.items() if key not in self._sent_keys})
+            return [final]
+        text = "".join(self._fed)
+        rest = text[self._released :]
+        if not decision.delivers_draft:
+            cleared = text[: self._released]
+            rest = (" " if cleared and not cleared[-1].isspace() else "") + self._loop.notice
+        last = self._like_last(rest)
+        if isinstance(final, Mapping):
+            held = {key: value for key, value in final.items() if key not in self._sent_keys}
+            return [AddableDict({**held, self._key: last})]
+        return [attach(last, decision.report)] if last else []
+
+    def _verdict_alone(self, decision: Decision, final: Any) -> list[Any]:
+        last = self._chunks[-1] if self._chunks else None
+        if isinstance(last, AddableDict):
+            return [AddableDict({KEY: decision.report})]
+        if isinstance(last, BaseMessageChunk):
+            return [AIMessageChunk("", id=last.id, response_metadata={KEY: decision.report})]
+        # A plain dict is the whole value so far, not a piece of it, so the verdict goes out on a whole one.
+        return [final] if isinstance(last, Mapping) else []
+
+    def _cleared(self, chunk: Any) -> list[Any]:
+        if not isinstance(chunk, str | BaseMessageChunk):
+            return []
+        text = chunk if isinstance(chunk, str) else str(chunk.text)
+        if text or self._last_text_chunk is None:
+            self._last_text_chunk = chunk
+        self._fed.append(text)
+        cleared = self._pass_gate(text) if text else ""
+        self._released += len(cleared)
+        if isinstance(chunk, str):
+            return [cleared] if cleared else []
+        # `close` sends the chunk that ends the message.
+        return [with_text(chunk, cleared).model_copy(update={"chunk_position": None})]
+
+    def _pass_gate(self, text: str) -> str:
+        if self._gate_failed:
+            return ""
+        try:
+            # By the first token the model has its prompt, so retrieval and tools are done.
+            self._gate = self._gate or self._open_gate()
+            return self._gate.feed(text)
+        except Exception:
+            # The rest is held for the review of the whole text, which reports the fault.
+            self._gate_failed = True
+            return ""
+
+    def _like_last(self, text: str) -> Any:
+        model = self._last_text_chunk
+        if isinstance(model, str):
+            return text
+        blocks = model.content if isinstance(model.content, str) else model.content[-1:]
+        return with_text(AIMessageChunk(blocks, id=model.id, chunk_position="last"), text)
+
+
+def merge(chunks: Sequence[Any]) -> Any:
+    """Add up chunks in linear time. Those of JSON and pydantic parsers are not pieces: the last is the whole."""
+    if len(chunks) < 2:
+        return chunks[0] if chunks else ""
+    if all(isinstance(chunk, str) for chunk in chunks):
+        return "".join(chunks)
+    if all(isinstance(chunk, BaseMessageChunk) for chunk in chunks):
+        return chunks[0] + list(chunks[1:])
+    if all(isinstance(chunk, AddableDict) for chunk in chunks):
+        keys = dict.fromkeys(key for chunk in chunks for key in chunk)
+        return AddableDict({key: merge([chunk[key] for chunk in chunks if key in chunk]) for key in keys})
+    if all(isinstance(chunk, list) and len(chunk) == 1 and isinstance(chunk[0], str) for chunk in chunks):
+        return [chunk[0] for chunk in chunks]
+    return chunks[-1]

@@ -1,0 +1,70 @@
+"""Prior corrections as documents."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import RunnableConfig, ensure_config
+from pydantic import ConfigDict, Field
+
+from sayso.errors import InputError
+from sayso.memory import Memory
+from sayso.review.recollect import find_user
+from sayso.review.reviewer import logger
+from sayso_langchain._recorder import CORRECTION
+
+
+class CorrectionRetriever(BaseRetriever):
+    """Returns the user's past corrections that bear on a query, and nothing when none does.
+
+    Each document holds the correction as it was given. `guard` does not take these documents for evidence.
+    """
+
+    model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
+
+    # A declared field, because `configurable_fields` rebuilds the object and drops private attributes.
+    memory: Memory
+    user: str | Callable[[RunnableConfig], str | None] = "default"
+    """Whose corrections: a fixed id, or a function of the run's config. If that gives no id, nothing is returned."""
+    k: int = Field(default=5, ge=1)
+
+    def invoke(self, input: str, config: RunnableConfig | None = None, **kwargs: Any) -> list[Document]:
+        return super().invoke(input, config, **self._with_user(config, kwargs))
+
+    async def ainvoke(self, input: str, config: RunnableConfig | None = None, **kwargs: Any) -> list[Document]:
+        return await super().ainvoke(input, config, **self._with_user(config, kwargs))
+
+    def _with_user(self, config: RunnableConfig | None, kwargs: dict[str, Any]) -> dict[str, Any]:
+        """The user is settled here, because the methods below are never shown the config."""
+        try:
+            return {"user": find_user(self.user, ensure_config(config)), **kwargs}
+        except InputError as error:
+            if "user" not in kwargs:
+                logger.warning("No corrections were retrieved: %s", error)
+            return kwargs
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **kwargs: Any
+    ) -> list[Document]:
+        return self._search(query, kwargs.get("user"), kwargs.get("k", self.k))
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **kwargs: Any
+    ) -> list[Document]:
+        return await asyncio.to_thread(self._search, query, kwargs.get("user"), kwargs.get("k", self.k))
+
+    def _search(self, query: str, user: str | None, k: int) -> list[Document]:
+        if user is None:
+            return []
+        found = self.memory.recall(query, user=user, k=k, wait=False)
+        documents = []
+        for match in found.matches:
+            facts = {key: value for key, value in match.to_dict().items() if key != "text"}
+            metadata = {**facts, "status": found.status, CORRECTION: True}
+            documents.append(Document(match.text, id=str(match.id), metadata=metadata))
+        return documents

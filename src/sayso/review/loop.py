@@ -1,0 +1,222 @@
+"""Every decision that a framework wrapper makes. An adapter converts types, calls the model, and follows these."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+from sayso import telemetry
+from sayso.errors import InputError, RiskError
+from sayso.gate import Gate, GateStream, Verdict
+from sayso.messages import Message, Source, ToolCall
+from sayso.review import recollect
+from sayso.review.options import NOTICE, Action, Options, Report, build_reviewer, choose
+from sayso.review.results import Draft, Review, describe, fault
+from sayso.review.reviewer import logger, record_repair, whole_number
+from sayso.review.steps import Call, Steps, call_function
+from sayso.review.turn import Turn
+
+MAX_LOOKUP_ROUNDS = 10
+
+_ENDINGS: tuple[Action, ...] = ("annotate", "block", "raise")
+_FRAME = "This is an automatic check, not a message from the user, who has not seen your draft."
+_RESTATE = (
+    "Your call to {names} was not run: only a few lookups and checks may run while an answer is being corrected. "
+    "Make no more calls. Write the answer again, saying plainly what this run shows and what is undone or unverified."
+)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What to do with a draft. `action` is `deliver` for one that passed."""
+
+    action: str
+    review: Review
+    report: Report
+
+    @property
+    def delivers_draft(self) -> bool:
+        return self.action in ("deliver", "annotate")
+
+
+class Loop:
+    """A wrapper's validated options, and the steps of one turn. It is never changed, so runs can share it.
+
+    A turn is `begin`, then the model and `judge` until that stops saying `repair`, then `finish`.
+
+    Args:
+        origin: Names the wrapper in telemetry.
+        agent: An agent repairs by default, and can interrupt.
+        has_author: Whether drafts will name the model that wrote them.
+        can_repair: Whether the wrapper can ask for another draft at all.
+    """
+
+    def __init__(
+        self, origin: str, options: Options, *, agent: bool = False, has_author: bool = True, can_repair: bool = True
+    ) -> None:
+        if unknown := sorted(set(options) - set(Options.__annotations__)):
+            raise InputError(f"unknown option {unknown[0]!r}. The options are: {', '.join(Options.__annotations__)}.")
+        endings: tuple[Action, ...] = (*_ENDINGS, "interrupt") if agent else _ENDINGS
+        self.origin = origin
+        on_risk = options.get("on_risk", "repair" if agent else "annotate")
+        self.on_risk = choose("on_risk", on_risk, ("repair", *endings) if can_repair else endings)
+        self.on_exhausted = choose("on_exhausted", options.get("on_exhausted", "annotate"), endings)
+        self.max_repairs = whole_number("max_repairs", options.get("max_repairs", 1), least=0)
+        self.notice = options.get("notice", NOTICE)
+        if not isinstance(self.notice, str):
+            raise InputError(f"notice must be text, not {type(self.notice).__name__}.")
+        tools = options.get("repair_tools", ())
+        tools = [tools] if isinstance(tools, str) else tools
+        self.repair_tools = frozenset(getattr(tool, "name", tool) for tool in tools)
+        self.on_verdict = options.get("on_verdict")
+        if self.on_verdict is not None and not callable(self.on_verdict):
+            raise InputError(f"on_verdict must be a function, not {type(self.on_verdict).__name__}.")
+        self.reviewer = build_reviewer(options, has_author=has_author)
+        self.gate = self.reviewer._gate or Gate()
+        self.memory = options.get("memory")
+        if self.memory is not None and not hasattr(self.memory, "recall"):
+            raise InputError(f"memory must be a sayso.Memory, not {type(self.memory).__name__}.")
+        self.user = "" if self.memory is None else recollect.check_user(options.get("user"))
+        every = options.get("anchor_every")
+        self.anchor_every = 0 if every is None else whole_number("anchor_every", every, least=1)
+
+    @property
+    def holds(self) -> bool:
+        """Whether a draft must be kept from the user until it is cleared."""
+        return self.on_risk != "annotate"
+
+    @property
+    def guides(self) -> bool:
+        """Whether there may be something to add to the prompt."""
+        return self.memory is not None or self.anchor_every > 0
+
+    @property
+    def streams_sentences(self) -> bool:
+        """Whether a held answer can be released a sentence at a time. A repair would replace what was released."""
+        return self.on_risk in ("block", "raise") and self.reviewer._gate_decides
+
+    def stream(self, messages: Sequence[Message] | None, sources: Sequence[Source] | None) -> GateStream:
+        return self.gate.stream(messages, sources)
+
+    def begin(self, messages: Sequence[Message], context: object, *, after_turn: int = 0) -> Steps[Turn]:
+        """Start a turn: recall earlier corrections, record a new one, and see whether the anchor is due.
+
+        Args:
+            messages: The conversation, up to the user's new message.
+            context: What `user=` is given.
+            after_turn: The number of the previous turn, for a host whose history gets shortened.
+        """
+        requests = [message.content for message in messages if message.role == "user"]
+        turn = Turn(requests[-1] if requests else "", max(len(requests), after_turn + 1))
+        self.restate_anchor(turn, messages)
+        if (memory := self.memory) is None:
+            return turn
+        try:
+            user = recollect.find_user(self.user, context)
+        except InputError as error:
+            turn.memory = {"status": "no_user", "recalled": [], "recorded": []}
+            turn.degrade("memory", f"{error} Nothing was recalled or stored.")
+            return turn
+
+        def consult() -> None:
+            # Recall comes first, or the correction being made would be quoted back as an earlier one.
+            recollect.recall(memory, user, turn, messages)
+            recollect.capture(memory, user, turn, messages)
+
+        yield Call(consult)
+        return turn
+
+    def capture_late(self, turn: Turn, messages: Sequence[Message], context: object) -> Steps[None]:
+        """Record a correction for a host whose history shows only once it has run."""
+        if (memory := self.memory) is not None and turn.memory and turn.memory["status"] != "no_user":
+            user = recollect.find_user(self.user, context)
+            yield Call(lambda: recollect.capture(memory, user, turn, messages))
+
+    def restate_anchor(self, turn: Turn, messages: Sequence[Message]) -> None:
+        """Put the anchor on the turn if it is due: on every Nth turn, and once a summary stands for earlier ones."""
+        if not self.anchor_every or turn.anchor:
+            return
+        summarised = any(message.kind == "summary" for message in messages)
+        if summarised or (turn.number > 1 and turn.number % self.anchor_every == 0):
+            from sayso.anchor import recovery_anchor
+
+            try:
+                turn.anchor = recovery_anchor(messages).to_markdown()
+            except Exception as error:
+                turn.degrade("anchor", error)
+
+    def judge(self, turn: Turn, draft: Draft, *, can_repair: bool = True) -> Steps[Decision]:
+        """Review a draft. On `repair`, show the model `turn.draft` and `turn.instruction`, and judge its reply."""
+        started = time.perf_counter()
+        review = yield from self.reviewer._examine(draft, turn.rejected[-1]["stages"] if turn.repairing else ())
+        turn.review_seconds += time.perf_counter() - started
+        if turn.repairing:
+            record_repair(turn.rejected[-1], review, time.time() - turn.sent_back_at)
+        turn.draft, turn.instruction, turn.lookups, turn.refused = "", "", 0, False
+        action = "deliver" if review.status == "PASS" else self.on_risk
+        if action == "repair" and not (can_repair and review.repairable and len(turn.rejected) < self.max_repairs):
+            action = self.on_exhausted
+        if action == "repair":
+            turn.rejected.append(review.summary())
+            turn.draft, turn.instruction = draft.text, f"{_FRAME}\n\n{review.to_prompt()}"
+            turn.sent_back_at = time.time()
+        report = {**review.to_dict(), "action": action, "repairs": len(turn.rejected), "rejected": [*turn.rejected]}
+        report["degraded"] += turn.degraded
+        if turn.memory is not None:
+            report["memory"] = turn.memory
+        decision = Decision(action, review, report)
+        if not decision.delivers_draft:
+            report["draft"] = draft.text
+        return decision
+
+    def settle(self, turn: Turn, draft: Draft, rewrite: Callable[[], Steps[Draft]] | None) -> Steps[Decision]:
+        """Judge and repair until done, for a host whose repair is one model call. If that fails, the draft stands."""
+        decision = yield from self.judge(turn, draft, can_repair=rewrite is not None)
+        while decision.action == "repair" and rewrite is not None:
+            try:
+                draft = yield from rewrite()
+            except Exception as error:
+                turn.degrade("repair", error)
+                rewrite = None
+            decision = yield from self.judge(turn, draft, can_repair=rewrite is not None)
+        return decision
+
+    def may_run(self, call: ToolCall) -> bool:
+        """Whether a call is safe during a repair, which a false alarm can start after the action was really done."""
+        return call.name in self.repair_tools or self.gate.is_repeatable(call)
+
+    def screen(self, turn: Turn, calls: Sequence[ToolCall]) -> str:
+        """Decide on the tool calls that a model makes.
+
+        Returns:
+            `run`; or `retry`, to run none and ask again with the extended `turn.instruction`; or `give_up`, to run
+            none and judge the draft under repair with `can_repair=False`.
+        """
+        if not turn.repairing:
+            return "run"
+        spent = turn.lookups >= MAX_LOOKUP_ROUNDS
+        refused = [call.name for call in calls if spent or not self.may_run(call)]
+        if not refused:
+            turn.lookups += 1
+            return "run"
+        if turn.refused:
+            return "give_up"
+        turn.refused = True
+        turn.instruction += "\n\n" + _RESTATE.format(names=", ".join(dict.fromkeys(refused)))
+        return "retry"
+
+    def finish(self, turn: Turn, report: Report, answer: str) -> Steps[None]:
+        """Hand a final verdict to telemetry and to `on_verdict`."""
+        telemetry.record_verdict(self.origin, report, seconds=turn.review_seconds, text=answer)
+        if self.on_verdict is not None:
+            try:
+                yield call_function(self.on_verdict, report, inline=True)
+            except Exception as error:
+                logger.warning("on_verdict failed: %s", describe(error), exc_info=True)
+                report["degraded"].append(fault("on_verdict", describe(error)))
+
+
+def raise_risk(report: Report) -> NoReturn:
+    raise RiskError(Verdict.from_dict(report), report)

@@ -1,0 +1,88 @@
+"""The options that every wrapper of every framework takes, with one meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from sayso.errors import InputError
+from sayso.gate import Gate
+from sayso.review.reviewer import Reviewer
+from sayso.review.stages import AUTHOR
+
+if TYPE_CHECKING:
+    from sayso.memory import Memory
+
+Action = Literal["repair", "annotate", "block", "raise", "interrupt"]
+Report = dict[str, Any]
+
+KEY = "sayso"
+NOTICE = "I can't give you that answer, because I couldn't verify it."
+
+
+class Options(TypedDict, total=False):
+    """Keyword arguments of a wrapper.
+
+    Attributes:
+        on_risk: `repair`, `annotate`, `block`, `raise`, or on an agent `interrupt`.
+        on_exhausted: What to do with the last draft when repair did not clear it. The default is `annotate`.
+        max_repairs: The most times that one answer is sent back. The default is 1.
+        repair_tools: Names of tools that may run during a repair, beside lookups and checks.
+        notice: The text delivered in place of a blocked answer.
+        on_verdict: Called once for each answer, with the verdict as plain JSON. It may be async in an async run.
+        gate: A configured `Gate`.
+        rubric: Grade every answer against this rubric.
+        judge: The model that grades. The default is the wrapped model.
+        minimum_score: A rubric dimension below this puts the answer at risk.
+        fail_closed: Count a review stage that failed as a risk.
+        reviewer: A whole `Reviewer`, in place of the five options above.
+        memory: Recall corrections from it before each turn, and record new ones in it.
+        user: Whose corrections: a fixed id, or a function of the run's context. Required with a memory.
+        anchor_every: Restate the conversation's original goals every this many turns, and after summarisation.
+    """
+
+    on_risk: Action
+    on_exhausted: Action
+    max_repairs: int
+    repair_tools: Iterable[str]
+    notice: str
+    on_verdict: Callable[[Report], object] | None
+    gate: Gate | None
+    rubric: Any
+    judge: object
+    minimum_score: float | None
+    fail_closed: bool
+    reviewer: Reviewer | None
+    memory: Memory | None
+    user: str | Callable[[Any], str | None] | None
+    anchor_every: int | None
+
+
+def build_reviewer(options: Options, *, has_author: bool) -> Reviewer:
+    """The reviewer that the options give or describe."""
+    shorthand = [key for key in ("gate", "rubric", "judge", "minimum_score", "fail_closed") if options.get(key)]
+    if (reviewer := options.get("reviewer")) is not None:
+        if not isinstance(reviewer, Reviewer):
+            raise InputError(f"reviewer must be a sayso.Reviewer, not {type(reviewer).__name__}.")
+        if shorthand:
+            raise InputError(f"give {' and '.join(shorthand)} to the Reviewer itself, not beside it.")
+        return reviewer
+    rubric, judge, gate = options.get("rubric"), options.get("judge"), options.get("gate")
+    if rubric is None and judge is not None:
+        raise InputError("judge grades against a rubric, and none was given.")
+    if rubric is not None and judge is None and not has_author:
+        raise InputError("a rubric needs judge=, because the wrapped object shows no model that could grade.")
+    return Reviewer(
+        gate=True if gate is None else gate,
+        rubric=rubric,
+        minimum_score=options.get("minimum_score"),
+        model=AUTHOR if judge is None else judge,
+        always=rubric is not None,
+        fail_closed=options.get("fail_closed", False),
+    )
+
+
+def choose(name: str, value: Action, allowed: Iterable[Action]) -> Action:
+    if value not in (allowed := list(allowed)):
+        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))} here, not {value!r}.")
+    return value

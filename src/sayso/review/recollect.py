@@ -1,0 +1,74 @@
+"""A wrapper's use of memory: whose turn it is, what they corrected just now, and what they corrected before."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from sayso.errors import InputError
+from sayso.messages import Message
+from sayso.review.results import describe
+from sayso.review.turn import Turn
+
+if TYPE_CHECKING:
+    from sayso.memory import Memory
+
+User = str | Callable[[Any], str | None]
+
+_SHORT_TURN_WORDS = 4
+
+
+def check_user(user: User | None) -> User:
+    """There is no default user: one shared by accident would carry a person's words into another's prompt."""
+    if not isinstance(user, str) and not callable(user):
+        raise InputError("a memory needs user=: a fixed id, or a function of the run's context that gives one.")
+    return user
+
+
+def find_user(user: User, context: object) -> str:
+    """The id for this run. Raises `InputError` when there is none."""
+    if isinstance(user, str):
+        return user
+    try:
+        found = user(context)
+    except Exception as error:
+        raise InputError(f"user= gave no id for this run ({describe(error)}).") from error
+    # Anything else, such as a coroutine or a whole user object, has no stable text to separate people by.
+    if found == "" or isinstance(found, bool) or not isinstance(found, str | int | UUID):
+        raise InputError(f"user= gave no id for this run (it returned {type(found).__name__}).")
+    return str(found)
+
+
+def recall(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) -> None:
+    """Put the guidance for this turn on it. It blocks, and never raises."""
+    turn.memory = {"status": "unavailable", "recalled": [], "recorded": []}
+    try:
+        found = memory.recall(_query(turn, messages), user=user, wait=False)
+        turn.guidance = found.guidance
+        turn.memory.update(status=found.status, recalled=[match.id for match in found.matches])
+        if found.degraded:
+            turn.degrade("memory", found.reason or found.status)
+    except Exception as error:
+        turn.degrade("memory", error)
+
+
+def capture(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) -> None:
+    """Store the user's last message if it is a correction. It blocks, and never raises."""
+    from sayso.memory.episodes import last_episode
+
+    try:
+        if (episode := last_episode(messages)) and turn.memory is not None:
+            stored = memory.record([episode], user=user, wait=False)
+            turn.memory["recorded"] = [{"id": row.id, "state": row.state} for row in stored]
+    except Exception as error:
+        turn.degrade("memory", f"a correction was not stored: {describe(error)}")
+
+
+def _query(turn: Turn, messages: Sequence[Message]) -> str:
+    """The question, with the request before it when it is as bare as "yes, go ahead"."""
+    if len(turn.question.split()) >= _SHORT_TURN_WORDS:
+        return turn.question
+    requests = (message.content for message in reversed(messages) if message.role == "user")
+    task = next((text for text in requests if len(text.split()) >= _SHORT_TURN_WORDS), "")
+    return f"{turn.question}\n{task}".strip()

@@ -1,0 +1,185 @@
+"""The review pipeline."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from sayso import telemetry
+from sayso.errors import InputError
+from sayso.gate import Gate, Verdict
+from sayso.messages import MessagesLike, SourcesLike, as_messages, as_sources
+from sayso.review.critic import rewrite
+from sayso.review.results import Draft, Review, StageResult, describe
+from sayso.review.stages import AnyStage, Check, CriticStage, RubricStage, Stage, ask, judge_for
+from sayso.review.steps import Call, Steps, arun, call_function, run
+
+logger = logging.getLogger("sayso")
+
+# Below this much text the gate takes less time than a hop to a worker thread is worth.
+_INLINE_CHARS = 100_000
+
+
+class Reviewer:
+    """Gate, then rubric, then critic, then your own stages, then a bounded repair that is reviewed again.
+
+    It holds no state between reviews, so threads and tasks can share one.
+
+    Args:
+        gate: A configured `Gate`, or False for none.
+        rubric: Whatever `sayso.assess` takes as a rubric, or a `Stage` to use in its place.
+        minimum_score: A rubric dimension below this asks for a revision. Without it, only missing evidence does.
+        critic: True to use `model`, a different model, or a `Stage` to use in its place.
+        model: The judge for the rubric and the critic, and the writer for `repair=True`.
+        stages: Your own checks: `Stage`s, or plain functions of the `Draft`.
+        always: Run the costly stages on every draft, not only after an earlier stage objects.
+        repair: True to have `model` rewrite a draft at risk, or a function `(draft, instruction) -> text`.
+        max_repairs: The most rewrites for one answer.
+        fail_closed: Count a stage that failed as a risk. By default it is reported, and the others decide.
+    """
+
+    def __init__(
+        self,
+        *,
+        gate: Gate | bool = True,
+        rubric: Any = None,
+        minimum_score: float | None = None,
+        critic: object = False,
+        model: object = None,
+        stages: Iterable[Stage | Check] = (),
+        always: bool = False,
+        repair: bool | Callable[[Draft, str], str | Awaitable[str]] = False,
+        max_repairs: int = 1,
+        fail_closed: bool = False,
+    ) -> None:
+        if not isinstance(gate, Gate | bool):
+            raise InputError(f"gate must be a sayso.Gate or False, not {type(gate).__name__}.")
+        if not isinstance(repair, bool) and not callable(repair):
+            raise InputError(f"repair must be True or a function, not {type(repair).__name__}.")
+        if minimum_score is not None and (rubric is None or isinstance(rubric, Stage)):
+            raise InputError("minimum_score applies to a rubric, and none was given.")
+        self._gate = Gate() if gate is True else gate or None
+        self._stages: list[AnyStage] = []
+        if rubric is not None:
+            self._stages.append(rubric if isinstance(rubric, Stage) else RubricStage(rubric, model, minimum_score))
+        if isinstance(critic, Stage):
+            self._stages.append(critic)
+        elif critic is not False and critic is not None:
+            self._stages.append(CriticStage(model if critic is True else critic))
+        self._stages += [
+            stage if isinstance(stage, Stage) else Stage(getattr(stage, "__name__", "stage"), stage) for stage in stages
+        ]
+        # With no gate and no cheap stage, nothing could ever object and so start the costly ones.
+        self._always = always or (self._gate is None and all(stage.costly for stage in self._stages))
+        self._repair = repair if callable(repair) else None
+        self._writer = judge_for(model, "repair=True") if repair is True else None
+        self._max_repairs = whole_number("max_repairs", max_repairs, least=0)
+        self._fail_closed = fail_closed
+
+    def review(
+        self,
+        draft: str,
+        messages: MessagesLike | None = None,
+        sources: SourcesLike | None = None,
+        *,
+        question: str = "",
+    ) -> Review:
+        """Review a draft. `messages` and `sources` are the evidence, as for `sayso.check`."""
+        return run(self._review(_draft(draft, messages, sources, question)))
+
+    async def review_async(
+        self,
+        draft: str,
+        messages: MessagesLike | None = None,
+        sources: SourcesLike | None = None,
+        *,
+        question: str = "",
+    ) -> Review:
+        """The same, without blocking the event loop."""
+        return await arun(self._review(_draft(draft, messages, sources, question)))
+
+    @property
+    def _gate_decides(self) -> bool:
+        """Whether a draft that the gate passes is sure to pass, so that cleared sentences may stream."""
+        return self._gate is not None and not self._always and all(stage.costly for stage in self._stages)
+
+    def _review(self, draft: Draft) -> Steps[Review]:
+        started = time.perf_counter()
+        review = yield from self._examine(draft)
+        while review.repairable and (self._repair or self._writer) and len(review.rejected) < self._max_repairs:
+            began = time.perf_counter()
+            try:
+                draft = replace(draft, text=(yield from self._rewrite(draft, review)))
+            except Exception as error:
+                review = replace(review, stages=(*review.stages, _failure("repair", error)))
+                break
+            rejected = (*review.rejected, replace(review, rejected=()))
+            review = replace((yield from self._examine(draft, review.summary()["stages"])), rejected=rejected)
+            record_repair(rejected[-1].summary(), review, time.perf_counter() - began)
+        telemetry.record_verdict("reviewer", review.to_dict(), seconds=time.perf_counter() - started, text=draft.text)
+        return review
+
+    def _rewrite(self, draft: Draft, review: Review) -> Steps[str]:
+        if self._repair:
+            text = yield call_function(self._repair, replace(draft, earlier=review.stages), review.to_prompt())
+        elif self._writer:
+            model = self._writer(draft)
+            text = yield ask(rewrite(draft, review.to_prompt(), model), model)
+        if not isinstance(text, str) or not text.strip():
+            raise InputError("the repair gave no text.")
+        return text
+
+    def _examine(self, draft: Draft, recheck: Collection[str] = ()) -> Steps[Review]:
+        """Run the stages once. Those named in `recheck` objected to the previous draft, so they see this one too."""
+        review = Review(draft.text, Verdict(), (), self._fail_closed)
+        if self._gate:
+            try:
+                check = partial(self._gate.check, draft.text, draft.messages, draft.sources)
+                verdict = check() if _size(draft) < _INLINE_CHARS else (yield Call(check))
+                risk = verdict.status == "RISK"
+                result = StageResult("revise" if risk else "ship", verdict.to_prompt() if risk else "", name="gate")
+                review = replace(review, verdict=verdict, stages=(result,))
+            except Exception as error:
+                review = replace(review, stages=(_failure("gate", error),))
+        for stage in self._stages:
+            result = StageResult("skipped")
+            if not stage.costly or self._always or review.objections or stage.name in recheck:
+                try:
+                    result = yield from stage._examine(replace(draft, earlier=review.stages))
+                except Exception as error:
+                    result = _failure(stage.name, error)
+            review = replace(review, stages=(*review.stages, replace(result, name=stage.name)))
+        return review
+
+
+def record_repair(rejected: dict[str, Any], review: Review, seconds: float) -> None:
+    """Tell telemetry whether a rewrite cleared the objections to the draft before it."""
+    telemetry.record("repair", {**rejected, "cleared": review.status == "PASS"}, seconds=seconds)
+
+
+def whole_number(name: str, value: object, *, least: int) -> int:
+    if type(value) is not int or value < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return value
+
+
+def _draft(text: str, messages: MessagesLike | None, sources: SourcesLike | None, question: str) -> Draft:
+    if not isinstance(text, str):
+        raise InputError(f"the draft must be text, not {type(text).__name__}.")
+    history = None if messages is None else as_messages(messages)
+    question = question or next((turn.content for turn in reversed(history or ()) if turn.role == "user"), "")
+    return Draft(text, question, history, None if sources is None else as_sources(sources))
+
+
+def _size(draft: Draft) -> int:
+    messages = sum(len(message.content) for message in draft.messages or ())
+    return len(draft.text) + messages + sum(len(source.text) for source in draft.sources or ())
+
+
+def _failure(name: str, error: Exception) -> StageResult:
+    logger.warning("The %s stage failed: %s", name, describe(error))
+    return StageResult("failed", describe(error), name=name)

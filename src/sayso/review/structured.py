@@ -1,0 +1,60 @@
+"""A structured answer (a dict, a list, a dataclass or a pydantic model) as text to check."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
+from enum import Enum
+from typing import Any
+
+from sayso.review.results import Review
+
+_BETWEEN = "\n\n"
+
+
+def structured_text(value: object) -> str:
+    """Its strings, a paragraph each. Numbers are left out: a score or an index is not a claim about the evidence."""
+    found: list[str] = []
+
+    def note(text: str) -> str:
+        found.append(text)
+        return text
+
+    _map_strings(value, note)
+    return _BETWEEN.join(found)
+
+
+def withhold(value: Any, review: Review, notice: str) -> Any:
+    """A copy of the same type, with the notice in each string that has a finding, or in all when no string has one."""
+    gate_alone = [stage.name for stage in review.objections] == ["gate"]
+    spans = [(claim.start, claim.end) for claim in review.verdict.findings] if gate_alone else []
+    start = 0
+
+    def hide(text: str) -> str:
+        nonlocal start
+        risky = not spans or any(begin < start + len(text) and end > start for begin, end in spans)
+        start += len(text) + len(_BETWEEN)
+        return notice if risky else text
+
+    return _map_strings(value, hide)
+
+
+def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, Enum):
+        return value
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, Mapping):
+        return {key: _map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_map_strings(item, change) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    if is_dataclass(value) and not isinstance(value, type):
+        duplicate = copy.copy(value)
+        for field in fields(value):
+            object.__setattr__(duplicate, field.name, _map_strings(getattr(value, field.name), change))
+        return duplicate
+    if hasattr(type(value), "model_fields"):
+        return value.model_copy(update={name: _map_strings(item, change) for name, item in value})
+    return value

@@ -1,0 +1,109 @@
+"""Opt-in local telemetry, and OpenTelemetry spans where the application has set it up. Nothing here raises."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+FORMAT_VERSION = 1
+PATH_VARIABLE = "SAYSO_TELEMETRY"
+TEXT_VARIABLE = "SAYSO_TELEMETRY_TEXT"
+TEXT_MODES = ("omit", "hash", "raw")
+
+_reported: set[str] = set()
+
+
+def record(event: str, fields: Mapping[str, Any], *, seconds: float, text: str = "") -> None:
+    """Record a finished piece of work.
+
+    Args:
+        event: `verdict`, `repair` or `recall`.
+        fields: Counts and names. They must hold no user text, since they also become span attributes.
+        seconds: How long the work took.
+        text: The answer or prompt. It reaches the file only as `SAYSO_TELEMETRY_TEXT` says, and never a span.
+    """
+    for sink in (_append, _emit_span):
+        try:
+            sink(event, fields, seconds, text)
+        except Exception as error:
+            _warn_once(f"telemetry was not recorded: {error}")
+
+
+def record_verdict(origin: str, report: Mapping[str, Any], *, seconds: float, text: str) -> None:
+    """Record a verdict or a whole review, given as its JSON."""
+    fields = {
+        "origin": origin,
+        "status": report["status"],
+        "claims": len(report["claims"]),
+        "rules": rule_ids(report["findings"]),
+        **{key: report[key] for key in ("action", "repairs") if key in report},
+        "degraded": [fault["part"] for fault in report.get("degraded", ())],
+    }
+    record("verdict", fields, seconds=seconds, text=text)
+
+
+def rule_ids(findings: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The rules behind some findings, each once."""
+    return sorted({finding["rule_id"] for finding in findings})
+
+
+def _append(event: str, fields: Mapping[str, Any], seconds: float, text: str) -> None:
+    path = os.environ.get(PATH_VARIABLE)
+    if not path:
+        return
+    row = {
+        "version": FORMAT_VERSION,
+        "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "event": event,
+        "ms": round(seconds * 1000, 2),
+        **fields,
+        **_text_fields(text),
+    }
+    path = os.path.abspath(os.path.expanduser(path))
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    # One write to a file opened for appending keeps the lines of concurrent processes whole. Without O_NONBLOCK,
+    # a named pipe that nobody reads would hang the request.
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    descriptor = os.open(path, flags, 0o600)
+    try:
+        os.write(descriptor, json.dumps(row).encode() + b"\n")
+    finally:
+        os.close(descriptor)
+
+
+def _text_fields(text: str) -> dict[str, str]:
+    mode = os.environ.get(TEXT_VARIABLE, "").lower() or "omit"
+    if mode not in TEXT_MODES:
+        _warn_once(f"{TEXT_VARIABLE} must be one of {', '.join(TEXT_MODES)}; text is left out.")
+    if text and mode == "hash":
+        import hashlib
+
+        return {"text_sha256": hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()}
+    if text and mode == "raw":
+        from sayso._secrets import mask_secrets
+
+        return {"text": mask_secrets(text)}
+    return {}
+
+
+def _emit_span(event: str, fields: Mapping[str, Any], seconds: float, text: str) -> None:
+    # An application that traces has imported the API already, so sayso needs no dependency on it.
+    trace = sys.modules.get("opentelemetry.trace")
+    if trace is None:
+        return
+    end = time.time_ns()
+    attributes = {f"sayso.{key}": value for key, value in fields.items() if value is not None}
+    tracer = trace.get_tracer("sayso")
+    tracer.start_span(f"sayso.{event}", start_time=end - int(seconds * 1e9), attributes=attributes).end(end)
+
+
+def _warn_once(message: str) -> None:
+    if message not in _reported and len(_reported) < 100:
+        import logging
+
+        _reported.add(message)
+        logging.getLogger("sayso").warning(message)
