@@ -30,6 +30,9 @@ def test_known_shapes_are_masked_wherever_they_stand(secret):
     ("template", "secret"),
     [
         ("postgresql://ann:{}@db.example/app", "p@ss"),
+        ("https://hooks.slack.com/services/{}", BODY),
+        ("https://x.example/?X-Amz-Signature={}&a=1", BODY),
+        ('"one\\n{}"', "ghp_" + BODY),
         ("redis://:{}@cache", "swordfish"),
         ("curl -H 'Authorization: Basic {}' x", "YW5uOnB3ZA=="),
         ("send Bearer {} with it", BODY),

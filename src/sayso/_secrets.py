@@ -14,7 +14,7 @@ _PRIVATE_KEY = re.compile(
 )
 
 _TOKEN = re.compile(
-    r"""(?<![A-Za-z0-9])(?:
+    r"""(?=[sreglxwyhndptAGS])(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:
         sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}+
       | sk-(?=[\w-]{0,60}?[0-9A-Z])[\w-]{20,}+ | sk-[a-z]{20,}+
       | [sr]k_(?:live|test)_\w{10,}+ | whsec_[\w+/=]{20,}+
@@ -32,15 +32,19 @@ _TOKEN = re.compile(
 
 # In each of these, the first group is kept and the rest of the match is the secret.
 _AFTER_A_LEAD = (
-    re.compile(r"(://[^\s:/@]{0,200}+:)(?![$<{\[*])[^\s/]{1,200}(?=@)"),
-    re.compile(r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]{20,}+"),
-    re.compile(r"(?i)(\bauthorization[\"']?[ \t]{0,4}[:=][ \t]{0,4}[\"']?(?:bearer|basic|token) )[\w.~+/=-]{8,}+"),
-    re.compile(r"(\b[Bb]earer )(?=[\w.~+/=-]{0,60}?\d)[\w.~+/=-]{16,}+"),
-    re.compile(r"([?&](?:sig|signature|X-Amz-Signature|X-Goog-Signature)=)[\w%+/=-]{16,}+"),
+    ("://", re.compile(r"(://[^\s:/@]{0,200}+:)(?![$<{\[*])[^\s/]{1,200}(?=@)")),
+    ("hooks", re.compile(r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]{20,}+")),
+    (
+        "authorization",
+        re.compile(r"(?i)(\bauthorization[\"']?[ \t]{0,4}[:=][ \t]{0,4}[\"']?(?:bearer|basic|token) )[\w.~+/=-]{8,}+"),
+    ),
+    ("bearer ", re.compile(r"(\b[Bb]earer )(?=[\w.~+/=-]{0,60}?\d)[\w.~+/=-]{16,}+")),
+    ("sig", re.compile(r"([?&](?:sig|signature|X-Amz-Signature|X-Goog-Signature)=)[\w%+/=-]{16,}+")),
 )
 
+_LABELS = ("pass", "pwd", "secret", "token", "credential", "key")
 _ASSIGNMENT = re.compile(
-    r"""(?P<lead>
+    r"""(?=[-_pstcaelm])(?P<lead>
         (?: (?P<password>pass(?:word|wd|phrase)|[_-](?:pass|pwd))
           | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials?
           | (?:api|access|private|account|signing|encryption|license|master)[_ -]?key )
@@ -53,7 +57,7 @@ _ASSIGNMENT = re.compile(
 _REFERENCE = re.compile(
     r"""\$[{(] | \$[A-Z_][A-Z_0-9]*+$ | [<{\[*%(=] | ~/ | (?i:[a-z_$]{0,40}(?:password|passwd|pwd|secret|token))$
       | \.{0,2}/[a-z.]+/ | https?:// | [\w.]++[(\[] | [A-Za-z_]++(?:\.[A-Za-z_]\w*+)++$
-      | [A-Z]++(?:_[A-Z]++)++$ | (?i:none|null|true|false|undefined|str|string|bytes|required|optional|wrong|missing|invalid)\W*+$""",
+      | [A-Z]++(?:_[A-Z]++)++$ | (?i:none|null|true|false|undefined|str|string|bytes|required|optional|pass|wrong|missing|invalid)\W*+$""",
     re.VERBOSE,
 )
 
@@ -78,6 +82,9 @@ def _mask_assignment(match: re.Match[str]) -> str:
 def mask_secrets(text: str) -> str:
     """Replace keys, tokens and passwords with `[secret]`. A credential with no known shape and no label is missed."""
     text = _TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
-    for pattern in _AFTER_A_LEAD:
-        text = pattern.sub(rf"\1{MASK}", text)
-    return _ASSIGNMENT.sub(_mask_assignment, text)
+    # Most texts hold none of the hints, and looking for one is far cheaper than running its pattern.
+    lower = text.lower()
+    for hint, pattern in _AFTER_A_LEAD:
+        if hint in lower:
+            text = pattern.sub(rf"\1{MASK}", text)
+    return _ASSIGNMENT.sub(_mask_assignment, text) if any(label in lower for label in _LABELS) else text

@@ -24,6 +24,11 @@ def test_another_bucket_is_found_behind_hundreds_of_better_matches(local):
     assert "keep it brief" in texts(local.recall("deploy the web service today", k=3))
 
 
+def test_a_request_after_a_long_pasted_text_is_seen(local):
+    local.add("Deploy to staging first")
+    assert texts(local.recall("warning line " * 50_000 + "now deploy it")) == ["Deploy to staging first"]
+
+
 def test_near_misses_are_shown_only_beside_a_close_match_that_clears_the_bar():
     bar = Bar(0.25, 0.2)
     counts = [len(relevant(candidates((0, best), (0, 0.22), (0, 0.1)), bar)) for best in (0.24, 0.3, 0.8)]

@@ -48,6 +48,14 @@ def storable(text: str, name: str, limit: int = MAX_CONTEXT_CHARS) -> str:
     return mask_secrets(_UNSTORABLE.sub("\ufffd", text[: limit + 4_000]))[:limit] if text else ""
 
 
+def both_ends(prompt: str) -> str:
+    """A prompt, masked and cut to its start and end: the request often follows a long pasted text."""
+    if len(prompt) > 2 * MAX_CONTEXT_CHARS:
+        prompt = f"{prompt[:MAX_CONTEXT_CHARS]} {prompt[-MAX_CONTEXT_CHARS:]}"
+    prompt = storable(prompt, "prompt", 2 * MAX_CONTEXT_CHARS + 1)
+    return f"{prompt[:300]} {prompt[-200:]}" if len(prompt) > 500 else prompt
+
+
 def prepare(entry: Correction) -> Correction:
     """The correction as it will be stored. An empty bucket is worked out from the text."""
     text = storable(entry.text, "a correction", MAX_TEXT_CHARS)

@@ -120,9 +120,11 @@ class Index:
         self.buckets, self.makers = _Column(np.int8), _Column(np.int16)
         self.text, self.task = Field(), Field()
         self._tags: dict[str | None, int] = {}
+        self._census: dict[str | None, int] | None = None
 
     def apply(self, store: Store, rows: list[IndexRow]) -> None:
         """Take in new and changed rows."""
+        self._census = None
         self.alive.values[np.isin(self.ids.values, [row.id for row in rows])] = False
         if not (rows := [row for row in rows if row.state == "active"]):
             return
@@ -137,12 +139,14 @@ class Index:
 
     def census(self) -> dict[str | None, int]:
         """How many live rows each embedder has made vectors for; under `None`, how many have none."""
-        counts = np.bincount(self.makers.values[self.alive.values], minlength=len(self._tags))
-        return {tag: int(counts[code]) for tag, code in self._tags.items() if counts[code]}
+        if self._census is None:
+            counts = np.bincount(self.makers.values[self.alive.values], minlength=len(self._tags))
+            self._census = {tag: int(counts[code]) for tag, code in self._tags.items() if counts[code]}
+        return self._census
 
     def made_by(self, tags: Collection[str]) -> NDArray[np.bool_]:
         """Which rows have vectors with one of these tags."""
-        return np.array([tag in tags for tag in self._tags], dtype=np.bool_)[self.makers.values]
+        return np.array([tag in tags for tag in self._tags], dtype=np.bool_).take(self.makers.values)
 
     @property
     def size(self) -> int:

@@ -24,6 +24,8 @@ CLOSE_TO_BEST = 0.15
 TASK_MARGIN = 0.12
 FREE_PER_BUCKET = 2
 CROWDING = 0.85
+# Rows past the first k that the keyword boost may lift.
+SPARE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,20 +58,27 @@ def bar_for(tag: str, rows: int, threshold: float | None) -> Bar:
     return Bar(threshold, threshold)
 
 
-def _best(index: Index, scores: Scores, floor: float, k: int) -> list[int]:
-    """The positions of the best distinct texts above the floor: enough overall, and enough of every bucket."""
-    rows = np.flatnonzero((scores >= floor) & index.alive.values)
-    buckets = index.buckets.values[rows]
+def _leaders(index: Index, scores: Scores, rows: NDArray[np.intp], count: int) -> list[int]:
+    """The best of these rows, one for each distinct text; of equals, the latest."""
+    rows = rows[::-1]
+    left, keys = scores[rows], index.keys.values[rows]
     chosen: list[int] = []
-    for bucket in np.flatnonzero(np.bincount(buckets)):
-        own = rows[buckets == bucket]
-        left, keys = scores[own], index.keys.values[own]
-        for _ in range(k + 3):
-            at = len(left) - 1 - int(left[::-1].argmax())
-            if left[at] < floor:
-                break
-            chosen.append(int(own[at]))
-            left[keys == keys[at]] = -np.inf
+    while len(chosen) < min(count, len(rows)) and left[at := left.argmax()] > -np.inf:
+        chosen.append(int(rows[at]))
+        left[keys == keys[at]] = -np.inf
+    return chosen
+
+
+def _best(index: Index, scores: Scores, floor: float, k: int) -> set[int]:
+    """The positions of the rows above the floor that `choose` could pick: the leaders overall, and of each bucket."""
+    rows = np.flatnonzero((scores >= floor) & index.alive.values)
+    overall = _leaders(index, scores, rows, k + SPARE)
+    chosen = set(overall)
+    if len(overall) == k + SPARE:
+        rows = rows[scores[rows] >= CROWDING * scores[overall[-1]]]
+        buckets = index.buckets.values[rows]
+        for bucket in np.flatnonzero(np.bincount(buckets)):
+            chosen.update(_leaders(index, scores, rows[buckets == bucket], k if bucket == OTHER else FREE_PER_BUCKET))
     return chosen
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from sayso.memory import keywords, ranking
-from sayso.memory.embedders import MAX_CHARS, Embedder, same_space
-from sayso.memory.entries import TEAM_SCOPE, scope_of, storable
+from sayso.memory.embedders import Embedder, same_space
+from sayso.memory.entries import TEAM_SCOPE, both_ends, scope_of
 from sayso.memory.index import Index, IndexCache, Scores, quantize
 from sayso.memory.indexer import Indexer
 from sayso.memory.ranking import Candidate
@@ -50,7 +50,7 @@ class Search:
                 censuses[scope] = index.census()
         if not any(censuses.values()):
             return Recall("empty", reason=self._why_empty(scope_of(users[0])))
-        if not (prompt := storable(prompt, "prompt", MAX_CHARS)).strip():
+        if not (prompt := both_ends(prompt)).strip():
             return Recall("no_match", reason="The prompt is empty.")
 
         query, outage = None, ""

@@ -97,16 +97,16 @@ def still_holds(store: Store, change: tuple[int, int, str] | None) -> bool:
 
 def changes(store: Store, scope: str, since: int, *, vectors: bool = True) -> Iterator[list[IndexRow]]:
     """Pages of the rows written after a revision. A row that changes meanwhile comes again."""
-    sql = f"""SELECT {_index_columns(store, vectors)} FROM sayso_corrections
-              WHERE scope = ? AND (revision, id) > (?, ?) ORDER BY revision, id LIMIT {PAGE}"""
-    position = (since + 1, 0)
-    while True:
+    # Ids first, and rows by id: paging in revision order is quadratic where a planner has no statistics yet.
+    with store.read() as db:
+        found = db.execute("SELECT id FROM sayso_corrections WHERE scope = ? AND revision > ?", [scope, since])
+        ids = sorted(id for (id,) in found.fetchall())
+    for start in range(0, len(ids), PAGE):
+        wanted = ", ".join(map(str, ids[start : start + PAGE]))
         with store.read() as db:
-            page = [IndexRow(*row) for row in db.execute(sql, [scope, *position]).fetchall()]
+            sql = f"SELECT {_index_columns(store, vectors)} FROM sayso_corrections WHERE id IN ({wanted}) ORDER BY id"
+            page = [IndexRow(*row) for row in db.execute(sql).fetchall()]
         yield page
-        if len(page) < PAGE:
-            return
-        position = (page[-1].revision, page[-1].id)
 
 
 def nearest(store: Store, scope: str, tags: Sequence[str], vector: bytes, limit: int) -> list[IndexRow]:
