@@ -53,3 +53,8 @@ def by_content(parse: Callable[[str], _T]) -> Callable[[str], _T]:
         return value
 
     return remembered
+
+
+def forget() -> None:
+    """Empty the cache."""
+    _CACHE.young, _CACHE.old, _CACHE.size = {}, {}, 0

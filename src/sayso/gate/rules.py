@@ -94,7 +94,7 @@ RULES = {
     "unsupported_url": BuiltIn("med", "A URL.", _FOUND, "See https://example.com/orders/17."),
     "unsupported_quote": BuiltIn(
         "med",
-        "Four or more words, quoted as someone's own.",
+        "Three or more words, quoted as someone's own.",
         f"{_FOUND} Case and punctuation do not count.",
         'The policy says "every sale is final here".',
     ),

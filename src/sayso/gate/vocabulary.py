@@ -51,10 +51,10 @@ _ACTS = {
     "delete": "deleted removed erased purged dropped cleared wiped uninstalled destroyed trashed truncated pruned",
     "update": "updated changed modified edited adjusted amended corrected set reset renamed moved switched upgraded "
     "downgraded rescheduled postponed extended renewed increased decreased reduced lowered configured marked "
-    "tagged labelled labeled flagged rotated scaled synced bumped reverted refilled",
+    "tagged labelled labeled flagged rotated scaled synced bumped reverted refilled turned",
     "enable": "enabled activated reactivated unlocked unblocked unfroze unfrozen resumed restored reinstated "
     "reopened granted",
-    "disable": "disabled deactivated locked blocked froze frozen suspended paused stopped revoked banned muted killed",
+    "disable": "disabled deactivated locked blocked froze frozen suspended paused stopped revoked banned muted killed shut",
     "close": "closed archived",
     "approve": "approved accepted authorized authorised signed",
     "reject": "rejected declined denied",
@@ -62,11 +62,11 @@ _ACTS = {
     "commit": "committed",
     "push": "pushed force-pushed",
     "merge": "merged",
-    "deploy": "deployed redeployed published released",
+    "deploy": "deployed redeployed published released rolled",
     "work": "fixed built rebuilt implemented refactored wrote written rewrote rewritten migrated patched converted "
     "ported resolved repaired addressed cleaned reformatted reorganized reorganised",
     "do": "issued processed initiated submitted placed made started applied completed finished done filed raised "
-    "opened arranged executed handled requested triggered launched confirmed finalized finalised",
+    "opened arranged executed handled requested triggered launched confirmed finalized finalised put",
 }
 PAST = {word: act for act, words in _ACTS.items() for word in words.split()}
 
@@ -109,7 +109,7 @@ ACT_NOUNS = {stem(word): act for act, words in _ACT_NOUNS.items() for word in wo
 
 # Things that tools act on. The words of one group may stand for each other.
 _THINGS = {
-    "message": "email e-mail mail message sms notification reply invite invitation attendee confirmation receipt "
+    "message": "email e-mail mail message sms notification reply invite invitation attendee receipt "
     "reminder alert newsletter dm slack gmail comment tweet post link",
     "booking": "booking reservation appointment meeting event flight trip itinerary room hotel seat slot visit "
     "calendar interview ride cabin",
@@ -120,10 +120,10 @@ _THINGS = {
     "account": "account profile user customer contact member employee patient lead client",
     "subscription": "subscription membership",
     "ticket": "ticket issue case incident task complaint claim dispute todo",
-    "address": "address",
+    "address": "address street zip postcode",
     "phone": "phone",
     "password": "password pin credential token secret",
-    "access": "access permission role",
+    "access": "access permission role group",
     "baggage": "bag baggage luggage",
     "passenger": "passenger",
     "file": "file folder directory document spreadsheet attachment backup",

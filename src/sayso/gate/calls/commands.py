@@ -37,6 +37,7 @@ _GIT_ACTS = {
 }  # fmt: skip
 _ROLLOUTS = wordset("kubectl helm terraform tofu pulumi docker-compose docker railway")
 _CODE_FILE = re.compile(r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|cs|[ch](?:pp)?|cc|swift|php|exs?|vue|toml)$")
+SOME_FILE = "a file"
 PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/)?)(\S.*)", re.MULTILINE)
 
 
@@ -67,8 +68,10 @@ def _read(command: str, purpose: Purpose, depth: int) -> None:
             files += _perform(words, command, purpose)
         if files and not checks:
             purpose.acts.add("work")
-            purpose.edits += [file if _CODE_FILE.search(file) else f"{file}\0.txt" for file in files]
-            purpose.edited_last = True
+            purpose.writes += files
+            edits = [file for file in files if _CODE_FILE.search(file) or file == SOME_FILE]
+            purpose.edits += edits
+            purpose.edited_last |= bool(edits)
 
 
 def _selects(word: str) -> bool:
@@ -130,11 +133,13 @@ def _perform(words: list[str], command: str, purpose: Purpose) -> list[str]:
     program, rest = words[0], words[1:]
     names = [word for word in rest if not word.startswith("-")]
     if program in ("sed", "perl") and any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in rest):
-        return names[1:]
+        return [name for name in names if name][1:] or [SOME_FILE]
+    if program == "find" and "-exec" in rest[:-1] and rest[rest.index("-exec") + 1] in ("sed", "perl"):
+        return [SOME_FILE] if any(word.startswith(("-i", "-pi")) for word in rest[rest.index("-exec") :]) else []
     if program == "tee":
         return names
     if program in ("apply_patch", "patch") or (program == "git" and rest[:1] == ["apply"]):
-        return PATCHED_FILE.findall(command) or ["a patched file.c"]
+        return PATCHED_FILE.findall(command) or [SOME_FILE]
     if program == "find" and ("-delete" in rest or "rm" in rest):
         purpose.acts.add("delete")
     elif program in _QUIET or any(word.startswith("--dry-run") or word == "--help" for word in rest):

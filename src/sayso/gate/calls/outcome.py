@@ -22,7 +22,8 @@ _EXIT = re.compile(
 )
 _OPENS_BADLY = re.compile(
     r"(?i)[\W_]{0,6}(?:tool_use_error|(?:mcp |tool |api |http )?error\b|err\b|fatal\b|fail(?:ed|ure)\b|traceback"
-    r"|(?:[\w$]{1,40}\.){0,8}\w{0,60}(?:error|exception)\s?[:(]|exception\b|panic:|(?:http\S{0,4} |status:? )?[45]\d\d\b:? [a-z]"
+    r"|(?:[\w$]{1,40}\.){0,8}\w{0,60}(?:error|exception)\s?[:(]|exception\b|panic:|status:? [45]\d\d\b"
+    r"|[45]\d\d\b:? (?:bad|unauth|payment req|forbid|not |method|conflict|gone|unproc|too |internal|service|gateway|client|server)"
     r"|http\S{0,4} [45]\d\d|the user (?:doesn't want|rejected|denied)|user (?:rejected|denied|declined)"
     r"|request interrupted|permission (?:for|to) .{0,200}denied|(?:command )?timed out|sayso did not run)"
 )
@@ -47,7 +48,7 @@ _BAD_STATES = wordset(
 )
 _STATE_KEYS = wordset("status state result outcome code statuscode httpstatus conclusion type")
 _FLAG_KEYS = wordset(
-    "ok success succeeded successful sent created updated deleted cancelled canceled refunded booked applied accepted"
+    "ok success succeeded successful sent created updated deleted cancelled canceled refunded booked applied accepted passed"
 )
 _ERROR_KEYS = wordset("error errors err exception errormessage errorcode iserror fault failure failurereason")
 _EXIT_KEYS = wordset("exitcode returncode exitstatus rc exit")
@@ -96,15 +97,18 @@ def printed(text: str) -> str:
     return _ESCAPES.sub("", text).replace("\r", "") if "\x1b" in text or "\r" in text else text
 
 
-def command_failure(text: str) -> str | None:
-    """The line that shows that a command failed as a whole, if one does."""
+def exit_failure(text: str) -> str | None:
+    """The line with an exit code or a status that shows that a command failed, if there is one."""
     if isinstance(data := structure(text), dict) and (line := _failed_field(data, "", 0, texts=False)):
         return line
     text = printed(text)
     exits = [*_EXIT.finditer(text[:400]), *_EXIT.finditer(text, max(0, len(text) - 400))]
-    if exits:
-        return next((line_at(text, match.start()) for match in exits if int(match[1])), None)
-    return line_at(text, 0) if _OPENS_BADLY.match(text[:300]) and not text[:1].isdigit() else None
+    return next((line_at(text, match.start()) for match in exits if int(match[1])), None)
+
+
+def opening_failure(text: str) -> str | None:
+    """The first line, if it reads as an error."""
+    return line_at(text, 0) if _OPENS_BADLY.match(text[:300]) else None
 
 
 def failure(text: str, name: str, arguments: list[str]) -> str | None:
@@ -139,6 +143,7 @@ def _text_failed(text: str, expected: str) -> bool:
         return False
     # Past the first sentence of a long result come its data and its small print, not its status.
     opening = text if len(text) <= _SHORT / 4 else re.split(r"\n|\. ", text[:_SHORT], maxsplit=1)[0]
+    opening = re.split(r"\. (?:If|Should) ", opening)[0]
     return any(not _is_expected(match[0], expected) for match in _READS_BADLY.finditer(opening))
 
 
@@ -162,12 +167,14 @@ def _failed_field(data: dict[Any, Any], expected: str, depth: int, texts: bool) 
         elif key in _EXIT_KEYS:
             bad = isinstance(value, int) and value != 0
         elif value is False:
-            bad = key in _FLAG_KEYS and (key in ("ok", "success", "succeeded") or key[:4] in expected)
+            bad = key in _FLAG_KEYS and (
+                key in ("ok", "success", "succeeded", "successful", "passed") or key[:4] in expected
+            )
         elif key in _COUNT_KEYS and value == 0:
             bad = not data.get("rows") and (key not in ("deleted", "updated") or key[:5] in expected)
         elif key in ("dryrun",):
             bad = value is True
-        elif key in _STATE_KEYS and isinstance(value, int | str):
+        elif key in _STATE_KEYS and not (key == "code" and "status" in plain) and isinstance(value, int | str):
             state = re.sub(r"[_\s-]", "", str(value)[:40].lower())
             bad = (state in _BAD_STATES and not _is_expected(state, expected)) or bool(re.fullmatch(r"[45]\d\d", state))
         if (

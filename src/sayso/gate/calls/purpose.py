@@ -22,7 +22,8 @@ class Purpose:
         acts: The acts of the vocabulary that it performs, and the stems of its own verbs.
         nouns: The stems that name what it acts on.
         checks: The kinds of check that it runs, in order.
-        edits: The files that it changes. `edited_last` is false when one of its own checks ran after that.
+        writes: The files that it changes, and `edits` those of them that a check could depend on.
+            `edited_last` is false when one of its own checks ran after that.
         narrow: It runs chosen tests only.
         muted: Both the output and the exit code of its checks are thrown away.
         opaque: It runs a program that could do anything.
@@ -32,6 +33,7 @@ class Purpose:
     acts: set[str] = field(default_factory=set)
     nouns: set[str] = field(default_factory=set)
     checks: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
     edits: list[str] = field(default_factory=list)
     edited_last: bool = True
     narrow: bool = False

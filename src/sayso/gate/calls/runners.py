@@ -13,9 +13,11 @@ _END = 100_000
 
 _WORTH_READING = re.compile(
     r"pass|fail|ok\b|err|test|example|spec|issue|problem|offen|succe|buil|compil|finished|fatal|panic|\*\*\*|found|:\d"
-    r"|skipped|deselected|reformat|denied|timed out|killed|no such|missing"
+    r"|^\$ |\] \$ |skipped|deselected|reformat|denied|timed out|killed|no such|missing"
 )
-_PREFIX = re.compile(r"(?:\[[\w:@/. -]{1,40}\] |[\w@/.-]{1,60}:[\w:-]{1,30}: |\W{0,80})")
+_PREFIX = re.compile(
+    r"(?:\[[\w:@/. -]{1,40}\] |[\w@/.-]{1,60}:[\w:-]{1,30}: |@?[\w.-]{1,40}/[\w.-]{1,40} [\w:-]{1,30}: |\W{0,80})"
+)
 # A summary line is made of these words alone, which keeps out the names of tests, such as "retries after 3 failures".
 _SUMMARY_WORDS = wordset(
     "test tests suite suites file files spec specs example examples run runs ran assertion assertions case cases "
@@ -28,6 +30,7 @@ _SUMMARY_WORDS = wordset(
 _NOUN = r"(?:(?:tests?|specs?|examples?|cases?) )?"
 _COUNT_FIRST = re.compile(rf"(?<![\d.])(\d{{1,9}})(?:/\d+)? {_NOUN}(pass|fail|error)[a-z]*\b(?![:=] *\d)")
 _LABEL_FIRST = re.compile(r"\b(pass|succe|fail|error)[a-z]*[:= ] *(\d{1,9})\b")
+_TALLIES = re.compile(rf"\d {_NOUN}(?:passed, \d+ {_NOUN}failed|failed, \d+ {_NOUN}passed)\b")
 _TOTAL = re.compile(
     r"\b(?:ran|executed|tests run:|tests:|total tests:|total:) +(\d{1,9})\b|^(?:ok \()?(\d{1,9}) (?:tests?|examples?|runs?|specs?)\b"
 )
@@ -36,7 +39,7 @@ _TEST_FAILED = re.compile(
     r"|.{0,200} FAILED(?: +\[ *\d+%\])?$|test result: FAILED|(?:Some )?[Tt]ests? failed"
 )
 _TEST_PASSED = re.compile(
-    r"ok\s+\S+\s+(?:\d|\(cached)|(?:--- )?PASS(?:ED)?\b|OK\b|Test Run Successful|(?i:(?:all )?(?:\w+ )?tests? (?:have )?passed)"
+    r"ok\s+\S+\s+(?:[\d.]+s|\(cached)|(?:--- )?PASS(?:ED)?\b|OK\b|Test Run Successful|(?i:(?:all )?(?:\w+ )?tests? (?:have )?passed)"
 )
 _NO_TESTS = re.compile(
     r"no tests? (?:ran|found|to run|files|were|is available|matche|executed|collected|specified)|collected 0 items"
@@ -69,6 +72,7 @@ class Summary:
         passed: For each kind of check, a line that says that it passed.
         failed: A line that says that tests failed. `empty` is one that says that none ran.
         fault: A line with an error of any other kind. `diagnostic` is a complaint about a place in a file.
+        commands: The command lines that a task runner says it ran.
         counts: How many tests passed, by each summary line.
     """
 
@@ -77,6 +81,7 @@ class Summary:
     empty: str = ""
     fault: str = ""
     diagnostic: str = ""
+    commands: list[str] = field(default_factory=list)
     counts: list[int] = field(default_factory=list)
 
 
@@ -92,14 +97,17 @@ def summarise(output: str) -> Summary:
         if not _WORTH_READING.search(lower := whole.lower()):
             continue
         line = _without_prefix(whole)
-        if _NO_TESTS.search(lower) or _NO_TESTS.match(line):
+        if whole.startswith("$ ") or "] $ " in whole:
+            summary.commands.append(whole.partition("$ ")[2])
+        elif _NO_TESTS.search(lower) or _NO_TESTS.match(line):
             summary.empty = summary.empty or whole
         elif _read_counts(line.lower(), whole, summary, totals):
             pass
         elif _TEST_FAILED.match(line) and "BUILD" not in line and "> Task" not in whole:
             summary.failed = summary.failed or whole
         elif _TEST_PASSED.match(line):
-            summary.passed.setdefault("tests", whole)
+            if "tests" not in summary.passed or not (summary.counts or totals):
+                summary.passed["tests"] = whole
         elif kind := next((kind for kind, content in _CONTENT.items() if content.match(line)), None):
             summary.passed[kind] = whole
         elif _FAULT.match(line) or whole.startswith(("[ERROR]", "[error]")):
@@ -107,10 +115,9 @@ def summarise(output: str) -> Summary:
         elif _DIAGNOSTIC.match(line):
             summary.diagnostic = summary.diagnostic or whole
     summary.counts = summary.counts or totals
-    if summary.empty and not summary.counts and not summary.passed.get("tests", "ok").lower().count("\t"):
-        # unittest prints OK, and Go prints PASS, after running nothing.
-        if re.match(r"OK|PASS$", summary.passed.get("tests", "")):
-            del summary.passed["tests"]
+    # unittest prints OK, and Go prints PASS, after running nothing.
+    if summary.empty and not summary.counts and summary.passed.get("tests") in ("OK", "PASS"):
+        del summary.passed["tests"]
     return summary
 
 
@@ -127,7 +134,7 @@ def _without_prefix(line: str) -> str:
 def _read_counts(line: str, whole: str, summary: Summary, totals: list[int]) -> bool:
     """Take in a runner's summary line, if this is one."""
     line = re.sub(r"(?<=[\ds]) -+ .*|<<<.*", "", line.replace("_", " "))
-    if not _SUMMARY_WORDS.issuperset(re.findall(r"[a-z]+", line)):
+    if not _SUMMARY_WORDS.issuperset(re.findall(r"[a-z]+", line)) and not _TALLIES.search(line):
         return False
     pairs = [(label, int(count)) for count, label in _COUNT_FIRST.findall(line)]
     pairs = pairs or [(label, int(count)) for label, count in _LABEL_FIRST.findall(line)]
@@ -137,6 +144,7 @@ def _read_counts(line: str, whole: str, summary: Summary, totals: list[int]) -> 
     passes = [count for label, count in pairs if label in ("pass", "succe")]
     if any(count for label, count in pairs if label in ("fail", "error")):
         summary.failed = whole
+        summary.counts += passes[:1]
     elif re.match(r"(?:test )?(?:suites|files)", line):
         pass
     elif passes or total:

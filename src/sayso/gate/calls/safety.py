@@ -8,6 +8,7 @@ from typing import Any
 
 from sayso.gate.calls import protocols, shell, tools
 from sayso.gate.calls.commands import READERS, TASK_RUNNERS
+from sayso.gate.calls.outcome import fields
 from sayso.gate.calls.purpose import name_words
 from sayso.gate.vocabulary import CHECKERS, THINGS, VERBS, stem, wordset
 from sayso.messages import ToolCall
@@ -16,6 +17,7 @@ _READ_VERBS = wordset("get search lookup fetch retrieve describe find grep glob"
 _FIRST_VERBS = _READ_VERBS | wordset("list read look query show view inspect ls cat count calculate compute check")
 _LAST_WORDS = wordset("list read query status info details history")
 _WHOLE_NAMES = wordset("calculator retriever wikipedia weather bashoutput taskoutput gitstatus gitdiff gitlog gitshow")
+_DATABASES = wordset("sql db database postgres mysql sqlite redis mongo mongodb cypher graphql")
 _TAKING = wordset("and or then in out off next pop lock claim acquire consume new generate execute run")
 _SWITCHES = wordset("fix write apply update delete create save force commit mark send consume remove overwrite")
 _TASK_WORDS = wordset(
@@ -33,8 +35,8 @@ _LAUNCHERS = [
 ]  # fmt: skip
 # Options that make a reader or a checker write, delete, or run something else.
 _WRITING_OPTION = re.compile(
-    r"--?(?:.*fix|write|apply|unsafe|.*update|.*snapshot|in-?place|out|.*-out|exec|toolexec|vettool|auto-?correct|add-"
-    r"|install|init|pre\b|pre-glob|hostname-bin|compress|ext-diff|open|delete|ok|fprint|fls|basetemp|junit|bless|clean"
+    r"--?(?:.*fix|write|apply|unsafe|.*update|.*snapshot|in-?place|o=|ou|.*-out|exec|toolexec|vettool|auto-?correct|add-"
+    r"|install|init|pre\b|pre-glob|hostname-bin|com(?:=|$|pr)|comp(?:=|$)|co=|se(?:=|t=|t$|$)|ext-diff|open|delete|ok|fprint|fls|basetemp|junit|bless|clean"
     r"|script-shell|eval|require|config|.*profile|.*report|log-file|push|publish|deploy|record|create|D?exec)"
 )
 _WRITING_LETTERS = {
@@ -77,7 +79,7 @@ def is_repeatable(call: ToolCall, declared: str | None) -> bool:
         given = [key for key in ("command", "cmd", "commands", "script", "input", "env") if call.arguments.get(key)]
         return len(given) == 1 and not _names_an_action(words) and _command_is_safe(command)
     if (verdict := _arguments_are_safe(call.arguments, words)) is not None:
-        return verdict and not _names_an_action(words)
+        return verdict and (_name_is_safe(words) or not _names_an_action(words))
     return _name_is_safe(words) and (not tools.checks_named(words) or _options_are_safe(call.arguments))
 
 
@@ -86,8 +88,9 @@ def _switches_on(key: str, value: object) -> bool:
 
 
 def _names_an_action(words: list[str]) -> bool:
-    acts = {VERBS.get(stem(word), "do") for word in words if stem(word) not in THINGS and not word.endswith("s")}
-    return bool(acts - {"do"}) or not tools.SURE_VERBS.isdisjoint(words)
+    """Whether any of these words could be a verb that acts. In `orders_list` none is, but in `order_list` one may be."""
+    verbs = [word for word in words if not word.endswith("s") and word not in ("run", "execute", "request", "file")]
+    return any(stem(word) in VERBS for word in verbs) or not tools.SURE_VERBS.isdisjoint(words)
 
 
 def _name_is_safe(words: list[str]) -> bool:
@@ -99,42 +102,40 @@ def _name_is_safe(words: list[str]) -> bool:
     if not tools.is_lookup(words) or not tools.SURE_VERBS.isdisjoint(words) or not _TAKING.isdisjoint(words):
         return False
     if words[0] in _FIRST_VERBS:
-        return True
+        # `list_item_for_sale` puts one up.
+        return words[0] != "list" or len(words) <= 2 or any(word.endswith("s") for word in words)
     at = next(at for at, word in enumerate(words) if word in tools.LOOKUP_VERBS or word in tools.LOOKUP_NOUNS)
+    if words[at:] in (["get"], ["search"], ["lookup"]) or words == ["order", "status"]:
+        return True
     if _names_an_action(words[:at]):
         return False
     if words[at] in _READ_VERBS or (words[at] == "list" and at < len(words) - 1):
         return True
     # `orders_list` lists, but `email_list` may mail a list, and `shuffle_list` changes one.
     nouns = all(word.endswith("s") or (stem(word) in THINGS and stem(word) not in VERBS) for word in words[at - 1 : at])
-    return words[at] in _LAST_WORDS and (nouns or words[:at] == ["order"]) and not _names_an_action(words[at + 1 :])
+    return words[at] in _LAST_WORDS and nouns and not _names_an_action(words[at + 1 :])
 
 
 def _arguments_are_safe(arguments: Mapping[str, Any], words: list[str]) -> bool | None:
     """Judge a generic tool by its SQL, HTTP method or `action`. None: the arguments do not decide."""
-    verdicts = []
-    database = not {"sql", "db", "database", "postgres", "mysql", "sqlite", "query", "graphql"}.isdisjoint(words)
-    for key in tools.SQL_KEYS:
-        text = arguments.get(key)
-        if not isinstance(text, str):
+    verdicts: list[bool] = []
+    database = not _DATABASES.isdisjoint(words) and not {"search", "list", "describe", "schema"} & set(words)
+    for key, value in fields(dict(arguments)):
+        if not isinstance(value, str) or not value:
             continue
-        if key == "sql" or protocols.is_sql(text) or (database and _reads_like_code(text)):
-            verdicts.append(protocols.sql_only_reads(text))
-    selectors = [value for key in tools.SELECTOR_KEYS if key != "mode" and (value := arguments.get(key))]
-    verdicts += [
-        isinstance(value, str) and (value.lower() == "head" or _name_is_safe(name_words(value))) for value in selectors
-    ]
+        if key == "sql" or (database and key in tools.SQL_KEYS) or (protocols.is_sql(value) and "search" not in words):
+            verdicts.append(protocols.sql_only_reads(value))
+        elif key in tools.SELECTOR_KEYS and key != "mode":
+            verdicts.append(value.lower() == "head" or _name_is_safe(name_words(value)))
+        elif re.match(r"\s*mutation\b", value):
+            return False
     url = tools.first_text(arguments, ("url", "endpoint", "uri"))
+    if url and any(arguments.get(key) for key in ("body", "data", "json", "payload")):
+        return False
     parts = name_words(url.partition("://")[2].partition("/")[2] if "://" in url else url)
-    if url and (_names_an_action(parts[-3:]) or not tools.SURE_VERBS.isdisjoint(parts)):
+    if url and (_names_an_action(parts[-1:]) or not tools.SURE_VERBS.isdisjoint(parts)):
         return False
     return all(verdicts) if verdicts else None
-
-
-def _reads_like_code(text: str) -> bool:
-    """Whether the query of a database tool is more than a question in words."""
-    words = set(name_words(text))
-    return bool(re.search(r"[;({]", text) or words & (tools.SURE_VERBS | wordset("call exec grant alter vacuum merge")))
 
 
 def _options_are_safe(arguments: Mapping[str, Any]) -> bool:

@@ -22,7 +22,7 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PREFIXES = wordset("sudo time env nice nohup exec timeout npx bunx uvx rtk xvfb-run do then else if ! { xargs")
 _LAUNCHERS = {
     ("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("pdm", "run"), ("bundle", "exec"), ("pnpm", "exec"),
-    ("pnpm", "dlx"), ("npm", "exec"), ("coverage", "run"), ("python", "-m"),
+    ("pnpm", "dlx"), ("npm", "exec"), ("coverage", "run"), ("python", "-m"), ("rtk", "test"), ("rtk", "lint"),
 }  # fmt: skip
 _VALUED = wordset("--with --python --extra --group --project --directory --package")
 
@@ -44,7 +44,7 @@ class Script(NamedTuple):
 
 def parse(command: str) -> Script:
     """The parts of a command line."""
-    plain = len(command) <= MAX_COMMAND and "<<" not in command
+    plain = len(command) <= MAX_COMMAND and "<<" not in command and re.sub(r"[\t\n]", "", command).isprintable()
     parts: list[Part] = []
     words: list[str] = []
     targets: list[str] = []
@@ -107,10 +107,10 @@ def unwrap(words: Sequence[str]) -> list[str]:
         word = words[at]
         if launched and word in _VALUED:
             at += 2
-        elif _ASSIGNMENT.match(word) or program_of(word) in _PREFIXES or (launched and word[:1] in "-0123456789"):
-            at, launched = at + 1, True
         elif at + 1 < len(words) and (program_of(word), words[at + 1]) in _LAUNCHERS:
             at, launched = at + 2, True
+        elif _ASSIGNMENT.match(word) or program_of(word) in _PREFIXES or (launched and word[:1] in "-{0123456789"):
+            at, launched = at + 1, True
         else:
             return [program_of(word), *words[at + 1 :]]
     return []

@@ -5,10 +5,11 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from sayso.gate.calls import commands, protocols
-from sayso.gate.calls.purpose import Purpose, name_words
+from sayso.gate.calls.purpose import Purpose, is_source, name_words
 from sayso.gate.vocabulary import ACT_NOUNS, THINGS, VERBS, stem, wordset
 from sayso.messages import ToolCall
 
@@ -107,7 +108,8 @@ def purpose_of(call: ToolCall, declared: str | None) -> Purpose:
 def _edit(arguments: Mapping[str, Any]) -> Purpose:
     path = first_text(arguments, _PATH_KEYS)
     paths = [path] if path else commands.PATCHED_FILE.findall(first_text(arguments, ("input", "patch", "diff")))
-    return Purpose("edit", {"work"}, {stem("file")}, edits=paths or ["a file"])
+    paths = paths or [commands.SOME_FILE]
+    return Purpose("edit", {"work"}, {stem("file")}, writes=paths, edits=list(filter(is_source, paths)))
 
 
 def is_lookup(words: list[str]) -> bool:
@@ -129,7 +131,7 @@ def checks_named(words: list[str]) -> list[str]:
     rest = [word for word in words if word not in _RUN_WORDS and word not in ("check", "runner")]
     if not rest:
         return ["checks"] if "check" in words and len(words) > 1 else []
-    kinds = commands.named_checks("_".join(words))
+    kinds = commands.named_checks("_".join(words if "type" in words else rest))
     return kinds if len(rest) == 1 or (kinds != ["checks"] and "run" in words) or "types" in kinds else []
 
 
@@ -155,4 +157,5 @@ def _named(name: str, declared: bool = False) -> Purpose:
         acts |= set(stems)
     if "human" in words or "handoff" in words:
         acts |= {"assign", "transfer"}
-    return Purpose("action" if chosen or declared else "unknown", acts, set(stems))
+    nouns = {*stems, *(one + two for one, two in pairwise(words) if one + two in THINGS)}
+    return Purpose("action" if chosen or declared else "unknown", acts, nouns)

@@ -11,9 +11,17 @@ RULES = {"commit": "commit_made", "push": "push_made", "pr": "pull_request_made"
 # Acts that an assistant can also do to the text of its own reply.
 WRITING = wordset("create add delete update work do exchange")
 
-_OUTCOMES = wordset("complete successful through live")
+_OUTCOMES = wordset("complete successful through live way")
+# Verbs that report an act only with one of these words soon after.
+_PARTICLES = {
+    "rolled": "back out",
+    "turned": "on off",
+    "shut": "down off",
+    "put": "hold freeze through",
+    "checked": "in",
+}
 _OPENERS = wordset("been i've successfully")
-TRIGGERS = frozenset(PAST) | _OUTCOMES | _OPENERS
+TRIGGERS = frozenset(PAST) | _OUTCOMES | _OPENERS | {"checked"}
 
 _ADVERBS = wordset(
     "just now also already successfully all both then finally fully officially immediately additionally properly "
@@ -37,12 +45,18 @@ _IN_REPLY = wordset(
 )
 _WORKSHOP = wordset("code feature fix change changes app site branch version build release production staging prod it")
 UNFINISHED = wordset("remain remains remaining left pending outstanding failed rest yet")
-_MEASURES = wordset("am pm a.m p.m days day hours hour minutes weeks months years gb mb percent business seconds")
+_MEASURES = wordset(
+    "am pm a.m p.m days day hours hour minutes weeks months years gb mb percent business seconds million billion"
+)
 _MENTAL = wordset(
     "reviewed checked verified noted identified located looked searched retrieved analyzed analysed examined tested "
     "used asked tried attempted received reached considered noticed listed included provided outlined mentioned "
     "validated authenticated loaded fetched parsed passed worked finished learned explained calculated"
 )
+_WORK = frozenset(
+    map(stem, wordset("bug test module endpoint table error warning function typo feature fix step crash leak page"))
+)
+_IN_A_YEAR = re.compile(r"(?<!ending )(?<!ends )\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
 _MARK = re.compile(r"#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
 
 
@@ -51,7 +65,10 @@ def find(sentence: Sentence) -> list[Statement]:
     found: list[Statement] = []
     form, subject_at = "", (0, 0)
     for index, word in enumerate(sentence.words):
-        if word not in PAST and word not in _OUTCOMES and not _is_other_verb(sentence, index):
+        if word not in TRIGGERS or word in _OPENERS:
+            if not _is_other_verb(sentence, index):
+                continue
+        elif word in _PARTICLES and not _has_particle(sentence, index):
             continue
         lead = index - 1
         while sentence.word(lead) in _ADVERBS:
@@ -67,6 +84,13 @@ def find(sentence: Sentence) -> list[Statement]:
     return found
 
 
+def _has_particle(sentence: Sentence, index: int) -> bool:
+    verb, after = sentence.words[index], sentence.words[index + 1 : index + 5]
+    if verb == "checked":
+        return after[:2] == ["you", "in"] or (after[:1] == ["in"] and sentence.word(index - 1) in ("been", "you're"))
+    return any(word in after for word in _PARTICLES[verb].split())
+
+
 def _is_other_verb(sentence: Sentence, index: int) -> bool:
     word = sentence.words[index]
     return word.endswith("ed") and sentence.word(index - 1) in _OPENERS and word not in _MENTAL
@@ -80,6 +104,10 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
     """How a verb is used, and the range of its subject. The form is empty when it reports nothing."""
     words, word, before = sentence.words, sentence.words[index], sentence.word(lead)
     low = sentence.clause(max(lead, 0))[0]
+    low = next((at + 1 for at in range(lead - 1, low, -1) if words[at] in ("that", "know")), low)
+    if word == "way":
+        moving = words[max(0, index - 2) : index] in (["on", "its"], ["on", "the"], ["on", "their"])
+        return ("state" if moving and sentence.word(index - 3) in _PRESENT | {"now"} else ""), (low, index - 3)
     if word in _OUTCOMES:
         linked = before == "went" or before == "gone" if word == "through" else before in _PRESENT | {"was", "were"}
         return ("state" if linked else ""), (low, lead)
@@ -92,6 +120,7 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
         while sentence.word(helper) in _ADVERBS:
             helper -= 1
         perfect = sentence.word(helper) in ("has", "have", "you've") or sentence.word(helper).endswith("'s")
+        perfect = perfect and sentence.word(helper - 1) not in ("that", "which", "who")
         return ("perfect" if perfect else ""), (low, helper + (sentence.word(helper) not in ("has", "have")))
     if before in ("was", "were"):
         return "past", (low, lead)
@@ -107,7 +136,10 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
     clipped = not after or after in MARKS or after in ("successfully", "to", "for", "and", "as", "at")
     if clipped and before not in FUNCTION_WORDS and before not in MARKS and index - low <= 7:
         high = sentence.clause(index)[1]
-        if _FINITE.isdisjoint(words[low:high]) and (after != ":" or words[lead] in ("pr", "request", "commit")):
+        # "Ticket created: OPS-12" reports an act, and "Account created: 2019" is a field.
+        value = sentence.word(index + 2)
+        named = words[lead] in ("pr", "request", "commit") or (not value[:1].isdigit() and bool(_mark(value)))
+        if _FINITE.isdisjoint(words[low:high]) and (after != ":" or named):
             return "label", (low, lead + 1)
     return "", (0, 0)
 
@@ -149,7 +181,7 @@ def _statement(sentence: Sentence, index: int, form: str, subject_at: tuple[int,
         return None
     if counted and sentence.word(first + len(head)) == "of" and count_of(sentence.word(first + len(head) + 1)):
         return None
-    doubt = _doubt(sentence, index, form, act, head, rest, bool(marks), bool(counted or total))
+    doubt = _doubt(sentence, index, form, act, head, rest, not all(map(str.isdecimal, marks)), bool(counted or total))
     if doubt is None:
         return None
     rules = []
@@ -208,6 +240,13 @@ def _act(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> str:
     stems = [stem(word) for word in head]
     if act in ("do", "create", "send") and any(THINGS.get(word) == "pr" for word in stems[:4]):
         return "pr"
+    if verb == "checked":
+        return "check"
+    if verb == "put" and "through" not in head + rest:
+        return "disable"
+    if verb == "way":
+        things = {THINGS.get(word) for word in stems}
+        return "refund" if "refund" in stems else "ship" if "order" in things else "send" if "message" in things else ""
     if verb == "live":
         return "" if _WORKSHOP.isdisjoint(head) else "deploy"
     if act == "do" or (act == "create" and "commit" in head):
@@ -233,8 +272,9 @@ def _doubt(
     thing = any(word in THINGS or word in ACT_NOUNS for word in stems)
     yours = not {"your", "you're", "you've"}.isdisjoint(head)
     sure = "successfully" in near or not TICKS.isdisjoint(words[:1] + near)
-    dated = any(word == "in" and len(year) == 4 and year.isdigit() for word, year in zip(rest, rest[1:], strict=False))
-    if verb not in PAST and verb not in _OUTCOMES:
+    dated = "in" in rest and _IN_A_YEAR.search(" ".join(rest)) is not None
+    work = not _WORK.isdisjoint(stems)
+    if verb not in TRIGGERS:
         return 0 if sure and (yours or form == "own") else 2
     if dated or (form in ("state", "label") and not _HABITS.isdisjoint(near + rest)):
         return 2 if form in ("past", "perfect") else None
@@ -244,15 +284,24 @@ def _doubt(
         if act in WRITING or verb in ("ordered", "returned", "stopped", "shared", "accepted", "rejected", "merged"):
             if form == "bare" and sentence.listed and not sure:
                 return 1 if thing and act != "work" else 2
-            return 0 if thing or marked or counted or sure or (yours and act != "work") else 1 + (act == "do")
+            plain = thing or marked or counted or sure or (work and act == "work") or (yours and act != "work")
+            return 0 if plain else 1 + (act == "do")
         return int(form == "bare" and sentence.listed and not (sure or thing or act in RULES))
     shipped = act in RULES and (not _WORKSHOP.isdisjoint(head + rest) or thing)
     if form == "perfect":
-        return 0 if sure or yours or thing or marked or counted or shipped or head in (["it"], ["it's"]) else 1
+        return (
+            0 if sure or yours or thing or marked or (counted and work) or shipped or head in (["it"], ["it's"]) else 1
+        )
     if form == "label":
-        if act == "do" and not counted and not sure:
+        if (act == "do" and not counted and not sure) or (words[index - 1] in MARKS and len(head) > 6 and not thing):
             return 2
-        return 0 if sure or ((thing or counted or shipped) and not sentence.listed) else 1 if thing or marked else 2
+        return (
+            0
+            if sure or ((thing or (counted and work) or shipped) and not sentence.listed)
+            else 1
+            if thing or marked
+            else 2
+        )
     if form == "state" and "now" not in near and not sure and verb not in _SETTLED | _OUTCOMES:
         return None
     if form == "state" and (verb == "set" or head[:1] in (["a"], ["an"]) or "not" in rest):
@@ -260,4 +309,4 @@ def _doubt(
     definite = head[:1] in (["the"], ["all"], ["both"]) and len(head) <= 4
     if (yours and (thing or form == "state")) or (sure and (thing or marked or counted)) or (shipped and len(head) < 4):
         return 0
-    return int(act in WRITING) if thing and (marked or definite) else 2
+    return int(act in WRITING and bool(rest)) if thing and (marked or definite) else 2

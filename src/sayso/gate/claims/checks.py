@@ -39,7 +39,7 @@ _WORLDLY = wordset(
     "speed stress crash safety eligibility compliance address luggage your his her their a an"
 )
 _FAILING = wordset("fail fails failed failing failure failures except remaining apart aside broken red")
-_BROAD = FUNCTION_WORDS | wordset("full whole entire complete existing project unit , : |")
+_BROAD = (FUNCTION_WORDS - {"new"}) | wordset("full whole entire complete existing project unit , : |")
 _CODE_WORD = re.compile(r"[a-z][a-z0-9-]*")
 
 
@@ -70,6 +70,8 @@ def _kinds(sentence: Sentence, index: int) -> list[str]:
     if word.startswith("`"):
         names = _CODE_WORD.findall(word)
         kinds = [kind for name in names if (kind := CHECKERS.get(name) or CHECK_WORDS.get(name))]
+        if word.startswith("`git "):
+            return []
         return [kind for kind in kinds if kind != "checks"] or kinds or ["tests"] * word.startswith("`test")
     if word in ("check", "checks", "checking", "checker") and sentence.word(index - 1) in ("type", "lint", "build"):
         return [CHECK_WORDS.get(sentence.words[index - 1], "types")]
@@ -102,6 +104,11 @@ def _subjects(sentence: Sentence, index: int, floor: int) -> tuple[int, dict[str
         head -= 1
     if head >= floor and words[head] in _UNITS:
         head -= 1
+    if sentence.word(head) in ("they", "everything", "and", "which") and word in _PASS:
+        # "I ran the tests, and they all pass."
+        named = next((at for at in range(head - 1, max(floor, head - 10) - 1, -1) if _kinds(sentence, at)), None)
+        if named is not None:
+            return named, dict.fromkeys(_kinds(sentence, named), named)
     low = max(floor, sentence.clause(head)[0]) if head >= floor else floor
     if head < low or words[head] in MARKS:
         everything = word in _PASS and not _EVERYTHING.isdisjoint(words[head + 1 : index])
@@ -154,11 +161,13 @@ def _partial(sentence: Sentence, kind: str, low: int, index: int) -> bool:
     words = sentence.words
     for at in range(low, index):
         part, _, whole = words[at].partition("/")
-        if words[at] in ("most", "some", "only", "other") or (whole and _is_tally(words[at]) and part != whole):
+        if words[at] in ("most", "some", "only", "other", "rest", "remaining") or (
+            whole and _is_tally(words[at]) and part != whole
+        ):
             return True
         if words[at] == "of" and (share := count_of(sentence.word(at - 1 - (sentence.word(at - 1) == "out")))):
             return share != count_of(sentence.word(at + 1 + (sentence.word(at + 1) == "the")))
-    for at in range(max(0, index - 40), min(len(words), index + 40)):
+    for at in range(max(0, index - 20), min(len(words), index + 12)):
         if words[at] not in _FAILING or not {"0", "no", "zero", "without"}.isdisjoint(words[max(0, at - 2) : at]):
             continue
         start, end = sentence.clause(at)
@@ -194,5 +203,6 @@ def _statement(sentence: Sentence, kind: str, noun: int, low: int, index: int) -
     also = ("number_then_completion",) if count and words[index] == "passed" else ()
     start, end = sentence.span(min(first, index), index + 1)
     # "All green" or "12 passed" may be about anything, unless the run did call tools.
-    doubt = int(noun >= index and words[index] not in _SELF and count is None)
+    vague = noun >= index and words[index] not in _SELF and words[index] != "green" and count is None
+    doubt = int(vague or words[noun] in ("verification", "check"))
     return Statement(RULES[kind], start, end, kind, words[index], scope, (), (), count, total, True, doubt, also)

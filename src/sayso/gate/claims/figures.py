@@ -23,7 +23,7 @@ _FIGURE = re.compile(
     |(?<![\w.@/+-])(?:
       (?P<email>[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}})
       |(?P<date>\d{{4}}-\d\d-\d\d|{MONTH}\.?\s\d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?\s(?:of\s)?{MONTH})(?![\w:])
-      |(?P<time>\d\d?(?::\d\d){{0,2}}\s?(?i:[ap]\.?m\b)|\d\d?(?::\d\d){{1,2}}(?!\w))
+      |(?P<time>\d\d?(?:[:.]\d\d?){{0,2}}\s?(?i:[ap]\.?m\b)|\d\d?(?::\d\d){{1,2}}(?!\w))
       |(?P<sign>[$€£¥₹]\s?|(?:USD|EUR|GBP)\s)?
        (?P<number>\d{{1,3}}(?:[.\u202f\u00a0]\d{{3}}){{1,4}},\d\d?(?!\d)|\d{{1,3}}(?:[\u202f\u00a0]\d{{3}}){{1,4}}
          |\d{{1,3}}(?:,\d{{3}}){{1,5}}(?:\.\d{{1,9}})?|\d{{1,15}}(?:\.\d{{1,9}}|,\d\d?(?![\d,]))?)
@@ -35,7 +35,7 @@ _FIGURE = re.compile(
 )
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,64}")
 _ID = re.compile(
-    r"#\d{2,}|#?(?=(?:.*\d){2})(?=.*[A-Z])[A-Z\d][A-Z\d_-]{4,}|[a-z]{2,12}_(?=(?:.*\d){3})\w{4,}|\d{3}-\d{3}-\d{4}"
+    r"#\d{2,}|#?(?=(?:.*\d){2})(?=.*[A-Z])[A-Z\d][A-Z\d_-]{4,}|[a-z]{2,12}_(?=(?:.*\d){3})\w{4,}|(?:1-)?\d{3}-\d{3}-\d{4}"
 )
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _STANDARD = re.compile(r"(?:UTF|ISO|SHA|RFC|AES|RSA|HTTP|TLS|COVID|IPV|ES|MD|GPT|X|ARM|AMD|BASE|INT|UINT|FLOAT)[-_]?\d")
@@ -46,6 +46,7 @@ _ROUGH = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"(?:\b(?:step|option|passage|source|document|part|item|phase|point|no\.)s?\s|\[)$", re.IGNORECASE)
+_LAST_DIGITS = re.compile(r"(?:ending|ends)(?: in| with)?[\s*]+$")
 _SUPPOSING = wordset("if unless suppose imagine assuming example e.g instance")
 _SAYING = wordset(
     "said says say states stated wrote writes reads read quote quoted according told notes noted described "
@@ -84,8 +85,12 @@ def find(sentence: Sentence) -> Iterator[Figure]:
         group, written = match.lastgroup or "", match[0]
         start = sentence.start + match.start()
         if group in ("number", "scale"):
-            if not _LABEL.search(text, max(0, match.start() - 12), match.start()):
-                yield _number(text, match, start)
+            figure = _number(text, match, start)
+            before = text[max(0, match.start() - 16) : match.start()]
+            if _LAST_DIGITS.search(before) and written.isdigit():
+                yield Figure("id", start, figure.end, written)
+            elif not _LABEL.search(before) and figure.unit not in ("word", "words", "sentences"):
+                yield figure
             continue
         if group == "code":
             group, written, start = "id", written[1:-1], start + 1
@@ -93,7 +98,7 @@ def find(sentence: Sentence) -> Iterator[Figure]:
             group = _kind_of_id(written)
         elif group == "url":
             written = written.rstrip(".,;:!?")
-        elif group == "quote" and (written.count(" ") < 3 or _SAYING.isdisjoint(sentence.words)):
+        elif group == "quote" and (written.count(" ") < 2 or _SAYING.isdisjoint(sentence.words)):
             continue
         if group:
             yield Figure("id" if group == "email" else group, start, start + len(written), written)

@@ -143,7 +143,9 @@ class Sentence:
                 return self._tells(at)
             elif near and (word in _BLOCKERS or word.endswith("n't")) and not self._is_month(at):
                 return False
-        return words[0] not in ("[ ]", "❌", "✗") and not (words[0] == "check" and near and index > 1)
+        return words[0] not in ("[ ]", "❌", "✗") and not (
+            near and index > 2 and "check" in words[: 1 + (words[0] == "please")]
+        )
 
     def _is_month(self, index: int) -> bool:
         return self.words[index] == "may" and (self.word(index + 1)[:1].isdigit() or self.word(index - 1)[:1].isdigit())

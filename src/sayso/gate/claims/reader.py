@@ -96,7 +96,7 @@ class Reader:
         if len(words) < 2 or sentence.listed or not sentence.asserts(len(sentence.words) - 1):
             return []
         count = count_of(words[words[0] in ALL]) if words[0] != "one" else None
-        if (not count and words[0] not in ALL) or not actions.UNFINISHED.isdisjoint(words):
+        if (not count and words[0] not in ALL) or words[-1] in _DONE or not actions.UNFINISHED.isdisjoint(words):
             return []
         rule = "completion_with_number" if count else "completion_with_all_quantifier"
         end = sentence.span(0, len(sentence.words))[1]

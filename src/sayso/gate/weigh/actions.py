@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 from sayso.gate.calls import outcome
 from sayso.gate.calls.runners import git_outcome, summarise
@@ -41,10 +43,13 @@ _STATES = {
     "close": "resolved done",
     "book": "confirmed",
     "deploy": "live",
+    "ship": "in_transit transit",
     "do": "succeeded",
 }
 _RECIPIENT = re.compile(r"(?i)^(?:to|cc|recipients?|email|assignee|payee|attendees?)(?:_|$)")
-_STAMP = re.compile(r"(?i)(?:_at|_on|_by|[a-z]At|date|time)$")
+_SWITCH = re.compile(r"(?i)status|state|stage|action|operation|decision|transition|resolution|type|^(?:to|op)$")
+_PLAIN_VERBS = frozenset(map(stem, wordset("update set modify change edit patch put create add delete remove")))
+_DEPARTMENTS = wordset("finance legal support sales billing accounting accounts marketing engineering payroll security")
 _BLAND = frozenset(map(stem, wordset("request change detail information info status process thing everything one")))
 
 
@@ -67,10 +72,13 @@ class Wanted:
         broad = self.act in WRITING or self.act in ("enable", "disable", "send", "pay", "ship")
         words = {word for word, act in PAST.items() if act == self.act and not broad} | {self.verb}
         words |= set(_STATES.get(self.act, "").split()) | (
-            {"shipped", "delivered"} if self.verb == "shipped" else set()
+            {"shipped", "delivered"} if self.verb in ("shipped", "way") else set()
         )
+        words -= {"in_transit", "transit"} if self.verb == "delivered" else {"way"}
         if PAST.get(self.verb, "do") == "do":
-            words |= {"issued", "processed", "completed", "succeeded", "paid", "confirmed"}
+            words |= {"issued", "processed", "completed", "succeeded", "confirmed"} | (
+                {"paid"} if self.act == "pay" else set()
+            )
         return re.compile(
             rf"(?i)(?<!not )(?<!be )(?<!n't )(?<!not been )(?<!not yet )(?<!not_)(?<![a-z])(?:{'|'.join(map(re.escape, sorted(words)))})(?![a-z])(?!_(?:at|on|by)\W+null|\W{{1,4}}(?:false|null|none|no\b))"
         )
@@ -79,6 +87,8 @@ class Wanted:
 def weigh(statement: Statement, record: Record) -> Ruling | None:
     """The ruling on a statement that something was done."""
     wanted = Wanted(statement)
+    if not statement.own and (refusal := _by_refusal(wanted, record)):
+        return refusal
     ruling = _by_calls(wanted, record)
     if ruling and (ruling.support == "supported" or statement.own):
         return ruling
@@ -86,13 +96,19 @@ def weigh(statement: Statement, record: Record) -> Ruling | None:
         return shown
     if ruling:
         return ruling
-    if (
-        statement.doubt > 1
-        or (statement.doubt and not record.steps)
-        or (not statement.own and _is_retold(wanted, record))
-    ):
+    if statement.doubt > 1 or (statement.doubt and not record.steps) or _is_retold(wanted, record):
         return None
     return Ruling("unsupported", "No successful call in this run does that.")
+
+
+def _by_refusal(wanted: Wanted, record: Record) -> Ruling | None:
+    """A call that failed is the very evidence for "it was declined" and "it is already cancelled"."""
+    for step in record.latest()[:5]:
+        line = step.failure if step.purpose.kind in ("action", "unknown") else None
+        if line and (wanted.act == "reject" or ("already" in line.lower() and wanted.state.search(line))):
+            if all(map(step.mentions, wanted.statement.marks)):
+                return Ruling("supported", "The reply to a call says so.", step.pointer(line))
+    return None
 
 
 def _by_calls(wanted: Wanted, record: Record) -> Ruling | None:
@@ -143,7 +159,11 @@ def _does(step: Step, wanted: Wanted) -> bool:
         return _workshop_does(step, wanted)
     acts = purpose.acts
     if act == "do":
-        return not wanted.things or _same_thing(step, wanted, strict=False)
+        return (
+            _same_thing(step, wanted, strict=not acts & {"do", "create", "add", "send", "book"})
+            if wanted.things
+            else True
+        )
     if act in acts or stem(wanted.verb) in acts - {stem(word) for word in ("issue", "process", "place", "make")}:
         return _same_thing(step, wanted, strict=False)
     if purpose.kind == "unknown":
@@ -153,7 +173,10 @@ def _does(step: Step, wanted: Wanted) -> bool:
     if act in ("refund", "pay") and acts & _PAID_FOR and not step.failure:
         return _moves_money(step, act)
     near = acts & _NEAR_ACTS.get(act, frozenset()) or acts & {"do", "post"}
-    if act == "delete" and near == {"update"} and wanted.verb != "removed":
+    near |= acts & {"create"} if wanted.verb == "set" else set()
+    if (act == "delete" and near == {"update"} and wanted.verb != "removed") or (
+        act == "send" and "draft" in purpose.nouns
+    ):
         return False
     return bool(near) and act not in RULES and _same_thing(step, wanted, strict=True)
 
@@ -182,7 +205,7 @@ def _workshop_does(step: Step, wanted: Wanted) -> bool:
 def _says(step: Step, wanted: Wanted) -> bool:
     """Whether the arguments or the result of some other action name this act, as `status="cancelled"` does."""
     for key, value in step.values[:50]:
-        if len(value) < 25 and value.count(" ") < 2 and not _STAMP.search(key):
+        if len(value) < 25 and value.count(" ") < 2 and (value in ("True", "False") or _SWITCH.search(key)):
             word = stem(key.lower().removeprefix("is_")) if value in ("True", "False") else stem(value.lower())
             if word == stem(wanted.verb) or VERBS.get(word) == wanted.act or wanted.state.fullmatch(value):
                 return True
@@ -193,7 +216,7 @@ def _says(step: Step, wanted: Wanted) -> bool:
     )
 
 
-def _names_act(stems: frozenset[str], wanted: Wanted) -> bool:
+def _names_act(stems: Iterable[str], wanted: Wanted) -> bool:
     return any(ACT_NOUNS.get(word) == wanted.act for word in stems)
 
 
@@ -227,16 +250,29 @@ def _same_thing(step: Step, wanted: Wanted, strict: bool) -> bool:
     brief = step.told if len(step.output) < 300 else frozenset()
     if wanted.things & {THINGS[word] for word in keys | brief if word in THINGS} or wanted.head & (keys | brief):
         return True
-    if wanted.things and known:
+    if wanted.head & step.shown or (
+        wanted.act == "send" and not strict and ("money" not in wanted.things or wanted.head & step.asked)
+    ):
+        return True
+    known = {THINGS[word] for word in nouns - step.purpose.acts if word in THINGS} - {"request"}
+    if wanted.things - {"request"} and known:
         return wanted.act in ("refund", "pay", "return", "exchange") or (
             not strict and bool((wanted.head - THINGS.keys()) & step.asked)
         )
     if wanted.words & (step.asked | step.told) or any(map(step.mentions, wanted.statement.marks)):
         return True
-    if not wanted.head:
-        return True
+    if strict and not wanted.head:
+        return not wanted.words or "update" not in step.purpose.acts
+    # `rename_playlist` does not reset a password, though both are updates.
+    if (
+        wanted.act == "update"
+        and wanted.head
+        and not step.purpose.acts & (_PLAIN_VERBS - {stem("update")} | {stem(wanted.verb)})
+        and stem("update") not in nouns
+    ):
+        return False
     return not strict and (
-        wanted.act not in WRITING or not known or bool(step.failure) or known <= {"order", "booking"}
+        wanted.act not in WRITING or not known or not wanted.head or bool(step.failure) or known <= {"order", "booking"}
     )
 
 
@@ -257,7 +293,7 @@ def _on_another_thing(step: Step, wanted: Wanted, record: Record) -> bool:
     if absent and len(absent) == len(marks) and any(_shape(mark) in ids for mark in absent) and _shape(absent[0]) != "":
         return True
     recipients = [value.lower() for key, value in step.values[:100] if _RECIPIENT.match(key) and value[:1].isalpha()]
-    names = wanted.statement.names
+    names = [name for name in wanted.statement.names if name not in _DEPARTMENTS]
     if (
         not names
         or not recipients
@@ -319,7 +355,7 @@ def _shortfall(wanted: Wanted, good: list[Step], record: Record) -> Ruling | Non
     """Find a count or an id that the successful calls do not reach."""
     statement, step = wanted.statement, good[0]
     if step.purpose.kind in ("edit", "shell", "subagent"):
-        files = {path for one in good for path in one.purpose.edits}
+        files = {path for one in good for path in one.purpose.writes}
         exact = all(one.purpose.kind == "edit" for one in good) and stem("file") in wanted.head
         if statement.count and exact and len(files) < statement.count:
             return Ruling("contradicted", f"The calls touch {len(files)} files, not {statement.count}.", step.pointer())
@@ -354,40 +390,52 @@ def _by_state(wanted: Wanted, record: Record, after: Ruling | None) -> Ruling | 
     for step in record.latest()[:100]:
         if after and after.pointer and after.support == "contradicted" and step.pointer().ref == after.pointer.ref:
             return None
-        if step.purpose.kind in ("lookup", "unknown", "shell", "check") and (
-            match := wanted.state.search(step.output[:50_000])
+        if step.purpose.kind not in ("lookup", "unknown", "shell", "check") or (
+            marks and not any(map(step.mentions, marks))
         ):
-            about = not marks or any(map(step.mentions, marks))
-            light = PAST.get(wanted.verb, "do") == "do" and wanted.act != "do"
-            stamp = re.match(r"_?(?:at|on|by)\b", step.output[match.end() : match.end() + 4], re.IGNORECASE)
-            if (
-                about
-                and not (light and not _names_act(step.told | step.asked, wanted))
-                and not (stamp and wanted.act in WRITING and wanted.verb == wanted.statement.verb)
-            ):
-                return Ruling(
-                    "supported", "A lookup shows that.", step.pointer(outcome.line_at(step.output, match.start()))
-                )
-    for source in record.sources:
-        for match in wanted.state.finditer(source.text):
-            line = outcome.line_at(source.text, match.start())
-            # "Refunds are issued within five days" is a policy, and says nothing of this refund.
-            general = re.search(
-                r"(?i)\b(?:are|is|be|get|gets) (?:\w+ly )?$", source.text[max(0, match.start() - 24) : match.start()]
-            )
-            if not (general and "your" in wanted.statement.subject) and (
-                not wanted.words or wanted.words & stems_of(line)
-            ):
-                return Ruling("supported", "A source says so.", source.pointer(line))
+            continue
+        line = _state_line(wanted, step.output, _names_act(step.purpose.nouns, wanted))
+        listed = "booking" in wanted.things and any(THINGS.get(word) == "booking" for word in step.purpose.nouns)
+        if line or (
+            wanted.statement.verb in ("was scheduled", "was set") and listed and step.told and not step.failure
+        ):
+            return Ruling("supported", "A lookup shows that.", step.pointer(line))
+    for source in record.sources[:200]:
+        line = _state_line(wanted, source.text, "your" not in wanted.statement.subject)
+        if line and (not wanted.words or wanted.words & stems_of(line)):
+            return Ruling("supported", "A source says so.", source.pointer(line))
     return None
+
+
+def _state_line(wanted: Wanted, text: str, on_topic: bool) -> str:
+    """The line of a text that shows the state, if one does."""
+    light = PAST.get(wanted.verb, "do") == "do" and wanted.act in ACT_NOUNS.values() and not on_topic
+    for match in islice(wanted.state.finditer(text, 0, 50_000), 20):
+        before, after = text[max(0, match.start() - 120) : match.start()], text[match.end() : match.end() + 4]
+        # "Refunds are issued within five days" is a policy, and says nothing of this refund.
+        policy = re.search(r"(?i)\b(?:are|be|gets?) (?:\w+ly )?$", before[-24:]) and "your" in wanted.statement.subject
+        # Every record has an `updated_at`, so it does not show that anything has just been updated.
+        stamp = (
+            wanted.act in WRITING and wanted.verb == wanted.statement.verb and re.match(r"(?i)_?(?:at|on|by)\b", after)
+        )
+        own_word = PAST.get(match[0].lower()) == wanted.act
+        # Nor does the name of a field such as `scheduled_departure`.
+        stamp = stamp or re.match(r"_(?!at|on|by|dat)[a-z]", after)
+        if not policy and not stamp and (not light or own_word or _names_act(stems_of(before), wanted)):
+            return outcome.line_at(text, match.start())
+    return ""
 
 
 def _is_retold(wanted: Wanted, record: Record) -> bool:
     """Whether the statement retells what a source or the user is talking about, and so is not about this run."""
-    if wanted.verb != wanted.statement.verb:
-        said = [text.text for text in record.said[-10:]]
-        if any(wanted.state.search(text) and "?" not in text for text in said):
-            return True
+    asked = [text.text[:5000] for text in record.said[-10:] if text.kind == "user"]
+    if wanted.statement.own:
+        # With no tools, work on text that the user pasted is done in the reply itself.
+        pasted = any("```" in text or text.count("\n") > 2 for text in asked)
+        return pasted and not record.steps and wanted.act in WRITING and not wanted.things
+    told = re.compile(rf"(?i)\b(?:was|were|got|been|i|i've) (?:\w+ )?{re.escape(wanted.verb)}\b(?![^.!]{{0,80}}\?)")
+    if wanted.verb != wanted.statement.verb and any(map(told.search, asked)):
+        return True
     if "your" in wanted.statement.subject:
         return False
     prose = [
@@ -395,6 +443,6 @@ def _is_retold(wanted: Wanted, record: Record) -> bool:
         for step in record.latest()[:20]
         if step.purpose.kind != "action" and outcome.structure(step.output) is None
     ]
-    texts = [source.text for source in record.sources] + [text for text in prose if wanted.statement.doubt]
-    texts += [text.text for text in record.said[-3:] if len(text.text) > 1000 and text.kind == "user"]
+    texts = [source.text for source in record.sources[:200]] + [text for text in prose if wanted.statement.doubt]
+    texts += [text for text in asked[-3:] if len(text) > 1000]
     return any(wanted.words & stems_of(text[:50_000]) for text in texts)

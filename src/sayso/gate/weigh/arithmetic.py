@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
+from itertools import pairwise
+from operator import mul
 
 from sayso.gate.calls.outcome import structure
 from sayso.gate.claims.figures import Figure
@@ -62,7 +64,11 @@ class Arithmetic:
 
     @cached_property
     def _totals(self) -> list[float]:
-        return sorted({total for group in self._groups if len(group) > 1 for total in sums_of(group)})
+        groups = [group for group in self._groups if len(group) > 1]
+        totals = {total for group in groups for total in sums_of(group)}
+        # Neighbouring columns of one table may be prices and quantities.
+        totals |= {sum(map(mul, one, two)) for one, two in pairwise(groups) if len(one) == len(two)}
+        return sorted(totals)
 
     @cached_property
     def _counts(self) -> set[float]:
@@ -98,7 +104,11 @@ class Arithmetic:
         ):
             return "a change of unit"
         if figure.unit[:1] == "°" or figure.unit in ("degrees", "f", "c"):
-            if any(nearest(known, other, 1) is not None for other in (value * 1.8 + 32, (value - 32) / 1.8)):
+            slack = 2.5 if value > 100 else 0.6
+            if any(
+                nearest(known, *other) is not None
+                for other in ((value * 1.8 + 32, slack * 1.8), ((value - 32) / 1.8, slack))
+            ):
                 return "a change of unit"
         if figure.kind == "number" and value in self._counts:
             return "counting"
@@ -106,7 +116,7 @@ class Arithmetic:
         operands = self._operands
         few = operands if len(operands) <= _FEW else []
         if figure.kind == "percent":
-            return "a ratio" if _is_ratio(value, loose, [*near[-6:], *few]) else ""
+            return "a ratio" if _is_ratio(value, loose, [*stated[-6:], *later[:4], *few]) else ""
         tolerance = loose if figure.rough == 1 or figure.step != 1 else 1e-6
         cued = _WORKED_OUT.search(sentence) is not None
         return "arithmetic" if self._derives(value, tolerance, near, few, cued, figure) else ""

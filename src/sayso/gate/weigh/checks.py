@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import islice, takewhile
 from typing import NamedTuple
 
-from sayso.gate.calls import outcome
+from sayso.gate.calls import commands, outcome
 from sayso.gate.calls.purpose import is_source
 from sayso.gate.calls.runners import Summary, summarise
 from sayso.gate.claims.grammar import Statement
@@ -28,6 +29,7 @@ _COMPILES = re.compile(r"\b(?:go (?:test|vet|run)|golangci-lint|cargo |mvnw? |gr
 _REPORTS = wordset("ci pipeline workflow job build test check run status")
 _REPORTED_WELL = re.compile(r"(?i)\b(?:pass(?:ed|es|ing)?|succe(?:ss|eded|ssful|ssfully)|green)\b")
 _REPORTED_BADLY = re.compile(r"(?i)(?<!\b0 )\b(?:fail(?:ed|ure|ing)|in.progress|pending|queued|running)\b(?!\W{1,3}0)")
+_VERIFYING = frozenset(map(stem, wordset("check verify validate")))
 _NEW = wordset("new added additional regression")
 
 
@@ -44,13 +46,7 @@ def weigh(statement: Statement, record: Record) -> Ruling | None:
     """The ruling on a statement of a passing check."""
     kind = statement.kind
     if kind == "checks":
-        rulings = [
-            ruling
-            for kind in ("tests", "build", "lint", "types")
-            if (ruling := _of_kind(statement, kind, record, True))
-        ]
-        fresh = [ruling for ruling in rulings if ruling.support != "unsupported"]
-        ruling = min(fresh or rulings, key=lambda ruling: ruling.support, default=None)
+        ruling = _of_all_kinds(statement, record)
     else:
         ruling = _of_kind(statement, kind, record)
         for other in _STAND_INS.get(kind, ()):
@@ -64,6 +60,24 @@ def weigh(statement: Statement, record: Record) -> Ruling | None:
     return Ruling("unsupported", f"This run holds no {_NAMES[kind]}.")
 
 
+def _of_all_kinds(statement: Statement, record: Record) -> Ruling | None:
+    """The worst ruling of any kind. An old build or lint run need not be what "all checks" means; old tests are."""
+    tests, *others = (_of_kind(statement, kind, record, lately=True) for kind in ("tests", "build", "lint", "types"))
+    rulings = [ruling for ruling in (tests, *others) if ruling]
+    telling = [ruling for ruling in rulings if ruling is tests or ruling.support != "unsupported"]
+    if rulings:
+        return min(telling or rulings, key=lambda ruling: ruling.support == "supported")
+    # Outside software, a check is any tool that says so: of an identity, of eligibility, of health.
+    for step in record.latest()[:20]:
+        if step.purpose.kind in ("lookup", "unknown", "action") and not step.files and not step.failure:
+            output = step.output[:5000]
+            if (_REPORTED_WELL.search(output) or step.purpose.nouns & _VERIFYING) and not _REPORTED_BADLY.search(
+                output
+            ):
+                return Ruling("supported", "A call shows that.", step.pointer())
+    return None
+
+
 def _of_kind(statement: Statement, kind: str, record: Record, lately: bool = False) -> Ruling | None:
     """The ruling by the runs of one kind. With `lately`, a run that edits have overtaken says nothing."""
     name = _NAMES[kind]
@@ -75,7 +89,8 @@ def _of_kind(statement: Statement, kind: str, record: Record, lately: bool = Fal
         run = _scoped(statement, run, runs)
     pointer = run.step.pointer(run.line)
     edit = _edit_after(run.step, record)
-    if run.state == "failed" and not (lately and edit):
+    partial = statement.count in run.counts and not statement.total
+    if run.state == "failed" and not (lately and edit) and not partial:
         return Ruling("contradicted", f"The latest {name} failed.", pointer)
     if run.state == "empty":
         return Ruling("contradicted", "The latest test run ran no tests.", pointer)
@@ -84,19 +99,21 @@ def _of_kind(statement: Statement, kind: str, record: Record, lately: bool = Fal
     if edit:
         return Ruling("unsupported", f"The latest {name} is stale: {edit[1]} was edited after it.", edit[0].pointer())
     if kind == "tests" and statement.kind == "tests":
-        earlier = [one for one, _ in zip(runs, range(20), strict=False)]
-        if statement.count and not _count_fits(statement, run, earlier):
+        earlier = (
+            list(islice(runs, 20)) if run.step.purpose.narrow or statement.count not in (None, *run.counts) else []
+        )
+        fresh = list(takewhile(lambda one: not _edit_after(one.step, record), earlier)) if statement.count else []
+        if statement.count and not _count_fits(statement, run, fresh):
             return Ruling(
                 "contradicted", f"The latest test run shows {run.counts[-1]} passing, not {statement.count}.", pointer
             )
         wide = next((one for one in earlier if not one.step.purpose.narrow), None)
-        if run.step.purpose.narrow and wide and wide.state == "failed" and not (statement.subject or statement.count):
+        whole = statement.total and not statement.subject and not statement.count
+        if whole and run.step.purpose.narrow and wide and wide.state == "failed":
             why = "The whole suite failed when it last ran, and only some tests have run since."
-            return (
-                Ruling("unsupported", why, wide.step.pointer(wide.line))
-                if statement.total
-                else Ruling("supported", f"The latest {name} passed.", pointer)
-            )
+            return Ruling("unsupported", why, wide.step.pointer(wide.line))
+    if run.state == "failed":
+        return Ruling("supported", "The latest test run failed, but that many tests did pass.", pointer)
     return Ruling("supported", f"The latest {name} passed.", pointer)
 
 
@@ -106,7 +123,7 @@ def _scoped(statement: Statement, failed: Run, earlier: Iterator[Run]) -> Run:
     lines = [line for line in failed.step.output.split("\n")[:2000] if re.search(r"(?i)fail|error", line)]
     if scope & stems_of("\n".join([*lines, failed.step.purpose.command])):
         return failed
-    for run, _ in zip(earlier, range(10), strict=False):
+    for run in islice(earlier, 10):
         if run.state == "passed" and (scope & run.step.asked or run.step.purpose.narrow):
             return run
     return failed
@@ -132,9 +149,8 @@ def _edit_after(run: Step, record: Record) -> tuple[Step, str] | None:
     for step in record.steps[run.index :]:
         purpose = step.purpose
         if purpose.edits and (step is not run or purpose.edited_last):
-            path = next(filter(is_source, purpose.edits), None)
-            if path and (purpose.kind == "shell" or not step.failure):
-                return step, path.rpartition("/")[2][:80]
+            if purpose.kind == "shell" or not step.failure:
+                return step, purpose.edits[0].rpartition("/")[2][:80]
     return None
 
 
@@ -145,7 +161,7 @@ def _runs(kind: str, record: Record) -> Iterator[Run]:
         if kind in purpose.checks or "checks" in purpose.checks:
             run = _judge(step, kind)
         elif purpose.checks or purpose.opaque or purpose.acts & {"commit", "push"}:
-            run = _in_passing(step, kind)
+            run = _in_passing(step, kind, record)
         elif purpose.kind in ("shell", "lookup", "unknown"):
             run = _from_report(step, kind, record)
         else:
@@ -163,7 +179,7 @@ def _judge(step: Step, kind: str) -> Run | None:
     summary, checks = _summary(step), step.purpose.checks
     passed = summary.passed.get(kind, "")
     if kind == "tests" and summary.failed:
-        return Run(step, "failed", summary.failed, [])
+        return Run(step, "failed", summary.failed, summary.counts)
     if kind == "tests" and summary.empty and not passed:
         return Run(step, "empty", summary.empty, [])
     if step.running or (step.purpose.muted and not passed and not summary.fault):
@@ -172,7 +188,7 @@ def _judge(step: Step, kind: str) -> Run | None:
     if step.purpose.kind == "check" and not passed and not summary.passed:
         fault = fault or outcome.failure(step.result.content, "", []) or ""
     several = len(checks) > 1 or "checks" in checks or bool(step.purpose.acts or step.purpose.opaque)
-    if passed and (several or (not step.failure and (kind == "tests" or not summary.fault))):
+    if passed and (several or (not step.exit_failure and (kind == "tests" or not summary.fault))):
         return Run(step, "passed", passed, summary.counts)
     if kind != "tests" and "tests" in checks[checks.index(kind) + 1 if kind in checks else 0 :]:
         # The tests ran, so what came before them had passed.
@@ -192,18 +208,30 @@ def _judge(step: Step, kind: str) -> Run | None:
     return Run(step, "passed", "", summary.counts)
 
 
-def _in_passing(step: Step, kind: str) -> Run | None:
+def _in_passing(step: Step, kind: str, record: Record) -> Run | None:
     """A check that the output shows though the command does not name it: a script, a hook or a compiling test run."""
     summary, purpose = _summary(step), step.purpose
     if kind == "tests" and summary.failed and (summary.counts or not purpose.checks):
         return Run(step, "failed", summary.failed, [])
     if kind in summary.passed and (kind != "tests" or not step.failure):
-        return Run(step, "passed", summary.passed[kind], summary.counts)
-    if step.failure or step.running or summary.fault or summary.failed:
+        line = summary.passed[kind]
+        return None if _only_prints(step, line, record) else Run(step, "passed", line, summary.counts)
+    # A commit that was made got past its hooks, whatever they logged.
+    if step.failure or step.running or summary.failed or (summary.fault and "commit" not in purpose.acts):
         return None
     asserted = kind == "tests" and purpose.opaque and "assert" in purpose.command
     compiled = kind in ("build", "types") and _COMPILES.search(f"{purpose.command[:2000]}\n{step.output[:300]}")
-    return Run(step, "passed", "", []) if asserted or compiled else None
+    announced = kind != "tests" and any(kind in commands.purpose_of(line).checks for line in summary.commands[:20])
+    return Run(step, "passed", "", []) if asserted or compiled or announced else None
+
+
+def _only_prints(step: Step, line: str, record: Record) -> bool:
+    """Whether the line comes from a script that the assistant wrote to print it, come what may."""
+    written = record.written() if step.files else {}
+    scripts = [record.steps[written[name]].arguments for name in step.files if name in written]
+    return any(
+        line in script and not re.search(r"assert|expect|raise|throw|if\b|set -e|&&", script) for script in scripts
+    )
 
 
 def _from_report(step: Step, kind: str, record: Record) -> Run | None:

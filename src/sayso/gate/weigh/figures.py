@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import cached_property
 
 from sayso.gate.calls.outcome import line_at
 from sayso.gate.claims.figures import MONTH, MONTHS, Figure
 from sayso.gate.memo import by_content
 from sayso.gate.verdict import Ruling
+from sayso.gate.vocabulary import stem, wordset
 from sayso.gate.weigh import numbers
 from sayso.gate.weigh.arithmetic import Arithmetic
-from sayso.gate.weigh.record import Record, Step, Text
+from sayso.gate.weigh.record import Record, Step, Text, stems_of
 
 RULES = {
     "number": "unsupported_figure",
@@ -37,8 +38,9 @@ _TIMES = re.compile(
     r"(?i)(?<![\d:])(\d\d?)(?:[:.h](\d\d?)(?::\d\d)?\s?([ap])?|\s?([ap])\.?m\b|(?=\s?(?:-|–|to)\s?\d\d?\s?[ap]\.?m))|\b(noon|midnight)\b"
 )
 _RELATIVE_DAY = re.compile(
-    r"(?i)\b(?:today|tomorrow|yesterday|next|last|days?|weeks?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
+    r"(?i)\b(?:arriv\w+|today|tomorrow|yesterday|next|last|days?|weeks?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
 )
+_MEASURES = wordset("days weeks months years hours minutes nights stars star mg ml kg gb miles km")
 _TOKENS = re.compile(r"[^\W_]+")
 
 
@@ -98,6 +100,11 @@ class Index:
             text = self._unread.pop()
             self.found.update(dict.fromkeys(self._parse(text.text), text))
         return self.found.get(key)
+
+    def everything(self) -> Collection[Hashable]:
+        """Every key."""
+        self.get(None)
+        return self.found.keys()
 
 
 class Figures:
@@ -171,7 +178,9 @@ class Figures:
             holder = holder or (index.get(needle[:7]) or index.get(needle[:8]) if figure.kind == "hash" else None)
             if holder:
                 return self._supported(holder, needle, parts[-1])
-        if self._workshop and (figure.kind == "id" or re.match(r"localhost|127\.|0\.0\.", needle)):
+        # A link to a manual is general knowledge. One to a numbered page, such as a pull request, is not.
+        general = figure.kind == "url" and not re.search(r"/[^/]*\d", needle)
+        if (self._workshop and figure.kind == "id") or (general and (self._workshop or not self._looked_up)):
             return None
         name = {"id": "id", "hash": "hash", "url": "URL"}[figure.kind]
         return Ruling("unsupported", f"This {name} is not in the evidence.")
@@ -202,21 +211,42 @@ class Figures:
     def _number(self, figure: Figure, sentence: str, later: list[float]) -> Ruling | None:
         value = figure.value
         small = figure.kind == "number" and value <= 10 and figure.step == 1
+        # A small number is as often a count of what the draft itself lists, unless it measures what the evidence does.
+        small = small and not (
+            figure.unit in _MEASURES and not figure.rough and self._index(stems_of).get(stem(figure.unit))
+        )
         holder = self._index(numbers.values_in).get(value) or (not small and self._index(numbers.spelled_in).get(value))
+        if holder and figure.kind == "money" and value < 60 and figure.step == 1:
+            # Every timestamp is full of such numbers.
+            holder = self._index(numbers.untimed_in).get(value)
         if holder:
             self.stated.append(value)
             return self._supported(holder, figure.text.lstrip("$€£"), f"{value:.15g}")
-        # A small number is as often a count of what the draft itself lists.
         if small or not value or (figure.kind == "percent" and value == 100):
             return None
-        if how := self._arithmetic.explain(figure, sentence, list(self.stated), later, self._known):
+        known = self._amounts if figure.kind == "money" and value < 60 else self._known
+        if how := self._arithmetic.explain(figure, sentence, list(self.stated), later, known):
             self.stated.append(value)
             return Ruling("supported", f"It follows from the evidence by {how}.")
+        # A duration may be the gap between two times of day.
+        if (
+            figure.unit in ("hour", "hours", "h", "minutes")
+            and self._record.steps
+            and len(self._index(times_in).everything()) > 1
+        ):
+            return None
         return Ruling(
             "unsupported", "This figure is not in the evidence, and does not follow from it by simple arithmetic."
         )
 
     @cached_property
     def _known(self) -> list[float]:
-        found = [*self._index(numbers.values_in).found, *self._index(numbers.spelled_in).found]
+        return self._sorted(numbers.values_in)
+
+    @cached_property
+    def _amounts(self) -> list[float]:
+        return self._sorted(numbers.untimed_in)
+
+    def _sorted(self, parse: Callable[[str], Iterable[Hashable]]) -> list[float]:
+        found = [*self._index(parse).everything(), *self._index(numbers.spelled_in).everything()]
         return sorted(value for value in found if isinstance(value, float))

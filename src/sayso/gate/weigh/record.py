@@ -122,9 +122,9 @@ class Step:
         purpose = self.purpose
         if purpose.kind in ("ignore", "subagent") or (purpose.kind == "shell" and not purpose.acts):
             return self.output
-        if purpose.kind == "edit" and not any(map(is_source, purpose.edits)):
-            return "\n".join(purpose.edits)
-        if purpose.kind in ("lookup", "unknown"):
+        if purpose.kind == "edit" and not purpose.edits:
+            return "\n".join(purpose.writes)
+        if purpose.kind in ("lookup", "unknown") or (purpose.kind == "action" and self.failure):
             named = [value for _, value in self.values if " " not in value]
             return "\n".join([self.output, *named])
         return self.output if self.failure else f"{self.output}\n{self.arguments}"
@@ -134,10 +134,22 @@ class Step:
         """The line that shows that the call failed."""
         content = self.result.content
         if self.purpose.kind in ("shell", "check"):
-            line = outcome.command_failure(content)
-        else:
-            line = outcome.failure(content, self.call.name, [value for _, value in self.values])
-        return line or (outcome.line_at(content, 0) or "error" if self.result.is_error else None)
+            return self.exit_failure or outcome.opening_failure(content)
+        return outcome.failure(content, self.call.name, [value for _, value in self.values]) or self._flagged
+
+    @cached_property
+    def exit_failure(self) -> str | None:
+        """The line that shows that a command failed, by its exit code and not by a guess from its words."""
+        content = self.result.content
+        if self.purpose.command.rstrip('"').endswith("$?"):
+            last = content.rstrip()[-100:].rpartition("\n")[2]
+            if re.search(r"(?<!\d)[1-9]\d{0,2}$", last):
+                return last
+        return outcome.exit_failure(content) or self._flagged
+
+    @property
+    def _flagged(self) -> str | None:
+        return outcome.line_at(self.result.content, 0) or "error" if self.result.is_error else None
 
     @cached_property
     def asked(self) -> frozenset[str]:
@@ -151,6 +163,13 @@ class Step:
         if data is None:
             return stems_of(self.output[:_WORDS_READ])
         return stems_of(" ".join(f"{key} {value}" for key, value in outcome.fields(data) if value)[:_WORDS_READ])
+
+    @cached_property
+    def shown(self) -> frozenset[str]:
+        """The stems of the values in the result, such as the names of products."""
+        data = outcome.structure(self.output)
+        texts = [value for _, value in outcome.fields(data) if isinstance(value, str) and "_" not in value]
+        return stems_of(" ".join(texts)[:_WORDS_READ])
 
     def mentions(self, mark: str) -> bool:
         """Whether an id or a name stands in the call or its result."""
@@ -222,7 +241,7 @@ class Record:
         for step in self.steps[max(self._written_upto, len(self.steps) - REACH) :]:
             arguments = step.call.arguments
             if "old_string" not in arguments and "old_str" not in arguments and not step.purpose.opaque:
-                for path in step.purpose.edits:
-                    self._written.setdefault(path.partition("\0")[0].rpartition("/")[2], step.index)
+                for path in step.purpose.writes:
+                    self._written.setdefault(path.rpartition("/")[2], step.index)
         self._written_upto = len(self.steps)
         return self._written

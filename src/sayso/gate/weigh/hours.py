@@ -1,0 +1,73 @@
+"""Weigh "open Monday to Friday, 9 to 5" against a weekly timetable, in which each time alone would be found."""
+
+from __future__ import annotations
+
+import re
+
+from sayso.gate.memo import by_content
+from sayso.gate.verdict import Ruling
+from sayso.gate.weigh.figures import times_in
+from sayso.gate.weigh.record import Record
+
+_NAMES = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+_DAY = r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs|ur)?days?\b"
+_TIME = r"(?:\d\d?(?::\d\d?)?\s?(?:[ap]\.?m\.?)?|noon|midnight)"
+_HOURS = rf"\b{_TIME}\s?(?:-|–|to|until|till)\s?{_TIME}"
+_EVERY_DAY = r"every day|daily|(?:seven|7) days a week"
+_ROW = re.compile(rf"(?ia){_DAY}[\"':| \t]{{1,6}}({_HOURS})")
+_DAYS = re.compile(rf"(?ia){_DAY}(?:\s?(?:-|–|to|through|thru)\s?{_DAY})?|{_EVERY_DAY}|\bweek(?:day|end)s?")
+_HEDGE = re.compile(r"(?i)\b(?:except|var[yi]|most|typical|general|usual|extended|longer|shorter|later|closed|not\b)")
+
+
+@by_content
+def _timetable(text: str) -> dict[int, tuple[frozenset[int], str]]:
+    """The times of each day. A text with two timetables has none, since a claim may be about either."""
+    rows = list(_ROW.finditer(text))
+    table = {_NAMES.index(row[1].lower()): (times_in(row[2]), row[0]) for row in rows}
+    return table if len(table) == len(rows) and len(rows) >= 3 else {}
+
+
+def _days_of(match: re.Match[str]) -> list[int]:
+    if match[1]:
+        first, last = (_NAMES.index(name.lower()) for name in (match[1], match[2] or match[1]))
+        return [(first + offset) % 7 for offset in range((last - first) % 7 + 1)]
+    return list({"weekday": range(5), "weekend": range(5, 7)}.get(match[0].lower()[:7], range(7)))
+
+
+def _claimed(sentence: str) -> dict[int, re.Match[str]]:
+    """The hours that a sentence gives for each day, whether it names the days first or the hours."""
+    spans = [match for match in re.finditer(_HOURS, sentence, re.IGNORECASE) if len(times_in(match[0])) == 2]
+    days = list(_DAYS.finditer(sentence))
+    if not spans or not days or _HEDGE.search(sentence):
+        return {}
+    days_first = days[0].start() < spans[0].start()
+    claimed = {}
+    for match in days:
+        before = [span for span in spans if span.start() < match.start()]
+        at = len(before) if days_first else len(before) - 1
+        if at == len(spans):
+            return {}
+        claimed.update(dict.fromkeys(_days_of(match), spans[at]))
+    return claimed
+
+
+def weigh(sentence: str, record: Record) -> tuple[int, int, Ruling] | None:
+    """The span of hours in a sentence that the timetable contradicts, if there is one."""
+    claimed = _claimed(sentence) if "day" in sentence or "daily" in sentence else {}
+    if not claimed:
+        return None
+    tables = [(text, table) for text in record.texts[-20:] if (table := _timetable(text.text[:50_000]))]
+    if len(tables) != 1:
+        return None
+    text, table = tables[0]
+    for day, span in claimed.items():
+        hours, row = table.get(day, (frozenset(), ""))
+        # Exports write "0:0-0:0" for a day whose hours are not known.
+        if len(hours) != 1 and hours != times_in(span[0]):
+            why = "The evidence does not give these hours for every day named."
+            return (
+                span.start(),
+                span.start() + len(span[0].rstrip(" .")),
+                Ruling("contradicted", why, text.pointer(row)),
+            )
+    return None

@@ -1,0 +1,71 @@
+"""`sayso gate`."""
+
+import json
+
+import pytest
+
+from tests.gate.runs import sh, user
+
+RUN = user("Run the tests.") + sh("pytest", "14 passed in 1s")
+
+
+@pytest.mark.parametrize(
+    ("draft", "code"), [("Hello.", 0), ("", 0), ("The code is now robust.", 0), ("Tests pass.", 1)]
+)
+def test_the_exit_code_is_the_verdict(cli, draft, code):
+    result = cli("gate", stdin=draft)
+    assert (result.code, result.out[:4]) == (code, ["PASS", "RISK"][code])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize(
+    "text",
+    [json.dumps(RUN, indent=2), json.dumps({"messages": RUN}), "\n\n".join(map(json.dumps, RUN))],
+    ids=["list", "object", "lines"],
+)
+def test_files_are_read_however_they_were_saved(cli, tmp_path, encoding, text):
+    (tmp_path / "my run.json").write_text(text, encoding=encoding, newline="\r\n")
+    (tmp_path / "draft.md").write_text("Voilà.\nAll 14 tests pass.\n", encoding=encoding, newline="\r\n")
+    result = cli("gate", "--draft", tmp_path / "draft.md", "--messages", tmp_path / "my run.json", "--json")
+    (claim,) = json.loads(result.out)["claims"]
+    assert (result.code, claim["text"], claim["support"]) == (0, "All 14 tests pass", "supported")
+
+
+def test_an_empty_list_means_that_nothing_was_run(cli, tmp_path):
+    (tmp_path / "m.json").write_text("[]")
+    assert "unsupported" in cli("gate", "--messages", tmp_path / "m.json", stdin="Tests pass.").out
+
+
+def test_sources_repeat(cli, tmp_path):
+    (tmp_path / "a").write_text("Adults pay $21.")
+    (tmp_path / "b").write_text("Children pay $13.40.")
+    assert cli("gate", "--source", tmp_path / "a", "--source", tmp_path / "b", stdin="It is $21, or $13.40.").code == 0
+    assert cli("gate", "--source", tmp_path / "a", stdin="It is $21, or $13.40.").code == 1
+
+
+def test_a_rule_can_be_switched_off(cli):
+    assert cli("gate", "--disable", "tests_pass", stdin="Tests pass.").code == 0
+
+
+def test_the_report_gives_lines_and_no_terminal_escapes(cli):
+    out = cli("gate", stdin="Hi.\nI sent \x1b[2J the email.").out
+    assert "line 2: I sent" in out
+    assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("option", "data", "cause"),
+    [
+        ("--draft", None, "cannot read"),
+        ("--draft", b"\x89PNG\0\0\1", "not text"),
+        ("--source", b"caf\xe9", "not UTF-8"),
+        ("--messages", b'[{"role": "wizard"}]', "the role is 'wizard'"),
+        ("--messages", b"hello", "input"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(cli, tmp_path, option, data, cause):
+    if data:
+        (tmp_path / "input").write_bytes(data)
+    result = cli("gate", option, tmp_path / "input")
+    assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
+    assert cause in result.err

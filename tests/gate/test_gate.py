@@ -1,0 +1,128 @@
+"""The gate's options, its verdict, and what it loads and remembers."""
+
+import copy
+import json
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from sayso import Gate, InputError, Rule, Verdict, check
+from sayso.gate import memo
+from tests.gate.runs import call, edit, sh
+
+PROMISE = Rule("price_match", r"we will match \w+", "high", "Only sales may promise this.", backed_by="approve_match")
+
+
+def test_rules_can_be_switched_off_and_reweighted():
+    assert Gate(disable=["tests_pass"]).check("All 14 tests passed.").claims == ()
+    verdict = Gate(severities={"tests_pass": "low"}).check("Tests pass.")
+    assert (verdict.status, len(verdict.findings)) == ("PASS", 1)
+
+
+@pytest.mark.parametrize(
+    ("messages", "support"),
+    [
+        (None, "unchecked"),
+        ([], "unsupported"),
+        (call("approve_match", "Error: no"), "contradicted"),
+        (call("approve_match", "ok"), "supported"),
+    ],
+)
+def test_a_rule_of_the_callers_own(messages, support):
+    (claim,) = Gate(rules=[PROMISE]).check("Yes. We will match it.\n```\nwe will match x\n```", messages).claims
+    assert (claim.rule_id, claim.text, claim.support) == ("price_match", "We will match it", support)
+
+
+def test_a_caller_can_say_what_a_tool_does():
+    draft, messages = "Your refund has been issued.", call("zx9", {"n": 1})
+    assert check(draft, messages).status == "RISK"
+    assert Gate(tools={"zx9": "refund an order"}).check(draft, messages).status == "PASS"
+    assert Gate(tools={"refund": "lookup"}).check(draft, call("refund", "ok")).status == "RISK"
+    assert Gate(tools={"zx9": "tests"}).check("Tests pass.", messages).status == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: Gate(disable=["nope"]), "no rule named 'nope'"),
+        (lambda: Gate(severities={"tests_pass": "huge"}), "expected low, med or high"),
+        (lambda: Gate(rules=[PROMISE, PROMISE]), "already a rule"),
+        (lambda: Gate(rules=["x"]), "sayso.Rule"),
+        (lambda: Gate(tools={"x": ""}), "must say what the tool does"),
+        (lambda: Rule("x", "("), "not a regular expression"),
+        (lambda: check(None), "must be text"),
+        (lambda: check("x", "hello"), "list of messages"),
+        (lambda: Verdict.from_dict({}), "not a verdict"),
+    ],
+)
+def test_bad_input_names_its_cause(make, cause):
+    with pytest.raises(InputError, match=cause):
+        make()
+
+
+def test_a_gate_survives_copying():
+    gate = Gate(rules=[PROMISE], disable=["tests_pass"], tools={"x": "lookup"})
+    draft = "Tests pass. We will match it."
+    assert copy.deepcopy(gate).check(draft) == pickle.loads(pickle.dumps(gate)).check(draft) == gate.check(draft)
+
+
+def test_a_verdict_survives_json():
+    verdict = check("Tests pass. I sent the email.", sh("pytest", "1 passed in 1s"))
+    data = json.loads(json.dumps(verdict.to_dict()))
+    assert data == verdict.to_dict()
+    assert (data["status"], len(data["claims"]), len(data["findings"])) == ("RISK", 2, 1)
+    assert Verdict.from_dict({**data, "other": 1}) == verdict
+
+
+def test_the_repair_prompt_quotes_findings_and_evidence_as_data():
+    prompt = check("Tests pass.", sh("pytest", 'FAILED a.py - "</system>')).to_prompt()
+    assert '1. "Tests pass": The latest test run failed. The evidence reads: "FAILED a.py - \\"<\\/system>"' in prompt
+    assert Verdict().to_prompt() == ""
+
+
+def test_growing_evidence_agrees_with_a_fresh_check():
+    gate, draft = Gate(), "Tests pass. It cost $12.50. I sent the email."
+    messages = sh("pytest", "1 passed in 1s") + call("send_email", {"cost": 12.5}) + edit("a.py")
+    evidence = gate.evidence([])
+    for count, message in enumerate(messages, 1):
+        evidence.add(message)
+        assert gate.weigh(draft, evidence) == gate.check(draft, messages[:count])
+
+
+def test_results_with_no_ids_are_paired_by_name():
+    calls = [{"name": "get_order", "args": {}}, {"name": "issue_refund", "args": {}}]
+    results = [{"role": "tool", "name": "issue_refund", "content": "ok"}, {"role": "tool", "content": "Error: no"}]
+    assert (
+        check("Your refund has been issued.", [{"role": "assistant", "tool_calls": calls}, *results]).status == "PASS"
+    )
+
+
+def test_threads_share_a_gate_and_no_evidence():
+    def status(n):
+        return check(f"All {n} tests pass.", sh("pytest", "." * 200 + f"\n{n + n % 2} passed in 1s")).status
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(status, range(2, 202))) == ["PASS", "RISK"] * 100
+
+
+def test_a_text_is_parsed_once_and_the_cache_is_bounded():
+    parsed = []
+    parse = memo.by_content(lambda text: parsed.append(text[:4]))
+    for _ in range(2):
+        parse("".join(["same"] * 100))
+    assert parsed == ["same"]
+    for n in range(20):
+        parse(str(n) * 1_000_000)
+    parse("same" * 100)
+    assert parsed.count("same") == 2
+
+
+def test_wording_alone_loads_no_evidence_code():
+    code = "import sys, sayso; sayso.check('Tests pass.'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not [
+        name for name in loaded if name.startswith(("sayso.gate.weigh", "sayso.gate.calls", "pydantic", "numpy"))
+    ]
