@@ -35,7 +35,7 @@ _WITHHELD_TEXT = "This tool ran. Its output was not delivered."
 
 
 def end_turn(loop: Loop, state: Mapping[str, Any], runtime: Runtime[Any]) -> Steps[Update | None]:
-    """Errors are raised here, not in the model step, where retry and fallback middleware would take them for outages."""
+    """Errors are raised here, not in the model step, where retry and fallback middleware would see an outage."""
     turn, messages = AgentTurn.of(state), state["messages"]
     if not messages or not isinstance(messages[-1], AIMessage | ToolMessage):
         return None

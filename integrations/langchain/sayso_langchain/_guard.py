@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from typing import Any, Unpack, cast
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from typing import Any, Unpack
 
 from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableConfig
 from langchain_core.runnables.history import RunnableWithMessageHistory
 from langchain_core.runnables.utils import Input, Output
-from pydantic import BaseModel
 
 from sayso.errors import InputError
 from sayso.review.loop import Loop
@@ -83,26 +82,26 @@ class GuardedChain(Runnable[Input, Output]):
     def config_specs(self) -> list[ConfigurableFieldSpec]:
         return self._original.config_specs
 
-    def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
+    def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
         return self._original.get_input_schema(config)
 
-    def get_output_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
+    def get_output_schema(self, config: RunnableConfig | None = None) -> Any:
         return self._original.get_output_schema(config)
 
     def invoke(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> Output:
-        return cast(Output, self._call_with_config(self._invoke, input, config, **kwargs))
+        return self._call_with_config(_by_keyword(self._invoke), input, config, **kwargs)
 
     async def ainvoke(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> Output:
-        return cast(Output, await self._acall_with_config(self._ainvoke, input, config, **kwargs))
+        return await self._acall_with_config(_by_keyword(self._ainvoke), input, config, **kwargs)
 
     def stream(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> Iterator[Output]:
-        yield from self._transform_stream_with_config(iter([input]), self._stream, config, **kwargs)
+        yield from self._transform_stream_with_config(iter([input]), _by_keyword(self._stream), config, **kwargs)
 
     async def astream(self, input: Input, config: RunnableConfig | None = None, **kwargs: Any) -> AsyncIterator[Output]:
         async def once() -> AsyncIterator[Input]:
             yield input
 
-        async for chunk in self._atransform_stream_with_config(once(), self._astream, config, **kwargs):
+        async for chunk in self._atransform_stream_with_config(once(), _by_keyword(self._astream), config, **kwargs):
             yield chunk
 
     def _start(self, given: Any, config: RunnableConfig) -> ChainRun:
@@ -146,3 +145,8 @@ class GuardedChain(Runnable[Input, Output]):
                 await chunks.aclose()
         for ready in relay.close(*await arun(current.conclude(relay.output))):
             yield ready
+
+
+def _by_keyword(method: Callable[..., Any]) -> Callable[..., Any]:
+    """LangChain passes `config` to a function that names it, which its type hints do not express."""
+    return method

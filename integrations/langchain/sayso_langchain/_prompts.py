@@ -7,6 +7,7 @@ from typing import Any, overload
 from langchain_core.messages import SystemMessage
 from langchain_core.prompts import BasePromptTemplate, ChatPromptTemplate, PromptTemplate, StringPromptTemplate
 from langchain_core.prompts.chat import BaseChatPromptTemplate, SystemMessagePromptTemplate
+from pydantic import SkipValidation
 
 from sayso.blind import wrap
 from sayso.errors import InputError
@@ -57,7 +58,7 @@ def _blind_string(template: BasePromptTemplate[Any], block: str) -> BasePromptTe
 class _Prefixed(StringPromptTemplate):
     """For few-shot templates and those of the caller's own class, none of which has a `+`."""
 
-    inner: BasePromptTemplate[Any]
+    inner: SkipValidation[BasePromptTemplate[Any]]
     block: str
 
     def format(self, **kwargs: Any) -> str:

@@ -76,7 +76,7 @@ class Relay:
         if isinstance(last, AddableDict):
             return [AddableDict({KEY: decision.report})]
         if isinstance(last, BaseMessageChunk):
-            return [AIMessageChunk("", id=last.id, response_metadata={KEY: decision.report})]
+            return [AIMessageChunk(content="", id=last.id, response_metadata={KEY: decision.report})]
         # A plain dict is the whole value so far, not a piece of it, so the verdict goes out on a whole one.
         return [final] if isinstance(last, Mapping) else []
 
@@ -111,7 +111,7 @@ class Relay:
         if isinstance(model, str):
             return text
         blocks = model.content if isinstance(model.content, str) else model.content[-1:]
-        return with_text(AIMessageChunk(blocks, id=model.id, chunk_position="last"), text)
+        return with_text(AIMessageChunk(content=blocks, id=model.id, chunk_position="last"), text)
 
 
 def merge(chunks: Sequence[Any]) -> Any:

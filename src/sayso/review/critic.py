@@ -71,8 +71,9 @@ def rewrite(draft: Draft, instruction: str, model: Model) -> Steps[str]:
 
 def _prompt(system: str, draft: Draft, extra: dict[str, Any], model: Model, tokens: int) -> tuple[str, bool]:
     fixed = {"question": draft.question, "draft": draft.text, **extra}
+    budget = model.prompt_budget(tokens)
     # The margin covers the two evidence keys and a note about an unusable reply.
-    room = min(model.prompt_budget(tokens) or _DEFAULT_BUDGET, _DEFAULT_BUDGET) - size(system) - size(fixed) - 300
+    room = min(_DEFAULT_BUDGET if budget is None else budget, _DEFAULT_BUDGET) - size(system) - size(fixed) - 300
     evidence, complete = fit(evidence_texts(draft), draft.text, room)
     return as_data({"evidence": evidence, "evidence_is_complete": complete, **fixed}), complete
 

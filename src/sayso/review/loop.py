@@ -143,7 +143,7 @@ class Loop:
             from sayso.anchor import recovery_anchor
 
             try:
-                turn.anchor = recovery_anchor(messages).to_markdown()
+                turn.anchor = recovery_anchor(messages).to_prompt()
             except Exception as error:
                 turn.degrade("anchor", error)
 

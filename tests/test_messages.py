@@ -1,0 +1,73 @@
+import pytest
+
+from sayso import InputError, Message, ToolCall
+from sayso._files import decode, read_text
+from sayso.messages import as_messages, as_sources
+
+CALL = Message("assistant", "", (ToolCall("1", "run", {"cmd": "ls"}),))
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        {
+            "role": "assistant",
+            "content": None,
+            "tool_calls": [{"id": "1", "function": {"name": "run", "arguments": '{"cmd": "ls"}'}}],
+        },
+        {"role": "AI", "tool_calls": [{"id": "1", "name": "run", "args": {"cmd": "ls"}}]},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "run", "input": {"cmd": "ls"}}]},
+    ],
+)
+def test_tool_calls_in_each_dialect(raw):
+    assert as_messages([raw]) == [CALL]
+
+
+def test_a_result_block_is_a_tool_message_and_not_the_users_words():
+    block = {"type": "tool_result", "tool_use_id": "1", "content": [{"type": "text", "text": "no"}], "is_error": True}
+    assert as_messages([{"role": "user", "content": [block]}]) == [
+        Message("tool", "no", tool_call_id="1", is_error=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "text"), [({"ok": "é"}, '{"ok": "é"}'), ([{"id": 1}], '[{"id": 1}]'), ([], "[]"), (None, "")]
+)
+def test_structured_results_keep_their_fields(content, text):
+    assert as_messages([{"role": "tool", "content": content}])[0].content == text
+
+
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        ("hi", "not str"),
+        ([1], r"messages\[0\]"),
+        ([{"content": "x"}], "role is None"),
+        ([{"role": "ai", "tool_calls": [{}]}], "no name"),
+    ],
+)
+def test_bad_messages_name_the_cause(messages, cause):
+    with pytest.raises(InputError, match=cause):
+        as_messages(messages)
+
+
+def test_one_text_is_one_source():
+    assert [source.text for source in as_sources("abc")] == ["abc"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_text_reads_the_same_however_it_was_saved(encoding):
+    assert decode("Café au lait, 日本\r\nok".encode(encoding), "draft") == "Café au lait, 日本\nok"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [(b"\x89PNG\r\n\0\0\0\rIHDR", "not text"), ("Café".encode("cp1252"), "save it as UTF-8")]
+)
+def test_other_bytes_are_refused(data, cause):
+    with pytest.raises(InputError, match=cause):
+        decode(data, "draft")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"gone\.txt: No such file"):
+        read_text(tmp_path / "gone.txt")
