@@ -7,8 +7,8 @@ import time
 
 import sayso
 from tests.benchmarks import hermes
-from tests.benchmarks.common import best_seconds, read_rows, table
-from tests.support.judges import scripted_judge, units_in
+from tests.benchmarks.common import read_rows, table
+from tests.support.judges import scripted_judge
 
 DIMENSIONS = [
     ("clarity", "A newcomer can follow it at one reading.", "Cite passages that are plain, or that confuse."),
@@ -95,15 +95,15 @@ def measure(tool, prose, sentences):
 
 
 def growth(prose):
-    """sayso's own time, with a judge that answers at once."""
-    judge = scripted_judge(cite=lambda prompt: list(units_in(prompt))[:4])
-    times = []
-    for text in (prose[:8000], prose, prose * 10):
-        start = time.perf_counter()
-        sayso.assess(text, rubric=RUBRIC, model=judge)
-        repeats = 5 if time.perf_counter() - start < 1 else 1
-        times.append(best_seconds(lambda text=text: sayso.assess(text, rubric=RUBRIC, model=judge), repeats))
-    cells = [f"{seconds * 1000:,.0f} ms" for seconds in times]
+    """sayso's own processor time, with a judge that answers at once."""
+
+    def seconds(text):
+        start = time.process_time()
+        sayso.assess(text, rubric=RUBRIC, model=scripted_judge())
+        return time.process_time() - start
+
+    times = [min(seconds(text) for _ in range(3)) for text in (prose[:8000], prose, prose * 10)]
+    cells = [f"{each * 1000:,.0f} ms" for each in times]
     return table(["8 KB", "1 MB", "10 MB", "10 MB over 1 MB"], [[*cells, f"{times[2] / times[1]:.1f}"]])
 
 

@@ -23,7 +23,7 @@ RUBRIC = {
             "id": "follows_instruction",
             "weight": 3,
             "description": "It does the task that was set, within every stated constraint, and not a similar one.",
-            "evidence_instructions": "For: lines that carry out the task. Against: lines that miss it or break a limit.",
+            "evidence_instructions": "For: lines that do the task. Against: lines that miss it or break a limit.",
         },
         {
             "id": "correct",
@@ -52,7 +52,8 @@ def evaluate(rows, assess, workers=1):
     with ThreadPoolExecutor(workers) as pool:
         for done, (row, outcome) in enumerate(zip(rows, pool.map(judge, rows), strict=True), 1):
             subsets[row["subset"]].append(outcome)
-            print(f"\r{done} of {len(rows)} pairs", end="\n" * (done == len(rows)), file=sys.stderr, flush=True)
+            if sys.stderr.isatty():
+                print(f"\r{done} of {len(rows)} pairs", end="\n" * (done == len(rows)), file=sys.stderr, flush=True)
     subsets["all"] = [outcome for outcomes in subsets.values() for outcome in outcomes]
     lines = []
     for name, outcomes in subsets.items():

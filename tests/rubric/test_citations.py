@@ -62,6 +62,8 @@ def test_a_number_or_an_honest_quote_gives_whole_units(offered, expected):
             "when a > b is true",
         ),
         {"unit": 1, "quote": "The patch fixes the leak."},
+        # A pattern that backtracks never finishes with this one.
+        "1 , " * 50 + "x",
     ],
     ids=repr,
 )
@@ -128,6 +130,12 @@ def test_masked_names_reach_no_prompt_and_citations_show_the_original():
     assert len(judge.prompts) == 3 and not re.search("(?i)acme|labs|zo[eë]", "".join(judge.prompts))
     quotes = [cited.quote for cited in result.evidence_citations[0].citations]
     assert quotes == ["Acme Inc. Labs beat ZOË today.", "So says Zoe.", "By Zoe."]
+
+
+def test_the_names_are_put_back_in_the_judges_reason():
+    judge = with_replies(score=[{"clarity": {"why": "[NAME1] is clear.", "score": 8}}])
+    result = sayso.assess("Ada wrote this.", rubric=RUBRIC, model=judge, mask="Ada")
+    assert result.per_dim_scores[0].score_rationale == "Ada is clear."
 
 
 WORDS = [

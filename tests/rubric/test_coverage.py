@@ -73,8 +73,8 @@ def test_every_prompt_fits_a_small_model_and_everything_is_still_read(window):
         assert all(line in seen for text in result.texts.values() for line in text.splitlines())
 
 
-@pytest.mark.parametrize("in_sources", [False, True])
-def test_a_prompt_refused_for_its_length_is_halved(in_sources):
+@pytest.mark.parametrize(("in_sources", "window"), [(False, None), (True, None), (False, 4000)])
+def test_a_prompt_refused_for_its_length_is_halved(in_sources, window):
     judge = scripted_judge(cite=lambda prompt: list(units_in(prompt)))
 
     def narrow(prompt):
@@ -84,7 +84,7 @@ def test_a_prompt_refused_for_its_length_is_halved(in_sources):
 
     text = filler(40_000)
     target, sources = ("It went well.", [text]) if in_sources else (text, [])
-    result = sayso.assess(target, rubric=RUBRIC, sources=sources, model=narrow)
+    result = sayso.assess(target, rubric=RUBRIC, sources=sources, model=narrow, target_window_bytes=window)
     seen = "".join(judge.prompts)
     assert (result.aggregate, result.coverage.status) == (8, "complete")
     assert all(line in seen for line in text.splitlines())

@@ -123,6 +123,13 @@ def test_work_is_kept_when_the_judge_goes_down_midway():
     assert result.aggregate is None and len(result.evidence_citations[0].citations) == 2
 
 
+def test_a_stalled_judge_is_not_asked_about_the_rest_and_the_work_before_is_scored():
+    judge = with_replies(evidence=[None] * 4 + [TimeoutError()] * 99)
+    result = sayso.assess(TEXT * 300, rubric=RUBRIC, model=CallableModel(judge, concurrency=1), target_window_bytes=200)
+    assert (result.aggregate, result.coverage.status) == (8, "partial") and len(judge.prompts) < 10
+    assert result.coverage.uninspected[-1].end == len(TEXT * 300)
+
+
 KEYS = st.sampled_from(["clarity", "depth", "for", "against", "score", "id", "citations", "confidence", "quote", "why"])
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers(-3, 12) | st.floats() | KEYS | st.text(max_size=5),

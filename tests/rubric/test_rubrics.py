@@ -18,7 +18,7 @@ Dimensions:
     Weight: "2"
     Bands: {0-4: Few do., 10: All do.}
   - id: short
-    check: {Count: words, max: 200}
+    check: {Count: Words, max: 200}
 """
 
 

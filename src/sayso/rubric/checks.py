@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, model_validator
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, field_validator, model_validator
 
 CheckFunction = Callable[[str], bool | float | tuple[bool | float, str]]
 
@@ -29,6 +29,11 @@ class Count(BaseModel):
     count: Literal["characters", "words", "lines", "hashtags", "links"]
     min: NonNegativeInt = 0
     max: NonNegativeInt | None = None
+
+    @field_validator("count", mode="before")
+    @classmethod
+    def _any_case(cls, count: object) -> object:
+        return count.strip().lower() if isinstance(count, str) else count
 
     @model_validator(mode="after")
     def _has_range(self) -> Self:

@@ -17,8 +17,8 @@ _MIN_QUOTE_WORDS = 3
 _MAX_QUOTE_CHARS = 5000
 _MAX_RANGE = 20
 
-_ID = r"(?:(?:unit|line|sentence)s? ?|#)?\[? ?[QCS]?\d{1,9} ?\]?"
-_IDS = re.compile(rf"{_ID}(?: ?[-–,] ?{_ID}){{0,50}}", re.IGNORECASE)
+_ID = r"(?>(?:(?:unit|line|sentence)s? ?|#)?\[? ?[QCS]?\d{1,9} ?\]? ?)"
+_IDS = re.compile(rf"{_ID}(?:[-–,] ?{_ID}){{0,50}}+", re.IGNORECASE)
 _ID_OR_RANGE = re.compile(r"([QCS]?)(\d+)(?: ?\]? ?[-–] ?\[? ?\1?(\d+))?")
 _ID_THEN_QUOTE = re.compile(r"\[([QCS]?\d{1,9})\]:? (.+)", re.IGNORECASE | re.DOTALL)
 

@@ -11,7 +11,7 @@ from typing import Any
 from sayso.models import BadReplyError
 from sayso.models.calls import Steps
 from sayso.rubric.citations import NotACitation, Shown
-from sayso.rubric.judge import Judge, Question
+from sayso.rubric.judge import MAX_HALVINGS, Judge, Question
 from sayso.rubric.planning import Call
 from sayso.rubric.prompts import Brief, evidence_prompt, evidence_schema
 from sayso.rubric.replies import by_dimension, pick, printable
@@ -19,7 +19,6 @@ from sayso.rubric.result import Confidence, RejectedCitation, Stance
 from sayso.rubric.units import Unit
 
 _MAX_OFFERED = 1000
-_MAX_HALVINGS = 4
 
 _STANCES: dict[Stance, tuple[str, ...]] = {
     "for": ("for", "supporting", "supports", "support", "evidence_for", "positive", "pro"),
@@ -75,7 +74,7 @@ class Findings:
 def collect(judge: Judge, brief: Brief, calls: Sequence[Call]) -> Steps[dict[str, Findings]]:
     """The findings for each dimension that the calls ask about."""
     merged: dict[str, Findings] = defaultdict(Findings)
-    for halvings_left in range(_MAX_HALVINGS, -1, -1):
+    for halvings_left in range(MAX_HALVINGS, -1, -1):
         questions = [_question(brief, call) for call in calls]
         yield from judge.ask("evidence", questions)
         smaller = []

@@ -12,6 +12,7 @@ from sayso.models import (
     BadReplyError,
     Model,
     ModelError,
+    ModelTimeoutError,
     ModelUnavailableError,
     PromptTooLongError,
     Reply,
@@ -27,6 +28,9 @@ from sayso.rubric.replies import printable, read_object
 
 T = TypeVar("T")
 Step = Literal["rubric", "evidence", "score"]
+
+MAX_HALVINGS = 4
+"""How often a prompt that the model refuses for its length is halved and sent again."""
 
 _SECOND_TRY_BYTES = 250
 _CALLS_PER_WORKER = 4
@@ -90,6 +94,8 @@ class Judge:
 
     def ask(self, stage: Step, questions: Sequence[Question[T]]) -> Steps[None]:
         """Settle the questions. They go in waves, so that an interrupted run keeps most of its work in the cache."""
+        # A wave without one answer ends its stage. The next stage tries afresh, to save the work done so far.
+        self._outage = None
         wave = _CALLS_PER_WORKER * max(1, self.model.concurrency)
         for start in range(0, len(questions), wave):
             self._report(stage, start, len(questions))
@@ -132,12 +138,12 @@ class Judge:
             return [self._outage] * len(requests) if self._outage else []
         outcomes = yield requests
         down = [outcome for outcome in outcomes if isinstance(outcome, ModelUnavailableError)]
-        if len(down) < len(outcomes):
-            self._reached = True
-        elif self._reached or self.exchanges:
-            self._outage = down[0]
-        else:
+        if len(down) == len(outcomes) and not self._reached and not self.exchanges:
             raise JudgeUnavailableError("backend", str(down[0])) from down[0]
+        self._reached = True
+        silent = [outcome for outcome in outcomes if isinstance(outcome, ModelUnavailableError | ModelTimeoutError)]
+        if len(silent) == len(outcomes) > 1:
+            self._outage = silent[0]
         results: list[Exchange | ModelError] = []
         for request, outcome in zip(requests, outcomes, strict=True):
             if isinstance(outcome, Reply):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -33,6 +34,11 @@ class Brief:
     def line(self, text: str) -> str:
         """A caller's text, fit for a prompt."""
         return defuse(mask(text, self.names).text)
+
+    def unmask(self, text: str) -> str:
+        """The judge's words, with the names back in."""
+        names = {f"[NAME{number}]": name for number, name in enumerate(self.names, 1)}
+        return re.sub(r"\[NAME\d+\]", lambda match: names.get(match[0], match[0]), text)
 
     def describe(self, dimension: Dimension, *, scoring: bool) -> str:
         """A dimension's line: how to find its evidence, or what its scores mean."""

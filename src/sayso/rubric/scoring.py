@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Literal
 
 from sayso.models import BadReplyError
 from sayso.models.calls import Steps
 from sayso.rubric.definition import Dimension
 from sayso.rubric.documents import Document, SourceClass, size
 from sayso.rubric.evidence import Findings
-from sayso.rubric.judge import Judge, Question
+from sayso.rubric.judge import MAX_HALVINGS, Judge, Question
 from sayso.rubric.planning import groups
 from sayso.rubric.prompts import Brief, scoring_prompt, scoring_schema
 from sayso.rubric.replies import by_dimension, read_score
@@ -40,26 +40,28 @@ class Scorer:
         self, dimensions: Sequence[Dimension], target: Sequence[Document], *, batch: bool
     ) -> Steps[dict[str, Score]]:
         """A score, or the reason for none, for each of these dimensions."""
-        if not dimensions:
-            return {}
-        room = self._judge.room
-        grouped = list(
-            groups(dimensions, self._overhead, batch, MAX_PROMPT_BYTES if room is None else min(room, MAX_PROMPT_BYTES))
-        )
-        chosen = [self._choose(group, room) for group in grouped]
-        questions = [self._ask(group, *choice) for group, choice in zip(grouped, chosen, strict=True)]
-        yield from self._judge.ask("score", questions)
         is_prose = not any(document.source_class in _PROOF for document in target)
-        scores = {}
-        for group, (_, cited), question in zip(grouped, chosen, questions, strict=True):
-            for dimension in group:
-                if dimension.id in question.faults:
-                    scores[dimension.id] = unscored(dimension, "score", question.faults[dimension.id])
-                else:
-                    answer = question.answers[dimension.id]
-                    scores[dimension.id] = _held(
-                        dimension, self._findings[dimension.id], *answer, cited[dimension.id], is_prose
-                    )
+        scores: dict[str, Score] = {}
+        for _attempt in range(1 + MAX_HALVINGS):
+            if not dimensions:
+                break
+            # Each prompt that the model refuses for its length halves the judge's room.
+            room = self._judge.room
+            grouped = list(groups(dimensions, self._overhead, batch, min(room or MAX_PROMPT_BYTES, MAX_PROMPT_BYTES)))
+            chosen = [self._choose(group, room) for group in grouped]
+            questions = [self._ask(group, *choice) for group, choice in zip(grouped, chosen, strict=True)]
+            yield from self._judge.ask("score", questions)
+            dimensions = []
+            for group, (_, cited), question in zip(grouped, chosen, questions, strict=True):
+                for dimension in group:
+                    key = dimension.id
+                    if key in question.answers:
+                        scores[key] = _held(
+                            dimension, self._findings[key], *question.answers[key], cited[key], is_prose
+                        )
+                    else:
+                        scores[key] = unscored(dimension, "score", question.faults[key])
+                        dimensions += [dimension] * question.too_long
         return scores
 
     def _overhead(self, group: Sequence[Dimension]) -> int:
@@ -126,7 +128,8 @@ class Scorer:
             answers: dict[str, tuple[float, str] | BadReplyError] = {}
             for key, entry in by_dimension(reply, group, keys).items():
                 try:
-                    answers[key] = read_score(entry)
+                    score, why = read_score(entry)
+                    answers[key] = score, self._brief.unmask(why)
                 except BadReplyError as error:
                     answers[key] = error
             return answers
@@ -134,7 +137,7 @@ class Scorer:
         return Question([dimension.id for dimension in group], write, read)
 
 
-def unscored(dimension: Dimension, stage: Any, reason: str) -> Score:
+def unscored(dimension: Dimension, stage: Literal["evidence", "score"], reason: str) -> Score:
     """The record of a dimension that has no score."""
     return Score(dim_id=dimension.id, dim_name=dimension.name, score=None, unscored_stage=stage, unscored_reason=reason)
 

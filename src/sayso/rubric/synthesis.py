@@ -35,7 +35,7 @@ def synthesise(judge: Judge, settings: Settings, background: Sequence[Unit]) -> 
     def read(reply: Mapping[str, Any], _: Sequence[str]) -> dict[str, Rubric]:
         rubric = {"rubric_intent": settings.intent, "target_type": brief.target_type, "rubric_source": "synthesized"}
         try:
-            return {"rubric": Rubric.model_validate({**rubric, "dimensions": _dimensions(reply)})}
+            return {"rubric": Rubric.model_validate({**rubric, "dimensions": _dimensions(reply, brief)})}
         except ValidationError as error:
             raise BadReplyError(first_fault(error)) from None
 
@@ -50,7 +50,7 @@ def synthesise(judge: Judge, settings: Settings, background: Sequence[Unit]) -> 
     return question.answers["rubric"], [note] * (len(parts) > 1)
 
 
-def _dimensions(reply: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _dimensions(reply: Mapping[str, Any], brief: Brief) -> list[dict[str, Any]]:
     """The fields that a model may set, so never a check. A dimension that it repeats is kept once."""
     inner = pick(reply, "rubric")
     listed = pick(inner if isinstance(inner, Mapping) else reply, "dimensions", "criteria", "rubric")
@@ -62,5 +62,7 @@ def _dimensions(reply: Mapping[str, Any]) -> list[dict[str, Any]]:
     for entry in listed:
         fields = {key: pick(entry, key) for key in ("id", "name", "description", "evidence_instructions", "weight")}
         fields["behaviour"] = pick(entry, "behaviour", "behavior")
+        for key in ("description", "evidence_instructions"):
+            fields[key] = brief.unmask(fields[key]) if isinstance(fields[key], str) else fields[key]
         kept.setdefault(plain_key(fields["id"] or fields["name"]), fields)
     return list(kept.values())
