@@ -40,6 +40,8 @@ def test_known_shapes_are_masked_wherever_they_stand(secret):
         ('{{"password": "{}", "a": 1}}', "correct horse battery"),
         ('{{\\"api_key\\": \\"{}\\"}}', BODY),
         ("password: {}", "hunter2"),
+        ("password={}", "supersecret"),
+        ("password={}", "mypassword"),
         ("password: {}", "swordfish"),
         ("My password is {}.", "hunter2!"),
         ("mysql --password {} app", "hunter22"),

@@ -55,9 +55,11 @@ _ASSIGNMENT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _REFERENCE = re.compile(
-    r"""\$[{(] | \$[A-Z_][A-Z_0-9]*+$ | [<{\[*%(=] | ~/ | (?i:[a-z_$]{0,40}(?:password|passwd|pwd|secret|token))$
+    r"""\$[{(] | \$[A-Z_][A-Z_0-9]*+$ | [<{\[*%(=] | ~/
+      | \$?(?:[a-z]++_)?(?:password|passwd|pwd|token)$
       | \.{0,2}/[a-z.]+/ | https?:// | [\w.]++[(\[] | [A-Za-z_]++(?:\.[A-Za-z_]\w*+)++$
-      | [A-Z]++(?:_[A-Z]++)++$ | (?i:none|null|true|false|undefined|str|string|bytes|required|optional|pass|wrong|missing|invalid)\W*+$""",
+      | [A-Z]++(?:_[A-Z]++)++$
+      | (?i:none|null|true|false|undefined|str|string|bytes|required|optional|pass|wrong|missing|invalid)\W*+$""",
     re.VERBOSE,
 )
 

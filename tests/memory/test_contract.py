@@ -161,7 +161,7 @@ def test_threads_write_and_read_at_once(memory):
         memory.add(f"deploy rule {number}", user=user)
         memory.add("the same words", user="everyone")
         recall = memory.recall(f"deploy rule {number}", user=user, k=50)
-        assert f"deploy rule {number}" in texts(recall)
+        assert recall.status == "ok" and f"deploy rule {number}" in texts(recall)
         assert {int(text.split()[-1]) % 5 for text in texts(recall)} == {number % 5}
 
     with ThreadPoolExecutor(16) as pool:

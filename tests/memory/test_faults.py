@@ -32,7 +32,7 @@ for number in range(5):
     memory.add(f"kept {number}")
 with writing(memory._store, "default") as writer:
     for number in range(300):
-        writer.put(prepare(Correction(0, f"unfinished {number}", reply="x " * 2000, repair="y " * 2000)), explicit=True)
+        writer.put([prepare(Correction(0, f"lost {number}", reply="x " * 2000, repair="y " * 2000))], explicit=True)
     print("ready", flush=True)
     time.sleep(120)
 """

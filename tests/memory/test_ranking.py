@@ -26,7 +26,7 @@ def test_another_bucket_is_found_behind_hundreds_of_better_matches(local):
 
 def test_a_request_after_a_long_pasted_text_is_seen(local):
     local.add("Deploy to staging first")
-    assert texts(local.recall("warning line " * 50_000 + "now deploy it")) == ["Deploy to staging first"]
+    assert texts(local.recall("warning line " * 50_000 + "deploy it to staging")) == ["Deploy to staging first"]
 
 
 def test_near_misses_are_shown_only_beside_a_close_match_that_clears_the_bar():

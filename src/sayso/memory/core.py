@@ -20,7 +20,7 @@ from sayso.memory.buckets import BUCKETS
 from sayso.memory.embedders import Embedder
 from sayso.memory.entries import MAX_TEXT_CHARS, digest, prepare, scope_of
 from sayso.memory.index import IndexCache
-from sayso.memory.indexer import Indexer, batches
+from sayso.memory.indexer import Indexer
 from sayso.memory.records import TEAM, Correction, EmbedderError, Health, Imported, Recall, StoreError, User
 from sayso.memory.search import Search, index_fault
 from sayso.memory.stores import open_store, reads
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger("sayso.memory")
 
 MAX_K = 1_000
-ROWS_PER_TRANSACTION = 500
 
 
 def _require(name: str, value: object, low: float, high: float = math.inf, kind: Any = int) -> None:
@@ -108,9 +107,7 @@ class Memory:
             StoreError: It was not stored.
         """
         entry = prepare(Correction(0, correction, prompt, reply, repair, lesson, bucket or ""))
-        with writing(self._store, user) as writer:
-            [stored] = writer.put([entry], explicit=True)
-        self._indexer.embed_new(user, [stored], wait=wait)
+        [stored] = self._indexer.store(user, [entry], explicit=True, wait=wait)
         return stored
 
     def record(
@@ -138,7 +135,7 @@ class Memory:
             for each in episodes
             if each.correction.strip()
         )
-        return list(self._put_all(entries, user, wait=wait))
+        return list(self._indexer.store(user, entries, explicit=False, wait=wait))
 
     def recall(
         self, prompt: str, user: User = "default", k: int = 5, *, wait: bool = True, team: bool = True
@@ -260,7 +257,8 @@ class Memory:
         created: Counter[bool] = Counter()
         for named, group in groupby(records, key=lambda record: record[0]):
             owner = next(each for each in (user, named, "default") if each is not None)
-            created.update(each.created for each in self._put_all((entry for _, entry in group), owner, wait=True))
+            stored = self._indexer.store(owner, (entry for _, entry in group), explicit=False, wait=True)
+            created.update(each.created for each in stored)
         return Imported(created[True], created[False], tuple(skipped))
 
     def reindex(
@@ -326,13 +324,6 @@ class Memory:
         states = [state] if state else ["active", "pending"]
         pages = [reads.pages(self._store, scope_of(user), each, *where) for each in states]
         return iter(heapq.merge(*pages, key=lambda entry: entry.id))
-
-    def _put_all(self, entries: Iterable[Correction], user: User, *, wait: bool) -> Iterator[Correction]:
-        for batch in batches(entries, ROWS_PER_TRANSACTION):
-            with writing(self._store, user) as writer:
-                stored = writer.put(batch, explicit=False)
-            self._indexer.embed_new(user, stored, wait=wait)
-            yield from stored
 
     def _change(self, id: int | str, user: User, *, share: bool, **fields: Any) -> Correction:
         with writing(self._store, user) as writer:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import inspect
 import math
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -68,16 +67,15 @@ def _unit_vectors(output: Any, count: int) -> Vectors:
 class _Ollama:
     def __init__(self, model: str) -> None:
         self._model = model
-        self._clients: dict[int, Any] = {}
+        self._client: Any = None
 
     def __call__(self, texts: list[str]) -> Any:
         import ollama
 
-        # A forked worker must not share its parent's sockets. The caller's own deadline is shorter than this one.
-        if (pid := os.getpid()) not in self._clients:
-            self._clients[pid] = ollama.Client(timeout=WARM_SECONDS)
+        # No socket is kept for a forked worker to inherit. The caller's own deadline is shorter than this timeout.
+        self._client = self._client or ollama.Client(timeout=WARM_SECONDS, headers={"Connection": "close"})
         try:
-            return self._clients[pid].embed(model=self._model, input=texts, truncate=True).embeddings
+            return self._client.embed(model=self._model, input=texts, truncate=True).embeddings
         except ollama.ResponseError as error:
             if error.status_code == 404:
                 raise EmbedderError(f"Ollama does not have it. Run: ollama pull {self._model}") from None

@@ -14,17 +14,18 @@ from typing import TypeVar
 from sayso.errors import SaysoError
 from sayso.memory.breaker import in_background
 from sayso.memory.embedders import Embedder, same_space
-from sayso.memory.entries import scope_of
+from sayso.memory.entries import fingerprint, scope_of
 from sayso.memory.forks import ForkSafe
 from sayso.memory.index import quantize
 from sayso.memory.records import Correction, EmbedderError, User
 from sayso.memory.stores import reads
 from sayso.memory.stores.base import Store
-from sayso.memory.stores.writes import set_vectors
+from sayso.memory.stores.writes import Vectors, set_vectors, writing
 
 T = TypeVar("T")
 logger = logging.getLogger("sayso.memory")
 
+ROWS_PER_TRANSACTION = 500
 BATCH = 32
 BACKGROUND_BATCH = 8
 MAX_REFUSED = 1_000
@@ -42,7 +43,7 @@ def _own_words(entry: Correction) -> str:
 
 
 class Indexer(ForkSafe):
-    """Embeds rows and stores the vectors. The rows are stored first, so no fault here loses one."""
+    """Embeds rows and stores the vectors. No fault of the embedder keeps a row from being stored."""
 
     def __init__(self, store: Store, embedder: Embedder) -> None:
         self._store, self._embedder = store, embedder
@@ -54,24 +55,49 @@ class Indexer(ForkSafe):
         self._worker: futures.Future[None] | None = None
         self._stopping = False
 
+    def store(self, user: User, entries: Iterable[Correction], *, explicit: bool, wait: bool) -> Iterator[Correction]:
+        """Store corrections. New ones go in with their vectors, so that a recall meanwhile is not degraded."""
+        scope = scope_of(user)
+        for batch in batches(entries, ROWS_PER_TRANSACTION):
+            active = {fingerprint(scope, entry): entry for entry in reversed(batch) if entry.state == "active"}
+            with self._store.read() as db:
+                known = reads.ids_of(db, list(active))
+            vectors: dict[Correction, Vectors] = {}
+            working = True
+            try:
+                self._compute([active[key] for key in reversed(active) if key not in known], vectors, wait, False)
+            except EmbedderError as error:
+                logger.info("Corrections are stored without vectors. %s", error)
+                working = False
+            with writing(self._store, user) as writer:
+                stored = writer.put(batch, explicit=explicit, vectors=vectors)
+            if working and known:
+                self.embed_new(user, stored, wait=wait)
+            yield from stored
+
     def embed(self, user: User, entries: list[Correction], *, wait: bool = True, insist: bool = False) -> int:
-        """Embed corrections a batch at a time, each distinct text once, and store the vectors in one transaction."""
-        packed: dict[str, object] = {}
-        rows = []
+        """Embed stored corrections, and write their vectors in one transaction."""
+        vectors: dict[Correction, Vectors] = {}
         try:
-            for batch in batches(entries, BATCH):
-                texts = dict.fromkeys(text for entry in batch for text in (_own_words(entry), entry.prompt))
-                if new := [text for text in texts if text.strip() and text not in packed]:
-                    vectors = map(quantize, self._embedder.embed(new, wait=wait, insist=insist))
-                    packed.update(zip(new, map(self._store.pack_vector, vectors), strict=True))
-                rows += [(entry, packed[_own_words(entry)], packed.get(entry.prompt)) for entry in batch]
+            self._compute(entries, vectors, wait, insist)
         finally:
-            if rows:
-                set_vectors(self._store, scope_of(user), self._embedder.tag, rows)
-        return len(rows)
+            if vectors:
+                set_vectors(self._store, scope_of(user), vectors)
+        return len(vectors)
+
+    def _compute(self, entries: list[Correction], into: dict[Correction, Vectors], wait: bool, insist: bool) -> None:
+        """Embed a batch at a time, each distinct text once. What was done before a failure is kept."""
+        packed: dict[str, object] = {}
+        for batch in batches(entries, BATCH):
+            texts = dict.fromkeys(text for entry in batch for text in (_own_words(entry), entry.prompt))
+            if new := [text for text in texts if text.strip() and text not in packed]:
+                vectors = map(quantize, self._embedder.embed(new, wait=wait, insist=insist))
+                packed.update(zip(new, map(self._store.pack_vector, vectors), strict=True))
+            for entry in batch:
+                into[entry] = Vectors(self._embedder.tag, packed[_own_words(entry)], packed.get(entry.prompt))
 
     def embed_new(self, user: User, entries: Iterable[Correction], *, wait: bool) -> None:
-        """Embed what was just stored, if that can be done now. If not, a later recall does it."""
+        """Embed what was just changed, if that can be done now. If not, a later recall does it."""
         active = {entry.id: entry for entry in entries if entry.state == "active"}
         try:
             self.embed(user, [active[id] for id in reads.unembedded(self._store, list(active))], wait=wait)

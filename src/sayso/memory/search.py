@@ -68,22 +68,7 @@ class Search:
         terms = list(struct.unpack(f"<{len(packed) // 4}I", packed))
         tag = self._embedder.tag
         bar = ranking.bar_for(tag, sum(sum(census.values()) for census in censuses.values()), self._threshold)
-        near: list[Candidate] = []
-        worded: list[Candidate] = []
-        total: Counter[str | None] = Counter()
-        for scope, head in heads.items():
-            with self._cache.current(scope, head) as index:
-                total.update(census := index.census())
-                own = [each for each in census if each and query is not None and same_space(each, tag)]
-                if len(own) < len(census):
-                    worded += ranking.by_keywords(scope, index, own, terms, k)
-                if own and query is not None and index.with_vectors:
-                    near += ranking.by_meaning(scope, index, query, own, terms, bar.threshold, k)
-            if own and query is not None and not index.with_vectors:
-                near += ranking.by_meaning(
-                    scope, self._shortlist(scope, own, query, k), query, own, terms, bar.threshold, k
-                )
-
+        near, worded, total = self._candidates(heads, query, terms, bar.threshold, k)
         matches = self._matches(ranking.choose(ranking.relevant(near, bar) + worded, k))
         status, reason = ("embedder_down", outage) if outage else index_fault(total, tag)[:2]
         if status == "ok" and not matches:
@@ -91,6 +76,22 @@ class Search:
             reason = f"No correction is relevant: of {total.total()}, {best}, and the threshold is {bar.threshold:.3f}."
             return Recall("no_match", reason=reason)
         return Recall(status, matches, reason=reason)
+
+    def _candidates(
+        self, heads: dict[str, reads.Head], query: Scores | None, terms: list[int], threshold: float, k: int
+    ) -> tuple[list[Candidate], list[Candidate], Counter[str | None]]:
+        """The rows near the prompt; those without usable vectors that share its words; and all rows, by embedder."""
+        near, worded, total = [], [], Counter[str | None]()
+        for scope, head in heads.items():
+            with self._cache.current(scope, head) as index:
+                total.update(census := index.census())
+                own = [tag for tag in census if tag and query is not None and same_space(tag, self._embedder.tag)]
+                if len(own) < len(census):
+                    worded += ranking.by_keywords(scope, index, own, terms, k)
+                if own and query is not None:
+                    searched = index if index.with_vectors else self._shortlist(scope, own, query, k)
+                    near += ranking.by_meaning(scope, searched, query, own, terms, threshold, k)
+        return near, worded, total
 
     def _heads(self, scopes: list[str]) -> dict[str, reads.Head]:
         heads = reads.heads(self._store, scopes)

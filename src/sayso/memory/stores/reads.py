@@ -58,6 +58,13 @@ def by_id(db: Session, scope: str, id: int | str) -> Correction:
     raise InputError(f"this user has no correction with the id {id}.")
 
 
+def ids_of(db: Session, fingerprints: list[str]) -> dict[str, int]:
+    """The id of each of these episodes that is stored, in any state."""
+    # A fingerprint covers its scope. Given the scope as well, a planner without statistics would scan all of it.
+    sql = f"SELECT fingerprint, id FROM sayso_corrections WHERE fingerprint IN ({', '.join('?' * len(fingerprints))})"
+    return dict(db.execute(sql, fingerprints).fetchall()) if fingerprints else {}
+
+
 def pages(
     store: Store, scope: str, state: str, condition: str = "", values: Sequence[Any] = ()
 ) -> Iterator[Correction]:

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sayso.memory.entries import TEAM_SCOPE, fingerprint, raw, scope_of, text_key
 from sayso.memory.keywords import terms
 from sayso.memory.records import TEAM, Correction, State, User
 from sayso.memory.stores.base import Session, Store
-from sayso.memory.stores.reads import FIELDS, by_id
+from sayso.memory.stores.reads import FIELDS, by_id, ids_of
 
-_NO_VECTORS = {"embedder": None, "text_vector": None, "task_vector": None}
+
+class Vectors(NamedTuple):
+    """A correction's vectors as the store packs them, with the tag of their embedder."""
+
+    embedder: str | None = None
+    text_vector: object = None
+    task_vector: object = None
+
+
+_NO_VECTORS = Vectors()._asdict()
 
 
 def _columns(entry: Correction) -> dict[str, Any]:
@@ -56,17 +65,24 @@ class Writer:
         sql = "SELECT id FROM sayso_corrections WHERE scope = ? AND text_key = ? AND state IN ('active', 'pending')"
         return [id for (id,) in self.db.execute(sql, [self.scope, text_key(entry.text)]).fetchall()]
 
-    def put(self, entries: list[Correction], *, explicit: bool, shared_by: str | None = None) -> list[Correction]:
+    def put(
+        self,
+        entries: list[Correction],
+        *,
+        explicit: bool,
+        vectors: Mapping[Correction, Vectors] | None = None,
+        shared_by: str | None = None,
+    ) -> list[Correction]:
         """Store corrections. An explicit repeat is counted and made active; any other only fills in a repair."""
         keys = [fingerprint(self.scope, entry) for entry in entries]
-        known = self._ids(keys)
+        known = ids_of(self.db, keys)
         # Of two with one fingerprint, the first is inserted and the second is its repeat.
         fresh: dict[str, Correction] = {}
         for key, entry in zip(keys, entries, strict=True):
             if key not in known:
                 fresh.setdefault(key, entry)
-        self._insert(fresh, shared_by)
-        ids = known | self._ids(list(fresh))
+        self._insert(fresh, vectors or {}, shared_by)
+        ids = known | ids_of(self.db, list(fresh))
         return [
             replace(entry, id=ids[key], created=True)
             if fresh.pop(key, None)
@@ -92,7 +108,7 @@ class Writer:
             return old
         stale = _NO_VECTORS if (new.text, new.prompt, new.lesson) != (old.text, old.prompt, old.lesson) else {}
         key, old_key = fingerprint(self.scope, new), fingerprint(self.scope, old)
-        if key != old_key and (twin_id := self._ids([key]).get(key)):
+        if key != old_key and (twin_id := ids_of(self.db, [key]).get(key)):
             twin = self._row(twin_id)
             if twin.state in ("active", "pending"):
                 new = replace(new, count=new.count + twin.count)
@@ -101,7 +117,7 @@ class Writer:
         self._update(old.id, _columns(new) | stale | {"fingerprint": key})
         if key != old_key:
             # Without this, mining the same log would bring the old wording back.
-            self._insert({old_key: Correction(0, "", state="forgotten")}, None)
+            self._insert({old_key: Correction(0, "", state="forgotten")}, {}, None)
         return new
 
     def erase(self, id: int, state: State) -> None:
@@ -132,14 +148,15 @@ class Writer:
         sql = f"SELECT {', '.join(FIELDS)} FROM sayso_corrections WHERE id = ?"
         return Correction(*self.db.execute(sql, [id]).fetchone())
 
-    def _ids(self, keys: list[str]) -> dict[str, int]:
-        # The key alone is unique. Given the scope as well, a planner without statistics scans the whole scope.
-        sql = f"SELECT fingerprint, id FROM sayso_corrections WHERE fingerprint IN ({', '.join('?' * len(keys))})"
-        return dict(self.db.execute(sql, keys).fetchall()) if keys else {}
-
-    def _insert(self, entries: dict[str, Correction], shared_by: str | None) -> None:
+    def _insert(
+        self, entries: dict[str, Correction], vectors: Mapping[Correction, Vectors], shared_by: str | None
+    ) -> None:
         common = {"scope": self.scope, "revision": self._revision, "shared_by": shared_by}
-        if rows := [_columns(entry) | common | {"fingerprint": key} for key, entry in entries.items()]:
+        rows = [
+            _columns(entry) | vectors.get(entry, Vectors())._asdict() | common | {"fingerprint": key}
+            for key, entry in entries.items()
+        ]
+        if rows:
             sql = f"INSERT INTO sayso_corrections ({', '.join(rows[0])}) VALUES ({', '.join('?' * len(rows[0]))})"
             self.db.executemany(sql, [list(row.values()) for row in rows])
 
@@ -150,14 +167,14 @@ class Writer:
         )
 
 
-def set_vectors(store: Store, scope: str, tag: str, rows: list[tuple[Correction, object, object]]) -> None:
+def set_vectors(store: Store, scope: str, vectors: Mapping[Correction, Vectors]) -> None:
     """Store each correction's text and task vectors, unless it was changed or forgotten since it was read."""
     with store.write() as db:
         if revision := _next_revision(db, scope):
             db.executemany(
                 """UPDATE sayso_corrections SET revision = ?, embedder = ?, text_vector = ?, task_vector = ?
                    WHERE id = ? AND text = ? AND prompt = ? AND lesson = ?""",
-                [[revision, tag, *vectors, row.id, row.text, row.prompt, row.lesson] for row, *vectors in rows],
+                [[revision, *own, row.id, row.text, row.prompt, row.lesson] for row, own in vectors.items()],
             )
 
 
