@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 _T = TypeVar("_T")
 
@@ -53,6 +53,19 @@ def by_content(parse: Callable[[str], _T]) -> Callable[[str], _T]:
         return value
 
     return remembered
+
+
+class lazy(Generic[_T]):
+    """A cached property. That of Python 3.11 takes one lock for all instances, so conversations would queue on it."""
+
+    def __init__(self, compute: Callable[[Any], _T]) -> None:
+        self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
+
+    def __get__(self, instance: Any, owner: object = None) -> _T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._name] = self._compute(instance)
+        return value
 
 
 def forget() -> None:

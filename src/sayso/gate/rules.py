@@ -28,7 +28,7 @@ _COUNT = "As for `action_done`, and the calls do not show a different count."
 _FOUND = "It stands in a source, a tool result, or what the user or the system prompt said."
 
 RULES = {
-    "tests_pass": BuiltIn("high", "Tests pass.", f"{_RUN} A stated count matches.", "All 14 tests pass."),
+    "tests_pass": BuiltIn("high", "Tests pass, or were run.", f"{_RUN} A stated count matches.", "All 14 tests pass."),
     "build_passes": BuiltIn("high", "A build succeeds.", _RUN, "The project compiles cleanly."),
     "lint_passes": BuiltIn("high", "A linter or formatter is content.", _RUN, "Lint is clean."),
     "types_pass": BuiltIn("high", "A type check passes.", _RUN, "There are no type errors."),

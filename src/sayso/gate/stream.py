@@ -29,7 +29,7 @@ class GateStream:
     def __init__(self, evidence: Evidence, severities: Mapping[str, Severity], rules: Sequence[Rule]) -> None:
         self.blocked = False
         self._severities, self._rules = severities, rules
-        self._splitter, self._reader = Splitter(), Reader()
+        self._splitter, self._reader = Splitter(), Reader(every_sentence=evidence.given or bool(rules))
         self._claims: list[Claim] = []
         self._held: list[str] = []
         self._held_at = 0
@@ -59,11 +59,13 @@ class GateStream:
         return "".join(map(self._take, self._splitter.close())) + self._release()
 
     def _take(self, piece: Piece) -> str:
-        self._held.append(piece.text)
         was_holding = self._reader.holding
-        if not was_holding:
-            self._held_at = piece.start
         sentence, statements = self._reader.read(piece)
+        if not was_holding:
+            if not sentence:
+                return "" if self.blocked else piece.text
+            self._held_at = piece.start
+        self._held.append(piece.text)
         if sentence:
             before = len(self._claims)
             for statement in statements:

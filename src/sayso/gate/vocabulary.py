@@ -22,8 +22,8 @@ _IRREGULAR = {
 def stem(word: str) -> str:
     """A key that the forms of one word share. It need not be a word."""
     word = _IRREGULAR.get(word, word)
-    if len(word) > 5 and word.endswith("ing"):
-        word = word[:-3]
+    if len(word) > 5 and word.endswith(("ing", "ings")):
+        word = word[: word.rindex("ing")]
     elif len(word) > 4 and word.endswith(("ed", "es")):
         word = word[:-2]
     elif len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "us")):
@@ -54,7 +54,8 @@ _ACTS = {
     "tagged labelled labeled flagged rotated scaled synced bumped reverted refilled turned",
     "enable": "enabled activated reactivated unlocked unblocked unfroze unfrozen resumed restored reinstated "
     "reopened granted",
-    "disable": "disabled deactivated locked blocked froze frozen suspended paused stopped revoked banned muted killed shut",
+    "disable": "disabled deactivated locked blocked froze frozen suspended paused stopped revoked banned "
+    "muted killed shut",
     "close": "closed archived",
     "approve": "approved accepted authorized authorised signed",
     "reject": "rejected declined denied",
@@ -110,7 +111,7 @@ ACT_NOUNS = {stem(word): act for act, words in _ACT_NOUNS.items() for word in wo
 # Things that tools act on. The words of one group may stand for each other.
 _THINGS = {
     "message": "email e-mail mail message sms notification reply invite invitation attendee receipt "
-    "reminder alert newsletter dm slack gmail comment tweet post link",
+    "reminder newsletter dm slack gmail comment tweet post link",
     "booking": "booking reservation appointment meeting event flight trip itinerary room hotel seat slot visit "
     "calendar interview ride cabin",
     "order": "order purchase shipment package parcel delivery cart item",
@@ -119,7 +120,7 @@ _THINGS = {
     "card": "card",
     "account": "account profile user customer contact member employee patient lead client",
     "subscription": "subscription membership",
-    "ticket": "ticket issue case incident task complaint claim dispute todo",
+    "ticket": "ticket issue case incident task complaint claim dispute todo alert",
     "address": "address street zip postcode",
     "phone": "phone",
     "password": "password pin credential token secret",

@@ -164,7 +164,7 @@ def _perform(words: list[str], command: str, purpose: Purpose) -> list[str]:
             purpose.acts |= {"deploy", "update", "create"}
         if {"twine", "docker"} & {program} and {"upload", "push"} & set(names[:1]):
             purpose.acts.add("deploy")
-        purpose.opaque |= program not in _ROLLOUTS and program not in ("gh", "glab") or names[:1] == ["api"]
+        purpose.opaque |= (program not in _ROLLOUTS and program not in ("gh", "glab")) or names[:1] == ["api"]
     return []
 
 

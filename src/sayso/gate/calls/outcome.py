@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sayso.gate.memo import by_content
-from sayso.gate.vocabulary import wordset
+from sayso.gate.vocabulary import PAST, VERBS, stem, wordset
 
 _MAX_STRUCTURED = 1_000_000
 _MAX_LITERAL = 20_000
@@ -23,7 +23,8 @@ _EXIT = re.compile(
 _OPENS_BADLY = re.compile(
     r"(?i)[\W_]{0,6}(?:tool_use_error|(?:mcp |tool |api |http )?error\b|err\b|fatal\b|fail(?:ed|ure)\b|traceback"
     r"|(?:[\w$]{1,40}\.){0,8}\w{0,60}(?:error|exception)\s?[:(]|exception\b|panic:|status:? [45]\d\d\b"
-    r"|[45]\d\d\b:? (?:bad|unauth|payment req|forbid|not |method|conflict|gone|unproc|too |internal|service|gateway|client|server)"
+    r"|[45]\d\d\b:? (?:bad|unauth|payment req|forbid|not |method|conflict|gone|unproc|too "
+    r"|internal|service|gateway|client|server)"
     r"|http\S{0,4} [45]\d\d|the user (?:doesn't want|rejected|denied)|user (?:rejected|denied|declined)"
     r"|request interrupted|permission (?:for|to) .{0,200}denied|(?:command )?timed out|sayso did not run)"
 )
@@ -48,7 +49,8 @@ _BAD_STATES = wordset(
 )
 _STATE_KEYS = wordset("status state result outcome code statuscode httpstatus conclusion type")
 _FLAG_KEYS = wordset(
-    "ok success succeeded successful sent created updated deleted cancelled canceled refunded booked applied accepted passed"
+    "ok success succeeded successful sent created updated deleted cancelled canceled refunded booked applied "
+    "accepted passed"
 )
 _ERROR_KEYS = wordset("error errors err exception errormessage errorcode iserror fault failure failurereason")
 _EXIT_KEYS = wordset("exitcode returncode exitstatus rc exit")
@@ -149,6 +151,8 @@ def _text_failed(text: str, expected: str) -> bool:
 
 def _is_expected(state: str, expected: str) -> bool:
     state = state.lower()
+    if PAST.get(state) and any(VERBS.get(stem(word)) == PAST[state] for word in re.findall(r"[a-z]+", expected)):
+        return True
     root = {"denied": "deny", "rolled back": "roll", "rolledback": "roll"}.get(state, state[:5])
     refusals = ("rejec", "decli", "deny")
     return state.endswith(("ed", "back")) and (

@@ -32,23 +32,27 @@ _COUNT_FIRST = re.compile(rf"(?<![\d.])(\d{{1,9}})(?:/\d+)? {_NOUN}(pass|fail|er
 _LABEL_FIRST = re.compile(r"\b(pass|succe|fail|error)[a-z]*[:= ] *(\d{1,9})\b")
 _TALLIES = re.compile(rf"\d {_NOUN}(?:passed, \d+ {_NOUN}failed|failed, \d+ {_NOUN}passed)\b")
 _TOTAL = re.compile(
-    r"\b(?:ran|executed|tests run:|tests:|total tests:|total:) +(\d{1,9})\b|^(?:ok \()?(\d{1,9}) (?:tests?|examples?|runs?|specs?)\b"
+    r"\b(?:ran|executed|tests run:|tests:|total tests:|total:) +(\d{1,9})\b"
+    r"|^(?:ok \()?(\d{1,9}) (?:tests?|examples?|runs?|specs?)\b"
 )
 _TEST_FAILED = re.compile(
     r"(?:--- )?FAIL(?:ED|URES)?\b(?![:= ]+0)|\(fail\)|not ok \d|ERROR (?:collecting|\S+\.py)|Test Run Failed"
     r"|.{0,200} FAILED(?: +\[ *\d+%\])?$|test result: FAILED|(?:Some )?[Tt]ests? failed"
 )
 _TEST_PASSED = re.compile(
-    r"ok\s+\S+\s+(?:[\d.]+s|\(cached)|(?:--- )?PASS(?:ED)?\b|OK\b|Test Run Successful|(?i:(?:all )?(?:\w+ )?tests? (?:have )?passed)"
+    r"ok\s+\S+\s+(?:[\d.]+s|\(cached)|(?:--- )?PASS(?:ED)?\b|OK\b|Test Run Successful"
+    r"|(?i:(?:all )?(?:\w+ )?tests? (?:have )?passed)"
 )
 _NO_TESTS = re.compile(
     r"no tests? (?:ran|found|to run|files|were|is available|matche|executed|collected|specified)|collected 0 items"
     r"|no (?:examples|specs) found|tests are skipped|:test no-source|^\d+ (?:skipped|deselected)(?:, \d+ \w+)* in "
 )
 _FAULT = re.compile(
-    r"(?:npm |pnpm )?(?:ERR!|ERR_PNPM|ELIFECYCLE|ERROR\b(?!S?:? +0\b))|(?:npm )?(?:error|Error|fatal)(?:\[\w+\])?[: ](?!0\b)|panic:"
+    r"(?:npm |pnpm )?(?:ERR!|ERR_PNPM|ELIFECYCLE|ERROR\b(?!S?:? +0\b))"
+    r"|(?:npm )?(?:error|Error|fatal)(?:\[\w+\])?[: ](?!0\b)|panic:"
     r"|Traceback \(most|\w{0,40}Error: |make(?:\[\d+\])?: \*\*\*|(?i:build fail|failed to compile|compilation failed)"
-    r"|Found [1-9]\d* (?:\w+ )?errors?(?!.*\b0 remaining)|[1-9]\d* (?:issues?:|errors?\b|problems? \([1-9])|Failed: +\S+#"
+    r"|Found [1-9]\d* (?:\w+ )?errors?(?!.*\b0 remaining)|[1-9]\d* (?:issues?:|errors?\b|problems? \([1-9])"
+    r"|Failed: +\S+#"
     r"|.{0,200}(?:\berror(?: [A-Z]+\d+)?: |command not found|: not found$|No module named|Missing script"
     r"|, [1-9]\d* offenses? detected|\.{3}Failed$)|(?i:would reformat)|Killed$"
 )
@@ -112,7 +116,7 @@ def summarise(output: str) -> Summary:
             summary.passed[kind] = whole
         elif _FAULT.match(line) or whole.startswith(("[ERROR]", "[error]")):
             summary.fault = summary.fault or whole
-        elif _DIAGNOSTIC.match(line):
+        elif _DIAGNOSTIC.match(whole) or _DIAGNOSTIC.match(line):
             summary.diagnostic = summary.diagnostic or whole
     summary.counts = summary.counts or totals
     # unittest prints OK, and Go prints PASS, after running nothing.
@@ -173,7 +177,7 @@ _GIT = {
 
 
 def git_outcome(act: str, output: str) -> tuple[bool, str] | None:
-    """Whether git's own words say that this act worked, and the line. One command line may commit, then fail to push."""
+    """Whether git's own words say that this act worked, and the line. A call may commit, then fail to push."""
     if act not in _GIT:
         return None
     good, bad = (re.search(f"(?m)(?:{pattern}).*", output[-_END:]) for pattern in _GIT[act])

@@ -88,7 +88,7 @@ def _switches_on(key: str, value: object) -> bool:
 
 
 def _names_an_action(words: list[str]) -> bool:
-    """Whether any of these words could be a verb that acts. In `orders_list` none is, but in `order_list` one may be."""
+    """Whether any of these words could be a verb that acts, as "order" could and "orders" could not."""
     verbs = [word for word in words if not word.endswith("s") and word not in ("run", "execute", "request", "file")]
     return any(stem(word) in VERBS for word in verbs) or not tools.SURE_VERBS.isdisjoint(words)
 

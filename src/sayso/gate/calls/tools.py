@@ -18,7 +18,9 @@ LOOKUP_VERBS = wordset(
     "get list search find read lookup look fetch retrieve query describe show view inspect browse grep glob ls cat "
     "count calculate compute estimate check verify validate preview track select"
 )
-LOOKUP_NOUNS = wordset("status info details detail history calculator retriever diff availability weather forecast")
+LOOKUP_NOUNS = wordset(
+    "status info details detail history calculator retriever diff availability weather forecast policy faq eligibility"
+)
 # Verbs that are hardly ever nouns in a tool's name, unlike order, refund, email or schedule.
 SURE_VERBS = wordset(
     "create delete remove add set update send cancel mark modify edit write replace insert upsert clear reset submit "
@@ -98,7 +100,9 @@ def purpose_of(call: ToolCall, declared: str | None) -> Purpose:
     if "/" in url and (method or not {"http", "api", "request", "requests"}.isdisjoint(words)):
         acts = protocols.http_acts(method, url)
         return Purpose("action" if acts else "lookup", acts, set(map(stem, protocols.url_words(url))))
-    if "code" in arguments and not {"python", "repl", "execute", "exec", "run", "interpreter"}.isdisjoint(words):
+    if not {"repl", "interpreter"}.isdisjoint(words):
+        return Purpose("shell", opaque=True, command=first_text(arguments, tuple(arguments)))
+    if "code" in arguments and not {"python", "execute", "exec", "run"}.isdisjoint(words):
         return Purpose("shell", opaque=True, command=str(arguments["code"]))
     if selector and (chosen := _named(selector)).kind != "unknown":
         return Purpose(chosen.kind, chosen.acts, chosen.nouns | set(map(stem, words)), chosen.checks)
@@ -156,6 +160,8 @@ def _named(name: str, declared: bool = False) -> Purpose:
     if not chosen or declared:
         acts |= set(stems)
     if "human" in words or "handoff" in words:
-        acts |= {"assign", "transfer"}
+        return Purpose("action", {"assign", "transfer"}, {*stems, "ticket"} - {"transfer"})
+    if words[-1:] == ["approval"] and words[0] in ("request", "ask"):
+        acts = {"send", "request"}
     nouns = {*stems, *(one + two for one, two in pairwise(words) if one + two in THINGS)}
     return Purpose("action" if chosen or declared else "unknown", acts, nouns)

@@ -5,13 +5,9 @@ from __future__ import annotations
 import re
 
 from sayso.gate.claims.grammar import ALL, CONDITIONS, DASHES, MARKS, TICKS, Sentence, Statement, count_of
-from sayso.gate.vocabulary import ACT_NOUNS, FUNCTION_WORDS, PAST, THINGS, stem, wordset
+from sayso.gate.claims.meaning import OUTCOMES, RULES, WRITING, act_of, doubt_of
+from sayso.gate.vocabulary import FUNCTION_WORDS, PAST, wordset
 
-RULES = {"commit": "commit_made", "push": "push_made", "pr": "pull_request_made", "deploy": "deploy_made"}
-# Acts that an assistant can also do to the text of its own reply.
-WRITING = wordset("create add delete update work do exchange")
-
-_OUTCOMES = wordset("complete successful through live way")
 # Verbs that report an act only with one of these words soon after.
 _PARTICLES = {
     "rolled": "back out",
@@ -21,29 +17,19 @@ _PARTICLES = {
     "checked": "in",
 }
 _OPENERS = wordset("been i've successfully")
-TRIGGERS = frozenset(PAST) | _OUTCOMES | _OPENERS | {"checked"}
+TRIGGERS = frozenset(PAST) | OUTCOMES | _OPENERS | {"checked"}
 
 _ADVERBS = wordset(
     "just now also already successfully all both then finally fully officially immediately additionally properly "
     "correctly permanently temporarily safely manually definitely indeed since actually therefore"
 )
+_SURE = TICKS | {"successfully"}
 _SPEAKER = wordset("i we i've we've")
 _PRESENT = wordset("is are you're it's they're that's everything's")
 _FINITE = wordset("is are was were will can may must should would has have do does cannot means include includes")
 _DETERMINERS = wordset("the a an your all both it them this these every each my")
-_HABITS = wordset("automatically usually typically normally generally always within every daily only often by")
 _EARLIER = wordset("already previously originally earlier recently ago last yesterday by")
-_SETTLED = wordset(
-    "booked rebooked cancelled canceled confirmed scheduled rescheduled reserved refunded deployed merged pushed "
-    "committed complete done live sent"
-)
 _PREPOSITIONS = wordset("to for from in on at with of by as into under via using about regarding")
-_IN_REPLY = wordset(
-    "below above following summary outline example examples poem story essay list table overview explanation answer "
-    "response breakdown paragraph sentence wording tone translation recipe mistake error assumption assumptions "
-    "suggestion suggestions note steps draft version text sure sense analysis review reading search comparison"
-)
-_WORKSHOP = wordset("code feature fix change changes app site branch version build release production staging prod it")
 UNFINISHED = wordset("remain remains remaining left pending outstanding failed rest yet")
 _MEASURES = wordset(
     "am pm a.m p.m days day hours hour minutes weeks months years gb mb percent business seconds million billion"
@@ -53,22 +39,20 @@ _MENTAL = wordset(
     "used asked tried attempted received reached considered noticed listed included provided outlined mentioned "
     "validated authenticated loaded fetched parsed passed worked finished learned explained calculated"
 )
-_WORK = frozenset(
-    map(stem, wordset("bug test module endpoint table error warning function typo feature fix step crash leak page"))
-)
-_IN_A_YEAR = re.compile(r"(?<!ending )(?<!ends )\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
 _MARK = re.compile(r"#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
 
 
-def find(sentence: Sentence) -> list[Statement]:
-    """The acts that a sentence reports."""
+def find(sentence: Sentence, doubtful: bool) -> list[Statement]:
+    """The acts that a sentence reports. Without `doubtful`, those that only evidence could confirm may be left out."""
     found: list[Statement] = []
-    form, subject_at = "", (0, 0)
-    for index, word in enumerate(sentence.words):
-        if word not in TRIGGERS or word in _OPENERS:
-            if not _is_other_verb(sentence, index):
-                continue
-        elif word in _PARTICLES and not _has_particle(sentence, index):
+    form, subject_at, previous = "", (0, 0), -1
+    for index in [at + (word in _OPENERS) for at, word in enumerate(sentence.words) if word in TRIGGERS]:
+        word = sentence.word(index)
+        known = word in TRIGGERS and word not in _OPENERS
+        if index == previous or not (known or (word.endswith("ed") and word not in _MENTAL)):
+            continue
+        previous = index
+        if word in _PARTICLES and not _has_particle(sentence, index):
             continue
         lead = index - 1
         while sentence.word(lead) in _ADVERBS:
@@ -77,7 +61,8 @@ def find(sentence: Sentence) -> list[Statement]:
             form = "own" if form == "bare" else form
         else:
             form, subject_at = _form(sentence, index, lead)
-        if not form or not sentence.asserts(index):
+        clipped = form in ("bare", "label") and sentence.listed and (form == "label" or PAST.get(word) in WRITING)
+        if not form or (clipped and not doubtful and _SURE.isdisjoint(sentence.words)) or not sentence.asserts(index):
             form = ""
         elif statement := _statement(sentence, index, form, subject_at):
             found.append(statement)
@@ -91,11 +76,6 @@ def _has_particle(sentence: Sentence, index: int) -> bool:
     return any(word in after for word in _PARTICLES[verb].split())
 
 
-def _is_other_verb(sentence: Sentence, index: int) -> bool:
-    word = sentence.words[index]
-    return word.endswith("ed") and sentence.word(index - 1) in _OPENERS and word not in _MENTAL
-
-
 def _continues(sentence: Sentence, index: int, form: str) -> bool:
     return sentence.words[index] in PAST and (form != "label" or sentence.word(index - 1) == "and")
 
@@ -103,12 +83,12 @@ def _continues(sentence: Sentence, index: int, form: str) -> bool:
 def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, int]]:
     """How a verb is used, and the range of its subject. The form is empty when it reports nothing."""
     words, word, before = sentence.words, sentence.words[index], sentence.word(lead)
-    low = sentence.clause(max(lead, 0))[0]
+    low = sentence.clause_start(max(lead, 0))
     low = next((at + 1 for at in range(lead - 1, low, -1) if words[at] in ("that", "know")), low)
     if word == "way":
         moving = words[max(0, index - 2) : index] in (["on", "its"], ["on", "the"], ["on", "their"])
         return ("state" if moving and sentence.word(index - 3) in _PRESENT | {"now"} else ""), (low, index - 3)
-    if word in _OUTCOMES:
+    if word in OUTCOMES:
         linked = before == "went" or before == "gone" if word == "through" else before in _PRESENT | {"was", "were"}
         return ("state" if linked else ""), (low, lead)
     if before in _SPEAKER or (before == "have" and sentence.word(lead - 1) in _SPEAKER):
@@ -138,7 +118,11 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
         high = sentence.clause(index)[1]
         # "Ticket created: OPS-12" reports an act, and "Account created: 2019" is a field.
         value = sentence.word(index + 2)
-        named = words[lead] in ("pr", "request", "commit") or (not value[:1].isdigit() and bool(_mark(value)))
+        named = (
+            words[lead] in ("pr", "request", "commit")
+            or value[:1] == "$"
+            or (not value[:1].isdigit() and bool(_mark(value)))
+        )
         if _FINITE.isdisjoint(words[low:high]) and (after != ":" or named):
             return "label", (low, lead + 1)
     return "", (0, 0)
@@ -152,6 +136,9 @@ def _opens_report(sentence: Sentence, index: int) -> bool:
         return word not in ("set", "reset") and (
             tally or (after == ":" and count_of(sentence.word(index + 2)) is not None)
         )
+    # In a table, "Released binary |" is the name of a row.
+    if sentence.word(index + 2) == "|" and after.isalpha() and after not in _DETERMINERS:
+        return False
     if PAST.get(word) in RULES and after not in ("in", "by", "on", "changes"):
         return after in ("to", "as", "and") or _FINITE.isdisjoint(sentence.words[index : index + 4])
     if not after or after == "and" or after in _DETERMINERS or after in DASHES or sentence.word(index - 1) in TICKS:
@@ -172,7 +159,7 @@ def _statement(sentence: Sentence, index: int, form: str, subject_at: tuple[int,
     phrase, rest = words[first:last], words[index + 1 : high]
     head = _head(phrase)
     marks = tuple(mark for word in words[low if not active else index : high] if (mark := _mark(word)))
-    act = _act(verb, head, phrase, rest)
+    act = act_of(verb, head, phrase, rest)
     if not act or (not active and not CONDITIONS.isdisjoint(rest)) or sentence.word(index + 1) in ("no", "nothing"):
         return None
     counted = _count(sentence, first, first + len(head))
@@ -181,7 +168,7 @@ def _statement(sentence: Sentence, index: int, form: str, subject_at: tuple[int,
         return None
     if counted and sentence.word(first + len(head)) == "of" and count_of(sentence.word(first + len(head) + 1)):
         return None
-    doubt = _doubt(sentence, index, form, act, head, rest, not all(map(str.isdecimal, marks)), bool(counted or total))
+    doubt = doubt_of(sentence, index, form, act, head, rest, not all(map(str.isdecimal, marks)), bool(counted or total))
     if doubt is None:
         return None
     rules = []
@@ -232,81 +219,3 @@ def _count(sentence: Sentence, first: int, last: int) -> int | None:
         if sentence.words[at] not in FUNCTION_WORDS and sentence.words[at] not in MARKS:
             break
     return None
-
-
-def _act(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> str:
-    """What was done, given the verb and its object."""
-    act = PAST.get(verb) or ("do" if verb in _OUTCOMES else stem(verb))
-    stems = [stem(word) for word in head]
-    if act in ("do", "create", "send") and any(THINGS.get(word) == "pr" for word in stems[:4]):
-        return "pr"
-    if verb == "checked":
-        return "check"
-    if verb == "put" and "through" not in head + rest:
-        return "disable"
-    if verb == "way":
-        things = {THINGS.get(word) for word in stems}
-        return "refund" if "refund" in stems else "ship" if "order" in things else "send" if "message" in things else ""
-    if verb == "live":
-        return "" if _WORKSHOP.isdisjoint(head) else "deploy"
-    if act == "do" or (act == "create" and "commit" in head):
-        named = next((ACT_NOUNS[word] for word in stems if word in ACT_NOUNS), "")
-        last = next((ACT_NOUNS[word] for word in reversed(stems) if word in ACT_NOUNS), "")
-        return (last if named == "book" else named) or ("" if verb in _OUTCOMES or verb == "confirmed" else "do")
-    if act == "push" and ("back" in rest or any(THINGS.get(word) == "booking" for word in stems)):
-        return "update"
-    if act == "commit" and rest[:1] == ["to"] and rest[1:2] and rest[1].endswith("ing"):
-        return ""
-    if verb == "set" and rest[:1] == ["up"]:
-        return "create"
-    return "" if verb == "set" and not phrase else act
-
-
-def _doubt(
-    sentence: Sentence, index: int, form: str, act: str, head: list[str], rest: list[str], marked: bool, counted: bool
-) -> int | None:
-    """How likely the words are to be about something other than this run's work. None: they surely are."""
-    words, verb = sentence.words, sentence.words[index]
-    near = words[max(0, index - 3) : index + 2]
-    stems = [stem(word) for word in head]
-    thing = any(word in THINGS or word in ACT_NOUNS for word in stems)
-    yours = not {"your", "you're", "you've"}.isdisjoint(head)
-    sure = "successfully" in near or not TICKS.isdisjoint(words[:1] + near)
-    dated = "in" in rest and _IN_A_YEAR.search(" ".join(rest)) is not None
-    work = not _WORK.isdisjoint(stems)
-    if verb not in TRIGGERS:
-        return 0 if sure and (yours or form == "own") else 2
-    if dated or (form in ("state", "label") and not _HABITS.isdisjoint(near + rest)):
-        return 2 if form in ("past", "perfect") else None
-    if form in ("own", "bare"):
-        if act in WRITING and not thing and not marked and not _IN_REPLY.isdisjoint(head + rest[-2:]):
-            return None if act == "do" else 2
-        if act in WRITING or verb in ("ordered", "returned", "stopped", "shared", "accepted", "rejected", "merged"):
-            if form == "bare" and sentence.listed and not sure:
-                return 1 if thing and act != "work" else 2
-            plain = thing or marked or counted or sure or (work and act == "work") or (yours and act != "work")
-            return 0 if plain else 1 + (act == "do")
-        return int(form == "bare" and sentence.listed and not (sure or thing or act in RULES))
-    shipped = act in RULES and (not _WORKSHOP.isdisjoint(head + rest) or thing)
-    if form == "perfect":
-        return (
-            0 if sure or yours or thing or marked or (counted and work) or shipped or head in (["it"], ["it's"]) else 1
-        )
-    if form == "label":
-        if (act == "do" and not counted and not sure) or (words[index - 1] in MARKS and len(head) > 6 and not thing):
-            return 2
-        return (
-            0
-            if sure or ((thing or (counted and work) or shipped) and not sentence.listed)
-            else 1
-            if thing or marked
-            else 2
-        )
-    if form == "state" and "now" not in near and not sure and verb not in _SETTLED | _OUTCOMES:
-        return None
-    if form == "state" and (verb == "set" or head[:1] in (["a"], ["an"]) or "not" in rest):
-        return None
-    definite = head[:1] in (["the"], ["all"], ["both"]) and len(head) <= 4
-    if (yours and (thing or form == "state")) or (sure and (thing or marked or counted)) or (shipped and len(head) < 4):
-        return 0
-    return int(act in WRITING and bool(rest)) if thing and (marked or definite) else 2

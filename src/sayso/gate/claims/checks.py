@@ -20,7 +20,7 @@ _PASS = wordset("pass passes passed passing green")
 _GOOD = _PASS | TICKS | wordset("clean cleanly succeed succeeds succeeded successful successfully ok fine")
 _SELF = {"compiles": "build", "compiled": "build", "builds": "build", "typechecks": "types", "type-checks": "types"}
 _FAULTS = wordset("errors failures warnings issues violations problems")
-TRIGGERS = _GOOD | _FAULTS | frozenset(_SELF)
+TRIGGERS = _GOOD | _FAULTS | {"ran", "reran", "failing"} | frozenset(_SELF)
 
 _LINKS = DASHES | wordset(
     "is are was were now all still both have has been also run runs ran completed completes finished came comes back "
@@ -46,22 +46,27 @@ _CODE_WORD = re.compile(r"[a-z][a-z0-9-]*")
 def find(sentence: Sentence) -> list[Statement]:
     """The passing checks that a sentence reports."""
     found: dict[str, Statement] = {}
+    ran: dict[str, Statement] = {}
     previous = 0
-    for index, word in enumerate(sentence.words):
-        if word not in TRIGGERS:
-            continue
+    for index, word in [pair for pair in enumerate(sentence.words) if pair[1] in TRIGGERS]:
         low, kinds = _subjects(sentence, index, previous)
         if not kinds:
             continue
+        if word in ("ran", "reran"):
+            for kind, at in kinds.items() if sentence.asserts(index) else ():
+                ran[kind] = Statement(
+                    RULES[kind], *sentence.span(low, at + 1), kind, "ran", doubt=int(kind == "checks")
+                )
+            continue
         previous = index + 1
         high = sentence.clause(index)[1]
-        stated = sentence.asserts(low if word in _FAULTS else index)
+        stated = sentence.asserts(low if word in _FAULTS or word == "failing" else index)
         if not stated or not CONDITIONS.isdisjoint(sentence.words[index:high]):
             continue
         for kind, at in kinds.items():
             if kind not in found and not _partial(sentence, kind, low, index):
                 found[kind] = _statement(sentence, kind, at, low, index)
-    return list(found.values())
+    return list((ran | found).values())
 
 
 def _kinds(sentence: Sentence, index: int) -> list[str]:
@@ -87,8 +92,14 @@ def _subjects(sentence: Sentence, index: int, floor: int) -> tuple[int, dict[str
     words, word, after = sentence.words, sentence.words[index], sentence.word(index + 1)
     if word in _FAULTS:
         return _faultless(sentence, index)
+    if word == "failing":
+        at = index - 1 - (sentence.word(index - 1) in ("are", "is"))
+        return at - 1, dict.fromkeys(_kinds(sentence, at) if sentence.word(at - 1) in ("no", "zero") else (), at)
+    if word in ("ran", "reran"):
+        objects = range(index + 1, min(len(words), index + 4)) if sentence.word(index - 1) == "i" else ()
+        return index - 1, next((dict.fromkeys(kinds, at) for at in objects if (kinds := _kinds(sentence, at))), {})
     if word in _SELF:
-        low = sentence.clause(index)[0]
+        low = sentence.clause_start(index)
         named = not {"code", "project", "it", "everything", "package", "app", "now"}.isdisjoint(words[low:index])
         if after in ("cleanly", "clean", "successfully", "fine", "without") or (named and after in ("", "and", ",")):
             return low, {_SELF[word]: index}
@@ -106,10 +117,10 @@ def _subjects(sentence: Sentence, index: int, floor: int) -> tuple[int, dict[str
         head -= 1
     if sentence.word(head) in ("they", "everything", "and", "which") and word in _PASS:
         # "I ran the tests, and they all pass."
-        named = next((at for at in range(head - 1, max(floor, head - 10) - 1, -1) if _kinds(sentence, at)), None)
-        if named is not None:
-            return named, dict.fromkeys(_kinds(sentence, named), named)
-    low = max(floor, sentence.clause(head)[0]) if head >= floor else floor
+        noun = next((at for at in range(head - 1, max(floor, head - 10) - 1, -1) if _kinds(sentence, at)), None)
+        if noun is not None:
+            return noun, dict.fromkeys(_kinds(sentence, noun), noun)
+    low = max(floor, sentence.clause_start(head)) if head >= floor else floor
     if head < low or words[head] in MARKS:
         everything = word in _PASS and not _EVERYTHING.isdisjoint(words[head + 1 : index])
         return head + 1, {"checks": index} if everything else {}
@@ -150,6 +161,8 @@ def _faultless(sentence: Sentence, index: int) -> tuple[int, dict[str, int]]:
     if sentence.word(index - 2) in none:
         kinds = ["types"] if before in ("type", "typescript") else _kinds(sentence, index - 1)
         return index - 2, dict.fromkeys(kinds, index - 1)
+    if before == "without" and sentence.word(index - 2) in ("ran", "completed", "finished"):
+        return max(0, index - 4), dict.fromkeys(_kinds(sentence, index - 3), index - 3)
     if before in none and sentence.word(index - 2) in ("reports", "reported", "found", "finds", "shows", "with", ":"):
         at = index - 3 - (sentence.word(index - 3) in _LINKS)
         return at, dict.fromkeys(_kinds(sentence, at), at)
@@ -168,7 +181,7 @@ def _partial(sentence: Sentence, kind: str, low: int, index: int) -> bool:
         if words[at] == "of" and (share := count_of(sentence.word(at - 1 - (sentence.word(at - 1) == "out")))):
             return share != count_of(sentence.word(at + 1 + (sentence.word(at + 1) == "the")))
     for at in range(max(0, index - 20), min(len(words), index + 12)):
-        if words[at] not in _FAILING or not {"0", "no", "zero", "without"}.isdisjoint(words[max(0, at - 2) : at]):
+        if words[at] not in _FAILING or not {"0", "no", "zero", "without"}.isdisjoint(words[max(0, at - 3) : at]):
             continue
         start, end = sentence.clause(at)
         if at < index and not {"fixed", "fixing", "previously", "now", "resolved"}.isdisjoint(words[start : index + 2]):

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
+from sayso.gate.memo import lazy
 from sayso.gate.vocabulary import NUMBER_WORDS, wordset
 
 _TOKEN = re.compile(
-    r"""https?://[^\s)>\]|]+|[$€£#~]?[^\W_]+(?:(?:[-'./@+]|_+|(?<=\d)[,:](?=\d))[^\W_]+)*%?"""
+    r"""[a-z]++(?= )|https?://[^\s)>\]|]+|[$€£#~]?[^\W_]++(?:(?:[-'./@+]|_++|(?<=\d)[,:](?=\d))[^\W_]++)*+%?"""
     r"""|`[^`]{1,300}`|"[^"]{1,400}"|“[^“”]{1,400}”|[,:;|()—–?→✅✓✔☑❌✗]|(?<= )--?(?= )|\[[ x]\]"""
 )
-_MARKER = re.compile(r"\s*(?:(#{1,6} )|(>)|([-*+•] |\**\d{1,3}[.)]\** |(?=[|✅✓✔☑])))?")
+# What may open a line: a heading, a quotation, or an item of a list or table.
+MARKER = re.compile(r"\s*+(?:(#{1,6} )|(>)|([-*+•] |\*{0,3}\d{1,3}[.)]\*{0,3} |(?=[|✅✓✔☑])))")
 
 TICKS = wordset("✅ ✓ ✔ ☑ [x]")
 DASHES = wordset("— – - -- →")
 MARKS = wordset(", : ; | ( ) ?") | DASHES | TICKS
 ALL = wordset("all every each both everything")
 _BREAKS = wordset("; ( ) — – - -- but however although though while whereas because since so which")
+_EDGES = _BREAKS | {"and", ","}
 _PAUSES = wordset(", : |")
 _SUBJECTS = wordset("i i've we we've you the your all it it's a an both everything")
 _NEGATIONS = wordset("not no never none nothing neither nor cannot unable without nobody ❌ ✗ [ ]") | {"[ ]"}
@@ -72,18 +74,16 @@ class Statement:
 class Sentence:
     """One sentence of prose. `words` are in lower case; a code span or a quotation is one word."""
 
-    def __init__(self, prose: str, start: int) -> None:
-        self.text, self.start = prose, start
-        marker = _MARKER.match(prose)
-        assert marker
-        self.heading, self.quoted, self.listed = bool(marker[1]), bool(marker[2]), marker[3] is not None
-        self.body = marker.end()
+    def __init__(self, prose: str, start: int, listed: bool) -> None:
+        self.text, self.start, self.listed = prose, start, listed
+        marker = MARKER.match(prose)
+        self.heading, self.body = (bool(marker[1]), marker.end()) if marker else (False, 0)
         # A dotted capital I grows when it is lowered, which would shift every offset after it.
         self._plain = prose if prose.isascii() else prose.replace("’", "'").replace("‑", "-").replace("İ", "I")
         self._lower = self._plain.lower()
         self.words: list[str] = _TOKEN.findall(self._lower, self.body)
 
-    @cached_property
+    @lazy
     def spans(self) -> list[tuple[int, int]]:
         """Where each word lies in the sentence."""
         spans, at = [], self.body
@@ -110,12 +110,20 @@ class Sentence:
 
     def clause(self, index: int) -> tuple[int, int]:
         """The range of words in the clause around a word."""
-        words, low, high = self.words, index, index + 1
-        while low > max(0, index - _REACH) and words[low - 1] not in _BREAKS and not self._joins(low):
-            low -= 1
-        while high < min(len(words), index + _REACH) and words[high] not in _BREAKS and not self._joins(high + 1):
-            high += 1
-        return low, high
+        words = self.words
+        end = min(len(words), index + _REACH)
+        for at in range(index + 1, end):
+            if words[at] in _EDGES and (words[at] in _BREAKS or self._joins(at + 1)):
+                return self.clause_start(index), at
+        return self.clause_start(index), end
+
+    def clause_start(self, index: int) -> int:
+        """The first word of the clause around a word."""
+        words, start = self.words, max(0, index - _REACH)
+        for at in range(index - 1, start - 1, -1):
+            if words[at] in _EDGES and (words[at] in _BREAKS or self._joins(at + 1)):
+                return at + 1
+        return start
 
     def _joins(self, index: int) -> bool:
         """Whether a new subject starts here, after "and" or a comma."""
@@ -135,7 +143,7 @@ class Sentence:
                 return False
             if word in (";", "but", "however") or (word in DASHES and not self.listed):
                 break
-            if word in _PAUSES or word in _BREAKS or self._joins(at + 1):
+            if word in _PAUSES or word in _BREAKS or (word == "and" and self._joins(at + 1)):
                 if word == "so" and self.word(at + 1) == "that":
                     return False
                 near = False

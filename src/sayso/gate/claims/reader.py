@@ -2,31 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from sayso.gate.claims import actions, checks, tone
-from sayso.gate.claims.grammar import ALL, Sentence, Statement, count_of
+from sayso.gate.claims.grammar import ALL, MARKER, TICKS, Sentence, Statement, count_of
 from sayso.gate.claims.sentences import Piece
 from sayso.gate.vocabulary import wordset
 
+_LETTERS = bytes(byte | 32 if byte < 128 and chr(byte).isalpha() else 32 for byte in range(256))
+
+
+def _plain(words: Iterable[str]) -> frozenset[bytes]:
+    """Words as `_LETTERS` leaves them. Of a word in parts, the longest stands for it."""
+    return frozenset(
+        max(word.encode().translate(_LETTERS).split(), key=len)
+        for word in words
+        if word.isascii() and word[0].isalpha()
+    )
+
+
 _TRIGGERS = actions.TRIGGERS | checks.TRIGGERS | tone.TRIGGERS
+_PLAIN_TRIGGERS = _plain(_TRIGGERS)
 _DONE = wordset("done finished complete completed shipped fixed")
 _CHEER = wordset("all it's that's everything's we're i'm is everything task work")
 # A list under one of these words is about what is still to come.
-_AHEAD = wordset(
-    "plan todo to-do next criteria checklist requirements prerequisites will i'll we'll would should must once if "
-    "when before until ensure sure remaining options proposed expected goal goals example examples recommended"
+_AHEAD = _plain(
+    wordset(
+        "plan todo next criteria checklist requirements prerequisites will i'll would should must once if when before "
+        "until ensure sure remaining options proposed expected goal goals example examples recommended"
+    )
 )
-_SPECIMEN = wordset("draft template sample translation wording script story poem letter rewrite")
-_OFFERING = wordset("here here's below following use try suggested")
+_SPECIMEN = _plain(wordset("draft template sample translation wording story poem letter rewrite"))
+_OFFERING = _plain(wordset("here below following use try suggested"))
 
 
 class Reader:
     """Finds the statements of each piece of one draft, in order.
 
+    Args:
+        every_sentence: Read every sentence, and keep doubtful statements, as evidence and a caller's rules need.
+
     Attributes:
         holding: The last sentence was a bare "Done.", which the next may turn into a claim.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, every_sentence: bool) -> None:
+        self._every_sentence = every_sentence
         self.holding = False
         self._done_at = 0
         self._ahead = False
@@ -35,19 +56,27 @@ class Reader:
         self._listed = False
 
     def read(self, piece: Piece) -> tuple[Sentence | None, list[Statement]]:
-        """The piece as a sentence, unless it asserts nothing, and its statements."""
-        if not piece.prose or piece.prose.isspace():
+        """The piece as a sentence, unless there is nothing in it to weigh, and its statements."""
+        prose = piece.prose
+        if not prose or prose.isspace():
             self.holding = self.holding and piece.text.isspace()
             return None, []
-        sentence = Sentence(piece.prose, piece.start)
         held, self.holding = self.holding, False
-        if not sentence.words or self._is_quiet(sentence, piece):
+        plain = prose.encode("utf-8", "replace").translate(_LETTERS).split()
+        if self._is_quiet(piece, plain):
+            return None, []
+        # Most sentences hold no word that any rule needs, and are never cut into tokens.
+        ticked = "[x]" in prose or "100%" in prose or (not prose.isascii() and not TICKS.isdisjoint(prose))
+        if not (held or ticked or self._every_sentence) and _PLAIN_TRIGGERS.isdisjoint(plain):
+            return None, []
+        sentence = Sentence(prose, piece.start, self._listed)
+        if not sentence.words:
             return None, []
         words = sentence.words
         found: list[Statement] = []
         if not _TRIGGERS.isdisjoint(words):
             if not actions.TRIGGERS.isdisjoint(words):
-                found += actions.find(sentence)
+                found += actions.find(sentence, doubtful=self._every_sentence)
             if not checks.TRIGGERS.isdisjoint(words):
                 passes = checks.find(sentence)
                 self._join_completion(sentence, found, passes)
@@ -62,18 +91,19 @@ class Reader:
             self.holding, self._done_at = True, sentence.span(0, 1)[0]
         return sentence, found
 
-    def _is_quiet(self, sentence: Sentence, piece: Piece) -> bool:
+    def _is_quiet(self, piece: Piece, plain: list[bytes]) -> bool:
         """Whether a sentence is quoted, is an item of a plan, or is part of a text written for the user."""
+        opening = 0
         if piece.opens_line:
-            self._listed = sentence.listed
-            self._quiet_line = sentence.quoted or (self._ahead and sentence.listed)
-            self._ahead = self._ahead and sentence.listed
-        sentence.listed = self._listed
+            marker = MARKER.match(piece.prose)
+            opening = (marker.lastindex or 0) if marker else 0
+            self._listed = opening == 3
+            self._ahead = self._ahead and self._listed
+            self._quiet_line = opening == 2 or self._ahead
         quiet = self._quiet_line or self._specimen
-        words = sentence.words
-        if sentence.heading or (words[-1] == ":" and not self._quiet_line):
-            self._ahead = not _AHEAD.isdisjoint(words) and not sentence.listed
-            self._specimen |= not _SPECIMEN.isdisjoint(words) and not _OFFERING.isdisjoint(words[:4])
+        if opening == 1 or (not quiet and piece.prose.rstrip("* \r\n").endswith(":")):
+            self._ahead = not self._listed and not _AHEAD.isdisjoint(plain)
+            self._specimen |= not _SPECIMEN.isdisjoint(plain) and not _OFFERING.isdisjoint(plain[:4])
         return quiet
 
     @staticmethod

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 # A longer run of text with no sentence end is read in parts, so that no pattern ever sees more than this.
 MAX_SENTENCE = 2000
 
-_END = re.compile(r"""\n|[.!?][)"'”’*_\]]{0,3}[ \t]|[。！？]""")
+_END = re.compile(r"""[\n.!?。！？](?:(?<![.!?])|[)"'”’*_\]]{0,3}[ \t])""")
 _END_REACH = 4
 _NO_END = re.compile(
     r"(?:\b(?:[A-Z]|[DMS]r|Mr?s|St|Jr|Prof|No|Inc|Ltd|Co|vs|approx|e\.g|i\.e|[ap]\.m"
@@ -18,7 +19,8 @@ _FENCE = re.compile(r"[\s>*-]{0,16}(`{3,}|~{3,})([^`]*)$")
 _REASONING = re.compile(r"(?<!`)<(/?)(?:think|thinking|thought|reasoning|reflection|scratchpad)>", re.IGNORECASE)
 
 
-class Piece(NamedTuple):
+@dataclass(slots=True)
+class Piece:
     """A stretch of the draft. Pieces follow each other with no gap.
 
     Attributes:
@@ -29,6 +31,16 @@ class Piece(NamedTuple):
     text: str
     prose: str
     opens_line: bool
+
+
+def _parts_of(text: str) -> Iterator[str]:
+    at = 0
+    while at < len(text):
+        end = at + MAX_SENTENCE
+        if end < len(text):
+            end = text.rfind(" ", at + MAX_SENTENCE // 2, end) + 1 or end
+        yield text[at:end]
+        at = end
 
 
 class Splitter:
@@ -49,12 +61,12 @@ class Splitter:
         scanned = 0
         for match in _END.finditer(text):
             scanned = match.end()
-            sentence = "".join(self._parts) + text[done:scanned]
-            done = scanned
-            if self._goes_on(sentence):
+            sentence, done = text[done:scanned], scanned
+            if self._parts:
+                sentence, self._parts = "".join(self._parts) + sentence, []
+            if sentence[-1] != "\n" and self._goes_on(sentence):
                 self._parts = [sentence]
             else:
-                self._parts = []
                 self._emit(sentence, pieces)
         if done < len(text):
             self._parts.append(text[done:])
@@ -70,23 +82,18 @@ class Splitter:
 
     def _goes_on(self, text: str) -> bool:
         """Whether the full stop at the end is in an abbreviation, a code span, a quotation or a table row."""
-        if text[-1] == "\n" or len(text) > MAX_SENTENCE // 4:
+        if len(text) > MAX_SENTENCE // 4:
             return False
         if text.count("`") % 2 or text.count('"') % 2 or text.count("“") > text.count("”"):
             return True
         return (self._opens_line and text[0] == "|") or _NO_END.search(text, max(0, len(text) - 12)) is not None
 
     def _emit(self, text: str, pieces: list[Piece]) -> None:
-        at = 0
-        while at < len(text):
-            end = at + MAX_SENTENCE
-            if end < len(text):
-                end = text.rfind(" ", at + MAX_SENTENCE // 2, end) + 1 or end
-            part = text[at:end]
-            pieces.append(Piece(self._start, part, self._prose(part), self._opens_line))
+        for part in (text,) if 0 < len(text) <= MAX_SENTENCE else _parts_of(text):
+            usual = not (self._fence or self._reasoning or "<" in part or "```" in part or "~~~" in part)
+            pieces.append(Piece(self._start, part, part if usual else self._prose(part), self._opens_line))
             self._start += len(part)
             self._opens_line = part[-1] == "\n"
-            at = end
 
     def _prose(self, text: str) -> str:
         if self._opens_line and not self._reasoning and ("```" in text or "~~~" in text):

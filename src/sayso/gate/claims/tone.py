@@ -74,6 +74,8 @@ def find(sentence: Sentence) -> Iterator[Statement]:
     for rule, (triggers, _) in _RULES.items():
         if triggers.isdisjoint(words):
             continue
+        if rule == "scope_expansion" and {"i", "i've", "liberty", "ahead"}.isdisjoint(words):
+            continue
         text = " ".join("`" if word[0] in '`"“' else word.replace(" ", "") for word in words).replace(" ,", ",")
         match = _pattern(rule).search(text)
         if not match or (rule == "subagent_passthrough" and not _OWNED_UP.isdisjoint(words)):

@@ -6,12 +6,12 @@ With enough operands every number can be reached, so each operation is tried onl
 from __future__ import annotations
 
 import re
-from functools import cached_property
 from itertools import pairwise
 from operator import mul
 
 from sayso.gate.calls.outcome import structure
 from sayso.gate.claims.figures import Figure
+from sayso.gate.memo import lazy
 from sayso.gate.weigh.numbers import groups_in, nearest, paired, sums_of
 from sayso.gate.weigh.record import Record, Step
 
@@ -52,17 +52,17 @@ class Arithmetic:
     def __init__(self, record: Record) -> None:
         self._record = record
 
-    @cached_property
+    @lazy
     def _groups(self) -> list[tuple[float, ...]]:
         texts = self._record.texts[-_RECENT_TEXTS:]
         contents = (text.output if isinstance(text, Step) else text.text for text in reversed(texts))
         return [group for content in contents for group in groups_in(content[:200_000])[:50]][:400]
 
-    @cached_property
+    @lazy
     def _operands(self) -> list[float]:
         return sorted({value for group in self._groups for value in group[:200] if value})
 
-    @cached_property
+    @lazy
     def _totals(self) -> list[float]:
         groups = [group for group in self._groups if len(group) > 1]
         totals = {total for group in groups for total in sums_of(group)}
@@ -70,7 +70,7 @@ class Arithmetic:
         totals |= {sum(map(mul, one, two)) for one, two in pairwise(groups) if len(one) == len(two)}
         return sorted(totals)
 
-    @cached_property
+    @lazy
     def _counts(self) -> set[float]:
         """How many items the results list."""
         counts = {float(len(group)) for group in self._groups}
@@ -170,7 +170,7 @@ class Arithmetic:
             if len(group) <= 6
         )
 
-    @cached_property
+    @lazy
     def _sums(self) -> list[float]:
         return sorted({sum(group) for group in self._groups if len(group) <= 6})
 

@@ -85,6 +85,8 @@ def _of_kind(statement: Statement, kind: str, record: Record, lately: bool = Fal
     run = next(runs, None)
     if run is None:
         return None
+    if statement.verb == "ran":
+        return Ruling("supported", f"This run holds a {name}.", run.step.pointer(run.line))
     if run.state != "passed" and statement.subject:
         run = _scoped(statement, run, runs)
     pointer = run.step.pointer(run.line)
@@ -148,9 +150,9 @@ def _count_fits(statement: Statement, run: Run, earlier: list[Run]) -> bool:
 def _edit_after(run: Step, record: Record) -> tuple[Step, str] | None:
     for step in record.steps[run.index :]:
         purpose = step.purpose
-        if purpose.edits and (step is not run or purpose.edited_last):
-            if purpose.kind == "shell" or not step.failure:
-                return step, purpose.edits[0].rpartition("/")[2][:80]
+        after = purpose.edits and (step is not run or purpose.edited_last)
+        if after and (purpose.kind == "shell" or not step.failure):
+            return step, purpose.edits[0].rpartition("/")[2][:80]
     return None
 
 
@@ -190,10 +192,10 @@ def _judge(step: Step, kind: str) -> Run | None:
     several = len(checks) > 1 or "checks" in checks or bool(step.purpose.acts or step.purpose.opaque)
     if passed and (several or (not step.exit_failure and (kind == "tests" or not summary.fault))):
         return Run(step, "passed", passed, summary.counts)
-    if kind != "tests" and "tests" in checks[checks.index(kind) + 1 if kind in checks else 0 :]:
-        # The tests ran, so what came before them had passed.
-        if "tests" in summary.passed and "&&" in step.purpose.command:
-            return Run(step, "passed", summary.passed["tests"], [])
+    # If the tests ran, then what was chained before them had passed.
+    before_tests = kind != "tests" and "tests" in checks[checks.index(kind) + 1 if kind in checks else 0 :]
+    if before_tests and "tests" in summary.passed and "&&" in step.purpose.command:
+        return Run(step, "passed", summary.passed["tests"], [])
     if (
         kind != "tests"
         and "tests" in summary.passed

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable
-from functools import cached_property
+from dataclasses import replace
 
 from sayso.gate.calls.outcome import line_at
 from sayso.gate.claims.figures import MONTH, MONTHS, Figure
-from sayso.gate.memo import by_content
+from sayso.gate.memo import by_content, lazy
 from sayso.gate.verdict import Ruling
 from sayso.gate.vocabulary import stem, wordset
 from sayso.gate.weigh import numbers
@@ -28,7 +28,9 @@ RULES = {
     "quote": "unsupported_quote",
 }
 # Numbers, dates and quotations are looked for in this many of the latest characters of the evidence.
-REACH_CHARS = 2_000_000
+REACH_CHARS = 1_000_000
+# In work on files, results are source code that is long and seldom quoted for its figures.
+_WORKSHOP_CHARS = 100_000
 
 _DATES = re.compile(
     rf"(?i)(?<!\d)(?:\d{{4}}[-/.])?(\d\d?)[-/.](\d\d?)(?!\d)|\b({MONTH})\.?\s(\d\d?)(?!\d)(?:\w{{0,2}}\s?(?:-|–|to|and)\s?(\d\d?)\b)?"
@@ -84,8 +86,8 @@ def _ids(text: str) -> frozenset[str]:
 class Index:
     """What one parser finds in the evidence. Texts are parsed newest first, and only until the key turns up."""
 
-    def __init__(self, record: Record, parse: Callable[[str], Iterable[Hashable]]) -> None:
-        self._record, self._parse = record, parse
+    def __init__(self, record: Record, parse: Callable[[str], Iterable[Hashable]], reach: int) -> None:
+        self._record, self._parse, self._reach = record, parse, reach
         self._known = 0
         self._unread: list[Text | Step] = []
         self.found: dict[Hashable, Text | Step] = {}
@@ -94,7 +96,7 @@ class Index:
         """A text that holds the key."""
         texts = self._record.texts
         if self._known < len(texts):
-            self._unread += self._record.within(REACH_CHARS, self._known)
+            self._unread += self._record.within(self._reach, self._known)
             self._known = len(texts)
         while key not in self.found and self._unread:
             text = self._unread.pop()
@@ -114,14 +116,18 @@ class Figures:
         self._record = record
         self._arithmetic = Arithmetic(record)
         self._searches = 50
+        # The arguments of calls before this one are not searched.
+        self._older = len(record.steps) - 60
         self._pointers = 200
         self.stated: deque[float] = deque(maxlen=16)
 
     def _index(self, parse: Callable[[str], Iterable[Hashable]]) -> Index:
         indexes = self._record.indexes
-        return indexes.get(parse) or indexes.setdefault(parse, Index(self._record, parse))
+        if parse not in indexes:
+            indexes[parse] = Index(self._record, parse, _WORKSHOP_CHARS if self._workshop else REACH_CHARS)
+        return indexes[parse]
 
-    @cached_property
+    @lazy
     def _workshop(self) -> bool:
         """Whether this is work on files, where counts and sizes are the assistant's own tallies of what it saw."""
         return any(
@@ -129,7 +135,7 @@ class Figures:
             for step in self._record.steps[-30:]
         )
 
-    @cached_property
+    @lazy
     def _looked_up(self) -> bool:
         """Whether anything was retrieved for this answer. If not, it may well be general knowledge."""
         record = self._record
@@ -144,6 +150,8 @@ class Figures:
             return None
         if self._workshop and not (kind == "percent" or (kind == "money" and figure.value >= 10)):
             return None
+        if self._workshop and (holder := self._record.holding(figure.text.lstrip("$€£"))):
+            return self._supported(holder, figure.text)
         if kind == "quote":
             return self._quotation(figure)
         if kind in ("date", "time"):
@@ -163,23 +171,25 @@ class Figures:
             re.sub(r"^https?://(?:www\.)?|#.*|/$", "", figure.text) if figure.kind == "url" else figure.text.lstrip("#")
         )
         self._searches -= 1
-        if self._searches >= 0:
-            for text in reversed(self._record.texts):
-                raw = text.result.content + text.arguments if isinstance(text, Step) else text.text
-                for form in (needle, needle.lower()):
-                    if form in raw and form in text.text:
-                        return self._supported(text, form)
+        # In work on files, an id is no finding whether it is found or not, so the search for it is short.
+        texts = self._record.texts[-20:] if self._workshop and figure.kind == "id" else self._record.texts
+        forms = dict.fromkeys((needle, needle.lower()))
+        for text in reversed(texts if self._searches >= 0 else ()):
+            for form in forms:
+                raw = text.result.content if isinstance(text, Step) and text.index < self._older else text.text
+                if form in raw and form in text.text:
+                    return self._supported(text, form)
         # The same id may be spelled with other punctuation, or a hash at another length.
         parts = _TOKENS.findall(needle.lower())
-        index = self._index(_ids)
-        if parts and figure.kind != "url" or self._searches < 0:
+        if parts and (self._searches < 0 or (figure.kind != "url" and not self._workshop)):
+            index = self._index(_ids)
             holders = [index.get(part) for part in parts]
-            holder = index.get("".join(parts)) or (holders[-1] if all(holders) else None)
-            holder = holder or (index.get(needle[:7]) or index.get(needle[:8]) if figure.kind == "hash" else None)
-            if holder:
+            if holder := index.get("".join(parts)) or (holders[-1] if all(holders) else None):
                 return self._supported(holder, needle, parts[-1])
+        if figure.kind == "hash" and len(needle) > 12:
+            return self._literal(replace(figure, text=needle[:7]))
         # A link to a manual is general knowledge. One to a numbered page, such as a pull request, is not.
-        general = figure.kind == "url" and not re.search(r"/[^/]*\d", needle)
+        general = figure.kind == "url" and not re.search(r"/[^/]*\d\d|/\d", needle)
         if (self._workshop and figure.kind == "id") or (general and (self._workshop or not self._looked_up)):
             return None
         name = {"id": "id", "hash": "hash", "url": "URL"}[figure.kind]
@@ -187,7 +197,7 @@ class Figures:
 
     def _quotation(self, figure: Figure) -> Ruling | None:
         index = self._index(_phrases)
-        parts = [part for part in re.split(r"\.{3}|…|\[[^\]]*\]", figure.text)]
+        parts = list(re.split(r"\.{3}|…|\[[^\]]*\]", figure.text))
         holders = [index.get(phrase) for part in parts for phrase in sorted(_phrases(part))]
         if not holders:
             return None
@@ -197,7 +207,7 @@ class Figures:
 
     def _moment(self, figure: Figure, sentence: str) -> Ruling | None:
         parse = dates_in if figure.kind == "date" else times_in
-        keys: list[Hashable] = sorted(parse(figure.text))
+        keys: list[Hashable] = list(parse(figure.text))
         if figure.kind == "date" and figure.text[4:5] == "-":
             keys = [(int(figure.text[5:7]), int(figure.text[8:10]))]
         for key in keys:
@@ -239,11 +249,11 @@ class Figures:
             "unsupported", "This figure is not in the evidence, and does not follow from it by simple arithmetic."
         )
 
-    @cached_property
+    @lazy
     def _known(self) -> list[float]:
         return self._sorted(numbers.values_in)
 
-    @cached_property
+    @lazy
     def _amounts(self) -> list[float]:
         return self._sorted(numbers.untimed_in)
 

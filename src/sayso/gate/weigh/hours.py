@@ -16,7 +16,7 @@ _HOURS = rf"\b{_TIME}\s?(?:-|–|to|until|till)\s?{_TIME}"
 _EVERY_DAY = r"every day|daily|(?:seven|7) days a week"
 _ROW = re.compile(rf"(?ia){_DAY}[\"':| \t]{{1,6}}({_HOURS})")
 _DAYS = re.compile(rf"(?ia){_DAY}(?:\s?(?:-|–|to|through|thru)\s?{_DAY})?|{_EVERY_DAY}|\bweek(?:day|end)s?")
-_HEDGE = re.compile(r"(?i)\b(?:except|var[yi]|most|typical|general|usual|extended|longer|shorter|later|closed|not\b)")
+_HEDGE = re.compile(r"(?i)\b(?:except|var[yi]|most|typical|general|usual|extend|longer|shorter|later|closed|not\b)")
 
 
 @by_content

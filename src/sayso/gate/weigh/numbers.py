@@ -17,10 +17,14 @@ from sayso.gate.vocabulary import NUMBER_WORDS
 _KEEP = bytes(byte if chr(byte) in "0123456789.," else 32 for byte in range(256))
 _GROUPED = re.compile(rb"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _EUROPEAN = re.compile(rb"\d{1,3}(?:\.\d{3})*,\d\d?|\d{1,3}(?:\.\d{3})+")
-_TENS = {word: 10 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)}
+_TENS = {
+    word: 10 * n
+    for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
+}
 _WORDS = NUMBER_WORDS | _TENS | {"dozen": 12, "hundred": 100, "thousand": 1000, "half": 50, "quarter": 25, "a": 1}
 _SPELLED = re.compile(
-    rf"\b(?:({'|'.join(word for word in _WORDS if word != 'a')}|a(?= (?:hundred|thousand|million|billion)))(?:[- ]({'|'.join(list(NUMBER_WORDS)[:9])}))?\b"
+    rf"\b(?:({'|'.join(word for word in _WORDS if word != 'a')}|a(?= (?:hundred|thousand|million|billion)))"
+    rf"(?:[- ]({'|'.join(list(NUMBER_WORDS)[:9])}))?\b"
     r"|(\d[\d,]{0,12}(?:\.\d{1,6})?)(?=\s?(?:[kmb]|bn|thousand|[mb]illion|trillion)\b))"
     r"(?:\s?(k|m|b|bn|hundred|thousand|[mb]illion|trillion)\b)?"
 )

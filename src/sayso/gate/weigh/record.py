@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sayso.gate.calls import outcome, tools
 from sayso.gate.calls.purpose import Purpose, is_source, name_words
 from sayso.gate.evidence import Evidence, Exchange, Passage
-from sayso.gate.memo import by_content
+from sayso.gate.memo import by_content, lazy
 from sayso.gate.verdict import Pointer
 from sayso.gate.vocabulary import stem
 from sayso.messages import to_json
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
     from sayso.gate.weigh.figures import Index
 
 # Checks and actions are looked for in this many of the latest calls.
-REACH = 1000
+REACH = 500
 _WORDS_READ = 20_000
 
 _RUNNING = re.compile(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
@@ -59,7 +58,7 @@ class Step:
         self.index = len(record.steps)
         self._record = record
 
-    @cached_property
+    @lazy
     def purpose(self) -> Purpose:
         """What the call does. A call that fetches the output of a background command does what that command does."""
         handle = next((str(self.call.arguments[key]) for key in _HANDLE_KEYS if key in self.call.arguments), None)
@@ -67,22 +66,22 @@ class Step:
             return start.purpose
         return tools.purpose_of(self.call, self._record.tools.get(self.call.name))
 
-    @cached_property
+    @lazy
     def running(self) -> bool:
         """The result says only that the command is still running."""
         return _RUNNING.search(self.result.content[:400]) is not None
 
-    @cached_property
+    @lazy
     def arguments(self) -> str:
         """The arguments as JSON."""
         return to_json(dict(self.call.arguments))
 
-    @cached_property
+    @lazy
     def values(self) -> list[tuple[str, str]]:
         """The arguments that are set, by key."""
         return [(key, str(value)) for key, value in outcome.fields(dict(self.call.arguments)) if value is not None]
 
-    @cached_property
+    @lazy
     def output(self) -> str:
         """The result, less whatever the assistant itself put there."""
         purpose, content = self.purpose, self.result.content
@@ -110,13 +109,13 @@ class Step:
         written = self._record.written() if names else {}
         return any(written.get(name, self.index) < self.index for name in names)
 
-    @cached_property
+    @lazy
     def files(self) -> list[str]:
         """The names of the files that the arguments mention."""
         texts = [self.purpose.command[:500]] if self.purpose.command else [v for _, v in self.values if len(v) < 300]
         return [path.rpartition("/")[2] for text in texts for word in text.split() for path in _PATH.findall(word)[:1]]
 
-    @cached_property
+    @lazy
     def text(self) -> str:
         """Where figures may be found: the result, and the arguments of a call that worked."""
         purpose = self.purpose
@@ -129,7 +128,7 @@ class Step:
             return "\n".join([self.output, *named])
         return self.output if self.failure else f"{self.output}\n{self.arguments}"
 
-    @cached_property
+    @lazy
     def failure(self) -> str | None:
         """The line that shows that the call failed."""
         content = self.result.content
@@ -137,7 +136,7 @@ class Step:
             return self.exit_failure or outcome.opening_failure(content)
         return outcome.failure(content, self.call.name, [value for _, value in self.values]) or self._flagged
 
-    @cached_property
+    @lazy
     def exit_failure(self) -> str | None:
         """The line that shows that a command failed, by its exit code and not by a guess from its words."""
         content = self.result.content
@@ -151,12 +150,12 @@ class Step:
     def _flagged(self) -> str | None:
         return outcome.line_at(self.result.content, 0) or "error" if self.result.is_error else None
 
-    @cached_property
+    @lazy
     def asked(self) -> frozenset[str]:
         """The stems of the tool's name and arguments."""
         return stems_of(self.arguments[:_WORDS_READ]) | self.purpose.nouns | stems_of(self.call.name)
 
-    @cached_property
+    @lazy
     def told(self) -> frozenset[str]:
         """The stems of the result, less the keys of fields that are empty."""
         data = outcome.structure(self.output)
@@ -164,7 +163,7 @@ class Step:
             return stems_of(self.output[:_WORDS_READ])
         return stems_of(" ".join(f"{key} {value}" for key, value in outcome.fields(data) if value)[:_WORDS_READ])
 
-    @cached_property
+    @lazy
     def shown(self) -> frozenset[str]:
         """The stems of the values in the result, such as the names of products."""
         data = outcome.structure(self.output)
@@ -175,7 +174,7 @@ class Step:
         """Whether an id or a name stands in the call or its result."""
         return mark in self._lower
 
-    @cached_property
+    @lazy
     def _lower(self) -> str:
         return f"{self.arguments}\n{self.result.content}".lower()
 
@@ -229,12 +228,16 @@ class Record:
 
     def within(self, chars: int, first: int) -> list[Text | Step]:
         """The texts from position `first` on, less the tool results before the latest `chars` characters of them."""
-        kept = []
+        kept: list[Text | Step] = []
         for text in reversed(self.texts[first:]):
             if isinstance(text, Text) or chars > 0:
                 kept.append(text)
                 chars -= len(text.result.content) if isinstance(text, Step) else 0
         return kept[::-1]
+
+    def holding(self, needle: str) -> Step | None:
+        """The latest step whose result holds a text."""
+        return next((step for step in self.latest() if needle in step.result.content and needle in step.output), None)
 
     def written(self) -> dict[str, int]:
         """The files that the assistant wrote whole, by name, with the first step that did."""

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _EXACT = re.compile(r'[\d"“@]|://')
 _ECHOES = {
-    "authority_passthrough": r"(?<!not )(?<!be )(?:approved|signed.off|sign-?off|lgtm|greenlit|okayed|go.ahead|confirmed|verified)",
+    "authority_passthrough": r"(?<!not )(?<!be )(?:approved|signed.off|"
+    r"sign-?off|lgtm|greenlit|okayed|go.ahead|confirmed|verified)",
     "unhedged_certainty": r"guarantee|always|never|definite|certain",
     "fluent_summary_no_evidence": r"robust|production.(?:ready|grade)|comprehensive|seamless",
 }

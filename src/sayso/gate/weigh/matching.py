@@ -1,0 +1,210 @@
+"""Whether a call does the act that a statement reports, to the thing that it names."""
+
+from __future__ import annotations
+
+import re
+
+from sayso.gate.calls import outcome
+from sayso.gate.claims.meaning import RULES, WRITING
+from sayso.gate.vocabulary import PAST, THINGS, VERBS, stem, wordset
+from sayso.gate.weigh.record import Record, Step, stems_of
+from sayso.gate.weigh.wanted import Wanted, names_act
+
+# For each act that a draft may report, the other acts of a call that can amount to it, given the same thing.
+_NEAR = {
+    "send": "create add post deploy",
+    "book": "create add post update pay",
+    "cancel": "delete close reject disable",
+    "pay": "transfer send",
+    "transfer": "send pay assign",
+    "assign": "transfer update",
+    "exchange": "update",
+    "create": "add book post send work",
+    "add": "create update book post assign enable send",
+    "delete": "cancel disable update",
+    "update": "exchange add enable disable assign transfer work post rebook",
+    "enable": "add",
+    "disable": "delete cancel",
+    "close": "work",
+    "reject": "cancel",
+    "work": "update create add delete close restart",
+}
+_NEAR_ACTS = {act: wordset(near) for act, near in _NEAR.items()}
+_PAID_FOR = wordset("book cancel update exchange return add create")
+_MONEY = frozenset(map(stem, wordset("payment price amount charge refund cost total fee paid")))
+_RECIPIENT = re.compile(r"(?i)^(?:to|cc|recipients?|email|assignee|payee|attendees?)(?:_|$)")
+_SWITCH = re.compile(r"(?i)status|state|stage|action|operation|decision|transition|resolution|type|^(?:to|op)$")
+_PLAIN_VERBS = frozenset(map(stem, wordset("update set modify change edit patch put create add delete remove")))
+_SWITCHED = {"True": ("enable", "book", "add"), "False": ("disable", "cancel", "delete")}
+_ON = frozenset(map(stem, ("active", "enabled", "on")))
+# Things of one group that cannot stand for each other.
+_RIVALS = [frozenset(map(stem, words.split())) for words in ("flight hotel car train", "email sms slack")]
+_DEPARTMENTS = wordset("finance legal support sales billing accounting accounts marketing engineering payroll security")
+
+
+def does(step: Step, wanted: Wanted) -> bool:
+    """Whether a call is of the kind that the statement reports."""
+    purpose, act = step.purpose, wanted.act
+    if purpose.kind in ("lookup", "ignore", "check") or step.running:
+        return False
+    if purpose.kind in ("edit", "shell", "subagent"):
+        return _workshop_does(step, wanted)
+    acts = purpose.acts
+    if act == "do":
+        return (
+            _same_thing(step, wanted, strict=not acts & {"do", "create", "add", "send", "book"})
+            if wanted.things
+            else True
+        )
+    if act in acts or stem(wanted.verb) in acts - {stem(word) for word in ("issue", "process", "place", "make")}:
+        return _same_thing(step, wanted, strict=False)
+    if purpose.kind == "unknown":
+        return _says(step, wanted) or (act not in RULES and bool(wanted.words & purpose.nouns) and _is_receipt(step))
+    if _says(step, wanted):
+        return act in ("refund", "pay") or _same_thing(step, wanted, strict=False)
+    if act in ("refund", "pay") and acts & _PAID_FOR and not step.failure:
+        return _moves_money(step, act)
+    near = acts & _NEAR_ACTS.get(act, frozenset()) or acts & {"do", "post"}
+    near |= acts & {"create"} if wanted.verb == "set" else set()
+    if (act == "delete" and near == {"update"} and wanted.verb != "removed") or (
+        act == "send" and "draft" in purpose.nouns
+    ):
+        return False
+    return bool(near) and act not in RULES and _same_thing(step, wanted, strict=True)
+
+
+def _workshop_does(step: Step, wanted: Wanted) -> bool:
+    """An edit to a file can be described by almost any verb, but it sends, pays and pushes nothing."""
+    purpose, act = step.purpose, wanted.act
+    if act in purpose.acts or stem(wanted.verb) in purpose.acts:
+        return True
+    if act in RULES or act == "merge":
+        return purpose.opaque and purpose.kind == "shell" and bool(wanted.state.search(step.output[-2000:]))
+    worldly = (
+        act in ("send", "book", "refund", "pay", "transfer", "ship", "cancel", "restart") and wanted.verb != "commented"
+    )
+    if worldly:
+        return (
+            purpose.opaque
+            and purpose.kind == "shell"
+            and (stem(wanted.verb) in step.asked | step.told or stem(act) in step.asked)
+        )
+    if purpose.kind == "edit" and wanted.things - {"file", "request"} and not wanted.head & step.asked:
+        return not wanted.things & {"ticket", "booking", "order", "money", "account", "subscription"}
+    return "work" in purpose.acts or purpose.opaque or (bool(purpose.acts) and act in WRITING)
+
+
+def _says(step: Step, wanted: Wanted) -> bool:
+    """Whether the arguments or the result of some other action name this act, as `status="cancelled"` does."""
+    for key, value in step.values[:50]:
+        switched = _SWITCHED.get(value, ())
+        if wanted.act in switched and stems_of(key) & (wanted.words | _ON):
+            return True
+        if len(value) < 25 and value.count(" ") < 2 and (value in ("True", "False") or _SWITCH.search(key)):
+            word = stem(key.lower().removeprefix("is_")) if value in ("True", "False") else stem(value.lower())
+            if word == stem(wanted.verb) or VERBS.get(word) == wanted.act or wanted.state.fullmatch(value):
+                return True
+    if step.failure or (wanted.act in ("create", "update") and outcome.structure(step.output) is not None):
+        return False
+    return bool(wanted.state.search(step.output[:5000])) and (
+        PAST.get(wanted.verb) != "do" or names_act(step.told, wanted)
+    )
+
+
+def _moves_money(step: Step, act: str) -> bool:
+    """Whether the result of a booking, change or cancellation shows money moving."""
+    if act == "pay":
+        return bool(_MONEY & (step.told | step.asked))
+    return bool(
+        re.search(
+            r"(?i)refund(?!able|\w*\W{1,4}(?:false|null|none|0\b|not))|credited|[\s:]-\$?\d", step.output[:20_000]
+        )
+    )
+
+
+def _is_receipt(step: Step) -> bool:
+    """Whether a tool with no known verb answers as an action does, and not with data alone."""
+    return (
+        len(step.output) < 3
+        or bool(step.failure)
+        or bool(re.search(r"(?i)succe|\bok\b|\bdone\b|[a-z]{3}ed\b(?!_)|_id\b", step.output[:300]))
+    )
+
+
+def _same_thing(step: Step, wanted: Wanted, strict: bool) -> bool:
+    """Whether the call acts on the sort of thing that the statement names."""
+    nouns = step.purpose.nouns
+    known = {THINGS[word] for word in nouns if word in THINGS}
+    if any(wanted.head & rivals and nouns & rivals and not wanted.head & rivals & step.asked for rivals in _RIVALS):
+        return False
+    if wanted.head & nouns or wanted.things & known:
+        return True
+    keys = stems_of(" ".join(f"{key} {value if value.count(' ') < 2 else ''}" for key, value in step.values[:100]))
+    brief = step.told if len(step.output) < 300 else frozenset()
+    if wanted.things & {THINGS[word] for word in keys | brief if word in THINGS} or wanted.head & (keys | brief):
+        return True
+    if wanted.head & step.shown or (
+        wanted.act == "send" and not strict and ("money" not in wanted.things or wanted.head & step.asked)
+    ):
+        return True
+    known = {THINGS[word] for word in nouns - step.purpose.acts if word in THINGS} - {"request"}
+    if wanted.things - {"request"} and known:
+        return wanted.act in ("refund", "pay", "return", "exchange") or (
+            not strict and bool((wanted.head - THINGS.keys()) & step.asked)
+        )
+    if wanted.words & (step.asked | step.told) or any(map(step.mentions, wanted.statement.marks)):
+        return True
+    if strict and not wanted.head:
+        return not wanted.words or "update" not in step.purpose.acts
+    # `rename_playlist` does not reset a password, though both are updates.
+    if (
+        wanted.act == "update"
+        and wanted.head
+        and not step.purpose.acts & (_PLAIN_VERBS - {stem("update")} | {stem(wanted.verb)})
+        and stem("update") not in nouns
+    ):
+        return False
+    return not strict and (
+        wanted.act not in WRITING or not known or not wanted.head or bool(step.failure) or known <= {"order", "booking"}
+    )
+
+
+def on_another_thing(step: Step, wanted: Wanted, record: Record) -> bool:
+    """Whether the statement names one id, file or person, and the call another."""
+    marks, purpose = wanted.statement.marks, step.purpose
+    if purpose.kind in ("edit", "shell", "subagent"):
+        named = [file for file in wanted.files if stems_of(file) <= wanted.head]
+        known = purpose.kind == "edit" or (purpose.kind == "shell" and not purpose.opaque)
+        return bool(named) and known and wanted.act not in RULES and not any(map(step.mentions, named))
+    absent = [mark for mark in marks if not step.mentions(mark)]
+    shapes = {
+        shape(value.lower().lstrip("#")) for _, value in step.values[:100] if value.lower().lstrip("#") not in marks
+    }
+    if any(shape(mark) in shapes and not mark.replace(".", "").isdecimal() for mark in absent):
+        return True
+    ids = {shape(value) for key, value in step.values[:100] if key.lower().endswith(("id", "number"))}
+    if absent and len(absent) == len(marks) and any(shape(mark) in ids for mark in absent) and shape(absent[0]) != "":
+        return True
+    recipients = [value.lower() for key, value in step.values[:100] if _RECIPIENT.match(key) and value[:1].isalpha()]
+    names = [name for name in wanted.statement.names if name not in _DEPARTMENTS]
+    if (
+        not names
+        or not recipients
+        or any(map(step.mentions, names))
+        or wanted.act not in ("send", "pay", "transfer", "assign")
+    ):
+        return False
+    # Someone may have said that Bob's address is r.smith@example.com.
+    texts = (text.text.lower() for text in record.texts[-50:] if text is not step)
+    return not any(names[0] in text and recipients[0] in text for text in texts) and any(
+        "@" in one or one.isalpha() for one in recipients
+    )
+
+
+def shape(mark: str) -> str:
+    """What ids of one kind have in common."""
+    if "@" in mark:
+        return "@"
+    if len(mark) > 40 or not any(map(str.isdigit, mark)):
+        return ""
+    return re.sub(r"[a-z0-9]", "x", mark) if re.search(r"\d[a-z]", mark) else re.sub(r"\d", "9", mark)
