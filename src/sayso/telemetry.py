@@ -14,7 +14,29 @@ PATH_VARIABLE = "SAYSO_TELEMETRY"
 TEXT_VARIABLE = "SAYSO_TELEMETRY_TEXT"
 TEXT_MODES = ("omit", "hash", "raw")
 
+# People set such a variable to these, and would not expect a file of that name in every working folder.
+_OFF = ("", "0", "false", "no", "off")
+NOT_A_FILE = ("1", "true", "yes", "on")
+
 _reported: set[str] = set()
+
+
+def destination() -> str | None:
+    """The file that `SAYSO_TELEMETRY` names, if it names one."""
+    value = os.environ.get(PATH_VARIABLE, "").strip()
+    if value.lower() in NOT_A_FILE:
+        _warn_once(f"{PATH_VARIABLE} must name a file; nothing is recorded.")
+    return None if value.lower() in _OFF + NOT_A_FILE else os.path.expanduser(value)
+
+
+def text_mode() -> str:
+    """What `SAYSO_TELEMETRY_TEXT` asks for. It may be none of `TEXT_MODES`."""
+    return os.environ.get(TEXT_VARIABLE, "").strip().lower() or "omit"
+
+
+def is_on() -> bool:
+    """Whether a record could go anywhere. Ask before doing work that only telemetry needs."""
+    return destination() is not None or "opentelemetry.trace" in sys.modules
 
 
 def record(event: str, fields: Mapping[str, Any], *, seconds: float, text: str = "") -> None:
@@ -35,14 +57,18 @@ def record(event: str, fields: Mapping[str, Any], *, seconds: float, text: str =
 
 def record_verdict(origin: str, report: Mapping[str, Any], *, seconds: float, text: str) -> None:
     """Record a verdict or a whole review, given as its JSON."""
-    fields = {
-        "origin": origin,
-        "status": report["status"],
-        "claims": len(report["claims"]),
-        "rules": rule_ids(report["findings"]),
-        **{key: report[key] for key in ("action", "repairs") if key in report},
-        "degraded": [fault["part"] for fault in report.get("degraded", ())],
-    }
+    try:
+        fields = {
+            "origin": origin,
+            "status": report["status"],
+            "claims": len(report["claims"]),
+            "rules": rule_ids(report["findings"]),
+            **{key: report[key] for key in ("action", "repairs") if key in report},
+            "degraded": [fault["part"] for fault in report.get("degraded", ())],
+        }
+    except Exception as error:
+        _warn_once(f"telemetry was not recorded: this is no verdict ({type(error).__name__}).")
+        return
     record("verdict", fields, seconds=seconds, text=text)
 
 
@@ -52,8 +78,7 @@ def rule_ids(findings: Iterable[Mapping[str, Any]]) -> list[str]:
 
 
 def _append(event: str, fields: Mapping[str, Any], seconds: float, text: str) -> None:
-    path = os.environ.get(PATH_VARIABLE)
-    if not path:
+    if (path := destination()) is None:
         return
     row = {
         "version": FORMAT_VERSION,
@@ -63,8 +88,7 @@ def _append(event: str, fields: Mapping[str, Any], seconds: float, text: str) ->
         **fields,
         **_text_fields(text),
     }
-    path = os.path.abspath(os.path.expanduser(path))
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
     # One write to a file opened for appending keeps the lines of concurrent processes whole. Without O_NONBLOCK,
     # a named pipe that nobody reads would hang the request.
     flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -76,7 +100,7 @@ def _append(event: str, fields: Mapping[str, Any], seconds: float, text: str) ->
 
 
 def _text_fields(text: str) -> dict[str, str]:
-    mode = os.environ.get(TEXT_VARIABLE, "").lower() or "omit"
+    mode = text_mode()
     if mode not in TEXT_MODES:
         _warn_once(f"{TEXT_VARIABLE} must be one of {', '.join(TEXT_MODES)}; text is left out.")
     if text and mode == "hash":

@@ -1,0 +1,140 @@
+"""`sayso hooks`: install, remove and inspect the hooks for coding agents, and run them."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from sayso.cli._io import read_input
+from sayso.cli._store import add_store_options, open_memory
+from sayso.errors import InputError
+from sayso.hosts.fail_open import Output, log, serve
+
+_HOOKS = ("prompt", "stop", "compact", "notify")
+_SCOPES = ("user", "project", "local")
+_EMBEDDER_SECONDS = 2.0
+
+
+class _Parser(argparse.ArgumentParser):
+    """For `run`, a bad argument becomes `fault`: argparse's exit code 2 would tell the host to block the agent."""
+
+    fails_open = False
+
+    def error(self, message: str) -> NoReturn:
+        if self.fails_open:
+            raise InputError(message)
+        super().error(message)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if not self.fails_open:
+            return super().parse_known_args(args, namespace)
+        # What follows --then is another program's, and is not ours to parse.
+        at = args.index("--then") if "--then" in args else len(args)
+        then = args[at + 1 :]
+        try:
+            parsed, unknown = super().parse_known_args(args[:at] + then[-1:], namespace)
+            # Codex puts the payload last, after any options, where argparse no longer looks for it.
+            if parsed.hook == "notify" and unknown:
+                parsed.payload = unknown.pop()
+            parsed.fault = unknown and f"unrecognized arguments: {' '.join(unknown)}"
+        except InputError as error:
+            parsed = argparse.Namespace(fault=str(error))
+        parsed.then = then
+        return parsed, []
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Add the actions and their options."""
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True, parser_class=_Parser)
+
+    def action(name: str, text: str) -> _Parser:
+        return actions.add_parser(name, help=text, description=text, allow_abbrev=False)
+
+    install = action("install", "Add the hooks to a host's settings, or bring them up to date.")
+    uninstall = action("uninstall", "Remove sayso's hooks, and nothing else.")
+    status = action("status", "Show which hooks are installed, and what would keep them from running.")
+    hook = action("run", "Run one hook, as the host does. It always prints a JSON object and exits with 0.")
+
+    for each in (install, uninstall, status):
+        each.add_argument("hosts", nargs="*", metavar="HOST", help="claude-code or codex (default: those in use here)")
+        each.add_argument("--project", metavar="DIR", help="the project's folder (default: the current repository)")
+    for each in (install, uninstall):
+        each.add_argument(
+            "--scope",
+            choices=_SCOPES,
+            help="user: all your projects (default); project: a file to commit (default with --project); "
+            "local: this project on this machine, for Claude Code",
+        )
+        each.add_argument("--dry-run", action="store_true", help="show the changes, and write nothing")
+    status.add_argument("--json", action="store_true", help="print the status as JSON")
+
+    hook.fails_open = True
+    hook.add_argument("hook", choices=_HOOKS, help="which hook; its payload comes on standard input")
+    hook.add_argument("payload", nargs="?", help="for notify, the payload itself")
+    hook.add_argument("--then", nargs="...", help="for notify, a further command that is given the payload")
+    for each in (install, hook):
+        each.add_argument("--send-back", action="store_true", help="send an answer at risk back to the agent, once")
+        each.add_argument(
+            "--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated"
+        )
+        add_store_options(each)
+    install.add_argument("--no-memory", action="store_true", help="leave out the prompt hook: recall and store nothing")
+    install.add_argument("--notify", action="store_true", help="for Codex, gate through `notify`, not the Stop hook")
+    install.add_argument("--chain", action="store_true", help="if `notify` is taken, keep running that command too")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Carry out the action."""
+    if args.action == "run":
+        serve(lambda: _hook(args))
+        return 0
+    from sayso.cli import _hook_setup
+
+    return _hook_setup.status(args) if args.action == "status" else _hook_setup.change(args)
+
+
+def _hook(args: argparse.Namespace) -> Iterator[Output]:
+    """Each hook imports only what it needs, since the person waits for this process in every turn."""
+    if args.then:
+        _start(args.then)
+    if args.fault:
+        # A host that finds nobody reading its payload reports a broken pipe.
+        with suppress(InputError):
+            sys.stdin.isatty() or read_input(None)
+        raise InputError(args.fault)
+    payload = json.loads(args.payload or read_input(None))
+    if not isinstance(payload, dict):
+        raise InputError("the payload is not a JSON object.")
+    if args.hook == "prompt":
+        from sayso.hosts.prompt import on_prompt
+
+        with open_memory(args, download=False, timeout=_EMBEDDER_SECONDS) as memory:
+            yield from on_prompt(payload, memory, args.user)
+    elif args.hook == "compact":
+        from sayso.hosts.compact import on_compact
+
+        yield from on_compact(payload)
+    elif args.hook == "stop":
+        from sayso.gate import Gate
+        from sayso.hosts.stop import on_stop
+
+        yield from on_stop(payload, Gate(disable=args.disable), send_back=args.send_back)
+    else:
+        from sayso.gate import Gate
+        from sayso.hosts.notify import on_notify
+
+        on_notify(payload, Gate(disable=args.disable))
+
+
+def _start(command: list[str]) -> None:
+    """Start the user's own `notify` command first, so that no fault of ours can cost them their notification."""
+    import subprocess
+
+    try:
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    except OSError as error:
+        log(f"cannot start {command[0]}: {error.strerror}.")

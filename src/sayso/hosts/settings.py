@@ -1,0 +1,136 @@
+"""Read and replace a host's settings file, keeping the way it was saved."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import os
+import re
+import stat
+import tomllib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from sayso._files import MAX_TEXT_BYTES, decode, sniff_encoding
+from sayso.errors import InputError
+
+_INDENT = re.compile(r'\n([ \t]+)"')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Settings:
+    """One file as it was when read. A file that is not there is an empty one.
+
+    Raises:
+        InputError: The file cannot be read as text.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.data = _read(path)
+        self.text = decode(self.data or b"", str(path))
+
+    def as_json(self) -> dict[str, Any]:
+        """The settings, or `InputError` if writing them back could lose something."""
+        try:
+            parsed = json.loads(self.text if self.text.strip() else "{}", object_pairs_hook=_without_repeats)
+            json.dumps(parsed, allow_nan=False)
+        except (ValueError, RecursionError) as error:
+            self.refuse(f"it is not valid JSON ({error})")
+        if not isinstance(parsed, dict):
+            self.refuse("it does not hold a JSON object")
+        return parsed
+
+    def as_toml(self) -> dict[str, Any]:
+        """The settings, or `InputError`."""
+        try:
+            return tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            self.refuse(f"it is not valid TOML ({error})")
+
+    def json_text(self, settings: dict[str, Any]) -> str:
+        """Other settings in this file's layout."""
+        indent = _INDENT.search(self.text)
+        text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
+        end = self.text[len(self.text.rstrip()) :] if self.text.strip() else "\n"
+        return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text) + end
+
+    def refuse(self, cause: str) -> NoReturn:
+        """Raise the error for a file that is left alone."""
+        raise InputError(f"cannot use {self.path}: {cause}. Mend it, and run the command again.") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """New text for a settings file. A `private` file that has to be created is for its owner alone."""
+
+    old: Settings
+    text: str
+    private: bool
+
+    def diff(self) -> list[str]:
+        """The changed lines. Their neighbours are left out, since settings hold API keys."""
+        name = str(self.old.path)
+        return list(
+            difflib.unified_diff(self.old.text.splitlines(), self.text.splitlines(), name, name, n=0, lineterm="")
+        )
+
+    def check(self) -> None:
+        """Raise `InputError` for a read-only file, which a rename would replace all the same."""
+        target = os.path.realpath(self.old.path)
+        if self.old.data is not None and not (os.access(target, os.W_OK) and os.stat(target).st_mode & 0o222):
+            raise InputError(f"{target} is read-only. Make it writable, or use --dry-run and edit it where it is made.")
+
+    def apply(self) -> None:
+        """Replace the file in one step. A symbolic link stays one, and the mode, owner and encoding are kept."""
+        target = Path(os.path.realpath(self.old.path))
+        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            mode = 0o600 if self.private or self.old.data is not None else 0o666
+            with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
+                file.write(self._encoded())
+                file.flush()
+                os.fsync(file.fileno())
+            if _read(target) != self.old.data:
+                raise InputError(f"another program changed {target} meanwhile. Run the command again.")
+            if self.old.data is not None:
+                status = target.stat()
+                with suppress(OSError, AttributeError):
+                    os.chown(draft, status.st_uid, status.st_gid)
+                draft.chmod(stat.S_IMODE(status.st_mode))
+            draft.replace(target)
+        except OSError as error:
+            raise InputError(f"cannot write {target}: {error.strerror or error}.") from None
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+    def _encoded(self) -> bytes:
+        data = self.old.data or b""
+        encoding = sniff_encoding(data)
+        newline = "\r\n" if "\r\n" in data.decode(encoding) else "\n"
+        return self.text.replace("\n", newline).encode(encoding)
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InputError(f"{path} is not a regular file.")
+        with path.open("rb") as file:
+            return file.read(MAX_TEXT_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} stands twice in one object")
+        found[key] = value
+    return found
