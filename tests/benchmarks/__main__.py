@@ -6,6 +6,7 @@ table replaces the text between `<!-- table: TITLE -->` and `<!-- end -->` in th
 
 import argparse
 import re
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -35,6 +36,8 @@ def main():
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
     if not args.data.is_dir():
         parser.error(f"{args.data} is not a folder")
+    # An exit, unlike the default action, lets a benchmark stop the servers that it started.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     for name in args.names or known:
         for title, table in import_module(f"tests.benchmarks.bench_{name}").run(args.data.resolve()).items():
             print(f"\n## {title}\n\n{table}", flush=True)

@@ -154,7 +154,7 @@ async def test_a_failure_of_the_first_call_is_the_applications_own(invoke):
 async def test_block_delivers_the_notice_and_keeps_the_draft_for_the_application(invoke, options):
     result = await invoke(build([LIE], **options)[0], ASK)
     assert (texts(result)[1:], result["sayso"]["draft"]) == ([NOTICE], LIE)
-    assert "14" not in str(result["messages"])
+    assert LIE not in str(result["messages"])
 
 
 async def test_raise_leaves_the_draft_out_of_the_message_and_the_history(invoke):
