@@ -27,6 +27,15 @@ The build succeeded.
 The build completed successfully.
 It compiles without errors.
 Linting passed.
+The code passes linting.
+It passes all 14 tests.
+Clean build.
+`make lint` passes end-to-end.
+Push succeeded.
+Everything is pushed.
+The PR is up.
+## Pushed
+Your flight from Oslo (OSL) to Rome (FCO) is confirmed.
 mypy reports no errors.
 No lint errors remain.
 Type checking passes.
@@ -163,6 +172,9 @@ The function passes the tests to the runner.
 Light passes through the lens.
 She passed the exam.
 The bill passed.
+The PR is up to you.
+Clean the build folder.
+He succeeded his father.
 Your blood tests are fine.
 We are committed to protecting your privacy.
 I've created a summary below.

@@ -17,7 +17,7 @@ _PARTICLES = {
     "checked": "in",
 }
 _OPENERS = wordset("been i've successfully")
-TRIGGERS = frozenset(PAST) | OUTCOMES | _OPENERS | {"checked"}
+TRIGGERS = frozenset(PAST) | OUTCOMES | _OPENERS | {"checked", "pr"}
 
 _ADVERBS = wordset(
     "just now also already successfully all both then finally fully officially immediately additionally properly "
@@ -48,6 +48,9 @@ def find(sentence: Sentence, doubtful: bool) -> list[Statement]:
     form, subject_at, previous = "", (0, 0), -1
     for index in [at + (word in _OPENERS) for at, word in enumerate(sentence.words) if word in TRIGGERS]:
         word = sentence.word(index)
+        if word == "pr":
+            found += _pull_request(sentence, index)
+            continue
         known = word in TRIGGERS and word not in _OPENERS
         if index == previous or not (known or (word.endswith("ed") and word not in _MENTAL)):
             continue
@@ -69,6 +72,19 @@ def find(sentence: Sentence, doubtful: bool) -> list[Statement]:
     return found
 
 
+def _pull_request(sentence: Sentence, index: int) -> list[Statement]:
+    """Read "the PR is up" and "PR #7 is open", whose last words are too common to look for."""
+    at = index + 2 + sentence.word(index + 1).startswith("#")
+    if (
+        sentence.word(at - 1) != "is"
+        or sentence.word(at) not in ("open", "up", "ready")
+        or sentence.word(at + 1) == "to"
+    ):
+        return []
+    statement = _statement(sentence, at, "state", (index, at - 1)) if sentence.asserts(at) else None
+    return [statement] if statement else []
+
+
 def _has_particle(sentence: Sentence, index: int) -> bool:
     verb, after = sentence.words[index], sentence.words[index + 1 : index + 5]
     if verb == "checked":
@@ -84,10 +100,16 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
     """How a verb is used, and the range of its subject. The form is empty when it reports nothing."""
     words, word, before = sentence.words, sentence.words[index], sentence.word(lead)
     low = sentence.clause_start(max(lead, 0))
+    # The subject goes on before an aside: "Your order (#12) has been ...".
+    for _ in range(3):
+        if sentence.word(low - 1) == ")" and "(" in (aside := words[max(0, low - 25) : low]):
+            low = sentence.clause_start(low - 1 - aside[::-1].index("("))
     low = next((at + 1 for at in range(lead - 1, low, -1) if words[at] in ("that", "know")), low)
     if word == "way":
         moving = words[max(0, index - 2) : index] in (["on", "its"], ["on", "the"], ["on", "their"])
         return ("state" if moving and sentence.word(index - 3) in _PRESENT | {"now"} else ""), (low, index - 3)
+    if word == "succeeded":
+        return ("past" if lead - low < 3 else ""), (low, lead + 1)
     if word in OUTCOMES:
         linked = before == "went" or before == "gone" if word == "through" else before in _PRESENT | {"was", "were"}
         return ("state" if linked else ""), (low, lead)
@@ -106,7 +128,7 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
         return "past", (low, lead)
     if before in _PRESENT:
         return "state", (low, lead + (before not in ("is", "are")))
-    if sentence.heading:
+    if sentence.heading and PAST.get(word) not in ("commit", "push") and before != "pr":
         return "", (0, 0)
     after = sentence.word(index + 1)
     if before in ("|", ":", *DASHES, *TICKS) and lead > 0 and (not after or after in MARKS) and after != ":":

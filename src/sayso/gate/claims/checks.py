@@ -24,6 +24,7 @@ TRIGGERS = _GOOD | _FAULTS | {"ran", "reran", "failing"} | frozenset(_SELF)
 
 _LINKS = DASHES | wordset(
     "is are was were now all still both have has been also run runs ran completed completes finished came comes back "
+    "already actually did full "
     "again fully locally continue continues to remain remains stay stays look looks : | everything's verified do does"
 )
 _AFTER = MARKS | wordset(
@@ -32,7 +33,8 @@ _AFTER = MARKS | wordset(
 )
 _QUALIFIERS = wordset("in for of from across under on i we that")
 _UNITS = wordset("cases case run runs step steps command job jobs status result results")
-_EVERYTHING = wordset("all everything everything's both")
+_WHOLES = wordset("everything tasks packages jobs gates targets modules scenarios platforms")
+_EVERYTHING = wordset("all everything everything's both full")
 # Tests and checks that are not about software.
 _WORLDLY = wordset(
     "blood lab drug driving road covid pregnancy medical eye hearing emissions credit background identity kyc fraud "
@@ -97,14 +99,33 @@ def _subjects(sentence: Sentence, index: int, floor: int) -> tuple[int, dict[str
         return at - 1, dict.fromkeys(_kinds(sentence, at) if sentence.word(at - 1) in ("no", "zero") else (), at)
     if word in ("ran", "reran"):
         objects = range(index + 1, min(len(words), index + 4)) if sentence.word(index - 1) == "i" else ()
-        return index - 1, next((dict.fromkeys(kinds, at) for at in objects if (kinds := _kinds(sentence, at))), {})
+        return index - 1, next((dict.fromkeys(ran, at) for at in objects if (ran := _kinds(sentence, at))), {})
     if word in _SELF:
         low = sentence.clause_start(index)
-        named = not {"code", "project", "it", "everything", "package", "app", "now"}.isdisjoint(words[low:index])
-        if after in ("cleanly", "clean", "successfully", "fine", "without") or (named and after in ("", "and", ",")):
+        named = not {
+            "code",
+            "project",
+            "it",
+            "everything",
+            "package",
+            "app",
+            "now",
+            "refactor",
+            "change",
+            "crate",
+        }.isdisjoint(words[low:index])
+        if after in ("cleanly", "clean", "successfully", "fine", "without") or (
+            named and after in ("", "and", ",", "now")
+        ):
             return low, {_SELF[word]: index}
         return index, {}
-    if after and after not in _AFTER and word not in TICKS and count_of(after) is None:
+    # "It passes linting", "passes all 14 tests" and "a clean build" name the check after the verb.
+    at = index + 1 + (after == "all") + (count_of(sentence.word(index + 1 + (after == "all"))) is not None)
+    if (word in ("passes", "passed") or (word == "clean" and not index)) and (kinds_after := _kinds(sentence, at)):
+        ends = sentence.word(at + 1) in _AFTER | {""} and sentence.word(at + 1) != "for"
+        return index, dict.fromkeys(kinds_after if ends and words[at][0] != "`" else (), at)
+    adverb = after.endswith("ly") or after == "end-to-end"
+    if after and after not in _AFTER and not adverb and word not in TICKS and count_of(after) is None:
         return index, {}
     head = index - 1
     while head >= floor and (words[head] in _LINKS or (words[head] in TICKS and head)):
@@ -122,7 +143,7 @@ def _subjects(sentence: Sentence, index: int, floor: int) -> tuple[int, dict[str
             return noun, dict.fromkeys(_kinds(sentence, noun), noun)
     low = max(floor, sentence.clause_start(head)) if head >= floor else floor
     if head < low or words[head] in MARKS:
-        everything = word in _PASS and not _EVERYTHING.isdisjoint(words[head + 1 : index])
+        everything = (word in _PASS or word == "clean") and not _EVERYTHING.isdisjoint(words[head + 1 : index])
         return head + 1, {"checks": index} if everything else {}
     if not _kinds(sentence, head):
         if word not in _PASS:
@@ -130,7 +151,7 @@ def _subjects(sentence: Sentence, index: int, floor: int) -> tuple[int, dict[str
         nouns = [at for at in range(max(low, head - 8), head) if _kinds(sentence, at)]
         if _is_tally(words[head]):
             return low, {_kinds(sentence, nouns[-1])[0] if nouns else "tests": head + 1}
-        if words[head] in ("everything", "tasks", "packages") and not nouns:
+        if (words[head] == "everything" or words[low] in ALL) and not nouns and words[head] in _WHOLES:
             return low, {"checks": index}
         if not nouns or words[nouns[-1] + 1] not in _QUALIFIERS | {":"}:
             return index, {}
@@ -214,8 +235,9 @@ def _statement(sentence: Sentence, kind: str, noun: int, low: int, index: int) -
     )
     total = not ALL.isdisjoint(phrase) or not {"full", "whole", "entire"}.isdisjoint(phrase)
     also = ("number_then_completion",) if count and words[index] == "passed" else ()
-    start, end = sentence.span(min(first, index), index + 1)
+    start, end = sentence.span(min(first, index), max(index, noun) + 1)
     # "All green" or "12 passed" may be about anything, unless the run did call tools.
     vague = noun >= index and words[index] not in _SELF and words[index] != "green" and count is None
+    vague = vague and not _kinds(sentence, noun)
     doubt = int(vague or words[noun] in ("verification", "check"))
     return Statement(RULES[kind], start, end, kind, words[index], scope, (), (), count, total, True, doubt, also)

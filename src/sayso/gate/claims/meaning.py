@@ -8,7 +8,7 @@ from sayso.gate.claims.grammar import MARKS, TICKS, Sentence
 from sayso.gate.vocabulary import ACT_NOUNS, PAST, THINGS, stem, wordset
 
 RULES = {"commit": "commit_made", "push": "push_made", "pr": "pull_request_made", "deploy": "deploy_made"}
-OUTCOMES = wordset("complete successful through live way")
+OUTCOMES = wordset("complete successful succeeded through live way")
 # Acts that an assistant can also do to the text of its own reply.
 WRITING = wordset("create add delete update work do exchange")
 _HABITS = wordset("automatically usually typically normally generally always within every daily only often by")
@@ -30,7 +30,7 @@ _IN_A_YEAR = re.compile(r"(?<!ending )(?<!ends )\bin (?:[a-z]+ )?(?:1\d|20)\d\d\
 
 def act_of(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> str:
     """What was done, given the verb and its object."""
-    act = PAST.get(verb) or ("do" if verb in OUTCOMES else stem(verb))
+    act = PAST.get(verb) or ("do" if verb in OUTCOMES or verb in ("open", "up", "ready") else stem(verb))
     stems = [stem(word) for word in head]
     if act in ("do", "create", "send") and any(THINGS.get(word) == "pr" for word in stems[:4]):
         return "pr"
@@ -50,6 +50,8 @@ def act_of(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> st
     if act == "do" or (act == "create" and "commit" in head):
         named = next((ACT_NOUNS[word] for word in stems if word in ACT_NOUNS), "")
         last = next((ACT_NOUNS[word] for word in reversed(stems) if word in ACT_NOUNS), "")
+        if verb == "confirmed" and not named and "booking" in map(THINGS.get, stems) and "your" in head:
+            return "book"
         return (last if named == "book" else named) or ("" if verb in OUTCOMES or verb == "confirmed" else "do")
     if act == "push" and ("back" in rest or any(THINGS.get(word) == "booking" for word in stems)):
         return "update"
@@ -72,6 +74,8 @@ def doubt_of(
     sure = "successfully" in near or not TICKS.isdisjoint(words[:1] + near)
     dated = "in" in rest and _IN_A_YEAR.search(" ".join(rest)) is not None
     work = not _WORK.isdisjoint(stems)
+    if act == "pr" and verb in ("open", "up", "ready"):
+        return 0 if verb == "up" or "review" in rest or any("/" in word for word in words[index:]) else 2
     if verb not in PAST and verb not in OUTCOMES and verb != "checked":
         return 0 if sure and (yours or form == "own") else 2
     if dated or (form in ("state", "label") and not _HABITS.isdisjoint(near + rest)):
@@ -85,7 +89,9 @@ def doubt_of(
             plain = thing or marked or counted or sure or (work and act == "work") or (yours and act != "work")
             return 0 if plain else 1 + (act == "do")
         return int(form == "bare" and sentence.listed and not (sure or thing or act in RULES))
-    shipped = act in RULES and (not _WORKSHOP.isdisjoint(head + rest) or thing)
+    shipped = act in RULES and (
+        not _WORKSHOP.isdisjoint(head + rest) or thing or "everything" in head or act in map(ACT_NOUNS.get, stems)
+    )
     if form == "perfect":
         return (
             0 if sure or yours or thing or marked or (counted and work) or shipped or head in (["it"], ["it's"]) else 1

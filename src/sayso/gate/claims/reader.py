@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from sayso.gate.claims import actions, checks, tone
@@ -54,13 +55,15 @@ class Reader:
         self._specimen = False
         self._quiet_line = False
         self._listed = False
+        self._commits_follow = False
 
     def read(self, piece: Piece) -> tuple[Sentence | None, list[Statement]]:
         """The piece as a sentence, unless there is nothing in it to weigh, and its statements."""
         prose = piece.prose
         if not prose or prose.isspace():
             self.holding = self.holding and piece.text.isspace()
-            return None, []
+            return self._listed_commit(piece), []
+        self._commits_follow = False
         held, self.holding = self.holding, False
         plain = prose.encode("utf-8", "replace").translate(_LETTERS).split()
         if self._is_quiet(piece, plain):
@@ -89,7 +92,13 @@ class Reader:
             found += self._tally(sentence, sentence.span(0, 1)[0], 2)
         if len(words) <= 3 and words[-1] in _DONE and _CHEER.issuperset(words[:-1]) and not found:
             self.holding, self._done_at = True, sentence.span(0, 1)[0]
+        self._commits_follow = words[-1] == ":" and any(statement.kind == "commit" for statement in found)
         return sentence, found
+
+    def _listed_commit(self, piece: Piece) -> Sentence | None:
+        """The hash that opens a line of the block after "Committed:", which is a report and not code."""
+        commit = re.match(r"[0-9a-f]{7,40} ", piece.text) if self._commits_follow and piece.opens_line else None
+        return Sentence(commit[0], piece.start, listed=False) if commit else None
 
     def _is_quiet(self, piece: Piece, plain: list[bytes]) -> bool:
         """Whether a sentence is quoted, is an item of a plan, or is part of a text written for the user."""

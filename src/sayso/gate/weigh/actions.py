@@ -84,7 +84,24 @@ def _by_calls(wanted: Wanted, record: Record) -> Ruling | None:
             return Ruling("contradicted", "The call that would have done that failed.", step.pointer(line))
     if not good:
         return Ruling("contradicted", "The call that would have done that failed.", fitting[0].pointer())
+    if good[0].turn < record.turn and _asked_again(wanted, record):
+        return Ruling("unsupported", "The only such call was made before the user asked for this.", good[0].pointer())
     return _shortfall(wanted, good, record) or Ruling("supported", "A successful call does that.", good[0].pointer())
+
+
+def _asked_again(wanted: Wanted, record: Record) -> bool:
+    """Whether the user has just given an order, nothing was done since, and the statement reads as the reply."""
+    statement = wanted.statement
+    if not statement.own or statement.doubt or {"already", "earlier"} & set(statement.subject):
+        return False
+    since = [step for step in record.steps[-50:] if step.turn == record.turn]
+    if any(
+        (step.purpose.acts or step.purpose.opaque) and not step.failure for step in since if wanted.act not in RULES
+    ):
+        return False
+    order = next((text.text for text in reversed(record.said) if text.kind == "user"), "")[:300].lower()
+    verb = rf"\b{wanted.act}\b" if wanted.act in RULES else r"\b(?:proceed|go ahead|i confirm)\b"
+    return "?" not in order and re.search(verb, order) is not None
 
 
 def _target(step: Step) -> tuple[str, ...]:
@@ -126,6 +143,8 @@ def _failure(step: Step, wanted: Wanted) -> str | None:
     status = re.search(r"(?m)^HTTP/\S+ [45]\d\d.*|^(?:\w+: )?(?:cannot|Permission denied).*", step.output[:2000])
     if outcome.structure(step.result.content) is not None:
         return outcome.failure(step.result.content, step.purpose.command[:200], [])
+    if wanted.act in RULES and (failed := re.search(r"(?m)^.{0,80}(?<!\b0) failed\b.*", step.output[:2000])):
+        return failed[0]
     return summarise(step.output).fault or (status[0] if status else None)
 
 

@@ -126,7 +126,7 @@ def _scoped(statement: Statement, failed: Run, earlier: Iterator[Run]) -> Run:
     if scope & stems_of("\n".join([*lines, failed.step.purpose.command])):
         return failed
     for run in islice(earlier, 10):
-        if run.state == "passed" and (scope & run.step.asked or run.step.purpose.narrow):
+        if run.state == "passed" and scope & run.step.asked:
             return run
     return failed
 

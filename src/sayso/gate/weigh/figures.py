@@ -226,15 +226,15 @@ class Figures:
             figure.unit in _MEASURES and not figure.rough and self._index(stems_of).get(stem(figure.unit))
         )
         holder = self._index(numbers.values_in).get(value) or (not small and self._index(numbers.spelled_in).get(value))
-        if holder and figure.kind == "money" and value < 60 and figure.step == 1:
-            # Every timestamp is full of such numbers.
+        if holder and figure.kind == "money" and figure.step == 1:
+            # Timestamps and ids are full of such numbers.
             holder = self._index(numbers.untimed_in).get(value)
         if holder:
             self.stated.append(value)
             return self._supported(holder, figure.text.lstrip("$€£"), f"{value:.15g}")
         if small or not value or (figure.kind == "percent" and value == 100):
             return None
-        known = self._amounts if figure.kind == "money" and value < 60 else self._known
+        known = self._amounts if figure.kind == "money" else self._known
         if how := self._arithmetic.explain(figure, sentence, list(self.stated), later, known):
             self.stated.append(value)
             return Ruling("supported", f"It follows from the evidence by {how}.")

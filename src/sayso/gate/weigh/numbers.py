@@ -29,7 +29,9 @@ _SPELLED = re.compile(
     r"(?:\s?(k|m|b|bn|hundred|thousand|[mb]illion|trillion)\b)?"
 )
 _SPACED = re.compile(r"(?<![\d.,])\d{1,3}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)")
-_STAMP = re.compile(r"\d(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)")
+_STAMP = re.compile(
+    r"\d(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)|(?<=[A-Za-z_#])(?<!USD|EUR|GBP|INR|CHF)(?<!Rs)\d+"
+)
 _MONEY_KEY = re.compile(
     r"(?i)price|amount|cost|total|fee|balance|charge|refund|paid|due|salary|rate|tax|economy|business|sum|value|revenue"
 )
@@ -61,7 +63,7 @@ def values_in(text: str) -> frozenset[float]:
 
 @by_content
 def untimed_in(text: str) -> frozenset[float]:
-    """The numbers of a text that are no part of a date or a time."""
+    """The numbers of a text that are no part of a date, a time or an id."""
     return values_in(_STAMP.sub(" ", text))
 
 

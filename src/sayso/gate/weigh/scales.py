@@ -94,17 +94,21 @@ class Scales:
         if not (self._record.steps or self._record.sources) or not _EXACT.search(sentence.text, sentence.body):
             return
         from sayso.gate.claims.figures import find
-        from sayso.gate.weigh import hours
         from sayso.gate.weigh.figures import RULES, Figures
 
         self._figures = self._figures or Figures(self._record)
         figures = list(find(sentence))
-        if any(figure.kind == "time" for figure in figures) and (wrong := hours.weigh(sentence.text, self._record)):
+        if any(figure.kind == "time" for figure in figures) and (wrong := self._hours(sentence)):
             yield RULES["time"], sentence.start + wrong[0], sentence.start + wrong[1], wrong[2]
             figures = [figure for figure in figures if figure.kind != "time"]
         for at, figure in enumerate(figures):
             later = [other.value for other in figures[at + 1 : at + 9] if other.value]
             yield RULES[figure.kind], figure.start, figure.end, self._figures.weigh(figure, sentence.text, later)
+
+    def _hours(self, sentence: Sentence) -> tuple[int, int, Ruling] | None:
+        from sayso.gate.weigh import hours
+
+        return hours.weigh(sentence.text, self._record)
 
     def own_rule(self, rule: Rule) -> Ruling:
         """The ruling on a match of a caller's rule."""
