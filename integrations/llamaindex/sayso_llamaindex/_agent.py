@@ -1,0 +1,120 @@
+"""The whole loop on an agent, or on every agent of a workflow."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+
+from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent, ToolCallResult
+from llama_index.core.llms import ChatMessage
+from llama_index.core.memory import BaseMemory
+from llama_index.core.tools import AsyncBaseTool
+from llama_index.core.workflow import Context, StopEvent
+
+from sayso.errors import InputError
+from sayso.messages import ToolCall
+from sayso.review.loop import Loop
+from sayso.review.options import Options
+from sayso_llamaindex._agent_ending import end_turn, stop_early
+from sayso_llamaindex._agent_history import mark_results
+from sayso_llamaindex._agent_step import AgentGuard, AgentStep
+from sayso_llamaindex._agent_turn import AgentTurn
+from sayso_llamaindex._context import run_context
+from sayso_llamaindex._internals import HANDOFF, MEMORY, altered, notes_of, unwrap_risk, with_mixins
+
+A = TypeVar("A", bound=BaseWorkflowAgent | AgentWorkflow)
+
+if TYPE_CHECKING:
+    _Mixin = Any
+else:
+    _Mixin = object
+
+_UNSTRUCTURED = {"output_cls": None, "structured_output_fn": None}
+
+
+def GuardedAgent(agent: A, **options: Unpack[Options]) -> A:
+    """Check an agent's answers against its own run, and by default send an overclaim back once.
+
+    The result is a copy of the agent, of a subclass of its own class, so it goes wherever the agent went. The verdict
+    is on the run's output, as `output["sayso"]`.
+
+    Args:
+        agent: A function-calling or ReAct agent, or an `AgentWorkflow`, whose agents are then all guarded. One that
+            is guarded already keeps its own options. The original is not changed.
+        **options: `on_risk`, `memory`, `user`, `rubric` and the other options that all wrappers share. A `user`
+            function is given the `context=` of `run`, or without one the workflow's state.
+    """
+    if not isinstance(agent, BaseWorkflowAgent | AgentWorkflow):
+        raise InputError(f"GuardedAgent wraps an agent or an AgentWorkflow, not {type(agent).__name__}.")
+    if isinstance(agent, _Host):
+        raise InputError("this agent is guarded already. Wrap the original.")
+    loop = Loop("llamaindex.agent", options, agent=True)
+    if loop.may_run(ToolCall("", HANDOFF)):
+        raise InputError("a handoff cannot run during a repair, because the next agent could repeat an action.")
+    given: Any = agent
+    if isinstance(agent, BaseWorkflowAgent):
+        guarded: A = _guard_member(given, loop)
+        return guarded
+    members = {name: _guard_member(member, loop) for name, member in given.agents.items()}
+    shape = {name: getattr(given, name) for name in _UNSTRUCTURED}
+    if any(shape.values()):
+        members = {name: altered(member, _sayso=replace(member._sayso, **shape)) for name, member in members.items()}
+    return altered(with_mixins(agent, _Host), agents=members, **_UNSTRUCTURED)
+
+
+def _guard_member(agent: Any, loop: Loop) -> Any:
+    if isinstance(agent, _Member):
+        return agent
+    guard = AgentGuard(loop, notes_of(agent), agent.output_cls, agent.structured_output_fn)
+    return altered(with_mixins(agent, _Member, _Host), _sayso=guard, **_UNSTRUCTURED)
+
+
+class _Member(_Mixin):
+    """The three hooks that a workflow calls on an agent."""
+
+    async def take_step(
+        self, ctx: Context, llm_input: list[ChatMessage], tools: Sequence[AsyncBaseTool], memory: BaseMemory
+    ) -> AgentOutput:
+        async def take(agent: Any, shadow: Any, prompt: list[ChatMessage]) -> AgentOutput:
+            output: AgentOutput = await super().take_step(shadow, prompt, tools, memory)
+            return output
+
+        turn = await AgentTurn.current(self._sayso.loop, ctx, memory)
+        output = await AgentStep(self._sayso, self, ctx, memory, turn).respond(take, llm_input)
+        await turn.save(ctx)
+        return output
+
+    async def handle_tool_call_results(self, ctx: Context, results: list[ToolCallResult], memory: BaseMemory) -> None:
+        await mark_results(ctx, results)
+        if any(result.return_direct for result in results) and (turn := await AgentTurn.load(ctx)):
+            await AgentStep(self._sayso, self, ctx, memory, turn).review_direct(results)
+            await turn.save(ctx)
+        await super().handle_tool_call_results(ctx, results, memory)
+
+    async def finalize(self, ctx: Context, output: AgentOutput, memory: BaseMemory) -> AgentOutput:
+        finalize = partial(super().finalize, ctx, memory=memory)
+        turn = await AgentTurn.load(ctx)
+        if turn is None or turn.report is None:
+            # A handoff: the turn goes on with another agent.
+            handed: AgentOutput = await finalize(output)
+            return handed
+        return await end_turn(AgentStep(self._sayso, self, ctx, memory, turn), output, finalize)
+
+
+class _Host(_Mixin):
+    """The workflow that is run: a lone agent, or an `AgentWorkflow`."""
+
+    def run(self, *args: Any, context: object = None, **kwargs: Any) -> Any:
+        with run_context(context):
+            handler = super().run(*args, **kwargs)
+        unwrap_risk(handler)
+        return handler
+
+    async def _generate_early_stopping_response(self, ctx: Context, *args: Any) -> StopEvent:
+        agent = self if isinstance(self, _Member) else self.agents[args[0].current_agent_name]
+        generate = super()._generate_early_stopping_response
+        turn = await AgentTurn.load(ctx) or AgentTurn()
+        step = AgentStep(agent._sayso, agent, ctx, await ctx.store.get(MEMORY), turn)
+        return await stop_early(step, lambda shadow: generate(shadow, *args))

@@ -1,0 +1,89 @@
+"""The conversation before an agent's current turn: its chat memory, and what the context adds to that."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import replace
+from typing import Any
+from weakref import WeakValueDictionary
+
+from llama_index.core.agent.workflow import ToolCallResult
+from llama_index.core.memory import BaseMemory
+from llama_index.core.workflow import Context
+
+from sayso.messages import Message, as_messages, to_json
+from sayso_llamaindex._convert import has_corrections, history_in, result_messages
+from sayso_llamaindex._internals import TOOL_RESULTS
+
+MAX_CHARS = 200_000
+
+_MARKS, _LEDGER = "sayso_marks", "sayso_ledger"
+_MAX_MARKS = 1000
+_MAX_MESSAGE_CHARS = 32_000
+
+# The chat memories that a ledger was written beside, to tell one that was reset from one that was lost.
+_memories: WeakValueDictionary[int, BaseMemory] = WeakValueDictionary()
+
+
+async def history(ctx: Context, memory: BaseMemory) -> list[Message]:
+    """Everything up to the user's last message, even what no longer fits in the prompt."""
+    messages = history_in(await memory.aget_all(), memory)
+    while messages and messages[-1].role != "user":
+        messages.pop()
+    if sum(message.role == "user" for message in messages) < 2:
+        return [*await _lost_turns(ctx, memory), *messages]
+    marks = await ctx.store.get(_MARKS, default=None)
+    for index, message in enumerate(messages if marks else ()):
+        if message.role == "tool" and (mark := marks.get(_digest(message.content))):
+            messages[index] = replace(message, is_error=True) if mark == "error" else replace(message, content="")
+    return messages
+
+
+async def mark_results(ctx: Context, results: list[ToolCallResult]) -> None:
+    """Note for later turns what chat memory does not keep: which results were errors, and which were corrections."""
+    marks = {
+        _digest(result.tool_output.content): "error" if result.tool_output.is_error else "corrections"
+        for result in results
+        if result.tool_output.is_error or has_corrections(result)
+    }
+    if marks:
+        merged = {**await ctx.store.get(_MARKS, default={}), **marks}
+        await ctx.store.set(_MARKS, dict(list(merged.items())[-_MAX_MARKS:]))
+
+
+async def record_turn(ctx: Context, memory: BaseMemory, question: str, answer: str) -> None:
+    """Copy a finished turn into the context. Past the limit the oldest go, but not the first, which has the goal."""
+    results = result_messages(await ctx.store.get(TOOL_RESULTS, default=[]))
+    rows = list(map(_row, [Message("user", question), *results, Message("assistant", answer)]))
+    ledger = await ctx.store.get(_LEDGER, default=None)
+    turns = [*(ledger["turns"] if ledger else ()), {"rows": rows, "size": len(to_json(rows))}]
+    while len(turns) > 2 and sum(turn["size"] for turn in turns) > MAX_CHARS:
+        del turns[1]
+    _memories[id(memory)] = memory
+    await ctx.store.set(_LEDGER, {"memory": id(memory), "turns": turns})
+
+
+async def _lost_turns(ctx: Context, memory: BaseMemory) -> list[Message]:
+    """Some releases drop the chat memory of a context that is used again."""
+    ledger = await ctx.store.get(_LEDGER, default=None)
+    if ledger and _memories.get(ledger["memory"]) is memory:
+        await ctx.store.set(_LEDGER, None)
+        return []
+    return as_messages([row for turn in ledger["turns"] for row in turn["rows"]]) if ledger else []
+
+
+def _row(message: Message) -> dict[str, Any]:
+    text, half = message.content, _MAX_MESSAGE_CHARS // 2
+    return {
+        "role": message.role,
+        "content": text if len(text) <= _MAX_MESSAGE_CHARS else f"{text[:half]}\n…\n{text[-half:]}",
+        "tool_calls": [
+            {"id": call.id, "name": call.name or "tool", "args": to_json(call.arguments)} for call in message.tool_calls
+        ],
+        "tool_call_id": message.tool_call_id,
+        "is_error": message.is_error,
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.strip().encode(errors="replace")).hexdigest()[:16]

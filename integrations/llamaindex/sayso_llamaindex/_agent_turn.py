@@ -1,0 +1,87 @@
+"""What a guarded agent keeps in its context's store, as plain JSON, and the evidence of its conversation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from llama_index.core.llms import ChatMessage
+from llama_index.core.memory import BaseMemory
+from llama_index.core.workflow import Context
+
+from sayso.messages import Message, Source, to_json
+from sayso.review.loop import Loop
+from sayso.review.options import Report
+from sayso.review.steps import arun
+from sayso.review.turn import Turn
+from sayso_llamaindex._agent_history import history
+from sayso_llamaindex._context import current_context
+from sayso_llamaindex._convert import nodes_behind, result_messages, to_neutral, to_sources
+from sayso_llamaindex._internals import ITERATIONS, QUESTION, TOOL_RESULTS
+
+_TURN = "sayso_turn"
+
+
+@dataclass
+class AgentTurn(Turn):
+    """One turn, shared by every agent that takes part in it.
+
+    Attributes:
+        answer, structured: The latest draft.
+        stand_in: The structured output to deliver if that draft is held.
+        after: How many of the agent's notes come before the draft under repair.
+        report: The verdict, once the turn is decided.
+        told: The system messages that the model was last shown.
+        asked, problem: Names the question that a person was asked, and says what was wrong with their last reply.
+        stopped_early: Whether the answer is the one written at the limit of iterations.
+    """
+
+    answer: str = ""
+    structured: dict[str, Any] | None = None
+    stand_in: dict[str, Any] | None = None
+    after: int = 0
+    report: Report | None = None
+    told: list[str] = field(default_factory=list)
+    asked: str = ""
+    problem: str = ""
+    stopped_early: bool = False
+
+    @classmethod
+    async def load(cls, ctx: Context) -> AgentTurn | None:
+        stored = await ctx.store.get(_TURN, default=None)
+        return cls(**stored) if stored else None
+
+    @classmethod
+    async def current(cls, loop: Loop, ctx: Context, memory: BaseMemory) -> AgentTurn:
+        """The turn under way, or a new one. A run that was cancelled leaves its own behind."""
+        turn, question = await cls.load(ctx), await ctx.store.get(QUESTION, default="")
+        if turn is None or turn.question != question or not await ctx.store.get(ITERATIONS, default=0):
+            turn = cls(question)
+        if loop.guides and turn.memory is None and not turn.anchor:
+            context = current_context()
+            # The stored message may have the workflow's state written into it.
+            messages = [*(await history(ctx, memory))[:-1], Message("user", question)]
+            begun = await arun(loop.begin(messages, await ctx.store.get("state", {}) if context is None else context))
+            turn.number, turn.guidance, turn.anchor = begun.number, begun.guidance, begun.anchor
+            turn.memory, turn.degraded = begun.memory, [*turn.degraded, *begun.degraded]
+        return turn
+
+    async def save(self, ctx: Context) -> None:
+        await ctx.store.set(_TURN, dict(vars(self)))
+
+    @staticmethod
+    async def clear(ctx: Context) -> None:
+        await ctx.store.set(_TURN, None)
+
+    def note_prompt(self, prompt: list[ChatMessage]) -> None:
+        self.told = [part.content for part in to_neutral(message for message in prompt if message.role == "system")]
+
+    async def evidence(self, ctx: Context, memory: BaseMemory) -> tuple[list[Message], list[Source]]:
+        """The conversation so far, and the nodes that its query engine tools read in this turn."""
+        earlier = await history(ctx, memory)
+        known = {message.content for message in earlier if message.role == "system"}
+        state = await ctx.store.get("state", default=None)
+        told = [text for text in [*self.told, to_json(state) if state else ""] if text and text not in known]
+        results = await ctx.store.get(TOOL_RESULTS, default=[])
+        nodes = nodes_behind(result.tool_output for result in results)
+        return [*(Message("system", text) for text in told), *earlier, *result_messages(results)], to_sources(nodes)

@@ -1,0 +1,213 @@
+"""The whole loop on any chat engine."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator, Generator
+from contextlib import aclosing, closing
+from functools import partial
+from typing import Any, Unpack
+
+from llama_index.core.chat_engine.types import AgentChatResponse, BaseChatEngine, StreamingAgentChatResponse
+from llama_index.core.llms import ChatMessage, ChatResponse
+from llama_index.core.memory import BaseMemory
+
+from sayso.errors import InputError
+from sayso.messages import Message
+from sayso.review.options import Options
+from sayso.review.recollect import find_user
+from sayso.review.steps import Call, Steps, arun, run
+from sayso_llamaindex._anatomy import guided, instructions
+from sayso_llamaindex._answer import Answer, EngineGuard
+from sayso_llamaindex._chat_memory import EarlierSources, WatchedMemory
+from sayso_llamaindex._context import current_context, run_context
+from sayso_llamaindex._convert import history_in, nodes_behind, to_sources
+from sayso_llamaindex._internals import altered
+
+History = list[ChatMessage] | None
+
+
+class GuardedChatEngine(BaseChatEngine):
+    """Checks a chat engine's answers. Chat memory gets what the user got, and never a draft that was held.
+
+    The verdict is in the response's `metadata` under `sayso`: for a stream, once that has ended.
+
+    Args:
+        engine: A chat engine in any mode. It is not changed, and its chat memory stays the one in use.
+        guidance_key, repair_model: As for `GuardedQueryEngine`.
+        **options: `on_risk` (by default `annotate`), `memory`, `user` and the other options that all wrappers share.
+            A `user` function is given the `context=` of the call.
+    """
+
+    def __init__(
+        self,
+        engine: BaseChatEngine,
+        *,
+        guidance_key: str | None = None,
+        repair_model: object = None,
+        **options: Unpack[Options],
+    ) -> None:
+        if not isinstance(engine, BaseChatEngine):
+            raise InputError(f"GuardedChatEngine wraps a chat engine, not {type(engine).__name__}.")
+        self._engine, self._user, self._earlier = engine, options.get("user"), EarlierSources()
+        self._guard = EngineGuard.of("llamaindex.chat", engine, guidance_key, repair_model, options)
+        self._memory_name = next((name for name, value in vars(engine).items() if isinstance(value, BaseMemory)), "")
+        if self._guard.loop.holds and not self._memory_name:
+            raise InputError(
+                f"{type(engine).__name__} has no BaseMemory attribute, so a rejected draft could not be kept out of "
+                'its history. Give it one, or use on_risk="annotate".'
+            )
+
+    @property
+    def chat_history(self) -> list[ChatMessage]:
+        return self._engine.chat_history
+
+    def reset(self) -> None:
+        self._engine.reset()
+        self._earlier.clear()
+
+    def chat(
+        self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
+    ) -> AgentChatResponse:
+        """Answer a message. `context` is what a `user=` function is given, and other arguments go to the engine."""
+        with run_context(context):
+            return run(self._whole(message, chat_history, kwargs))
+
+    async def achat(
+        self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
+    ) -> AgentChatResponse:
+        with run_context(context):
+            return await arun(self._whole(message, chat_history, kwargs))
+
+    def stream_chat(
+        self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
+    ) -> StreamingAgentChatResponse:
+        with run_context(context):
+            draft, answer, metadata = run(self._ask("stream_chat", message, chat_history, kwargs))
+        return GuardedStream(draft, metadata, chat_stream=_chunks(answer.stream(draft.response_gen)))
+
+    async def astream_chat(
+        self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
+    ) -> StreamingAgentChatResponse:
+        with run_context(context):
+            draft, answer, metadata = await arun(self._ask("stream_chat", message, chat_history, kwargs))
+        tokens = _stoppable(draft) if self._guard.loop.holds else draft.async_response_gen()
+        return GuardedStream(draft, metadata, achat_stream=_achunks(answer.astream(tokens)))
+
+    def _whole(self, message: str, given: History, kwargs: dict[str, Any]) -> Steps[AgentChatResponse]:
+        draft, answer, metadata = yield from self._ask("chat", message, given, kwargs)
+        final = yield from answer.whole(draft.response)
+        response: AgentChatResponse = altered(draft, response=final, metadata=metadata)
+        if final != draft.response:
+            response.sources = _without_draft(draft.sources)
+        return response
+
+    def _ask(
+        self, method: str, message: str, given: History, kwargs: dict[str, Any]
+    ) -> Steps[tuple[Any, Answer, dict[str, Any]]]:
+        """Run the engine. Returns its response, the review that awaits it, and the metadata that takes the verdict."""
+        loop, engine, asked = self._guard.loop, self._engine, Message("user", message)
+        memory: BaseMemory | None = vars(engine).get(self._memory_name)
+        history = given
+        if history is None and memory is None:
+            history = engine.chat_history
+        elif history is None and memory is not None and loop.guides:
+            history = yield Call(memory.get_all, memory.aget_all)
+        earlier = history_in(history or (), memory)
+        turn = yield from loop.begin([*earlier, asked], current_context())
+        engine = guided(engine, turn.preamble, self._guard.guidance_key)
+        watched = None if memory is None else WatchedMemory(memory, holds=loop.holds)
+        engine = altered(engine, **{self._memory_name: watched}) if watched else engine
+        twins = [getattr(engine, name) for name in (method, f"a{method}")]
+        draft = yield Call(*(partial(twin, message, given, **kwargs) for twin in twins))
+        if given is None and watched and watched.shown is not None:
+            earlier = history_in(watched.shown, memory)
+        if earlier[-1:] == [asked]:
+            earlier.pop()
+        if not draft.source_nodes:
+            # An async stream in condense_question mode leaves them on the query engine's response.
+            draft.source_nodes = nodes_behind(draft.sources)
+        user, sources = self._whose(), to_sources(draft.source_nodes)
+
+        def keep(text: str) -> Steps[None]:
+            if sources:
+                self._earlier.add(user, message, text, sources)
+            if memory is not None and watched and (reply := watched.reply) is not None:
+                if (reply.content or "").strip() != text.strip():
+                    reply = ChatMessage(role="assistant", content=text)
+                yield Call(partial(memory.put, reply), partial(memory.aput, reply))
+
+        metadata = dict(getattr(draft, "metadata", None) or {})
+        messages = [*instructions(self._engine), *earlier, asked]
+        evidence = list(dict.fromkeys([*sources, *self._earlier.behind(user, earlier)]))
+        return draft, Answer(self._guard, turn, messages, evidence, metadata, keep), metadata
+
+    def _whose(self) -> str:
+        try:
+            return "" if self._user is None else find_user(self._user, current_context())
+        except InputError:
+            return ""
+
+
+class GuardedStream(StreamingAgentChatResponse):
+    """A streamed chat response with `metadata`, which LlamaIndex's own lacks."""
+
+    def __init__(self, draft: StreamingAgentChatResponse, metadata: dict[str, Any], **stream: Any) -> None:
+        sources = _without_draft(draft.sources)
+        super().__init__(sources=sources, source_nodes=draft.source_nodes, is_writing_to_memory=False, **stream)
+        self.metadata = metadata
+
+    def __str__(self) -> str:
+        if self.chat_stream is not None and not self.response:
+            for _ in self.response_gen:
+                pass
+        return self.response
+
+
+def _without_draft(outputs: list[Any]) -> list[Any]:
+    """In condense_question mode `sources` holds the query engine's own response, which is the draft."""
+    return [
+        type(output)(content="", tool_name=output.tool_name, raw_input=output.raw_input, raw_output=nodes)
+        if (nodes := getattr(output.raw_output, "source_nodes", None)) is not None
+        else output
+        for output in outputs
+    ]
+
+
+async def _stoppable(draft: StreamingAgentChatResponse) -> AsyncGenerator[str, None]:
+    """The tokens. Closing LlamaIndex's generator waits for the model to finish, so its task is cancelled first."""
+    tokens, task = draft.async_response_gen(), getattr(draft, "awrite_response_to_history_task", None)
+    draft.awrite_response_to_history_task = None
+    try:
+        while True:
+            reader = asyncio.current_task()
+            cancels = reader.cancelling() if reader else 0
+            token = await anext(tokens, None)
+            # On Python 3.11 that generator's `wait_for` swallows a cancellation that comes together with a token.
+            if reader and reader.cancelling() > cancels:
+                raise asyncio.CancelledError
+            if token is None:
+                break
+            yield token
+        if task is not None:
+            await task
+    finally:
+        if task is not None:
+            task.cancel()
+        await tokens.aclose()
+
+
+def _chunks(tokens: Generator[str, None, None]) -> Generator[ChatResponse, None, None]:
+    text = ""
+    with closing(tokens):
+        for token in tokens:
+            text += token
+            yield ChatResponse(message=ChatMessage(role="assistant", content=text), delta=token)
+
+
+async def _achunks(tokens: AsyncGenerator[str, None]) -> AsyncGenerator[ChatResponse, None]:
+    text = ""
+    async with aclosing(tokens):
+        async for token in tokens:
+            text += token
+            yield ChatResponse(message=ChatMessage(role="assistant", content=text), delta=token)

@@ -1,0 +1,203 @@
+"""The rubric and the gate as LlamaIndex evaluators."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
+from llama_index.core.base.response.schema import AsyncStreamingResponse, StreamingResponse
+from llama_index.core.chat_engine.types import StreamingAgentChatResponse
+from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
+from llama_index.core.llms import ChatMessage
+from pydantic import BaseModel, Field
+
+from sayso.errors import InputError
+from sayso.gate import Gate
+from sayso.messages import Message, Source, as_messages, as_sources
+from sayso.models import resolve_model
+from sayso.review import Draft
+from sayso.review.material import evidence_texts
+from sayso.review.results import describe
+from sayso.review.reviewer import logger
+from sayso.review.steps import Call, Steps, arun, run
+from sayso.review.structured import structured_text
+from sayso.rubric import FeedbackPolicy, assess, assess_async, load_rubric
+from sayso_llamaindex._convert import result_messages, to_neutral, to_sources
+
+
+class CitedResult(EvaluationResult):
+    """An `EvaluationResult` that keeps what the base class would discard.
+
+    Attributes:
+        citations: The quotes behind a rubric's scores, or the evidence that decided each of the gate's claims.
+        coverage: How much of the answer a rubric's judge inspected.
+        sayso: The whole assessment or verdict, as plain JSON.
+    """
+
+    citations: list[dict[str, Any]] = Field(default_factory=list)
+    coverage: dict[str, Any] | None = None
+    sayso: dict[str, Any] | None = None
+
+
+class _Evaluator(BaseEvaluator):
+    """It never raises: `BatchEvalRunner` would wait, try twice more, and then lose every other result."""
+
+    def evaluate(
+        self, query: str | None = None, response: Any = None, contexts: Sequence[str] | None = None, **kwargs: Any
+    ) -> CitedResult:
+        return run(self._evaluate(query, response, contexts, kwargs.get("messages")))
+
+    async def aevaluate(
+        self, query: str | None = None, response: Any = None, contexts: Sequence[str] | None = None, **kwargs: Any
+    ) -> CitedResult:
+        return await arun(self._evaluate(query, response, contexts, kwargs.get("messages")))
+
+    def evaluate_response(self, query: str | None = None, response: Any = None, **kwargs: Any) -> CitedResult:
+        return self.evaluate(query, response, **kwargs)
+
+    async def aevaluate_response(self, query: str | None = None, response: Any = None, **kwargs: Any) -> CitedResult:
+        return await self.aevaluate(query, response, **kwargs)
+
+    def _get_prompts(self) -> dict[str, Any]:
+        return {}
+
+    def _update_prompts(self, prompts_dict: dict[str, Any]) -> None:
+        pass
+
+    @abstractmethod
+    def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
+        """The fields of the result."""
+
+    def _evaluate(self, query: Any, response: Any, contexts: Any, messages: Any) -> Steps[CitedResult]:
+        given: dict[str, Any] = {"query": None if query is None else str(query)}
+        try:
+            given["response"] = text = yield from _read(response)
+            sources = _sources(response) if contexts is None else as_sources(contexts)
+            given["contexts"] = None if sources is None else [source.text for source in sources]
+            history = _messages(response, messages)
+            if given["query"] and (history is not None or sources is not None):
+                history = [Message("user", given["query"]), *(history or ())]
+            fields = yield from self._measure(Draft(text, given["query"] or "", history, sources))
+        except Exception as error:
+            logger.warning("An evaluation failed: %s", describe(error))
+            fields = {"invalid_result": True, "invalid_reason": describe(error)}
+        return CitedResult(**given, **fields)
+
+
+class RubricEvaluator(_Evaluator):
+    """Scores an answer from 0 to 10 on cited evidence. A judge that fails gives an invalid result with no score.
+
+    Args:
+        model: The judge: any LlamaIndex LLM, or whatever else `sayso.assess` takes.
+        rubric: A bundled name, a dict, a file or an earlier result.
+        minimum_score: `passing` is whether every dimension reaches this on evidence. Without it, `passing` is None.
+        **options: Passed to `sayso.assess`.
+    """
+
+    def __init__(
+        self, *, model: object, rubric: Any = None, minimum_score: float | None = None, **options: Any
+    ) -> None:
+        if rubric is None and not {"artifact_class", "intent"} & set(options):
+            raise InputError("RubricEvaluator needs a rubric, or an intent and a context to write one from.")
+        self._policy = FeedbackPolicy(minimum_score=minimum_score)
+        loaded = None if rubric is None else load_rubric(rubric)
+        self._options = {**options, "model": resolve_model(model), "rubric": loaded}
+
+    def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
+        found = {"question": draft.question, "sources": evidence_texts(draft)}
+        options: dict[str, Any] = {**self._options, **{key: value for key, value in found.items() if value}}
+        result = yield Call(partial(assess, draft.text, **options), partial(assess_async, draft.text, **options))
+        feedback, detail = result.feedback(self._policy), result.to_dict()
+        citations = [
+            {"dim_id": dimension["dim_id"], **citation}
+            for dimension in detail["evidence_citations"]
+            for citation in dimension["citations"]
+        ]
+        fields = {"feedback": feedback.to_prompt(), "citations": citations, "coverage": detail["coverage"]}
+        fields["sayso"] = detail
+        # An average of the dimensions that happened to be scored cannot be compared with the other rows.
+        if unscored := [score for score in result.per_dim_scores if score.score is None]:
+            reason = "; ".join(dict.fromkeys(score.unscored_reason or "not scored" for score in unscored))
+            return {**fields, "invalid_result": True, "invalid_reason": reason}
+        if self._policy.minimum_score is not None and (feedback.needs_revision or result.coverage.status == "complete"):
+            fields["passing"] = not feedback.needs_revision
+        return {**fields, "score": result.aggregate}
+
+
+class GateEvaluator(_Evaluator):
+    """Scores 1 for PASS and 0 for RISK, with no model. With no contexts and no `messages=`, only wording is read.
+
+    Args:
+        gate: A configured `Gate`.
+    """
+
+    def __init__(self, *, gate: Gate | None = None) -> None:
+        if gate is not None and not isinstance(gate, Gate):
+            raise InputError(f"gate must be a sayso.Gate, not {type(gate).__name__}.")
+        self._gate = gate or Gate()
+
+    def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
+        verdict = yield Call(partial(self._gate.check, draft.text, draft.messages, draft.sources))
+        detail, passing = verdict.to_dict(), verdict.status == "PASS"
+        return {
+            "passing": passing,
+            "score": float(passing),
+            "feedback": "\n".join(f"{claim.text}: {claim.why}" for claim in verdict.findings),
+            "citations": [{"claim": one["text"], **one["evidence"]} for one in detail["claims"] if one["evidence"]],
+            "sayso": detail,
+        }
+
+
+def _read(response: Any) -> Steps[str]:
+    """The text of a response. A stream is read in a way that leaves its text on it, for the next evaluator."""
+    if isinstance(response, AsyncStreamingResponse):
+        yield Call(partial(str, response), response.get_response)
+    elif isinstance(response, StreamingResponse):
+        yield Call(partial(_drain, response))
+    elif isinstance(response, StreamingAgentChatResponse):
+        yield Call(partial(_drain, response), partial(_adrain, response) if response.achat_stream else None)
+    if isinstance(response, StreamingResponse | AsyncStreamingResponse | StreamingAgentChatResponse):
+        if text := getattr(response, "response_txt", None) or getattr(response, "response", None):
+            return str(text)
+        raise InputError("the stream is empty, or was read through its generator, which keeps no text.")
+    value = getattr(response, "response", response)
+    if isinstance(value, ChatMessage):
+        return value.content or ""
+    if not isinstance(value, str | BaseModel):
+        raise InputError(f"there is no answer to evaluate: the response is {type(value).__name__}.")
+    return structured_text(value)
+
+
+def _drain(response: StreamingResponse | StreamingAgentChatResponse) -> None:
+    # The evaluators of a batch run at once, on the same responses.
+    with vars(response).setdefault("_sayso_lock", threading.Lock()):
+        if isinstance(response, StreamingResponse):
+            response.get_response()
+        elif not response.response:
+            list(response.response_gen)
+
+
+async def _adrain(response: StreamingAgentChatResponse) -> None:
+    async with vars(response).setdefault("_sayso_async_lock", asyncio.Lock()):
+        if not response.response:
+            async for _ in response.async_response_gen():
+                pass
+
+
+def _sources(response: Any) -> list[Source] | None:
+    nodes = getattr(response, "source_nodes", None)
+    return None if nodes is None else to_sources(nodes)
+
+
+def _messages(response: Any, given: Any) -> list[Message] | None:
+    """The `messages=` of the call, or else the tool results on an agent's output."""
+    if given is not None:
+        return to_neutral(given) if all(isinstance(item, ChatMessage) for item in given) else as_messages(given)
+    if not isinstance(response, AgentOutput):
+        return None
+    return result_messages(call for call in response.tool_calls if isinstance(call, ToolCallResult))

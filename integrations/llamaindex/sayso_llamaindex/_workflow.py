@@ -1,0 +1,78 @@
+"""The loop as one step of a user's own workflow."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Unpack
+
+from llama_index.core.llms import ChatMessage
+
+from sayso.errors import InputError
+from sayso.messages import Message, Source
+from sayso.review import Draft
+from sayso.review.loop import Loop, raise_risk
+from sayso.review.material import as_data
+from sayso.review.options import Options
+from sayso.review.steps import arun
+from sayso.review.turn import Turn
+from sayso_llamaindex._context import current_context
+from sayso_llamaindex._convert import to_neutral, to_sources, with_system
+from sayso_llamaindex._events import DraftEvent, RepairEvent, ReviewedEvent
+
+
+class ReviewStep:
+    """Reviews a `DraftEvent`: `return await review(ev)`. One instance serves any number of runs at once.
+
+    Args:
+        **options: `on_risk` (by default `annotate`), `memory`, `user` and the other options that all wrappers share.
+            A rubric needs `judge=`. A `user` function is given the `context=` of `begin`.
+    """
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._loop = Loop("llamaindex.workflow", options, has_author=False)
+
+    async def begin(self, question: str, *, messages: Sequence[ChatMessage] = (), context: object = None) -> DraftEvent:
+        """Recall and record corrections. Only a memory or an anchor needs this.
+
+        Returns:
+            An empty draft. Put its `guidance` in the prompt, and return its `redraft` of the model's reply.
+        """
+        history = _conversation(messages, question)
+        turn = await arun(self._loop.begin(history, current_context() if context is None else context))
+        return DraftEvent(text="", question=question, messages=list(messages), turn=vars(turn))
+
+    async def __call__(self, ev: DraftEvent) -> ReviewedEvent | RepairEvent:
+        if not isinstance(ev, DraftEvent):
+            raise InputError(f"ReviewStep takes a DraftEvent, not {type(ev).__name__}.")
+        loop, turn = self._loop, Turn(**deepcopy(ev.turn)) if ev.turn else Turn(ev.question)
+        if loop.guides and not ev.turn:
+            turn.degrade("guidance", "this draft did not come from begin(), so nothing was recalled or restated.")
+        sources = [Source(text) for text in ev.sources if isinstance(text, str)]
+        sources += to_sources(node for node in ev.sources if not isinstance(node, str))
+        draft = Draft(ev.text, ev.question, _conversation(ev.messages, ev.question), sources or None)
+        decision = await arun(loop.judge(turn, draft))
+        if decision.action == "repair":
+            sent_back, prompt = ev.redraft(ev.text, turn=vars(turn)), _repair_prompt(ev, turn, sources)
+            return RepairEvent(draft=sent_back, instruction=turn.instruction, prompt=prompt)
+        await arun(loop.finish(turn, decision.report, ev.text))
+        if decision.action == "raise":
+            raise_risk(decision.report)
+        return ReviewedEvent(text=ev.text if decision.delivers_draft else loop.notice, sayso=decision.report)
+
+
+def _conversation(messages: Sequence[ChatMessage], question: str) -> list[Message]:
+    return to_neutral(_with_question(messages, question))
+
+
+def _with_question(messages: Sequence[ChatMessage], question: str) -> list[ChatMessage]:
+    last = next((message.content for message in reversed(messages) if message.role == "user"), None)
+    return [*messages, ChatMessage(role="user", content=question)] if question and question != last else [*messages]
+
+
+def _repair_prompt(ev: DraftEvent, turn: Turn, sources: Sequence[Source]) -> list[ChatMessage]:
+    prompt = _with_question(ev.messages, ev.question)
+    evidence = f"The sources, as JSON data: {as_data([source.text for source in sources])}" if sources else ""
+    if system := "\n\n".join(filter(None, [evidence, turn.preamble])):
+        prompt = with_system(prompt, system)
+    return [*prompt, ChatMessage(role="assistant", content=ev.text), ChatMessage(role="user", content=turn.instruction)]
