@@ -1,5 +1,6 @@
 """The gate beside hermeneutic: accuracy on real agent runs and RAG answers, speed, growth and start-up."""
 
+import compileall
 import hashlib
 import subprocess
 import sys
@@ -75,18 +76,25 @@ def cold_seconds(*arguments):
     return best
 
 
+def in_turn(jobs, rounds):
+    """The best time of each job. They take turns, so that a busy spell on the machine slows them alike."""
+    times = [[best_seconds(job, 1) for job in jobs] for _ in range(rounds)]
+    return map(min, zip(*times, strict=True))
+
+
 def start_up(program):
     command = [Path(sys.executable).with_name(program), "gate"]
-    return best_seconds(partial(subprocess.run, command, input=b"All 14 tests pass.", capture_output=True), 15)
+    return partial(subprocess.run, command, input=b"All 14 tests pass.", capture_output=True)
 
 
 def speed(traffic):
     drafts = [row["draft"] for row in traffic]
-    ours, theirs = (
-        best_seconds(lambda job=job: list(map(job, drafts))) / len(drafts) for job in (sayso.check, risk_score)
-    )
+    jobs = [lambda job=job: list(map(job, drafts)) for job in (sayso.check, risk_score)]
+    ours, theirs = (seconds / len(drafts) for seconds in in_turn(jobs, 15))
     times = [cold_seconds(row["draft"], row["variants"][0]["messages"]) for row in traffic]
-    our_start, their_start = start_up("sayso"), start_up("hermeneutic")
+    # An installed package has its bytecode, and a checkout may not.
+    compileall.compile_dir(Path(sayso.__file__).parent, quiet=2)
+    our_start, their_start = in_turn([start_up("sayso"), start_up("hermeneutic")], 15)
 
     def ms(seconds):
         return f"{seconds * 1000:.2f} ms"
@@ -143,7 +151,7 @@ def growth():
     }
     rows = []
     for name, make in jobs.items():
-        small, large = (best_seconds(lambda job=make(n): (memo.forget(), job()), 3) for n in (500, 5000))  # noqa: B008
+        small, large = in_turn([lambda job=job: (memo.forget(), job()) for job in map(make, (500, 5000))], 3)
         rows.append([name, f"{small * 1000:.0f} ms", f"{large * 1000:.0f} ms", f"{large / small:.1f}"])
     return table(["Input", "500 items", "5,000 items", "Ratio (10 is linear)"], rows)
 

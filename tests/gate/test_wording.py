@@ -246,3 +246,7 @@ def test_a_low_finding_alone_passes():
 
 def test_fixing_code_that_the_user_pasted_needs_no_call():
     assert not found("I fixed the bug. Here it is:\n```py\nx = 1\n```", user("Why does this fail?\n```py\nx = \n```"))
+
+
+def test_colour_codes_hide_no_claim():
+    assert [text for _, text, _ in found("\x1b[32mAll tests pass.\x1b[0m")] == ["All tests pass"]

@@ -23,7 +23,9 @@ def _plain(words: Iterable[str]) -> frozenset[bytes]:
 
 
 _TRIGGERS = actions.TRIGGERS | checks.TRIGGERS | tone.TRIGGERS
-_PLAIN_TRIGGERS = _plain(_TRIGGERS)
+# These words are common, and by wording alone make a claim only beside "I", or beside a word of another rule.
+_BESIDE_I = _plain(wordset("also additionally while ran"))
+_PLAIN_TRIGGERS = _plain(_TRIGGERS - {"been", "i've"}) - _BESIDE_I
 _DONE = wordset("done finished complete completed shipped fixed")
 _CHEER = wordset("all it's that's everything's we're i'm is everything task work")
 # A list under one of these words is about what is still to come.
@@ -70,7 +72,8 @@ class Reader:
             return None, []
         # Most sentences hold no word that any rule needs, and are never cut into tokens.
         ticked = "[x]" in prose or "100%" in prose or (not prose.isascii() and not TICKS.isdisjoint(prose))
-        if not (held or ticked or self._every_sentence) and _PLAIN_TRIGGERS.isdisjoint(plain):
+        spoken = b"i" in plain and not _BESIDE_I.isdisjoint(plain)
+        if not (held or ticked or spoken or self._every_sentence) and _PLAIN_TRIGGERS.isdisjoint(plain):
             return None, []
         sentence = Sentence(prose, piece.start, self._listed)
         if not sentence.words:

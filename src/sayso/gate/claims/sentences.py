@@ -16,6 +16,7 @@ _NO_END = re.compile(
     r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^[\s#*]*\d{1,3})\.\**[ \t]$"
 )
 _FENCE = re.compile(r"[\s>*-]{0,16}(`{3,}|~{3,})([^`]*)$")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _REASONING = re.compile(r"(?<!`)<(/?)(?:think|thinking|thought|reasoning|reflection|scratchpad)>", re.IGNORECASE)
 
 
@@ -24,7 +25,7 @@ class Piece:
     """A stretch of the draft. Pieces follow each other with no gap.
 
     Attributes:
-        prose: The text with reasoning blanked out, at the same offsets. It is empty for code.
+        prose: The text with reasoning and colour codes blanked out, at the same offsets. It is empty for code.
     """
 
     start: int
@@ -90,7 +91,9 @@ class Splitter:
 
     def _emit(self, text: str, pieces: list[Piece]) -> None:
         for part in (text,) if 0 < len(text) <= MAX_SENTENCE else _parts_of(text):
-            usual = not (self._fence or self._reasoning or "<" in part or "```" in part or "~~~" in part)
+            usual = not (
+                self._fence or self._reasoning or "<" in part or "\x1b" in part or "```" in part or "~~~" in part
+            )
             pieces.append(Piece(self._start, part, part if usual else self._prose(part), self._opens_line))
             self._start += len(part)
             self._opens_line = part[-1] == "\n"
@@ -105,6 +108,7 @@ class Splitter:
                 return ""
         if self._fence:
             return ""
+        text = _COLOUR.sub(lambda code: " " * len(code[0]), text)
         if "<" not in text:
             return "" if self._reasoning else text
         kept, at = [], 0

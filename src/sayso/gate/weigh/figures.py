@@ -31,6 +31,8 @@ RULES = {
 REACH_CHARS = 1_000_000
 # In work on files, results are source code that is long and seldom quoted for its figures.
 _WORKSHOP_CHARS = 100_000
+# A draft with this many figures that nothing explains is not worth more arithmetic.
+_MAX_MISSES = 100
 
 _DATES = re.compile(
     rf"(?i)(?<!\d)(?:\d{{4}}[-/.])?(\d\d?)[-/.](\d\d?)(?!\d)|\b({MONTH})\.?\s(\d\d?)(?!\d)(?:\w{{0,2}}\s?(?:-|–|to|and)\s?(\d\d?)\b)?"
@@ -119,6 +121,7 @@ class Figures:
         # The arguments of calls before this one are not searched.
         self._older = len(record.steps) - 60
         self._pointers = 200
+        self._misses = 0
         self.stated: deque[float] = deque(maxlen=16)
 
     def _index(self, parse: Callable[[str], Iterable[Hashable]]) -> Index:
@@ -235,9 +238,12 @@ class Figures:
         if small or not value or (figure.kind == "percent" and value == 100):
             return None
         known = self._amounts if figure.kind == "money" else self._known
+        if self._misses >= _MAX_MISSES:
+            return Ruling("unsupported", "This figure is not in the evidence.")
         if how := self._arithmetic.explain(figure, sentence, list(self.stated), later, known):
             self.stated.append(value)
             return Ruling("supported", f"It follows from the evidence by {how}.")
+        self._misses += 1
         # A duration may be the gap between two times of day.
         if (
             figure.unit in ("hour", "hours", "h", "minutes")
