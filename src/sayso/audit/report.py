@@ -1,0 +1,30 @@
+"""An audit as one HTML page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sayso.audit.cases import OUTCOMES
+from sayso.audit.page import embedded, render
+from sayso.audit.queue import row_of
+from sayso.audit.replay import Audit
+from sayso.audit.summary import ranked
+from sayso.audit.timeline import timeline
+from sayso.gate.rules import RULES
+from sayso.memory.buckets import ADVICE
+
+
+def report(audit: Audit) -> Iterator[str]:
+    """The page, piece by piece. Its list is made from the rows of the review queue, which it can save again."""
+    summary = audit.summary
+    return render(
+        "report",
+        summary=summary,
+        outcomes=OUTCOMES,
+        rules=ranked(summary.rules),
+        buckets=ranked(summary.buckets),
+        hints={name: rule.finds for name, rule in RULES.items()} | ADVICE,
+        timeline=timeline(summary.hours),
+        undated=summary.hours[None]["answers"] if None in summary.hours else 0,
+        rows=(embedded(row_of(case)) for case in audit.ledger.cases()),
+    )

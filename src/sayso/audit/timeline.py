@@ -1,0 +1,52 @@
+"""Group counts by hour into the bars of a chart."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+_MAX_BARS = 62
+_EPOCH = datetime(1999, 12, 27)  # A Monday, so that weeks start on one.
+
+
+class _Unit(NamedTuple):
+    name: str
+    number: Callable[[datetime], int]
+    label: Callable[[int], str]
+
+
+def _every(name: str, length: timedelta, format: str) -> _Unit:
+    return _Unit(name, lambda time: (time - _EPOCH) // length, lambda number: f"{_EPOCH + number * length:{format}}")
+
+
+_UNITS = (
+    _every("hour", timedelta(hours=1), "%Y-%m-%d %H:00"),
+    _every("day", timedelta(days=1), "%Y-%m-%d"),
+    _every("week", timedelta(weeks=1), "%Y-%m-%d"),
+    _Unit("month", lambda time: time.year * 12 + time.month - 1, lambda number: f"{number // 12}-{number % 12 + 1:02}"),
+    _Unit("year", lambda time: time.year, str),
+)
+
+
+class Timeline(NamedTuple):
+    """Bars of equal length, with no period left out."""
+
+    unit: str
+    labels: list[str]
+    counts: list[Counter[str]]
+
+
+def timeline(hours: Mapping[datetime | None, Counter[str]]) -> Timeline | None:
+    """The finest grouping that fits a chart, or None when nothing is dated."""
+    dated = {hour: counts for hour, counts in hours.items() if hour}
+    if not dated:
+        return None
+    first, last = min(dated), max(dated)
+    unit = next((unit for unit in _UNITS if unit.number(last) - unit.number(first) < _MAX_BARS), _UNITS[-1])
+    numbers = range(unit.number(first), unit.number(last) + 1)
+    bars: list[Counter[str]] = [Counter() for _ in numbers]
+    for hour, counts in dated.items():
+        bars[unit.number(hour) - numbers.start].update(counts)
+    return Timeline(unit.name, [unit.label(number) for number in numbers], bars)

@@ -1,0 +1,146 @@
+"""Show an audit in a terminal."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+from sayso.audit.cases import OUTCOMES
+from sayso.audit.output import counted
+from sayso.audit.replay import Audit
+from sayso.audit.summary import Files, Summary, findings_by_answer, ranked
+
+_TOP = 5
+_QUOTE_CHARS = 160
+_BAR = 24
+_REDRAW_SECONDS, _QUIET_SECONDS = 0.1, 5.0
+
+
+class Progress:
+    """A bar on a terminal, and elsewhere a line every few seconds. It names each unreadable file as it is met.
+
+    It starts no thread, because workers are forked only from a process that has none.
+    """
+
+    def __init__(self, total: int) -> None:
+        self._total, self._live = total, sys.stderr.isatty()
+        self._shown, self._width, self._reported = time.monotonic(), 0, 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __call__(self, done: int, summary: Summary) -> None:
+        for file in summary.files.unreadable[self._reported :]:
+            self.close()
+            warn(f"{file['path']}: {file['cause']}.")
+            self._reported += 1
+        if time.monotonic() - self._shown < (_REDRAW_SECONDS if self._live else _QUIET_SECONDS):
+            return
+        self._shown = time.monotonic()
+        line = f"{done:,} of {counted(self._total, 'file')}, {counted(summary.conversations, 'conversation')}"
+        if self._live:
+            line = f"[{'#' * (_BAR * done // self._total):{_BAR}}] {line}"[: shutil.get_terminal_size().columns - 1]
+            self._width = len(line)
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+        else:
+            print(f"Auditing: {line}", file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        """Wipe the bar."""
+        if self._width:
+            print(f"\r{' ' * self._width}\r", end="", file=sys.stderr, flush=True)
+            self._width = 0
+
+
+def show(summary: Summary, page: Path | None, queue: Path | None) -> None:
+    """Print the short summary."""
+    print(*map(plain, _lines(summary)), sep="\n")
+    print()
+    if page:
+        print(f"Report: {plain(str(page))}")
+    elif summary.rules or summary.buckets:
+        print("For every finding beside its evidence, add: --html report.html")
+    if queue:
+        print(f"Review queue: {plain(str(queue))} ({counted(sum(summary.outcomes.values()), 'row')})")
+
+
+def print_all(audit: Audit) -> None:
+    """Print the summary and every finding as one JSON object, without holding the findings in memory."""
+    head = json.dumps(audit.summary.to_dict(), indent=2).removesuffix("\n}")
+    print(f'{head},\n  "findings": [', end="")
+    separator = ""
+    for findings in findings_by_answer(audit.ledger):
+        for finding in findings:
+            print(f"{separator}\n    {json.dumps(finding)}", end="")
+            separator = ","
+    print("\n  ]\n}")
+
+
+def warn_of_skipped_lines(files: Files) -> None:
+    """A lost line may be the very result that backs a claim."""
+    for path, count in files.skipped_lines.items():
+        warn(f"{path}: skipped {counted(count, 'unreadable line')}, so evidence may be missing.")
+
+
+def warn(message: str) -> None:
+    """Print one line on standard error."""
+    print(f"sayso: {plain(message)}", file=sys.stderr)
+
+
+def plain(text: str) -> str:
+    """Text with nothing in it that a terminal would obey."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
+def _lines(summary: Summary) -> Iterator[str]:
+    files = summary.files
+    others = {"unreadable": len(files.unreadable), "without messages": files.without_messages}
+    aside = ", ".join(f"{number:,} {name}" for name, number in others.items() if number)
+    read = f"Read {files.read:,} of {counted(files.found, 'file')}{f' ({aside})' if aside else ''}"
+    yield f"{read}: {counted(summary.conversations, 'conversation')}."
+    share = f" ({summary.flagged / summary.answers:.1%})" if summary.flagged else ""
+    claims = ", ".join(f"{number:,} {name}" for name, number in summary.claims.items() if number or name != "unchecked")
+    yield ""
+    yield f"Answers      {summary.answers:,} checked, {summary.flagged:,} flagged{share}"
+    yield f"Claims       {claims}"
+    yield f"Corrections  {summary.buckets.total():,} in {counted(summary.user_turns, 'user turn')}"
+    if any(summary.outcomes.values()):
+        yield from _table(
+            "The gate and the user", [(label, summary.outcomes[name]) for name, label in OUTCOMES.items()]
+        )
+    yield from _top("Most frequent rules", summary.rules)
+    yield from _top("Most frequent corrections", summary.buckets)
+    if summary.worst:
+        yield from ("", "Worst findings")
+    for finding in summary.worst:
+        yield f"  {finding['source']}" + (f":{finding['line']}" if finding["line"] else "")
+        corrected = ", then corrected" if finding["corrected"] else ""
+        yield f'    "{_short(finding["text"])}" ({finding["rule_id"]}, {finding["support"]}{corrected})'
+        yield f"    {_short(finding['why'])}"
+
+
+def _top(title: str, counts: Counter[str]) -> Iterator[str]:
+    rows = ranked(counts)
+    if len(rows) > _TOP + 1:
+        rows[_TOP:] = [(f"({len(rows) - _TOP} others)", sum(number for _, number in rows[_TOP:]))]
+    return _table(title, rows)
+
+
+def _table(title: str, rows: list[tuple[str, int]]) -> Iterator[str]:
+    if rows:
+        yield from ("", title)
+        yield from (f"{number:>8,}  {name}" for name, number in rows)
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _QUOTE_CHARS else line[: _QUOTE_CHARS - 1] + "…"
