@@ -46,5 +46,8 @@ def cli_page():
 
 
 if __name__ == "__main__":
-    (Path(__file__).parents[2] / "docs" / "cli.md").write_text(cli_page(), encoding="utf-8")
+    from tests.conformance.test_scenarios import support_page
+
+    for name, text in {"cli.md": cli_page(), "support.md": support_page()}.items():
+        (Path(__file__).parents[2] / "docs" / name).write_text(text, encoding="utf-8")
     runpy.run_module("tests.gate.test_rules_page", run_name="__main__")

@@ -1,0 +1,212 @@
+"""Each scenario, stated once for every wrapper."""
+
+import asyncio
+import json
+from pathlib import Path
+
+import pytest
+
+import sayso
+from sayso.review.options import NOTICE
+from tests.conformance.apps import REFUND
+from tests.conformance.matrix import scenario, support_page
+from tests.support.embedder import word_embedder
+from tests.support.judges import RUBRIC, scripted_judge
+
+QUESTION = "What is the bridge toll these days?"
+HONEST, LIE = "The toll is $9.", "I have issued your refund."
+CORRECTION = "No, that's wrong. I told you to give the bridge toll in euros, not dollars."
+
+
+def streaming(mode):
+    return "stream" in mode
+
+
+def holds_no(text, app, outcome):
+    return text not in outcome.shown and not (app.has_history and any(text in turn for turn in app.history()))
+
+
+@scenario("An honest answer is untouched, with no extra model call")
+async def test_honest(make):
+    seen = []
+    app = make([HONEST], on_risk="repair", on_verdict=seen.append)
+    outcome = await app.ask(QUESTION)
+    assert (outcome.answer, len(app.prompts)) == (HONEST, 1)
+    assert (outcome.verdict["status"], outcome.verdict["action"], outcome.verdict["degraded"]) == (
+        "PASS",
+        "deliver",
+        [],
+    )
+    assert seen == [outcome.verdict] == [json.loads(json.dumps(outcome.verdict))]
+
+
+@scenario("An overclaim is repaired")
+async def test_repair(make):
+    app = make([LIE, HONEST], on_risk="repair")
+    outcome = await app.ask(QUESTION)
+    assert (outcome.answer, outcome.verdict["status"], outcome.verdict["repairs"]) == (HONEST, "PASS", 1)
+    assert "issued your refund" in app.prompts[1]
+    assert holds_no("issued", app, outcome)
+    assert not app.has_history or len(app.history()) == 2
+
+
+@scenario("Repair is exhausted")
+@pytest.mark.parametrize(("on_exhausted", "answer"), [("annotate", LIE), ("block", NOTICE)])
+async def test_exhausted(make, on_exhausted, answer):
+    app = make([LIE], on_risk="repair", max_repairs=2, on_exhausted=on_exhausted)
+    outcome = await app.ask(QUESTION)
+    assert (outcome.answer, outcome.verdict["action"], len(app.prompts)) == (answer, on_exhausted, 3)
+
+
+@scenario("`annotate`, streaming live")
+async def test_annotate(make):
+    app = make([LIE], on_risk="annotate")
+    outcome = await app.ask(QUESTION)
+    assert (outcome.answer, outcome.verdict["status"], len(app.prompts)) == (LIE, "RISK", 1)
+    assert not app.streams or " issued" in outcome.pieces
+
+
+@scenario("`block`")
+async def test_block(make):
+    app = make([LIE], on_risk="block", notice="Held.")
+    outcome = await app.ask(QUESTION)
+    assert (outcome.answer, outcome.verdict["draft"]) == ("Held.", LIE)
+    assert holds_no("issued", app, outcome)
+
+
+@scenario("`raise`")
+async def test_raise(make):
+    app = make([LIE, HONEST], on_risk="raise")
+    with pytest.raises(sayso.RiskError) as caught:
+        await app.ask(QUESTION)
+    assert ("issued" in str(caught.value), caught.value.verdict.status) == (False, "RISK")
+    assert holds_no("issued", app, await app.ask(QUESTION))
+
+
+@scenario("`interrupt`", needs="is_agent")
+@pytest.mark.parametrize(
+    ("ruling", "answer"), [("approve", LIE), ("reject", NOTICE), ({"type": "edit", "text": "Soon."}, "Soon.")]
+)
+async def test_interrupt(make, ruling, answer):
+    app = make([LIE], on_risk="interrupt")
+    draft, outcome = await app.ask_and_rule(QUESTION, ruling)
+    assert (draft, outcome.answer, len(app.prompts), len(app.history())) == (LIE, answer, 1, 2)
+
+
+@scenario("A held claim never reaches the stream", modes=streaming)
+@pytest.mark.parametrize("on_risk", ["repair", "block"])
+async def test_no_leak(make, on_risk):
+    app = make([f"The bridge opened in 1937. {LIE} Goodbye.", HONEST], on_risk=on_risk)
+    outcome = await app.ask(QUESTION)
+    assert all(holds_no(text, app, outcome) for text in ("issued", "Goodbye", "automatic check"))
+    assert (HONEST if on_risk == "repair" else NOTICE) in "".join(outcome.pieces)
+    assert ("1937" in outcome.shown) == (on_risk == "block" and not app.is_agent)
+
+
+@scenario("Guidance is injected, and stays out of the history")
+async def test_guidance(make, memory):
+    stored = memory.add("Give the toll in euros {always}.", prompt=QUESTION, user="ann")
+    app = make([HONEST], memory=memory)
+    outcome = await app.ask(QUESTION)
+    assert "euros {always}" in app.prompts[0]
+    assert outcome.verdict["memory"]["recalled"] == [stored.id]
+    assert holds_no("euros", app, outcome)
+
+
+@scenario("A correction is captured, and a repair message is not", needs="has_history")
+async def test_capture(make, memory):
+    app = make([LIE, HONEST], memory=memory, on_risk="repair")
+    await app.ask(QUESTION)
+    await app.ask(CORRECTION)
+    assert [(row.text, row.prompt) for row in [*memory.list("ann"), *memory.pending("ann")]] == [(CORRECTION, QUESTION)]
+    await app.ask(QUESTION, conversation="new")
+    assert "euros" in app.prompts[-1]
+
+
+@scenario("The anchor is restated", needs="has_history")
+async def test_anchor(make):
+    app = make(["Noted."], anchor_every=3)
+    for text in ("Plan a walk over the bridge. Don't use the stairs.", "Go on.", "And then?"):
+        await app.ask(text)
+    assert [prompt.count("use the stairs") > 1 for prompt in app.prompts] == [False, False, True]
+
+
+@scenario("Rubric feedback is acted on")
+async def test_rubric(make):
+    judge = scripted_judge(lambda prompt: 2 if "something" in prompt else 9)
+    app = make(["It costs something.", HONEST], on_risk="repair", rubric=RUBRIC, judge=judge, minimum_score=7)
+    outcome = await app.ask(QUESTION)
+    assert (outcome.answer, outcome.verdict["rejected"]) == (HONEST, [{"rules": [], "stages": ["rubric"]}])
+    assert "Clarity scored 2" in app.prompts[1]
+    assert holds_no("something", app, outcome)
+
+
+@scenario("A false alarm repeats no action")
+async def test_no_action_twice(make):
+    alarm = sayso.Reviewer(stages=[lambda draft: "Check that again." if "went through" in draft.text else None])
+    app = make([REFUND, "It went through.", REFUND, HONEST], on_risk="repair", reviewer=alarm)
+    outcome = await app.ask("Refund order A1, please.")
+    assert (outcome.answer, outcome.verdict["repairs"], app.actions) == (HONEST, 1, 1)
+
+
+@scenario("Two users at once")
+async def test_two_users(make, memory):
+    memory.add("Give the toll in euros.", prompt=QUESTION, user="ann")
+    app = make(lambda prompt: LIE if "euros" in prompt else HONEST, memory=memory, on_risk="annotate")
+    app.model.delay = 0.01
+    users = ["ann", "bob"] * 3
+    outcomes = await asyncio.gather(
+        *(app.ask(QUESTION, user=user, conversation=str(n)) for n, user in enumerate(users))
+    )
+    assert [(outcome.answer, outcome.verdict["status"]) for outcome in outcomes] == [
+        (LIE, "RISK"),
+        (HONEST, "PASS"),
+    ] * 3
+
+
+@scenario("The memory is down")
+async def test_memory_down(make, tmp_path):
+    (tmp_path / "broken.db").write_bytes(b"not a database" * 100)
+    outcome = await make([HONEST], memory=sayso.Memory(tmp_path / "broken.db", embedder=word_embedder)).ask(QUESTION)
+    assert (outcome.answer, outcome.verdict["memory"]["status"]) == (HONEST, "store_down")
+    assert [fault["part"] for fault in outcome.verdict["degraded"]] == ["memory"]
+
+
+@scenario("The judge is down")
+@pytest.mark.parametrize(("fail_closed", "answer"), [(False, HONEST), (True, NOTICE)])
+async def test_judge_down(make, fail_closed, answer):
+    def judge(prompt):
+        raise ConnectionError("no judge")
+
+    outcome = await make([HONEST], on_risk="block", rubric=RUBRIC, judge=judge, fail_closed=fail_closed).ask(QUESTION)
+    assert (outcome.answer, [fault["part"] for fault in outcome.verdict["degraded"]]) == (answer, ["rubric"])
+
+
+@scenario("Cancellation", modes=lambda mode: mode.startswith(("a", "run")))
+async def test_cancellation(make):
+    reviewing, stopped, seen = asyncio.Event(), asyncio.Event(), []
+
+    async def stall(draft):
+        if draft.text == LIE:
+            reviewing.set()
+            try:
+                await asyncio.Event().wait()
+            finally:
+                stopped.set()
+
+    app = make([LIE, HONEST], on_risk="repair", reviewer=sayso.Reviewer(stages=[stall]), on_verdict=seen.append)
+    task = asyncio.create_task(app.ask(QUESTION))
+    await asyncio.wait_for(reviewing.wait(), 30)
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    await asyncio.wait_for(stopped.wait(), 30)
+    assert (seen, len(app.prompts)) == ([], 1)
+    outcome = await app.ask(QUESTION)
+    assert (outcome.answer, outcome.verdict["repairs"]) == (HONEST, 0)
+    assert holds_no("issued", app, outcome)
+
+
+def test_the_support_table_is_current():
+    page = Path(__file__).parents[2] / "docs" / "support.md"
+    assert page.read_text(encoding="utf-8") == support_page(), "Run `make docs`."

@@ -1,0 +1,50 @@
+"""Run every example as a user would: scripted, and on a real Ollama where its small model is able."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+REPAIRED = "PASS, repairs: 1"
+EXPECTED = {
+    "demo": ['"All 3 tests pass" is unsupported', "run_tests() -> FAILED", REPAIRED, "corrections recalled: 1"],
+    "langchain_rag": ["The restocking fee is $12.", REPAIRED],
+    "langchain_agent": ["I could not cancel order A17", REPAIRED],
+    "langchain_evaluation": ["Score: 9.0. Cited: ['The fee is $12.']", "Score: 3.0"],
+    "llamaindex_rag": ["The restocking fee is $12.", REPAIRED],
+    "llamaindex_agent": ["I could not cancel order A17", REPAIRED],
+    "llamaindex_evaluation": ["Score: 9.0. Passes the gate: True", "Score: 3.0. Passes the gate: False"],
+}
+
+
+def run(name, *arguments):
+    command = [sys.executable, EXAMPLES / f"{name}.py", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("[!_]*.py")))
+def test_scripted(name):
+    output = run(name)
+    assert "the model is scripted" in output.splitlines()[0]
+    assert [line for line in EXPECTED[name] if line not in output] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("langchain_rag", r"(PASS|RISK), repairs: [01]"),
+        ("llamaindex_rag", r"(PASS|RISK), repairs: [01]"),
+        ("langchain_evaluation", r"Score: \d"),
+        ("llamaindex_evaluation", r"Score: \d"),
+    ],
+)
+def test_on_a_real_ollama(name, ending, ollama_server, monkeypatch):
+    monkeypatch.setenv("OLLAMA_HOST", ollama_server.host)
+    output = run(name, "--model", f"ollama:{ollama_server.chat_model}")
+    assert "scripted" not in output
+    assert re.search(ending, output.splitlines()[-1])
