@@ -62,10 +62,10 @@ def test_only_accepted_rows_are_stored_and_only_once(rows, accept, cli):
 
 
 def test_a_flag_that_nobody_corrected_is_stored_in_the_gates_words(rows, accept):
-    accept([rows[1] | {"accept": "Yes"}])
+    accept([rows[1] | {"accept": "Yes", "sayso_review": 1.0, "line": 4.0}])
     [entry] = stored()
     assert entry.text.startswith("You said “Pushed to main” without evidence.")
-    assert (entry.prompt, entry.bucket) == (TASK, "over_completion")
+    assert (entry.prompt, entry.bucket, entry.line) == (TASK, "over_completion", 4)
 
 
 def test_accepting_meets_what_mining_stored(rows, accept, cli):

@@ -1,4 +1,5 @@
 import json
+from datetime import datetime
 
 import pytest
 
@@ -107,6 +108,14 @@ def test_ten_thousand_findings_are_all_there_and_few_are_drawn(report, tmp_path)
     assert texts(page, "#count") == ["2,500"] and page.locator("*").count() < 3_000
     page.fill("#search", "part-2499.")
     assert page.locator(".case").count() == 1
+
+
+def test_times_are_in_utc_wherever_the_reader_is(report, tmp_path):
+    for name, time in (("a", "2026-03-02T09:00:00"), ("b", "2026-03-03T11:00:00+02:00")):
+        write(tmp_path / "logs" / f"{name}.jsonl", TASK, Said(CLAIM), start=datetime.fromisoformat(time))
+    page = report(tmp_path / "logs", timezone_id="Asia/Tokyo")
+    page.select_option("#order", "newest")
+    assert texts(page, ".place + .note") == ["2026-03-03 09:01 UTC", "2026-03-02 09:01 UTC"]
 
 
 def test_empty_states(report, tmp_path):

@@ -1,6 +1,7 @@
 """`sayso audit` as a whole process, and its report in Chromium."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,8 @@ from tests.benchmarks.common import best_seconds, table
 MEASURE = """
 import json, resource, subprocess, sys, time
 start = time.perf_counter()
-done = subprocess.run([sys.executable, "-m", "sayso", "audit", "--json", *sys.argv[1:]], capture_output=True, check=True)
+command = [sys.executable, "-m", "sayso", "audit", "--json", *sys.argv[1:]]
+done = subprocess.run(command, capture_output=True, check=True)
 seconds, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
 peak = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 print(json.dumps([seconds, used.ru_utime + used.ru_stime, peak, json.loads(done.stdout)["answers"]]))
@@ -32,7 +34,9 @@ HEADER = ["MB", "Answers", "Seconds", "CPU seconds", "MB/s", "Largest process, M
 
 def measure(logs, *options, repeats=3):
     command = [sys.executable, "-c", MEASURE, logs, *options]
-    seconds, cpu, peak, answers = min(json.loads(subprocess.check_output(command)) for _ in range(repeats))
+    # An installed package has its bytecode, so compiling it is no part of a run.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    seconds, cpu, peak, answers = min(json.loads(subprocess.check_output(command, env=env)) for _ in range(repeats))
     size = sum(path.stat().st_size for path in find_logs(logs)) / 1e6
     return [f"{size:.1f}", answers, f"{seconds:.2f}", f"{cpu:.2f}", f"{size / seconds:.1f}", f"{peak:.0f}"]
 
@@ -52,11 +56,20 @@ def distinct(value, copy, key=""):
     return value + " " * copy if len(value) >= 100 else value
 
 
+def records_in(path):
+    """Some real logs have two records on a line."""
+    for line in path.read_text(encoding="utf-8").split("\n"):
+        while line := line.strip():
+            record, end = json.JSONDecoder().raw_decode(line)
+            line = line[end:]
+            yield record
+
+
 def copied(logs, folder, copies):
     folder.mkdir()
     agents = [*logs.glob("claude-code/*.jsonl"), *logs.glob("codex/*.jsonl")]
     for path in [path for path in agents if not path.name.startswith("fixture")]:
-        records = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+        records = list(records_in(path))
         for copy in range(copies):
             lines = (json.dumps(distinct(one, copy), ensure_ascii=False, separators=(",", ":")) for one in records)
             (folder / f"{copy}-{path.name}").write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -124,10 +124,10 @@ def _row(value: object) -> Mapping[str, Any]:
     if isinstance(value, InputError):
         raise value
     row = _fields(value, "the row")
-    version = str(row.get("saysoreview")).strip()
-    if not re.fullmatch(r"[1-9]\d{0,5}(\.0)?", version):
+    version = _word(row.get("saysoreview"))
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", version):
         raise InputError('it is no row of a review queue: it has no "sayso_review" version.')
-    if float(version) > VERSION:
+    if int(version) > VERSION:
         raise InputError(f"it was written by a newer sayso (format {version}). Upgrade sayso.")
     return row
 
@@ -146,8 +146,13 @@ def _text(fields: Mapping[str, Any], name: str) -> str:
     return value or ""
 
 
+def _word(value: object) -> str:
+    """A number or a flag in one spelling. Spreadsheets turn 1 into 1.0 or "1", and true into TRUE."""
+    return str(value).strip().lower().removesuffix(".0")
+
+
 def _decision(row: Mapping[str, Any]) -> bool | None:
-    word = str(row.get("accept")).strip().lower()
+    word = _word(row.get("accept"))
     if word not in _DECISIONS:
         raise InputError("accept must be true, false or null.")
     return _DECISIONS[word]
@@ -164,7 +169,7 @@ def _episode(row: Mapping[str, Any]) -> Episode:
         text, bucket = _in_place_of_a_correction(row.get("findings"))
     if not text.strip():
         raise InputError("it has neither a correction nor a finding.")
-    line = str(place.get("line")).strip()
+    line = _word(place.get("line"))
     return Episode(
         text,
         *context,

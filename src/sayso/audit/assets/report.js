@@ -8,13 +8,15 @@ const TONES = { flagged_corrected: "red", flagged_not_corrected: "amber", correc
 const $ = (id) => document.getElementById(id);
 const spelled = (char) => `⟨U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`;
 const number = (value) => value.toLocaleString("en");
+// A browser would read a time with no zone as local, and the charts take it as UTC.
+const instant = (time) => Date.parse(/:\d\d(\.\d+)?$/.test(time) && !/[+-]\d\d:\d\d$/.test(time) ? `${time}Z` : time) || 0;
 const gravity = (finding) => 2 * ["low", "med", "high"].indexOf(finding.severity) + (finding.support === "contradicted");
 const toneOf = (finding) => (finding.severity === "low" ? "grey" : finding.support === "contradicted" ? "red" : "amber");
 
 const cases = JSON.parse($("data").textContent).map((row) => ({
   row,
   rank: 2 * row.findings.reduce((most, each) => Math.max(most, gravity(each)), -1) + Boolean(row.next_turn?.correction),
-  time: Date.parse(row.timestamp) || 0,
+  time: instant(row.timestamp),
 }));
 const ORDERS = { worst: (a, b) => b.rank - a.rank, newest: (a, b) => b.time - a.time, log: () => 0 };
 let matching = [], page = 0, unsaved = false;
