@@ -233,3 +233,30 @@ async def test_rubric_feedback_is_acted_on_and_the_judge_never_streams(stream):
     agent = create_agent(Scripted(replies=reply), middleware=[SaysoMiddleware(rubric=RUBRIC, minimum_score=7)])
     assert [message.text for message, _ in await stream(agent, ASK, stream_mode="messages")] == ["Clear words."]
     assert len(judge.prompts) == 4
+
+
+@either_order
+def test_an_outage_notice_does_not_pass_for_a_repair(order):
+    middleware = [ModelRetryMiddleware(initial_delay=0), SaysoMiddleware(on_exhausted="block")][::order]
+    result = create_agent(Scripted(replies=[LIE, OSError("down")]), middleware=middleware).invoke(ASK)
+    assert (result["messages"][-1].text, result["sayso"]["degraded"][0]["reason"]) == (NOTICE, "OSError: down")
+
+
+async def test_silence_does_not_pass_for_a_repair(invoke):
+    result = await invoke(create_agent(Scripted(replies=[LIE, " "]), middleware=[SaysoMiddleware()]), ASK)
+    assert (result["messages"][-1].text, result["sayso"]["status"]) == (LIE, "RISK")
+
+
+async def test_an_agent_that_is_a_tool_of_another_streams_no_draft(stream):
+    inner = create_agent(Scripted(replies=[LIE, HONEST]), middleware=[SaysoMiddleware()])
+
+    @tool
+    def ask_colleague() -> str:
+        """Hand the task on."""
+        return inner.invoke(ASK)["messages"][-1].text
+
+    outer = create_agent(
+        Scripted(replies=[call("ask_colleague"), "Noted."]), [ask_colleague], middleware=[SaysoMiddleware()]
+    )
+    streamed = str(await stream(outer, ASK, stream_mode=["messages", "updates"], subgraphs=True))
+    assert (LIE in streamed, HONEST in streamed) == (False, True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -16,8 +16,11 @@ from langchain_core.tools import BaseTool
 AnyRunnable = Runnable[Any, Any]
 
 # Where LangChain's containers keep their parts: sequences, maps, bindings, fallbacks, branches, routers, functions.
-_PARTS = ("steps", "steps__", "mapper", "bound", "runnable", "fallbacks", "branches", "default", "runnables", "deps")
 _WRAPPED = ("bound", "runnable", "default")
+_STAND_INS = ("fallbacks", "alternatives")
+_PARTS = ("steps", "steps__", "mapper", "branches", *_WRAPPED, *_STAND_INS, "runnables", "deps")
+# The keys that mark a tool as the application's own function, in each provider's form.
+_FUNCTION_KEYS = {"function", "parameters", "input_schema", "function_declarations", "toolSpec"}
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,17 @@ class Writer:
     def bare(self) -> BaseLanguageModel[Any] | None:
         return unwrap_model(self.model)
 
+    @property
+    def provider_tools(self) -> list[Mapping[str, Any]]:
+        """The bound tools that the provider runs by itself, before anyone sees the call."""
+        bound = [vars(part).get("kwargs", {}).get("tools") or () for part in _layers(self.model)]
+        return [tool for tools in bound for tool in tools if isinstance(tool, dict) and not _FUNCTION_KEYS & set(tool)]
+
     def described_by(self, serialized: object) -> bool:
         """Whether this is the model that reported a call with that description."""
-        return self.bare is not None and serialized is not None and vars(self.bare).get("_serialized") is serialized
+        return serialized is not None and any(
+            vars(part).get("_serialized") is serialized for part in _layers(self.model)
+        )
 
     def parse(self, reply: Any) -> Any:
         """Only parsers are run again. Any other step might be an action."""
@@ -47,8 +58,23 @@ def unwrap_model(runnable: object) -> BaseLanguageModel[Any] | None:
     if isinstance(runnable, BaseLanguageModel):
         return runnable
     fields = vars(runnable)
-    inner = next((fields[name] for name in _WRAPPED if isinstance(fields.get(name), Runnable)), None)
-    return unwrap_model(inner) if inner is not None and "branches" not in fields else None
+    inner = next(_parts(fields, _WRAPPED), None)
+    # A fallback that is a whole chain might act, so a repair must not be able to reach it.
+    if inner is None or "branches" in fields or any(unwrap_model(part) is None for part in _parts(fields, _STAND_INS)):
+        return None
+    return unwrap_model(inner)
+
+
+def is_graph(runnable: object) -> bool:
+    """Whether it is a compiled LangGraph, which is known without importing langgraph."""
+    return any(kind.__name__ == "PregelProtocol" for kind in type(runnable).__mro__)
+
+
+def ends_in_graph(runnable: AnyRunnable) -> bool:
+    """Whether its stream is a graph's, whose chunks are events and not pieces of the output."""
+    if isinstance(runnable, RunnableSequence):
+        return ends_in_graph(runnable.last)
+    return is_graph(runnable) or any(map(ends_in_graph, _parts(vars(runnable), _WRAPPED)))
 
 
 def walk(runnable: AnyRunnable, seen: set[int] | None = None) -> Iterator[AnyRunnable]:
@@ -76,6 +102,16 @@ def find_writers(chain: AnyRunnable) -> list[Writer]:
     ]
     placed = {id(writer.model) for writer in writers}
     return [*(Writer(part) for part in parts if id(part) not in placed and unwrap_model(part) is not None), *writers]
+
+
+def _layers(model: AnyRunnable) -> Iterator[AnyRunnable]:
+    yield model
+    for part in _parts(vars(model), (*_WRAPPED, *_STAND_INS)):
+        yield from _layers(part)
+
+
+def _parts(fields: Mapping[str, Any], names: Sequence[str]) -> Iterator[AnyRunnable]:
+    return _runnables([fields.get(name) for name in names])
 
 
 def _is_parser(step: object) -> bool:

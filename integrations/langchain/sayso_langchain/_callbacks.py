@@ -63,6 +63,7 @@ class GateCallbackHandler(BaseCallbackHandler):
         self, serialized: Any, inputs: Any, *, run_id: UUID, parent_run_id: UUID | None = None, **kwargs: Any
     ) -> None:
         recorder = self._enter(run_id, parent_run_id)
+        recorder.on_chain_start(serialized, inputs, **kwargs)
         if parent_run_id is None:
             recorder.add_documents(documents_in(inputs))
 
@@ -121,7 +122,7 @@ class GateCallbackHandler(BaseCallbackHandler):
         call = recorder.model_calls.get(run_id)
         if call is None or call.reply is None or getattr(call.reply, "tool_calls", None):
             return
-        draft = Draft(text_of(call.reply), "", recorder.evidence(call), list(recorder.sources) or None)
+        draft = Draft(text_of(call.reply), "", recorder.evidence(call), recorder.sources(call))
         turn = Turn()
         report = {**run(self._loop.judge(turn, draft)).report, "run_id": str(run_id)}
         run(self._loop.finish(turn, report, draft.text))

@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.callbacks import adispatch_custom_event, dispatch_custom_event
 from langchain_core.language_models import BaseLLM
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 
 from sayso.errors import SaysoError
@@ -17,13 +17,14 @@ from sayso.messages import Message
 from sayso.review import Draft
 from sayso.review.loop import Decision, Loop, raise_risk
 from sayso.review.options import KEY
+from sayso.review.reviewer import is_large
 from sayso.review.steps import Call, Steps
 from sayso.review.turn import Turn
 from sayso_langchain._anatomy import Writer
-from sayso_langchain._convert import repair_messages, text_of, with_text
+from sayso_langchain._convert import offered_call, repair_messages, text_of
 from sayso_langchain._guidance import GuidedChain
 from sayso_langchain._recorder import ModelCall, Recorder
-from sayso_langchain._shapes import Answer, attach, conversation_in, documents_in, value_text
+from sayso_langchain._shapes import Answer, attach, conversation_in, documents_in, value_text, with_words
 
 
 class ChainRun:
@@ -60,6 +61,14 @@ class ChainRun:
         draft = self._draft("", self._recorder.author_of(""))
         return self._loop.stream(draft.messages, draft.sources)
 
+    def gate_is_slow(self) -> bool:
+        """Whether the evidence is too much to weigh sentences against on an event loop."""
+        return self._loop.streams_sentences and is_large(self._draft("", self._recorder.author_of("")))
+
+    def last_reply(self) -> BaseMessage | None:
+        call = self._recorder.author_of("")
+        return call.reply if call else None
+
     def conclude(self, output: Any) -> Steps[tuple[Decision, Any]]:
         """Returns the decision, and the output to deliver."""
         loop, turn = self._loop, self._turn
@@ -69,24 +78,37 @@ class ChainRun:
             self._recorder.add_documents(documents_in(dict(enumerate(output.values()))))
         call = self._recorder.author_of(answer.text)
         yield from self._capture_from(call)
-        original = answer
+        first = answer.text
 
         def rewrite() -> Steps[Draft]:
             nonlocal answer
-            answer = yield from self._rewrite(original, call)
+            answer = yield from self._rewrite(answer, self._call_to_repair(answer) or call)
             return self._draft(answer.text, call)
 
-        decision = yield from loop.settle(turn, self._draft(answer.text, call), rewrite)
+        decision = yield from loop.settle(turn, self._draft(first, call), rewrite)
         yield from announce(loop, turn, decision, self._outer)
         if not decision.delivers_draft:
             answer = answer.withheld(decision.review, loop.notice)
+        if answer.text != first:
+            answer = answer.without(first, self._given)
         return decision, attach(answer.output, decision.report)
 
     def _draft(self, text: str, call: ModelCall | None) -> Draft:
-        messages = self._recorder.evidence(call, self._conversation)
+        recorder = self._recorder
+        # Parallel models each wrote a part of the answer, from a prompt of their own.
+        beside = [
+            part for other in recorder.authors_of(text) if other is not call for part in recorder.prompt_of(other)
+        ]
+        told = [Message("system", part.content) for part in beside if part.role in ("system", "user") and not part.kind]
+        messages = [*told, *recorder.evidence(call, self._conversation)]
         writers = self._writers_of(call)
         author = writers[-1].bare if writers else None
-        return Draft(text, self._turn.question, messages, list(self._recorder.sources) or None, author=author)
+        return Draft(text, self._turn.question, messages, recorder.sources(call), author=author)
+
+    def _call_to_repair(self, answer: Answer) -> ModelCall | None:
+        """Among the calls that wrote an answer, one whose own words are disputed."""
+        authors = self._recorder.authors_of(answer.text)
+        return next((call for call in authors if any(words in call.text for words in self._turn.disputed)), None)
 
     def _writers_of(self, call: ModelCall | None) -> Sequence[Writer]:
         return [writer for writer in self._writers if call and writer.described_by(call.serialized)] or self._writers
@@ -106,19 +128,23 @@ class ChainRun:
         if call is None or call.reply is None:
             raise SaysoError("the chain made no model call that could be repeated.")
         writer, old = self._fitting_writer(answer, call, call.reply)
-        prompt = [*call.prompt, *repair_messages(self._turn.draft, self._turn.instruction)]
+        if acting := [tool.name for tool in map(offered_call, writer.provider_tools) if not self._loop.may_run(tool)]:
+            raise SaysoError(f"the provider could run {', '.join(acting)} again. Pass a repair_model without it.")
+        # The model is shown its own reply, since it must answer in the form that the parsers expect.
+        prompt = [*call.prompt, *repair_messages(call.text or self._turn.draft, self._turn.instruction)]
         model, config = writer.model, Recorder().attached(self._outer, mute=True)
-        new = writer.parse((yield Call(partial(model.invoke, prompt, config), partial(model.ainvoke, prompt, config))))
+        reply = yield Call(partial(model.invoke, prompt, config), partial(model.ainvoke, prompt, config))
+        new = writer.parse(reply)
         if getattr(new, "tool_calls", None):
             raise SaysoError("the model asked for a tool instead of restating, and the call was dropped.")
         if not value_text(new).strip():
             raise SaysoError("the model gave no text.")
+        call.replies.append(reply if isinstance(reply, BaseMessage) else AIMessage(reply))
         if _same(old, answer.output) and not isinstance(old, str):
             return Answer.locate(new, self._given, self._answer_key)
         if _same(old, answer.value):
             return answer.replaced(new)
-        text = answer.text.replace(value_text(old).strip(), value_text(new).strip())
-        return answer.replaced(with_text(answer.value, text) if isinstance(answer.value, BaseMessage) else text)
+        return answer.replaced(with_words(answer.value, value_text(old).strip(), value_text(new).strip()))
 
     def _fitting_writer(self, answer: Answer, call: ModelCall, reply: BaseMessage) -> tuple[Writer, Any]:
         """The writer whose parsed reply is the answer, or can be found in it, and that parsed reply."""
@@ -130,7 +156,7 @@ class ChainRun:
             except Exception:
                 continue
             text = value_text(old).strip()
-            in_text = isinstance(answer.value, str | BaseMessage) and text and text in answer.text
+            in_text = text and value_text(with_words(answer.value, text, "")) != answer.text
             if in_text or _same(old, answer.output) or _same(old, answer.value):
                 return writer, old
         raise SaysoError("steps after the model changed its text, and only parsers are safe to run again.")

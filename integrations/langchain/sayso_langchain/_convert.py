@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from langchain_core.documents import Document
@@ -45,6 +45,13 @@ def to_neutral(messages: Iterable[BaseMessage]) -> list[Message]:
 
 def tool_calls(message: AIMessage) -> tuple[ToolCall, ...]:
     return tuple(ToolCall(call["id"] or "", call["name"], call["args"]) for call in message.tool_calls)
+
+
+def offered_call(tool: Mapping[str, Any]) -> ToolCall:
+    """A call to a tool that is offered to a model as a dict, in any provider's form."""
+    function = tool.get("function")
+    named = function if isinstance(function, dict) else tool
+    return ToolCall("", str(named.get("name") or tool.get("type") or next(iter(tool), "")))
 
 
 def to_source(document: Document) -> Source:

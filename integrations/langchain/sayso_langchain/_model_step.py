@@ -20,7 +20,15 @@ from sayso.review.options import KEY
 from sayso.review.steps import Call, Steps
 from sayso.review.structured import structured_text, withhold
 from sayso_langchain import _ledger
-from sayso_langchain._convert import add_to_system, repair_messages, text_of, to_neutral, tool_calls, with_text
+from sayso_langchain._convert import (
+    add_to_system,
+    offered_call,
+    repair_messages,
+    text_of,
+    to_neutral,
+    tool_calls,
+    with_text,
+)
 from sayso_langchain._recorder import Recorder
 from sayso_langchain._state import AgentTurn
 
@@ -42,13 +50,14 @@ class ModelStep:
 
     def steps(self) -> Steps[ExtendedModelResponse[Any]]:
         response = yield from self._respond()
-        self._update["sayso_turn"] = self._turn.pack()
+        if (packed := self._turn.pack()) != self._state.get("sayso_turn"):
+            self._update["sayso_turn"] = packed
         if entries := _ledger.new_entries(self._ledger, self._state["messages"]):
             self._update["sayso_ledger"] = entries
         structured = self._structured if self._turn.held else None
         if structured is not self._state.get("sayso_structured"):
             self._update["sayso_structured"] = structured
-        return ExtendedModelResponse(response, Command(update=self._update))
+        return ExtendedModelResponse(response, Command(update=self._update) if self._update else None)
 
     def _respond(self) -> Steps[Response]:
         loop, turn = self._loop, self._turn
@@ -73,11 +82,21 @@ class ModelStep:
                 if ruling == "give_up":
                     return (yield from self._give_up())
                 continue
-            decision = yield from loop.judge(turn, self._draft(response))
+            draft = self._draft(response)
+            if turn.repairing and (cause := self._no_answer(draft, response)):
+                turn.degrade("repair", cause)
+                return (yield from self._give_up())
+            decision = yield from loop.judge(turn, draft)
             if decision.action != "repair":
                 return self._conclude(decision, response)
             self._hold(response)
             turn.after = self._request.messages[-1].id if self._request.messages else None
+
+    def _no_answer(self, draft: Draft, response: Response) -> BaseException | str | None:
+        """Why a reply is no answer. Silence, or retry middleware's word on an outage, would pass for a repair."""
+        if self._recorder.error and not self._recorder.model_calls:
+            return self._recorder.error
+        return None if draft.text.strip() or response.structured_response is not None else "the model gave no text."
 
     def _give_up(self) -> Steps[Response]:
         """End a repair on the draft that began it. The lookups made since may have borne it out."""
@@ -120,7 +139,7 @@ class ModelStep:
         at = len(messages) if turn.refused else next(followed, len(messages))
         messages[at:at] = repair_messages(turn.draft, turn.instruction)
         # A provider runs its own tools before any middleware sees the call, so those must not be on offer.
-        tools = [tool for tool in request.tools if not isinstance(tool, dict) or self._loop.may_run(_as_call(tool))]
+        tools = [tool for tool in request.tools if not isinstance(tool, dict) or self._loop.may_run(offered_call(tool))]
         return request.override(messages=messages, tools=tools)
 
     def _call(self, request: ModelRequest[Any]) -> Call:
@@ -155,7 +174,7 @@ class ModelStep:
         text = f"{text}\n\n{structured_text(structured)}".strip() if structured is not None else text
         history = self._history()
         messages = [*self._instructions(history), *history, *to_neutral([reply])[:-1]]
-        return Draft(text, self._turn.question, messages, self._recorder.sources or None, author=self._request.model)
+        return Draft(text, self._turn.question, messages, self._recorder.sources(), author=self._request.model)
 
     def _instructions(self, history: list[Message]) -> list[Message]:
         """The system prompt, and whatever else other middleware told the model without putting it in the history."""
@@ -186,9 +205,3 @@ def _without_narration(response: Response) -> Response:
     """Words beside a call made during a repair would tell the user about a draft that they never saw."""
     result: list[BaseMessage] = [with_text(m, "") if isinstance(m, AIMessage) else m for m in response.result]
     return ModelResponse(result, response.structured_response)
-
-
-def _as_call(tool: dict[str, Any]) -> ToolCall:
-    function = tool.get("function")
-    named = function if isinstance(function, dict) else tool
-    return ToolCall("", str(named.get("name") or tool.get("type") or next(iter(tool), "")))

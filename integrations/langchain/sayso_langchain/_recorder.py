@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
@@ -15,6 +15,7 @@ from langchain_core.runnables import RunnableConfig
 
 from sayso.messages import Message, Source, ToolCall, parse_arguments, result_text
 from sayso_langchain._convert import text_of, to_neutral, to_source
+from sayso_langchain._shapes import documents_in
 
 # LangGraph keeps runs with this tag out of `stream_mode="messages"`.
 NOSTREAM = "nostream"
@@ -26,11 +27,24 @@ _ECHO_CHARS = 20
 
 @dataclass
 class ModelCall:
-    """One call to a model. `serialized` is the description that the model gave of itself."""
+    """One call to a model.
+
+    Attributes:
+        serialized: The description that the model gave of itself.
+        replies: Its reply, then those of any repairs.
+    """
 
     serialized: dict[str, Any] | None
     prompt: list[BaseMessage]
-    reply: BaseMessage | None = None
+    replies: list[BaseMessage] = field(default_factory=list)
+
+    @property
+    def reply(self) -> BaseMessage | None:
+        return self.replies[-1] if self.replies else None
+
+    @property
+    def text(self) -> str:
+        return text_of(self.reply).strip() if self.reply else ""
 
 
 class Recorder(BaseCallbackHandler):
@@ -40,14 +54,12 @@ class Recorder(BaseCallbackHandler):
 
     def __init__(self) -> None:
         self.model_calls: dict[UUID, ModelCall] = {}
-        self.sources: list[Source] = []
+        self.error: BaseException | None = None
         self.not_evidence: list[str] = []
+        self._retrieved: dict[Source, None] = {}
+        self._shown: list[Document] = []
         self._running: dict[UUID, ToolCall] = {}
         self._finished: list[tuple[ToolCall, Message]] = []
-
-    @property
-    def ignore_chain(self) -> bool:
-        return True
 
     def attached(self, config: RunnableConfig, *, mute: bool) -> RunnableConfig:
         """A config that reports here. The muting tag rides on the callbacks, so it covers a model swapped in later."""
@@ -58,22 +70,36 @@ class Recorder(BaseCallbackHandler):
             callbacks.add_tags([NOSTREAM])
         return {**config, "callbacks": callbacks}
 
+    def authors_of(self, answer: str) -> list[ModelCall]:
+        """The calls whose replies are in an answer, the latest first."""
+        calls = list(self.model_calls.values())[::-1]
+        return [call for call in calls if call.text and call.text in answer]
+
     def author_of(self, answer: str) -> ModelCall | None:
         """The call that wrote an answer: the last whose reply is in it, or else the last of all."""
-        calls = list(self.model_calls.values())[::-1]
-        wrote = (call for call in calls if call.reply and (text := text_of(call.reply).strip()) and text in answer)
-        return next(wrote, calls[0] if calls else None)
+        return next(iter(self.authors_of(answer) or list(self.model_calls.values())[-1:]), None)
 
     def prompt_of(self, call: ModelCall) -> list[Message]:
         """What the model was told, less what sayso added and what other models in this run made up."""
-        others = [other.reply for other in list(self.model_calls.values()) if other is not call and other.reply]
-        cuts = [*self.not_evidence, *(text for reply in others if len(text := text_of(reply).strip()) > _ECHO_CHARS)]
-        prompt = to_neutral(call.prompt)
-        for index, message in enumerate(prompt):
-            for cut in cuts:
-                if cut and message.role in ("system", "user") and cut in message.content:
-                    prompt[index] = message = replace(message, content=message.content.replace(cut, "").strip())
-        return prompt
+        cuts = self._cuts(call)
+        return [
+            replace(message, content=_cut(message.content, cuts))
+            if cuts and message.role in ("system", "user")
+            else message
+            for message in to_neutral(call.prompt)
+        ]
+
+    def sources(self, call: ModelCall | None = None) -> list[Source] | None:
+        """The retrieved documents or, where a plain function did the search, the context that a prompt was given."""
+        if self._retrieved or not self._shown:
+            return list(self._retrieved) or None
+        cuts = self._cuts(call)
+        shown = dict.fromkeys(map(to_source, list(self._shown)))
+        return [replace(source, text=text) for source in shown if (text := _cut(source.text, cuts))] or None
+
+    def _cuts(self, call: ModelCall | None) -> list[str]:
+        others = (other.text for other in list(self.model_calls.values()) if other is not call)
+        return [*filter(None, self.not_evidence), *(text for text in others if len(text) > _ECHO_CHARS)]
 
     def evidence(self, call: ModelCall | None, otherwise: Sequence[Message] = ()) -> list[Message]:
         """That call's prompt, then the tool runs that the prompt does not already show."""
@@ -82,9 +108,13 @@ class Recorder(BaseCallbackHandler):
         for tool_call, result in list(self._finished):
             if tool_call.id not in shown:
                 messages += [Message("assistant", "", (tool_call,)), result]
-        if call and call.reply:
-            messages += to_neutral([call.reply])[:-1]
+        for reply in call.replies if call else ():
+            messages += to_neutral([reply])[:-1]
         return messages
+
+    def on_chain_start(self, serialized: Any, inputs: Any, **kwargs: Any) -> None:
+        if kwargs.get("run_type") == "prompt":
+            self._shown += [document for document in documents_in(inputs) if not document.metadata.get(CORRECTION)]
 
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
@@ -97,21 +127,21 @@ class Recorder(BaseCallbackHandler):
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         if (call := self.model_calls.get(run_id)) and response.generations and response.generations[0]:
             generation = response.generations[0][0]
-            call.reply = getattr(generation, "message", None) or AIMessage(generation.text)
+            call.replies = [getattr(generation, "message", None) or AIMessage(generation.text)]
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         self.model_calls.pop(run_id, None)
+        self.error = error
 
     def on_retriever_end(self, documents: Sequence[Document], **kwargs: Any) -> None:
         self.add_documents(documents)
 
     def add_documents(self, documents: Sequence[Document]) -> None:
-        known = set(self.sources)
         for document in documents:
             if document.metadata.get(CORRECTION):
                 self.not_evidence.append(document.page_content)
-            elif (source := to_source(document)) not in known:
-                self.sources.append(source)
+            else:
+                self._retrieved[to_source(document)] = None
 
     def on_tool_start(
         self,
@@ -138,3 +168,10 @@ class Recorder(BaseCallbackHandler):
     def _finish(self, run_id: UUID, text: str, *, failed: bool) -> None:
         if call := self._running.pop(run_id, None):
             self._finished.append((call, Message("tool", text, (), call.id, call.name, failed or None)))
+
+
+def _cut(text: str, cuts: Sequence[str]) -> str:
+    for cut in cuts:
+        if cut in text:
+            text = text.replace(cut, "").strip()
+    return text

@@ -11,6 +11,7 @@ from langchain_core.runnables import AddableDict
 from sayso.gate import GateStream
 from sayso.review.loop import Decision, Loop
 from sayso.review.options import KEY
+from sayso.review.relay import TextRelay
 from sayso_langchain._convert import with_text
 from sayso_langchain._shapes import ANSWER_KEYS, attach, is_carried
 
@@ -21,20 +22,21 @@ class Relay:
     def __init__(
         self, loop: Loop, open_gate: Callable[[], GateStream], given: object = None, answer_key: str | None = None
     ) -> None:
-        self._loop, self._open_gate, self._given = loop, open_gate, given
+        self._loop, self._given = loop, given
         self._key = answer_key or ANSWER_KEYS[0]
+        self._text = TextRelay(loop, open_gate)
         self._chunks: list[Any] = []
-        self._gate: GateStream | None = None
-        self._gate_failed = False
-        self._fed: list[str] = []
-        self._released = 0
         self._last_text_chunk: Any = None
         self._sent_keys: set[str] = set()
 
     @property
     def output(self) -> Any:
-        """What `invoke` would have returned."""
-        return merge(self._chunks)
+        """The whole output. Where a generator yields other things among its text, the text is the answer."""
+        return merge(list(filter(_is_text, self._chunks)) or self._chunks)
+
+    def has_text(self, chunk: Any) -> bool:
+        """Whether a chunk holds a piece of the answer's text."""
+        return _is_text(chunk.get(self._key) if isinstance(chunk, AddableDict) else chunk)
 
     def feed(self, chunk: Any) -> list[Any]:
         self._chunks.append(chunk)
@@ -56,23 +58,24 @@ class Relay:
         """The last chunks. `final` is the whole output as the decision left it, with the verdict attached."""
         if not self._loop.holds:
             return self._verdict_alone(decision, final)
+        # What came among the text was not checked and may quote it, so it goes out only with the first draft.
+        intact = decision.delivers_draft and not decision.report["repairs"] and any(map(_is_text, self._chunks))
+        return [*self._rest(decision, final), *(chunk for chunk in self._chunks if intact and not _is_text(chunk))]
+
+    def _rest(self, decision: Decision, final: Any) -> list[Any]:
+        if isinstance(final, AddableDict):
+            final = AddableDict({key: value for key, value in final.items() if key not in self._sent_keys})
         if self._last_text_chunk is None:
-            if isinstance(final, AddableDict):
-                final = AddableDict({key: value for key, value in final.items() if key not in self._sent_keys})
             return [final]
-        text = "".join(self._fed)
-        rest = text[self._released :]
-        if not decision.delivers_draft:
-            cleared = text[: self._released]
-            rest = (" " if cleared and not cleared[-1].isspace() else "") + self._loop.notice
-        last = self._like_last(rest)
+        # The reviewed text can have line breaks between blocks that the tokens did not have.
+        unsent = self._text.text.removeprefix(self._text.released)
+        last = self._like_last(unsent if decision.delivers_draft else self._text.rest(decision))
         if isinstance(final, Mapping):
-            held = {key: value for key, value in final.items() if key not in self._sent_keys}
-            return [AddableDict({**held, self._key: last})]
+            return [AddableDict({**final, self._key: last})]
         return [attach(last, decision.report)] if last else []
 
     def _verdict_alone(self, decision: Decision, final: Any) -> list[Any]:
-        last = self._chunks[-1] if self._chunks else None
+        last = next(filter(_is_text, reversed(self._chunks)), self._chunks[-1] if self._chunks else None)
         if isinstance(last, AddableDict):
             return [AddableDict({KEY: decision.report})]
         if isinstance(last, BaseMessageChunk):
@@ -81,30 +84,16 @@ class Relay:
         return [final] if isinstance(last, Mapping) else []
 
     def _cleared(self, chunk: Any) -> list[Any]:
-        if not isinstance(chunk, str | BaseMessageChunk):
+        if not _is_text(chunk):
             return []
         text = chunk if isinstance(chunk, str) else str(chunk.text)
         if text or self._last_text_chunk is None:
             self._last_text_chunk = chunk
-        self._fed.append(text)
-        cleared = self._pass_gate(text) if text else ""
-        self._released += len(cleared)
+        cleared = self._text.feed(text)
         if isinstance(chunk, str):
             return [cleared] if cleared else []
         # `close` sends the chunk that ends the message.
         return [with_text(chunk, cleared).model_copy(update={"chunk_position": None})]
-
-    def _pass_gate(self, text: str) -> str:
-        if self._gate_failed:
-            return ""
-        try:
-            # By the first token the model has its prompt, so retrieval and tools are done.
-            self._gate = self._gate or self._open_gate()
-            return self._gate.feed(text)
-        except Exception:
-            # The rest is held for the review of the whole text, which reports the fault.
-            self._gate_failed = True
-            return ""
 
     def _like_last(self, text: str) -> Any:
         model = self._last_text_chunk
@@ -112,6 +101,10 @@ class Relay:
             return text
         blocks = model.content if isinstance(model.content, str) else model.content[-1:]
         return with_text(AIMessageChunk(content=blocks, id=model.id, chunk_position="last"), text)
+
+
+def _is_text(chunk: object) -> bool:
+    return isinstance(chunk, str | BaseMessageChunk)
 
 
 def merge(chunks: Sequence[Any]) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.documents import Document
-from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import AddableDict
 
@@ -15,11 +15,11 @@ from sayso.errors import InputError
 from sayso.messages import Message
 from sayso.review import Review
 from sayso.review.options import KEY, Report
-from sayso.review.structured import structured_text, withhold
+from sayso.review.structured import map_strings, structured_text, withhold
 from sayso_langchain._convert import text_of, to_neutral
 
 QUESTION_KEYS = ("question", "input", "query", "prompt", "message")
-ANSWER_KEYS = ("answer", "output", "result", "response", "text", "messages")
+ANSWER_KEYS = ("answer", "output", "result", "response", "text", "parsed", "messages")
 SOURCE_KEYS = ("context", "sources", "documents", "docs", "source_documents")
 
 
@@ -69,9 +69,35 @@ def is_carried(key: str, value: object, given: object) -> bool:
 
 
 def value_text(value: object) -> str:
-    if isinstance(value, BaseMessage):
-        return text_of(value)
-    return value if isinstance(value, str) else structured_text(value)
+    return structured_text(_plain(value))
+
+
+def with_words(value: Any, old: str, new: str) -> Any:
+    """A copy with some text replaced, wherever it stands."""
+    return _restored(value, map_strings(_plain(value), lambda text: text.replace(old, new)))
+
+
+def _plain(value: Any) -> Any:
+    """The value with each message as its text, so that ids and metadata do not pass for the model's words."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return text_of(value) if isinstance(value, BaseMessage) else value
+
+
+def _restored(value: Any, plain: Any) -> Any:
+    """The reverse of `_plain`, with whatever changes were made to the text."""
+    if isinstance(value, Mapping):
+        return {key: _restored(item, plain[key]) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_restored(*pair) for pair in zip(value, plain, strict=True)]
+    if not isinstance(value, BaseMessage):
+        return plain
+    if plain == text_of(value):
+        return value
+    # Reasoning, in blocks or in the extra fields, tends to hold the old text too.
+    return value.model_copy(update={"content": plain, "additional_kwargs": {}})
 
 
 @dataclass(frozen=True)
@@ -93,7 +119,7 @@ class Answer:
         if answer_key is not None and answer_key not in output:
             raise InputError(f"answer_key is {answer_key!r}, but the output's keys are {list(output)}.")
         written = {key: value for key, value in output.items() if not is_carried(key, value, given)}
-        key = answer_key or next((key for key in ANSWER_KEYS if key in written), None)
+        key = answer_key or next((key for key in ANSWER_KEYS if written.get(key) is not None), None)
         if key is None:
             return cls(output, written)
         return cls(output, output[key][-1] if _is_transcript(output[key]) else output[key], key)
@@ -114,10 +140,21 @@ class Answer:
         )
 
     def withheld(self, review: Review, notice: str) -> Answer:
-        if isinstance(self.value, BaseMessage):
-            # Reasoning, in blocks or in the extra fields, tends to hold the draft too.
-            return self.replaced(self.value.model_copy(update={"content": notice, "additional_kwargs": {}}))
-        return self.replaced(withhold(self.value, review, notice))
+        return self.replaced(_restored(self.value, withhold(_plain(self.value), review, notice)))
+
+    def without(self, draft: str, given: object) -> Answer:
+        """With this answer in place of the copies of a rejected draft under other keys, such as a raw message."""
+        if self.key is None or not draft.strip():
+            return self
+        others = {
+            key: with_words(value, draft.strip(), self.text)
+            for key, value in self.output.items()
+            if key != self.key and not is_carried(key, value, given) and draft.strip() in value_text(value)
+        }
+        if self.key == "parsed" and isinstance(self.output.get("raw"), AIMessage):
+            # There the draft is JSON, or the arguments of a tool call.
+            others["raw"] = AIMessage(self.text, id=self.output["raw"].id)
+        return Answer(_updated(self.output, others), self.value, self.key)
 
 
 def attach(output: Any, report: Report) -> Any:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import json
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NotRequired
@@ -44,7 +43,7 @@ class AgentTurn(Turn):
 
     def pack(self) -> str:
         """An opaque string. The `updates` and `values` streams show private keys, and must not show a held draft."""
-        return _FORMAT + base64.b64encode(zlib.compress(json.dumps(vars(self), default=str).encode(), 1)).decode()
+        return _FORMAT + base64.b64encode(json.dumps(vars(self), default=str).encode()).decode()
 
     @classmethod
     def of(cls, state: Mapping[str, Any]) -> AgentTurn:
@@ -52,4 +51,4 @@ class AgentTurn(Turn):
         packed = state.get("sayso_turn") or ""
         if not packed.startswith(_FORMAT):
             return cls(number=0)
-        return cls(**json.loads(zlib.decompress(base64.b64decode(packed.removeprefix(_FORMAT)))))
+        return cls(**json.loads(base64.b64decode(packed.removeprefix(_FORMAT)).decode()))

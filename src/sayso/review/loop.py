@@ -154,13 +154,14 @@ class Loop:
         turn.review_seconds += time.perf_counter() - started
         if turn.repairing:
             record_repair(turn.rejected[-1], review, time.time() - turn.sent_back_at)
-        turn.draft, turn.instruction, turn.lookups, turn.refused = "", "", 0, False
+        turn.draft, turn.instruction, turn.disputed, turn.lookups, turn.refused = "", "", [], 0, False
         action = "deliver" if review.status == "PASS" else self.on_risk
         if action == "repair" and not (can_repair and review.repairable and len(turn.rejected) < self.max_repairs):
             action = self.on_exhausted
         if action == "repair":
             turn.rejected.append(review.summary())
             turn.draft, turn.instruction = draft.text, f"{_FRAME}\n\n{review.to_prompt()}"
+            turn.disputed = [finding.text for finding in review.verdict.findings]
             turn.sent_back_at = time.time()
         report = {**review.to_dict(), "action": action, "repairs": len(turn.rejected), "rejected": [*turn.rejected]}
         report["degraded"] += turn.degraded

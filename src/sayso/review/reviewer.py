@@ -21,7 +21,7 @@ from sayso.review.steps import Call, Steps, arun, call_function, run
 logger = logging.getLogger("sayso")
 
 # Below this much text the gate takes less time than a hop to a worker thread is worth.
-_INLINE_CHARS = 100_000
+_INLINE_CHARS = 20_000
 
 
 class Reviewer:
@@ -139,7 +139,7 @@ class Reviewer:
         if self._gate:
             try:
                 check = partial(self._gate.check, draft.text, draft.messages, draft.sources)
-                verdict = check() if _size(draft) < _INLINE_CHARS else (yield Call(check))
+                verdict = (yield Call(check)) if is_large(draft) else check()
                 risk = verdict.status == "RISK"
                 result = StageResult("revise" if risk else "ship", verdict.to_prompt() if risk else "", name="gate")
                 review = replace(review, verdict=verdict, stages=(result,))
@@ -175,9 +175,10 @@ def _draft(text: str, messages: MessagesLike | None, sources: SourcesLike | None
     return Draft(text, question, history, None if sources is None else as_sources(sources))
 
 
-def _size(draft: Draft) -> int:
+def is_large(draft: Draft) -> bool:
+    """Whether checking it could stall an event loop."""
     messages = sum(len(message.content) for message in draft.messages or ())
-    return len(draft.text) + messages + sum(len(source.text) for source in draft.sources or ())
+    return len(draft.text) + messages + sum(len(source.text) for source in draft.sources or ()) >= _INLINE_CHARS
 
 
 def _failure(name: str, error: Exception) -> StageResult:

@@ -21,7 +21,7 @@ def structured_text(value: object) -> str:
         found.append(text)
         return text
 
-    _map_strings(value, note)
+    map_strings(value, note)
     return _BETWEEN.join(found)
 
 
@@ -37,24 +37,25 @@ def withhold(value: Any, review: Review, notice: str) -> Any:
         start += len(text) + len(_BETWEEN)
         return notice if risky else text
 
-    return _map_strings(value, hide)
+    return map_strings(value, hide)
 
 
-def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of the same type, with each string changed."""
     if isinstance(value, Enum):
         return value
     if isinstance(value, str):
         return change(value)
     if isinstance(value, Mapping):
-        return {key: _map_strings(item, change) for key, item in value.items()}
+        return {key: map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        items = [_map_strings(item, change) for item in value]
+        items = [map_strings(item, change) for item in value]
         return items if isinstance(value, list) else tuple(items)
     if is_dataclass(value) and not isinstance(value, type):
         duplicate = copy.copy(value)
         for field in fields(value):
-            object.__setattr__(duplicate, field.name, _map_strings(getattr(value, field.name), change))
+            object.__setattr__(duplicate, field.name, map_strings(getattr(value, field.name), change))
         return duplicate
     if hasattr(type(value), "model_fields"):
-        return value.model_copy(update={name: _map_strings(item, change) for name, item in value})
+        return value.model_copy(update={name: map_strings(item, change) for name, item in value})
     return value

@@ -21,6 +21,7 @@ class Turn:
         memory: What the memory did, for the result.
         rejected: A summary of each draft that was sent back.
         draft, instruction: The draft under repair, and what its author is told about it.
+        disputed: The words of that draft's findings.
         lookups: Rounds of tool calls made during this repair.
         refused: Whether a call was already refused during this repair.
     """
@@ -38,6 +39,7 @@ class Turn:
     refused: bool = False
     sent_back_at: float = field(default_factory=time.time)
     review_seconds: float = 0.0
+    disputed: list[str] = field(default_factory=list)
 
     @property
     def repairing(self) -> bool:
