@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 import json
+import time
 
+from sayso import telemetry
 from sayso._files import read_text
 from sayso.cli._io import print_json, read_input
 from sayso.errors import InputError
@@ -33,7 +35,10 @@ def run(args: argparse.Namespace) -> int:
     messages = None if args.messages is None else _read_messages(args.messages)
     sources = args.source and [Source(read_text(path), path) for path in args.source]
     draft = read_input(args.draft)
+    started = time.perf_counter()
     verdict = gate.check(draft, messages, sources)
+    if telemetry.is_on():
+        telemetry.record_verdict("cli.gate", verdict.to_dict(), seconds=time.perf_counter() - started, text=draft)
     if args.json:
         print_json(verdict.to_dict())
     else:

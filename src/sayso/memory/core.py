@@ -8,12 +8,14 @@ import json
 import logging
 import math
 import os
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from sayso import telemetry
 from sayso.errors import InputError, SaysoError
 from sayso.memory import guidance, transfer
 from sayso.memory.buckets import BUCKETS
@@ -152,6 +154,7 @@ class Memory:
         if not isinstance(prompt, str):
             raise InputError(f"prompt must be a string, not {type(prompt).__name__}.")
         _require("k", k, 1, MAX_K)
+        started = time.perf_counter()
         try:
             result = self._search.run(prompt, [user, TEAM] if team else [user], k, wait=wait)
         except StoreError as error:
@@ -160,6 +163,8 @@ class Memory:
             logger.warning("Recall is degraded (%s). %s", result.status, result.reason)
         if result.status != "empty":
             self._last_fault = result.status
+        fields = {"status": result.status, "matches": len(result.matches)}
+        telemetry.record("recall", fields, seconds=time.perf_counter() - started, text=prompt)
         return replace(result, guidance=guidance.write_guidance(result.matches, self._max_chars))
 
     def list(
