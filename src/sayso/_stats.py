@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +16,7 @@ from sayso.telemetry import FORMAT_VERSION
 MAX_LINE_BYTES = 64 << 20
 
 # Every record starts so. A quote within a text is escaped, so no text can hold it.
-_START = b'{"version":'
+_START = re.compile(rb'(?=\{"version":)')
 _NEEDED: dict[str, dict[str, type]] = {
     "verdict": {"status": str},
     "repair": {"cleared": bool},
@@ -121,10 +122,10 @@ def _rows(path: str) -> Iterator[object]:
             if line.isspace():
                 continue
             # A writer that died or ran out of disk leaves half a line, and the next record is appended to it.
-            if (row := _parse(line)) is None and (at := line.rfind(_START)) > 0:
-                yield _parse(line[:at])
-                row = _parse(line[at:])
-            yield row
+            if (row := _parse(line)) is None:
+                yield from (_parse(piece) for piece in _START.split(line) if piece.strip())
+            else:
+                yield row
 
 
 def _parse(data: bytes) -> object:

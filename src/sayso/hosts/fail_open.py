@@ -55,6 +55,7 @@ def serve(hook: Hook, seconds: float = DEADLINE_SECONDS) -> None:
     except BaseException as error:
         log(f"the hook did nothing more: {type(error).__name__}: {error}")
     reply({})
+    gc.freeze()  # Or Python would go through them all on its way out.
     if collecting:
         gc.enable()
 

@@ -49,10 +49,10 @@ def _with_prompt(conversation: Conversation, words: str) -> Conversation | None:
     """The conversation ending in this prompt, which the log may hold already. None if the log says it is the host's."""
     interrupted = False
     for at, message in reversed(list(enumerate(conversation.messages))):
-        if message.role == "assistant":
-            break
-        if message.role == "user" and message.content == words:
+        if message.role == "user" and message.content == words and not interrupted:
             return replace(conversation, messages=conversation.messages[: at + 1])
+        if message.role != "system":
+            break
         if message.kind == "notice":
             # A notice is cut short when a log is read without its tools.
             if message.content == words or (len(message.content) > 100 and words.startswith(message.content)):

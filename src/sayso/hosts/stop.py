@@ -56,15 +56,10 @@ def last_answer(payload: Payload) -> tuple[str, Sequence[Message]]:
     for patience in (0, LAG_SECONDS):
         time.sleep(patience)
         messages = read_session(payload, tools=True).messages
-        at = _last(messages, "assistant", "tool")
-        logged = messages[at].content.strip() if at is not None and _is_answer(messages[at]) else ""
-        if not given:
-            # Older versions of Claude Code give no answer. A logged one that something follows is an earlier one.
-            later = messages[(at or 0) + 1 :]
-            is_current = not any(each.role == "user" or is_send_back(each.content) for each in later)
-            return logged if is_current else "", messages[:at]
-        if logged == given and not any(is_send_back(each.content) for each in messages[at:]):
-            return given, messages[:at]
+        logged, at = _logged_answer(messages)
+        # Older versions of Claude Code give no answer in the payload.
+        if not given or logged == given:
+            return logged, messages[:at]
         if not _awaits_results(messages):
             return given, messages
     raise InputError("the transcript does not hold the results of the last tool calls yet.")
@@ -109,6 +104,16 @@ def _plain(text: str) -> str:
 
 def _is_answer(message: Message) -> bool:
     return message.role == "assistant" and not message.tool_calls
+
+
+def _logged_answer(messages: Sequence[Message]) -> tuple[str, int]:
+    """The log's last answer and its place. One that the person or a send-back has followed is an earlier one."""
+    for at in reversed(range(len(messages))):
+        if _is_answer(message := messages[at]):
+            return message.content.strip(), at
+        if message.role != "system" or is_send_back(message.content):
+            break
+    return "", len(messages)
 
 
 def _last(messages: Sequence[Message], *roles: str) -> int | None:

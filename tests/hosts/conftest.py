@@ -1,0 +1,1 @@
+from tests.hosts.machine import project  # noqa: F401
