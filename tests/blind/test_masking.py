@@ -74,3 +74,10 @@ def test_any_span_maps_to_the_text_that_it_came_from(text, data):
     assert 0 <= first <= last <= len(text)
     for plain in re.finditer(r"[^\[\]NAME123\n]+", masked.text):
         assert text[slice(*masked.original_span(*plain.span()))] == plain[0]
+
+
+def test_a_name_is_hidden_inside_a_camel_case_word():
+    text = "AsyncOpenAIClient, ChatGPT, myAnn; not Annual, ANNUAL or HannAh."
+    masked = mask(text, ["openai", "GPT", "Ann"])
+    assert masked.text == "Async[NAME1]Client, Chat[NAME2], my[NAME3]; not Annual, ANNUAL or HannAh."
+    assert text[slice(*masked.original_span(5, 12))] == "OpenAI"

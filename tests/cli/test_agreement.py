@@ -47,6 +47,12 @@ def test_a_result_of_hermes_rubric_is_compared_and_unscored_dimensions_are_left_
     assert done.code == 0 and "Kappa, quadratic  1.00" in done.out and "unsteady" in done.out
 
 
+def test_the_report_does_not_overwrite_a_set(cli):
+    Path("a.json").write_text(saved := json.dumps(results([3])))
+    done = cli("agreement", "a.json", "a.json", "--out", "a.json")
+    assert (done.code, Path("a.json").read_text()) == (1, saved) and "overwrite" in done.err
+
+
 def test_kappa_at_its_ends():
     assert kappa([(5, 5)] * 3) == kappa([(1, 1), (9, 9)], "quadratic") == 1
     assert kappa([(5, 6)] * 3) == 0 and kappa([(0, 10), (10, 0)], "linear") == -1

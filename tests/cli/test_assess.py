@@ -38,6 +38,7 @@ def test_the_table_shows_scores_citations_clamps_and_rejections(assess):
 
 
 def test_the_flags_of_hermes_rubric_work(assess):
+    assert assess("--version").out.startswith("sayso ")
     judge = scripted_judge()
     done = assess(
         *("--target", "report.md", "--intent", "Is it solid?", "--context", "notes.md", "--target-type", "memo"),
@@ -81,6 +82,7 @@ HALF = ['{"clarity": 9}', "no"]
         (["--context", "gone.md"], {}, 1, "gone.md"),
         (["--source", "gone.md"], {}, 1, "gone.md"),
         (["--out", "report.md"], {}, 1, "overwrite"),
+        (["--out", "rubric.json"], {}, 1, "overwrite"),
         (["--out", "gone/result.json"], {}, 1, "folder that exists"),
         (["--target", "notes.md"], {}, 2, "one target"),
         (["--rubric", "notes.md"], {}, 2, "not a rubric"),

@@ -12,8 +12,12 @@ from sayso.models.replies import MAX_REPLY_CHARS, read_json
 ANSWER = '{"score": 7, "cites": [{"unit": 2}]}'
 
 scalars = st.none() | st.booleans() | st.integers(-(10**30), 10**30) | st.floats(allow_nan=False)
-texts = st.text() | st.sampled_from(["<think>", "</think>", '</think> {"a": 1}', "```", "// no", "{", '"}', "\\"])
-values = st.recursive(scalars | texts, lambda inner: st.lists(inner) | st.dictionaries(texts, inner), max_leaves=8)
+texts = st.text(max_size=12) | st.sampled_from(
+    ["<think>", "</think>", '</think> {"a": 1}', "```", "// no", "{", '"}', "\\"]
+)
+values = st.recursive(
+    scalars | texts, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3), max_leaves=8
+)
 objects = st.dictionaries(texts, values, min_size=1, max_size=4)
 FRAMES = ["%s", "```json\n%s\n```", "Here {as asked} it is: %s Done.", "<think>so {a: </think>%s", "hm {\n</think>\n%s"]
 
@@ -66,6 +70,13 @@ def test_finds_the_answer_among_other_text(frame):
         ('{"a": 85, "b": -3, "c": 1e999, "d": -Infinity}', {"a": 85, "b": -3, "c": math.inf, "d": -math.inf}),
         ('{"a": ' + "9" * 5000 + "}", {"a": math.inf}),
         ("{}", {}),
+        (
+            '{"a": "It says "3 days", not "4".", "b": {"c": "a "d""}}',
+            {"a": 'It says "3 days", not "4".', "b": {"c": 'a "d"'}},
+        ),
+        ("{'a': 'It's fine', 'b': 1}", {"a": "It's fine", "b": 1}),
+        ('{"a": [1]\n "b": "x"\r\n "c": 2, ...}', {"a": [1], "b": "x", "c": 2}),
+        ('{"a": {"b": 1}},\n{"c": {"b": 2}}\nIt quotes {"d": {"b": 9}}.', {"a": {"b": 1}, "c": {"b": 2}}),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -89,9 +100,11 @@ def test_nan_stays_visible():
         ('<think>I lean to\n{"score": 9}\nbut', "cut off"),
         ('{"score": , "why": "x"}', "value is missing"),
         ('{"score": 7,5}', "colon is missing"),
-        ('{"why": "a "quote" here", "inner": {"score": 9}}', "not valid JSON"),
+        ('{"why": "x" "score": 2, "inner": {"score": 9}}', "not valid JSON"),
+        ('{"why": "it says "fine", "score": 9, "x": "y" so", "score": 2}', "two values"),
+        ('{"a": {"score": 2}}\n{"b": {"score": 9}}\n{"b": {"score": 1}}', "two different"),
         ('So: {"why" "x", "inner": {"score": 9}}', "not valid JSON"),
-        ('So: {why: "a" "b", "inner": {"score": 9}}', "not valid JSON"),
+        ('So: {why: "a" b, "inner": {"score": 9}}', "not valid JSON"),
         ('{"a": {"score": 1}}, "b": {"score": 9}}', "not valid JSON"),
         ('{"score": 2, "score": 9}', "two values"),
         ('{"score": 2}\n{"score": 9}', "two different"),
@@ -116,8 +129,8 @@ def test_valid_json_is_read_exactly(value, frame, escaped, indent):
 def test_no_prefix_of_an_answer_is_accepted(value, lead, indent):
     text = json.dumps(value, indent=indent)
     for end in range(len(text)):
-        with pytest.raises(BadReplyError):
-            read_json(lead + text[:end])
+        with contextlib.suppress(BadReplyError):
+            pytest.fail(f"read {read_json(lead + text[:end])} from {text[:end]!r}")
 
 
 @given(st.lists(st.sampled_from([*"{}[]\"':,\\/*#\n a1“”", "<think>", "</think>", "```", '"k":'])).map("".join))

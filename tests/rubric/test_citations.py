@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sayso
-from tests.support.judges import RUBRIC, scripted_judge, units_in, with_replies
+from sayso.models import CallableModel
+from tests.support.judges import RUBRIC, rubric_of, scripted_judge, units_in, with_replies
 
 TEXT = (
     "The patch does not fix the leak. Latency fell to 120 ms on the café’s **main** server — a “good” result.\n"
@@ -28,6 +29,12 @@ def evidence(*offers, text=TEXT, **options):
         ("2", [1]),
         ("[2]", [1]),
         ("Line 2", [1]),
+        ("L2", [1]),
+        ("2 (gives a figure)", [1]),
+        ("[1][4]", [0, 3]),
+        ("Lines 1, 2, and 4", [0, 1, 3]),
+        ("1: The patch does not fix the leak.", [0]),
+        ('Line 1 - "does not fix"', [0]),
         ("1-3", [0, 1, 2]),
         ("[1], [4]", [0, 3]),
         ({"Unit": 3}, [2]),
@@ -62,6 +69,7 @@ def test_a_number_or_an_honest_quote_gives_whole_units(offered, expected):
             "when a > b is true",
         ),
         {"unit": 1, "quote": "The patch fixes the leak."},
+        *("1: The patch fixes the leak.", '1 ("The patch fixes the leak")', "3. The patch does not fix the leak."),
         # A pattern that backtracks never finishes with this one.
         "1 , " * 50 + "x",
     ],
@@ -130,6 +138,29 @@ def test_masked_names_reach_no_prompt_and_citations_show_the_original():
     assert len(judge.prompts) == 3 and not re.search("(?i)acme|labs|zo[eë]", "".join(judge.prompts))
     quotes = [cited.quote for cited in result.evidence_citations[0].citations]
     assert quotes == ["Acme Inc. Labs beat ZOË today.", "So says Zoe.", "By Zoe."]
+
+
+def test_a_masked_name_in_a_dimensions_id_reaches_no_prompt_or_schema():
+    requests = []
+
+    class Recording(CallableModel):
+        def complete(self, request):
+            requests.append(request)
+            return super().complete(request)
+
+    model = Recording(with_replies(score=[{}]))
+    result = sayso.assess("Acme wins.", rubric=rubric_of("acme_voice", "depth"), model=model, mask="Acme")
+    assert result.scores == {"acme_voice": 8, "depth": 8}
+    assert len(requests) == 3 and "acme" not in repr(requests).lower()
+
+
+@pytest.mark.parametrize(
+    ("given", "label"), [({"question": "Why?"}, "Q1"), ({"context": "A.", "sources": ["B."]}, "S1")]
+)
+def test_the_example_in_the_prompt_is_a_label_that_can_be_cited(given, label):
+    judge = scripted_judge()
+    sayso.assess("It works.", rubric=RUBRIC, model=judge, **given)
+    assert f'[NUMBER, "{label}"]' in judge.prompts[0] and label in units_in(judge.prompts[0])
 
 
 def test_the_names_are_put_back_in_the_judges_reason():

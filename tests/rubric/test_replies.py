@@ -17,6 +17,8 @@ TWO = rubric_of("clarity", "depth")
     [
         'Here:\n```json\n{"clarity": {"score": 8, // good\n}, "depth": {"score": "5/10",},}\n```\nDone.',
         '<think>{"clarity": 1}</think>{"clarity": {"why": "a\nb \\d", "score": 8.0}, "depth": "5 out of 10"}',
+        '{"clarity": {"why": "It says "works", twice.", "score": 8}\n "depth": {"score": 5}, ...}',
+        '**Clarity**\n```json\n{"clarity": {"score": 8}}\n```\n**Depth**\n```json\n{"depth": {"score": 5}}\n```',
         '{"Clarity": 8, "DEPTH": {"Score": "5"}}',
         '{"scores": {"clarity": 8, "depth": 5}}',
         '{"dimensions": [{"id": "depth", "score": 5}, {"dim_name": "Clarity", "score": 8}]}',
@@ -32,6 +34,7 @@ def test_untidy_scores_are_read_at_the_first_try(reply):
     "reply",
     [
         {"for": [1], "against": [2]},
+        {"for": [[1]], "against": [[2]]},
         {"Clarity": {"Supporting": 1, "Opposing": "2"}},
         {"clarity": {"evidence": {"for": [1], "against": [2]}}},
         {
@@ -46,6 +49,12 @@ def test_evidence_is_read_in_many_shapes(reply):
     result = sayso.assess(TEXT, rubric=RUBRIC, model=with_replies(evidence=[reply]))
     cited = [(each.stance, each.quote) for each in result.evidence_citations[0].citations]
     assert (cited, result.receipt.calls) == ([("for", "The build works."), ("against", "It is slow.")], 2)
+
+
+@pytest.mark.parametrize("nothing", ["none", ["N/A"], None])
+def test_a_word_for_no_citation_is_not_a_rejected_one(nothing):
+    result = sayso.assess(TEXT, rubric=RUBRIC, model=with_replies(evidence=[{"for": [1], "against": nothing}]))
+    assert result.evidence_citations[0].evidence_summary == "1 for, 0 against, 0 rejected."
 
 
 def test_dimensions_may_share_a_name_with_a_field():
@@ -67,7 +76,7 @@ def test_a_bad_score_is_asked_for_once_more_and_then_left_out(depth):
 
     result = sayso.assess(TEXT, rubric=TWO, model=with_replies(score=[reply, reply]))
     assert (result.scores, result.aggregate, result.receipt.calls) == ({"clarity": 9, "depth": None}, 9, 3)
-    assert "score" in result.per_dim_scores[1].unscored_reason or "depth" in result.per_dim_scores[1].unscored_reason
+    assert ("score" if depth else "leaves out") in result.per_dim_scores[1].unscored_reason
     assert result.evidence_citations[1].citations
 
 

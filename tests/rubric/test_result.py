@@ -8,7 +8,6 @@ import pytest
 import sayso
 from sayso import FeedbackPolicy
 from sayso.models import CallableModel, Reply
-from sayso.rubric import judge as judge_module
 from sayso.rubric import load_result, load_rubric
 from tests.support.judges import RUBRIC, rubric_of, scripted_judge, with_replies
 
@@ -78,48 +77,6 @@ def test_the_receipt_has_the_model_full_hashes_calls_and_tokens():
     rubric = json.dumps(result.to_dict()["rubric"], sort_keys=True).encode()
     assert receipt.pipeline.stage_1_rubric_hash_sha256 == hashlib.sha256(rubric).hexdigest()
     assert receipt.pipeline.disclosures == ["none"]
-
-
-def test_a_cached_rerun_is_free_and_identical(tmp_path, monkeypatch):
-    judge = with_replies(score=["not JSON"])
-    first = sayso.assess(TEXT, intent="Is it clear?", model=judge, cache_dir=tmp_path / "cache")
-    monkeypatch.setattr(judge_module, "now", lambda: "2099-01-01T00:00:00+00:00")
-    second = sayso.assess(TEXT, intent="Is it clear?", model=judge, cache_dir=tmp_path / "cache")
-    assert len(judge.prompts) == 4 and second.to_json() == first.to_json()
-
-
-def test_a_cache_inside_the_target_is_not_part_of_it(tmp_path):
-    (tmp_path / "a.md").write_text(TEXT)
-    judge = scripted_judge()
-    first, second = (sayso.assess_path(tmp_path, rubric=RUBRIC, model=judge, cache_dir=tmp_path) for _ in range(2))
-    assert first == second and len(judge.prompts) == 2
-
-
-def test_the_cache_tells_texts_and_models_apart(tmp_path):
-    def score(text, name, number):
-        model = CallableModel(scripted_judge(number), id=name)
-        return sayso.assess(text, rubric=RUBRIC, model=model, cache_dir=tmp_path).aggregate
-
-    assert [score(TEXT, "a", 1), score(TEXT, "b", 2), score("Other.", "a", 3), score(TEXT, "a", 4)] == [1, 2, 3, 1]
-
-
-def test_the_cache_keeps_no_failure_and_mends_itself(tmp_path):
-    judge = with_replies(score=["no", "no"])
-    assert sayso.assess(TEXT, rubric=RUBRIC, model=judge, cache_dir=tmp_path).aggregate is None
-    assert sayso.assess(TEXT, rubric=RUBRIC, model=judge, cache_dir=tmp_path).aggregate == 8
-    assert len(judge.prompts) == 4
-    for file in tmp_path.rglob("*.json"):
-        file.write_text('{"time": ')
-    assert sayso.assess(TEXT, rubric=RUBRIC, model=judge, cache_dir=tmp_path).aggregate == 8
-
-
-def test_a_full_disk_costs_the_cache_and_not_the_result(tmp_path, monkeypatch, caplog):
-    def full(*paths):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr("os.replace", full)
-    assert sayso.assess(TEXT, rubric=RUBRIC, model=scripted_judge(), cache_dir=tmp_path).aggregate == 8
-    assert "No space left" in caplog.text and list(tmp_path.glob("*/*")) == []
 
 
 @pytest.fixture

@@ -42,6 +42,20 @@ def test_a_rubric_file_is_read_as_people_write_it(tmp_path, encoding):
     ]
 
 
+def test_dimensions_may_be_keyed_by_id():
+    tone = {"evidence_instructions": ["Cite greetings.", "Cite thanks."], "score_bands": {"0-4": "Rude."}}
+    clear, tone = load_rubric({"dimensions": {"clear": "It is clear.", "tone": tone}}).dimensions
+    assert (clear.id, clear.description) == ("clear", "It is clear.")
+    assert (tone.id, tone.evidence_instructions, tone.bands[0].max) == ("tone", "Cite greetings.\nCite thanks.", 4)
+
+
+@pytest.mark.parametrize("names", [["कला", "काला", "किला"], ["ข้าว", "ขาว"], ["c", "c++", "c#"]])
+def test_names_that_differ_by_a_vowel_sign_or_a_symbol_stay_apart(names):
+    rubric = {"dimensions": [{"name": name, "description": "x"} for name in names]}
+    scores = {name: score for score, name in enumerate(names)}
+    assert sayso.assess("It works.", rubric=rubric, model=scripted_judge(scores)).scores == scores
+
+
 @pytest.mark.parametrize(
     ("spec", "cause"),
     [
@@ -51,6 +65,8 @@ def test_a_rubric_file_is_read_as_people_write_it(tmp_path, encoding):
         ({"dimensions": []}, "at least 1"),
         ({"dimensions": [{"id": "a"}]}, r"dimensions\[0\]: it needs a description"),
         (rubric_of("a", "A"), "two dimensions have the id"),
+        (rubric_of("a", weight=1, Weight=3), "'weight' is given twice"),
+        ({"dimensions": {"id": "a", "description": "x"}}, "expected a list of dimensions"),
         (rubric_of("a", weight=0), "every weight is 0"),
         (rubric_of("a", weight=-1), r"dimensions\[0\].weight"),
         (rubric_of("a", weight="heavy"), r"dimensions\[0\].weight: input should be a valid number"),
@@ -85,8 +101,12 @@ def test_a_bad_rubric_is_refused_with_its_cause(spec, cause):
             "too many|dimensions: field required",
         ),
         ("a.json", "[" * 5000, "nested too deeply"),
+        ("a.yaml", "a: !!timestamp soon", "does not fit its tag"),
+        ("a.yaml", "a: !!bool maybe", "does not fit its tag"),
+        ("a.yaml", 'a: "\\U99999999"', "bad escape"),
+        ("a.yaml", "a: *" + "b" * 5000, r"undefined alias 'b{1,200} \(line 1"),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)

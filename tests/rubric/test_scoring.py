@@ -47,7 +47,9 @@ def test_behaviour_backed_only_by_docs_is_at_most_6(project):
     result = sayso.assess_path(project, rubric=RUBRIC, model=scripted_judge(9, cite="retries"))
     assert moves(result) == [("docs_only", 9, 6)]
     assert result.per_dim_scores[0].citation_source_weight == 0.7
-    assert result.evidence_citations[0].source_class_mix == {"readme": 1}
+    assert result.evidence_citations[0].source_class_mix == {"readme": 1} | dict.fromkeys(
+        ["code", "test", "config", "doc", "other"], 0
+    )
     assert (
         sayso.assess_path(project, rubric=RUBRIC, model=scripted_judge(9, cite="retries", against="def")).aggregate == 6
     )

@@ -20,6 +20,8 @@ _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 _JOINERS = "_\\-\u2010\u2011\u2013"
 # The letters whose accent Unicode does not separate, and the apostrophes.
 _PLAIN = str.maketrans("øłđħıŧ’‘ʼ", "oldhit'''", _INVISIBLE)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_MAX_HUMPS = 5
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652\u1ab0-\u1aff\u1dc0-\u1dff]")
 
 
@@ -67,7 +69,8 @@ def mask(text: str, names: Iterable[str]) -> Masked:
     """Replace each name by `[NAME1]`, `[NAME2]` and so on, numbered by its place in `names`.
 
     A name matches as whole words, in any case, with or without its accents, and with its words joined by spaces,
-    hyphens, underscores, dots or nothing. Of names that begin at the same word, the longest wins.
+    hyphens, underscores, dots or nothing. A capital inside a word begins another, as in `ChatOpenAI`. Of names that
+    begin at the same word, the longest wins.
     """
     if not isinstance(text, str):
         raise InputError(f"the text to mask must be a string, not {type(text).__name__}.")
@@ -110,9 +113,9 @@ def _occurrences(text: str, root: _Node) -> Iterator[tuple[int, int, int]]:
     pattern = _words()
     position = 0
     for first in pattern.finditer(text):
-        if first.start() < position or not (node := root.following.get(_fold(first[0]))):
+        if first.start() < position:
             continue
-        word, number = first, 0
+        word, number, node = first, 0, root.following.get(_fold(first[0]))
         while node:
             if node.number:
                 position, number = word.end(), node.number
@@ -122,6 +125,21 @@ def _occurrences(text: str, root: _Node) -> Iterator[tuple[int, int, int]]:
             word, node = after, node.following.get(_fold(after[0]))
         if number:
             yield first.start(), position, number
+        elif _HUMP.search(first[0]):
+            yield from _in_camel_case(first, root)
+
+
+def _in_camel_case(word: re.Match[str], root: _Node) -> Iterator[tuple[int, int, int]]:
+    """The names inside one word, such as `OpenAI` in `AsyncOpenAIClient`."""
+    cuts = [word.start(), *(word.start() + hump.start() for hump in _HUMP.finditer(word[0])), word.end()]
+    first = 0
+    while first < len(cuts) - 1:
+        for last in range(min(first + _MAX_HUMPS, len(cuts) - 1), first, -1):
+            node = root.following.get(_fold(word.string[cuts[first] : cuts[last]]))
+            if node and node.number:
+                yield cuts[first], cuts[last], node.number
+                break
+        first = last
 
 
 def _adjacent(gap: str) -> bool:

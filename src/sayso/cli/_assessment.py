@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from sayso.errors import InputError
@@ -20,6 +21,14 @@ _ENTRIES_SHOWN = 3
 def printable(text: str) -> str:
     """A text on one line, with nothing in it that a terminal would obey."""
     return _CONTROL.sub("\ufffd", " ".join(text.split()))
+
+
+def check_out(out: str, inputs: Iterable[str | None]) -> None:
+    """Refuse, before any work is done, an output that cannot be written or would replace an input."""
+    if os.path.isdir(out) or not os.path.isdir(os.path.dirname(out) or "."):
+        raise InputError(f"cannot write {out}: it must be a file in a folder that exists.")
+    if os.path.isfile(out) and any(path and os.path.isfile(path) and os.path.samefile(out, path) for path in inputs):
+        raise InputError(f"--out would overwrite {out}, which is an input.")
 
 
 def write_json(path: str, value: object) -> None:

@@ -6,7 +6,7 @@ import argparse
 import sys
 from typing import Any
 
-from sayso.cli._assessment import printable, write_json
+from sayso.cli._assessment import check_out, printable, write_json
 from sayso.cli._io import print_json
 from sayso.errors import InputError
 from sayso.rubric.agreement import compare, read_scores
@@ -31,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         report = compare(read_scores(runs[0]), read_scores(runs[1]))
         if args.out:
+            check_out(args.out, runs)
             write_json(args.out, report)
     except InputError as error:
         print(f"sayso: {printable(str(error))}", file=sys.stderr)

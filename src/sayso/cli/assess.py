@@ -7,13 +7,13 @@ failed. 5: below `--minimum-score`.
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 from typing import TYPE_CHECKING
 
+from sayso import __version__
 from sayso._files import read_text
 from sayso.blind import SCOPE_CLASSES, VARIANTS
-from sayso.cli._assessment import printable, show, write_json
+from sayso.cli._assessment import check_out, printable, show, write_json
 from sayso.cli._io import print_json, read_input
 from sayso.cli._model import add_model_options, open_model
 from sayso.errors import InputError, SaysoError
@@ -66,6 +66,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="FILE", help="write the result as JSON to this file")
     add("--json", action="store_true", help="print the result as JSON instead of a table")
     add("--verbose", action="store_true", help="show every citation, and progress even without a terminal")
+    add("--version", action="version", version=f"sayso {__version__}", help="show the version and exit")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -93,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _assess(target: str, args: argparse.Namespace) -> Assessment:
     if args.out:
-        _check_out(args.out, [target, args.context, *args.source])
+        check_out(args.out, [target, args.context, args.rubric, *args.source])
     options = Options(
         rubric=args.rubric,
         artifact_class=args.artifact_class,
@@ -115,14 +116,6 @@ def _assess(target: str, args: argparse.Namespace) -> Assessment:
         model=open_model(args),
     )
     return assess(read_input("-"), **options) if target == "-" else assess_path(target, **options)
-
-
-def _check_out(out: str, inputs: list[str | None]) -> None:
-    """Refuse before any call is made."""
-    if os.path.isdir(out) or not os.path.isdir(os.path.dirname(out) or "."):
-        raise InputError(f"cannot write {out}: it must be a file in a folder that exists.")
-    if os.path.isfile(out) and any(path and os.path.isfile(path) and os.path.samefile(out, path) for path in inputs):
-        raise InputError(f"--out would overwrite {out}, which is an input.")
 
 
 def _progress(progress: Progress) -> None:

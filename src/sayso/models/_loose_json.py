@@ -15,9 +15,16 @@ MAX_DEPTH = 64
 _GAP = re.compile(r"(?:\s++|(?://|#)[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?)*+")
 _CLOSING_QUOTES = {'"': '"', "'": "'", "“": "”"}
 _STRINGS = {
-    opening: re.compile(rf"{opening}((?:[^{closing}\\]++|\\.)*+){closing}", re.DOTALL)
+    opening: re.compile(rf"{opening}(?P<text>(?:[^{closing}\\]++|\\.)*+){closing}", re.DOTALL)
     for opening, closing in _CLOSING_QUOTES.items()
 }
+_KEY_ON_NEXT_LINE = re.compile(r'[ \t\r]*+\n\s*+"[^"\n]*+"\s*+:')
+_AFTER_MEMBER = re.compile(r"[ \t]*+(?:[,}\r\n#]|/[/*]|\Z)")
+# A sentence with quotation marks that are not escaped. It holds no key or brace, so it cannot swallow another member.
+_QUOTING_STRING = re.compile(
+    r"""(?=(?P<mark>["'])).(?P<text>(?:\\.|(?!(?P=mark)\s*+:)[^\\\n{}]){0,1000}?)(?P=mark)"""
+    r"""(?=\s*+(?:,\s*+)?\}|\s*+,\s*+(?P=mark)[^"'\n]{1,100}+(?P=mark)\s*+:)"""
+)
 _ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|(["'\\/bfnrt]))""")
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _BARE_KEY = re.compile(r"\w[\w-]*+")
@@ -60,14 +67,19 @@ class Parser:
     def _object(self, depth: int) -> dict[str, Any]:
         members: dict[str, Any] = {}
         while not self._take("}"):
+            # A small model may copy the dots that end the example in a prompt.
+            if members and self._text.startswith("...", self.position):
+                self.position += 3
+                continue
             key = self._string() if self._peek() in _STRINGS else self._match(_BARE_KEY, "a key")
             if not self._take(":"):
                 raise Unreadable(self.position, "a colon is missing")
-            value = self.value(depth)
+            value = self._string(is_member=True) if self._peek() in _STRINGS else self.value(depth)
             if key in members and members[key] != value:
                 raise Unreadable(self.position, f"the key {key[:40]!r} has two values")
             members[key] = value
-            self._separator("}")
+            if not _KEY_ON_NEXT_LINE.match(self._text, self.position):
+                self._separator("}")
         return members
 
     def _array(self, depth: int) -> list[Any]:
@@ -77,13 +89,15 @@ class Parser:
             self._separator("]")
         return items
 
-    def _string(self) -> str:
+    def _string(self, *, is_member: bool = False) -> str:
         match = _STRINGS[self._peek()].match(self._text, self.position)
         if not match:
             raise Unreadable(len(self._text), "a string is not closed")
+        if is_member and not _AFTER_MEMBER.match(self._text, match.end()):
+            match = _QUOTING_STRING.match(self._text, self.position) or match
         self.position = match.end()
         # An escape that JSON does not know, as in a pattern or a path, keeps its backslash.
-        text = _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _ESCAPED.get(m[2], m[2]), match[1])
+        text = _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _ESCAPED.get(m[2], m[2]), match["text"])
         # This joins surrogate pairs, and replaces a lone half, which could not be written to a file later.
         return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

@@ -7,6 +7,7 @@ import contextvars
 import itertools
 import math
 import random
+import re
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -17,11 +18,15 @@ from typing import Any, Self, TypeVar
 from sayso.errors import InputError
 from sayso.models._slots import Slots
 from sayso.models.errors import ModelError, ModelTimeoutError, PromptTooLongError, ReplyCutError
+from sayso.models.fingerprint import fingerprint
 from sayso.models.protocol import Reply, Request
 
 T = TypeVar("T")
 
 DEFAULT_TIMEOUT = 180.0
+TOO_LONG = re.compile(r"context[ _](?:length|window|size)|too long|maximum number of tokens", re.IGNORECASE)
+"""How servers word their refusal of a prompt for its length."""
+
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 30.0
 _CHAT_TEMPLATE_TOKENS = 128
@@ -47,6 +52,7 @@ class Backend(ABC):
 
     def __init__(self, id: str, *, timeout: float, retries: int, concurrency: int) -> None:
         self.id = id
+        self._identity: object = None
         self.timeout = seconds(timeout)
         self.retries = whole_number("retries", retries, least=0)
         self.concurrency = whole_number("concurrency", concurrency, least=1)
@@ -62,6 +68,10 @@ class Backend(ABC):
     def prompt_budget(self, max_tokens: int) -> int | None:
         """The UTF-8 bytes of system message and prompt that surely fit beside such a reply, or None if unknown."""
         return None
+
+    def fingerprint(self) -> str:
+        """A hash of whatever, beside the id, decides the replies."""
+        return fingerprint(self._identity)
 
     async def aprepare(self) -> None:
         """Do now, without blocking the event loop, any I/O that `prompt_budget` would need."""

@@ -10,14 +10,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from sayso.errors import InputError
-from sayso.models.backend import DEFAULT_TIMEOUT, Backend, brief, bytes_that_fit, off_loop, whole_number
+from sayso.models.backend import DEFAULT_TIMEOUT, TOO_LONG, Backend, brief, bytes_that_fit, off_loop, whole_number
 from sayso.models.errors import BadReplyError, ModelError, ModelTimeoutError, ModelUnavailableError
 from sayso.models.protocol import Reply, Request
 
 # By name, since every provider's client has classes of its own for these.
-_UNREACHABLE = {"ConnectionError", "ConnectError", "ConnectTimeout", "APIConnectionError"}
+_UNREACHABLE = {"ConnectionError", "ConnectError", "ConnectTimeout", "APIConnectionError", "gaierror"}
 _TIMED_OUT = {"TimeoutError", "ReadTimeout", "APITimeoutError"}
-_REFUSED_STATUSES = (401, 403, 404)
+_REFUSED_STATUSES = {401, 403, 404}
+_MAX_CAUSES = 5
 
 
 class ForeignBackend(Backend):
@@ -47,15 +48,34 @@ class ForeignBackend(Backend):
                 parent.reset(token)
 
     def _translate(self, error: Exception) -> ModelError:
-        kinds = {kind.__name__ for kind in type(error).__mro__}
+        causes = list(_causes(error))
+        kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
+        statuses = {_status(cause) for cause in causes}
         detail = f"{type(error).__name__}: {brief(error)}"
         if kinds & _TIMED_OUT:
             return ModelTimeoutError(f"{self.id} timed out ({detail}).")
-        if kinds & _UNREACHABLE or getattr(error, "status_code", None) in _REFUSED_STATUSES:
+        if kinds & _UNREACHABLE or statuses & _REFUSED_STATUSES:
             return ModelUnavailableError(
                 f"cannot reach {self.id} ({detail}). Check that its server is running, and its address, name and key."
             )
+        is_about_length = statuses & {400, 422} and TOO_LONG.search(str(error))
+        if is_about_length or 413 in statuses or "ContextOverflowError" in kinds:
+            return self._too_long(self._window)
         return ModelError(f"{self.id} failed ({detail}).")
+
+
+def _causes(error: object) -> Iterator[BaseException]:
+    """An error and those that it wraps. urllib keeps a refused connection as its `reason`."""
+    for _ in range(_MAX_CAUSES):
+        if isinstance(error, BaseException):
+            yield error
+            error = error.__cause__ or getattr(error, "reason", None)
+
+
+def _status(error: BaseException) -> int | None:
+    """The HTTP status of an error, wherever the providers' clients, httpx, requests or urllib keep it."""
+    places = ((error, "status_code"), (getattr(error, "response", None), "status_code"), (error, "code"))
+    return next((status for place in places if isinstance(status := getattr(*place, None), int)), None)
 
 
 class CallableModel(ForeignBackend):
@@ -63,7 +83,7 @@ class CallableModel(ForeignBackend):
 
     Args:
         function: Takes the system message and the prompt as one string, and returns a string or a `Reply`.
-        id: The name in receipts and caches. The default is the function's own.
+        id: The name in receipts and caches. Without it, a cache knows the function by its code and values.
         timeout: Seconds to wait for a call. A blocking function cannot be stopped, and is left to finish.
         concurrency: Calls under way at once. Give 1 for a function that is not thread-safe.
         context_window: The model's window in tokens, if prompts should be sized to it.
@@ -85,6 +105,7 @@ class CallableModel(ForeignBackend):
             id or f"callable:{name}", timeout=timeout, concurrency=concurrency, context_window=context_window
         )
         self._function = function
+        self._identity = None if id else function
         self._is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
 
     def _call(self, request: Request) -> Reply:

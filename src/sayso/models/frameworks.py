@@ -78,6 +78,7 @@ class LangChainModel(_FrameworkModel):
             context_window=(token_count(declared) or None) if context_window is None else context_window,
         )
         self._model = model
+        self._identity = None if id else model
         # A wrapper may hand the call to another provider, which would not know these options.
         self._takes_format = is_ollama and inner is model
         self._takes_schema = _get(profile, "structured_output") is True and inner is model and not is_ollama
@@ -163,6 +164,7 @@ class LlamaIndexModel(_FrameworkModel):
             id or _name("llamaindex", llm), timeout=timeout, concurrency=concurrency, context_window=context_window
         )
         self._llm = llm
+        self._identity = None if id else llm
         self._asked_window = context_window is not None
         owner = next(kind.__name__ for kind in type(llm).__mro__ if "achat" in vars(kind))
         self._is_ollama = any(kind.__name__ == "Ollama" for kind in type(llm).__mro__)

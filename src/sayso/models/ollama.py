@@ -16,6 +16,7 @@ from sayso.errors import InputError
 from sayso.models._http import PASSING_STATUSES, Address
 from sayso.models.backend import (
     DEFAULT_TIMEOUT,
+    TOO_LONG,
     Backend,
     Retry,
     brief,
@@ -87,6 +88,7 @@ class OllamaModel(Backend):
         self._address = _address(host)
         self._window = None if context_window is None else whole_number("context_window", context_window, least=1)
         self._think, self._allow_cloud = think, allow_cloud
+        self._identity = think
         # A generous guess, so that a server that is down is reported as that, and not as a window too small.
         self._facts = _Facts(self._window or _USUAL_WINDOW)
         self._learnt = self._asked = -math.inf
@@ -202,7 +204,7 @@ class OllamaModel(Backend):
             raise self._refusal(error.status_code, brief(error.error)) from error
 
     def _refusal(self, status: int, detail: str) -> Exception:
-        if "context length" in detail or "context size" in detail or "too long" in detail:
+        if TOO_LONG.search(detail):
             return self._too_long(self._facts.window)
         if status == 404 and "model" in detail:
             return ModelUnavailableError(

@@ -10,12 +10,20 @@ from typing import Any
 from sayso._lazy import needs_extra
 from sayso.errors import InputError
 from sayso.models._http import PASSING_STATUSES, Address
-from sayso.models.backend import DEFAULT_TIMEOUT, Backend, Retry, brief, bytes_that_fit, token_count, whole_number
+from sayso.models.backend import (
+    DEFAULT_TIMEOUT,
+    TOO_LONG,
+    Backend,
+    Retry,
+    brief,
+    bytes_that_fit,
+    token_count,
+    whole_number,
+)
 from sayso.models.errors import ModelError, ModelUnavailableError
 from sayso.models.protocol import Reply, Request
 
 _REASONING_TOKENS = 8192
-_TOO_LONG = re.compile(r"context[ _](?:length|window|size)|too long|maximum number of tokens", re.IGNORECASE)
 _ABOUT_SCHEMA = re.compile(r"response_format|schema|grammar", re.IGNORECASE)
 
 
@@ -54,6 +62,8 @@ class OpenAIModel(Backend):
         self._name = name.strip()
         super().__init__(f"openai:{self._name}", timeout=timeout, retries=retries, concurrency=concurrency)
         self._address = Address(base_url, "the base URL")
+        # Servers of one model often take any name for it.
+        self._identity = str(self._address)
         self._key = (api_key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the API key holds a character that no key has. Copy it again.")
@@ -152,7 +162,7 @@ class OpenAIModel(Backend):
 
     def _adjust(self, body: dict[str, Any], complaint: str) -> bool:
         """Drop or rename the parameter that the server complains of. Each change can be made only once."""
-        if _TOO_LONG.search(complaint):
+        if TOO_LONG.search(complaint):
             return False
         if "max_completion_tokens" in complaint and "max_tokens" in body:
             self._limit_name = "max_completion_tokens"
@@ -168,7 +178,7 @@ class OpenAIModel(Backend):
 
     def _refusal(self, status: int, said: object, headers: Mapping[str, str]) -> Exception:
         cause = f"{self._address} answered {status} for {self._name} ({self._detail(said)})."
-        if status == 413 or (status in (400, 422) and _TOO_LONG.search(str(said))):
+        if status == 413 or (status in (400, 422) and TOO_LONG.search(str(said))):
             return self._too_long(self._window)
         if status in (401, 403):
             return ModelUnavailableError(f"{cause} Check the API key.")

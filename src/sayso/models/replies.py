@@ -41,8 +41,9 @@ class _Candidate:
 def read_json(text: str) -> dict[str, Any]:
     """The JSON object in a reply.
 
-    Fences, prose and think tags around it are skipped. Comments, trailing commas, raw newlines and bad escapes in it
-    are forgiven. A bare value such as 8/10 stays a string, and NaN stays NaN, for the caller to judge.
+    Fences, prose and think tags around it are skipped. Comments, trailing commas, raw newlines, unescaped quotation
+    marks and bad escapes in it are forgiven. A bare value such as 8/10 stays a string, and NaN stays NaN, for the
+    caller to judge.
 
     Raises:
         BadReplyError: There is no object, or it is cut off, malformed, one of two rival answers, or over a limit.
@@ -62,12 +63,23 @@ def read_json(text: str) -> dict[str, Any]:
     best = max(found, key=lambda c: (c.value != {}, c.prominence, c.size))
     if best.value is None:
         raise BadReplyError(best.fault)
+    answer = dict(best.value)
     for rival in found:
+        if rival.prominence != best.prominence or not rival.value:
+            continue
         # Either might be an example, a draft, or something that the judge quoted from the text under judgement.
-        same_form = rival.prominence == best.prominence and (rival.value or {}).keys() == best.value.keys()
-        if same_form and rival.value not in (None, best.value):
+        if rival.value.keys() == best.value.keys() and rival.value != best.value:
             raise BadReplyError("the reply holds two different answers.")
-    return best.value
+        if best.prominence and _is_entry(best.value) and _is_entry(rival.value):
+            [(key, entry)] = rival.value.items()
+            if answer.setdefault(key, entry) != entry:
+                raise BadReplyError("the reply holds two different answers.")
+    return answer
+
+
+def _is_entry(value: dict[str, Any]) -> bool:
+    """Whether an object is one named entry. Small models write an answer as a row of these."""
+    return len(value) == 1 and isinstance(next(iter(value.values())), dict)
 
 
 def _candidates(text: str) -> Iterator[_Candidate | None]:

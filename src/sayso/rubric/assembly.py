@@ -5,12 +5,13 @@ from __future__ import annotations
 import platform
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import get_args
 
 from sayso import __version__
 from sayso.blind import detect_valence
 from sayso.rubric.coverage import location, place
 from sayso.rubric.definition import Dimension, Rubric
-from sayso.rubric.documents import Document, digest
+from sayso.rubric.documents import Document, SourceClass, digest
 from sayso.rubric.evidence import Findings
 from sayso.rubric.inputs import Inputs
 from sayso.rubric.judge import Judge, now
@@ -115,6 +116,7 @@ def _evidence(dimension: Dimension, findings: Findings | None, score: Score) -> 
             confidence="high" if checked else "low",
             hedge=False,
             evidence_summary=score.unscored_reason or score.score_rationale,
+            source_class_mix=_mix([]),
         )
     citations = [_citation(unit, stance) for unit, stance in findings.cited]
     counts = len(findings.side("for")), len(findings.side("against")), len(findings.rejected)
@@ -127,8 +129,14 @@ def _evidence(dimension: Dimension, findings: Findings | None, score: Score) -> 
         citations=citations,
         rejected_citations=findings.rejected,
         evidence_summary="{} for, {} against, {} rejected.".format(*counts),
-        source_class_mix=dict(Counter(cited.source_class for cited in citations if cited.origin == "target")),
+        source_class_mix=_mix(citations),
     )
+
+
+def _mix(citations: Sequence[Citation]) -> dict[SourceClass, int]:
+    """Every class has a count, as in hermes-rubric, whose users index it."""
+    counts = Counter(cited.source_class for cited in citations if cited.origin == "target")
+    return {name: counts[name] for name in get_args(SourceClass)}
 
 
 def _citation(unit: Unit, stance: Stance) -> Citation:

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import tempfile
+from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -14,13 +15,19 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from sayso.errors import InputError
-from sayso.models import Request
+from sayso.models import Model, Request
+from sayso.models.backend import Backend
 from sayso.rubric.documents import digest
 
 FOLDER_NAME = "sayso-replies"
 """The folder of replies within the caller's. A name of its own keeps it out of a target that it lies in."""
 
 logger = logging.getLogger("sayso.rubric")
+
+# A judge may count or log its calls, and is still the same judge afterwards. This maps each fingerprint that an
+# assessment left behind to the one that it began with.
+_earlier: OrderedDict[str, str] = OrderedDict()
+_MAX_REMEMBERED = 1024
 
 
 class Exchange(BaseModel):
@@ -37,9 +44,11 @@ class Exchange(BaseModel):
 class Cache:
     """A folder of replies, by model and request. It is only a saving: a fault in it costs a call, never a result."""
 
-    def __init__(self, folder: str | os.PathLike[str], model_id: str) -> None:
+    def __init__(self, folder: str | os.PathLike[str], model: Model) -> None:
         self._folder = Path(folder).expanduser() / FOLDER_NAME
-        self._model_id = model_id
+        self._model = model
+        found = self._fingerprint()
+        self._judge = _earlier.get(found, found)
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         except OSError as error:
@@ -66,5 +75,15 @@ class Cache:
                 with suppress(OSError):
                     os.unlink(draft)
 
+    def close(self) -> None:
+        """Remember that whatever these calls changed in the model did not make it another."""
+        if (left := self._fingerprint()) != self._judge:
+            _earlier[left] = self._judge
+            if len(_earlier) > _MAX_REMEMBERED:
+                _earlier.popitem(last=False)
+
+    def _fingerprint(self) -> str:
+        return self._model.fingerprint() if isinstance(self._model, Backend) else ""
+
     def _path(self, request: Request) -> Path:
-        return self._folder / f"{digest(json.dumps([1, self._model_id, asdict(request)]))}.json"
+        return self._folder / f"{digest(json.dumps([1, self._model.id, self._judge, asdict(request)]))}.json"

@@ -17,10 +17,12 @@ _MIN_QUOTE_WORDS = 3
 _MAX_QUOTE_CHARS = 5000
 _MAX_RANGE = 20
 
-_ID = r"(?>(?:(?:unit|line|sentence)s? ?|#)?\[? ?[QCS]?\d{1,9} ?\]? ?)"
-_IDS = re.compile(rf"{_ID}(?:[-–,] ?{_ID}){{0,50}}+", re.IGNORECASE)
+_NOUN = r"(?:unit|line|sentence)s? ?|[#LT]"
+_ID = rf"(?>(?:{_NOUN})?\[? ?[QCS]?\d{{1,9}} ?\]? ?)"
+_IDS = re.compile(rf"{_ID}(?:(?:(?:, )?and|[-–,;&]|(?=\[)) ?{_ID}){{0,50}}+", re.IGNORECASE)
 _ID_OR_RANGE = re.compile(r"([QCS]?)(\d+)(?: ?\]? ?[-–] ?\[? ?\1?(\d+))?")
-_ID_THEN_QUOTE = re.compile(r"\[([QCS]?\d{1,9})\]:? (.+)", re.IGNORECASE | re.DOTALL)
+_ID_THEN_QUOTE = re.compile(rf"({_ID})(?:[-–—:.)] |(?<=\] ))(.+)", re.IGNORECASE | re.DOTALL)
+_ID_THEN_REMARK = re.compile(rf"({_ID})(?<= )\([^()\"“]*+\)", re.IGNORECASE)
 
 _ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b\u2060\ufeff]")
 _LINK_ADDRESS = re.compile(r"\]\([^()\s]{0,500}\)")
@@ -55,13 +57,25 @@ class Shown:
         text = str(offered).strip()
         if isinstance(offered, int) or _IDS.fullmatch(text):
             return self._numbered(text)
-        if both := _ID_THEN_QUOTE.fullmatch(text):
-            return self._quoted(both[2], both[1])
-        return self._quoted(text, "")
+        try:
+            # A sentence may itself begin with a number, so it is tried whole first.
+            return self._quoted(text, "")
+        except NotACitation:
+            if both := _ID_THEN_REMARK.fullmatch(text):
+                return self._numbered(both[1])
+            if both := _ID_THEN_QUOTE.fullmatch(text):
+                units = self._quoted(both[2], both[1])
+                # Outside brackets, a number that is not this unit's may be a changed number of the quote.
+                if text[0] == "[" or self._unit(both[1]) in units:
+                    return units
+            raise
+
+    def _unit(self, label: str) -> Unit | None:
+        return self._by_label.get(_bare(label).strip("[] "))
 
     def _numbered(self, text: str) -> list[Unit]:
         labels: list[str] = []
-        for prefix, first, last in _ID_OR_RANGE.findall(re.sub("(UNIT|LINE|SENTENCE)S?", "", text.upper())):
+        for prefix, first, last in _ID_OR_RANGE.findall(_bare(text)):
             if not 0 <= int(last or first) - int(first) < _MAX_RANGE:
                 raise NotACitation(f"a range must hold from 1 to {_MAX_RANGE} units")
             labels += (f"{prefix}{index}" for index in range(int(first), int(last or first) + 1))
@@ -79,7 +93,7 @@ class Shown:
         whole = [units for units in places if "".join(self._texts[unit] for unit in units) == words]
         if not whole and sum(word[-1].isalnum() for word in words.split()) < _MIN_QUOTE_WORDS:
             raise NotACitation("the quote is too short to identify a passage")
-        named = self._by_label.get(label.strip("[] ").upper())
+        named = self._unit(label)
         places = [units for units in whole or places if named in units] or whole or places
         places = [units for units in places if units[0].in_target] or places
         if len({tuple(self._texts[unit] for unit in units) for units in places}) > 1:
@@ -104,6 +118,10 @@ class Shown:
     @cached_property
     def _joined(self) -> tuple[str, list[int]]:
         return "".join(self._texts.values()) + " ", list(accumulate(map(len, self._texts.values()), initial=0))
+
+
+def _bare(ids: str) -> str:
+    return re.sub(_NOUN, "", ids, flags=re.IGNORECASE).upper()
 
 
 def _words(text: str) -> str:

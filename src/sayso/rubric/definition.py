@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -15,13 +16,21 @@ from sayso.rubric.documents import digest
 
 MAX_DIMENSIONS = 100
 
-_ALIASES = {"intent": "rubric_intent", "behavior": "behaviour"}
+_ALIASES = {"intent": "rubric_intent", "behavior": "behaviour", "score_bands": "bands"}
+# The signs that tell C from C++ and C# stay.
+_NOT_A_WORD = re.compile(r"[^\w+#]|(?<![\w+])[+#]")
 _RANGE = re.compile(r"(\d{1,2})(?: ?(?:[-–—]|\.\.|to) ?(\d{1,2}))?")
 
 
 def plain_key(key: object) -> str:
     """`Rubric Intent`, `rubricIntent` and `RUBRIC-INTENT` as `rubric_intent`."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(key))).strip("_").casefold()
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFC", str(key)))
+    return re.sub("_+", "_", _NOT_A_WORD.sub(_separator, text)).strip("_").casefold()
+
+
+def _separator(sign: re.Match[str]) -> str:
+    """`re` takes the vowels of Hindi and Thai for punctuation."""
+    return sign[0] if unicodedata.category(sign[0])[0] == "M" else "_"
 
 
 class _Written(BaseModel):
@@ -31,7 +40,12 @@ class _Written(BaseModel):
 
     @classmethod
     def _fields_of(cls, data: Mapping[Any, Any]) -> dict[str, Any]:
-        given = {_ALIASES.get(plain_key(key), plain_key(key)): value for key, value in data.items()}
+        given: dict[str, Any] = {}
+        for written, value in data.items():
+            key = _ALIASES.get(plain_key(written), plain_key(written))
+            if given.get(key) is not None and value is not None and key in cls.model_fields:
+                raise ValueError(f"the key {key!r} is given twice")
+            given[key] = given.get(key) if value is None else value
         absent = cls.model_fields.keys() - given.keys()
         # Other tools' files carry keys of their own, so only a likely slip is refused.
         for key in given.keys() - cls.model_fields.keys():
@@ -87,6 +101,11 @@ class Dimension(_Written):
             given.setdefault("name", given["id"])
         return given
 
+    @field_validator("description", "evidence_instructions", mode="before")
+    @classmethod
+    def _lines_as_text(cls, text: Any) -> Any:
+        return "\n".join(text) if isinstance(text, list) and all(isinstance(line, str) for line in text) else text
+
     @field_validator("bands", mode="before")
     @classmethod
     def _bands_by_range(cls, bands: Any) -> Any:
@@ -95,7 +114,7 @@ class Dimension(_Written):
         listed = []
         for scores, description in bands.items():
             if not (match := _RANGE.fullmatch(str(scores).strip())):
-                raise ValueError(f"{scores!r} is not a score or a range such as 4-6")
+                raise ValueError(f"{scores!r:.40} is not a score or a range such as 4-6")
             listed.append({"min": match[1], "max": match[2] or match[1], "description": description})
         return listed
 
@@ -129,6 +148,19 @@ class Rubric(_Written):
     target_type: str = "document"
     rubric_source: str = "provided"
     dimensions: list[Dimension] = Field(min_length=1, max_length=MAX_DIMENSIONS)
+
+    @field_validator("dimensions", mode="before")
+    @classmethod
+    def _dimensions_by_id(cls, dimensions: Any) -> Any:
+        if not isinstance(dimensions, Mapping):
+            return dimensions
+        # One dimension that lacks its list must not be read as a dimension for each of its keys.
+        if any(plain_key(key) in Dimension.model_fields for key in dimensions):
+            raise ValueError("expected a list of dimensions")
+        entries = {
+            key: entry if isinstance(entry, Mapping) else {"description": entry} for key, entry in dimensions.items()
+        }
+        return [{"id": key, **entry} for key, entry in entries.items()]
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:

@@ -98,11 +98,11 @@ def _question(brief: Brief, call: Call) -> Question[Findings]:
     def write(keys: Sequence[str]) -> tuple[str, dict[str, Any]]:
         asked = [dimension for dimension in call.dimensions if dimension.id in keys]
         parts = {"part_of_target": call.part_of_target, "part_of_references": call.part_of_references}
-        return evidence_prompt(brief, asked, units, **parts), evidence_schema(asked, units)
+        return evidence_prompt(brief, asked, units, **parts), evidence_schema(brief, asked, units)
 
     def read(reply: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Findings | BadReplyError]:
         shown = Shown(units)
-        entries = by_dimension(reply, call.dimensions, keys)
+        entries = by_dimension(reply, call.dimensions, keys, brief.key)
         return {key: _findings(entry, shown) for key, entry in entries.items()}
 
     return Question([dimension.id for dimension in call.dimensions], write, read)
@@ -135,9 +135,16 @@ def _lists(entry: Mapping[str, Any]) -> Iterator[tuple[Stance | None, list[Any]]
     is_nested = isinstance(plain, Mapping) and pick(plain, "for", "against") is not None
     for stance, keys in _STANCES.items():
         if (offers := pick(plain if is_nested else entry, *keys)) is not None:
-            yield stance, offers if isinstance(offers, list) else [offers]
+            yield stance, _flat(offers)
     if isinstance(plain, list):
-        yield None, plain
+        yield None, _flat(plain)
+
+
+def _flat(offers: object) -> list[Any]:
+    """One list of offers. A judge that copies `[2]` from the prompt nests them, and one that has none may say so."""
+    listed = offers if isinstance(offers, list) else [offers]
+    flat = [each for offer in listed for each in (offer if isinstance(offer, list) and offer else [offer])]
+    return [] if flat in (["none"], ["None"], ["n/a"], ["N/A"]) else flat
 
 
 def _stance_of(offered: object) -> Stance:

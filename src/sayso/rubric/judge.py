@@ -167,7 +167,7 @@ class Judge:
             found = dict.fromkeys(keys, error)
         question.faults = {}
         for key in keys:
-            answer = found.get(key, BadReplyError(f"the reply has no entry for {key!r}."))
+            answer = found.get(key, BadReplyError("the reply leaves out the dimension."))
             if isinstance(answer, BadReplyError):
                 question.faults[key] = str(answer)
             else:

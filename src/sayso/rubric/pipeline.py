@@ -14,7 +14,7 @@ from sayso.rubric.checks import run_check
 from sayso.rubric.definition import Dimension, Rubric
 from sayso.rubric.errors import UnusableInputError
 from sayso.rubric.evidence import Findings, collect
-from sayso.rubric.inputs import gather
+from sayso.rubric.inputs import Inputs, gather
 from sayso.rubric.judge import Judge
 from sayso.rubric.options import Options, Settings
 from sayso.rubric.planning import Plan, plan
@@ -30,12 +30,19 @@ def steps(target: object, model: Model, options: Options, *, is_path: bool) -> S
     """Assess a text, or what is at a path."""
     try:
         settings = Settings.of(options)
-        cache = None if settings.cache_dir is None else Cache(settings.cache_dir, model.id)
+        cache = None if settings.cache_dir is None else Cache(settings.cache_dir, model)
         inputs = gather(target, settings, is_path=is_path)
     except InputError as error:
         raise UnusableInputError("input", str(error)) from None
+    try:
+        return (yield from _stages(Judge(model, settings.variant, cache, settings.progress), inputs, settings))
+    finally:
+        if cache:
+            cache.close()
+
+
+def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> Steps[Assessment]:
     rubric, notes = _frozen_rubric(settings), list[str]()
-    judge = Judge(model, settings.variant, cache, settings.progress)
     units = number([*inputs.references, *inputs.target], settings.mask)
     if rubric is None:
         background = [unit for unit in units if unit.document.origin in ("question", "context")]

@@ -35,6 +35,10 @@ class Brief:
         """A caller's text, fit for a prompt."""
         return defuse(mask(text, self.names).text)
 
+    def key(self, dimension: Dimension) -> str:
+        """A dimension's id as the judge sees it. Left whole, `acme_voice` would give away what a placeholder hides."""
+        return mask(dimension.id, self.names).text
+
     def unmask(self, text: str) -> str:
         """The judge's words, with the names back in."""
         names = {f"[NAME{number}]": name for number, name in enumerate(self.names, 1)}
@@ -49,7 +53,7 @@ class Brief:
             parts += (f"{_scores(band.min, band.max)}: {band.description}" for band in dimension.bands)
         if dimension.description and dimension.name.casefold() != dimension.id.replace("_", " ").casefold():
             parts.insert(0, f"{dimension.name}.")
-        return f"- {_quoted(dimension)}: {self.line(' '.join(parts))}"
+        return f"- {_quoted(self.key(dimension))}: {self.line(' '.join(parts))}"
 
     def opening(self) -> str:
         """The lines that say what is judged, and why."""
@@ -66,15 +70,17 @@ def evidence_prompt(
     part_of_references: bool,
 ) -> str:
     """Ask which units bear on each dimension."""
-    has_references = not all(unit.in_target for unit in units)
+    references = [unit.label for unit in units if not unit.in_target]
     notes = [
         _DATA,
-        _REFERENCES * has_references,
+        _REFERENCES * bool(references),
         _PART_OF_TARGET * part_of_target,
         _PART_OF_REFERENCES * part_of_references,
     ]
     listed = "\n".join(brief.describe(dimension, scoring=False) for dimension in dimensions)
-    example = 'NUMBER, "S1"' if has_references else "NUMBER"
+    # A small model copies the example, so it must be a label that is there.
+    label = next((label for label in references if label[0] == "S"), references[0] if references else None)
+    example = f'NUMBER, "{label}"' if label else "NUMBER"
     return (
         f"Find the evidence in the target for each dimension. {' '.join(filter(None, notes))}\n{brief.opening()}"
         f"{render(units)}\n<dimensions>\n{listed}\n</dimensions>\n"
@@ -82,12 +88,12 @@ def evidence_prompt(
         f"{CITATIONS_PER_SIDE} against, the most telling first. If it asks that a fault be absent and it is, cite the "
         "lines that best show so. Leave a list empty if nothing fits. Confidence is high, medium or low.\n"
         "Reply with one JSON object, with a key for each dimension:\n"
-        f'{{{_quoted(dimensions[0])}: {{"for": [{example}], "against": [NUMBER], "confidence": "LEVEL"}}'
+        f'{{{_quoted(brief.key(dimensions[0]))}: {{"for": [{example}], "against": [NUMBER], "confidence": "LEVEL"}}'
         f"{', ...' * (len(dimensions) > 1)}}}"
     )
 
 
-def evidence_schema(dimensions: Sequence[Dimension], units: Sequence[Unit]) -> dict[str, Any]:
+def evidence_schema(brief: Brief, dimensions: Sequence[Dimension], units: Sequence[Unit]) -> dict[str, Any]:
     """A reply that can cite nothing but these units."""
     numbers = [int(unit.label) for unit in units if unit.in_target]
     labels = [unit.label for unit in units if not unit.in_target]
@@ -98,7 +104,7 @@ def evidence_schema(dimensions: Sequence[Dimension], units: Sequence[Unit]) -> d
         item = {"anyOf": [item, {"type": "string", **label}]}
     side = {"type": "array", "items": item, "maxItems": CITATIONS_PER_SIDE}
     entry = _object({"for": side, "against": side, "confidence": {"type": "string", "enum": ["high", "medium", "low"]}})
-    return _object({dimension.id: entry for dimension in dimensions})
+    return _object({brief.key(dimension): entry for dimension in dimensions})
 
 
 def scoring_prompt(
@@ -111,15 +117,15 @@ def scoring_prompt(
         f"The rest of the target is not shown. {_DATA}{f' {_READ_IN_PARTS}' * in_parts}\n{brief.opening()}"
         f"{render(units)}\n<dimensions>\n{listed}\n</dimensions>\n"
         "Reply with one JSON object, with a key for each dimension:\n"
-        f'{{{_quoted(dimensions[0])}: {{"why": "ONE SHORT SENTENCE", "score": NUMBER}}'
+        f'{{{_quoted(brief.key(dimensions[0]))}: {{"why": "ONE SHORT SENTENCE", "score": NUMBER}}'
         f"{', ...' * (len(dimensions) > 1)}}}"
     )
 
 
-def scoring_schema(dimensions: Sequence[Dimension]) -> dict[str, Any]:
+def scoring_schema(brief: Brief, dimensions: Sequence[Dimension]) -> dict[str, Any]:
     """A reason and a whole score for each dimension."""
     entry = _object({"why": _text(200), "score": {"type": "integer", "enum": list(range(11))}})
-    return _object({dimension.id: entry for dimension in dimensions})
+    return _object({brief.key(dimension): entry for dimension in dimensions})
 
 
 def synthesis_prompt(brief: Brief, context: Sequence[Unit]) -> str:
@@ -147,8 +153,8 @@ def second_try(fault: str) -> str:
     return f"\nAn earlier reply could not be used: {defuse(fault)[:120]} Be brief, and give only the JSON object."
 
 
-def _quoted(dimension: Dimension) -> str:
-    return json.dumps(dimension.id, ensure_ascii=False)
+def _quoted(key: str) -> str:
+    return json.dumps(key, ensure_ascii=False)
 
 
 def _scores(low: int, high: int) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from sayso.models import BadReplyError
@@ -32,10 +32,12 @@ def read_object(text: str) -> dict[str, Any]:
         return read_json(f'{{"dimensions": {answer[opening.start(1) :]}\n}}'.replace("```", ""))
 
 
-def by_dimension(reply: Mapping[str, Any], dimensions: Sequence[Dimension], asked: Sequence[str]) -> dict[str, Any]:
+def by_dimension(
+    reply: Mapping[str, Any], dimensions: Sequence[Dimension], asked: Sequence[str], shown: Callable[[Dimension], str]
+) -> dict[str, Any]:
     """What a reply says of each dimension asked, by id. It may key them by id or name, list them, or wrap either."""
     ids = {_key(dimension.name): dimension.id for dimension in dimensions}
-    ids |= {_key(dimension.id): dimension.id for dimension in dimensions}
+    ids |= {_key(shown(dimension)): dimension.id for dimension in dimensions}
     found: dict[str, Any] = {}
     names_another = False
     level: list[Any] = [reply]

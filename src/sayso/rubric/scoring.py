@@ -122,11 +122,12 @@ class Scorer:
     def _ask(self, group: Sequence[Dimension], units: list[Unit], cited: dict[str, str]) -> Question[tuple[float, str]]:
         def write(keys: Sequence[str]) -> tuple[str, dict[str, Any]]:
             asked = [dimension for dimension in group if dimension.id in keys]
-            return scoring_prompt(self._brief, asked, units, cited, in_parts=self._in_parts), scoring_schema(asked)
+            prompt = scoring_prompt(self._brief, asked, units, cited, in_parts=self._in_parts)
+            return prompt, scoring_schema(self._brief, asked)
 
         def read(reply: Mapping[str, Any], keys: Sequence[str]) -> dict[str, tuple[float, str] | BadReplyError]:
             answers: dict[str, tuple[float, str] | BadReplyError] = {}
-            for key, entry in by_dimension(reply, group, keys).items():
+            for key, entry in by_dimension(reply, group, keys, self._brief.key).items():
                 try:
                     score, why = read_score(entry)
                     answers[key] = score, self._brief.unmask(why)

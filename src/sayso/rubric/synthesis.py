@@ -62,7 +62,7 @@ def _dimensions(reply: Mapping[str, Any], brief: Brief) -> list[dict[str, Any]]:
     for entry in listed:
         fields = {key: pick(entry, key) for key in ("id", "name", "description", "evidence_instructions", "weight")}
         fields["behaviour"] = pick(entry, "behaviour", "behavior")
-        for key in ("description", "evidence_instructions"):
+        for key in ("name", "description", "evidence_instructions"):
             fields[key] = brief.unmask(fields[key]) if isinstance(fields[key], str) else fields[key]
         kept.setdefault(plain_key(fields["id"] or fields["name"]), fields)
     return list(kept.values())

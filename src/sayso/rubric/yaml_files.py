@@ -55,6 +55,11 @@ def parse_yaml(text: str, name: str) -> Any:
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or " ".join(str(error).split())
-        raise InputError(f"{name} is not valid YAML: {cause}{f' (line {mark.line + 1})' if mark else ''}.") from None
+        raise InputError(
+            f"{name} is not valid YAML: {cause:.200}{f' (line {mark.line + 1})' if mark else ''}."
+        ) from None
+    except (AttributeError, LookupError, OverflowError, TypeError):
+        # PyYAML lets these out, as for `!!bool maybe` or `"\U99999999"`.
+        raise InputError(f"{name} is not valid YAML: a value does not fit its tag, or has a bad escape.") from None
     except RecursionError:
         raise InputError(f"{name} is nested too deeply.") from None
