@@ -126,3 +126,13 @@ def test_an_ollama_that_is_down_gives_one_line_with_the_fix(cli, monkeypatch):
         monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{deaf.getsockname()[1]}")
         done = cli("assess", "report.md", "--rubric", "rubric.json", "--model", "qwen3")
     assert (done.code, done.out, done.err.count("\n")) == (1, "", 1) and "ollama serve" in done.err
+
+
+def test_html_writes_a_page_and_never_over_an_input(assess, files):
+    done = assess("report.md", "--rubric", "rubric.json", "--html", "page.html", judge=scripted_judge(cite=[1]))
+    page = (files / "page.html").read_text(encoding="utf-8")
+    assert done.code == 0 and '<mark class="green">The build works.</mark>' in page
+    judge = scripted_judge()
+    for target, out in (("page.html", "page.html"), ("report.md", "notes.md"), ("report.md", "no/page.html")):
+        assert assess(target, "--rubric", "rubric.json", "--html", out, judge=judge).code == 1
+    assert not judge.prompts and (files / "page.html").read_text(encoding="utf-8") == page

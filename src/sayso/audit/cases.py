@@ -84,4 +84,4 @@ def is_risk(finding: Finding) -> bool:
 
 def gravity(finding: Mapping[str, Any]) -> int:
     """Higher is worse: by severity, and within one, a claim that the evidence contradicts."""
-    return 2 * ("low", "med", "high").index(finding["severity"]) + (finding["support"] == "contradicted")
+    return 2 * ("low", "med", "high").index(finding["severity"]) + bool(finding["support"] == "contradicted")

@@ -7,11 +7,14 @@ failed. 5: below `--minimum-score`.
 from __future__ import annotations
 
 import argparse
+import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sayso import __version__
 from sayso._files import read_text
+from sayso.audit import output
 from sayso.blind import SCOPE_CLASSES, VARIANTS
 from sayso.cli._assessment import check_out, printable, show, write_json
 from sayso.cli._io import print_json, read_input
@@ -64,6 +67,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
     add("--minimum-score", type=float, metavar="N", help="exit 5 if the aggregate is below this")
     add("--out", metavar="FILE", help="write the result as JSON to this file")
+    add("--html", type=Path, metavar="FILE", help="write a page that shows the target with its citations highlighted")
     add("--json", action="store_true", help="print the result as JSON instead of a table")
     add("--verbose", action="store_true", help="show every citation, and progress even without a terminal")
     add("--version", action="version", version=f"sayso {__version__}", help="show the version and exit")
@@ -82,6 +86,10 @@ def run(args: argparse.Namespace) -> int:
     try:
         if args.out:
             write_json(args.out, result.to_dict())
+        if args.html:
+            from sayso.audit.assessment import assessment_page
+
+            output.write(args.html, assessment_page(result))
     except InputError as error:
         unsaved = error
     # A result that could not be saved is printed whole, since its calls are paid for.
@@ -95,6 +103,8 @@ def run(args: argparse.Namespace) -> int:
 def _assess(target: str, args: argparse.Namespace) -> Assessment:
     if args.out:
         check_out(args.out, [target, args.context, args.rubric, *args.source])
+    if args.html:
+        _check_html(args.html, [target, args.context, args.rubric, args.out, *args.source])
     options = Options(
         rubric=args.rubric,
         artifact_class=args.artifact_class,
@@ -116,6 +126,13 @@ def _assess(target: str, args: argparse.Namespace) -> Assessment:
         model=open_model(args),
     )
     return assess(read_input("-"), **options) if target == "-" else assess_path(target, **options)
+
+
+def _check_html(page: Path, others: list[str | None]) -> None:
+    """Refuse before any call is made. The target may itself be a page."""
+    if os.path.realpath(page) in {os.path.realpath(path) for path in others if path}:
+        raise InputError(f"--html would overwrite {page}, which is an input or the --out file.")
+    output.check_page(page)
 
 
 def _progress(progress: Progress) -> None:
