@@ -166,7 +166,6 @@ async def test_resetting_chat_memory_forgets_the_evidence(kind, shop):
     where = {"ctx": Context(guarded), "memory": ChatMemoryBuffer.from_defaults()}
     assert (await guarded.run(TASK, **where))["sayso"]["status"] == "PASS"
     where["memory"].reset()
-    await where["ctx"].store.set("memory", where["memory"])
     assert (await guarded.run(TASK, **where))["sayso"]["status"] == "RISK"
 
 
@@ -274,7 +273,9 @@ async def test_guidance_joins_the_system_prompt_for_the_right_user(kind, memory)
     runs = await asyncio.gather(*(watch(guarded, message=QUESTION, context=name) for name in names))
     assert [str(output) for output, _, _ in runs] == names and not any("euros" in stored for *_, stored in runs)
     assert [message.role for message in llm.prompts[0]] == ["system", "user"]
-    assert CORRECTION in llm.prompts[0][0].content and "Be brief." in llm.prompts[0][0].content
+    llm.replies = ["Hello."]
+    await kind(llm=llm, system_prompt="Be brief.").run(QUESTION)
+    assert CORRECTION in llm.prompts[0][0].content and llm.prompts[0][0].content.startswith(llm.prompts[-1][0].content)
 
 
 async def test_a_correction_is_captured_without_the_state_and_the_anchor_restated(kind, shop, memory):

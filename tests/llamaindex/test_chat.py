@@ -1,4 +1,5 @@
 import asyncio
+import gc
 
 import pytest
 from llama_index.core.chat_engine import (
@@ -117,7 +118,8 @@ def test_an_abandoned_stream_stores_no_draft(mode):
     engine = chat_engine(mode, Scripted(replies=[f"Here is the news. {LIE} Goodbye."]))
     response = GuardedChatEngine(engine, on_risk="block").stream_chat(QUESTION)
     assert next(response.response_gen).strip() == "Here is the news."
-    response.chat_stream.close()
+    del response
+    gc.collect()
     assert set(history(engine)) <= {QUESTION}
 
 

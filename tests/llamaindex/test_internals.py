@@ -73,6 +73,18 @@ def test_the_method_that_answers_at_the_iteration_limit():
     assert inspect.signature(methods[0]).return_annotation is StopEvent
 
 
+@pytest.mark.parametrize("build", [make, team])
+async def test_the_method_that_starts_a_run(shop, build):
+    seen = []
+
+    class Spy(_internals.RunHooks):
+        async def _sayso_before_run(self, ctx):
+            seen.append(await ctx.store.get(_internals.MEMORY, default=None))
+
+    await _internals.with_mixins(build(FunctionAgent, shop, LIE)[0], Spy).run(TASK)
+    assert seen == [None], changed("how a run starts")
+
+
 def test_a_guarded_copy_has_the_same_steps(shop):
     for original, _ in (make(FunctionAgent, shop), team(ReActAgent, shop)):
         assert GuardedAgent(original)._get_steps().keys() == original._get_steps().keys(), changed("workflow steps")

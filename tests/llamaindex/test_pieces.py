@@ -6,7 +6,7 @@ import sys
 import pytest
 import sayso_llamaindex
 from llama_index.core import ChatPromptTemplate, PromptTemplate
-from llama_index.core.agent.workflow import FunctionAgent
+from llama_index.core.agent.workflow import FunctionAgent, ReActAgent
 from llama_index.core.embeddings import BaseEmbedding
 from llama_index.core.instrumentation import get_dispatcher
 from llama_index.core.llms import ChatMessage, MockLLM
@@ -200,3 +200,10 @@ def test_a_blind_template_equals_wrap_and_stays_inside_a_models_markup():
     assert template.format(text="it", completion_to_prompt="<s>{}</s>".format) == f"<s>{sayso.wrap('Grade it')}</s>"
     with pytest.raises(sayso.SaysoError, match="not int"):
         BlindPromptTemplate(3)
+
+
+async def test_the_block_reaches_a_react_agent_through_the_users_message(memory):
+    memory.add(CORRECTION, prompt=QUESTION, user="ann")
+    llm, block = Scripted(replies=[RIGHT]), CorrectionMemoryBlock(memory=memory, user="ann")
+    await ReActAgent(llm=llm).run(QUESTION, memory=Memory.from_defaults(memory_blocks=[block], insert_method="user"))
+    assert CORRECTION in llm.prompt_text()

@@ -2,11 +2,21 @@ import asyncio
 import json
 
 import pytest
-from llama_index.core import PromptTemplate, get_response_synthesizer
+from llama_index.core import (
+    Document,
+    MockEmbedding,
+    PromptTemplate,
+    Settings,
+    SQLDatabase,
+    SummaryIndex,
+    get_response_synthesizer,
+)
 from llama_index.core.base.base_selector import SelectorResult, SingleSelection
 from llama_index.core.base.response.schema import PydanticResponse, Response
 from llama_index.core.query_engine import (
+    CitationQueryEngine,
     CustomQueryEngine,
+    NLSQLTableQueryEngine,
     RetrieverQueryEngine,
     RouterQueryEngine,
     SubQuestionQueryEngine,
@@ -14,8 +24,10 @@ from llama_index.core.query_engine import (
 from llama_index.core.question_gen import LLMQuestionGenerator
 from llama_index.core.schema import QueryBundle
 from llama_index.core.tools import QueryEngineTool
+from llama_index.core.utils import get_tokenizer
 from pydantic import BaseModel
 from sayso_llamaindex import GuardedQueryEngine
+from sqlalchemy import create_engine
 
 import sayso
 from sayso.review.options import NOTICE
@@ -97,7 +109,8 @@ async def test_guidance_and_repair_in_every_mode(do, mode, is_chat, memory):
 
 
 @pytest.mark.parametrize("mode", ["no_text", "context_only"])
-def test_modes_without_a_prompt_are_gated_but_take_no_guidance(mode, memory):
+def test_modes_without_a_prompt_are_gated_but_take_no_guidance(mode, memory, monkeypatch):
+    monkeypatch.setattr(Settings, "_llm", Scripted(replies=[]))
     engine, _ = rag(response_mode=mode)
     assert GuardedQueryEngine(engine).query(QUESTION).metadata["sayso"]["status"] == "PASS"
     with pytest.raises(sayso.SaysoError, match="no place for guidance"):
@@ -260,3 +273,35 @@ async def test_retrieve_synthesize_and_prompts_still_work(do):
     guarded.update_prompts({"response_synthesizer:text_qa_template": PromptTemplate("Mine: {context_str}")})
     assert str(await do(guarded, "synthesize", query, await do(guarded, "retrieve", query))) == NOTICE
     assert llm.prompt_text().startswith("Mine: ") and guarded.get_prompts() == engine.get_prompts()
+
+
+def test_a_sql_engine_guides_the_answer_and_not_the_sql(memory):
+    memory.add(CORRECTION, prompt=QUESTION, user="ann")
+    database = create_engine("sqlite://")
+    with database.begin() as connection:
+        connection.exec_driver_sql("create table bridges as select 9 as toll")
+    llm = Scripted(replies=["select toll from bridges", WRONG, RIGHT])
+    engine = NLSQLTableQueryEngine(SQLDatabase(database), llm=llm, embed_model=MockEmbedding(embed_dim=2))
+    response = GuardedQueryEngine(engine, on_risk="repair", memory=memory, user="ann").query(QUESTION)
+    assert (str(response), response.metadata["sayso"]["status"]) == (RIGHT, "PASS")
+    assert [CORRECTION in llm.prompt_text(at) for at in range(3)] == [False, True, True]
+
+
+def test_a_citation_engine(memory):
+    memory.add(CORRECTION, prompt=QUESTION, user="ann")
+    llm = Scripted(replies=["The toll is $9 [1]."])
+    engine = CitationQueryEngine.from_args(SummaryIndex([Document(text=FACTS)]), llm=llm)
+    response = GuardedQueryEngine(engine, memory=memory, user="ann").query(QUESTION)
+    assert response.metadata["sayso"]["status"] == "PASS" and CORRECTION in llm.prompt_text()
+
+
+def test_guidance_is_counted_when_chunks_are_packed(memory):
+    memory.add(CORRECTION + " Mind the bridge toll." * 25, prompt=QUESTION, user="ann")
+    llm = Scripted(replies=[RIGHT], context_window=1500)
+    engine, _ = rag(llm=llm, retriever=Library(f"{FACTS} " * 300), response_mode="tree_summarize")
+    sizes = []
+    for asked in (engine, GuardedQueryEngine(engine, memory=memory, user="ann")):
+        llm.prompts.clear()
+        asked.query(QUESTION)
+        sizes.append(len(get_tokenizer()(llm.prompt_text(0))))
+    assert CORRECTION in llm.prompt_text(0) and sizes[1] < sizes[0] + 20

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent, ToolCallResult
 from llama_index.core.llms import ChatMessage
@@ -18,18 +18,23 @@ from sayso.messages import ToolCall
 from sayso.review.loop import Loop
 from sayso.review.options import Options
 from sayso_llamaindex._agent_ending import end_turn, stop_early
-from sayso_llamaindex._agent_history import mark_results
+from sayso_llamaindex._agent_history import mark_results, notice_lost_memory
 from sayso_llamaindex._agent_step import AgentGuard, AgentStep
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._context import run_context
-from sayso_llamaindex._internals import HANDOFF, MEMORY, altered, notes_of, unwrap_risk, with_mixins
+from sayso_llamaindex._internals import (
+    HANDOFF,
+    MEMORY,
+    Generate,
+    Mixin,
+    RunHooks,
+    altered,
+    notes_of,
+    unwrap_risk,
+    with_mixins,
+)
 
 A = TypeVar("A", bound=BaseWorkflowAgent | AgentWorkflow)
-
-if TYPE_CHECKING:
-    _Mixin = Any
-else:
-    _Mixin = object
 
 _UNSTRUCTURED = {"output_cls": None, "structured_output_fn": None}
 
@@ -71,7 +76,7 @@ def _guard_member(agent: Any, loop: Loop) -> Any:
     return altered(with_mixins(agent, _Member, _Host), _sayso=guard, **_UNSTRUCTURED)
 
 
-class _Member(_Mixin):
+class _Member(Mixin):  # type: ignore[misc]
     """The three hooks that a workflow calls on an agent."""
 
     async def take_step(
@@ -103,7 +108,7 @@ class _Member(_Mixin):
         return await end_turn(AgentStep(self._sayso, self, ctx, memory, turn), output, finalize)
 
 
-class _Host(_Mixin):
+class _Host(RunHooks):
     """The workflow that is run: a lone agent, or an `AgentWorkflow`."""
 
     def run(self, *args: Any, context: object = None, **kwargs: Any) -> Any:
@@ -112,9 +117,10 @@ class _Host(_Mixin):
         unwrap_risk(handler)
         return handler
 
-    async def _generate_early_stopping_response(self, ctx: Context, *args: Any) -> StopEvent:
-        agent = self if isinstance(self, _Member) else self.agents[args[0].current_agent_name]
-        generate = super()._generate_early_stopping_response
+    async def _sayso_before_run(self, ctx: Context) -> None:
+        await notice_lost_memory(ctx)
+
+    async def _sayso_at_limit(self, ctx: Context, name: str | None, generate: Generate) -> StopEvent:
+        agent = self if name is None else self.agents[name]
         turn = await AgentTurn.load(ctx) or AgentTurn()
-        step = AgentStep(agent._sayso, agent, ctx, await ctx.store.get(MEMORY), turn)
-        return await stop_early(step, lambda shadow: generate(shadow, *args))
+        return await stop_early(AgentStep(agent._sayso, agent, ctx, await ctx.store.get(MEMORY), turn), generate)

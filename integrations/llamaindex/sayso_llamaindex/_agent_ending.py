@@ -19,7 +19,7 @@ from sayso_llamaindex._agent_history import record_turn
 from sayso_llamaindex._agent_step import AgentStep
 from sayso_llamaindex._chat_memory import WatchedMemory
 from sayso_llamaindex._events import ApprovalEvent
-from sayso_llamaindex._internals import ITERATIONS, MEMORY, TOOL_RESULTS, Shadow
+from sayso_llamaindex._internals import ITERATIONS, MEMORY, TOOL_RESULTS, Generate, Shadow
 
 Finalize = Callable[[AgentOutput], Awaitable[AgentOutput]]
 
@@ -44,7 +44,7 @@ async def end_turn(step: AgentStep, output: AgentOutput, finalize: Finalize) -> 
     output = await finalize(output)
     output = type(output)(**{name: getattr(output, name) for name in type(output).model_fields}, **dict(output.items()))
     await turn.clear(ctx)
-    await record_turn(ctx, step.memory, turn.question, output.response.content or "")
+    await record_turn(ctx, turn.question, output.response.content or "")
     await arun(loop.finish(turn, report, turn.answer))
     if report["action"] == "raise":
         await ctx.store.set(TOOL_RESULTS, [])
@@ -56,7 +56,7 @@ async def end_turn(step: AgentStep, output: AgentOutput, finalize: Finalize) -> 
     return output
 
 
-async def stop_early(step: AgentStep, generate: Callable[[Any], Awaitable[StopEvent]]) -> StopEvent:
+async def stop_early(step: AgentStep, generate: Generate) -> StopEvent:
     """Review the answer that `early_stopping_method="generate"` asks for, which no model step of the agent sees."""
     ctx, turn, notes = step.ctx, step.turn, step.guard.notes
     results = await ctx.store.get(TOOL_RESULTS, default=[])
@@ -76,6 +76,7 @@ async def stop_early(step: AgentStep, generate: Callable[[Any], Awaitable[StopEv
     output = await step.agent.finalize(ctx, step.restated(""), step.memory)
     output.tool_calls.extend(results)
     await ctx.store.set(TOOL_RESULTS, [])
+    ctx.write_event_to_stream(step.restated("").model_copy(update={"response": output.response}))
     return StopEvent(result=output)
 
 

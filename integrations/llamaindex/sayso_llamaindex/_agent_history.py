@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from dataclasses import replace
 from typing import Any
-from weakref import WeakValueDictionary
 
 from llama_index.core.agent.workflow import ToolCallResult
 from llama_index.core.memory import BaseMemory
@@ -13,16 +12,13 @@ from llama_index.core.workflow import Context
 
 from sayso.messages import Message, as_messages, to_json
 from sayso_llamaindex._convert import has_corrections, history_in, result_messages
-from sayso_llamaindex._internals import TOOL_RESULTS
+from sayso_llamaindex._internals import MEMORY, TOOL_RESULTS
 
 MAX_CHARS = 200_000
 
-_MARKS, _LEDGER = "sayso_marks", "sayso_ledger"
+_MARKS, _LEDGER, _LOST = "sayso_marks", "sayso_ledger", "sayso_memory_lost"
 _MAX_MARKS = 1000
 _MAX_MESSAGE_CHARS = 32_000
-
-# The chat memories that a ledger was written beside, to tell one that was reset from one that was lost.
-_memories: WeakValueDictionary[int, BaseMemory] = WeakValueDictionary()
 
 
 async def history(ctx: Context, memory: BaseMemory) -> list[Message]:
@@ -31,7 +27,7 @@ async def history(ctx: Context, memory: BaseMemory) -> list[Message]:
     while messages and messages[-1].role != "user":
         messages.pop()
     if sum(message.role == "user" for message in messages) < 2:
-        return [*await _lost_turns(ctx, memory), *messages]
+        return [*await _lost_turns(ctx), *messages]
     marks = await ctx.store.get(_MARKS, default=None)
     for index, message in enumerate(messages if marks else ()):
         if message.role == "tool" and (mark := marks.get(_digest(message.content))):
@@ -51,25 +47,28 @@ async def mark_results(ctx: Context, results: list[ToolCallResult]) -> None:
         await ctx.store.set(_MARKS, dict(list(merged.items())[-_MAX_MARKS:]))
 
 
-async def record_turn(ctx: Context, memory: BaseMemory, question: str, answer: str) -> None:
+async def record_turn(ctx: Context, question: str, answer: str) -> None:
     """Copy a finished turn into the context. Past the limit the oldest go, but not the first, which has the goal."""
     results = result_messages(await ctx.store.get(TOOL_RESULTS, default=[]))
     rows = list(map(_row, [Message("user", question), *results, Message("assistant", answer)]))
-    ledger = await ctx.store.get(_LEDGER, default=None)
-    turns = [*(ledger["turns"] if ledger else ()), {"rows": rows, "size": len(to_json(rows))}]
+    turns: list[Any] = [*await ctx.store.get(_LEDGER, default=[]), {"rows": rows, "size": len(to_json(rows))}]
     while len(turns) > 2 and sum(turn["size"] for turn in turns) > MAX_CHARS:
         del turns[1]
-    _memories[id(memory)] = memory
-    await ctx.store.set(_LEDGER, {"memory": id(memory), "turns": turns})
+    await ctx.store.set(_LEDGER, turns)
 
 
-async def _lost_turns(ctx: Context, memory: BaseMemory) -> list[Message]:
-    """Some releases drop the chat memory of a context that is used again."""
-    ledger = await ctx.store.get(_LEDGER, default=None)
-    if ledger and _memories.get(ledger["memory"]) is memory:
-        await ctx.store.set(_LEDGER, None)
+async def notice_lost_memory(ctx: Context) -> None:
+    """Before a run. Some releases drop the chat memory of a context that is used again, which is not a reset."""
+    if await ctx.store.get(_LEDGER, default=None):
+        await ctx.store.set(_LOST, await ctx.store.get(MEMORY, default=None) is None)
+
+
+async def _lost_turns(ctx: Context) -> list[Message]:
+    turns = await ctx.store.get(_LEDGER, default=[])
+    if turns and not await ctx.store.get(_LOST, default=False):
+        await ctx.store.set(_LEDGER, [])
         return []
-    return as_messages([row for turn in ledger["turns"] for row in turn["rows"]]) if ledger else []
+    return as_messages([row for turn in turns for row in turn["rows"]])
 
 
 def _row(message: Message) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from sayso_llamaindex._internals import (
     SYSTEM_PROMPT,
     altered,
 )
-from sayso_llamaindex._prompts import Extended
+from sayso_llamaindex._prompts import extended
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ def instructions(engine: object) -> list[Message]:
     """What the application itself tells the model. A fact stated there is evidence."""
     texts: list[str | None] = []
     for part in _walk(engine):
-        texts += [message.content for message in vars(part).get(PREFIX, ()) if message.role != "assistant"]
+        texts += [message.content for message in vars(part).get(PREFIX) or () if message.role != "assistant"]
         texts.append(vars(part).get(SYSTEM_PROMPT))
         for value in vars(part).values():
             if isinstance(value, LLM):
@@ -81,7 +81,7 @@ def _guided(part: Any, text: str, key: str | None, depth: int) -> Any:
         return altered(part, **named)
     if isinstance(part, BaseSynthesizer):
         templates = _templates(fields)
-        changes = {name: Extended(template, text) for name, template in templates.items()}
+        changes = {name: extended(template, text) for name, template in templates.items()}
         return altered(part, **changes) if templates and key is None else None
     if key is None and (own := _own_place(part, text)):
         return altered(part, **own)
@@ -102,21 +102,21 @@ def _own_place(engine: Any, text: str) -> dict[str, Any]:
     if PREFIX in vars(engine):
         return {PREFIX: with_system(vars(engine)[PREFIX], text)}
     template = _templates(vars(engine)).get(SQL_PROMPT)
-    return {SQL_PROMPT: Extended(template, text)} if template else {}
+    return {SQL_PROMPT: extended(template, text)} if template else {}
 
 
 def _fill(fields: dict[str, Any], text: str, key: str) -> dict[str, Any]:
     if isinstance(value := fields.get(key), str):
         return {key: f"{value}\n\n{text}" if value and text else value or text}
     if isinstance(value, BasePromptTemplate):
-        return {key: Extended(value, text)}
+        return {key: extended(value, text)}
     templates = _templates(fields)
     if not any(key in template.template_vars for template in templates.values()):
         return {}
     # A refine prompt without the variable would let a later pass undo what the guidance did.
     refines = any("existing_answer" in template.template_vars for template in templates.values())
     return {
-        name: template.partial_format(**{key: text}) if key in template.template_vars else Extended(template, text)
+        name: template.partial_format(**{key: text}) if key in template.template_vars else extended(template, text)
         for name, template in templates.items()
         if refines or key in template.template_vars
     }

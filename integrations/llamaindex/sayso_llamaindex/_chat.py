@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import AsyncGenerator, Generator
-from contextlib import aclosing, closing
 from functools import partial
 from typing import Any, Unpack
 
 from llama_index.core.chat_engine.types import AgentChatResponse, BaseChatEngine, StreamingAgentChatResponse
-from llama_index.core.llms import ChatMessage, ChatResponse
+from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 
 from sayso.errors import InputError
@@ -20,6 +17,7 @@ from sayso.review.steps import Call, Steps, arun, run
 from sayso_llamaindex._anatomy import guided, instructions
 from sayso_llamaindex._answer import Answer, EngineGuard
 from sayso_llamaindex._chat_memory import EarlierSources, WatchedMemory
+from sayso_llamaindex._chat_stream import GuardedStream, tokens_of, without_draft
 from sayso_llamaindex._context import current_context, run_context
 from sayso_llamaindex._convert import history_in, nodes_behind, to_sources
 from sayso_llamaindex._internals import altered
@@ -84,22 +82,21 @@ class GuardedChatEngine(BaseChatEngine):
     ) -> StreamingAgentChatResponse:
         with run_context(context):
             draft, answer, metadata = run(self._ask("stream_chat", message, chat_history, kwargs))
-        return GuardedStream(draft, metadata, chat_stream=_chunks(answer.stream(draft.response_gen)))
+        return GuardedStream(draft, metadata, answer.stream(draft.response_gen))
 
     async def astream_chat(
         self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
     ) -> StreamingAgentChatResponse:
         with run_context(context):
             draft, answer, metadata = await arun(self._ask("stream_chat", message, chat_history, kwargs))
-        tokens = _stoppable(draft) if self._guard.loop.holds else draft.async_response_gen()
-        return GuardedStream(draft, metadata, achat_stream=_achunks(answer.astream(tokens)))
+        return GuardedStream(draft, metadata, answer.astream(tokens_of(draft)))
 
     def _whole(self, message: str, given: History, kwargs: dict[str, Any]) -> Steps[AgentChatResponse]:
         draft, answer, metadata = yield from self._ask("chat", message, given, kwargs)
         final = yield from answer.whole(draft.response)
         response: AgentChatResponse = altered(draft, response=final, metadata=metadata)
         if final != draft.response:
-            response.sources = _without_draft(draft.sources)
+            response.sources = without_draft(draft.sources)
         return response
 
     def _ask(
@@ -147,67 +144,3 @@ class GuardedChatEngine(BaseChatEngine):
             return "" if self._user is None else find_user(self._user, current_context())
         except InputError:
             return ""
-
-
-class GuardedStream(StreamingAgentChatResponse):
-    """A streamed chat response with `metadata`, which LlamaIndex's own lacks."""
-
-    def __init__(self, draft: StreamingAgentChatResponse, metadata: dict[str, Any], **stream: Any) -> None:
-        sources = _without_draft(draft.sources)
-        super().__init__(sources=sources, source_nodes=draft.source_nodes, is_writing_to_memory=False, **stream)
-        self.metadata = metadata
-
-    def __str__(self) -> str:
-        if self.chat_stream is not None and not self.response:
-            for _ in self.response_gen:
-                pass
-        return self.response
-
-
-def _without_draft(outputs: list[Any]) -> list[Any]:
-    """In condense_question mode `sources` holds the query engine's own response, which is the draft."""
-    return [
-        type(output)(content="", tool_name=output.tool_name, raw_input=output.raw_input, raw_output=nodes)
-        if (nodes := getattr(output.raw_output, "source_nodes", None)) is not None
-        else output
-        for output in outputs
-    ]
-
-
-async def _stoppable(draft: StreamingAgentChatResponse) -> AsyncGenerator[str, None]:
-    """The tokens. Closing LlamaIndex's generator waits for the model to finish, so its task is cancelled first."""
-    tokens, task = draft.async_response_gen(), getattr(draft, "awrite_response_to_history_task", None)
-    draft.awrite_response_to_history_task = None
-    try:
-        while True:
-            reader = asyncio.current_task()
-            cancels = reader.cancelling() if reader else 0
-            token = await anext(tokens, None)
-            # On Python 3.11 that generator's `wait_for` swallows a cancellation that comes together with a token.
-            if reader and reader.cancelling() > cancels:
-                raise asyncio.CancelledError
-            if token is None:
-                break
-            yield token
-        if task is not None:
-            await task
-    finally:
-        if task is not None:
-            task.cancel()
-        await tokens.aclose()
-
-
-def _chunks(tokens: Generator[str, None, None]) -> Generator[ChatResponse, None, None]:
-    text = ""
-    with closing(tokens):
-        for token in tokens:
-            text += token
-            yield ChatResponse(message=ChatMessage(role="assistant", content=text), delta=token)
-
-
-async def _achunks(tokens: AsyncGenerator[str, None]) -> AsyncGenerator[ChatResponse, None]:
-    text = ""
-    async with aclosing(tokens):
-        async for token in tokens:
-            text += token
-            yield ChatResponse(message=ChatMessage(role="assistant", content=text), delta=token)

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import cache
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from llama_index.core.agent.react.types import ObservationReasoningStep, ResponseReasoningStep
 from llama_index.core.llms import ChatMessage
 from llama_index.core.schema import BaseNode
-from llama_index.core.workflow import Context, WorkflowRuntimeError
+from llama_index.core.workflow import Context, StopEvent, WorkflowRuntimeError
 
 from sayso.errors import InputError, RiskError
 
 T = TypeVar("T")
+Generate = Callable[[Any], Awaitable[StopEvent]]
+
+# The base of a mixin, whose real base is known only when an agent is wrapped.
+if TYPE_CHECKING:
+    Mixin = Any
+else:
+    Mixin = object
 
 # Keys of an agent's context store. The count is 0 during the first model step of a run.
 ITERATIONS, QUESTION, TOOL_RESULTS, MEMORY = "num_iterations", "user_msg_str", "current_tool_calls", "memory"
@@ -59,6 +66,18 @@ def _subclass(kind: Any, mixins: tuple[type, ...]) -> Any:
     # Steps added with `@step(workflow=...)` are not inherited.
     subclass._step_functions.update(kind._step_functions)
     return subclass
+
+
+class RunHooks(Mixin):  # type: ignore[misc]
+    """Turns two private methods of an agent or workflow into `_sayso_before_run` and `_sayso_at_limit`."""
+
+    async def _init_context(self, ctx: Context, *args: Any) -> None:
+        await self._sayso_before_run(ctx)
+        await super()._init_context(ctx, *args)
+
+    async def _generate_early_stopping_response(self, ctx: Context, *args: Any) -> Any:
+        generate, name = super()._generate_early_stopping_response, getattr(args[0], "current_agent_name", None)
+        return await self._sayso_at_limit(ctx, name, lambda shadow: generate(shadow, *args))
 
 
 def unwrap_risk(handler: Any) -> None:

@@ -13,54 +13,49 @@ from sayso.errors import InputError
 from sayso_llamaindex._convert import with_system
 
 
-class Extended(BasePromptTemplate):
+def BlindPromptTemplate(template: str | BasePromptTemplate, variant: str = "v1") -> BasePromptTemplate:
+    """Put the evidence constraints of `sayso.wrap` before any string, chat or selector template."""
+    if isinstance(template, str):
+        template = PromptTemplate(template)
+    if not isinstance(template, BasePromptTemplate):
+        raise InputError(f"template must be a string or a prompt template, not {type(template).__name__}.")
+    return extended(template, wrap("", variant).rstrip(), first=True)
+
+
+def extended(template: BasePromptTemplate, text: str, *, first: bool = False) -> BasePromptTemplate:
+    """The template with the text before it, or for a chat model at the end or the start of its system message."""
+    if not text:
+        return template
+    if isinstance(template, SelectorPromptTemplate):
+        # It must stay a selector, or chunks would be packed to fit another template than the one that is sent.
+        choices = [(test, extended(choice, text, first=first)) for test, choice in template.conditionals or ()]
+        default = extended(template.default_template, text, first=first)
+        return template.model_copy(update={"default_template": default, "conditionals": choices})
+    shared = {name: getattr(template, name) for name in ("metadata", "template_vars", "kwargs", "output_parser")}
+    return _Extended.model_construct(inner=template, text=text, first=first, **shared)
+
+
+class _Extended(BasePromptTemplate):
     """The text is added after the template is filled, so braces in it stay braces."""
 
     inner: BasePromptTemplate
     text: str
     first: bool = False
 
-    def __init__(self, inner: BasePromptTemplate, text: str, *, first: bool = False) -> None:
-        shared = {
-            "metadata": inner.metadata,
-            "template_vars": inner.template_vars,
-            "output_parser": inner.output_parser,
-        }
-        fields: dict[str, Any] = {**shared, "inner": inner, "text": text, "first": first, "kwargs": {}}
-        super().__init__(**fields)
-        # Assigned, because validation would refuse a partial value that is not text.
-        self.kwargs = inner.kwargs
-
-    def partial_format(self, **kwargs: Any) -> Extended:
+    def partial_format(self, **kwargs: Any) -> _Extended:
         inner = self.inner.partial_format(**kwargs)
         return self.model_copy(update={"inner": inner, "kwargs": inner.kwargs})
 
     def format(self, llm: BaseLLM | None = None, **kwargs: Any) -> str:
         # A local model's chat markup must go around the added text too.
         from_messages, from_text = kwargs.pop("messages_to_prompt", None), kwargs.pop("completion_to_prompt", None)
-        inner = self.inner.select(llm) if isinstance(self.inner, SelectorPromptTemplate) else self.inner
-        if from_messages and isinstance(inner, ChatPromptTemplate):
+        if from_messages and isinstance(self.inner, ChatPromptTemplate):
             return str(from_messages(self.format_messages(llm, **kwargs)))
-        prompt = self._before(inner.format(llm, **kwargs))
+        prompt = f"{self.text}\n\n{self.inner.format(llm, **kwargs)}"
         return str(from_text(prompt)) if from_text else prompt
 
     def format_messages(self, llm: BaseLLM | None = None, **kwargs: Any) -> list[ChatMessage]:
-        messages = self.inner.format_messages(llm, **kwargs)
-        return with_system(messages, self.text, first=self.first) if self.text else messages
+        return with_system(self.inner.format_messages(llm, **kwargs), self.text, first=self.first)
 
     def get_template(self, llm: BaseLLM | None = None) -> str:
-        return self._before(self.inner.get_template(llm))
-
-    def _before(self, prompt: str) -> str:
-        return f"{self.text}\n\n{prompt}" if self.text else prompt
-
-
-class BlindPromptTemplate(Extended):
-    """Any template, with the evidence constraints of `sayso.wrap` before it."""
-
-    def __init__(self, template: str | BasePromptTemplate, variant: str = "v1") -> None:
-        if isinstance(template, str):
-            template = PromptTemplate(template)
-        if not isinstance(template, BasePromptTemplate):
-            raise InputError(f"template must be a string or a prompt template, not {type(template).__name__}.")
-        super().__init__(template, wrap("", variant).rstrip(), first=True)
+        return f"{self.text}\n\n{self.inner.get_template(llm)}"

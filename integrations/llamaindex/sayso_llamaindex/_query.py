@@ -7,7 +7,13 @@ from functools import partial
 from typing import Any, Unpack, cast
 
 from llama_index.core.base.base_query_engine import BaseQueryEngine
-from llama_index.core.base.response.schema import RESPONSE_TYPE, AsyncStreamingResponse, Response, StreamingResponse
+from llama_index.core.base.response.schema import (
+    RESPONSE_TYPE,
+    AsyncStreamingResponse,
+    PydanticResponse,
+    Response,
+    StreamingResponse,
+)
 from llama_index.core.prompts import BasePromptTemplate
 from llama_index.core.schema import NodeWithScore, QueryBundle, QueryType
 
@@ -104,7 +110,7 @@ class GuardedQueryEngine(BaseQueryEngine):
         engine = guided(self._engine, turn.preamble, guard.guidance_key)
         twins: list[Callable[..., Any]] = [getattr(engine, name) for name in (method, f"a{method}")]
         response = yield Call(*(partial(twin, query, *args) for twin in twins))
-        if not isinstance(response, RESPONSE_TYPE):
+        if not isinstance(response, Response | PydanticResponse | StreamingResponse | AsyncStreamingResponse):
             raise InputError(f"{type(engine).__name__} returned {type(response).__name__}, not a response.")
         metadata = dict(response.metadata or {})
         answer = Answer(guard, turn, [*instructions(self._engine), *asked], to_sources(response.source_nodes), metadata)
@@ -118,7 +124,7 @@ class GuardedQueryEngine(BaseQueryEngine):
         final = yield from answer.whole(response.response)
         if isinstance(response, Response):
             return altered(response, response=final, metadata=metadata)
-        return type(response)(final, response.source_nodes, metadata)
+        return PydanticResponse(final, response.source_nodes, metadata)
 
 
 def _bundle(query: QueryType) -> QueryBundle:
