@@ -10,7 +10,6 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from sayso.cli._io import read_input
-from sayso.cli._store import add_store_options, open_memory
 from sayso.errors import InputError
 from sayso.hosts.fail_open import Output, log, serve
 
@@ -81,7 +80,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         each.add_argument(
             "--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated"
         )
-        add_store_options(each)
+        memory = each.add_argument_group("the prompt hook's memory")
+        memory.add_argument("--db", metavar="LOCATION", help="its store (default: as for `sayso memory`)")
+        memory.add_argument("--user", default="default", metavar="ID", help="whose corrections it recalls and stores")
+        memory.add_argument("--embedder", metavar="NAME", help="its embedder (default: as for `sayso memory`)")
     install.add_argument("--no-memory", action="store_true", help="leave out the prompt hook: recall and store nothing")
     install.add_argument("--notify", action="store_true", help="for Codex, gate through `notify`, not the Stop hook")
     install.add_argument("--chain", action="store_true", help="if `notify` is taken, keep running that command too")
@@ -110,6 +112,7 @@ def _hook(args: argparse.Namespace) -> Iterator[Output]:
     if not isinstance(payload, dict):
         raise InputError("the payload is not a JSON object.")
     if args.hook == "prompt":
+        from sayso.cli._store import open_memory
         from sayso.hosts.prompt import on_prompt
 
         with open_memory(args, download=False, timeout=_EMBEDDER_SECONDS) as memory:
