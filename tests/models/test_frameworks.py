@@ -92,6 +92,25 @@ def test_a_profile_gives_the_window_and_native_schemas(ask):
     assert ask(resolve_model(FakeListChatModel(responses=["plain"], profile=profile)), schema=COLOUR).text == "plain"
 
 
+def test_a_prompt_refused_for_its_length_does_not_cost_the_schema(ask):
+    class Refusal(Exception):
+        status_code = 400
+
+    def answer(messages):
+        if len(messages[0]["content"]) > 10:
+            raise Refusal("The maximum context length is 10.")
+        return {"raw": AIMessage("with schema")}
+
+    class Native(FakeListChatModel):
+        def with_structured_output(self, schema, **options):
+            return RunnableLambda(answer)
+
+    model = resolve_model(Native(responses=["plain"], profile={"structured_output": True}))
+    with pytest.raises(PromptTooLongError):
+        ask(model, "word " * 9, schema=COLOUR)
+    assert ask(model, schema=COLOUR).text == "with schema"
+
+
 def test_a_llamaindex_judge_neither_streams_nor_blocks_the_loop(ask):
     class Scripted(CustomLLM):
         @property

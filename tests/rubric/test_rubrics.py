@@ -105,8 +105,10 @@ def test_a_bad_rubric_is_refused_with_its_cause(spec, cause):
         ("a.yaml", "a: !!bool maybe", "does not fit its tag"),
         ("a.yaml", 'a: "\\U99999999"', "bad escape"),
         ("a.yaml", "a: *" + "b" * 5000, r"undefined alias 'b{1,200} \(line 1"),
+        ("a.json", '{"dimensions": [{"id": "a", "weight": 1, "weight": 3}]}', "'weight' is given twice"),
+        ("a.json", "\n", "is empty"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)

@@ -75,7 +75,8 @@ def _causes(error: object) -> Iterator[BaseException]:
 def _status(error: BaseException) -> int | None:
     """The HTTP status of an error, wherever the providers' clients, httpx, requests or urllib keep it."""
     places = ((error, "status_code"), (getattr(error, "response", None), "status_code"), (error, "code"))
-    return next((status for place in places if isinstance(status := getattr(*place, None), int)), None)
+    found = (getattr(holder, name, None) for holder, name in places)
+    return next((status for status in found if isinstance(status, int)), None)
 
 
 class CallableModel(ForeignBackend):

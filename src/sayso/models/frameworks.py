@@ -10,7 +10,7 @@ from typing import Any
 
 from sayso.errors import InputError
 from sayso.models.backend import DEFAULT_TIMEOUT, off_loop, token_count
-from sayso.models.errors import BadReplyError, ModelError, ModelTimeoutError, ModelUnavailableError
+from sayso.models.errors import BadReplyError, ModelError, ModelTimeoutError, ModelUnavailableError, PromptTooLongError
 from sayso.models.foreign import ForeignBackend
 from sayso.models.protocol import Reply, Request
 
@@ -114,7 +114,7 @@ class LangChainModel(_FrameworkModel):
         """Go on without a schema if it is what was refused. Any other failure is raised."""
         cause = error.__cause__
         refused = isinstance(cause, ValueError | TypeError | NotImplementedError) or "schema" in str(cause).lower()
-        if isinstance(error, ModelUnavailableError | ModelTimeoutError) or not (
+        if isinstance(error, ModelUnavailableError | ModelTimeoutError | PromptTooLongError) or not (
             refused or _get(cause, "status_code") in (400, 422)
         ):
             raise error

@@ -15,8 +15,9 @@ from sayso._files import read_text
 from sayso.errors import InputError
 from sayso.rubric.definition import plain_key
 from sayso.rubric.documents import IN_MEMORY
+from sayso.rubric.parsing import parse_json
 from sayso.rubric.replies import pick
-from sayso.rubric.stored import parse_json, require_known_version
+from sayso.rubric.stored import require_known_version
 
 Weights = Literal["plain", "linear", "quadratic"]
 

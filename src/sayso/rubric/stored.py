@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -18,8 +17,8 @@ from sayso.errors import InputError
 from sayso.rubric.checks import NamedFunction
 from sayso.rubric.definition import Rubric, plain_key
 from sayso.rubric.errors import UnusableInputError
+from sayso.rubric.parsing import first_fault, parse_json, parse_yaml
 from sayso.rubric.result import SCHEMA_VERSION, Assessment
-from sayso.rubric.yaml_files import parse_yaml
 
 RubricLike = str | os.PathLike[str] | Mapping[str, Any] | Rubric | Assessment
 
@@ -72,27 +71,6 @@ def require_known_version(result: object, name: str) -> None:
         raise InputError(
             f"{name} has result format {version}, newer than this sayso reads ({SCHEMA_VERSION}). Upgrade sayso."
         )
-
-
-def parse_json(text: str, name: str) -> Any:
-    """JSON, or an `InputError` that says where it is wrong."""
-    try:
-        return json.loads(text)
-    except ValueError as error:
-        raise InputError(f"{name} is not valid JSON: {error}.") from None
-    except RecursionError:
-        raise InputError(f"{name} is nested too deeply.") from None
-
-
-def first_fault(error: ValidationError) -> str:
-    """One line for a validation error, such as `dimensions[2].weight: input should be a valid number.`"""
-    fault = error.errors(include_input=False)[0]
-    steps = [step for step in fault["loc"] if isinstance(step, int) or (step.isidentifier() and step != "int")]
-    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
-    cause = "input should be a valid number" if "int" in fault["loc"] else fault["msg"].removeprefix("Value error, ")
-    if fault["type"] in ("greater_than_equal", "less_than_equal"):
-        cause = fault["msg"]
-    return f"{place}{': ' * bool(place)}{cause[0].lower()}{cause[1:]}{'.' * (cause[-1] != '?')}"
 
 
 def _rubric_of(spec: object) -> Rubric:

@@ -15,9 +15,9 @@ from sayso.rubric.documents import size
 from sayso.rubric.errors import AssessmentError
 from sayso.rubric.judge import Judge, Question
 from sayso.rubric.options import Settings
+from sayso.rubric.parsing import first_fault
 from sayso.rubric.prompts import Brief, synthesis_prompt, synthesis_schema
 from sayso.rubric.replies import pick
-from sayso.rubric.stored import first_fault
 from sayso.rubric.units import TAG_BYTES, Unit, pack
 
 _MAX_DIMENSIONS = 12

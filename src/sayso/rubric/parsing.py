@@ -1,11 +1,13 @@
-"""Read a YAML file that a person wrote, within bounds."""
+"""Parse JSON and YAML that a person wrote, within bounds, and say in one line what is wrong with it."""
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from typing import Any
 
 import yaml
+from pydantic import ValidationError
 
 from sayso.errors import InputError
 
@@ -63,3 +65,35 @@ def parse_yaml(text: str, name: str) -> Any:
         raise InputError(f"{name} is not valid YAML: a value does not fit its tag, or has a bad escape.") from None
     except RecursionError:
         raise InputError(f"{name} is nested too deeply.") from None
+
+
+def parse_json(text: str, name: str) -> Any:
+    """JSON, or an `InputError` that says where it is wrong."""
+    if not text.strip():
+        raise InputError(f"{name} is empty.")
+    try:
+        return json.loads(text, object_pairs_hook=_members)
+    except ValueError as error:
+        raise InputError(f"{name} is not valid JSON: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply.") from None
+
+
+def first_fault(error: ValidationError) -> str:
+    """One line for a validation error, such as `dimensions[2].weight: input should be a valid number.`"""
+    fault = error.errors(include_input=False)[0]
+    steps = [step for step in fault["loc"] if isinstance(step, int) or (step.isidentifier() and step != "int")]
+    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
+    cause = "input should be a valid number" if "int" in fault["loc"] else fault["msg"].removeprefix("Value error, ")
+    if fault["type"] in ("greater_than_equal", "less_than_equal"):
+        cause = fault["msg"]
+    return f"{place}{': ' * bool(place)}{cause[0].lower()}{cause[1:]}{'.' * (cause[-1] != '?')}"
+
+
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`json` alone keeps the last of two equal keys."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r:.40} is given twice")
+    return members
