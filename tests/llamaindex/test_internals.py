@@ -1,6 +1,7 @@
 """What sayso_llamaindex/_internals.py assumes about LlamaIndex, checked on unguarded objects."""
 
 import inspect
+from types import SimpleNamespace
 
 import pytest
 from llama_index.core import get_response_synthesizer
@@ -83,6 +84,10 @@ async def test_the_method_that_starts_a_run(shop, build):
 
     await _internals.with_mixins(build(FunctionAgent, shop, LIE)[0], Spy).run(TASK)
     assert seen == [None], changed("how a run starts")
+
+
+def test_a_step_never_asks_the_context_whether_it_is_running():
+    assert _internals.Shadow(SimpleNamespace(store=None), {}, print).is_running is True
 
 
 def test_a_guarded_copy_has_the_same_steps(shop):

@@ -83,7 +83,8 @@ class _Member(Mixin):  # type: ignore[misc]
         self, ctx: Context, llm_input: list[ChatMessage], tools: Sequence[AsyncBaseTool], memory: BaseMemory
     ) -> AgentOutput:
         async def take(agent: Any, shadow: Any, prompt: list[ChatMessage]) -> AgentOutput:
-            output: AgentOutput = await super().take_step(shadow, prompt, tools, memory)
+            # The agent may be a copy of `self` with another prompt.
+            output: AgentOutput = await super(_Member, agent).take_step(shadow, prompt, tools, memory)  # noqa: UP008
             return output
 
         turn = await AgentTurn.current(self._sayso.loop, ctx, memory)

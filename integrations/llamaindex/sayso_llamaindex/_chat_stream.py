@@ -86,8 +86,8 @@ async def tokens_of(draft: StreamingAgentChatResponse) -> AsyncGenerator[str, No
     try:
         while True:
             # That generator starts a task for each token, even one that is already waiting.
-            while draft.aqueue is not None and not draft.aqueue.empty():
-                yield draft.aqueue.get_nowait() or ""
+            while (queue := getattr(draft, "aqueue", None)) is not None and not queue.empty():
+                yield queue.get_nowait() or ""
             reader = asyncio.current_task()
             cancels = reader.cancelling() if reader else 0
             token = await anext(tokens, None)

@@ -94,6 +94,9 @@ def unwrap_risk(handler: Any) -> None:
 class Shadow:
     """A context in which some keys of the store are private, and events go to a function and not to the stream."""
 
+    # Always so inside a step. Asking the context draws a deprecation warning, which would name this module.
+    is_running = True
+
     def __init__(self, ctx: Context, private: dict[str, Any], on_event: Callable[[Any], None]) -> None:
         self._ctx, self.store, self.write_event_to_stream = ctx, _ShadowStore(ctx.store, private), on_event
 
