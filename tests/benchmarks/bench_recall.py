@@ -27,7 +27,8 @@ from tests.support.embedder import download_minilm
 from tests.support.postgres import BIN, PostgresServer
 
 STORES = 40
-UNRELATED_PER_STORE = 100
+UNRELATED_PER_STORE = 80
+EVERYDAY = Path(__file__).with_name("everyday_prompts.txt")
 
 
 def by_topic(rows):
@@ -90,16 +91,17 @@ def quality(data, vector_of):
     unrelated = {
         "coding": [row["turn"] for row in read_rows(data / "corrections_dev.jsonl")],
         "general": [row["context"] for row in read_rows(data / "llmbar.jsonl")],
+        "everyday": EVERYDAY.read_text(encoding="utf-8").splitlines(),
     }
-    tuning, held_out = [topic[::2] for topic in topics], [topic[1::2] for topic in topics]
+    first, second = [topic[::2] for topic in topics], [topic[1::2] for topic in topics]
     remembered = with_sayso(lambda texts: [vector_of(text) for text in texts])
     runs = [
-        ("sayso, held-out half", remembered, held_out),
-        ("sayso, tuning half", remembered, tuning),
-        ("sayso with the embedder down, held-out half", with_sayso(lambda texts: None), held_out),
-        ("hermeneutic's ranking and threshold, held-out half", with_incumbent(vector_of), held_out),
+        ("sayso, first half", remembered, first),
+        ("sayso, second half", remembered, second),
+        ("sayso with the embedder down, second half", with_sayso(lambda texts: None), second),
+        ("hermeneutic's ranking and threshold, second half", with_incumbent(vector_of), second),
     ]
-    header = ["", "Right one in the top 3", "Matches shown", "Fires on coding turns", "Fires on general requests"]
+    header = ["", "Right one in the top 3", "Matches shown", *(f"Fires on {name} prompts" for name in unrelated)]
     return table(header, [[name, *score(store, rows, unrelated)] for name, store, rows in runs])
 
 
@@ -197,4 +199,6 @@ def run(data):
     with mock.patch.dict(os.environ, settings), tempfile.TemporaryDirectory() as name:
         model = Embedder(None, timeout=5, download=False)
         vector_of = cache(lambda text: model.embed([text])[0])
-        return {"Recall quality": quality(data, vector_of), **speed(data, model, vector_of, Path(name))}
+        # The preferences are too short to be embedded differently from prompts.
+        as_prompt = cache(lambda text: model.embed([text], query=True)[0])
+        return {"Recall quality": quality(data, as_prompt), **speed(data, model, vector_of, Path(name))}

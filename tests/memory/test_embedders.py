@@ -10,7 +10,7 @@ import pytest
 from sayso import InputError, Memory
 from sayso.memory import EmbedderError, minilm
 from sayso.memory.embedders import Embedder, same_space
-from sayso.memory.ranking import MINILM_TAG
+from sayso.memory.thresholds import MINILM_TAG
 from tests.memory.helpers import episode, eventually, output_of, spawn, texts
 from tests.support.embedder import word_embedder
 from tests.support.services import free_port

@@ -1,7 +1,12 @@
+from pathlib import Path
+
+import numpy as np
 import pytest
 
 from sayso import Memory
-from sayso.memory.ranking import MINILM_TAG, Bar, Candidate, bar_for, choose, relevant
+from sayso.memory.embedders import Embedder
+from sayso.memory.ranking import Candidate, choose, relevant
+from sayso.memory.thresholds import MINILM_TAG, MINILM_THRESHOLD, Bar, bar_for, typical_request
 from tests.memory.helpers import episode, texts
 
 
@@ -36,9 +41,37 @@ def test_near_misses_are_shown_only_beside_a_close_match_that_clears_the_bar():
 
 
 def test_the_bar_depends_on_the_embedder_unless_the_caller_sets_it():
-    assert bar_for(MINILM_TAG, 20, None).threshold < bar_for(MINILM_TAG, 2_000, None).threshold
-    assert bar_for("8::mine", 2_000, None) == Bar(0.3, 0.3)
-    assert bar_for(MINILM_TAG, 2_000, 0.6) == Bar(0.6, 0.6)
+    query = typical_request()
+    assert bar_for(MINILM_TAG, query, 20, None).threshold < bar_for(MINILM_TAG, query, 2_000, None).threshold
+    assert bar_for("8::mine", query[:8], 2_000, None) == Bar(0.3, 0.3)
+    assert bar_for(MINILM_TAG, 0 * query, 2_000, 0.6) == Bar(0.6, 0.6)
+
+
+def test_the_shipped_typical_request_is_the_mean_of_its_source(minilm):
+    requests = (Path(__file__).parent / "fixtures" / "requests.txt").read_text(encoding="utf-8").splitlines()
+    mean = Embedder(None, timeout=5, download=False).embed(requests).mean(axis=0)
+    # The quantised model rounds a little differently on each kind of processor.
+    assert np.allclose(mean, typical_request(), atol=0.005)
+
+
+def test_a_generic_request_needs_more_than_a_faint_likeness(path, minilm):
+    memory = Memory(path)
+    memory.add("I learn best from worked exercises, not lectures.")
+    memory.add("Keep emails under 100 words.")
+    generic = "Write a short speech about success."
+    prompt, stored = Embedder(None, timeout=5, download=False).embed([generic, memory.list()[0].text])
+    assert prompt @ stored > MINILM_THRESHOLD
+    assert memory.recall(generic).status == "no_match"
+    assert texts(memory.recall("Write an email to the supplier about the delay")) == ["Keep emails under 100 words."]
+
+
+@pytest.mark.parametrize("layout", ["{request} {paste}", "{paste} {request}"])
+def test_a_paste_does_not_drown_the_request_beside_it(path, minilm, layout):
+    memory = Memory(path)
+    memory.add("I am allergic to peanuts.")
+    paste = "The committee met on Tuesday and approved the minutes of the last session. " * 20
+    prompt = layout.format(request="Which nuts can safely go into the snack mix that I am making?", paste=paste)
+    assert texts(memory.recall(prompt)) == ["I am allergic to peanuts."]
 
 
 @pytest.mark.parametrize(

@@ -120,8 +120,9 @@ class Embedder:
         self.tag = ""
         self._timeout, self._download, self._breaker = timeout, download, Breaker(timeout)
         self._folder: Path | None = None
+        self._model: minilm.OnnxModel | None = None
         self._functions: tuple[Batch, Batch] | None = None
-        if spec is None or (isinstance(spec, str) and spec in ("default", "minilm", minilm.REPOSITORY)):
+        if spec is None or (isinstance(spec, str) and spec in ("default", minilm.REPOSITORY)):
             self.name = minilm.REPOSITORY
         elif isinstance(spec, Path) or (isinstance(spec, str) and not spec.startswith("ollama:")):
             self._folder = Path(spec).expanduser().absolute()
@@ -153,11 +154,12 @@ class Embedder:
                     None if insist else partial(for_texts, [_PROBE]),
                     WARM_SECONDS if insist else self._timeout * math.ceil(len(texts) / 8),
                 )
-            if self._folder:
-                model = minilm.MODELS.load(self._folder)
-            else:
-                model = minilm.MODELS.default(download=self._download, wait=wait, insist=insist and wait)
-            return self._run(model, model, texts)
+            model = self._model = self._model or (
+                minilm.MODELS.load(self._folder)
+                if self._folder
+                else minilm.MODELS.default(download=self._download, wait=wait, insist=insist and wait)
+            )
+            return self._run(model.prompts if query else model.texts, model.texts, texts)
         except Exception as error:
             if isinstance(error, EmbedderError) and not self._functions:
                 raise

@@ -20,6 +20,8 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MAX_TOKENS = 128
+# Time grows with each token, and the middle of a long prompt is mostly pasted text that dilutes the request.
+MAX_PROMPT_TOKENS = 48
 RETRY_SECONDS = 30.0
 HOW_TO_FETCH = "Run `sayso memory reindex` once with a network, or name a local model folder as the embedder."
 
@@ -70,13 +72,19 @@ class OnnxModel:
         self._session = onnxruntime.InferenceSession(str(model_file(folder)), options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
 
-    def __call__(self, texts: list[str]) -> list[NDArray[np.float32]]:
+    def texts(self, texts: list[str]) -> list[NDArray[np.float32]]:
+        """The vector of each stored text's start."""
         # One at a time: a quantised model scales by the whole batch, so a text's vector would depend on its company.
-        return [self._embed(text) for text in texts]
+        return [self._embed(text, MAX_TOKENS - 1, 1) for text in texts]
 
-    def _embed(self, text: str) -> NDArray[np.float32]:
-        tokens = self._tokenizer.encode(text).ids
-        ids = np.array([[*tokens[:-1][: MAX_TOKENS - 1], tokens[-1]]], dtype=np.int64)
+    def prompts(self, texts: list[str]) -> list[NDArray[np.float32]]:
+        """The vector of each prompt's two ends."""
+        return [self._embed(text, MAX_PROMPT_TOKENS // 2, MAX_PROMPT_TOKENS // 2) for text in texts]
+
+    def _embed(self, text: str, head: int, tail: int) -> NDArray[np.float32]:
+        tokens = list(self._tokenizer.encode(text).ids)
+        del tokens[head:-tail]
+        ids = np.array([tokens], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         return np.asarray(output.mean(axis=0) if output.ndim == 2 else output, dtype=np.float32)

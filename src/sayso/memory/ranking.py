@@ -5,18 +5,14 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sayso.memory.embedders import same_space
 from sayso.memory.index import OTHER, Field, Index, Scores
+from sayso.memory.thresholds import Bar
 
-MINILM_TAG = "384:9ac249a49b7e5fad9f924d61ab449904:minilm"
-MINILM_THRESHOLD = 0.235
-NOMIC_THRESHOLD = 0.5
-DEFAULT_THRESHOLD = 0.3
 KEYWORD_THRESHOLD = 0.15
 KEYWORD_BOOST = 0.05
 CLOSE_TO_BEST = 0.15
@@ -28,8 +24,7 @@ CROWDING = 0.85
 SPARE = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
+class Candidate(NamedTuple):
     """A row that may be shown."""
 
     scope: str
@@ -37,25 +32,6 @@ class Candidate:
     key: int
     bucket: int
     score: float
-
-
-@dataclass(frozen=True, slots=True)
-class Bar:
-    """The score that the best match must reach, and the least that the others may have."""
-
-    threshold: float
-    floor: float
-
-
-def bar_for(tag: str, rows: int, threshold: float | None) -> Bar:
-    """The bar for the embedder with this tag, unless the caller set a threshold."""
-    if threshold is None and tag and same_space(tag, MINILM_TAG):
-        # The more corrections there are, the nearer the nearest one comes by chance.
-        threshold = MINILM_THRESHOLD + min(0.1, 0.05 * math.log10(max(1, rows / 25)))
-        return Bar(threshold, 0.8 * threshold)
-    if threshold is None:
-        threshold = NOMIC_THRESHOLD if "nomic-embed-text" in tag else DEFAULT_THRESHOLD
-    return Bar(threshold, threshold)
 
 
 def _leaders(index: Index, scores: Scores, rows: NDArray[np.intp], count: int) -> list[int]:
@@ -83,21 +59,21 @@ def _best(index: Index, scores: Scores, floor: float, k: int) -> set[int]:
 
 
 def _candidate(scope: str, index: Index, row: int, score: float) -> Candidate:
-    id, key, bucket = (int(column.values[row]) for column in (index.ids, index.keys, index.buckets))
+    id, key, bucket = index.ids.values.item(row), index.keys.values.item(row), index.buckets.values.item(row)
     return Candidate(scope, id, key, bucket, round(min(1.0, score), 4))
 
 
 def by_meaning(
-    scope: str, index: Index, query: Scores, tags: Collection[str], terms: list[int], threshold: float, k: int
+    scope: str, index: Index, query: Scores, tags: Collection[str], terms: list[int], bar: Bar, k: int
 ) -> list[Candidate]:
     """The rows near the prompt, relevant or nearly so, by their words or by their task."""
     by_task = 1 - (1 - index.task.cosines(query, tags)) / np.float32(1 - TASK_MARGIN)
     scores = np.maximum(index.text.cosines(query, tags), by_task)
     scores[~index.made_by(tags)] = -np.inf
     wanted, found = set(terms), []
-    for row in _best(index, scores, threshold / 2, k):
+    for row in _best(index, scores, bar.threshold / 2, k):
         shared = len(wanted.intersection(index.text.terms_of(row)))
-        score = float(scores[row])
+        score = max(0.0, scores.item(row) - (0 if shared else bar.discount))
         found.append(_candidate(scope, index, row, score + (1 - score) * KEYWORD_BOOST * min(shared, 2)))
     return found
 

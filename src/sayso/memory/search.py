@@ -15,6 +15,7 @@ from sayso.memory.ranking import Candidate
 from sayso.memory.records import EmbedderError, Match, Recall, Status, User
 from sayso.memory.stores import reads
 from sayso.memory.stores.base import Store
+from sayso.memory.thresholds import Bar, bar_for
 
 _BY_KEYWORDS = "Keywords are used meanwhile."
 
@@ -67,8 +68,8 @@ class Search:
         packed = keywords.terms(prompt)
         terms = list(struct.unpack(f"<{len(packed) // 4}I", packed))
         tag = self._embedder.tag
-        bar = ranking.bar_for(tag, sum(sum(census.values()) for census in censuses.values()), self._threshold)
-        near, worded, total = self._candidates(heads, query, terms, bar.threshold, k)
+        bar = bar_for(tag, query, sum(sum(census.values()) for census in censuses.values()), self._threshold)
+        near, worded, total = self._candidates(heads, query, terms, bar, k)
         matches = self._matches(ranking.choose(ranking.relevant(near, bar) + worded, k))
         status, reason = ("embedder_down", outage) if outage else index_fault(total, tag)[:2]
         if status == "ok" and not matches:
@@ -78,7 +79,7 @@ class Search:
         return Recall(status, matches, reason=reason)
 
     def _candidates(
-        self, heads: dict[str, reads.Head], query: Scores | None, terms: list[int], threshold: float, k: int
+        self, heads: dict[str, reads.Head], query: Scores | None, terms: list[int], bar: Bar, k: int
     ) -> tuple[list[Candidate], list[Candidate], Counter[str | None]]:
         """The rows near the prompt; those without usable vectors that share its words; and all rows, by embedder."""
         near, worded, total = [], [], Counter[str | None]()
@@ -90,7 +91,7 @@ class Search:
                     worded += ranking.by_keywords(scope, index, own, terms, k)
                 if own and query is not None:
                     searched = index if index.with_vectors else self._shortlist(scope, own, query, k)
-                    near += ranking.by_meaning(scope, searched, query, own, terms, threshold, k)
+                    near += ranking.by_meaning(scope, searched, query, own, terms, bar, k)
         return near, worded, total
 
     def _heads(self, scopes: list[str]) -> dict[str, reads.Head]:
