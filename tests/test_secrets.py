@@ -14,6 +14,7 @@ PREFIXES = "sk- sk-proj- sk-ant-api03- sk_live_ ghp_ github_pat_ glpat- xoxb- AI
     "secret",
     [
         *(prefix + BODY for prefix in PREFIXES.split()),
+        "xoxb-" + BODY[:10],
         "AKIA" + "A1B2" * 4,
         f"eyJ{BODY}.eyJ{BODY}.{BODY}",
         f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{BODY}\n{BODY}\nab==\n-----END RSA PRIVATE KEY-----",
@@ -50,6 +51,9 @@ def test_known_shapes_are_masked_wherever_they_stand(secret):
         ("apiKey = '{}'", "abcd1234"),
         ("https://x.example/?token={}&page=2", BODY),
         ("password={}", "$ecret99!"),
+        ("curl -u ann:{} https://x.example", "swordfish"),
+        ("curl --user 'ann@x.example:{}' x", "hunter2!"),
+        ("-H 'Cookie: theme={}' x", f"dark; session={BODY}"),
     ],
 )
 def test_a_labelled_value_is_masked_and_the_rest_is_kept(template, secret):
@@ -69,6 +73,8 @@ def test_a_labelled_value_is_masked_and_the_rest_is_kept(template, secret):
         "https://example.org:8080/a@b and git@example.org:ann/repo",
         "Bearer tokens are sent in a header. test_pass: 14 passed",
         "token: src/lexer/token.py",
+        "curl -u ann:$PASSWORD x; docker run -u 1000:1000 app",
+        "Cookie: flavour=chocolate, please",
     ],
 )
 def test_ordinary_text_is_left_alone(text):

@@ -13,6 +13,7 @@ _PRIVATE_KEY = re.compile(
     r"(?:(?:\s|\\[nr]|[A-Za-z0-9+/=.]){0,200}+-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 
+_SHORTEST_TOKEN = 15
 _TOKEN = re.compile(
     r"""(?=[sreglxwyhndptAGS])(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:
         sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}+
@@ -39,6 +40,8 @@ _AFTER_A_LEAD = (
         re.compile(r"(?i)(\bauthorization[\"']?[ \t]{0,4}[:=][ \t]{0,4}[\"']?(?:bearer|basic|token) )[\w.~+/=-]{8,}+"),
     ),
     ("bearer ", re.compile(r"(\b[Bb]earer )(?=[\w.~+/=-]{0,60}?\d)[\w.~+/=-]{16,}+")),
+    ("curl ", re.compile(r"((?<!\S)(?:-u ?|--user[ =])[\"']?[\w.@-]{1,100}+:)(?![$<{\[*]|\d++\s)[^\s\"']{4,200}+")),
+    ("cookie:", re.compile(r"(?i)(\bcookie: ?[\w.-]{1,100}+=)(?=[^\n\"']{0,200}?[\w%+/-]{16})(?!\[secret)[^\n\"']++")),
     ("sig", re.compile(r"([?&](?:sig|signature|X-Amz-Signature|X-Goog-Signature)=)[\w%+/=-]{16,}+")),
 )
 
@@ -83,8 +86,10 @@ def _mask_assignment(match: re.Match[str]) -> str:
 
 def mask_secrets(text: str) -> str:
     """Replace keys, tokens and passwords with `[secret]`. A credential with no known shape and no label is missed."""
-    text = _TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
-    # Most texts hold none of the hints, and looking for one is far cheaper than running its pattern.
+    text = _PRIVATE_KEY.sub(MASK, text)
+    # Most texts hold few long words and none of the hints, and looking for those is far cheaper than any pattern.
+    if _TOKEN.search(" ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])):
+        text = _TOKEN.sub(MASK, text)
     lower = text.lower()
     for hint, pattern in _AFTER_A_LEAD:
         if hint in lower:

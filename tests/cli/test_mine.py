@@ -168,3 +168,10 @@ def test_progress_goes_to_standard_error(cli, logs, monkeypatch, terminal):
     done = cli("mine", logs, "--json")
     assert "Reading logs" in done.err
     assert json.loads(done.out)["active"] == 1
+
+
+def test_out_never_replaces_the_store_that_the_same_run_creates(cli, logs, tmp_path):
+    store = tmp_path / "new.db"
+    done = cli("mine", logs, "--db", store, "--out", store)
+    assert (done.code, "the store itself" in done.err) == (2, True)
+    assert len(json.loads(cli("memory", "list", "--db", store, "--json").out)) == 2

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from sayso import read_log
 from tests.logs.samples import node, outline, read, said, use
 
@@ -78,3 +80,25 @@ def test_gemini_in_both_shapes(tmp_path):
     assert outline(whole) == outline(lines)
     assert said(lines) == ["Build @a", "Stop"]
     assert (lines.messages[2].is_error, lines.messages[-1].interrupted) == (True, True)
+
+
+def chatgpt_turns(role):
+    return [{"mapping": node("a", None, role, "Hi") | node("b", "a", "assistant", "Hello"), "current_node": "b"}]
+
+
+def claude_ai_turns(role):
+    return [{"chat_messages": [{"sender": role, "text": "Hi"}, {"sender": "assistant", "text": "Hello"}]}]
+
+
+def codex_turns(role):
+    items = [{"type": "message", "role": who, "content": text} for who, text in ((role, "Hi"), ("assistant", "Hello"))]
+    return [{"type": "response_item", "payload": item} for item in items]
+
+
+@pytest.mark.parametrize("turns", [chatgpt_turns, claude_ai_turns, codex_turns])
+def test_words_are_never_given_to_another_speaker(tmp_path, turns):
+    for role in ("user", "User", "Human "):
+        assert outline(read(tmp_path, turns(role))) == [("user", "Hi"), ("assistant", "Hello")]
+    for role in ("visitor", "", None):
+        conversation = read(tmp_path, turns(role))
+        assert (outline(conversation), conversation.skipped_lines) == ([("assistant", "Hello")], 1)

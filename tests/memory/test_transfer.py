@@ -108,3 +108,10 @@ def test_any_record_is_a_storable_correction_or_a_clear_error(fields):
         assert str(error).endswith(".")
     else:
         assert entry.count >= 1 and 0 <= entry.confidence <= 1 and isinstance(entry.prompt, str)
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n", "[]"])
+def test_an_empty_file_is_refused_since_a_failed_export_leaves_one(local, tmp_path, text):
+    (tmp_path / "export.jsonl").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match="it is empty"):
+        local.import_file(tmp_path / "export.jsonl")

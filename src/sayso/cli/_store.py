@@ -1,11 +1,16 @@
-"""The options that name a memory, shared by the commands that use one."""
+"""What the commands that use a memory share."""
 
 from __future__ import annotations
 
 import argparse
 import logging
+import os
+import tempfile
 import unicodedata
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
+
+from sayso.errors import InputError
 
 if TYPE_CHECKING:
     from sayso.memory import Memory
@@ -35,6 +40,22 @@ def open_memory(args: argparse.Namespace, **options: Any) -> Memory:
     if not logger.handlers:
         logger.addHandler(logging.NullHandler())
     return Memory(args.db, args.embedder, **options)
+
+
+def write_export(memory: Memory, file: str | os.PathLike[str], lines: Iterable[str]) -> int:
+    """Replace a file, whole or not at all, with one that only its owner can read. Returns the number of lines."""
+    path = os.path.realpath(file)
+    if path == os.path.realpath(memory.location) or (os.path.exists(path) and not os.path.isfile(path)):
+        raise InputError(f"{file} is the store itself, or no regular file. Name another.")
+    try:
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as folder:
+            draft = os.path.join(folder, "export")
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as stream:
+                count = sum(bool(stream.write(line.encode())) for line in lines)
+            os.replace(draft, path)
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror or error}.") from None
+    return count
 
 
 def one_line(text: str, limit: int) -> str:

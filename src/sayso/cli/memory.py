@@ -5,13 +5,12 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sayso.cli._io import print_json, read_input
-from sayso.cli._store import add_store_options, one_line, open_memory
+from sayso.cli._store import add_store_options, one_line, open_memory, write_export
 from sayso.errors import InputError
 from sayso.memory.buckets import BUCKETS
 from sayso.memory.records import TEAM, Correction, User
@@ -207,24 +206,13 @@ def _export(memory: Memory, user: User, args: argparse.Namespace) -> None:
     """Write corrections as JSON Lines."""
     if args.all_users and args.named is not None:
         raise InputError("give --all-users or name one, not both.")
-    lines = (line.encode() for line in memory.export(None if args.all_users else user))
+    lines = memory.export(None if args.all_users else user)
     if args.file in (None, "-"):
-        sys.stdout.buffer.writelines(lines)
+        sys.stdout.buffer.writelines(line.encode() for line in lines)
         return
-    path = os.path.realpath(args.file)
-    if path == os.path.realpath(memory.location) or (os.path.exists(path) and not os.path.isfile(path)):
-        raise InputError(f"{args.file} is the store itself, or no regular file. Name another.")
-    if os.path.exists(path) and not args.force:
+    if os.path.isfile(args.file) and not args.force:
         raise InputError(f"{args.file} exists. Use --force to replace it.")
-    try:
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as folder:
-            draft = os.path.join(folder, "export")
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                count = sum(bool(file.write(line)) for line in lines)
-            os.replace(draft, path)
-    except OSError as error:
-        raise InputError(f"cannot write {args.file}: {error.strerror or error}.") from None
-    print(f"Exported {count} to {args.file}.")
+    print(f"Exported {write_export(memory, args.file, lines)} to {args.file}.")
 
 
 def _import(memory: Memory, user: User, args: argparse.Namespace) -> None:

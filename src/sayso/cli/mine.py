@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 import tempfile
 import time
@@ -14,10 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sayso.cli._io import print_json
-from sayso.cli._store import add_store_options, open_memory
+from sayso.cli._store import add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.logs import FORMATS, LogError, Seen, find_logs, read_file
 from sayso.memory.mining import Miner
+from sayso.memory.transfer import to_line
 from sayso.messages import Conversation
 
 if TYPE_CHECKING:
@@ -75,7 +75,8 @@ def run(args: argparse.Namespace) -> int:
         if miner.tally.active and (health := memory.health()).status != "ok":
             _warn(f"the corrections are stored, but recall is degraded. {health.reason}")
         if args.out:
-            _write_out(args.out, memory, args.user, miner.ids)
+            found = (entry for entry in memory.list(args.user) if entry.id in miner.ids)
+            write_export(memory, args.out, (to_line(entry, args.user) for entry in found))
     if args.json:
         print_json(summary)
     else:
@@ -151,20 +152,6 @@ def _check_out(out: Path) -> None:
         raise InputError(f"cannot write {out}: {error.strerror or error}.") from None
     if start not in (b"", _EXPORT_START) or (out.exists() and not out.is_file()):
         raise InputError(f"{out} exists and is not a sayso export, so it was left alone. Name another file.")
-
-
-def _write_out(out: Path, memory: Memory, user: str, ids: set[int]) -> None:
-    from sayso.memory.transfer import to_line
-
-    try:
-        with tempfile.TemporaryDirectory(dir=out.resolve().parent) as folder:
-            draft = Path(folder, "export")
-            draft.touch(0o600)
-            with draft.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(to_line(entry, user) for entry in memory.list(user) if entry.id in ids)
-            os.replace(draft, out.resolve())
-    except OSError as error:
-        raise InputError(f"the corrections are stored, but {out} was not written: {error.strerror}.") from None
 
 
 def _describe(summary: dict[str, Any]) -> Iterator[str]:

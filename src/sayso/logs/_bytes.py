@@ -16,7 +16,7 @@ from sayso.logs._errors import LogError
 MAX_UNPACKED_BYTES = 256 << 20
 MAX_UNPACKED_RATIO = 200
 
-_BUFFER = 1 << 18
+_BUFFER = 1 << 16
 _ZSTD, _GZIP, _ZIP = b"\x28\xb5\x2f\xfd", b"\x1f\x8b", b"PK\x03\x04"
 
 

@@ -45,7 +45,7 @@ class Seen:
     def _by_id(self, messages: tuple[Message, ...]) -> list[tuple[int, int]]:
         """The stretches of new messages. Tool traffic and notices go with the turn that follows them."""
         # The text is part of the key because some applications number each conversation's messages from 1.
-        keys = [int(fingerprint(m.id, m.content[:200]), 16) if m.id and _is_turn(m) else None for m in messages]
+        keys = [hash((m.id, m.content[:200])) if m.id and _is_turn(m) else None for m in messages]
         known = [False] * len(messages)
         state = False
         for index in reversed(range(len(messages))):

@@ -12,6 +12,12 @@ from sayso.messages import Kind, Message, ToolCall, parse_arguments, result_text
 
 # Without tools nobody reads a notice, and some hold a whole manual.
 _BRIEF_NOTICE = 200
+_ROLES = {name: name for name in ("user", "assistant", "tool", "system")} | {"human": "user", "developer": "system"}
+
+
+def role_named(name: str) -> str:
+    """The role that a log names. An unknown one raises `KeyError`: a guess would give the words to somebody else."""
+    return _ROLES[name.strip().lower()]
 
 
 class Place(NamedTuple):
@@ -51,6 +57,11 @@ class Transcript:
         self._reply: _Reply | None = None
         self._waiting: dict[str, deque[tuple[ToolCall, object]]] = {}
         self._calls = 0
+
+    @property
+    def awaits_calls(self) -> bool:
+        """Whether a call or a result would change anything even when tools are left out."""
+        return self._reply is not None or self.interrupted
 
     def user(self, text: str, place: Place, *, rejected_tool: bool = False) -> None:
         """Add the person's words."""

@@ -153,6 +153,7 @@ def survey(path: str | os.PathLike[str]) -> tuple[set[User | None], list[str]]:
             skipped.append(record)
         else:
             owners.add(record[0])
-    if skipped and not owners:
-        raise InputError(f"{os.fspath(path)} holds no corrections ({skipped[0].rstrip('.')}).")
+    if not owners:
+        cause = skipped[0].rstrip(".") if skipped else "it is empty"
+        raise InputError(f"{os.fspath(path)} holds no corrections ({cause}).")
     return owners, skipped

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._formats.exports import branch, read_export
 from sayso.logs._records import Record
-from sayso.logs._transcript import Place, Transcript
+from sayso.logs._transcript import Place, Transcript, role_named
 
 FIELDS = (None, None)
 
@@ -33,7 +33,7 @@ def _nodes(conversation: Record) -> list[Record]:
 
 def _add(out: Transcript, node: Record, line: int) -> None:
     message = node["message"]
-    role, content, metadata = message["author"]["role"], message["content"], message.get("metadata") or {}
+    role, content, metadata = role_named(message["author"]["role"]), message["content"], message.get("metadata") or {}
     place = Place(line, message.get("id"), message.get("create_time"))
     text, recipient = _text(content), message.get("recipient") or "all"
     if role == "tool":

@@ -8,7 +8,7 @@ from typing import Any
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._formats.exports import branch, read_export
 from sayso.logs._records import Record
-from sayso.logs._transcript import Place, Transcript
+from sayso.logs._transcript import Place, Transcript, role_named
 from sayso.messages import text_of
 
 FIELDS = (None, None)
@@ -34,7 +34,11 @@ def _messages(conversation: Record) -> list[Any]:
 def _add(out: Transcript, message: Record, line: int) -> None:
     place = Place(line, message.get("uuid"), message.get("created_at"))
     content = message.get("content")
-    if message["sender"] == "human":
+    role = role_named(message["sender"])
+    if role not in ("user", "assistant"):
+        out.system(text_of(content) or message.get("text") or "", place)
+        return
+    if role == "user":
         # What was attached is material for the request, not the request.
         for attachment in message.get("attachments") or ():
             out.system(attachment.get("extracted_content") or "", place._replace(id=None))

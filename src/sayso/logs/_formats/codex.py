@@ -12,7 +12,7 @@ from sayso.logs._formats.codex_tools import call_of, completed_tool, result_of
 from sayso.logs._injected import is_one_element, without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._seen import fingerprint
-from sayso.logs._transcript import Place, Transcript
+from sayso.logs._transcript import Place, Transcript, role_named
 
 
 class _Text(TypedDict, total=False):
@@ -73,8 +73,12 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
         try:
             kind = record.get("type")
             if kind == "response_item":
-                if record["payload"].get("type") != "reasoning":
+                kind = record["payload"].get("type")
+                # Most records are tool traffic, which without tools only matters next to a reply's text.
+                if kind != "reasoning" and (tools or kind == "message" or rollout.out.awaits_calls):
                     rollout.item(record["payload"], Place(line, None, record.get("timestamp")))
+                elif kind in _CALLS:
+                    rollout.forget_text()
             elif kind == "event_msg":
                 if record["payload"].get("type") in _EVENTS:
                     rollout.event(record["payload"], Place(line, None, record.get("timestamp")))
@@ -98,7 +102,7 @@ class _Rollout:
         self._chain = ""
         self._call_ids: set[str] = set()
         # The latest text, whose it is, and the kinds of record that have carried it.
-        self._last: tuple[str, str, set[str]] = ("", "", set())
+        self._last: tuple[str, str, set[str]] | None = None
 
     def meta(self, meta: Record) -> None:
         if self._has_person is None:
@@ -112,7 +116,7 @@ class _Rollout:
     def item(self, item: Record, place: Place) -> None:
         kind = item.get("type")
         if kind == "message":
-            role, texts = item["role"], _texts(item["content"])
+            role, texts = role_named(item["role"]), _texts(item["content"])
             if role == "user":
                 self._prompt(texts, place, "item")
             elif role == "assistant":
@@ -122,7 +126,7 @@ class _Rollout:
         elif kind in _CALLS:
             id, name, arguments = call_of(item)
             self.out.call(id, name, arguments, place)
-            self._last = ("", "", set())
+            self.forget_text()
             if self.out.tools:
                 self._call_ids.add(id)
             if kind == "web_search_call":  # It runs at the provider, and its results are not logged.
@@ -141,9 +145,13 @@ class _Rollout:
             self._completed(event["item"], place)
         elif kind in _TURN_ENDS:
             self.out.end_reply()
-            self._last = ("", "", set())
+            self.forget_text()
             if kind == "turn_aborted" and event.get("reason", "interrupted") == "interrupted":
                 self.out.interrupted = True
+
+    def forget_text(self) -> None:
+        """What is said from here on is no echo of what came before."""
+        self._last = None
 
     def _completed(self, item: Record, place: Place) -> None:
         kind = item.get("type")
@@ -180,10 +188,11 @@ class _Rollout:
 
     def _is_echo(self, role: str, text: str, channel: str) -> bool:
         """Most text is logged twice in a row, by two kinds of record, and one of them may lack its markup."""
-        last_role, last, channels = self._last
-        if role == last_role and channel not in channels and _overlap(text, last):
-            channels.add(channel)
-            return True
+        if self._last:
+            last_role, last, channels = self._last
+            if role == last_role and channel not in channels and _overlap(text, last):
+                channels.add(channel)
+                return True
         self._last = (role, text, {channel})
         return False
 
