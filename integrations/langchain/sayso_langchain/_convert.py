@@ -90,7 +90,7 @@ def _neutral(message: BaseMessage) -> list[Message]:
         failed = message.status == "error" or None
         return [Message("tool", result_text(message.content), (), message.tool_call_id, message.name, failed)]
     if isinstance(message, AIMessage):
-        return [*_provider_tools(message), Message("assistant", text_of(message), tool_calls(message))]
+        return [*provider_tools(message), Message("assistant", text_of(message), tool_calls(message))]
     if message.type == "function":
         return [Message("tool", result_text(message.content), name=message.name)]
     if source := message.additional_kwargs.get("lc_source"):
@@ -99,7 +99,7 @@ def _neutral(message: BaseMessage) -> list[Message]:
     return [Message(role, text_of(message))]
 
 
-def _provider_tools(message: AIMessage) -> list[Message]:
+def provider_tools(message: BaseMessage) -> list[Message]:
     """Searches and code runs on the provider's side, which come back as blocks of the answer itself."""
     if isinstance(message.content, str):
         return []

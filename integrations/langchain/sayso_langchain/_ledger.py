@@ -53,6 +53,9 @@ def history(ledger: Sequence[Entry], messages: Sequence[BaseMessage]) -> list[Me
     """The live messages, with the deleted ones back in their places."""
     live = [message for message in messages if not message.additional_kwargs.get(WITHHELD)]
     ids = {message.id for message in live}
+    known = {entry["id"] for entry in ledger}
+    if known <= ids:
+        return to_neutral(live)
     before: dict[str | None, list[Entry]] = {}
     gone: list[Entry] = []
     for entry in ledger:
@@ -60,7 +63,6 @@ def history(ledger: Sequence[Entry], messages: Sequence[BaseMessage]) -> list[Me
             gone.append(entry)
         elif gone:
             before[entry["id"]], gone = gone, []
-    known = {entry["id"] for entry in ledger}
     newer = next((index + 1 for index in reversed(range(len(live))) if live[index].id in known), 0)
     whole: list[Message] = []
     for message in live[:newer]:

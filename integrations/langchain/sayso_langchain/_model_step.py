@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 from uuid import uuid4
 
 from langchain.agents.middleware.types import ExtendedModelResponse, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, messages_from_dict, messages_to_dict
-from langchain_core.runnables.config import ensure_config, var_child_runnable_config
+from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
@@ -23,6 +23,7 @@ from sayso_langchain import _ledger
 from sayso_langchain._convert import (
     add_to_system,
     offered_call,
+    provider_tools,
     repair_messages,
     text_of,
     to_neutral,
@@ -40,7 +41,7 @@ class ModelStep:
 
     def __init__(self, loop: Loop, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> None:
         self._loop, self._request, self._handler = loop, request, handler
-        self._state: dict[str, Any] = dict(request.state)
+        self._state: Mapping[str, Any] = request.state
         self._turn = AgentTurn.of(self._state)
         self._turn.concluded = None
         self._ledger = self._state.get("sayso_ledger") or []
@@ -145,7 +146,7 @@ class ModelStep:
     def _call(self, request: ModelRequest[Any]) -> Call:
         self._recorder = Recorder()
         self._recorder.not_evidence.append(self._turn.preamble)
-        config = self._recorder.attached(ensure_config(), mute=self._loop.holds)
+        config = self._recorder.attached(var_child_runnable_config.get() or {}, mute=self._loop.holds)
 
         def blocking() -> Any:
             token = var_child_runnable_config.set(config)
@@ -173,7 +174,7 @@ class ModelStep:
         text = text_of(reply) if structured is None or reply.tool_calls else ""
         text = f"{text}\n\n{structured_text(structured)}".strip() if structured is not None else text
         history = self._history()
-        messages = [*self._instructions(history), *history, *to_neutral([reply])[:-1]]
+        messages = [*self._instructions(history), *history, *provider_tools(reply)]
         return Draft(text, self._turn.question, messages, self._recorder.sources(), author=self._request.model)
 
     def _instructions(self, history: list[Message]) -> list[Message]:

@@ -14,7 +14,7 @@ from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 
 from sayso.messages import Message, Source, ToolCall, parse_arguments, result_text
-from sayso_langchain._convert import text_of, to_neutral, to_source
+from sayso_langchain._convert import provider_tools, text_of, to_neutral, to_source
 from sayso_langchain._shapes import documents_in
 
 # LangGraph keeps runs with this tag out of `stream_mode="messages"`.
@@ -109,7 +109,7 @@ class Recorder(BaseCallbackHandler):
             if tool_call.id not in shown:
                 messages += [Message("assistant", "", (tool_call,)), result]
         for reply in call.replies if call else ():
-            messages += to_neutral([reply])[:-1]
+            messages += provider_tools(reply)
         return messages
 
     def on_chain_start(self, serialized: Any, inputs: Any, **kwargs: Any) -> None:

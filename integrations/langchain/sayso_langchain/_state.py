@@ -14,6 +14,7 @@ from sayso.review.turn import Turn
 from sayso_langchain import _ledger
 
 _FORMAT = "1:"
+_encode = json.JSONEncoder(default=str).encode
 
 
 class SaysoState(AgentState[Any]):
@@ -43,7 +44,8 @@ class AgentTurn(Turn):
 
     def pack(self) -> str:
         """An opaque string. The `updates` and `values` streams show private keys, and must not show a held draft."""
-        return _FORMAT + base64.b64encode(json.dumps(vars(self), default=str).encode()).decode()
+        fields = {name: value for name, value in vars(self).items() if value or name == "number"}
+        return _FORMAT + base64.b64encode(_encode(fields).encode()).decode()
 
     @classmethod
     def of(cls, state: Mapping[str, Any]) -> AgentTurn:

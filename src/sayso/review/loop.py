@@ -81,6 +81,9 @@ class Loop:
         self.user = "" if self.memory is None else recollect.check_user(options.get("user"))
         every = options.get("anchor_every")
         self.anchor_every = 0 if every is None else whole_number("anchor_every", every, least=1)
+        if self.anchor_every:
+            # Its patterns compile on import, which would otherwise stall an event loop in the middle of a turn.
+            import sayso.anchor  # noqa: F401
 
     @property
     def holds(self) -> bool:

@@ -135,16 +135,17 @@ class Reviewer:
 
     def _examine(self, draft: Draft, recheck: Collection[str] = ()) -> Steps[Review]:
         """Run the stages once. Those named in `recheck` objected to the previous draft, so they see this one too."""
-        review = Review(draft.text, Verdict(), (), self._fail_closed)
+        verdict = Verdict()
+        results: tuple[StageResult, ...] = ()
         if self._gate:
             try:
                 check = partial(self._gate.check, draft.text, draft.messages, draft.sources)
                 verdict = (yield Call(check)) if is_large(draft) else check()
                 risk = verdict.status == "RISK"
-                result = StageResult("revise" if risk else "ship", verdict.to_prompt() if risk else "", name="gate")
-                review = replace(review, verdict=verdict, stages=(result,))
+                results = (StageResult("revise" if risk else "ship", verdict.to_prompt() if risk else "", name="gate"),)
             except Exception as error:
-                review = replace(review, stages=(_failure("gate", error),))
+                results = (_failure("gate", error),)
+        review = Review(draft.text, verdict, results, self._fail_closed)
         for stage in self._stages:
             result = StageResult("skipped")
             if not stage.costly or self._always or review.objections or stage.name in recheck:
