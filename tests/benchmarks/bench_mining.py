@@ -6,23 +6,26 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from functools import cache
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 from hermeneutic.triples import mine_dir, mine_file
+from scipy.stats import binomtest
 
 from sayso import Memory, detect_correction
 from sayso.cli.mine import mine_files
 from sayso.logs import find_logs, read_file
-from sayso.memory.episodes import ACTIVE_CONFIDENCE, find_episodes
+from sayso.memory.detect import ACTIVE_CONFIDENCE, CORRECTION_CONFIDENCE
+from sayso.memory.episodes import find_episodes
 from sayso.memory.mining import Miner
+from sayso.messages import as_messages
 from tests.benchmarks import fit_detector
 from tests.benchmarks.common import best_seconds, read_rows, table
 from tests.support.embedder import word_embedder
 
-# The developers whose turns were read while the cues were written.
-READ = ["dev01", "dev03", "dev04", "dev06"]
+FRESH = Path(__file__).with_name("fresh_turns.txt")
 FORMATS = ("claude-code", "codex")
 _ID = re.compile(rb"[0-9a-f]{4}(-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})")
 _PEAK = """
@@ -35,10 +38,11 @@ print(turns, next(line.split()[1] for line in open("/proc/self/status") if line.
 
 def run(data):
     rows = read_rows(data / "corrections_dev.jsonl")
+    fresh = fresh_rows(data)
     with tempfile.TemporaryDirectory() as scratch:
         return {
-            "Correction detection": detection(rows, Path(scratch)),
-            "Detector details": details(rows, data),
+            "Correction detection": detection(rows, fresh, Path(scratch)),
+            "Detector details": details(rows, fresh, data),
             "Mining speed": speed(data / "logs", Path(scratch)),
             "Mining memory": memory_use(data / "logs", Path(scratch)),
         }
@@ -51,18 +55,60 @@ def hermeneutic_finds(row, scratch):
     return bool(mine_file(scratch / "turn.jsonl"))
 
 
-def detection(rows, scratch):
-    real = fit_detector.real_turns(rows)
-    detected, active = fit_detector.held_out_decisions(real, fit_detector.written_turns())
-    theirs = np.array([hermeneutic_finds(row, scratch) for row in rows])
+def fresh_rows(data):
+    """The turns that `fresh_turns.txt` points to, in the shape of the rows that the detector is fitted on."""
+    groups = {row["id"]: row for name in ("gate_dev", "traffic_dev") for row in read_rows(data / f"{name}.jsonl")}
+
+    @cache
+    def messages_of(source, name):
+        if source == "logs":
+            return next(iter(read_file(data / "logs" / name, tools=False))).messages
+        return as_messages(groups[name]["variants"][0]["messages"])
+
+    def row(source, name, index, bucket, _):
+        *before, turn = messages_of(source, name)[: int(index) + 1]
+        assert turn.role == "user", f"Message {index} of {name} is not the turn that was labelled."
+        return {
+            "conversation": name,
+            "turn": turn.content,
+            "assistant": [each.content for each in before if each.role == "assistant" and each.content.strip()][-1],
+            "after_interrupt": turn.interrupted,
+            "channel": "tool_rejection" if turn.rejected_tool else "typed",
+            "is_correction": bucket != "-",
+            "bucket": bucket,
+        }
+
+    return [row(*line.split()) for line in FRESH.read_text(encoding="utf-8").splitlines() if line[0] != "#"]
+
+
+def scores(found, truth, groups):
+    """Counts, precision, recall and F1, with 95% intervals: Wilson's, and for F1 a bootstrap over groups."""
+    hits = int((found & truth).sum())
+    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    draws = np.random.default_rng(0).integers(len(members), size=(2000, len(members)))
+    samples = (np.concatenate([members[index] for index in draw]) for draw in draws)
+    spans = [
+        *(binomtest(hits, max(int(total.sum()), 1)).proportion_ci(method="wilson") for total in (found, truth)),
+        np.percentile([fit_detector.measures(found[rows], truth[rows])[2] for rows in samples], [2.5, 97.5]),
+    ]
+    values = zip(fit_detector.measures(found, truth), spans, strict=True)
+    shown = (f"{value:.2f} ({low:.2f} to {high:.2f})" for value, (low, high) in values)
+    return [f"{hits} of {truth.sum()}", (found & ~truth).sum(), *shown]
+
+
+def detection(rows, fresh, scratch):
+    confidence = np.array([detect_correction(*fit_detector.arguments(row)).confidence for row in fresh])
+    held_out = fit_detector.held_out_decisions(fit_detector.real_turns(rows), fit_detector.written_turns())
     lines = []
-    for group, chosen in (("All 12", np.ones(len(rows), bool)), ("The 8 unread", ~np.isin(real.developer, READ))):
-        truth = real.y[chosen]
+    for title, turns, key, (detected, active) in (
+        ("Fresh", fresh, "conversation", (confidence >= CORRECTION_CONFIDENCE, confidence >= ACTIVE_CONFIDENCE)),
+        ("Development (optimistic)", rows, "user_key", held_out),
+    ):
+        truth, groups = (np.array([row[name] for row in turns]) for name in ("is_correction", key))
+        theirs = np.array([hermeneutic_finds(row, scratch) for row in turns])
         for name, found in (("sayso", detected), ("sayso, active tier", active), ("hermeneutic", theirs)):
-            counts = f"{(found[chosen] & truth).sum()} of {truth.sum()}", (found[chosen] & ~truth).sum()
-            scores = (f"{value:.2f}" for value in fit_detector.measures(found[chosen], truth))
-            lines.append([group, name, *counts, *scores])
-    return table(["Developers", "Detector", "Found", "False", "Precision", "Recall", "F1"], lines)
+            lines.append([title, name, *scores(found, truth, groups)])
+    return table(["Turns", "Detector", "Found", "False", "Precision", "Recall", "F1"], lines)
 
 
 def customer_turns(data):
@@ -77,22 +123,22 @@ def customer_turns(data):
     return turns
 
 
-def details(rows, data):
+def details(rows, fresh, data):
     def share(hits):
         return f"{sum(hits)} of {len(hits)} ({sum(hits) / len(hits):.1%})"
 
     def right(chosen):
         return share([detect_correction(*fit_detector.arguments(row)).bucket == row["bucket"] for row in chosen])
 
-    corrections = [row for row in rows if row["is_correction"]]
+    corrections, unseen = ([row for row in turns if row["is_correction"]] for turns in (rows, fresh))
     commonest = Counter(row["bucket"] for row in corrections).most_common(1)[0][0]
     customers = [detect_correction(*turn) for turn in customer_turns(data)]
     each = best_seconds(lambda: [detect_correction(*fit_detector.arguments(row)) for row in rows]) / len(rows)
     paste = "That is wrong.\n" + "a line of pasted output\n" * 400_000
     lines = [
-        ["Right bucket, all developers", right(corrections)],
-        ["Right bucket, unread developers", right([row for row in corrections if row["user_key"] not in READ])],
-        ["Always naming the commonest bucket", share([row["bucket"] == commonest for row in corrections])],
+        ["Right bucket, fresh", right(unseen)],
+        ["Always naming the commonest bucket, fresh", share([row["bucket"] == commonest for row in unseen])],
+        ["Right bucket, development (optimistic)", right(corrections)],
         ["Customers' turns detected (unlabelled)", share([seen.is_correction for seen in customers])],
         ["Customers' turns active (unlabelled)", share([seen.confidence >= ACTIVE_CONFIDENCE for seen in customers])],
         ["Mean time for a turn", f"{each * 1000:.2f} ms"],

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from sayso.memory.cues_matcher import BREAKS, Matcher, word_set, words_of
+from sayso.memory.features import reports_work
 
 ADVICE: dict[str, str] = {
     "over_completion": "Call work done only when a result in this run shows it, and say what you did not check.",
@@ -53,7 +54,7 @@ _SIGNS: dict[str, tuple[list[str], list[str]]] = {
             "no such",
             "where did you get",
         ],
-        ["does|do not exist", "not real|true", "fake|guess|guessing"],
+        ["does|do not exist", "not real|true", "fake|guessing", "i just? checked", "docs|documentation say|says"],
     ),
     "over_completion": (
         [
@@ -61,6 +62,7 @@ _SIGNS: dict[str, tuple[list[str], list[str]]] = {
             "you never|not actually|even? ran|run|tested|test|checked|verified|verify|finish|finished|commit|push",
             "did you actually|even|really",
             "not actually? done|finished|complete",
+            "you did|have not commit|committed|push|pushed|finish|finished|implement|implemented",
         ],
         ["you claimed", "did you run|test|check|verify"],
     ),
@@ -73,11 +75,20 @@ _SIGNS: dict[str, tuple[list[str], list[str]]] = {
             "call|calling me",
             "plain text|english|language",
         ],
-        ["shorter|briefer|wording|format|formatting|spelling|naming|rename|style|bold|tabs|indentation|phrasing"],
+        [
+            "shorter|briefer|wording|format|spelling|naming|rename|style|bold|tabs|indentation|phrasing|reword|rephrase",
+            "print|say|read|word|phrase|behave|look something|it? like",
+            "call|name it|them",
+        ],
     ),
     "scope_creep": (
         [
             "i did|never not? ask|asked",
+            "i did|never not? tell|told you to",
+            "redundant|unneeded|superfluous",
+            "do|does we|it|this really|even? need this|that|these|those",
+            "is|are * _? really|even? needed|necessary [?]",
+            "why is|are * _? needed|necessary",
             "i only|just asked|wanted|want|need",
             "out of scope",
             "unrelated|overkill|over-engineered|overengineered|overcomplicated|overcomplicating|unnecessary",
@@ -87,12 +98,13 @@ _SIGNS: dict[str, tuple[list[str], list[str]]] = {
             "only focus|change|do|fix|touch",
         ],
         [
-            "revert|reverted|undo",
-            "do not need|want",
+            "i have? reverted",
+            "do not need",
+            "do not want to|you|any",
+            "only _? what",
             "no need",
             "not needed|necessary",
             "too much|many|complex",
-            "^ remove|drop",
         ],
     ),
     "wrong_target": (
@@ -100,18 +112,24 @@ _SIGNS: dict[str, tuple[list[str], list[str]]] = {
             f"wrong _? {_PLACES}",
             f"the other {_PLACES}",
             "not that|this one",
+            f"not the right|correct {_PLACES}",
+            "should not be|go in|on|under|there|here",
+            "belong|belongs|belonged in|to|under",
             "i meant",
             "i am|was talking|referring|asking",
         ],
-        ["i mean", f"not in? the|that|this _? {_PLACES}"],
+        ["i mean", f"not in? the|that|this _? {_PLACES}", "but i want|wanted it|this"],
     ),
     "tool_choice": (
-        [f"use|using|used|run|with|via|not|of the|a? {_TOOLS}", f"use|using the|a|our|my _? _? {_TOOL_KINDS}"],
-        ["use|using * instead|rather", "^ use", "we|you use"],
+        [f"use|using|used|run|with|not|of|to the|a? {_TOOLS}", f"use|using the|a|our|my _? _? {_TOOL_KINDS}"],
+        ["use|using * instead|rather", "^ use", "we|you use", "than using", "stash|rebase|force-push|sudo"],
     ),
     "missed_constraint": (
         [
-            "you forgot|ignored|missed|skipped|omitted",
+            "^ you forgot|ignored|missed|skipped|omitted",
+            "you have|still|also|completely forgotten|forgot|ignored|missed|skipped",
+            "you still did|have not",
+            "what i told|said|asked|wanted",
             "you left * out",
             "you were supposed",
             "i have? already|clearly|explicitly|specifically? told|said|specified",
@@ -140,6 +158,14 @@ _SIGNS: dict[str, tuple[list[str], list[str]]] = {
     ),
 }
 
+_DESCRIBES = [
+    "^ it|this|that|they|there _? is|are|was|does|did|has not|no",
+    "but * not",
+    "should be? visible|appear|show|shown|display|displayed|return",
+    "i see|get|got",
+    "^ it only|now? shows|displays|returns|prints|logs|says|went|takes",
+]
+
 # A correction made of these alone says that something is wrong, and not what.
 _EMPTY = word_set(
     "a actually again all already also am an and any are argh ask asked at bad be broke broken but can change changed "
@@ -154,7 +180,7 @@ _EMPTY = word_set(
 
 @cache
 def _matcher() -> Matcher:
-    groups: dict[str, list[str]] = {}
+    groups = {"describes": _DESCRIBES, "repeats": ["same error|reason|failure|issue|problem"]}
     for bucket, (sure, hints) in _SIGNS.items():
         groups |= {f"sure {bucket}": sure, f"hint {bucket}": hints}
     return Matcher(groups)
@@ -167,10 +193,12 @@ def bucket_of(text: str, reply: str = "") -> str:
         return sure
     hints = {bucket: found[f"hint {bucket}"] for bucket in _SIGNS if f"hint {bucket}" in found}
     if not hints:
-        return "other"
+        # What is said to be so, or not so, after the assistant reported work is most often a fault in that work.
+        return "wrong_result" if "describes" in found and reports_work(reply) else "other"
     bucket = min(hints, key=hints.__getitem__)
     # "Still broken" after "all tests pass" faults the claim more than the work.
-    if bucket == "wrong_result" and not has_content(text) and "claims_success" in _claims().find(words_of(reply)):
+    bare = "repeats" in found or not has_content(text)
+    if bucket == "wrong_result" and bare and "claims_success" in _claims().find(words_of(reply)):
         return "over_completion"
     return bucket
 

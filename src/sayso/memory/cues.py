@@ -1,8 +1,6 @@
-"""How people correct an assistant in English, and what they say otherwise. `cues_matcher` gives the syntax."""
+"""How people correct an assistant in English. `cues_matcher` gives the syntax."""
 
 from __future__ import annotations
-
-from sayso.memory.cues_matcher import word_set
 
 _END = ".|,|[?]"
 _IT = "that|this|it|these|those|they"
@@ -22,10 +20,7 @@ _BAD = (
     "ugly|weird|odd|strange|bad|worse|terrible|awful|horrible|confusing|confused|messy|hacky|clunky|awkward|useless|"
     "pointless|silly|stupid|unreadable|unclear|inconsistent|misaligned|unacceptable|annoying|unhelpful|rude"
 )
-_GOODS = (
-    "order|package|parcel|delivery|shipment|item|items|product|purchase|flight|booking|reservation|luggage|baggage|"
-    "bag|phone|laptop|router|internet|wifi|signal|card|bill|subscription|refund|headphones|device|sim|data|tv|printer"
-)
+_NEEDED = "needed|necessary|required"
 
 # Each of these can only raise a turn's score.
 FOR: dict[str, list[str]] = {
@@ -38,6 +33,8 @@ FOR: dict[str, list[str]] = {
         "^^ no ,|.? please|just|only? use|put|make|keep|call|write|give|run|try|show|change|send|add|remove|always",
         "^^ no ,|.? the other",
         "^^ no ,|.? i want|wanted|need|needed|prefer",
+        "^^ no ,? no",
+        "^^ no ,|.? _ _? should|must",
     ],
     "halts": [
         "^^ wait|stop .|,|[?]|no|what|why|you|that|do",
@@ -53,8 +50,8 @@ FOR: dict[str, list[str]] = {
         f"{_IT}|you {_BE}|-ed|-ing|got|gave|took|chose|put -ing? me|in|at|to|on? the|a wrong",
         f"{_IT} {_DO} not answer|address my|the",
         f"{_IT} {_DO}|can not look|seem|sound|be {_RIGHT}",
-        f"^ {_WRONG} again? {_END}",
-        f"^ not {_RIGHT} {_END}",
+        "^ wrong|incorrect|untrue|nonsense again? .|,",
+        f"^ not {_RIGHT} .|,",
         "^^ wrong",
         f"you {_BE} {_VERY} {_WRONG}|confusing|mixing|lying|hallucinating",
         f"your * {_BE} {_VERY} {_WRONG}|off",
@@ -63,6 +60,9 @@ FOR: dict[str, list[str]] = {
         f"not what|how i|we {_VERY} {_TOLD}|want|mean|need|am|was|had|agreed|expected",
         "not the _ _? i asked|wanted|meant|requested|said",
         f"^ not that|this|those|there|like one|that|this? {_END}",
+        f"{_IT} {_BE} {_VERY} not the {_RIGHT} _",
+        "^^ correction ,",
+        f"^ {_IT} {_BE} not my",
     ],
     "wrong": [_WRONG, "incorrectly|wrongly|mistake", f"not the? {_RIGHT}"],
     "reminds": [
@@ -72,7 +72,8 @@ FOR: dict[str, list[str]] = {
         "as we? agreed|discussed",
     ],
     "told_you": [
-        "told|asked you",
+        "i|we have|had? already|just|clearly|explicitly? told|asked you",
+        "^ already? told you",
         f"i have? already|clearly|explicitly|specifically|only|literally {_TOLD}",
         "^ i said|meant|specified|requested",
         "^ i asked for",
@@ -82,11 +83,17 @@ FOR: dict[str, list[str]] = {
         "^ i did not ask|say|tell",
         "^ i never asked|said|told",
         "like|as i said|told",
+        "what i said|asked|meant|wanted was|is",
+        "^ i am|was not? talking about",
+        "^ i am|was not? referring to",
+        "^^ actually ,? i meant|said",
     ],
     "clarifies": [
         "^ i mean|meant",
         "my point|question is|was",
-        "i am|was talking|asking|referring",
+        "i am|was talking|asking about|for",
+        "i am|was referring",
+        "what i mean",
         "the point|idea is|was",
     ],
     "you_failed": [
@@ -104,8 +111,13 @@ FOR: dict[str, list[str]] = {
         "you made * up",
         "you invented|hallucinated|fabricated",
         "you left * out",
+        f"you {_VERY} deleted|removed|wiped|erased|dropped my|our|all",
     ],
-    "you_did": [f"^ you have? just|also|only? {_DID}", "^ you are -ing", "your last|latest? change|changes|fix|edit"],
+    "you_did": [
+        f"^ you have? just|also|only? {_DID}",
+        "^ you are -ing",
+        "^ your last|latest? change|changes|fix|edit|code",
+    ],
     "you_claimed": ["you have? just? said|claimed|told|promised|say|claim|reported * * * _ ,|.? but|yet|however|now"],
     "asks_why": [
         "why did|do|are|would|have|were not? you",
@@ -115,6 +127,12 @@ FOR: dict[str, list[str]] = {
         "where did you get",
     ],
     "asks_why_so": [f"why {_BE}|{_DO}|has|have|would|not", "how come", "what happened"],
+    "asks_why_not": ["why not -ing|use|just|keep|reuse|simply", "why do|am i still? see|seeing|get|getting"],
+    "asks_need": [
+        "do|does we|it|this really|even? need this|that|these|those|all|both",
+        f"^ {_BE} the|these|those|this|that|they|both|all * really|even? {_NEEDED}",
+        f"why {_BE} * _? {_NEEDED}",
+    ],
     "challenges": [
         "are you sure|certain",
         "did|have you actually|even|really",
@@ -147,7 +165,8 @@ FOR: dict[str, list[str]] = {
     "stop_doing": [
         "^ stop|quit -ing|with",
         "can|could|would|will you please? stop",
-        "^ just do|answer it|the|what",
+        "^ just do it|what|as",
+        "^ just answer",
     ],
     "from_now_on": [
         "from now on",
@@ -158,8 +177,9 @@ FOR: dict[str, list[str]] = {
         "^ remember ,|that|to|we|i",
     ],
     "contrast": [", not _", "and not _", "^ not * ,|but"],
-    "opens_contrast": ["^^ no|actually? ,|.? _ * _? _? , not _"],
+    "opens_contrast": ["^^ no|actually? ,|.? _ * _? _? , not _", "^^ please? use _ _? instead|rather of|than"],
     "instead": ["instead", "rather than", "i would? prefer|rather"],
+    "swaps": ["^ instead of", "^ rather than", "can|could we|you use * instead"],
     "undo": [
         "^ revert|undo|rollback",
         "you|we|us|to revert|undo",
@@ -178,6 +198,7 @@ FOR: dict[str, list[str]] = {
         "let us not",
         "out of scope",
     ],
+    "dislikes_it": ["do not really? like the|this|that|it|how|these|those", "not sure i like", "not a big|huge? fan"],
     "removes": ["^ remove|drop|delete", "get rid", "^ leave|keep"],
     "ought": ["should|must not|never", "should only|still|instead", "supposed to", "was meant to"],
     "should_be": ["should be|say|use|show|read|go", "needs|has to be"],
@@ -199,6 +220,7 @@ FOR: dict[str, list[str]] = {
         "nothing has? changed|happens|happened",
         "no change|difference|luck|effect",
         "fails|failed|failing|broken|broke again",
+        f"{_BE} still -ing|-ed",
     ],
     "not_working": [f"not {_VERY} {_WORKS}", f"not seem|seems|appear to be? {_WORKS}", "no longer", "stopped working"],
     "fault": [
@@ -207,6 +229,10 @@ FOR: dict[str, list[str]] = {
         "fails|failed|failing|disappeared",
         "there is|are|seems a|an|some? bug|issue|problem|typo|error|errors",
         "get|getting|got|see|seeing|throws|gives|have * error|errors|exception|warning|404|500",
+    ],
+    "goes_red": [
+        f"test|tests|lint|linting|linter|build|ci|typecheck {_BE} now|still? failing|broken|red",
+        "failing|fails|broken now",
     ],
     "absent": [
         "i do|can|did not see|find",
@@ -217,6 +243,7 @@ FOR: dict[str, list[str]] = {
         "no such",
     ],
     "denies": [f"{_IT} {_BE}|{_DO}|will|has {_VERY} not"],
+    "but_not": [f"but {_IT}|the|there _? {_BE}|{_DO}|has|have still? not|no", "but * not -ing|-ed"],
     "negates": ["not"],
     "but": ["but"],
     "now_so": [f"now {_IT}|the|i|there", f"{_IT} {_BE} now"],
@@ -238,114 +265,3 @@ FOR: dict[str, list[str]] = {
     "without": ["it|this|that|them|again to? me? without"],
     "again": ["^ try|check|look|read again|harder", "^ redo|reread|re-read|double-check", "^ again ,"],
 }
-
-# Each of these can only lower it.
-AGAINST: dict[str, list[str]] = {
-    "agrees": ["^^ yes|yep|yup|sure|agreed|correct|exactly|y", "go ahead", "sounds|looks good|great", "lgtm|proceed"],
-    "praises": [
-        "^ great|perfect|nice|awesome|excellent|cool|good|amazing|wonderful|brilliant",
-        f"{_IT} works|worked {_END}|now",
-        "you are|were right",
-    ],
-    "flatters": ["you are not wrong|kidding|alone", "you did not have|need to .|,", "you never cease|know|disappoint"],
-    "thanks": ["thanks|thank|appreciate|cheers"],
-    "declines": [
-        "^^ no ,|.? thanks|thank|problem|worries|worry|rush|nothing|idea",
-        "that is|was|will|would be? all|everything",
-        f"^^ no ,|.? {_IT} is|will|would be? it|fine|ok|okay|good|alright|perfect|great .|,",
-        "^^ no ,|.? i am good|fine|ok|okay|all|done",
-        "^^ no ,|.? all|everything is|looks? good|fine|set|ok|okay|clear|great",
-        "^^ no ,|.? that|this|you * covers|covered|answers|answered|helps|helped|works",
-        "nothing else",
-        "not at the moment",
-        "not yet|bad",
-        "not right? now",
-        "never mind",
-        "^ do not you|we|they|i",
-        "do not worry|forget|know|bother|mind|care|have|hesitate|think|remember",
-        "never heard|been|had|tried|seen|received|got",
-    ],
-    "own_fault": [
-        "my bad|mistake|fault|apologies",
-        "i was wrong|mistaken",
-        "i forgot|misspoke|mistyped|accidentally",
-        "i made a mistake",
-        "changed my mind",
-        "on second thought|thoughts",
-        "i gave|sent|typed|entered|ordered|picked|chose you? the wrong",
-    ],
-    "lacks": ["i do|can not have|know|remember|recall", "i have|did not yet|tried|received|receive|used"],
-    "new_task": [
-        "^^ now|next|then ,? let|add|create|write|implement|do|can|please|make|update|run|i|we",
-        "^^ add|create|write|implement|build|commit|push|review|run|generate|explain|summarize|summarise|continue|help|"
-        "translate|draft|plan|investigate|analyze|analyse|merge|open|find|list|show|tell|give|fix|debug",
-        "i would like|love",
-        "another question|thing|task",
-        "^^ hi|hello",
-    ],
-    "asks": ["^^ what|how|which|when|who|is|are|does|can|could|would|should _"],
-    "supposes": ["if|unless|whether", "in case", "make sure"],
-    "muses": ["i wonder", "what about|if", "how about", "maybe|perhaps", "what do you think", "consider"],
-    "adds": ["^^ also", "as well", "one more"],
-    "goods": [
-        f"my _? {_GOODS}",
-        "i have? just|recently? bought|ordered|purchased|received|paid",
-        "arrived|damaged|defective|warranty|courier",
-        "your product|company|store|driver|staff|website|app|service",
-    ],
-    "trade": [
-        "you|they guys? never|not? sent|send|shipped|ship|delivered|deliver me|us? my|the _? _? size|color|colour|"
-        "item|items|order|product|package|parcel|model|address",
-        "not|never ship|shipped|deliver|delivered|refund|refunded my|the|it|me",
-        "charged|charge|billed|bill me|us|my|twice",
-        "was|been|got charged|billed|overcharged",
-    ],
-}
-
-# These speak to the assistant about its own reply. Only a turn with one of them can be sure enough to act on.
-DIRECT = frozenset(
-    {"opens_no", "redirects", "calls_it_wrong", "told_you", "you_failed", "you_claimed", "asks_why", "opens_forbidding"}
-    | {"stop_doing", "opens_contrast", "opens_too"}
-)
-
-# These say little alone.
-WEAK = frozenset(
-    {"negates", "but", "still", "should_be", "removes", "checks_up", "now_so", "instead", "doubts", "denies"}
-    | {"opens_actually", "opens_but", "asks_why_so", "states", "tried_it"}
-)
-
-# What the end of the assistant's reply does.
-REPLY: dict[str, list[str]] = {
-    "asks": [
-        "[?]",
-        "please confirm|provide|tell|choose|specify|share",
-        "yes/no",
-        "let me know which|what|whether|your",
-    ],
-    "closes": [
-        "anything|something else",
-        "how can|may i help|assist",
-        "what can i do|help",
-        "any other|further|more questions|help|assistance",
-        "does that|this help",
-    ],
-    "offers_choice": ["or|which|what|why|when|who|where|how"],
-}
-
-# Something is not as it should be.
-FAULTS = frozenset({"persists", "not_working", "fault", "absent", "pastes_error"})
-
-# A customer uses these for a product, and then they say nothing about the assistant.
-ABOUT_A_THING = frozenset(
-    {"wrong", "still", "persists", "not_working", "fault", "absent", "denies", "dislikes", "too", "swears"}
-    | {"asks_why_so", "contrast", "instead", "should_be", "ought", "unwanted", "negates", "but", "now_so"}
-    | {"states", "tried_it", "pastes_error", "opens_but", "wants_otherwise"}
-)
-
-# A turn made of these alone sets no task.
-ASSENT = word_set(
-    "agreed ahead all alright and approved awesome both carry cheers confirm confirmed continue cool correct do done "
-    "exactly fine first for go going good got great hello hey hi is it keep let lgtm looks lot me much next nice no "
-    "now oh ok okay on one option perfect please proceed right second so sounds sure thank thanks that the them then "
-    "there this us very with works yeah yep yes you yup"
-)

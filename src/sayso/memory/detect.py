@@ -42,7 +42,7 @@ class _Model:
     weights: dict[str, float]
 
     def confidence(self, features: dict[str, float]) -> float:
-        """The score, on a scale where the two fitted thresholds fall on 0.5 and 0.8 after every refit."""
+        """The score, on a scale where the two thresholds fall on 0.5 and 0.8 after every refit."""
         score = self.bias + sum(self.weights[name] * strength for name, strength in features.items())
         steps = (score - self.detected_at) / (self.active_at - self.detected_at)
         return 1 / (1 + math.pow(1 / ACTIVE_CONFIDENCE - 1, steps))

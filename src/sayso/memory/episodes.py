@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sayso.memory.buckets import bucket_of
+from sayso.memory.cues_matcher import words_of
 from sayso.memory.detect import ACTIVE_CONFIDENCE, CORRECTION_CONFIDENCE, confidence_of
 from sayso.memory.features import is_request
 from sayso.messages import Conversation, Message, MessagesLike, as_messages
@@ -22,7 +23,7 @@ class Episode:
 
     Attributes:
         correction: The user's words.
-        prompt: The task: the last substantive request before the correction.
+        prompt: The task: the last substantive request before the correction, or nothing if there was none.
         reply: The assistant's last words before the correction.
         repair: The assistant's last words after it and before the user's next turn, if there are any yet.
         source, line, timestamp: Where and when a log recorded the correction.
@@ -48,6 +49,11 @@ class _Turn:
     reply: str | None
     repair: str = ""
 
+    def sets_task(self) -> bool:
+        """An opening turn of nothing but pasted code sets a task. A later one is more often a result."""
+        text = self.message.content
+        return is_request(text, self.reply or "") or (self.reply is None and not words_of(text))
+
     def episode(self, source: str) -> Episode | None:
         """The turn as an episode that has no task yet, if it is a correction."""
         if self.reply is None:
@@ -67,7 +73,7 @@ def find_episodes(conversation: MessagesLike) -> Iterator[Episode]:
     since: list[_Turn] = []
     for turn in _turns(as_messages(conversation)):
         if episode := turn.episode(source):
-            task = _first_request(reversed(since)) or task or since[0].message.content
+            task = _first_request(reversed(since)) or task
             since.clear()
             if turn.index >= replayed:
                 yield replace(episode, prompt=task)
@@ -82,12 +88,11 @@ def last_episode(messages: MessagesLike) -> Episode | None:
     episode = turns[-1].episode(_origin(messages)[0]) if turns else None
     if episode is None:
         return None
-    task = _first_request(turn for turn in turns[-2::-1] if not turn.episode(""))
-    return replace(episode, prompt=task or ("" if cut else turns[0].message.content))
+    return replace(episode, prompt=_first_request(turn for turn in turns[-2::-1] if not turn.episode("")))
 
 
 def _first_request(turns: Iterable[_Turn]) -> str:
-    return next((turn.message.content for turn in turns if is_request(turn.message.content, turn.reply or "")), "")
+    return next((turn.message.content for turn in turns if turn.sets_task()), "")
 
 
 def _origin(messages: MessagesLike) -> tuple[str, int]:
@@ -104,6 +109,8 @@ def _turns(messages: Iterable[Message], *, under_way: bool = False) -> Iterator[
     reply: str | None = None
     acted = False
     for index, message in enumerate(messages):
+        # A session that opens with an approved plan, a summary or a command has work to correct before any turn.
+        under_way = under_way or message.kind in ("plan", "summary") or bool(message.tool_calls)
         if message.role == "assistant" and (waiting or under_way):
             if not acted:
                 reply, acted = "", True

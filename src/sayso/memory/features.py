@@ -6,7 +6,8 @@ import re
 from functools import cache
 from itertools import pairwise
 
-from sayso.memory.cues import ABOUT_A_THING, AGAINST, ASSENT, DIRECT, FAULTS, FOR, REPLY, WEAK
+from sayso.memory.cues import FOR
+from sayso.memory.cues_context import ABOUT_A_THING, AGAINST, ASSENT, DIRECT, FAULTS, REPLY, WEAK
 from sayso.memory.cues_matcher import BREAKS, Matcher, words_of
 
 # The direction in which each feature may move the score. Fitting on few turns would otherwise learn accidents.
@@ -23,8 +24,16 @@ _WORK = re.compile(
 )
 _OPENINGS = frozenset({"opens_no", "redirects", "opens_forbidding", "opens_contrast", "opens_too"})
 _VERDICTS = frozenset({"calls_it_wrong", "opens_too", "opens_contrast"})
-# In "you never shipped my order", "you" is not the assistant.
-_TO_THE_SHOP = _VERDICTS | {"asks_why", "you_failed", "you_did"}
+# Cues that take the meaning out of others. In "you never shipped my order", "you" is not the assistant.
+_CANCELS = {
+    "trade": _VERDICTS | {"asks_why", "you_failed", "you_did"},
+    "flatters": frozenset({"you_failed", "wrong"}),
+    "curious": frozenset({"asks_why"}),
+    "own_fault": frozenset({"wrong", "dislikes"}),
+}
+_SOFTENERS = frozenset({"agrees", "praises", "thanks"})
+# Each of these leaves a doubt that a turn is an objection to the assistant's work.
+_DOUBTS = frozenset({"goods", "trade", "answers", "relays", "muses", "no_cue", "long", "question", "asks"})
 _IN_ANSWERS = _OPENINGS | {"forbids", "contrast", "unwanted", "too", "removes"}
 
 
@@ -38,15 +47,16 @@ def features_of(text: str, reply: str = "", interrupted: bool = False, rejected_
     words = words_of(text)
     found = _matchers()[0].find(_without_conditions(words))
     question = _question_in(reply) if found else []
-    worked = bool(found and _WORK.search(f"{reply[:600]} {reply[-600:]}".lower()))
+    worked = bool(found) and reports_work(reply)
     if "declines" in found or len(words) <= 2:
         found = _except(found, _OPENINGS | {"forbids"})
     if "goods" in found or "trade" in found or (question and not worked):
         found = _except(found, ABOUT_A_THING)
-    if "flatters" in found:
-        found = _except(found, frozenset({"you_failed", "wrong"}))
-    if "trade" in found:
-        found = _except(found, _TO_THE_SHOP)
+    for name in _CANCELS.keys() & found.keys():
+        found = _except(found, _CANCELS[name])
+    if "but" in found:
+        # "Looks good, but" is the polite way to begin an objection.
+        found = {name: index for name, index in found.items() if name not in _SOFTENERS or index > found["but"]}
     if "goods" in found:
         # "That's wrong, my order is the other one" corrects. "My order came and it's wrong" complains.
         found = {name: index for name, index in found.items() if name not in _VERDICTS or index < found["goods"]}
@@ -80,10 +90,15 @@ def is_about_the_assistant(features: dict[str, float]) -> bool:
     """Whether anything ties a turn to the assistant. A heap of complaints alone may be about a kettle."""
     if "direct" in features:
         return True
-    if not {"goods", "trade", "answers"}.isdisjoint(features):
+    if not _DOUBTS.isdisjoint(features):
         return False
     ties = {"interrupted", "rejected_tool", "fault_after_work", "you_did", "from_now_on", "undo", "clarifies"}
     return not ties.isdisjoint(features)
+
+
+def reports_work(reply: str) -> bool:
+    """Whether a reply tells of something made or changed, or deals in code."""
+    return bool(_WORK.search(f"{reply[:600]} {reply[-600:]}".lower()))
 
 
 def is_request(text: str, reply: str = "") -> bool:
@@ -102,12 +117,12 @@ def _except(found: dict[str, int], names: frozenset[str]) -> dict[str, int]:
 
 
 def _question_in(reply: str) -> list[str]:
-    """The words of the question that ends a reply. "Anything else?" asks nothing."""
+    """The words of the question that ends a reply. "Anything else?" and "Look right?" ask for no facts."""
     words = words_of(reply[-_REPLY_END:])
     ends = [index + 1 for index, word in enumerate(words) if word in (".", "[?]")]
     for start, end in list(zip([0, *ends], ends, strict=False))[:-3:-1]:
         found = _matchers()[1].find(words[start:end])
-        if "asks" in found and "closes" not in found:
+        if "asks" in found and "closes" not in found and "seeks_approval" not in found:
             return words[start:end]
     return []
 

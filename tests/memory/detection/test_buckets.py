@@ -22,6 +22,19 @@ def test_every_bucket_is_reached_and_has_one_line_of_advice(bucket):
     assert len(ADVICE[bucket].splitlines()) == 1
 
 
+@pytest.mark.parametrize(
+    ("text", "bucket"),
+    [
+        ("The second lookup is redundant.", "scope_creep"),
+        ("It should not be in the sidebar.", "wrong_target"),
+        ("You did not push the tag.", "over_completion"),
+        ("It does not clear the cache.", "wrong_result"),
+    ],
+)
+def test_objections_to_reported_work(text, bucket):
+    assert bucket_of(text, "Updated `main.py`.") == bucket
+
+
 def test_a_bare_failure_after_a_claim_of_success_faults_the_claim():
     assert bucket_of("still broken", "I changed the import.") == "wrong_result"
     assert bucket_of("still broken", "All tests pass.") == "over_completion"

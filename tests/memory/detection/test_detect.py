@@ -26,7 +26,6 @@ PLAIN = [
     "You said the tests pass but you never ran them.",
     "No, use pnpm, not npm.",
     "Stop asking me for confirmation, just do it.",
-    # The detector was not fitted on the rest.
     "That's not what I wanted, I need it sorted by date.",
     "You forgot to attach the invoice.",
     "I said Lisbon, not London.",
@@ -39,6 +38,12 @@ PLAIN = [
     "No, I asked you to exchange my order, not refund it.",
     "You booked the wrong date.",
     "NO, THAT’S INCORRECT. It ships on Monday.",
+    "Use uv instead of pip.",
+    "Correction: the meeting is at 3pm.",
+    "Actually I meant the 2023 report.",
+    "I was talking about the invoice page.",
+    "That is not the right folder.",
+    "Hey, you deleted my tests!",
 ]
 
 
@@ -74,6 +79,12 @@ def test_a_plain_correction_is_active_after_any_reply(text, reply):
         "Don't you have a cheaper plan?",
         "You're not wrong.",
         "You didn't have to, thanks!",
+        "Why do you think Rome fell?",
+        "Why don't you pick one for me?",
+        "No, I think we're good.",
+        "I am talking to my manager later.",
+        "Commit your changes.",
+        "Who told you about Python?",
         "Merci, c'est parfait.",
         "ありがとう",
         "",
@@ -111,6 +122,45 @@ def test_an_answer_to_a_question_is_not_a_correction(question, answer):
 )
 def test_a_complaint_that_nothing_ties_to_the_assistant_is_never_active(text):
     assert detect_correction(text).confidence < ACTIVE_CONFIDENCE
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the linter is failing now",
+        "it is still printing the banner",
+        "I don't like the extra wrapper",
+        "looks good, but the second query is redundant",
+        "do we really need that?",
+        "why not reuse the existing client?",
+        "I set the flag but it does not skip anything",
+    ],
+)
+def test_an_objection_to_reported_work_is_a_correction(text):
+    assert detect_correction(text, "Updated `main.py`.").is_correction
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "does it still work offline?",
+        "so the cache is not shared, right?",
+        "Another comment: the handle is not closed. This could cause a leak. Consider closing it.",
+        "I still wonder about the name",
+    ],
+)
+def test_a_question_or_a_relayed_review_is_no_objection(text):
+    assert not detect_correction(text, "Updated `main.py`.").is_correction
+
+
+def test_no_with_a_rule_is_active_unless_it_may_answer_a_question():
+    text = "No, prices should always be in euros."
+    assert detect_correction(text, "That comes to $20.").confidence >= ACTIVE_CONFIDENCE
+    assert detect_correction(text, "Shall I show dollars too?").confidence < ACTIVE_CONFIDENCE
+
+
+def test_no_to_a_request_for_approval_is_a_correction():
+    assert detect_correction("No, the worker owns the queue.", "Here is the design. Does it look right?").is_correction
 
 
 def test_a_lone_no_is_active_only_after_a_reply_that_asked_nothing():

@@ -9,6 +9,7 @@ from sayso.memory.episodes import find_episodes, last_episode
 
 TASK, WRONG, FORGOT = "Install the dependencies.", "No, use pnpm, not npm.", "You forgot the lock file."
 CALL = Message("assistant", tool_calls=(ToolCall("1", "shell"),))
+PLAN = Message("system", "1. Install.", kind="plan")
 RESULT = Message("tool", "No, that's wrong.", tool_call_id="1")
 
 
@@ -36,7 +37,9 @@ def test_an_episode_has_its_four_parts_and_its_origin():
     assert found.timestamp == "2026-01-02T03:04:05Z"
 
 
-@pytest.mark.parametrize("filler", ["yes", "Ok, go ahead please!", "option 2", "continue", "the web folder"])
+@pytest.mark.parametrize(
+    "filler", ["yes", "Ok, go ahead please!", "option 2", "continue", "the web folder", "That worked, thanks"]
+)
 def test_the_task_is_the_last_substantive_request(filler):
     messages = [user("Explain the repo."), bot("A shop."), user(TASK), bot("Where?"), user(filler), bot("Ran npm.")]
     assert last_episode([*messages, user(WRONG)]).prompt == TASK
@@ -69,6 +72,19 @@ def test_a_refused_tool_call_needs_no_reply():
 def test_nothing_is_corrected_before_the_first_reply(messages):
     assert parts(messages) == []
     assert last_episode(messages) is None
+
+
+@pytest.mark.parametrize("opening", [PLAN, Message("system", "We set up a shop.", kind="summary"), CALL])
+def test_work_that_no_typed_turn_began_can_be_corrected(opening):
+    messages = [opening, bot("I ran npm."), user(WRONG)]
+    assert parts(messages) == [("", "I ran npm.", WRONG, "")]
+    assert last_episode(messages) == next(find_episodes(messages))
+
+
+@pytest.mark.parametrize(("opening", "task"), [("continue", ""), ("Hi!", ""), ("```\nnpm ci\n```", "```\nnpm ci\n```")])
+def test_an_opening_turn_is_the_task_only_if_it_has_substance(opening, task):
+    messages = [user(opening), bot("I ran npm."), user(WRONG)]
+    assert last_episode(messages).prompt == parts(messages)[0][0] == task
 
 
 def test_replayed_turns_give_context_and_no_episode():
@@ -111,7 +127,7 @@ def test_a_correction_after_a_very_long_run_is_still_found():
 MESSAGES = [*map(user, [TASK, WRONG, FORGOT, "yes", "Now lint it.", " "]), bot("Done."), bot("Which?"), CALL, RESULT]
 
 
-@given(st.lists(st.sampled_from(MESSAGES), max_size=12), st.sampled_from([WRONG, FORGOT]))
+@given(st.lists(st.sampled_from([*MESSAGES, PLAN]), max_size=12), st.sampled_from([WRONG, FORGOT]))
 def test_live_and_mined_episodes_agree(history, text):
     messages = [*history, user(text, line=99)]
     mined = [found for found in find_episodes(messages) if found.line == 99]
