@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
 
@@ -41,7 +41,7 @@ class ModelStep:
 
     def __init__(self, loop: Loop, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> None:
         self._loop, self._request, self._handler = loop, request, handler
-        self._state: Mapping[str, Any] = request.state
+        self._state: dict[str, Any] = dict(request.state)
         self._turn = AgentTurn.of(self._state)
         self._turn.concluded = None
         self._ledger = self._state.get("sayso_ledger") or []
