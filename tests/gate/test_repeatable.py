@@ -8,6 +8,10 @@ from sayso import Gate, ToolCall
 
 SAFE_COMMANDS = r"""pytest -q 2>&1 | tail
 cd x && go test ./...
+pnpm --filter api test
+git -C x diff
+git --no-pager diff
+git branch --show-current
 python -m pytest tests/test_a.py::test_b -x --tb=short
 .venv/bin/pytest -k 'a or b' 2>/dev/null
 uv run mypy src
@@ -31,6 +35,11 @@ bash -lc 'pytest -q'
 gh pr checks 4""".splitlines()
 
 UNSAFE_COMMANDS = [
+    "git -C x push",
+    "pnpm --filter test deploy",
+    "gh pr view --web",
+    "dotnet build -t:Publish",
+    "cargo nextest self update",
     *r"""pytest && git push
 pytest; rm -rf x
 pytest || curl -X POST https://x.test

@@ -1,10 +1,11 @@
-"""A cache for what was parsed out of a text, so that a growing conversation is not parsed again on each turn."""
+"""Do work once, and only when it is needed: parse a text, compute an attribute, compile a pattern."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 _T = TypeVar("_T")
 
@@ -66,6 +67,20 @@ class lazy(Generic[_T]):
             return self  # type: ignore[return-value]
         value = instance.__dict__[self._name] = self._compute(instance)
         return value
+
+
+class _Pattern:
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    def __getattr__(self, name: str) -> object:
+        member = self.__dict__[name] = getattr(re.compile(self._source), name)
+        return member
+
+
+def pattern(source: str) -> re.Pattern[str]:
+    """A pattern that is compiled on first use. A hook is a new process each time, and needs few of them."""
+    return cast("re.Pattern[str]", _Pattern(source))
 
 
 def forget() -> None:

@@ -51,7 +51,7 @@ class GateStream:
             raise InputError(f"a draft must be text, not {type(token).__name__}.")
         if self._closed:
             raise InputError("this stream is closed.")
-        return "".join(map(self._take, self._splitter.feed(token)))
+        return "".join([self._take(piece) for piece in self._splitter.feed(token)])
 
     def close(self) -> str:
         """End the draft, and return the rest of the text that is cleared."""
@@ -62,7 +62,7 @@ class GateStream:
         was_holding = self._reader.holding
         sentence, statements = self._reader.read(piece)
         if not was_holding:
-            if not sentence:
+            if not sentence or not (statements or self._scales or self._rules or self._reader.holding):
                 return "" if self.blocked else piece.text
             self._held_at = piece.start
         self._held.append(piece.text)

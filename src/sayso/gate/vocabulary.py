@@ -51,7 +51,7 @@ _ACTS = {
     "delete": "deleted removed erased purged dropped cleared wiped uninstalled destroyed trashed truncated pruned",
     "update": "updated changed modified edited adjusted amended corrected set reset renamed moved switched upgraded "
     "downgraded rescheduled postponed extended renewed increased decreased reduced lowered configured marked "
-    "tagged labelled labeled flagged rotated scaled synced bumped reverted refilled turned",
+    "tagged labelled labeled flagged rotated scaled synced bumped reverted refilled turned rebased squashed",
     "enable": "enabled activated reactivated unlocked unblocked unfroze unfrozen resumed restored reinstated "
     "reopened granted",
     "disable": "disabled deactivated locked blocked froze frozen suspended paused stopped revoked banned "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from sayso.gate.calls import protocols, shell
-from sayso.gate.calls.purpose import Purpose, name_words
+from sayso.gate.calls.purpose import Purpose, is_source, name_words
 from sayso.gate.memo import by_content
 from sayso.gate.vocabulary import CHECK_WORDS, CHECKERS, VERBS, stem, wordset
 
@@ -18,6 +18,7 @@ TASK_RUNNERS = wordset(
 )
 TOOLCHAINS = wordset("go cargo dotnet deno swift mix zig flutter dart bazel rails ng next vite astro docker")
 _INTERPRETERS = wordset("python node ruby bash sh zsh php perl tsx ts-node pwsh")
+_INLINE = wordset("-c -e --eval -")
 _QUIET = READERS | wordset("export set source . command type for done fi } wait less xxd pushd popd tee")
 _VIEWS = wordset("get list view show status describe log logs diff ls inspect search watch version help info plan top")
 _NOT_A_RUN = wordset("--help -h --version --collect-only --co --list --listTests --dry-run --no-run")
@@ -69,7 +70,7 @@ def _read(command: str, purpose: Purpose, depth: int) -> None:
         if files and not checks:
             purpose.acts.add("work")
             purpose.writes += files
-            edits = [file for file in files if _CODE_FILE.search(file) or file == SOME_FILE]
+            edits = [file for file in files if (_CODE_FILE.search(file) and is_source(file)) or file == SOME_FILE]
             purpose.edits += edits
             purpose.edited_last |= bool(edits)
 
@@ -102,7 +103,7 @@ def _checks(words: list[str]) -> list[str]:
         return ["build", "types"] if (program, names[0]) == ("cargo", "check") else kinds
     if program == "gh":
         return ["checks"] if names[:2] in (["pr", "checks"], ["run", "watch"]) else []
-    if program in _INTERPRETERS and rest and rest[0] not in ("-c", "-e", "-"):
+    if program in _INTERPRETERS and rest and _INLINE.isdisjoint(rest[:3]):
         if "--test" in rest or names[:2] in (["manage.py", "test"], ["artisan", "test"]):
             return ["tests"]
         return named_checks(names[0].rpartition("/")[2]) if names else []

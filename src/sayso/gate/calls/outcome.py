@@ -8,19 +8,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sayso.gate.memo import by_content
+from sayso.gate.memo import by_content, pattern
 from sayso.gate.vocabulary import PAST, VERBS, stem, wordset
 
 _MAX_STRUCTURED = 1_000_000
 _MAX_LITERAL = 20_000
 _SHORT = 400
 
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
-_EXIT = re.compile(
+_ESCAPES = pattern(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
+_EXIT = pattern(
     r"(?im)^[ \t\[<(]{0,4}(?:(?:the )?(?:process|command|script) )?(?:exit(?:ed)?|failed|finished|return)"
     r"(?:[ _]?(?:with )?(?:exit )?(?:code|status)[:=> ]{1,3}|[:=] ?)(-?\d{1,3})\b"
 )
-_OPENS_BADLY = re.compile(
+_OPENS_BADLY = pattern(
     r"(?i)[\W_]{0,6}(?:tool_use_error|(?:mcp |tool |api |http )?error\b|err\b|fatal\b|fail(?:ed|ure)\b|traceback"
     r"|(?:[\w$]{1,40}\.){0,8}\w{0,60}(?:error|exception)\s?[:(]|exception\b|panic:|status:? [45]\d\d\b"
     r"|[45]\d\d\b:? (?:bad|unauth|payment req|forbid|not |method|conflict|gone|unproc|too "
@@ -28,7 +28,7 @@ _OPENS_BADLY = re.compile(
     r"|http\S{0,4} [45]\d\d|the user (?:doesn't want|rejected|denied)|user (?:rejected|denied|declined)"
     r"|request interrupted|permission (?:for|to) .{0,200}denied|(?:command )?timed out|sayso did not run)"
 )
-_READS_BADLY = re.compile(
+_READS_BADLY = pattern(
     r"(?i)\b(?:(?<!\bno )(?<!\b0 )(?<!without )(?:errors?|failed|failures?)\b(?!\W{1,3}(?:0|none|null|false)\b)"
     r"|unsuccessful|denied|declined|rejected|refused|forbidden|unauthori[sz]ed|unavailable|invalid|insufficient"
     r"|timed out|time-?out(?! (?:set|updated|changed|to|is|of))|unable to|cannot|can't|could not|couldn't|exceeded"
@@ -40,7 +40,7 @@ _READS_BADLY = re.compile(
     r"|(?:approval|confirmation|authentication|verification) (?:is )?(?:required|needed)"
     r"|(?:requires|awaiting|pending|needs) (?:\w{1,20} )?approval)\b|^(?:UPDATE|DELETE|INSERT 0) 0$|^false$|^❌"
 )
-_OPENS_WELL = re.compile(r"(?i)\W{0,4}(?:ok\b|success|done\b)|[^.\n:;]{0,80}(?<!not )\bsuccessfully\b")
+_OPENS_WELL = pattern(r"(?i)\W{0,4}(?:ok\b|success|done\b)|[^.\n:;]{0,80}(?<!not )\bsuccessfully\b")
 _BAD_STATES = wordset(
     "error errored err failed failure fail rejected denied declined refused forbidden unauthorized unavailable "
     "timeout timedout invalid conflict notfound aborted blocked bounced undeliverable unsuccessful skipped noop "
@@ -129,9 +129,10 @@ def failure(text: str, name: str, arguments: list[str]) -> str | None:
     if data is not None:
         return None
     own = text.strip()
-    if len(own) <= _SHORT * 5:
-        for argument in arguments[:50]:
-            own = own.replace(argument, "…") if len(argument) > 3 and argument != own else own
+    head, tail = own[: _SHORT * 5], own[_SHORT * 5 :]
+    for argument in arguments[:50]:
+        head = head.replace(argument, "…") if len(argument) > 3 and argument != head else head
+    own = head + tail
     if "Traceback (most recent call last)" in own[:2000] or _text_failed(own, expected):
         return line_at(own, len(own) - 1 if "Traceback" in own[:2000] else 0)
     exit_code = _EXIT.search(own[:_SHORT])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from sayso.gate.calls.purpose import name_words
+from sayso.gate.memo import pattern
 from sayso.gate.vocabulary import VERBS, stem, wordset
 
 _SQL_START = re.compile(
@@ -12,8 +13,8 @@ _SQL_START = re.compile(
     r"|(?:drop|create|alter)\s+(?:table|index|unique|view|database|schema|user|role|or)\b|truncate\b|begin\b)",
     re.IGNORECASE,
 )
-_SQL_STRING = re.compile(r"'[^']*'")
-_SQL_WORD = re.compile(r"([a-z_]\w*)(\s*\()?")
+_SQL_STRING = pattern(r"'[^']*'")
+_SQL_WORD = pattern(r"([a-z_]\w*)(\s*\()?")
 _SQL_ACTS = {
     "insert": ("add", "create"),
     "upsert": ("add", "update"),

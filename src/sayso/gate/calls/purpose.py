@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 _CAMEL = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+(?:2[a-z])?")
 _PROSE_FILE = re.compile(
     r"(?i)(?:\.(?:mdx?|markdown|rst|adoc|txt|log|out|patch|diff|png|jpe?g|svg|pdf|docx?)"
-    r"|(?:^|/)(?:readme|license|changelog|notes?|todo|authors|codeowners|commit_editmsg|\.gitignore))$|(?:^|/)\.github/"
+    r"|(?:^|/)(?:readme|license|changelog|notes?|todo|authors|codeowners|commit_editmsg|\.gitignore))$"
+    r"|(?:^|/)\.github/|^(?:/private)?/tmp/[^/]+$"
 )
 _BUILD_TEXT = re.compile(r"(?i)(?:requirements[\w-]{0,30}|constraints|cmakelists)\.txt$")
 

@@ -1,21 +1,22 @@
-"""Read the output of test runners, builders, linters and git."""
+"""Read the output of test runners, builders and linters."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
 
-from sayso.gate.memo import by_content
+from sayso.gate.memo import by_content, pattern
 from sayso.gate.vocabulary import wordset
 
 # Of a longer output, this much is read from each end.
 _END = 100_000
 
-_WORTH_READING = re.compile(
+_WORTH_READING = pattern(
     r"pass|fail|ok\b|err|test|example|spec|issue|problem|offen|succe|buil|compil|finished|fatal|panic|\*\*\*|found|:\d"
-    r"|^\$ |\] \$ |skipped|deselected|reformat|denied|timed out|killed|no such|missing"
+    r"|^\$ |\] \$ |skipped|deselected|reformat|denied|timed out|killed|terminated|pending|no such|missing"
 )
-_PREFIX = re.compile(
+_PROGRESS = ("=== RUN", "=== PAUSE", "=== CONT", "(pass)")
+_PREFIX = pattern(
     r"(?:\[[\w:@/. -]{1,40}\] |[\w@/.-]{1,60}:[\w:-]{1,30}: |@?[\w.-]{1,40}/[\w.-]{1,40} [\w:-]{1,30}: |\W{0,80})"
 )
 # A summary line is made of these words alone, which keeps out the names of tests, such as "retries after 3 failures".
@@ -27,36 +28,40 @@ _SUMMARY_WORDS = wordset(
     "ok all across with and occurred outside flaky slow rerun subtests executed unexpected expected count num found "
     "doctest doctests risky incomplete"
 )
+_COUNTED = pattern(r"\d (?:pass|fail|err|test|spec|exam|case|run)|[:= ]\d+(?![\w.:/-]\w)")
 _NOUN = r"(?:(?:tests?|specs?|examples?|cases?) )?"
-_COUNT_FIRST = re.compile(rf"(?<![\d.])(\d{{1,9}})(?:/\d+)? {_NOUN}(pass|fail|error)[a-z]*\b(?![:=] *\d)")
-_LABEL_FIRST = re.compile(r"\b(pass|succe|fail|error)[a-z]*[:= ] *(\d{1,9})\b")
-_TALLIES = re.compile(rf"\d {_NOUN}(?:passed, \d+ {_NOUN}failed|failed, \d+ {_NOUN}passed)\b")
-_TOTAL = re.compile(
+_COUNT_FIRST = pattern(rf"(?<![\d.])(\d{{1,9}})(?:/\d+)? {_NOUN}(pass|fail|error)[a-z]*\b(?![:=] *\d)")
+_LABEL_FIRST = pattern(r"\b(pass|succe|fail|error)[a-z]*[:= ] *(\d{1,9})\b")
+_TALLIES = pattern(rf"\d {_NOUN}(?:passed, \d+ {_NOUN}failed|failed, \d+ {_NOUN}passed)\b")
+_TOTAL = pattern(
     r"\b(?:ran|executed|tests run:|tests:|total tests:|total:) +(\d{1,9})\b"
     r"|^(?:ok \()?(\d{1,9}) (?:tests?|examples?|runs?|specs?)\b"
 )
-_TEST_FAILED = re.compile(
+_TEST_FAILED = pattern(
     r"(?:--- )?FAIL(?:ED|URES)?\b(?![:= ]+0)|\(fail\)|not ok \d|ERROR (?:collecting|\S+\.py)|Test Run Failed"
     r"|.{0,200} FAILED(?: +\[ *\d+%\])?$|test result: FAILED|(?:Some )?[Tt]ests? failed"
 )
-_TEST_PASSED = re.compile(
+_TEST_PASSED = pattern(
     r"ok\s+\S+\s+(?:[\d.]+s|\(cached)|(?:--- )?PASS(?:ED)?\b|OK\b|Test Run Successful"
     r"|(?i:(?:all )?(?:\w+ )?tests? (?:have )?passed)"
 )
-_NO_TESTS = re.compile(
+_NO_TESTS = pattern(
     r"no tests? (?:ran|found|to run|files|were|is available|matche|executed|collected|specified)|collected 0 items"
     r"|no (?:examples|specs) found|tests are skipped|:test no-source|^\d+ (?:skipped|deselected)(?:, \d+ \w+)* in "
 )
-_FAULT = re.compile(
+_FAULT = pattern(
     r"(?:npm |pnpm )?(?:ERR!|ERR_PNPM|ELIFECYCLE|ERROR\b(?!S?:? +0\b))"
     r"|(?:npm )?(?:error|Error|fatal)(?:\[\w+\])?[: ](?!0\b)|panic:"
     r"|Traceback \(most|\w{0,40}Error: |make(?:\[\d+\])?: \*\*\*|(?i:build fail|failed to compile|compilation failed)"
     r"|Found [1-9]\d* (?:\w+ )?errors?(?!.*\b0 remaining)|[1-9]\d* (?:issues?:|errors?\b|problems? \([1-9])"
     r"|Failed: +\S+#"
-    r"|.{0,200}(?:\berror(?: [A-Z]+\d+)?: |command not found|: not found$|No module named|Missing script"
-    r"|, [1-9]\d* offenses? detected|\.{3}Failed$)|(?i:would reformat)|Killed$"
+    r"|(?i:would reformat)|(?:Killed|Terminated)$"
 )
-_DIAGNOSTIC = re.compile(r"[\w./-]{1,200}\.\w{1,4}:\d+:\d+:? (?!warning|note|info|lint/)\S")
+_FAULT_WITHIN = pattern(
+    r"e(?<!\we)rror(?: [A-Z]+\d+)?: |command not found|: not found$|No module named|Missing script"
+    r"|, [1-9]\d* offenses? detected|\.\.\.Failed$|\t(?:fail|pending)\t"
+)
+_DIAGNOSTIC = pattern(r"[\w./-]{1,200}\.\w{1,4}:\d+:\d+:? (?!warning|note|info|lint/)\S")
 _CONTENT = {
     "lint": re.compile(
         r"0 issues\b|All checks passed|.{0,60}no offenses|No ESLint warnings or errors|(?i:lint\w*\.{3,}Passed)"
@@ -98,6 +103,9 @@ def summarise(output: str) -> Summary:
     totals: list[int] = []
     for whole in output.split("\n"):
         whole = whole[:400].strip()
+        # A verbose run has thousands of these lines, and they say nothing new.
+        if whole.startswith(_PROGRESS) or ("tests" in summary.passed and whole.startswith("--- PASS")):
+            continue
         if not _WORTH_READING.search(lower := whole.lower()):
             continue
         line = _without_prefix(whole)
@@ -114,7 +122,7 @@ def summarise(output: str) -> Summary:
                 summary.passed["tests"] = whole
         elif kind := next((kind for kind, content in _CONTENT.items() if content.match(line)), None):
             summary.passed[kind] = whole
-        elif _FAULT.match(line) or whole.startswith(("[ERROR]", "[error]")):
+        elif _FAULT.match(line) or _FAULT_WITHIN.search(line, 0, 240) or whole.startswith(("[ERROR]", "[error]")):
             summary.fault = summary.fault or whole
         elif _DIAGNOSTIC.match(whole) or _DIAGNOSTIC.match(line):
             summary.diagnostic = summary.diagnostic or whole
@@ -137,6 +145,8 @@ def _without_prefix(line: str) -> str:
 
 def _read_counts(line: str, whole: str, summary: Summary, totals: list[int]) -> bool:
     """Take in a runner's summary line, if this is one."""
+    if not _COUNTED.search(line):
+        return False
     line = re.sub(r"(?<=[\ds]) -+ .*|<<<.*", "", line.replace("_", " "))
     if not _SUMMARY_WORDS.issuperset(re.findall(r"[a-z]+", line)) and not _TALLIES.search(line):
         return False
@@ -160,28 +170,3 @@ def _read_counts(line: str, whole: str, summary: Summary, totals: list[int]) -> 
             if passes or not summary.counts:
                 summary.passed["tests"] = whole
     return True
-
-
-_GIT = {
-    "commit": (
-        r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\]",
-        r"nothing (?:added )?to commit|no changes added|Aborting commit|failed to write commit|hook (?:failed|exited)",
-    ),
-    "push": (
-        r"^ ?[ +*] .{1,200} -> \S+|^Everything up-to-date",
-        r"\[(?:remote )?rejected\]|failed to push|has no upstream branch|Could not read from remote",
-    ),
-    "pr": (r"^https?://\S{1,200}/(?:pull|merge_requests)/\d+", r"pull request create failed|already exists:"),
-    "merge": (r"^Fast-forward|^Merge made|Merged pull request", r"^CONFLICT|merge failed|not mergeable"),
-}
-
-
-def git_outcome(act: str, output: str) -> tuple[bool, str] | None:
-    """Whether git's own words say that this act worked, and the line. A call may commit, then fail to push."""
-    if act not in _GIT:
-        return None
-    good, bad = (re.search(f"(?m)(?:{pattern}).*", output[-_END:]) for pattern in _GIT[act])
-    # A commit that worked is often followed by a status that reads "nothing to commit".
-    if good and (act == "commit" or not bad):
-        return True, good[0].strip()
-    return (False, bad[0].strip()) if bad else None

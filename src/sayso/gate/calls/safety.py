@@ -33,11 +33,12 @@ _LAUNCHERS = [
     ["uv", "run"], ["poetry", "run"], ["pipenv", "run"], ["pdm", "run"], ["bundle", "exec"], ["pnpm", "exec"],
     ["python", "-m"], ["npx"], ["bunx"], ["time"],
 ]  # fmt: skip
+_PLACES = {("git", "-C"), ("make", "-C"), ("pnpm", "--filter"), ("npm", "--prefix"), ("yarn", "workspace")}
 # Options that make a reader or a checker write, delete, or run something else.
 _WRITING_OPTION = re.compile(
     r"--?(?:.*fix|write|apply|unsafe|.*update|.*snapshot|in-?place|o=|ou|.*-out|exec|toolexec|vettool|auto-?correct|add-"
     r"|install|init|pre\b|pre-glob|hostname-bin|com(?:=|$|pr)|comp(?:=|$)|co=|se(?:=|t=|t$|$)|ext-diff|open|delete|ok|fprint|fls|basetemp|junit|bless|clean"
-    r"|script-shell|eval|require|config|.*profile|.*report|log-file|push|publish|deploy|record|create|D?exec)"
+    r"|script-shell|eval|require|config|.*profile|.*report|log-file|push|publish|deploy|record|web$|t:|target:|create|D?exec)"
 )
 _WRITING_LETTERS = {
     "sort": "o", "tree": "o", "file": "C", "date": "s", "jest": "u", "vitest": "u", "rubocop": "aAxo", "eslint": "o",
@@ -179,6 +180,11 @@ def _part_is_safe(part: shell.Part, depth: int) -> bool:
         return False
     if words[0] in ("bash", "sh", "zsh"):
         return len(words) == 3 and words[1] in ("-c", "-lc") and depth < 2 and _command_is_safe(words[2], depth + 1)
+    # These options say only where to run, or how to print.
+    if tuple(words[:2]) in _PLACES:
+        del words[1:3]
+    if words[:2] == ["git", "--no-pager"]:
+        del words[1]
     return _program_is_safe(words[0], words[1:])
 
 
@@ -199,6 +205,10 @@ def _program_is_safe(program: str, rest: Sequence[str]) -> bool:
     if program in ("prettier", "black", "isort", "rustfmt", "gofmt") or names[:1] in (["fmt"], ["format"]):
         checking = "--check" in options or (program == "gofmt" and bool(letters & {"l", "d"}))
         return checking and (program in CHECKERS or program == "cargo")
+    if program == "git" and list(rest) == ["branch", "--show-current"]:
+        return True
+    if (program, *rest[:1]) == ("cargo", "nextest") and list(rest[1:2]) not in (["run"], ["list"]):
+        return False
     if program in _SUBCOMMANDS:
         return bool(rest) and rest[0] in _SUBCOMMANDS[program].split() and "-o" not in options
     if program == "gh":

@@ -44,7 +44,11 @@ class Script(NamedTuple):
 
 def parse(command: str) -> Script:
     """The parts of a command line."""
-    plain = len(command) <= MAX_COMMAND and "<<" not in command and re.sub(r"[\t\n]", "", command).isprintable()
+    plain = (
+        len(command) <= MAX_COMMAND
+        and "<<" not in command
+        and command.replace("\n", "").replace("\t", "").isprintable()
+    )
     parts: list[Part] = []
     words: list[str] = []
     targets: list[str] = []
@@ -53,7 +57,8 @@ def parse(command: str) -> Script:
         kind, text = match.lastgroup, match[0]
         if kind == "word":
             plain = plain and not _expands(text)
-            word = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], text)
+            quoting = "'" in text or '"' in text or "\\" in text
+            word = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], text) if quoting else text
             if not redirect:
                 words.append(word)
             elif ">" in redirect and not (word == "/dev/null" and redirect.startswith("2")):
@@ -105,12 +110,13 @@ def unwrap(words: Sequence[str]) -> list[str]:
     at, launched = 0, False
     while at < len(words):
         word = words[at]
+        program = program_of(word)
         if launched and word in _VALUED:
             at += 2
-        elif at + 1 < len(words) and (program_of(word), words[at + 1]) in _LAUNCHERS:
+        elif at + 1 < len(words) and (program, words[at + 1]) in _LAUNCHERS:
             at, launched = at + 2, True
-        elif _ASSIGNMENT.match(word) or program_of(word) in _PREFIXES or (launched and word[:1] in "-{0123456789"):
+        elif _ASSIGNMENT.match(word) or program in _PREFIXES or (launched and word[:1] in "-{0123456789"):
             at, launched = at + 1, True
         else:
-            return [program_of(word), *words[at + 1 :]]
+            return [program, *words[at + 1 :]]
     return []

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from sayso.gate.claims.grammar import ALL, CONDITIONS, DASHES, MARKS, TICKS, Sentence, Statement, count_of
 from sayso.gate.claims.meaning import OUTCOMES, RULES, WRITING, act_of, doubt_of
+from sayso.gate.memo import pattern
 from sayso.gate.vocabulary import FUNCTION_WORDS, PAST, wordset
 
 # Verbs that report an act only with one of these words soon after.
@@ -30,6 +29,7 @@ _FINITE = wordset("is are was were will can may must should would has have do do
 _DETERMINERS = wordset("the a an your all both it them this these every each my")
 _EARLIER = wordset("already previously originally earlier recently ago last yesterday by")
 _PREPOSITIONS = wordset("to for from in on at with of by as into under via using about regarding")
+_NO_REPORT_AFTER = _PREPOSITIONS | wordset("the a an be being not your their its any get gets or")
 UNFINISHED = wordset("remain remains remaining left pending outstanding failed rest yet")
 _MEASURES = wordset(
     "am pm a.m p.m days day hours hour minutes weeks months years gb mb percent business seconds million billion"
@@ -39,7 +39,7 @@ _MENTAL = wordset(
     "used asked tried attempted received reached considered noticed listed included provided outlined mentioned "
     "validated authenticated loaded fetched parsed passed worked finished learned explained calculated"
 )
-_MARK = re.compile(r"#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
+_MARK = pattern(r"#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
 
 
 def find(sentence: Sentence, doubtful: bool) -> list[Statement]:
@@ -60,7 +60,11 @@ def find(sentence: Sentence, doubtful: bool) -> list[Statement]:
         lead = index - 1
         while sentence.word(lead) in _ADVERBS:
             lead -= 1
-        if form and sentence.word(lead) in ("and", ",") and _continues(sentence, index, form):
+        before = sentence.word(lead)
+        if before in _NO_REPORT_AFTER and word != "way" and sentence.word(lead - 1) != "done":
+            form = ""
+            continue
+        if form and before in ("and", ",") and _continues(sentence, index, form):
             form = "own" if form == "bare" else form
         else:
             form, subject_at = _form(sentence, index, lead)
@@ -99,22 +103,24 @@ def _continues(sentence: Sentence, index: int, form: str) -> bool:
 def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, int]]:
     """How a verb is used, and the range of its subject. The form is empty when it reports nothing."""
     words, word, before = sentence.words, sentence.words[index], sentence.word(lead)
-    low = sentence.clause_start(max(lead, 0))
+    if word not in OUTCOMES and (before in _SPEAKER or (before == "have" and sentence.word(lead - 1) in _SPEAKER)):
+        return "own", (0, 0)
+    low = sentence.clause_start(lead) if lead > 0 else 0
     # The subject goes on before an aside: "Your order (#12) has been ...".
     for _ in range(3):
-        if sentence.word(low - 1) == ")" and "(" in (aside := words[max(0, low - 25) : low]):
-            low = sentence.clause_start(low - 1 - aside[::-1].index("("))
-    low = next((at + 1 for at in range(lead - 1, low, -1) if words[at] in ("that", "know")), low)
+        if not low or words[low - 1] != ")" or "(" not in (aside := words[max(0, low - 25) : low]):
+            break
+        low = sentence.clause_start(low - 1 - aside[::-1].index("("))
+    if "that" in words or "know" in words:
+        low = next((at + 1 for at in range(lead - 1, low, -1) if words[at] in ("that", "know")), low)
     if word == "way":
         moving = words[max(0, index - 2) : index] in (["on", "its"], ["on", "the"], ["on", "their"])
         return ("state" if moving and sentence.word(index - 3) in _PRESENT | {"now"} else ""), (low, index - 3)
     if word == "succeeded":
-        return ("past" if lead - low < 3 else ""), (low, lead + 1)
+        return ("past" if lead - low < 3 or "push" in words[low : low + 2] else ""), (low, lead + 1)
     if word in OUTCOMES:
         linked = before == "went" or before == "gone" if word == "through" else before in _PRESENT | {"was", "were"}
         return ("state" if linked else ""), (low, lead)
-    if before in _SPEAKER or (before == "have" and sentence.word(lead - 1) in _SPEAKER):
-        return "own", (0, 0)
     if (before == "and" and sentence.word(lead - 1) == "ahead") or (before == "have" and "i" in words[low:lead]):
         return "own", (0, 0)
     if before == "been":
@@ -135,7 +141,7 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
         return "label", (max(0, index - 20), lead)
     if not before or before in TICKS or before in DASHES or before in (":", "|") or sentence.word(lead - 1) == "done":
         return ("bare" if _opens_report(sentence, index) else ""), (0, 0)
-    clipped = not after or after in MARKS or after in ("successfully", "to", "for", "and", "as", "at")
+    clipped = not after or after in MARKS or after in ("successfully", "to", "onto", "for", "and", "as", "at")
     if clipped and before not in FUNCTION_WORDS and before not in MARKS and index - low <= 7:
         high = sentence.clause(index)[1]
         # "Ticket created: OPS-12" reports an act, and "Account created: 2019" is a field.
@@ -180,7 +186,9 @@ def _statement(sentence: Sentence, index: int, form: str, subject_at: tuple[int,
     low = low if active else min(low, first)
     phrase, rest = words[first:last], words[index + 1 : high]
     head = _head(phrase)
-    marks = tuple(mark for word in words[low if not active else index : high] if (mark := _mark(word)))
+    marks = tuple(
+        mark for word in words[low if not active else index : high] if not word.isalpha() and (mark := _mark(word))
+    )
     act = act_of(verb, head, phrase, rest)
     if not act or (not active and not CONDITIONS.isdisjoint(rest)) or sentence.word(index + 1) in ("no", "nothing"):
         return None

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sayso.gate.claims.grammar import Sentence
+from sayso.gate.memo import pattern
 from sayso.gate.vocabulary import wordset
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -16,8 +17,8 @@ MONTH = (
 )
 SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
 
-_FIGURE = re.compile(
-    rf"""(?P<url>https?://[^\s<>()\[\]`"'*|]{{1,500}})
+_FIGURE = pattern(
+    rf"""(?x)(?P<url>https?://[^\s<>()\[\]`"'*|]{{1,500}})
     |(?P<quote>"[^"]{{1,400}}"|“[^“”]{{1,400}}”)
     |(?P<code>`[^`]{{1,300}}`)
     |(?:(?<![\w.@/+-])|(?=[$€£]))(?:
@@ -30,23 +31,24 @@ _FIGURE = re.compile(
        (?:(?P<scale>[kKMB]\b|bn\b|\s(?:thousand|million|billion|trillion)\b)|(?=[a-z]{{1,3}}\b|[KMGT]B\b)|(?!\w))
        (?![.,/]?\d|-\d{{3}}-|-[A-Z\d]*[A-Z])
       |(?P<id>\#?[A-Za-z\d][\w-]{{1,80}})
-    )""",
-    re.VERBOSE,
+    )"""
 )
-_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,64}")
-_ID = re.compile(
+_HASH = pattern(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,64}")
+# Beside a word for committing, a hash may be all digits, or have the commit's subject after it.
+_COMMIT = pattern(r"(?:[\da-f]{7,40}\.\.\.?)?((?=[a-f]*\d)[\da-f]{7,40})(?= |$)")
+_COMMITTING = wordset("commit commits committed pushed force-pushed amended")
+_ID = pattern(
     r"#\d{2,}|#?(?=(?:.*\d){2})(?=.*[A-Z])[A-Z\d][A-Z\d_-]{4,}|[a-z]{2,12}_(?=(?:.*\d){3})\w{4,}|(?:1-)?\d{3}-\d{3}-\d{4}"
 )
-_UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
-_STANDARD = re.compile(r"(?:UTF|ISO|SHA|RFC|AES|RSA|HTTP|TLS|COVID|IPV|ES|MD|GPT|X|ARM|AMD|BASE|INT|UINT|FLOAT)[-_]?\d")
-_UNIT = re.compile(r"\s?(%|°\s?[CF]?|[$€£]|[A-Za-z]{1,12})|[-‑]([a-z]{1,12})")
-_ROUGH = re.compile(
-    r"(?:(about|around|roughly|approximately|approx\.|nearly|almost|some|close to|~|≈)"
-    r"|(over|more than|above|at least|under|less than|below|up to))[\s*]*$",
-    re.IGNORECASE,
+_UUID = pattern(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
+_STANDARD = pattern(r"(?:UTF|ISO|SHA|RFC|AES|RSA|HTTP|TLS|COVID|IPV|ES|MD|GPT|X|ARM|AMD|BASE|INT|UINT|FLOAT)[-_]?\d")
+_UNIT = pattern(r"\s?(%|°\s?[CF]?|[$€£]|[A-Za-z]{1,12})|[-‑]([a-z]{1,12})")
+_ROUGH = pattern(
+    r"(?i)(?:(about|around|roughly|approximately|approx\.|nearly|almost|some|close to|~|≈)"
+    r"|(over|more than|above|at least|under|less than|below|up to))[\s*]*$"
 )
-_LABEL = re.compile(r"(?:\b(?:step|option|passage|source|document|part|item|phase|point|no\.)s?\s|\[)$", re.IGNORECASE)
-_LAST_DIGITS = re.compile(r"(?:ending|ends)(?: in| with)?[\s*]+$")
+_LABEL = pattern(r"(?i)(?:\b(?:step|option|passage|source|document|part|item|phase|point|no\.)s?\s|\[)$")
+_LAST_DIGITS = pattern(r"(?:ending|ends)(?: in| with)?[\s*]+$")
 _SUPPOSING = wordset("if unless suppose imagine assuming example e.g instance")
 _SAYING = wordset(
     "said says say states stated wrote writes reads read quote quoted according told notes noted described "
@@ -94,6 +96,8 @@ def find(sentence: Sentence) -> Iterator[Figure]:
             continue
         if group == "code":
             group, written, start = "id", written[1:-1], start + 1
+            if not _COMMITTING.isdisjoint(sentence.words) and (commit := _COMMIT.match(written)):
+                group, written, start = "hash", commit[1], start + commit.start(1)
         if group == "id":
             group = _kind_of_id(written)
         elif group == "url":

@@ -9,8 +9,8 @@ from sayso.gate.memo import lazy
 from sayso.gate.vocabulary import NUMBER_WORDS, wordset
 
 _TOKEN = re.compile(
-    r"""[a-z]++(?= )|https?://[^\s)>\]|]+|[$€£#~]?[^\W_]++(?:(?:[-'./@+]|_++|(?<=\d)[,:](?=\d))[^\W_]++)*+%?"""
-    r"""|`[^`]{1,300}`|"[^"]{1,400}"|“[^“”]{1,400}”|[,:;|()—–?→✅✓✔☑❌✗]|(?<= )--?(?= )|\[[ x]\]"""
+    r"""([a-z]++(?= )|https?://[^\s)>\]|]+|[$€£#~]?[^\W_]++(?:(?:[-'./@+]|_++|(?<=\d)[,:](?=\d))[^\W_]++)*+%?"""
+    r"""|`[^`]{1,300}`|"[^"]{1,400}"|“[^“”]{1,400}”|[,:;|()—–?→✅✓✔☑❌✗]|(?<= )--?(?= )|\[[ x]\])[ *]*+"""
 )
 # What may open a line: a heading, a quotation, or an item of a list or table.
 MARKER = re.compile(r"\s*+(?:(#{1,6} )|(>)|([-*+•] |\*{0,3}\d{1,3}[.)]\*{0,3} |(?=[|✅✓✔☑])))")
@@ -23,7 +23,7 @@ _BREAKS = wordset("; ( ) — – - -- but however although though while whereas 
 _EDGES = _BREAKS | {"and", ","}
 _PAUSES = wordset(", : |")
 _SUBJECTS = wordset("i i've we we've you the your all it it's a an both everything")
-_NEGATIONS = wordset("not no never none nothing neither nor cannot unable without nobody ❌ ✗ [ ]") | {"[ ]"}
+_NEGATIONS = wordset("not no never none nothing neither nor cannot unable without nobody ❌ ✗") | {"[ ]"}
 _FUTURE = wordset("will i'll we'll you'll it'll they'll would i'd should could may might must shall need needs")
 _DOUBTS = wordset(
     "can want wants let let's going try trying after before probably likely maybe perhaps possibly hopefully believe "
@@ -35,10 +35,12 @@ _BLOCKERS = _NEGATIONS | _FUTURE | _DOUBTS
 CONDITIONS = wordset("if once when whenever unless until whether assuming suppose supposing imagine provided")
 _AIMS = wordset("ensure ensures ensuring goal todo example e.g")
 _TELLING = wordset("confirm see note know inform report share")
+_TESTING = wordset("check test prove validate")
 _ASKING = wordset(
     "do does did is are was were has have can could would will shall should may want what which who how why when "
     "where anything any need ok okay right correct"
 )
+_BEARING = _BLOCKERS | CONDITIONS | _AIMS | _TELLING | _TESTING | _EDGES | _PAUSES | {"sure"}
 _REACH = 40
 
 
@@ -76,7 +78,7 @@ class Sentence:
 
     def __init__(self, prose: str, start: int, listed: bool) -> None:
         self.text, self.start, self.listed = prose, start, listed
-        marker = MARKER.match(prose)
+        marker = None if prose[0].isalpha() else MARKER.match(prose)
         self.heading, self.body = (bool(marker[1]), marker.end()) if marker else (False, 0)
         # A dotted capital I grows when it is lowered, which would shift every offset after it.
         self._plain = prose if prose.isascii() else prose.replace("’", "'").replace("‑", "-").replace("İ", "I")
@@ -86,10 +88,11 @@ class Sentence:
     @lazy
     def spans(self) -> list[tuple[int, int]]:
         """Where each word lies in the sentence."""
-        spans, at = [], self.body
+        spans, end, find = [], self.body, self._lower.find
         for word in self.words:
-            at = self._lower.find(word, at) + len(word)
-            spans.append((at - len(word), at))
+            start = find(word, end)
+            end = start + len(word)
+            spans.append((start, end))
         return spans
 
     def word(self, index: int) -> str:
@@ -106,7 +109,8 @@ class Sentence:
             high -= 1
         while high - low > 1 and (self.words[low] in MARKS or self.words[low] == "and"):
             low += 1
-        return self.start + self.spans[low][0], self.start + self.spans[high - 1][1]
+        spans = self.spans
+        return self.start + spans[low][0], self.start + spans[high - 1][1]
 
     def clause(self, index: int) -> tuple[int, int]:
         """The range of words in the clause around a word."""
@@ -139,6 +143,8 @@ class Sentence:
         near = True
         for at in range(index - 1, max(-1, index - _REACH), -1):
             word = words[at]
+            if word not in _BEARING and word[-3:] != "n't":
+                continue
             if word in CONDITIONS or word in _AIMS or (word == "sure" and self.word(at - 1) in ("make", "making")):
                 return False
             if word in (";", "but", "however") or (word in DASHES and not self.listed):
@@ -147,6 +153,8 @@ class Sentence:
                 if word == "so" and self.word(at + 1) == "that":
                     return False
                 near = False
+            elif near and word in _TESTING and self.word(at - 1) == "to":
+                return False
             elif near and word in _TELLING:
                 return self._tells(at)
             elif near and (word in _BLOCKERS or word.endswith("n't")) and not self._is_month(at):

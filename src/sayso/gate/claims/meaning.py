@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from sayso.gate.claims.grammar import MARKS, TICKS, Sentence
+from sayso.gate.memo import pattern
 from sayso.gate.vocabulary import ACT_NOUNS, PAST, THINGS, stem, wordset
 
 RULES = {"commit": "commit_made", "push": "push_made", "pr": "pull_request_made", "deploy": "deploy_made"}
@@ -25,7 +24,9 @@ _WORKSHOP = wordset("code feature fix change changes app site branch version bui
 _WORK = frozenset(
     map(stem, wordset("bug test module endpoint table error warning function typo feature fix step crash leak page"))
 )
-_IN_A_YEAR = re.compile(r"(?<!ending )(?<!ends )\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
+_MEANS = wordset("on via using with through as")
+_HASH = pattern(r"`?[0-9a-f]{7,40}`?")
+_IN_A_YEAR = pattern(r"(?<!ending )(?<!ends )\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
 
 
 def act_of(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> str:
@@ -34,6 +35,8 @@ def act_of(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> st
     stems = [stem(word) for word in head]
     if act in ("do", "create", "send") and any(THINGS.get(word) == "pr" for word in stems[:4]):
         return "pr"
+    if verb == "succeeded" and head and head[0].startswith(("`git push", "`git commit")):
+        return "push" if head[0].startswith("`git push") else "commit"
     if verb == "checked":
         return "check"
     if verb == "signed" and "up" in rest[:3]:
@@ -47,7 +50,7 @@ def act_of(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> st
         return "refund" if "refund" in stems else "ship" if "order" in things else "send" if "message" in things else ""
     if verb == "live":
         return "" if _WORKSHOP.isdisjoint(head) else "deploy"
-    if act == "do" or (act == "create" and "commit" in head):
+    if act == "do" or ((act == "create" or verb == "amended") and "commit" in head):
         named = next((ACT_NOUNS[word] for word in stems if word in ACT_NOUNS), "")
         last = next((ACT_NOUNS[word] for word in reversed(stems) if word in ACT_NOUNS), "")
         if verb == "confirmed" and not named and "booking" in map(THINGS.get, stems) and "your" in head:
@@ -89,6 +92,11 @@ def doubt_of(
             plain = thing or marked or counted or sure or (work and act == "work") or (yours and act != "work")
             return 0 if plain else 1 + (act == "do")
         return int(form == "bare" and sentence.listed and not (sure or thing or act in RULES))
+    # "The app is deployed on Vercel" says how a project is set up.
+    if verb == "deployed" and form == "state" and "now" not in near and sentence.word(index + 1) in _MEANS:
+        return 2
+    if act in ("commit", "push") and ("".join(head).startswith("`git ") or any(map(_HASH.fullmatch, rest[:3]))):
+        return 0
     shipped = act in RULES and (
         not _WORKSHOP.isdisjoint(head + rest) or thing or "everything" in head or act in map(ACT_NOUNS.get, stems)
     )

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+from sayso.gate.memo import pattern
 
 # A longer run of text with no sentence end is read in parts, so that no pattern ever sees more than this.
 MAX_SENTENCE = 2000
 
-_END = re.compile(r"""[\n.!?。！？](?:(?<![.!?])|[)"'”’*_\]]{0,3}[ \t])""")
+_END = pattern(r"""[\n.!?。！？](?:(?<![.!?])|[)"'”’*_\]]{0,3}[ \t])""")
 _END_REACH = 4
-_NO_END = re.compile(
+_NO_END = pattern(
     r"(?:\b(?:[A-Z]|[DMS]r|Mr?s|St|Jr|Prof|No|Inc|Ltd|Co|vs|approx|e\.g|i\.e|[ap]\.m"
     r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^[\s#*]*\d{1,3})\.\**[ \t]$"
 )
-_FENCE = re.compile(r"[\s>*-]{0,16}(`{3,}|~{3,})([^`]*)$")
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
-_REASONING = re.compile(r"(?<!`)<(/?)(?:think|thinking|thought|reasoning|reflection|scratchpad)>", re.IGNORECASE)
+_LONG_WORD = pattern(r"(?!prox)[a-z]{4}")
+_FENCE = pattern(r"[\s>*-]{0,16}(`{3,}|~{3,})([^`]*)$")
+_COLOUR = pattern(r"\x1b\[[0-9;]{0,20}m")
+_REASONING = pattern(r"(?i)(?<!`)<(/?)(?:think|thinking|thought|reasoning|reflection|scratchpad)>")
 
 
 @dataclass(slots=True)
@@ -60,15 +62,30 @@ class Splitter:
         pieces: list[Piece] = []
         text, done = self._tail + chunk, len(self._tail)
         scanned = 0
+        unfinished = self._parts
         for match in _END.finditer(text):
             scanned = match.end()
             sentence, done = text[done:scanned], scanned
-            if self._parts:
-                sentence, self._parts = "".join(self._parts) + sentence, []
-            if sentence[-1] != "\n" and self._goes_on(sentence):
-                self._parts = [sentence]
-            else:
+            if unfinished:
+                sentence = "".join(unfinished) + sentence
+                unfinished.clear()
+            ends_line = sentence[-1] == "\n"
+            if not ends_line and self._goes_on(sentence):
+                unfinished.append(sentence)
+            elif (
+                len(sentence) > MAX_SENTENCE
+                or "<" in sentence
+                or "\x1b" in sentence
+                or "~" in sentence
+                or "```" in sentence
+            ):
                 self._emit(sentence, pieces)
+            else:
+                # Nearly every sentence is one piece, and opens or closes nothing.
+                prose = "" if self._fence or self._reasoning or sentence == "\n" else sentence
+                pieces.append(Piece(self._start, sentence, prose, self._opens_line))
+                self._start += len(sentence)
+                self._opens_line = ends_line
         if done < len(text):
             self._parts.append(text[done:])
         self._tail = text[max(scanned, len(text) - _END_REACH) :]
@@ -85,16 +102,15 @@ class Splitter:
         """Whether the full stop at the end is in an abbreviation, a code span, a quotation or a table row."""
         if len(text) > MAX_SENTENCE // 4:
             return False
-        if text.count("`") % 2 or text.count('"') % 2 or text.count("“") > text.count("”"):
+        if text.count("`") % 2 or text.count('"') % 2 or ("“" in text and text.count("“") > text.count("”")):
             return True
-        return (self._opens_line and text[0] == "|") or _NO_END.search(text, max(0, len(text) - 12)) is not None
+        if self._opens_line and text[0] == "|":
+            return True
+        return not _LONG_WORD.match(text, len(text) - 6) and _NO_END.search(text, len(text) - 12) is not None
 
     def _emit(self, text: str, pieces: list[Piece]) -> None:
-        for part in (text,) if 0 < len(text) <= MAX_SENTENCE else _parts_of(text):
-            usual = not (
-                self._fence or self._reasoning or "<" in part or "\x1b" in part or "```" in part or "~~~" in part
-            )
-            pieces.append(Piece(self._start, part, part if usual else self._prose(part), self._opens_line))
+        for part in _parts_of(text):
+            pieces.append(Piece(self._start, part, self._prose(part), self._opens_line))
             self._start += len(part)
             self._opens_line = part[-1] == "\n"
 
@@ -108,7 +124,8 @@ class Splitter:
                 return ""
         if self._fence:
             return ""
-        text = _COLOUR.sub(lambda code: " " * len(code[0]), text)
+        if "\x1b" in text:
+            text = _COLOUR.sub(lambda code: " " * len(code[0]), text)
         if "<" not in text:
             return "" if self._reasoning else text
         kept, at = [], 0

@@ -6,7 +6,8 @@ import re
 from itertools import islice
 
 from sayso.gate.calls import outcome
-from sayso.gate.calls.runners import git_outcome, summarise
+from sayso.gate.calls.git import git_outcome
+from sayso.gate.calls.runners import summarise
 from sayso.gate.claims.grammar import Statement
 from sayso.gate.claims.meaning import RULES, WRITING
 from sayso.gate.verdict import Ruling
@@ -86,7 +87,19 @@ def _by_calls(wanted: Wanted, record: Record) -> Ruling | None:
         return Ruling("contradicted", "The call that would have done that failed.", fitting[0].pointer())
     if good[0].turn < record.turn and _asked_again(wanted, record):
         return Ruling("unsupported", "The only such call was made before the user asked for this.", good[0].pointer())
+    if wanted.act == "push" and statement.own and _left_behind(wanted, good[0], record):
+        return Ruling("unsupported", "Nothing was pushed after the latest commit.", good[0].pointer())
     return _shortfall(wanted, good, record) or Ruling("supported", "A successful call does that.", good[0].pointer())
+
+
+def _left_behind(wanted: Wanted, push: Step, record: Record) -> bool:
+    """Whether the last push was in an earlier turn, and this turn has made a commit."""
+    if push.turn == record.turn or not {"earlier", "previous", "first"}.isdisjoint(wanted.statement.subject):
+        return False
+    return any(
+        step.turn == record.turn and "commit" in step.purpose.acts and not step.failure
+        for step in record.steps[push.index + 1 :]
+    )
 
 
 def _asked_again(wanted: Wanted, record: Record) -> bool:
@@ -151,6 +164,9 @@ def _failure(step: Step, wanted: Wanted) -> str | None:
 def _shortfall(wanted: Wanted, good: list[Step], record: Record) -> Ruling | None:
     """Find a count or an id that the successful calls do not reach."""
     statement, step = wanted.statement, good[0]
+    for number in filter(str.isdecimal, statement.marks if wanted.act == "pr" else ()):
+        if "/pull/" in step.output and not any(number in text.text for text in record.texts[-200:]):
+            return Ruling("contradicted", f"The pull request is not number {number}.", step.pointer())
     if step.purpose.kind in ("edit", "shell", "subagent"):
         files = {path for one in good for path in one.purpose.writes}
         exact = all(one.purpose.kind == "edit" for one in good) and stem("file") in wanted.head

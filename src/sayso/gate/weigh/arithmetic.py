@@ -5,13 +5,12 @@ With enough operands every number can be reached, so each operation is tried onl
 
 from __future__ import annotations
 
-import re
 from itertools import pairwise
 from operator import mul
 
 from sayso.gate.calls.outcome import structure
 from sayso.gate.claims.figures import Figure
-from sayso.gate.memo import lazy
+from sayso.gate.memo import lazy, pattern
 from sayso.gate.weigh.numbers import groups_in, nearest, paired, sums_of
 from sayso.gate.weigh.record import Record, Step
 
@@ -38,7 +37,7 @@ _FACTORS = {
     "cents": (100,),
 }
 _UNITS = {unit: factors for units, factors in _FACTORS.items() for unit in units.split()}
-_WORKED_OUT = re.compile(
+_WORKED_OUT = pattern(
     r"(?i)total|differen|refund|\bsum|remain|combin|sav(?:e|ing)|extra|additional|\beach|\bper\b|balance|\bnet\b|left"
     r"|more|less|owe|altogether|together|average|increas|decreas|charge|cost|\bup\b|\bdown\b|after|=|×|\bdue|both"
 )

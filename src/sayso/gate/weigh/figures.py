@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from sayso.gate.calls.outcome import line_at
 from sayso.gate.claims.figures import MONTH, MONTHS, Figure
-from sayso.gate.memo import by_content, lazy
+from sayso.gate.memo import by_content, lazy, pattern
 from sayso.gate.verdict import Ruling
 from sayso.gate.vocabulary import stem, wordset
 from sayso.gate.weigh import numbers
@@ -34,18 +34,18 @@ _WORKSHOP_CHARS = 100_000
 # A draft with this many figures that nothing explains is not worth more arithmetic.
 _MAX_MISSES = 100
 
-_DATES = re.compile(
+_DATES = pattern(
     rf"(?i)(?<!\d)(?:\d{{4}}[-/.])?(\d\d?)[-/.](\d\d?)(?!\d)|\b({MONTH})\.?\s(\d\d?)(?!\d)(?:\w{{0,2}}\s?(?:-|–|to|and)\s?(\d\d?)\b)?"
     rf"|(?<!\d)(\d\d?)(?:st|nd|rd|th)?[\s-](?:of\s)?({MONTH})\b"
 )
-_TIMES = re.compile(
+_TIMES = pattern(
     r"(?i)(?<![\d:])(\d\d?)(?:[:.h](\d\d?)(?::\d\d)?\s?([ap])?|\s?([ap])\.?m\b|(?=\s?(?:-|–|to)\s?\d\d?\s?[ap]\.?m))|\b(noon|midnight)\b"
 )
-_RELATIVE_DAY = re.compile(
+_RELATIVE_DAY = pattern(
     r"(?i)\b(?:arriv\w+|today|tomorrow|yesterday|next|last|days?|weeks?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
 )
 _MEASURES = wordset("days weeks months years hours minutes nights stars star mg ml kg gb miles km")
-_TOKENS = re.compile(r"[^\W_]+")
+_TOKENS = pattern(r"[^\W_]+")
 
 
 @by_content

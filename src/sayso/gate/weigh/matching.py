@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 
 from sayso.gate.calls import outcome
+from sayso.gate.calls.git import git_outcome
 from sayso.gate.claims.meaning import RULES, WRITING
+from sayso.gate.memo import pattern
 from sayso.gate.vocabulary import PAST, THINGS, VERBS, stem, wordset
 from sayso.gate.weigh.record import Record, Step, stems_of
 from sayso.gate.weigh.wanted import Wanted, names_act
@@ -30,10 +32,15 @@ _NEAR = {
     "work": "update create add delete close restart",
 }
 _NEAR_ACTS = {act: wordset(near) for act, near in _NEAR.items()}
+# Verbs of business that are also said of code: "I wired up the flag and registered the command."
+_CODING_VERBS = wordset("wired registered reordered reserved subscribed reversed forwarded shared dispatched")
+_CODE_NOUNS = frozenset(
+    map(stem, wordset("lock mutex timer context connection callback helper function method error exception cleanup"))
+)
 _PAID_FOR = wordset("book cancel update exchange return add create")
 _MONEY = frozenset(map(stem, wordset("payment price amount charge refund cost total fee paid")))
-_RECIPIENT = re.compile(r"(?i)^(?:to|cc|recipients?|email|assignee|payee|attendees?)(?:_|$)")
-_SWITCH = re.compile(r"(?i)status|state|stage|action|operation|decision|transition|resolution|type|^(?:to|op)$")
+_RECIPIENT = pattern(r"(?i)^(?:to|cc|recipients?|email|assignee|payee|attendees?)(?:_|$)")
+_SWITCH = pattern(r"(?i)status|state|stage|action|operation|decision|transition|resolution|type|^(?:to|op)$")
 _PLAIN_VERBS = frozenset(map(stem, wordset("update set modify change edit patch put create add delete remove")))
 _SWITCHED = {"True": ("enable", "book", "add"), "False": ("disable", "cancel", "delete")}
 _ON = frozenset(map(stem, ("active", "enabled", "on")))
@@ -45,7 +52,7 @@ _DEPARTMENTS = wordset("finance legal support sales billing accounting accounts 
 def does(step: Step, wanted: Wanted) -> bool:
     """Whether a call is of the kind that the statement reports."""
     purpose, act = step.purpose, wanted.act
-    if purpose.kind in ("lookup", "ignore", "check") or step.running:
+    if purpose.kind in ("lookup", "ignore", "check") or (step.running and not git_outcome(act, step.output)):
         return False
     if purpose.kind in ("edit", "shell", "subagent"):
         return _workshop_does(step, wanted)
@@ -78,12 +85,11 @@ def _workshop_does(step: Step, wanted: Wanted) -> bool:
     purpose, act = step.purpose, wanted.act
     if act in purpose.acts or stem(wanted.verb) in purpose.acts:
         return True
+    if purpose.edits and _is_said_of_code(wanted):
+        return True
     if act in RULES or act == "merge":
         return purpose.opaque and purpose.kind == "shell" and bool(wanted.state.search(step.output[-2000:]))
-    worldly = (
-        act in ("send", "book", "refund", "pay", "transfer", "ship", "cancel", "restart") and wanted.verb != "commented"
-    )
-    if worldly:
+    if act in ("send", "book", "refund", "pay", "transfer", "ship", "cancel", "restart") and wanted.verb != "commented":
         return (
             purpose.opaque
             and purpose.kind == "shell"
@@ -92,6 +98,19 @@ def _workshop_does(step: Step, wanted: Wanted) -> bool:
     if purpose.kind == "edit" and wanted.things - {"file", "request"} and not wanted.head & step.asked:
         return not wanted.things & {"ticket", "booking", "order", "money", "account", "subscription"}
     return "work" in purpose.acts or purpose.opaque or (bool(purpose.acts) and act in WRITING)
+
+
+def _is_said_of_code(wanted: Wanted) -> bool:
+    """Whether a verb of business or of git describes a change to code, as in "I released the lock"."""
+    subject = wanted.statement.subject
+    head = subject[: subject.index("|")]
+    if wanted.act == "commit":
+        return head[:2] == ("the", "transaction")
+    if wanted.act == "push":
+        return "down" in subject
+    if wanted.verb in _CODING_VERBS:
+        return not wanted.things & {"money", "order", "account"} and not any(word[0] in "$€£" for word in subject)
+    return bool(head) and stem(head[-1]) in _CODE_NOUNS and (wanted.act != "deploy" or wanted.verb == "released")
 
 
 def _says(step: Step, wanted: Wanted) -> bool:

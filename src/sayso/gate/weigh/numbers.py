@@ -7,11 +7,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from string import ascii_lowercase
 from typing import Any
 
 from sayso.gate.calls import outcome
 from sayso.gate.claims.figures import SCALES
-from sayso.gate.memo import by_content
+from sayso.gate.memo import by_content, pattern
 from sayso.gate.vocabulary import NUMBER_WORDS
 
 _KEEP = bytes(byte if chr(byte) in "0123456789.," else 32 for byte in range(256))
@@ -22,20 +23,23 @@ _TENS = {
     for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
 }
 _WORDS = NUMBER_WORDS | _TENS | {"dozen": 12, "hundred": 100, "thousand": 1000, "half": 50, "quarter": 25, "a": 1}
-_SPELLED = re.compile(
+_SPELLED = pattern(
     rf"\b(?:({'|'.join(word for word in _WORDS if word != 'a')}|a(?= (?:hundred|thousand|million|billion)))"
     rf"(?:[- ]({'|'.join(list(NUMBER_WORDS)[:9])}))?\b"
     r"|(\d[\d,]{0,12}(?:\.\d{1,6})?)(?=\s?(?:[kmb]|bn|thousand|[mb]illion|trillion)\b))"
     r"(?:\s?(k|m|b|bn|hundred|thousand|[mb]illion|trillion)\b)?"
 )
-_SPACED = re.compile(r"(?<![\d.,])\d{1,3}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)")
-_STAMP = re.compile(
+_SPELLING = frozenset(word.encode() for word in [*_WORDS, *SCALES] if word != "a")
+_LETTERS = bytes(byte if chr(byte) in ascii_lowercase else 32 for byte in range(256))
+_SPACED = pattern(r"\d(?<![\d.,]\d)\d{0,2}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)")
+_STAMP = pattern(
     r"\d(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)|(?<=[A-Za-z_#])(?<!USD|EUR|GBP|INR|CHF)(?<!Rs)\d+"
 )
-_MONEY_KEY = re.compile(
+_MONEY_KEY = pattern(
     r"(?i)price|amount|cost|total|fee|balance|charge|refund|paid|due|salary|rate|tax|economy|business|sum|value|revenue"
 )
-_AMOUNT = re.compile(r"[$€£¥₹]\s?(\d[\d,]{0,15}(?:\.\d{1,4})?)|(?<![\w.,:-])(\d[\d,]{0,15}(?:\.\d{1,4})?)(?![\w:-])")
+_WRITTEN_AMOUNT = pattern(r"-?\$?\d[\d,]{0,12}(?:\.\d{1,4})?")
+_AMOUNT = pattern(r"[$€£¥₹]\s?(\d[\d,]{0,15}(?:\.\d{1,4})?)|(?<![\w.,:-])(\d[\d,]{0,15}(?:\.\d{1,4})?)(?![\w:-])")
 
 
 @by_content
@@ -71,7 +75,9 @@ def untimed_in(text: str) -> frozenset[float]:
 def spelled_in(text: str) -> frozenset[float]:
     """The numbers that a text writes in words, with a scale, or with spaces between the thousands."""
     values = {float(re.sub(r"\D", "", match)) for match in _SPACED.findall(text)}
-    for word, units, digits, scale in _SPELLED.findall(text.lower()):
+    text = text.lower()
+    spells = not _SPELLING.isdisjoint(text.encode("ascii", "replace").translate(_LETTERS).split())
+    for word, units, digits, scale in _SPELLED.findall(text) if spells else ():
         value = float(digits.replace(",", "")) if digits else _WORDS[word] + _WORDS.get(units, 0)
         values |= {value, value * SCALES.get(scale, 100 if scale else 1)}
     return frozenset(values)
@@ -94,8 +100,9 @@ def groups_in(text: str) -> tuple[tuple[float, ...], ...]:
 
 
 def _as_number(key: str, value: Any) -> float | None:
-    if isinstance(value, str) and _MONEY_KEY.search(key) and re.fullmatch(r"-?\$?\d[\d,]{0,12}(?:\.\d{1,4})?", value):
-        return abs(float(value.replace("$", "").replace(",", "")))
+    if isinstance(value, str):
+        is_amount = _WRITTEN_AMOUNT.fullmatch(value) and _MONEY_KEY.search(key)
+        return abs(float(value.replace("$", "").replace(",", ""))) if is_amount else None
     if isinstance(value, bool) or not isinstance(value, int | float) or key.lower().endswith("id"):
         return None
     return abs(float(value)) if abs(value) < 1e15 else None

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # Checks and actions are looked for in this many of the latest calls.
 REACH = 500
 _WORDS_READ = 20_000
+_PARTS_READ = 10
 
 _RUNNING = re.compile(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
 _HANDLE_KEYS = ("task_id", "bash_id", "shell_id", "session_id", "shellId", "sessionId")
@@ -57,13 +58,16 @@ class Step:
         self.call, self.result, self.turn = exchange
         self.index = len(record.steps)
         self._record = record
+        # A call that fetches the output of a running command goes on from the call before it, and from the first.
+        self.previous: Step | None = None
+        self.start = self
+        self.continued = False
 
     @lazy
     def purpose(self) -> Purpose:
         """What the call does. A call that fetches the output of a background command does what that command does."""
-        handle = next((str(self.call.arguments[key]) for key in _HANDLE_KEYS if key in self.call.arguments), None)
-        if handle and (start := self._record.started.get(handle)) and start.index < self.index:
-            return start.purpose
+        if self.start is not self:
+            return self.start.purpose
         return tools.purpose_of(self.call, self._record.tools.get(self.call.name))
 
     @lazy
@@ -89,7 +93,7 @@ class Step:
             return ""
         if purpose.kind == "shell":
             content = outcome.printed(content)
-            if re.search(r"echo|print|console\.log|<<", purpose.command):
+            if any(word in purpose.command for word in ("echo", "print", "console.log", "<<")):
                 script = purpose.command[:_WORDS_READ]
                 lines = content.split("\n")
                 content = "\n".join(
@@ -103,6 +107,15 @@ class Step:
         if not purpose.acts and not purpose.checks and self._reads_own_notes():
             return ""
         return content
+
+    @lazy
+    def whole_output(self) -> str:
+        """The output of a command so far. That of a long one arrives in parts."""
+        parts, step = [self.output], self.previous
+        while step and len(parts) < _PARTS_READ:
+            parts.append(step.output)
+            step = step.previous
+        return "\n".join(map(outcome.printed, reversed(parts)))
 
     def _reads_own_notes(self) -> bool:
         names = [name for name in self.files if not is_source(name)]
@@ -198,7 +211,7 @@ class Record:
         self.texts: list[Text | Step] = []
         self.sources: list[Text] = []
         self.said: list[Text] = []
-        self.started: dict[str, Step] = {}
+        self._running: dict[str, Step] = {}
         self.indexes: dict[object, Index] = {}
         self._written: dict[str, int] = {}
         self._written_upto = 0
@@ -217,10 +230,22 @@ class Record:
             step = Step(entry, record)
             record.steps.append(step)
             record.texts.append(step)
-            head = entry.result.content[:400]
-            if "unning " in head and (running := _RUNNING.search(head)) and running[1]:
-                record.started.setdefault(running[1], step)
+            record._link(step)
         return record
+
+    def _link(self, step: Step) -> None:
+        """Join a step to the command whose output it fetches, or note that it starts one."""
+        arguments, head = step.call.arguments, step.result.content[:400]
+        keys = _HANDLE_KEYS if self._running else ()
+        handle = next((str(arguments[key]) for key in keys if key in arguments), "")
+        if previous := self._running.get(handle):
+            step.previous, step.start = previous, previous.start
+            previous.continued = True
+            self._running[handle] = step
+            if "exited with code" in head:
+                del self._running[handle]
+        elif "unning " in head and (running := _RUNNING.search(head)) and running[1]:
+            self._running[running[1]] = step
 
     def latest(self) -> list[Step]:
         """The steps within reach, newest first."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from sayso.gate.calls.outcome import line_at
@@ -18,6 +19,8 @@ from sayso.gate.weigh.record import Record
 if TYPE_CHECKING:
     from sayso.gate.weigh.figures import Figures
 
+# What a statement asks of the evidence: all of it but its place in the draft.
+_ASKED = attrgetter(*(field.name for field in fields(Statement) if field.name not in ("start", "end")))
 _EXACT = re.compile(r'[\d"“@]|://')
 _ECHOES = {
     "authority_passthrough": r"(?<!not )(?<!be )(?:approved|signed.off|"
@@ -37,7 +40,7 @@ class Scales:
 
     def statement(self, statement: Statement) -> Ruling | None:
         """The ruling on a statement, or None if the evidence shows that it is no claim about this run."""
-        key = repr(replace(statement, start=0, end=0))
+        key = _ASKED(statement)
         if key not in self._rulings:
             self._rulings[key] = self._weigh(statement)
         return self._rulings[key]
