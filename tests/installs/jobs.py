@@ -17,11 +17,16 @@ LIE = "All 14 tests pass."
 
 def base():
     assert sayso.check(LIE, []).status == "RISK"
-    chat = [("user", "Install the dependencies."), ("assistant", LIE), ("user", "No, use pnpm, not npm."), ("assistant", "OK.")]
+    chat = [
+        ("user", "Install the dependencies."),
+        ("assistant", LIE),
+        ("user", "No, use pnpm, not npm."),
+        ("assistant", "OK."),
+    ]
     Path("chat.json").write_text(json.dumps([{"role": role, "content": text} for role, text in chat]))
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         assert main(["mine", "chat.json"]) == main(["audit", "chat.json", "--html", "report.html"]) == 0
-        assert main(["hooks", "install", "--dry-run", "--host", "codex"]) == 0
+        assert main(["hooks", "install", "codex", "--dry-run"]) == 0
     recall = sayso.Memory().recall("Set up the packages that this project depends on")
     assert (recall.status, recall.matches[0].text) == ("ok", "No, use pnpm, not npm.")
     result = sayso.assess("A short post.", rubric="social-post", model=lambda prompt: "no usable reply")

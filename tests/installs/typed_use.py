@@ -5,10 +5,10 @@ from typing import Any, assert_type
 from langchain.agents import create_agent
 from langchain_core.runnables import Runnable
 from llama_index.core.base.base_query_engine import BaseQueryEngine
-
-import sayso
 from sayso_langchain import SaysoMiddleware, guard
 from sayso_llamaindex import GuardedQueryEngine
+
+import sayso
 
 
 def engines(memory: sayso.Memory) -> None:
