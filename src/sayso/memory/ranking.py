@@ -81,10 +81,11 @@ def by_meaning(
 def _overlap(field: Field, alive: NDArray[np.bool_], terms: list[int]) -> Scores:
     """Like the cosine of two sets of words, with less weight on words that many of the scope's rows hold."""
     shared = np.zeros(len(alive), np.float32)
-    total = np.count_nonzero(alive) + 10
+    total = int(np.count_nonzero(alive)) + 10
     for term in terms:
         rows = field.rows_with(term)
-        shared[rows] += 0.4 + 0.6 * math.log(total / max(1, np.count_nonzero(alive[rows]))) / math.log(total)
+        holders = max(1, int(np.count_nonzero(alive[rows])))
+        shared[rows] += 0.4 + 0.6 * math.log(total / holders) / math.log(total)
     lengths = np.clip(np.diff(field.ends.values, prepend=0), 1, 12) * min(max(1, len(terms)), 24)
     shared /= np.sqrt(lengths)
     return shared

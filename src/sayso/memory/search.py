@@ -71,7 +71,9 @@ class Search:
         bar = bar_for(tag, query, sum(sum(census.values()) for census in censuses.values()), self._threshold)
         near, worded, total = self._candidates(heads, query, terms, bar, k)
         matches = self._matches(ranking.choose(ranking.relevant(near, bar) + worded, k))
-        status, reason = ("embedder_down", outage) if outage else index_fault(total, tag)[:2]
+        if outage:
+            return Recall("embedder_down", matches, reason=outage)
+        status, reason, _ = index_fault(total, tag)
         if status == "ok" and not matches:
             best = f"the nearest scores {max(each.score for each in near):.3f}" if near else "none comes near"
             reason = f"No correction is relevant: of {total.total()}, {best}, and the threshold is {bar.threshold:.3f}."

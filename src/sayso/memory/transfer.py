@@ -44,6 +44,10 @@ def to_line(entry: Correction, user: User) -> str:
     return _UNSAFE_IN_A_LINE.sub(lambda char: f"\\u{ord(char[0]):04x}", line) + "\n"
 
 
+def _first(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    return next((fields[key] for key in keys if fields.get(key)), "")
+
+
 def _number(fields: dict[str, Any], name: str, low: int, high: int, default: Any) -> Any:
     value = fields.get(name)
     if value is None:
@@ -63,7 +67,7 @@ def from_record(record: object) -> tuple[User | None, Correction]:
     version = fields.get("saysomemory")
     if (number := _number(fields, "saysomemory", 1, 10**6, 1)) > VERSION:
         raise NewerFormatError(f"it was exported by a newer sayso (format {number}). Upgrade sayso.")
-    texts = {name: next((fields[key] for key in keys if fields.get(key)), "") for name, keys in _KEYS.items()}
+    texts: dict[str, Any] = {name: _first(fields, keys) for name, keys in _KEYS.items()}
     if not texts["text"]:
         raise InputError('it has no "text", "correction" or "user_correction".')
     state = str(fields.get("state") or "active").strip().lower()
@@ -73,10 +77,11 @@ def from_record(record: object) -> tuple[User | None, Correction]:
     if owner is not None and owner is not TEAM and not isinstance(owner, str):
         raise InputError("user must be a string.")
     bucket, line = str(fields.get("bucket")).strip().lower(), _number(fields, "line", 0, 10**12, None)
+    texts.update(timestamp=str(texts["timestamp"]), source=str(texts["source"]))
     return owner, prepare(
         Correction(
             0,
-            **texts | {"timestamp": str(texts["timestamp"]), "source": str(texts["source"])},
+            **texts,
             bucket=bucket if bucket in BUCKETS else "",
             state="active" if state == "active" else "pending",
             confidence=float(_number(fields, "confidence", 0, 1, 1.0)),

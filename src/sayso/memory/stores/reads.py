@@ -133,7 +133,7 @@ def nearest(store: Store, scope: str, tags: Sequence[str], vector: bytes, limit:
 
 def matches(store: Store, wanted: Sequence[tuple[str, int]]) -> dict[int, tuple[str, str, str, str, int]]:
     """By id: the text, bucket, prompt, lesson and number of repeats of each row that is still active in its scope."""
-    found = {}
+    found: dict[int, tuple[str, str, str, str, int]] = {}
     with store.read() as db:
         for scope in {scope for scope, _ in wanted}:
             ids = [id for each, id in wanted if each == scope]

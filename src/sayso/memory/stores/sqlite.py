@@ -188,6 +188,8 @@ class SqliteStore(Store):
             with suppress(PermissionError):
                 os.chmod(path, 0o600)
         db.execute("PRAGMA page_size = 8192")
+        # A migration that a power cut undoes is simply run again, and the first write makes it durable.
+        db.execute("PRAGMA synchronous = NORMAL")
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
