@@ -26,6 +26,8 @@ _SETTINGS = (
     "LANGSMITH_",
     "LANGCHAIN_",
     "OTEL_",
+    "HF_HUB_CACHE",
+    "HUGGINGFACE_HUB_CACHE",
 )
 
 
