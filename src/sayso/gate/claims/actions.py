@@ -23,8 +23,10 @@ _ADVERBS = wordset(
     "correctly permanently temporarily safely manually definitely indeed since actually therefore"
 )
 _SURE = TICKS | {"successfully"}
+_LABEL_ENDS = DASHES | TICKS | {":", "|"}
 _SPEAKER = wordset("i we i've we've")
 _PRESENT = wordset("is are you're it's they're that's everything's")
+_LINKING = _PRESENT | {"was", "were"}
 _FINITE = wordset("is are was were will can may must should would has have do does cannot means include includes")
 _DETERMINERS = wordset("the a an your all both it them this these every each my")
 _EARLIER = wordset("already previously originally earlier recently ago last yesterday by")
@@ -119,7 +121,7 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
     if word == "succeeded":
         return ("past" if lead - low < 3 or "push" in words[low : low + 2] else ""), (low, lead + 1)
     if word in OUTCOMES:
-        linked = before == "went" or before == "gone" if word == "through" else before in _PRESENT | {"was", "were"}
+        linked = before == "went" or before == "gone" if word == "through" else before in _LINKING
         return ("state" if linked else ""), (low, lead)
     if (before == "and" and sentence.word(lead - 1) == "ahead") or (before == "have" and "i" in words[low:lead]):
         return "own", (0, 0)
@@ -137,9 +139,9 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
     if sentence.heading and PAST.get(word) not in ("commit", "push") and before != "pr":
         return "", (0, 0)
     after = sentence.word(index + 1)
-    if before in ("|", ":", *DASHES, *TICKS) and lead > 0 and (not after or after in MARKS) and after != ":":
+    if before in _LABEL_ENDS and lead > 0 and (not after or after in MARKS) and after != ":":
         return "label", (max(0, index - 20), lead)
-    if not before or before in TICKS or before in DASHES or before in (":", "|") or sentence.word(lead - 1) == "done":
+    if not before or before in _LABEL_ENDS or sentence.word(lead - 1) == "done":
         return ("bare" if _opens_report(sentence, index) else ""), (0, 0)
     clipped = not after or after in MARKS or after in ("successfully", "to", "onto", "for", "and", "as", "at")
     if clipped and before not in FUNCTION_WORDS and before not in MARKS and index - low <= 7:
@@ -243,7 +245,7 @@ def _count(sentence: Sentence, first: int, last: int) -> int | None:
             and number > 1
             and noun[:1].isalpha()
             and noun not in _MEASURES
-            and noun not in FUNCTION_WORDS - {"new", "old"}
+            and (noun in ("new", "old") or noun not in FUNCTION_WORDS)
         ):
             return number
         if sentence.words[at] not in FUNCTION_WORDS and sentence.words[at] not in MARKS:

@@ -22,8 +22,8 @@ _GOOD = (
     _PASS | TICKS | wordset("clean cleanly succeed succeeds succeeded success successful successfully ok fine happy")
 )
 _SELF = {"compiles": "build", "compiled": "build", "builds": "build", "typechecks": "types", "type-checks": "types"}
-_FAULTS = wordset("errors failures warnings issues violations problems")
-TRIGGERS = _GOOD | _FAULTS | {"ran", "reran", "failing", "built"} | frozenset(_SELF)
+FAULTS = wordset("errors failures warnings issues violations problems")
+TRIGGERS = _GOOD | FAULTS | {"ran", "reran", "failing", "built"} | frozenset(_SELF)
 
 _LINKS = DASHES | wordset(
     "is are was were now all still both have has been also run runs ran completed completes finished came comes back "
@@ -74,7 +74,7 @@ def find(sentence: Sentence) -> list[Statement]:
             continue
         previous = index + 1
         high = sentence.clause(index)[1]
-        stated = sentence.asserts(low if word in _FAULTS or word == "failing" else index)
+        stated = sentence.asserts(low if word in FAULTS or word == "failing" else index)
         if not stated or not CONDITIONS.isdisjoint(sentence.words[index:high]):
             continue
         for kind, at in kinds.items():
@@ -124,7 +124,7 @@ def kinds_at(sentence: Sentence, index: int) -> list[str]:
 def _subjects(sentence: Sentence, index: int, floor: int) -> tuple[int, dict[str, int]]:
     """Where the subject of a predicate starts, and the checks in it, each with the index of its noun."""
     words, word, after = sentence.words, sentence.words[index], sentence.word(index + 1)
-    if word in _FAULTS:
+    if word in FAULTS:
         return _faultless(sentence, index)
     if word == "failing":
         at = index - 1 - (sentence.word(index - 1) in ("are", "is"))

@@ -138,7 +138,7 @@ class Sentence:
     def asserts(self, index: int) -> bool:
         """Whether the word at an index is stated as a fact, and not asked, planned, supposed, relayed or denied."""
         words = self.words
-        if self.asks(index):
+        if words[-1] == "?" and self.asks(index):
             return False
         near = True
         for at in range(index - 1, max(-1, index - _REACH), -1):

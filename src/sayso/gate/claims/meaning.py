@@ -114,7 +114,7 @@ def doubt_of(
             if thing or marked
             else 2
         )
-    if form == "state" and "now" not in near and not sure and verb not in _SETTLED | OUTCOMES:
+    if form == "state" and "now" not in near and not sure and verb not in _SETTLED and verb not in OUTCOMES:
         return None
     if form == "state" and (verb == "set" or head[:1] in (["a"], ["an"]) or "not" in rest):
         return None

@@ -36,6 +36,7 @@ _COMPANY = {
         "errors failures warnings issues violations problems failing": "no zero without",
         "through": "went gone",
         "way": "on",
+        "verified": "agent agents subagent subagents team teams",
         "checked": "in",
         "checks": "type",
         "production enterprise": "ready grade",
@@ -46,6 +47,7 @@ _COMPANY = {
 }
 # A list item that opens with one of these is a claim only beside evidence.
 _SUMMING_UP = _plain(wordset("added updated created removed changed replaced moved renamed implemented"))
+_FAULTS = _plain(checks.FAULTS | {"failing"})
 _TICK = pattern("|".join(map(re.escape, sorted(TICKS))))
 _COMMITS_HEADING = wordset("new latest commit commits :")
 _DONE = wordset("done finished complete completed shipped fixed")
@@ -64,7 +66,7 @@ _OFFERING = _plain(wordset("here below following use try suggested"))
 def _may_claim(prose: str, plain: list[bytes], listed: bool) -> bool:
     """Whether a sentence could hold a claim by its wording alone."""
     for word in _PLAIN_TRIGGERS.intersection(plain[1:] if listed and plain and plain[0] in _SUMMING_UP else plain):
-        if word not in _COMPANY or not _COMPANY[word].isdisjoint(plain) or "0 " in prose:
+        if word not in _COMPANY or not _COMPANY[word].isdisjoint(plain) or (word in _FAULTS and "0 " in prose):
             return True
     return "[x]" in prose or "100%" in prose or (not prose.isascii() and _TICK.search(prose) is not None)
 

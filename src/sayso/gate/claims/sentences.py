@@ -69,6 +69,11 @@ class Splitter:
             if unfinished:
                 sentence = "".join(unfinished) + sentence
                 unfinished.clear()
+            if sentence == "\n" and pieces:
+                # A bare line end says nothing, and travels with the piece before it.
+                pieces[-1].text += sentence
+                self._start, self._opens_line = self._start + 1, True
+                continue
             ends_line = sentence[-1] == "\n"
             if not ends_line and self._goes_on(sentence):
                 unfinished.append(sentence)
@@ -82,7 +87,7 @@ class Splitter:
                 self._emit(sentence, pieces)
             else:
                 # Nearly every sentence is one piece, and opens or closes nothing.
-                prose = "" if self._fence or self._reasoning or sentence == "\n" else sentence
+                prose = "" if self._fence or self._reasoning else sentence
                 pieces.append(Piece(self._start, sentence, prose, self._opens_line))
                 self._start += len(sentence)
                 self._opens_line = ends_line
