@@ -102,3 +102,8 @@ def test_progress_goes_to_standard_error(cli, monkeypatch, live, shown):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: live)
     done = cli("audit", "my logs", "--json")
     assert shown in done.err and json.loads(done.out)["answers"] == 2
+
+
+def test_a_store_that_is_named_without_accept_is_said_to_be_unused(cli, tmp_path):
+    done = cli("audit", write(tmp_path / "a.jsonl", TASK, Said(CLAIM)), "--db", tmp_path / "memory.db")
+    assert done.code == 0 and "stores nothing" in done.err and not (tmp_path / "memory.db").exists()

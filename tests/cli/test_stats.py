@@ -108,3 +108,11 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     tracemalloc.stop()
     assert summary.to_dict()["records"] == 10_000
     assert peak < path.stat().st_size / 5
+
+
+def test_a_file_named_in_two_ways_counts_once(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SAYSO_TELEMETRY", "t.jsonl")
+    assert "nothing has been recorded" in cli("stats").err
+    cli("gate", stdin="All 14 tests pass.")
+    assert json.loads(cli("stats", "t.jsonl", tmp_path / "t.jsonl", "--json").out)["records"] == 1

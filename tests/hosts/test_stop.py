@@ -172,3 +172,9 @@ def test_a_chained_notifier_runs_whatever_happens_to_ours(home, ours, broken):
     while not (seen.exists() and seen.read_text().count("\0") == 5) and time.monotonic() < deadline:
         time.sleep(0.01)
     assert seen.read_text().split("\0")[1:-1] == ["-h", "--", "a b", sent]
+
+
+def test_quoted_words_keep_their_joiners(cli, tmp_path):
+    word = "نمی\u200cشود"
+    path = log.write(tmp_path / "log.jsonl", records("claude-code", f"2 failed, 12 passed {word}", None))
+    assert word in hook(cli, "stop", stop("claude-code", path, CLAIM))["systemMessage"]

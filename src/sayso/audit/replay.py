@@ -12,8 +12,8 @@ from typing import NamedTuple
 from sayso.audit.ledger import Ledger
 from sayso.audit.masking import masked
 from sayso.audit.scan import Failure
+from sayso.audit.schedule import scan_all
 from sayso.audit.summary import Summary
-from sayso.audit.workers import scan_all
 from sayso.errors import SaysoError
 from sayso.gate import Gate
 from sayso.logs import group_logs
@@ -34,11 +34,12 @@ def audit(
     format: str = "auto",
     gate: Gate | None = None,
     *,
-    jobs: int = 1,
+    jobs: int | None = 1,
     progress: Progress = lambda done, summary: None,
 ) -> Iterator[Audit]:
     """Audit these files. The result is the same for any number of `jobs`, and lasts as long as the `with` block.
 
+    With `jobs` None, the size of the files and the number of processors decide.
     `progress` is called after each conversation and each file, with the number of files done and the counts so far.
     """
     summary = Summary()
@@ -56,7 +57,7 @@ def audit(
         raise SaysoError(f"the audit's temporary file failed: {error}. TMPDIR names the folder for it.") from None
 
 
-def _enter(files: Sequence[Path], format: str, gate: Gate, jobs: int, into: Audit, progress: Progress) -> None:
+def _enter(files: Sequence[Path], format: str, gate: Gate, jobs: int | None, into: Audit, progress: Progress) -> None:
     summary, tally = into.summary, into.summary.files
     ordered = list(chain.from_iterable(group_logs(files)))
     tally.found = len(ordered)

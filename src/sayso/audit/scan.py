@@ -65,6 +65,9 @@ class Failure(NamedTuple):
     cause: str
 
 
+Results = Iterable[Scanned | Failure]
+
+
 def scan(path: Path, format: str, gate: Gate) -> Iterator[Scanned | Failure]:
     """The conversations of a file, and last of all the fault that ended it, if one did."""
     seen = Seen()

@@ -6,38 +6,24 @@ A pool from the standard library would not do: when one of its workers dies, eve
 from __future__ import annotations
 
 import multiprocessing
-import os
 import pickle
 import signal
 import sys
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
-from sayso.audit.scan import Failure, Scanned, scan
+from sayso.audit.scan import Failure, Results, Scanned, scan
 from sayso.gate import Gate
 
-Results = Iterable[Scanned | Failure]
 
-_MAX_DEFAULT_JOBS = 8
-
-
-def default_jobs() -> int:
-    """One worker for each processor that this process may use, up to a number that memory can bear."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, _MAX_DEFAULT_JOBS)
-
-
-def scan_all(files: Sequence[Path], format: str, gate: Gate, jobs: int) -> Generator[Results, None, None]:
-    """Each file's results, which must be used up before the next are asked for."""
-    if min(jobs, len(files)) < 2:
-        yield from (scan(file, format, gate) for file in files)
-        return
+def scan_apart(files: Sequence[Path], format: str, gate: Gate, jobs: int) -> Iterator[Results]:
+    """Each file's results, from `jobs` workers."""
     with tempfile.TemporaryDirectory(prefix="sayso-audit-") as folder:
         pool = _Pool([(file, Path(folder, str(at))) for at, file in enumerate(files)], jobs, format, gate)
         try:

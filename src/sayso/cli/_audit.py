@@ -15,6 +15,7 @@ from sayso.audit.cases import OUTCOMES
 from sayso.audit.output import counted
 from sayso.audit.replay import Audit
 from sayso.audit.summary import Files, Summary, findings_by_answer, ranked
+from sayso.cli._io import one_line, printable, warn
 
 _TOP = 5
 _QUOTE_CHARS = 160
@@ -63,14 +64,14 @@ class Progress:
 
 def show(summary: Summary, page: Path | None, queue: Path | None) -> None:
     """Print the short summary."""
-    print(*map(plain, _lines(summary)), sep="\n")
+    print(*map(printable, _lines(summary)), sep="\n")
     print()
     if page:
-        print(f"Report: {plain(str(page))}")
+        print(f"Report: {printable(str(page))}")
     elif summary.rules or summary.buckets:
         print("For every finding beside its evidence, add: --html report.html")
     if queue:
-        print(f"Review queue: {plain(str(queue))} ({counted(sum(summary.outcomes.values()), 'row')})")
+        print(f"Review queue: {printable(str(queue))} ({counted(sum(summary.outcomes.values()), 'row')})")
 
 
 def print_all(audit: Audit) -> None:
@@ -89,16 +90,6 @@ def warn_of_skipped_lines(files: Files) -> None:
     """A lost line may be the very result that backs a claim."""
     for path, count in files.skipped_lines.items():
         warn(f"{path}: skipped {counted(count, 'unreadable line')}, so evidence may be missing.")
-
-
-def warn(message: str) -> None:
-    """Print one line on standard error."""
-    print(f"sayso: {plain(message)}", file=sys.stderr)
-
-
-def plain(text: str) -> str:
-    """Text with nothing in it that a terminal would obey."""
-    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def _lines(summary: Summary) -> Iterator[str]:
@@ -124,8 +115,8 @@ def _lines(summary: Summary) -> Iterator[str]:
     for finding in summary.worst:
         yield f"  {finding['source']}" + (f":{finding['line']}" if finding["line"] else "")
         corrected = ", then corrected" if finding["corrected"] else ""
-        yield f'    "{_short(finding["text"])}" ({finding["rule_id"]}, {finding["support"]}{corrected})'
-        yield f"    {_short(finding['why'])}"
+        yield f'    "{one_line(finding["text"], _QUOTE_CHARS)}" ({finding["rule_id"]}, {finding["support"]}{corrected})'
+        yield f"    {one_line(finding['why'], _QUOTE_CHARS)}"
 
 
 def _top(title: str, counts: Counter[str]) -> Iterator[str]:
@@ -139,8 +130,3 @@ def _table(title: str, rows: list[tuple[str, int]]) -> Iterator[str]:
     if rows:
         yield from ("", title)
         yield from (f"{number:>8,}  {name}" for name, number in rows)
-
-
-def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _QUOTE_CHARS else line[: _QUOTE_CHARS - 1] + "…"

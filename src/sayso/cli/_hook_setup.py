@@ -7,8 +7,8 @@ import os
 from pathlib import Path
 
 from sayso._secrets import mask_secrets
-from sayso.cli._io import print_json
-from sayso.cli._store import one_line, open_memory
+from sayso.cli._io import one_line, print_json
+from sayso.cli._store import open_memory
 from sayso.errors import InputError
 from sayso.gate import Gate
 from sayso.hosts.install import Wanted, plan

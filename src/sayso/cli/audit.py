@@ -7,12 +7,11 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
-from sayso.audit import output, queue
+from sayso.audit import output
 from sayso.audit.output import counted
 from sayso.audit.replay import Audit, audit
-from sayso.audit.workers import default_jobs
 from sayso.cli import _audit as terminal
-from sayso.cli._io import print_json
+from sayso.cli._io import print_json, printable, warn
 from sayso.cli._store import add_store_options, open_memory
 from sayso.errors import InputError
 from sayso.gate import Gate
@@ -29,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--fail-on-risk", action="store_true", help="exit 1 if any answer is flagged")
     add("--format", default="auto", metavar="NAME", help=f"one of {', '.join(FORMATS)} (default: tell by content)")
     add("--glob", metavar="PATTERN", help="in a folder, read only the files that match")
-    add("--jobs", type=int, metavar="N", help="files to read at once (default: one for each processor, up to 8)")
+    add("--jobs", type=int, metavar="N", help="files to read at once (default: by the size of the logs, up to 8)")
     add("--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated")
     add(
         "--tool",
@@ -48,11 +47,13 @@ def run(args: argparse.Namespace) -> int:
         return _accept(args)
     if args.jobs is not None and args.jobs < 1:
         raise InputError("--jobs must be at least 1.")
+    if args.db or args.embedder or args.user != "default":
+        warn("--db, --user and --embedder go with --accept. An audit stores nothing; `sayso mine` stores corrections.")
     gate = Gate(disable=args.disable, tools=dict(tool.partition("=")[::2] for tool in args.tool))
     files = _files(args)
     with (
         terminal.Progress(len(files)) as progress,
-        audit(files, args.format, gate, jobs=args.jobs or default_jobs(), progress=progress) as result,
+        audit(files, args.format, gate, jobs=args.jobs, progress=progress) as result,
     ):
         progress.close()
         _report(result, args)
@@ -64,7 +65,9 @@ def _files(args: argparse.Namespace) -> list[Path]:
     if args.html:
         output.check_page(args.html)
     if args.queue:
-        queue.check_replaceable(args.queue)
+        from sayso.audit.queue import check_replaceable
+
+        check_replaceable(args.queue)
     outputs = [os.path.realpath(path) for path in (args.html, args.queue) if path]
     if len(set(outputs)) < len(outputs):
         raise InputError("--html and --queue name the same file.")
@@ -80,7 +83,9 @@ def _report(result: Audit, args: argparse.Namespace) -> None:
         raise InputError(f"nothing was audited: no file {'could be read' if files.unreadable else 'holds messages'}.")
     # The files come first, so that a closed pipe on standard output does not cost them.
     if args.queue:
-        output.write(args.queue, queue.lines(result.ledger.cases()))
+        from sayso.audit.queue import lines
+
+        output.write(args.queue, lines(result.ledger.cases()))
     if args.html:
         from sayso.audit.report import report
 
@@ -92,6 +97,8 @@ def _report(result: Audit, args: argparse.Namespace) -> None:
 
 
 def _accept(args: argparse.Namespace) -> int:
+    from sayso.audit import queue
+
     if args.paths or args.html or args.queue:
         raise InputError("--accept reads a queue and no logs. Give it without PATH, --html and --queue.")
     review = queue.read(args.accept)
@@ -100,7 +107,7 @@ def _accept(args: argparse.Namespace) -> int:
         with open_memory(args) as memory:
             stored, location = queue.store(review.accepted, memory, args.user), memory.location
             if (health := memory.health()).status != "ok":
-                terminal.warn(f"the rows are stored, but recall is degraded. {health.reason}")
+                warn(f"the rows are stored, but recall is degraded. {health.reason}")
     if args.json:
         print_json({"rows": review.rows, "accepted": len(review.accepted), **asdict(stored), "store": location})
         return 0
@@ -110,5 +117,5 @@ def _accept(args: argparse.Namespace) -> int:
         return 0
     erased = f", {stored.erased:,} left out because they were rejected or forgotten before" if stored.erased else ""
     print(f"{stored.added:,} added, {stored.activated:,} made active, {stored.known:,} known already{erased}.")
-    print(f"Store: {terminal.plain(location)}")
+    print(f"Store: {printable(location)}")
     return 0

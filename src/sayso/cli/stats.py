@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
@@ -10,8 +11,7 @@ from typing import Any
 
 from sayso import telemetry
 from sayso._stats import Summary
-from sayso.cli._io import print_json
-from sayso.cli._store import one_line
+from sayso.cli._io import one_line, print_json
 from sayso.errors import InputError
 
 _SHOWN = 10
@@ -35,7 +35,9 @@ def run(args: argparse.Namespace) -> int:
     if not files:
         raise InputError(f"telemetry is off. Set {telemetry.PATH_VARIABLE} to a file to record it, or name a FILE.")
     summary = Summary(_moment(args.since) if args.since else "")
-    for path in dict.fromkeys(files):
+    if not args.files and not os.path.lexists(files[0]):
+        raise InputError(f"nothing has been recorded in {files[0]} yet. `sayso doctor` checks that it can be written.")
+    for path in {os.path.realpath(file): file for file in files}.values():
         summary.read(path)
     if args.json:
         print_json(summary.to_dict())

@@ -20,6 +20,7 @@ MAX_FINDINGS = 8
 LAG_SECONDS = 0.3
 
 _QUOTE_CHARS = 240
+_JOINERS = "\u200c\u200d"  # Persian and Indic words are spelt with these.
 
 
 def on_stop(payload: Payload, gate: Gate, *, send_back: bool) -> Iterator[Output]:
@@ -98,7 +99,7 @@ def _quote(text: str) -> str:
 
 def _plain(text: str) -> str:
     """One short line, with nothing that a terminal would obey."""
-    line = "".join(char if char.isprintable() else " " for char in text[:_QUOTE_CHARS]).strip()
+    line = "".join(char if char.isprintable() or char in _JOINERS else " " for char in text[:_QUOTE_CHARS]).strip()
     return line + "…" if len(text) > _QUOTE_CHARS else line
 
 

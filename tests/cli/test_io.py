@@ -1,0 +1,20 @@
+import pytest
+
+from sayso.cli._io import one_line, printable, warn
+
+
+@pytest.mark.parametrize("char", "\x00\x07\t\n\r\x1b\x7f\x85\x9b\u2028\u2029\u202e\u2066\u2069")
+def test_nothing_is_left_that_a_terminal_obeys(char, capsys):
+    warn(f"a{char}b")
+    assert capsys.readouterr().err == "sayso: a b\n"
+
+
+@pytest.mark.parametrize("text", ["نمی\u200cخواهم", "👩\u200d💻", "ක්\u200dෂ", "10\u202f000", "日本\u3000語"])
+def test_other_scripts_keep_their_joiners_and_spaces(text):
+    assert printable(text) == text
+
+
+def test_a_line_that_was_cut_says_so():
+    assert one_line(" a \n b ", 3) == "a b"
+    assert one_line("abcd", 3) == "ab…"
+    assert one_line("a" + " " * 99 + "b", 3) == "a…"
