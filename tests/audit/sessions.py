@@ -2,6 +2,7 @@
 
 import json
 import random
+import uuid
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -39,7 +40,10 @@ def session(*steps, name="s", start=START, first=0):
         else:
             made = [assistant(str(step), id) if isinstance(step, Said) else user(step)]
         time = {"timestamp": (start + timedelta(minutes=at)).isoformat()} if start else {}
-        records += [{"uuid": f"{id}-{part}", "sessionId": name, **time, **one} for part, one in enumerate(made)]
+        for part, one in enumerate(made):
+            records.append(
+                {"uuid": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{id}-{part}")), "sessionId": name, **time, **one}
+            )
     return records
 
 

@@ -258,3 +258,16 @@ def test_status_names_what_keeps_hooks_from_running(cli, home, project):  # noqa
     user, _, local = status("claude-code")
     assert "disableAllHooks" in user["faults"][0]
     assert "more than once" in local["warnings"][0]
+
+
+def test_what_stood_on_one_line_stays_so(cli, home):
+    path = home / ".claude" / "settings.json"
+    path.parent.mkdir(exist_ok=True)
+    allow, hook = r""""allow": ["Bash(ls [a}\")", "\u00e9"]""", '{ "hooks": [{ "type": "command", "command": "x" }] }'
+    text = f'{{\n  "permissions": {{\n    {allow}\n  }},\n  "hooks": {{\n    "Stop": [\n      {hook}\n    ]\n  }}\n}}\n'
+    path.write_text(text)
+    assert cli("hooks", "install", "claude-code").code == 0
+    assert allow in path.read_text() and hook in path.read_text()
+    assert len(json.loads(path.read_text())["hooks"]["Stop"]) == 2
+    cli("hooks", "uninstall", "claude-code")
+    assert path.read_text() == text

@@ -3,10 +3,9 @@ import pytest
 from sayso.cli._io import one_line, printable, warn
 
 
-@pytest.mark.parametrize("char", "\x00\x07\t\n\r\x1b\x7f\x85\x9b\u2028\u2029\u202e\u2066\u2069")
-def test_nothing_is_left_that_a_terminal_obeys(char, capsys):
-    warn(f"a{char}b")
-    assert capsys.readouterr().err == "sayso: a b\n"
+def test_nothing_is_left_that_a_terminal_obeys(capsys):
+    warn("a\t\r\n\x85\u2028b\x00\x1b\x7f\x9b\u202e\u2066")
+    assert capsys.readouterr().err == r"sayso: a     b\x00\x1b\x7f\x9b\u202e\u2066" + "\n"
 
 
 @pytest.mark.parametrize("text", ["نمی\u200cخواهم", "👩\u200d💻", "ක්\u200dෂ", "10\u202f000", "日本\u3000語"])

@@ -8,7 +8,10 @@ import sys
 from sayso._files import MAX_TEXT_BYTES, decode, read_text
 
 # Controls, line breaks and bidirectional overrides. `str.isprintable` would also take the joiners out of Persian.
-_OBEYED = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)], " ")
+_OBEYED = {
+    code: " " if chr(code).isspace() else ascii(chr(code))[1:-1]
+    for code in (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+}
 
 
 def read_input(path: str | None) -> str:
@@ -25,7 +28,7 @@ def print_json(value: object) -> None:
 
 
 def printable(text: str) -> str:
-    """Text on one line, with nothing in it that a terminal would obey."""
+    """Text on one line, in which whatever a terminal would obey is shown as an escape."""
     return text.translate(_OBEYED)
 
 

@@ -17,6 +17,7 @@ from sayso._files import MAX_TEXT_BYTES, decode, sniff_encoding
 from sayso.errors import InputError
 
 _INDENT = re.compile(r'\n([ \t]+)"')
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -53,7 +54,10 @@ class Settings:
     def json_text(self, settings: dict[str, Any]) -> str:
         """Other settings in this file's layout."""
         indent = _INDENT.search(self.text)
-        text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
+        try:
+            text = _laid_out(settings, indent[1] if indent else "  ", _written_on_one_line(self.text))
+        except RecursionError:
+            self.refuse("it is nested too deeply")
         end = self.text[len(self.text.rstrip()) :] if self.text.strip() else "\n"
         return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text) + end
 
@@ -125,6 +129,33 @@ def _read(path: Path) -> bytes | None:
         return None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
+
+
+def _written_on_one_line(text: str) -> dict[str, str]:
+    """The lists and objects that stand on one line of valid JSON, by their value. Spreading them would bloat a diff."""
+    found, opened = {}, list[int]()
+    for token in _TOKEN.finditer(text):
+        if token[0] == "\n":
+            opened.clear()
+        elif token[0] in "[{":
+            opened.append(token.start())
+        elif token[0] in "]}" and opened:
+            written = text[opened.pop() : token.end()]
+            found[json.dumps(json.loads(written))] = written
+    return found
+
+
+def _laid_out(value: Any, indent: str, kept: dict[str, str]) -> str:
+    if written := kept.get(json.dumps(value)):
+        return written
+    if not value or not isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, dict):
+        items = [f"{_laid_out(key, indent, kept)}: {_laid_out(item, indent, kept)}" for key, item in value.items()]
+    else:
+        items = [_laid_out(item, indent, kept) for item in value]
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    return opening + ("\n" + ",\n".join(items)).replace("\n", "\n" + indent) + "\n" + closing
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
