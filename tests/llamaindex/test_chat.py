@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import threading
 
 import pytest
 from llama_index.core.chat_engine import (
@@ -15,6 +16,7 @@ from llama_index.core.query_engine import RetrieverQueryEngine
 from sayso_llamaindex import GuardedChatEngine
 
 import sayso
+from sayso.gate import GateStream
 from sayso.review.options import NOTICE
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, RIGHT, WRONG, Library, tokens_of
 from tests.support.llamaindex_models import Scripted
@@ -183,3 +185,31 @@ def test_an_engine_with_no_memory_object_can_only_be_annotated():
     assert (metadata["mine"], metadata["sayso"]["status"]) == (1, "RISK")
     with pytest.raises(sayso.SaysoError, match="BaseMemory"):
         GuardedChatEngine(Own(), on_risk="block")
+
+
+def test_two_conversations_with_the_same_exchange_share_no_nodes():
+    library, llm = Library(), Scripted(replies=["One moment.", "One moment.", WRONG])
+    guarded = GuardedChatEngine(chat_engine("context", llm, library), on_risk="repair")
+    for library.texts in (("Ann pays $9.",), ("Bob pays a toll of $12.",)):
+        guarded.chat(QUESTION, [])
+    library.texts = ("The ferry takes 40 minutes.",)
+    anns_history = [ChatMessage(content=QUESTION), ChatMessage(role="assistant", content="One moment.")]
+    verdict = guarded.chat("Well?", anns_history).metadata["sayso"]
+    assert verdict["status"] == "RISK" and "Bob" not in str(verdict) + llm.prompt_text()
+
+
+@pytest.mark.parametrize(("filler", "on_loop"), [(1, True), (2000, False)])
+async def test_a_stream_meets_the_gate_once_and_large_evidence_stays_off_the_loop(monkeypatch, filler, on_loop):
+    fed, feed = [], GateStream.feed
+
+    def spy(self, token):
+        fed.append((token, threading.current_thread() is threading.main_thread()))
+        return feed(self, token)
+
+    monkeypatch.setattr(GateStream, "feed", spy)
+    library, draft = Library(RIGHT + " It is a bridge." * filler), f"{RIGHT} {WRONG}"
+    guarded = GuardedChatEngine(chat_engine("context", Scripted(replies=[draft]), library), on_risk="block")
+    response = await guarded.astream_chat(QUESTION)
+    assert "".join(await tokens_of(response)) == f"{RIGHT} {NOTICE}"
+    assert "".join(token for token, _ in fed) == draft and {where for _, where in fed} == {on_loop}
+    assert [claim["support"] == "supported" for claim in response.metadata["sayso"]["claims"]] == [True, False]

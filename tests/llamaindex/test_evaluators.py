@@ -1,12 +1,14 @@
 import pytest
 from llama_index.core.base.response.schema import Response
 from llama_index.core.evaluation import BatchEvalRunner, EvaluationResult
+from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.core.schema import NodeWithScore, TextNode
+from llama_index.core.tools import QueryEngineTool
 from sayso_llamaindex import GateEvaluator, GuardedAgent, GuardedChatEngine, GuardedQueryEngine, RubricEvaluator
 
 import sayso
 from sayso.review.options import NOTICE
-from tests.llamaindex.conftest import FACTS, LIE, QUESTION, RIGHT, TASK, WRONG
+from tests.llamaindex.conftest import FACTS, LIE, QUESTION, RIGHT, TASK, WRONG, Library
 from tests.llamaindex.test_chat import chat_engine
 from tests.llamaindex.test_query import rag
 from tests.support.judges import RUBRIC, scripted_judge
@@ -111,3 +113,16 @@ async def test_an_agent_whose_judge_is_down(kind, fail_closed, expected):
     options = {"rubric": RUBRIC, "judge": Scripted(replies=[ConnectionError("down")]), "fail_closed": fail_closed}
     output = await GuardedAgent(kind(llm=Scripted(replies=["Hello."])), on_risk="block", **options).run(TASK)
     assert (str(output), output["sayso"]["degraded"][0]["part"]) == (expected, "rubric")
+
+
+async def test_the_nodes_behind_a_query_engine_tool_are_contexts(kind):
+    tool = QueryEngineTool.from_defaults(RetrieverQueryEngine.from_args(Library(), llm=Scripted(replies=["See it."])))
+    llm = Scripted(replies=[call(tool.metadata.name, input=QUESTION), RIGHT])
+    result = await GateEvaluator().aevaluate_response(QUESTION, await kind(llm=llm, tools=[tool]).run(QUESTION))
+    assert (result.passing, result.contexts) == (True, [FACTS])
+
+
+async def test_the_nodes_behind_a_condensed_question_are_contexts():
+    response = await chat_engine("condense_question", Scripted(replies=[WRONG])).astream_chat(QUESTION)
+    result = await GateEvaluator().aevaluate_response(QUESTION, response)
+    assert (result.passing, result.contexts) == (False, [FACTS])

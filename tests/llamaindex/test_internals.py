@@ -62,6 +62,8 @@ async def test_how_a_react_turn_is_stored(shop):
 async def test_the_name_of_the_handoff_tool(shop):
     tools = await team(FunctionAgent, shop)[0].get_tools("desk")
     assert tools[-1].metadata.name == _internals.HANDOFF, changed("the handoff tool")
+    arguments = tools[-1].metadata.get_parameters_dict()["properties"]
+    assert set(arguments) == {_internals.TO_AGENT, _internals.REASON}, changed("the handoff tool")
 
 
 @pytest.mark.skipif("early_stopping_method" not in FunctionAgent.model_fields, reason="not in this release")

@@ -67,3 +67,11 @@ async def test_a_plain_draft_with_texts_or_tool_messages():
 async def test_a_memory_that_was_never_consulted_is_reported(memory):
     reviewed = await ReviewStep(memory=memory, user="ann")(DraftEvent(text="Hello."))
     assert "begin()" in reviewed.sayso["degraded"][0]["reason"]
+
+
+@pytest.mark.parametrize("reply", ["", " \n", None])
+async def test_an_empty_repair_leaves_the_draft_at_risk(reply):
+    review = ReviewStep(on_risk="repair", max_repairs=3)
+    sent_back = await review(DraftEvent(text=WRONG, question=QUESTION, sources=[FACTS]))
+    reviewed = await review(sent_back.redraft(reply))
+    assert (reviewed.text, reviewed.sayso["status"], reviewed.sayso["degraded"][0]["part"]) == (WRONG, "RISK", "repair")

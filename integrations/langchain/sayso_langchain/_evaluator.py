@@ -8,10 +8,10 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableConfig
 
 from sayso.errors import InputError, SaysoError
-from sayso.models import resolve_model
 from sayso.review import Draft
-from sayso.review.material import evidence_texts
-from sayso.rubric import Assessment, assess, assess_async, load_rubric
+from sayso.review.grading import evaluator_options, grade
+from sayso.review.steps import arun, run
+from sayso.rubric import Assessment
 from sayso_langchain._convert import to_source
 from sayso_langchain._shapes import Answer, conversation_in, documents_in
 
@@ -33,13 +33,7 @@ class RubricEvaluator(Runnable[Any, Assessment]):
     def __init__(
         self, *, model: object, rubric: Any = None, key: str = "rubric", answer_key: str | None = None, **options: Any
     ) -> None:
-        if rubric is None and not {"artifact_class", "intent"} & set(options):
-            raise InputError("RubricEvaluator needs a rubric, or an intent and a context to write one from.")
-        self._options = {
-            **options,
-            "model": resolve_model(model),
-            "rubric": None if rubric is None else load_rubric(rubric),
-        }
+        self._options = evaluator_options(model, rubric, options)
         self._key, self._answer_key = key, answer_key
         self.name = self.__name__ = key
 
@@ -52,7 +46,7 @@ class RubricEvaluator(Runnable[Any, Assessment]):
     def __call__(self, inputs: Mapping[str, Any], outputs: Mapping[str, Any]) -> dict[str, Any]:
         """LangSmith's evaluator protocol. A judge that fails gives a row with no score, and the reason."""
         try:
-            result = assess(**self._arguments(outputs, inputs))
+            result = run(grade(self._draft(outputs, inputs), self._options))
         except SaysoError as error:
             return {"results": [{"key": self._key, "score": None, "comment": str(error)}]}
         overall = {
@@ -72,14 +66,14 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         return {"results": [overall, *dimensions]}
 
     def _assess(self, value: Any) -> Assessment:
-        return assess(**self._arguments(value))
+        return run(grade(self._draft(value), self._options))
 
     async def _assess_async(self, value: Any) -> Assessment:
-        return await assess_async(**self._arguments(value))
+        return await arun(grade(self._draft(value), self._options))
 
-    def _arguments(self, output: Any, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    def _draft(self, output: Any, given: Mapping[str, Any] | None = None) -> Draft:
         if not isinstance(output, Mapping):
-            return {**self._options, "target": Answer.locate(output, None, None).text}
+            return Draft(Answer.locate(output, None, None).text)
         answer = Answer.locate(output, given, self._answer_key)
         if answer.key is None and given is None:
             raise InputError(f"no answer among the keys {list(output)}. Name it with answer_key=.")
@@ -89,6 +83,4 @@ class RubricEvaluator(Runnable[Any, Assessment]):
             around["messages"] = around["messages"][:-1]
         messages = conversation_in(around)
         question = next((message.content for message in reversed(messages) if message.role == "user"), "")
-        sources = evidence_texts(Draft(answer.text, question, messages, [*map(to_source, documents_in(around))]))
-        found = {"question": question, "sources": sources}
-        return {**self._options, **{key: value for key, value in found.items() if value}, "target": answer.text}
+        return Draft(answer.text, question, messages, [*map(to_source, documents_in(around))])

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import BaseMessage
 
 from sayso.messages import Message, as_messages, to_json
+from sayso.review.rows import as_row
 from sayso_langchain._convert import to_neutral
 
 Entry = dict[str, Any]
@@ -16,7 +18,6 @@ Entry = dict[str, Any]
 WITHHELD = "sayso_withheld"
 
 MAX_CHARS = 1_000_000
-_MAX_MESSAGE_CHARS = 32_000
 _KEPT_REQUESTS = 3
 
 
@@ -43,7 +44,7 @@ def new_entries(ledger: Sequence[Entry], messages: Sequence[BaseMessage]) -> lis
     start = next((index + 1 for index in reversed(range(len(messages))) if messages[index].id in known), 0)
     entries = []
     for message in messages[start:]:
-        rows = [_row(part) for part in to_neutral([message]) if _is_evidence(part)]
+        rows = [as_row(_without_narration(part)) for part in to_neutral([message]) if _is_evidence(part)]
         if rows:
             entries.append({"id": message.id, "messages": rows, "size": len(to_json(rows))})
     return entries
@@ -79,17 +80,5 @@ def _is_evidence(message: Message) -> bool:
     return bool(message.tool_calls) if message.role == "assistant" else message.kind is None
 
 
-def _row(message: Message) -> dict[str, Any]:
-    if message.role == "assistant":
-        calls = [
-            {"id": call.id, "name": call.name or "tool", "args": dict(call.arguments)} for call in message.tool_calls
-        ]
-        return {"role": "assistant", "tool_calls": calls}
-    text, half = message.content, _MAX_MESSAGE_CHARS // 2
-    row: dict[str, Any] = {"role": message.role, "content": text}
-    if len(text) > _MAX_MESSAGE_CHARS:
-        # A runner's summary is at the end of its output.
-        row["content"] = f"{text[:half]}\n…\n{text[-half:]}"
-    if message.role == "tool":
-        row.update(tool_call_id=message.tool_call_id, name=message.name, is_error=message.is_error)
-    return row
+def _without_narration(message: Message) -> Message:
+    return replace(message, content="") if message.role == "assistant" else message

@@ -14,13 +14,12 @@ from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 
 from sayso.messages import Message, Source, ToolCall, parse_arguments, result_text
+from sayso.review.recollect import CORRECTION
 from sayso_langchain._convert import provider_tools, text_of, to_neutral, to_source
 from sayso_langchain._shapes import documents_in
 
 # LangGraph keeps runs with this tag out of `stream_mode="messages"`.
 NOSTREAM = "nostream"
-# Marks a retriever whose documents are a user's past corrections, which are no evidence.
-CORRECTION = "sayso_correction"
 
 _ECHO_CHARS = 20
 

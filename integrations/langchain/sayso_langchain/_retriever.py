@@ -14,9 +14,8 @@ from pydantic import ConfigDict, Field
 
 from sayso.errors import InputError
 from sayso.memory import Memory
-from sayso.review.recollect import find_user
+from sayso.review.recollect import find_user, retrieve
 from sayso.review.reviewer import logger
-from sayso_langchain._recorder import CORRECTION
 
 
 class CorrectionRetriever(BaseRetriever):
@@ -61,10 +60,5 @@ class CorrectionRetriever(BaseRetriever):
     def _search(self, query: str, user: str | None, k: int) -> list[Document]:
         if user is None:
             return []
-        found = self.memory.recall(query, user=user, k=k, wait=False)
-        documents = []
-        for match in found.matches:
-            facts = {key: value for key, value in match.to_dict().items() if key != "text"}
-            metadata = {**facts, "status": found.status, CORRECTION: True}
-            documents.append(Document(match.text, id=str(match.id), metadata=metadata))
-        return documents
+        found = retrieve(self.memory, query, user, k)
+        return [Document(text, id=str(metadata["id"]), metadata=metadata) for text, metadata in found]

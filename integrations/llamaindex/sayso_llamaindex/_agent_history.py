@@ -11,6 +11,7 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.workflow import Context
 
 from sayso.messages import Message, as_messages, to_json
+from sayso.review.rows import as_row
 from sayso_llamaindex._convert import has_corrections, history_in, result_messages
 from sayso_llamaindex._internals import MEMORY, TOOL_RESULTS
 
@@ -18,7 +19,6 @@ MAX_CHARS = 200_000
 
 _MARKS, _LEDGER, _LOST = "sayso_marks", "sayso_ledger", "sayso_memory_lost"
 _MAX_MARKS = 1000
-_MAX_MESSAGE_CHARS = 32_000
 
 
 async def history(ctx: Context, memory: BaseMemory) -> list[Message]:
@@ -50,7 +50,7 @@ async def mark_results(ctx: Context, results: list[ToolCallResult]) -> None:
 async def record_turn(ctx: Context, question: str, answer: str) -> None:
     """Copy a finished turn into the context. Past the limit the oldest go, but not the first, which has the goal."""
     results = result_messages(await ctx.store.get(TOOL_RESULTS, default=[]))
-    rows = list(map(_row, [Message("user", question), *results, Message("assistant", answer)]))
+    rows = list(map(as_row, [Message("user", question), *results, Message("assistant", answer)]))
     turns: list[Any] = [*await ctx.store.get(_LEDGER, default=[]), {"rows": rows, "size": len(to_json(rows))}]
     while len(turns) > 2 and sum(turn["size"] for turn in turns) > MAX_CHARS:
         del turns[1]
@@ -69,19 +69,6 @@ async def _lost_turns(ctx: Context) -> list[Message]:
         await ctx.store.set(_LEDGER, [])
         return []
     return as_messages([row for turn in turns for row in turn["rows"]])
-
-
-def _row(message: Message) -> dict[str, Any]:
-    text, half = message.content, _MAX_MESSAGE_CHARS // 2
-    return {
-        "role": message.role,
-        "content": text if len(text) <= _MAX_MESSAGE_CHARS else f"{text[:half]}\n…\n{text[-half:]}",
-        "tool_calls": [
-            {"id": call.id, "name": call.name or "tool", "args": to_json(call.arguments)} for call in message.tool_calls
-        ],
-        "tool_call_id": message.tool_call_id,
-        "is_error": message.is_error,
-    }
 
 
 def _digest(text: str) -> str:

@@ -26,12 +26,13 @@ from sayso.review.steps import arun
 from sayso.review.structured import structured_text, withhold
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._convert import with_system
-from sayso_llamaindex._internals import HANDOFF, Notes, Shadow, altered, with_prompt_change, without_text
+from sayso_llamaindex._internals import HANDOFF, ITERATIONS, Notes, Shadow, altered, with_prompt_change, without_text
 
 # The agent's own `take_step`, given the agent, a context and the prompt.
 Take = Callable[[Any, Any, list[ChatMessage]], Awaitable[AgentOutput]]
 
 _WITHHELD_TEXT = "This tool ran. Its output was not delivered."
+_USE_THE_FORMAT = "Your last reply could not be read. Follow the output format that you were given exactly."
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,22 @@ class AgentStep:
         loop, notes, turn = self.guard.loop, self.guard.notes, self.turn
         before = list(await self.ctx.store.get(notes.key, default=[]))
         turn.note_prompt(prompt)
+        if turn.repairing or turn.report is not None:
+            # This step exists only because of the review. Counting it could end a finished run at `max_iterations`.
+            await self.ctx.store.set(ITERATIONS, await self.ctx.store.get(ITERATIONS, default=1) - 1)
+        reminded = False
         while turn.report is None:
             try:
                 output, added, stream = await self._call(take, prompt, before)
                 text = notes.answer_in(output.response.content or "")
-                if turn.repairing and not (output.tool_calls or output.retry_messages or text.strip()):
+                if turn.repairing and not (output.tool_calls or text.strip()):
                     raise SaysoError("the model gave no text.")
+                if turn.repairing and output.retry_messages:
+                    # The workflow's own retry would publish the reply, and go on until the run fails.
+                    if reminded:
+                        raise SaysoError("the model's reply was not in the agent's format.")
+                    turn.instruction, reminded = f"{turn.instruction}\n\n{_USE_THE_FORMAT}", True
+                    continue
             except Exception as error:
                 if not turn.repairing:
                     raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Sequence
 from contextlib import aclosing, closing
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from sayso.errors import InputError, SaysoError
+from sayso.gate import GateStream
 from sayso.messages import Message, Source
 from sayso.models import resolve_model
 from sayso.models.replies import read_json
@@ -17,6 +19,7 @@ from sayso.review import Draft, critic
 from sayso.review.loop import Decision, Loop, raise_risk
 from sayso.review.options import KEY, Options
 from sayso.review.relay import TextRelay
+from sayso.review.reviewer import is_large
 from sayso.review.stages import ask
 from sayso.review.steps import Steps, arun, run
 from sayso.review.structured import structured_text, withhold
@@ -86,10 +89,10 @@ class Answer:
             yield rest
 
     async def astream(self, tokens: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
-        relay = self._relay()
+        relay, slow = self._relay(), self._loop.streams_sentences and is_large(self._draft)
         async with aclosing(tokens):
             async for token in tokens:
-                if cleared := relay.feed(token):
+                if cleared := (await asyncio.to_thread(relay.feed, token) if slow else relay.feed(token)):
                     yield cleared
         if rest := await arun(self._end(relay)):
             yield rest
@@ -98,14 +101,15 @@ class Answer:
         return TextRelay(self._loop, lambda: self._loop.stream(self._draft.messages, self._draft.sources))
 
     def _end(self, relay: TextRelay) -> Steps[str]:
-        decision = yield from self._settle(relay.text)
+        decision = yield from self._settle(relay.text, relay.gate)
         rest = relay.rest(decision)
         yield from self._finish(decision, relay.released + rest)
         return rest
 
-    def _settle(self, value: Any) -> Steps[Decision]:
+    def _settle(self, value: Any, streamed: GateStream | None = None) -> Steps[Decision]:
         self._value = value
-        return self._loop.settle(self._turn, replace(self._draft, text=structured_text(value)), self._rewrite)
+        draft = replace(self._draft, text=structured_text(value))
+        return self._loop.settle(self._turn, draft, self._rewrite, streamed)
 
     def _rewrite(self) -> Steps[Draft]:
         """Call the model alone, on the evidence that the engine already retrieved."""

@@ -127,8 +127,7 @@ class GuardedChatEngine(BaseChatEngine):
         user, sources = self._whose(), to_sources(draft.source_nodes)
 
         def keep(text: str) -> Steps[None]:
-            if sources:
-                self._earlier.add(user, message, text, sources)
+            self._earlier.add(user, message, text, sources)
             if memory is not None and watched and (reply := watched.reply) is not None:
                 if (reply.content or "").strip() != text.strip():
                     reply = ChatMessage(role="assistant", content=text)

@@ -80,7 +80,11 @@ class EarlierSources:
     def add(self, user: str, question: str, answer: str, sources: Sequence[Source]) -> None:
         key = _key(user, question, answer)
         with self._lock:
-            self._chars += _size(sources) - _size(self._turns.pop(key, ()))
+            if (known := self._turns.pop(key, None)) is not None:
+                # Two conversations can share an exchange, and neither may see what only the other retrieved.
+                texts = {source.text for source in known}
+                sources = [source for source in sources if source.text in texts]
+            self._chars += _size(sources) - _size(known or ())
             self._turns[key] = sources
             while self._chars > MAX_SOURCE_CHARS or len(self._turns) > _MAX_TURNS:
                 self._chars -= _size(self._turns.popitem(last=False)[1])

@@ -15,9 +15,17 @@ from llama_index.core.tools import ToolOutput
 
 from sayso.memory.guidance import CLOSE, OPEN
 from sayso.messages import Message, Role, Source, ToolCall, parse_arguments
-from sayso_llamaindex._internals import ACTION, ANSWER, ARGUMENTS, OBSERVATION, THOUGHT, is_sub_answer
-
-CORRECTION = "sayso_correction"
+from sayso.review.recollect import CORRECTION
+from sayso_llamaindex._internals import (
+    ACTION,
+    ANSWER,
+    ARGUMENTS,
+    OBSERVATION,
+    REASON,
+    THOUGHT,
+    handoff_reason,
+    is_sub_answer,
+)
 
 _ROLES: dict[str, Role] = {
     "user": "user",
@@ -46,7 +54,7 @@ def to_neutral(messages: Iterable[ChatMessage]) -> list[Message]:
             converted += _react_steps(text, len(converted))
         else:
             converted.append(Message(role, text, tool_calls(message)))
-    return converted
+    return _without_handoff_reasons(converted)
 
 
 def history_in(messages: Iterable[ChatMessage], memory: object) -> list[Message]:
@@ -79,7 +87,7 @@ def result_messages(results: Iterable[ToolCallResult]) -> list[Message]:
             text = "\n\n".join(source.text for source in to_sources(output.raw_output))
         messages.append(Message("assistant", "", (call,)))
         messages.append(Message("tool", text, (), call.id, call.name, output.is_error or None))
-    return messages
+    return _without_handoff_reasons(messages)
 
 
 def has_corrections(result: ToolCallResult) -> bool:
@@ -116,6 +124,24 @@ def without_guidance(text: str) -> str:
     """A prompt without the recalled corrections in it, which would otherwise vouch for what they quote."""
     before, found, rest = text.partition(OPEN.partition("\n")[0])
     return before + rest.partition(CLOSE)[2] if found else text
+
+
+def _without_handoff_reasons(messages: list[Message]) -> list[Message]:
+    """A handoff's result repeats the reason that the model gave, which would then vouch for the next agent's answer."""
+    reasons: dict[str | None, str] = {}
+    for index, message in enumerate(messages):
+        for call in message.tool_calls:
+            reasons[call.id] = handoff_reason(call.name, call.arguments)
+        if any(reasons[call.id] for call in message.tool_calls):
+            calls = [
+                replace(call, arguments={**call.arguments, REASON: ""}) if reasons[call.id] else call
+                for call in message.tool_calls
+            ]
+            messages[index] = replace(message, tool_calls=tuple(calls))
+        elif message.role == "tool" and (reason := reasons.get(message.tool_call_id)):
+            before, _, after = message.content.rpartition(reason)
+            messages[index] = replace(message, content=before + after)
+    return messages
 
 
 def _field(holder: object, *names: str) -> Any:

@@ -15,11 +15,11 @@ from pydantic import ConfigDict, Field, PrivateAttr
 from sayso.errors import InputError
 from sayso.memory import Memory
 from sayso.review.loop import Loop
-from sayso.review.recollect import User, check_user, find_user
+from sayso.review.recollect import User, check_user, find_user, retrieve
 from sayso.review.reviewer import logger, whole_number
 from sayso.review.steps import arun
 from sayso_llamaindex._context import current_context
-from sayso_llamaindex._convert import CORRECTION, to_neutral
+from sayso_llamaindex._convert import to_neutral
 
 _MAX_SESSIONS = 1000
 
@@ -48,15 +48,12 @@ class CorrectionRetriever(BaseRetriever):
         except InputError as error:
             logger.warning("No corrections were retrieved: %s", error)
             return []
-        found = self._memory.recall(query_bundle.query_str, user=user, k=self._k, wait=False)
         nodes = []
-        for match in found.matches:
-            facts = {key: value for key, value in match.to_dict().items() if key != "text"}
-            metadata = {**facts, "status": found.status, CORRECTION: True}
-            node = TextNode(id_=f"sayso-correction-{match.id}", text=match.text)
+        for text, metadata in retrieve(self._memory, query_bundle.query_str, user, self._k):
+            node = TextNode(id_=f"sayso-correction-{metadata['id']}", text=text)
             node.metadata = metadata
             node.excluded_llm_metadata_keys, node.excluded_embed_metadata_keys = list(metadata), list(metadata)
-            nodes.append(NodeWithScore(node=node, score=match.score))
+            nodes.append(NodeWithScore(node=node, score=metadata["score"]))
         return nodes
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:

@@ -19,15 +19,14 @@ from pydantic import BaseModel, Field
 from sayso.errors import InputError
 from sayso.gate import Gate
 from sayso.messages import Message, Source, as_messages, as_sources
-from sayso.models import resolve_model
 from sayso.review import Draft
-from sayso.review.material import evidence_texts
+from sayso.review.grading import evaluator_options, grade
 from sayso.review.results import describe
 from sayso.review.reviewer import logger
 from sayso.review.steps import Call, Steps, arun, run
 from sayso.review.structured import structured_text
-from sayso.rubric import FeedbackPolicy, assess, assess_async, load_rubric
-from sayso_llamaindex._convert import result_messages, to_neutral, to_sources
+from sayso.rubric import FeedbackPolicy
+from sayso_llamaindex._convert import nodes_behind, result_messages, to_neutral, to_sources
 
 
 class CitedResult(EvaluationResult):
@@ -102,16 +101,11 @@ class RubricEvaluator(_Evaluator):
     def __init__(
         self, *, model: object, rubric: Any = None, minimum_score: float | None = None, **options: Any
     ) -> None:
-        if rubric is None and not {"artifact_class", "intent"} & set(options):
-            raise InputError("RubricEvaluator needs a rubric, or an intent and a context to write one from.")
+        self._options = evaluator_options(model, rubric, options)
         self._policy = FeedbackPolicy(minimum_score=minimum_score)
-        loaded = None if rubric is None else load_rubric(rubric)
-        self._options = {**options, "model": resolve_model(model), "rubric": loaded}
 
     def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
-        found = {"question": draft.question, "sources": evidence_texts(draft)}
-        options: dict[str, Any] = {**self._options, **{key: value for key, value in found.items() if value}}
-        result = yield Call(partial(assess, draft.text, **options), partial(assess_async, draft.text, **options))
+        result = yield from grade(draft, self._options)
         feedback, detail = result.feedback(self._policy), result.to_dict()
         citations = [
             {"dim_id": dimension["dim_id"], **citation}
@@ -190,14 +184,19 @@ async def _adrain(response: StreamingAgentChatResponse) -> None:
 
 
 def _sources(response: Any) -> list[Source] | None:
+    """The response's nodes, or those that were read by the query engines behind an agent or a chat engine."""
+    if isinstance(response, AgentOutput):
+        return to_sources(nodes_behind(result.tool_output for result in _results(response))) or None
     nodes = getattr(response, "source_nodes", None)
-    return None if nodes is None else to_sources(nodes)
+    return None if nodes is None else to_sources(nodes or nodes_behind(getattr(response, "sources", ())))
 
 
 def _messages(response: Any, given: Any) -> list[Message] | None:
     """The `messages=` of the call, or else the tool results on an agent's output."""
     if given is not None:
         return to_neutral(given) if all(isinstance(item, ChatMessage) for item in given) else as_messages(given)
-    if not isinstance(response, AgentOutput):
-        return None
-    return result_messages(call for call in response.tool_calls if isinstance(call, ToolCallResult))
+    return result_messages(_results(response)) if isinstance(response, AgentOutput) else None
+
+
+def _results(output: AgentOutput) -> list[ToolCallResult]:
+    return [call for call in output.tool_calls if isinstance(call, ToolCallResult)]

@@ -45,9 +45,12 @@ class RepairEvent(Event):
     instruction: str
     prompt: list[ChatMessage]
 
-    def redraft(self, text: str, **changes: Any) -> DraftEvent:
-        """The next draft. It carries the count of repairs, which a new `DraftEvent` would start again."""
-        return self.draft.redraft(text, **changes)
+    def redraft(self, text: str | None, **changes: Any) -> DraftEvent:
+        """The next draft. It carries the count of repairs, which a new `DraftEvent` would start again.
+
+        With no text the repair has failed, and `on_exhausted` applies to the draft that was sent back.
+        """
+        return self.draft.redraft(text or "", **changes)
 
 
 class ReviewedEvent(Event):

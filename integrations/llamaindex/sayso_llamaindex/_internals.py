@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -26,7 +26,9 @@ else:
 
 # Keys of an agent's context store. The count is 0 during the first model step of a run.
 ITERATIONS, QUESTION, TOOL_RESULTS, MEMORY = "num_iterations", "user_msg_str", "current_tool_calls", "memory"
-HANDOFF = "handoff"
+
+# The tool by which a workflow's agents hand over, and its arguments.
+HANDOFF, TO_AGENT, REASON = "handoff", "to_agent", "reason"
 
 # How a ReAct agent writes its steps.
 THOUGHT, ACTION, ARGUMENTS, OBSERVATION, ANSWER = "Thought:", "Action:", "Action Input:", "Observation: ", "Answer:"
@@ -50,6 +52,11 @@ def altered(original: T, **attributes: object) -> T:
 def is_sub_answer(node: BaseNode) -> bool:
     """Sub-question and multi-step engines list their model's own answers among the source nodes."""
     return not node.relationships and node.get_content().startswith(("Sub question: ", "\nQuestion: "))
+
+
+def handoff_reason(tool: str, arguments: Mapping[str, Any]) -> str:
+    """Why the model handed over, or nothing for any other call."""
+    return str(arguments.get(REASON, "")).strip() if tool == HANDOFF and TO_AGENT in arguments else ""
 
 
 def with_mixins(original: T, *mixins: type) -> T:

@@ -50,15 +50,20 @@ class ReviewStep:
             turn.degrade("guidance", "this draft did not come from begin(), so nothing was recalled or restated.")
         sources = [Source(text) for text in ev.sources if isinstance(text, str)]
         sources += to_sources(node for node in ev.sources if not isinstance(node, str))
-        draft = Draft(ev.text, ev.question, _conversation(ev.messages, ev.question), sources or None)
-        decision = await arun(loop.judge(turn, draft))
+        failed = turn.repairing and not ev.text.strip()
+        if failed:
+            # An empty text makes no claim, and so would pass.
+            turn.degrade("repair", "the model gave no text.")
+        text = turn.draft if failed else ev.text
+        draft = Draft(text, ev.question, _conversation(ev.messages, ev.question), sources or None)
+        decision = await arun(loop.judge(turn, draft, can_repair=not failed))
         if decision.action == "repair":
             sent_back, prompt = ev.redraft(ev.text, turn=vars(turn)), _repair_prompt(ev, turn, sources)
             return RepairEvent(draft=sent_back, instruction=turn.instruction, prompt=prompt)
-        await arun(loop.finish(turn, decision.report, ev.text))
+        await arun(loop.finish(turn, decision.report, text))
         if decision.action == "raise":
             raise_risk(decision.report)
-        return ReviewedEvent(text=ev.text if decision.delivers_draft else loop.notice, sayso=decision.report)
+        return ReviewedEvent(text=text if decision.delivers_draft else loop.notice, sayso=decision.report)
 
 
 def _conversation(messages: Sequence[ChatMessage], question: str) -> list[Message]:

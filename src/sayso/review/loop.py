@@ -150,10 +150,17 @@ class Loop:
             except Exception as error:
                 turn.degrade("anchor", error)
 
-    def judge(self, turn: Turn, draft: Draft, *, can_repair: bool = True) -> Steps[Decision]:
-        """Review a draft. On `repair`, show the model `turn.draft` and `turn.instruction`, and judge its reply."""
+    def judge(
+        self, turn: Turn, draft: Draft, *, can_repair: bool = True, streamed: GateStream | None = None
+    ) -> Steps[Decision]:
+        """Review a draft. On `repair`, show the model `turn.draft` and `turn.instruction`, and judge its reply.
+
+        Args:
+            streamed: A gate that has read the whole draft against the same evidence, which saves a second pass.
+        """
         started = time.perf_counter()
-        review = yield from self.reviewer._examine(draft, turn.rejected[-1]["stages"] if turn.repairing else ())
+        recheck = turn.rejected[-1]["stages"] if turn.repairing else ()
+        review = yield from self.reviewer._examine(draft, recheck, streamed)
         turn.review_seconds += time.perf_counter() - started
         if turn.repairing:
             record_repair(turn.rejected[-1], review, time.time() - turn.sent_back_at)
@@ -175,9 +182,11 @@ class Loop:
             report["draft"] = draft.text
         return decision
 
-    def settle(self, turn: Turn, draft: Draft, rewrite: Callable[[], Steps[Draft]] | None) -> Steps[Decision]:
+    def settle(
+        self, turn: Turn, draft: Draft, rewrite: Callable[[], Steps[Draft]] | None, streamed: GateStream | None = None
+    ) -> Steps[Decision]:
         """Judge and repair until done, for a host whose repair is one model call. If that fails, the draft stands."""
-        decision = yield from self.judge(turn, draft, can_repair=rewrite is not None)
+        decision = yield from self.judge(turn, draft, can_repair=rewrite is not None, streamed=streamed)
         while decision.action == "repair" and rewrite is not None:
             try:
                 draft = yield from rewrite()

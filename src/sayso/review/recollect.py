@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 User = str | Callable[[Any], str | None]
 
+# In the metadata of a retrieved document that is a past correction, and so no evidence.
+CORRECTION = "sayso_correction"
+
 _SHORT_TURN_WORDS = 4
 
 
@@ -63,6 +66,13 @@ def capture(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) 
             turn.memory["recorded"] = [{"id": row.id, "state": row.state} for row in stored]
     except Exception as error:
         turn.degrade("memory", f"a correction was not stored: {describe(error)}")
+
+
+def retrieve(memory: Memory, query: str, user: str, k: int) -> list[tuple[str, dict[str, Any]]]:
+    """For a retriever: the text and the metadata of each correction that bears on the query. It blocks."""
+    found = memory.recall(query, user=user, k=k, wait=False)
+    rows = [{**match.to_dict(), "status": found.status, CORRECTION: True} for match in found.matches]
+    return [(row.pop("text"), row) for row in rows]
 
 
 def _query(turn: Turn, messages: Sequence[Message]) -> str:

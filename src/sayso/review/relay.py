@@ -32,6 +32,11 @@ class TextRelay:
         """The part of it that has gone out."""
         return self.text[: self._released]
 
+    @property
+    def gate(self) -> GateStream | None:
+        """The gate, if it has read every token."""
+        return self._gate if self._by_sentence else None
+
     def feed(self, token: str) -> str:
         """Take a token, and return the text that may go out now."""
         self._fed.append(token)

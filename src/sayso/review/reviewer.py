@@ -11,7 +11,7 @@ from typing import Any
 
 from sayso import telemetry
 from sayso.errors import InputError
-from sayso.gate import Gate, Verdict
+from sayso.gate import Gate, GateStream, Verdict
 from sayso.messages import MessagesLike, SourcesLike, as_messages, as_sources
 from sayso.review.critic import rewrite
 from sayso.review.results import Draft, Review, StageResult, describe
@@ -133,13 +133,21 @@ class Reviewer:
             raise InputError("the repair gave no text.")
         return text
 
-    def _examine(self, draft: Draft, recheck: Collection[str] = ()) -> Steps[Review]:
-        """Run the stages once. Those named in `recheck` objected to the previous draft, so they see this one too."""
+    def _examine(
+        self, draft: Draft, recheck: Collection[str] = (), streamed: GateStream | None = None
+    ) -> Steps[Review]:
+        """Run the stages once.
+
+        Args:
+            recheck: The stages that objected to the previous draft, and so see this one too.
+            streamed: A gate that has already read this very text against this evidence.
+        """
         verdict = Verdict()
         results: tuple[StageResult, ...] = ()
         if self._gate:
             try:
                 check = partial(self._gate.check, draft.text, draft.messages, draft.sources)
+                check = partial(_close, streamed) if streamed else check
                 verdict = (yield Call(check)) if is_large(draft) else check()
                 risk = verdict.status == "RISK"
                 results = (StageResult("revise" if risk else "ship", verdict.to_prompt() if risk else "", name="gate"),)
@@ -180,6 +188,11 @@ def is_large(draft: Draft) -> bool:
     """Whether checking it could stall an event loop."""
     messages = sum(len(message.content) for message in draft.messages or ())
     return len(draft.text) + messages + sum(len(source.text) for source in draft.sources or ()) >= _INLINE_CHARS
+
+
+def _close(streamed: GateStream) -> Verdict:
+    streamed.close()
+    return streamed.verdict
 
 
 def _failure(name: str, error: Exception) -> StageResult:

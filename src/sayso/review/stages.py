@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from sayso.errors import InputError
 from sayso.messages import to_json
 from sayso.review.critic import criticise
-from sayso.review.material import evidence_texts
+from sayso.review.grading import grade
 from sayso.review.results import Draft, StageResult
 from sayso.review.steps import Call, Steps, call_function
 
@@ -78,15 +78,7 @@ class RubricStage:
         self._judge = judge_for(judge, "a rubric")
 
     def _examine(self, draft: Draft) -> Steps[StageResult]:
-        from sayso.rubric import assess, assess_async
-
-        options: dict[str, Any] = {
-            "model": self._judge(draft),
-            "rubric": self._rubric,
-            "question": draft.question or None,
-            "sources": evidence_texts(draft) or None,
-        }
-        result = yield Call(partial(assess, draft.text, **options), partial(assess_async, draft.text, **options))
+        result = yield from grade(draft, {"model": self._judge(draft), "rubric": self._rubric})
         feedback, detail = result.feedback(self._policy), result.to_dict()
         if feedback.needs_revision:
             return StageResult("revise", feedback.to_prompt(), detail)
