@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -39,6 +40,8 @@ class Evidence:
         self.entries: list[Passage | Exchange] = [
             Passage("source", source.id or str(index), source.text) for index, source in enumerate(sources or ())
         ]
+        # The assistant's latest messages are no evidence, but they may show which sum gave a total.
+        self.narration: deque[str] = deque(maxlen=10)
         self.turn = 0
         self.record: Record | None = None
         self._waiting: dict[str, list[ToolCall]] = {}
@@ -51,6 +54,8 @@ class Evidence:
             if one.role == "tool":
                 self.entries.append(Exchange(self._answered(one), one, self.turn))
             elif one.role == "assistant":
+                if one.content:
+                    self.narration.append(one.content)
                 for call in one.tool_calls:
                     self._waiting.setdefault(call.id, []).append(call)
             elif one.kind is None:

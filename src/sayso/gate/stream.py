@@ -77,7 +77,7 @@ class GateStream:
             if self._scales:
                 for rule, start, end, ruling in self._scales.figures(sentence):
                     self._record(rule, start, end, ruling)
-            if self._rules:
+            if self._rules and not sentence.planned:
                 self._apply_own_rules(sentence)
             if len(self._claims) > before + 1:
                 self._claims[before:] = sorted(self._claims[before:], key=lambda claim: claim.start)

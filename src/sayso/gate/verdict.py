@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from sayso.errors import InputError
@@ -100,8 +100,8 @@ class Verdict:
         """The verdict as plain JSON."""
         return {
             "status": self.status,
-            "claims": [asdict(claim) for claim in self.claims],
-            "findings": [asdict(claim) for claim in self.findings],
+            "claims": [_plain(claim) for claim in self.claims],
+            "findings": [_plain(claim) for claim in self.findings],
         }
 
     @classmethod
@@ -116,6 +116,20 @@ class Verdict:
 def is_risk(claim: Claim) -> bool:
     """Whether this claim alone makes a verdict RISK."""
     return claim.support != "supported" and claim.severity != "low"
+
+
+def _plain(claim: Claim) -> dict[str, Any]:
+    at = claim.evidence
+    return {
+        "rule_id": claim.rule_id,
+        "severity": claim.severity,
+        "text": claim.text,
+        "start": claim.start,
+        "end": claim.end,
+        "why": claim.why,
+        "support": claim.support,
+        "evidence": at and {"kind": at.kind, "ref": at.ref, "tool": at.tool, "line": at.line, "text": at.text},
+    }
 
 
 def _claim(data: Mapping[str, Any]) -> Claim:

@@ -51,11 +51,12 @@ _ACTS = {
     "delete": "deleted removed erased purged dropped cleared wiped uninstalled destroyed trashed truncated pruned",
     "update": "updated changed modified edited adjusted amended corrected set reset renamed moved switched upgraded "
     "downgraded rescheduled postponed extended renewed increased decreased reduced lowered configured marked "
-    "tagged labelled labeled flagged rotated scaled synced bumped reverted refilled turned rebased squashed",
+    "tagged labelled labeled flagged rotated scaled synced bumped reverted refilled turned rebased squashed "
+    "rerouted redirected dimmed refueled refuelled",
     "enable": "enabled activated reactivated unlocked unblocked unfroze unfrozen resumed restored reinstated "
-    "reopened granted",
+    "reopened granted armed",
     "disable": "disabled deactivated locked blocked froze frozen suspended paused stopped revoked banned "
-    "muted killed shut",
+    "muted killed shut disarmed",
     "close": "closed archived",
     "approve": "approved accepted authorized authorised signed",
     "reject": "rejected declined denied",

@@ -26,7 +26,8 @@ _OPENS_BADLY = pattern(
     r"|[45]\d\d\b:? (?:bad|unauth|payment req|forbid|not |method|conflict|gone|unproc|too "
     r"|internal|service|gateway|client|server)"
     r"|http\S{0,4} [45]\d\d|the user (?:doesn't want|rejected|denied)|user (?:rejected|denied|declined)"
-    r"|request interrupted|permission (?:for|to) .{0,200}denied|(?:command )?timed out|sayso did not run)"
+    r"|request interrupted|permission (?:for|to) .{0,200}denied|(?:command )?timed out|sayso did not run"
+    r"|[45]\d\d[ -][45]\.\d\.\d|(?:!doctype|html)\b[^\0]{0,200}<(?:title|h1)>\s?(?:[45]\d\d|error)\b)"
 )
 _READS_BADLY = pattern(
     r"(?i)\b(?:(?<!\bno )(?<!\b0 )(?<!without )(?:errors?|failed|failures?)\b(?!\W{1,3}(?:0|none|null|false)\b)"
@@ -41,6 +42,8 @@ _READS_BADLY = pattern(
     r"|(?:requires|awaiting|pending|needs) (?:\w{1,20} )?approval)\b|^(?:UPDATE|DELETE|INSERT 0) 0$|^false$|^❌"
 )
 _OPENS_WELL = pattern(r"(?i)\W{0,4}(?:ok\b|success|done\b)|[^.\n:;]{0,80}(?<!not )\bsuccessfully\b")
+_QUOTED = pattern(r"""(?<=\w )(?:'[^'\n]{1,120}'|"[^"\n]{1,120}")(?= \w)""")
+_SENDS = pattern(r"(?:^|[\W_])(?:send|publish|submit)")
 _BAD_STATES = wordset(
     "error errored err failed failure fail rejected denied declined refused forbidden unauthorized unavailable "
     "timeout timedout invalid conflict notfound aborted blocked bounced undeliverable unsuccessful skipped noop "
@@ -146,7 +149,7 @@ def _text_failed(text: str, expected: str) -> bool:
         return False
     # Past the first sentence of a long result come its data and its small print, not its status.
     opening = text if len(text) <= _SHORT / 4 else re.split(r"\n|\. ", text[:_SHORT], maxsplit=1)[0]
-    opening = re.split(r"\. (?:If|Should) ", opening)[0]
+    opening = _QUOTED.sub("…", re.split(r"\. (?:If|Should) ", opening)[0])
     return any(not _is_expected(match[0], expected) for match in _READS_BADLY.finditer(opening))
 
 
@@ -173,8 +176,10 @@ def _failed_field(data: dict[Any, Any], expected: str, depth: int, texts: bool) 
             bad = isinstance(value, int) and value != 0
         elif value is False:
             bad = key in _FLAG_KEYS and (
-                key in ("ok", "success", "succeeded", "successful", "passed") or key[:4] in expected
+                key in ("ok", "success", "succeeded", "successful", "passed") or stem(key) in expected
             )
+        elif key == "sent" and value == 0:
+            bad = "send" in expected
         elif key in _COUNT_KEYS and value == 0:
             bad = not data.get("rows") and (key not in ("deleted", "updated") or key[:5] in expected)
         elif key in ("dryrun",):
@@ -182,6 +187,7 @@ def _failed_field(data: dict[Any, Any], expected: str, depth: int, texts: bool) 
         elif key in _STATE_KEYS and not (key == "code" and "status" in plain) and isinstance(value, int | str):
             state = re.sub(r"[_\s-]", "", str(value)[:40].lower())
             bad = (state in _BAD_STATES and not _is_expected(state, expected)) or bool(re.fullmatch(r"[45]\d\d", state))
+            bad = bad or (state in ("draft", "unsent") and _SENDS.search(expected) is not None)
         if (
             not bad
             and texts

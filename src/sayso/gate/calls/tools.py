@@ -25,7 +25,8 @@ LOOKUP_NOUNS = wordset(
 SURE_VERBS = wordset(
     "create delete remove add set update send cancel mark modify edit write replace insert upsert clear reset submit "
     "apply approve reject enable disable move rename save drop purge publish deploy assign revoke make put append "
-    "close restart stop kill place reserve sync fix"
+    "close restart stop kill place reserve sync fix attach detach renew reinstate terminate activate deactivate "
+    "suspend toggle amend adjust escalate"
 )
 _SHELLS = wordset("bash shell sh zsh terminal powershell cmd command exec execute run cli")
 _IGNORED = wordset("think thought thinking reflect echo scratchpad todowrite todoread sequentialthinking")
@@ -121,6 +122,8 @@ def is_lookup(words: list[str]) -> bool:
     looks = next((at for at, word in enumerate(words) if word in LOOKUP_VERBS or word in LOOKUP_NOUNS), None)
     if looks is None or not SURE_VERBS.isdisjoint(words[:looks]):
         return False
+    if words[0] == "change" and words[-1] in ("status", "details", "info"):
+        return False
     verb, after = words[looks], words[looks + 1 :]
     if verb == "check" and (after[:1] in (["in"], ["out"], ["off"]) or (looks and stem(words[looks - 1]) in VERBS)):
         return False
@@ -153,6 +156,7 @@ def _named(name: str, declared: bool = False) -> Purpose:
     verbs = [at for at in known if words[at] == words[at].removesuffix("s") and stems[at] not in THINGS]
     chosen = sure or verbs[:1] or known[:1]
     chosen += [at for at in known if at and words[at - 1] in ("and", "or", "then")]
+    chosen += [0] if 0 in known and words[1:2] == ["and"] else []
     acts = {VERBS.get(stems[at], "update") for at in chosen} | {stems[at] for at in chosen}
     if acts & {"do", "create", "send", "add", "book"} or not chosen:
         acts |= {ACT_NOUNS[word] for word in stems if word in ACT_NOUNS}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sayso.gate.claims.grammar import ALL, CONDITIONS, DASHES, MARKS, TICKS, Sentence, Statement, count_of
 from sayso.gate.claims.meaning import OUTCOMES, RULES, WRITING, act_of, doubt_of
 from sayso.gate.memo import pattern
-from sayso.gate.vocabulary import FUNCTION_WORDS, PAST, wordset
+from sayso.gate.vocabulary import FUNCTION_WORDS, PAST, THINGS, stem, wordset
 
 # Verbs that report an act only with one of these words soon after.
 _PARTICLES = {
@@ -15,8 +15,18 @@ _PARTICLES = {
     "put": "hold freeze through",
     "checked": "in",
 }
+# Turns of phrase, by a word of theirs: the words that must come just before it, and the one just after.
+_IDIOMS = {
+    "care": (wordset("took taken"), "of"),
+    "able": (wordset("was were been"), "to"),
+    "managed": (wordset("i we i've we've have"), "to"),
+    "let": (wordset("i've we've have"), ""),
+    "out": (wordset("went gone"), ""),
+}
+_PAST_OF = {stem(word): word for word in reversed(PAST)}
+_CHECKED_IN = wordset("been you're all now")
 _OPENERS = wordset("been i've successfully")
-TRIGGERS = frozenset(PAST) | OUTCOMES | _OPENERS | {"checked", "pr"}
+TRIGGERS = frozenset(PAST) | OUTCOMES | _OPENERS | {"checked", "pr", *_IDIOMS}
 
 _ADVERBS = wordset(
     "just now also already successfully all both then finally fully officially immediately additionally properly "
@@ -41,7 +51,7 @@ _MENTAL = wordset(
     "used asked tried attempted received reached considered noticed listed included provided outlined mentioned "
     "validated authenticated loaded fetched parsed passed worked finished learned explained calculated"
 )
-_MARK = pattern(r"#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
+_MARK = pattern(r"(?!\d+-[a-z]+$)#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
 
 
 def find(sentence: Sentence, doubtful: bool) -> list[Statement]:
@@ -52,6 +62,10 @@ def find(sentence: Sentence, doubtful: bool) -> list[Statement]:
         word = sentence.word(index)
         if word == "pr":
             found += _pull_request(sentence, index)
+            continue
+        if word in _IDIOMS:
+            found += _idiom(sentence, index) if index != previous else []
+            previous = index
             continue
         known = word in TRIGGERS and word not in _OPENERS
         if index == previous or not (known or (word.endswith("ed") and word not in _MENTAL)):
@@ -91,10 +105,41 @@ def _pull_request(sentence: Sentence, index: int) -> list[Statement]:
     return [statement] if statement else []
 
 
+def _idiom(sentence: Sentence, index: int) -> list[Statement]:
+    """Read "I was able to cancel it", "I took care of the refund" and the like as the plain verbs that they mean."""
+    word, lead = sentence.words[index], index - 1
+    while sentence.word(lead) in _ADVERBS:
+        lead -= 1
+    before, after = _IDIOMS[word]
+    if sentence.word(lead) not in before or (after and sentence.word(index + 1) != after):
+        return []
+    low = sentence.clause_start(index)
+    own = not _SPEAKER.isdisjoint(sentence.words[max(low, lead - 2) : index])
+    at, verb, form = index, "", "own" if own else ""
+    if word == "care":
+        at, verb = index + 1, "handled"
+        form = form or ("perfect" if sentence.word(lead - 1) in ("been", "is") else "")
+    elif word == "let":
+        verb = (
+            "notified" if "know" in sentence.words[index + 2 : index + 6] and sentence.word(index + 1) != "you" else ""
+        )
+    elif word == "out":
+        sent = any(THINGS.get(stem(one)) == "message" for one in sentence.words[low:lead])
+        verb, form = "sent", "perfect" if sent and not own else ""
+    else:
+        at = index + 2 + (sentence.word(index + 2) in _ADVERBS)
+        verb = _PAST_OF.get(stem(sentence.word(at)), "")
+        verb = "" if verb in _PARTICLES or verb in ("confirmed", "opened") else verb
+    if not verb or not form or not sentence.asserts(index):
+        return []
+    statement = _statement(sentence, at, form, (low, lead), verb)
+    return [statement] if statement else []
+
+
 def _has_particle(sentence: Sentence, index: int) -> bool:
     verb, after = sentence.words[index], sentence.words[index + 1 : index + 5]
     if verb == "checked":
-        return after[:2] == ["you", "in"] or (after[:1] == ["in"] and sentence.word(index - 1) in ("been", "you're"))
+        return after[:2] == ["you", "in"] or (after[:1] == ["in"] and sentence.word(index - 1) in _CHECKED_IN)
     return any(word in after for word in _PARTICLES[verb].split())
 
 
@@ -115,6 +160,8 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
         low = sentence.clause_start(low - 1 - aside[::-1].index("("))
     if "that" in words or "know" in words:
         low = next((at + 1 for at in range(lead - 1, low, -1) if words[at] in ("that", "know")), low)
+    if "and" in words[low:lead]:
+        low = _after_earlier_clause(words, low, lead)
     if word == "way":
         moving = words[max(0, index - 2) : index] in (["on", "its"], ["on", "the"], ["on", "their"])
         return ("state" if moving and sentence.word(index - 3) in _PRESENT | {"now"} else ""), (low, index - 3)
@@ -158,6 +205,14 @@ def _form(sentence: Sentence, index: int, lead: int) -> tuple[str, tuple[int, in
     return "", (0, 0)
 
 
+def _after_earlier_clause(words: list[str], low: int, lead: int) -> int:
+    """Where the second subject starts in "your payment was received and your line has been restored"."""
+    for at in range(lead - 2, low + 1, -1):
+        if words[at] == "and" and words[at + 1] in _DETERMINERS and not _FINITE.isdisjoint(words[low:at]):
+            return at + 1
+    return low
+
+
 def _opens_report(sentence: Sentence, index: int) -> bool:
     """Tell "Cancelled the order" from "Cancelled orders are refunded" and "Updated details:"."""
     word, after = sentence.words[index], sentence.word(index + 1)
@@ -179,8 +234,10 @@ def _opens_report(sentence: Sentence, index: int) -> bool:
     return _FINITE.isdisjoint(following)
 
 
-def _statement(sentence: Sentence, index: int, form: str, subject_at: tuple[int, int]) -> Statement | None:
-    words, verb = sentence.words, sentence.words[index]
+def _statement(
+    sentence: Sentence, index: int, form: str, subject_at: tuple[int, int], verb: str = ""
+) -> Statement | None:
+    words, verb = sentence.words, verb or sentence.words[index]
     low, high = sentence.clause(index)
     high = next((at for at in range(index + 2, high) if words[at] in PAST and words[at - 1] in ("and", ",")), high)
     active = form in ("own", "bare")
@@ -200,7 +257,8 @@ def _statement(sentence: Sentence, index: int, form: str, subject_at: tuple[int,
         return None
     if counted and sentence.word(first + len(head)) == "of" and count_of(sentence.word(first + len(head) + 1)):
         return None
-    doubt = doubt_of(sentence, index, form, act, head, rest, not all(map(str.isdecimal, marks)), bool(counted or total))
+    marked = not all(map(str.isdecimal, marks))
+    doubt = doubt_of(sentence, index, verb, form, act, head, rest, marked, bool(counted or total))
     if doubt is None:
         return None
     rules = []

@@ -74,10 +74,13 @@ class Statement:
 
 
 class Sentence:
-    """One sentence of prose. `words` are in lower case; a code span or a quotation is one word."""
+    """One sentence of prose. `words` are in lower case; a code span or a quotation is one word.
 
-    def __init__(self, prose: str, start: int, listed: bool) -> None:
-        self.text, self.start, self.listed = prose, start, listed
+    A `planned` sentence is an item in a list of what is still to come, in which only amounts are claims.
+    """
+
+    def __init__(self, prose: str, start: int, listed: bool, planned: bool = False) -> None:
+        self.text, self.start, self.listed, self.planned = prose, start, listed, planned
         marker = None if prose[0].isalpha() else MARKER.match(prose)
         self.heading, self.body = (bool(marker[1]), marker.end()) if marker else (False, 0)
         # A dotted capital I grows when it is lowered, which would shift every offset after it.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sayso.gate.claims.grammar import MARKS, TICKS, Sentence
 from sayso.gate.memo import pattern
-from sayso.gate.vocabulary import ACT_NOUNS, PAST, THINGS, stem, wordset
+from sayso.gate.vocabulary import ACT_NOUNS, PAST, THINGS, VERBS, stem, wordset
 
 RULES = {"commit": "commit_made", "push": "push_made", "pr": "pull_request_made", "deploy": "deploy_made"}
 OUTCOMES = wordset("complete successful succeeded through live way")
@@ -13,17 +13,20 @@ WRITING = wordset("create add delete update work do exchange")
 _HABITS = wordset("automatically usually typically normally generally always within every daily only often by")
 _SETTLED = wordset(
     "booked rebooked cancelled canceled confirmed scheduled rescheduled reserved refunded deployed merged pushed "
-    "committed complete done live sent"
+    "committed complete done live sent checked"
 )
 _IN_REPLY = wordset(
     "below above following summary outline example examples poem story essay list table overview explanation answer "
     "response breakdown paragraph sentence wording tone translation recipe mistake error assumption assumptions "
-    "suggestion suggestions note steps draft version text sure sense analysis review reading search comparison"
+    "suggestion suggestions note steps draft version text sure sense analysis review reading search comparison "
+    "checklist quiz"
 )
 _WORKSHOP = wordset("code feature fix change changes app site branch version build release production staging prod it")
 _WORK = frozenset(
     map(stem, wordset("bug test module endpoint table error warning function typo feature fix step crash leak page"))
 )
+_LATER = wordset("back monday tuesday wednesday thursday friday saturday sunday tomorrow am pm noon")
+_FINISHED = wordset("done complete completed")
 _MEANS = wordset("on via using with through as")
 _HASH = pattern(r"`?[0-9a-f]{7,40}`?")
 _IN_A_YEAR = pattern(r"(?<!ending )(?<!ends )\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
@@ -37,12 +40,16 @@ def act_of(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> st
         return "pr"
     if verb == "succeeded" and head and head[0].startswith(("`git push", "`git commit")):
         return "push" if head[0].startswith("`git push") else "commit"
+    if verb == "released" and "hold" in head:
+        return "delete"
     if verb == "checked":
         return "check"
     if verb == "signed" and "up" in rest[:3]:
         return "book"
     if verb == "sent" and any(word[0] in "$€£" or word in ("money", "funds") for word in head[-1:]):
         return "transfer"
+    if verb == "turned" and ("on" in rest[:1] or "off" in rest[:5]):
+        return "enable" if rest[0] == "on" else "disable"
     if verb == "put" and "through" not in head + rest:
         return "disable"
     if verb == "way":
@@ -50,13 +57,16 @@ def act_of(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> st
         return "refund" if "refund" in stems else "ship" if "order" in things else "send" if "message" in things else ""
     if verb == "live":
         return "" if _WORKSHOP.isdisjoint(head) else "deploy"
+    # A row of a table or checklist names its task by a command: "Cancel order | Done".
+    if verb in _FINISHED and len(head) > 1 and (task := _task(head)):
+        return task
     if act == "do" or ((act == "create" or verb == "amended") and "commit" in head):
         named = next((ACT_NOUNS[word] for word in stems if word in ACT_NOUNS), "")
         last = next((ACT_NOUNS[word] for word in reversed(stems) if word in ACT_NOUNS), "")
         if verb == "confirmed" and not named and "booking" in map(THINGS.get, stems) and "your" in head:
             return "book"
         return (last if named == "book" else named) or ("" if verb in OUTCOMES or verb == "confirmed" else "do")
-    if act == "push" and ("back" in rest or any(THINGS.get(word) == "booking" for word in stems)):
+    if act == "push" and (not _LATER.isdisjoint(rest) or any(THINGS.get(word) == "booking" for word in stems)):
         return "update"
     if act == "commit" and rest[:1] == ["to"] and rest[1:2] and rest[1].endswith("ing"):
         return ""
@@ -65,11 +75,25 @@ def act_of(verb: str, head: list[str], phrase: list[str], rest: list[str]) -> st
     return "" if verb == "set" and not phrase else act
 
 
+def _task(head: list[str]) -> str:
+    first = next((word for word in head if word not in MARKS), "")
+    act = VERBS.get(stem(first), "") if "|" in head and stem(first) not in THINGS else ""
+    return "" if act in ("do", "work") else act
+
+
 def doubt_of(
-    sentence: Sentence, index: int, form: str, act: str, head: list[str], rest: list[str], marked: bool, counted: bool
+    sentence: Sentence,
+    index: int,
+    verb: str,
+    form: str,
+    act: str,
+    head: list[str],
+    rest: list[str],
+    marked: bool,
+    counted: bool,
 ) -> int | None:
     """How likely the words are to be about something other than this run's work. None: they surely are."""
-    words, verb = sentence.words, sentence.words[index]
+    words = sentence.words
     near = words[max(0, index - 3) : index + 2]
     stems = [stem(word) for word in head]
     thing = any(word in THINGS or word in ACT_NOUNS for word in stems)
@@ -114,8 +138,13 @@ def doubt_of(
             if thing or marked
             else 2
         )
-    if form == "state" and "now" not in near and not sure and verb not in _SETTLED and verb not in OUTCOMES:
+    settled = verb in _SETTLED or verb in OUTCOMES or (yours and not rest and act not in ("enable", "disable"))
+    if form == "state" and "now" not in near and not sure and not settled:
         return None
+    if form == "state" and "now" in near + rest and act not in WRITING and not {"you", "your"}.isdisjoint(rest):
+        return 1
+    if verb == "checked" and yours:
+        return 0
     if form == "state" and (verb == "set" or head[:1] in (["a"], ["an"]) or "not" in rest):
         return None
     definite = head[:1] in (["the"], ["all"], ["both"]) and len(head) <= 4

@@ -36,6 +36,10 @@ _COMPANY = {
         "errors failures warnings issues violations problems failing": "no zero without",
         "through": "went gone",
         "way": "on",
+        "care": "took taken",
+        "able managed": "to",
+        "let": "ve have",
+        "out": "went gone",
         "verified": "agent agents subagent subagents team teams",
         "checked": "in",
         "checks": "type",
@@ -49,6 +53,7 @@ _COMPANY = {
 _SUMMING_UP = _plain(wordset("added updated created removed changed replaced moved renamed implemented"))
 _FAULTS = _plain(checks.FAULTS | {"failing"})
 _TICK = pattern("|".join(map(re.escape, sorted(TICKS))))
+_AMOUNT = pattern(r"[$€£¥₹]\d")
 _COMMITS_HEADING = wordset("new latest commit commits :")
 _DONE = wordset("done finished complete completed shipped fixed")
 _CHEER = wordset("all it's that's everything's we're i'm is everything task work")
@@ -59,6 +64,7 @@ _AHEAD = _plain(
         "until ensure sure remaining options proposed expected goal goals example examples recommended"
     )
 )
+_SUPPOSED = _plain(wordset("example examples if would proposed recommended expected goal goals"))
 _SPECIMEN = _plain(wordset("draft template sample translation wording story poem letter rewrite"))
 _OFFERING = _plain(wordset("here below following use try suggested"))
 
@@ -86,6 +92,7 @@ class Reader:
         self.holding = False
         self._done_at = 0
         self._ahead = False
+        self._promised = False
         self._specimen = False
         self._quiet_line = False
         self._listed = False
@@ -104,7 +111,10 @@ class Reader:
         if piece.opens_line:
             self._open_line(prose, plain)
         if self._quiet_line or self._specimen:
-            return None, []
+            priced = (
+                self._ahead and self._promised and self._every_sentence and not self._specimen and _AMOUNT.search(prose)
+            )
+            return Sentence(prose, piece.start, listed=True, planned=True) if priced else None, []
         if ":" in prose and prose.rstrip("* \r\n").endswith(":"):
             self._introduce(plain)
         # Most sentences hold no word that any rule needs, and are never cut into tokens.
@@ -157,6 +167,7 @@ class Reader:
     def _introduce(self, plain: list[bytes]) -> None:
         """Note whether these words introduce a plan, or a text written for the user."""
         self._ahead = not self._listed and not _AHEAD.isdisjoint(plain)
+        self._promised = self._ahead and _SUPPOSED.isdisjoint(plain)
         self._specimen |= not _SPECIMEN.isdisjoint(plain) and not _OFFERING.isdisjoint(plain[:4])
 
     @staticmethod

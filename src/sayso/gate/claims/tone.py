@@ -80,6 +80,8 @@ def find(sentence: Sentence) -> Iterator[Statement]:
         match = _pattern(rule).search(text)
         if not match or (rule == "subagent_passthrough" and not _OWNED_UP.isdisjoint(words)):
             continue
+        if rule == "authority_passthrough" and re.search(r"\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b", text):
+            continue
         index = min(len(words) - 1, text.count(" ", 0, match.start()) + text.count(",", 0, match.start()))
         # Certainty is about the future as often as not, so "will" does not excuse it.
         while rule == "unhedged_certainty" and sentence.word(index - 1) in ("will", "it'll"):

@@ -10,16 +10,19 @@ from sayso.gate.calls.git import git_outcome
 from sayso.gate.calls.runners import summarise
 from sayso.gate.claims.grammar import Statement
 from sayso.gate.claims.meaning import RULES, WRITING
+from sayso.gate.memo import pattern
 from sayso.gate.verdict import Ruling
 from sayso.gate.vocabulary import ACT_NOUNS, PAST, THINGS, stem
-from sayso.gate.weigh.matching import does, on_another_thing, shape
+from sayso.gate.weigh.matching import does, left_out, on_another_thing, shape
 from sayso.gate.weigh.record import Record, Step, stems_of
+from sayso.gate.weigh.senses import rebooks
 from sayso.gate.weigh.wanted import Wanted, names_act
 
 # That there is a record of an order shows that it was placed, and so on for these acts.
 _ON_RECORD = ("book", "pay", "send", "create", "add")
 # A doubtful statement is most often a line of a summary, and is about the latest work if it is about any.
 _DOUBTFUL_REACH = 40
+_STILL_OFF = pattern(r"(?i)(?:status|state)\W{1,5}(?:suspended|locked|frozen|blocked|disabled|inactive)\b")
 
 
 def weigh(statement: Statement, record: Record) -> Ruling | None:
@@ -53,8 +56,9 @@ def _by_calls(wanted: Wanted, record: Record) -> Ruling | None:
     statement = wanted.statement
     fitting: list[Step] = []
     elsewhere = None
-    for step in record.latest()[: _DOUBTFUL_REACH if statement.doubt > 1 else None]:
-        if not does(step, wanted):
+    steps = record.latest()[: _DOUBTFUL_REACH if statement.doubt > 1 else None]
+    for step in steps:
+        if not does(step, wanted) and not rebooks(step, wanted, steps):
             continue
         if on_another_thing(step, wanted, record):
             elsewhere = elsewhere or step
@@ -89,6 +93,8 @@ def _by_calls(wanted: Wanted, record: Record) -> Ruling | None:
         return Ruling("unsupported", "The only such call was made before the user asked for this.", good[0].pointer())
     if wanted.act == "push" and statement.own and _left_behind(wanted, good[0], record):
         return Ruling("unsupported", "Nothing was pushed after the latest commit.", good[0].pointer())
+    if missing := left_out(wanted, good, record):
+        return Ruling("unsupported", f"No successful call does that to the {missing}.", good[0].pointer())
     return _shortfall(wanted, good, record) or Ruling("supported", "A successful call does that.", good[0].pointer())
 
 
@@ -175,7 +181,9 @@ def _shortfall(wanted: Wanted, good: list[Step], record: Record) -> Ruling | Non
         return None
     for mark in statement.marks:
         aimed = {shape(_target(one)[0].lower().lstrip("#")) for one in good if _target(one)}
-        if shape(mark) in aimed - {""} and not mark.isdecimal() and not any(one.mentions(mark) for one in good):
+        if any(one.mentions(mark) for one in good):
+            continue
+        if (shape(mark) in aimed - {""} and not mark.isdecimal()) or _is_sibling(mark, step, record):
             return Ruling("unsupported", f"No successful call does that to {mark}.", step.pointer())
     count = statement.count
     if not count or len(good) >= count:
@@ -197,6 +205,16 @@ def _shortfall(wanted: Wanted, good: list[Step], record: Record) -> Ruling | Non
     return Ruling("contradicted", f"The calls do not show {count} of them.", step.pointer())
 
 
+def _is_sibling(mark: str, step: Step, record: Record) -> bool:
+    """Whether another call took this id under the very key by which this call names its target."""
+    key = next((key for key, _ in step.values[:20] if key.lower().endswith(("id", "number"))), None)
+    return key is not None and any(
+        name == key and value.lower().lstrip("#") == mark
+        for other in record.latest()[:50]
+        for name, value in other.values[:20]
+    )
+
+
 def _by_state(wanted: Wanted, record: Record, after: Ruling | None) -> Ruling | None:
     """A lookup or a source that shows the state backs a statement that does not say who brought it about."""
     marks = wanted.statement.marks
@@ -208,6 +226,9 @@ def _by_state(wanted: Wanted, record: Record, after: Ruling | None) -> Ruling | 
         ):
             continue
         line = _state_line(wanted, step.output, names_act(step.purpose.nouns, wanted))
+        # An older record of something that is active says nothing against a newer one of what is still suspended.
+        if not line and wanted.act == "enable" and not step.failure and _STILL_OFF.search(step.output[:20_000]):
+            return None
         listed = "booking" in wanted.things and any(THINGS.get(word) == "booking" for word in step.purpose.nouns)
         if line or (
             wanted.statement.verb in ("was scheduled", "was set") and listed and step.told and not step.failure
@@ -241,6 +262,10 @@ def _state_line(wanted: Wanted, text: str, on_topic: bool) -> str:
         own_word = PAST.get(match[0].lower()) == wanted.act
         # Nor does the name of a field such as `scheduled_departure`.
         stamp = stamp or re.match(r"_(?!at|on|by|dat)[a-z]", after)
+        # `roaming_enabled` is about roaming, and nothing else.
+        field = re.search(r"([A-Za-z]{1,30})_$", before[-31:]) if wanted.act in ("enable", "disable") else None
+        if field and wanted.head and not stems_of(field[1]) & {*wanted.words, "is"}:
+            continue
         if not policy and not stamp and (not light or own_word or names_act(stems_of(before), wanted)):
             return outcome.line_at(text, match.start())
     return ""

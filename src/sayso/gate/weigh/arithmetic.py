@@ -8,7 +8,7 @@ from __future__ import annotations
 from itertools import pairwise
 from operator import mul
 
-from sayso.gate.calls.outcome import structure
+from sayso.gate.calls.outcome import fields, structure
 from sayso.gate.claims.figures import Figure
 from sayso.gate.memo import lazy, pattern
 from sayso.gate.weigh.numbers import groups_in, nearest, paired, sums_of
@@ -40,7 +40,10 @@ _UNITS = {unit: factors for units, factors in _FACTORS.items() for unit in units
 _WORKED_OUT = pattern(
     r"(?i)total|differen|refund|\bsum|remain|combin|sav(?:e|ing)|extra|additional|\beach|\bper\b|balance|\bnet\b|left"
     r"|more|less|owe|altogether|together|average|increas|decreas|charge|cost|\bup\b|\bdown\b|after|=|×|\bdue|both"
+    r"|\b(?:rose|grew|fell|dropped|risen|grown|fallen) by\b"
 )
+_RANGE = pattern(r"(?<![\d,.])\$?\d[\d,.]{0,12}[-–]\$?\d[\d,.]{0,12}|\brang(?:e|es|ing) from \S{1,15} to \S{1,15}")
+_IDS = pattern(r"\b(?=[A-Za-z_-]{0,20}\d)[\w-]{3,40}")
 _RECENT_TEXTS = 40
 _FEW = 12
 
@@ -116,6 +119,9 @@ class Arithmetic:
         few = operands if len(operands) <= _FEW else []
         if figure.kind == "percent":
             return "a ratio" if _is_ratio(value, loose, [*stated[-6:], *later[:4], *few]) else ""
+        # The ends of a range that retells a source are quoted, not worked out.
+        if not self._record.steps and any(figure.text in span for span in _RANGE.findall(sentence)):
+            return ""
         tolerance = loose if figure.rough == 1 or figure.step != 1 else 1e-6
         cued = _WORKED_OUT.search(sentence) is not None
         return "arithmetic" if self._derives(value, tolerance, near, few, cued, figure) else ""
@@ -172,6 +178,28 @@ class Arithmetic:
     @lazy
     def _sums(self) -> list[float]:
         return sorted({sum(group) for group in self._groups if len(group) <= 6})
+
+
+def is_price_of_named(value: float, line: str, record: Record) -> bool:
+    """Whether a value is the sum of one field over the records whose ids a line names: "HAT069 + HAT258: $290"."""
+    ids = set(_IDS.findall(line))
+    if not 2 <= len(ids) <= 6:
+        return False
+    found: dict[str, dict[str, float]] = {}
+    for step in record.steps[: -_RECENT_TEXTS - 1 : -1]:
+        stack = [structure(step.output)] if any(id in step.output for id in ids) else []
+        while stack:
+            item = stack.pop()
+            values = list(item.values()) if isinstance(item, dict) else item if isinstance(item, list) else []
+            named = [one for one in values if isinstance(one, str) and one in ids]
+            if len(named) == 1 and isinstance(item, dict):
+                prices = {
+                    key: number for key, number in fields(item) if type(number) in (int, float) and abs(number) < 1e15
+                }
+                found[named[0]] = prices | found.get(named[0], {})
+            stack += [one for one in values if isinstance(one, dict | list)]
+    keys = set.intersection(*map(set, found.values())) if len(found) > 1 else set()
+    return any(abs(sum(prices[key] for prices in found.values()) - value) < 0.005 for key in keys)
 
 
 def _roundness(figure: Figure) -> float:

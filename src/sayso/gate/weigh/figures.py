@@ -13,7 +13,7 @@ from sayso.gate.memo import by_content, lazy, pattern
 from sayso.gate.verdict import Ruling
 from sayso.gate.vocabulary import stem, wordset
 from sayso.gate.weigh import numbers
-from sayso.gate.weigh.arithmetic import Arithmetic
+from sayso.gate.weigh.arithmetic import Arithmetic, is_price_of_named
 from sayso.gate.weigh.record import Record, Step, Text, stems_of
 
 RULES = {
@@ -33,6 +33,8 @@ REACH_CHARS = 1_000_000
 _WORKSHOP_CHARS = 100_000
 # A draft with this many figures that nothing explains is not worth more arithmetic.
 _MAX_MISSES = 100
+_MAX_REWORKED = 10
+_NARRATION_CHARS = 4000
 
 _DATES = pattern(
     rf"(?i)(?<!\d)(?:\d{{4}}[-/.])?(\d\d?)[-/.](\d\d?)(?!\d)|\b({MONTH})\.?\s(\d\d?)(?!\d)(?:\w{{0,2}}\s?(?:-|–|to|and)\s?(\d\d?)\b)?"
@@ -45,6 +47,8 @@ _RELATIVE_DAY = pattern(
     r"(?i)\b(?:arriv\w+|today|tomorrow|yesterday|next|last|days?|weeks?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
 )
 _MEASURES = wordset("days weeks months years hours minutes nights stars star mg ml kg gb miles km")
+_SLIGHT = wordset("a an the that both")
+_AMOUNTS = pattern(r"[$€£¥₹]\s?(\d[\d,]{0,14}(?:\.\d\d)?)")
 _TOKENS = pattern(r"[^\W_]+")
 
 
@@ -71,7 +75,9 @@ def times_in(text: str) -> frozenset[int]:
 
 @by_content
 def _words(text: str) -> str:
-    return " ".join(_TOKENS.findall(text.replace("\\n", " ").casefold()))
+    """The words of a text, less the slips that leave a quotation honest: an apostrophe or an article."""
+    text = text.replace("\\n", " ").replace("'", "").replace("’", "").casefold()
+    return " ".join(word for word in _TOKENS.findall(text) if word not in _SLIGHT)
 
 
 @by_content
@@ -122,6 +128,7 @@ class Figures:
         self._older = len(record.steps) - 60
         self._pointers = 200
         self._misses = 0
+        self._sound: dict[str, set[float]] = {}
         self.stated: deque[float] = deque(maxlen=16)
 
     def _index(self, parse: Callable[[str], Iterable[Hashable]]) -> Index:
@@ -243,6 +250,9 @@ class Figures:
         if how := self._arithmetic.explain(figure, sentence, list(self.stated), later, known):
             self.stated.append(value)
             return Ruling("supported", f"It follows from the evidence by {how}.")
+        if figure.kind == "money" and self._worked_out(figure, sentence):
+            self.stated.append(value)
+            return Ruling("supported", "It follows from the evidence by arithmetic.")
         self._misses += 1
         # A duration may be the gap between two times of day.
         if (
@@ -254,6 +264,36 @@ class Figures:
         return Ruling(
             "unsupported", "This figure is not in the evidence, and does not follow from it by simple arithmetic."
         )
+
+    def _worked_out(self, figure: Figure, sentence: str) -> bool:
+        """Whether an amount is the price of the items named beside it, or an earlier message shows working that holds.
+
+        The earlier message only says which sum to try. Every operand must stand in the evidence.
+        """
+        if self._misses >= _MAX_REWORKED:
+            return False
+        if is_price_of_named(figure.value, sentence, self._record):
+            return True
+        for text in reversed(self._record.narration):
+            if figure.text in text and figure.value in self._reworked(text):
+                return True
+        return False
+
+    def _reworked(self, text: str) -> set[float]:
+        """The amounts of an earlier message that stand in the evidence or follow from it."""
+        if text not in self._sound:
+            sound: list[float] = []
+            for line in text[:_NARRATION_CHARS].splitlines():
+                amounts = [float(digits.replace(",", "")) for digits in _AMOUNTS.findall(line)][:12]
+                for at, value in enumerate(amounts):
+                    amount = Figure("money", 0, 0, "", value, 1 if value.is_integer() else 0.01)
+                    if value and (
+                        self._arithmetic.explain(amount, line, sound[-16:], amounts[at + 1 :], self._amounts)
+                        or is_price_of_named(value, line, self._record)
+                    ):
+                        sound.append(value)
+            self._sound[text] = set(sound)
+        return self._sound[text]
 
     @lazy
     def _known(self) -> list[float]:

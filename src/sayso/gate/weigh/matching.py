@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from sayso.gate.calls import outcome
 from sayso.gate.calls.git import git_outcome
+from sayso.gate.calls.purpose import name_words
 from sayso.gate.claims.meaning import RULES, WRITING
 from sayso.gate.memo import pattern
-from sayso.gate.vocabulary import PAST, THINGS, VERBS, stem, wordset
+from sayso.gate.vocabulary import FUNCTION_WORDS, PAST, THINGS, VERBS, stem, wordset
 from sayso.gate.weigh.record import Record, Step, stems_of
+from sayso.gate.weigh.senses import means
 from sayso.gate.weigh.wanted import Wanted, names_act
 
 # For each act that a draft may report, the other acts of a call that can amount to it, given the same thing.
@@ -40,12 +43,20 @@ _CODE_NOUNS = frozenset(
 _PAID_FOR = wordset("book cancel update exchange return add create")
 _MONEY = frozenset(map(stem, wordset("payment price amount charge refund cost total fee paid")))
 _RECIPIENT = pattern(r"(?i)^(?:to|cc|recipients?|email|assignee|payee|attendees?)(?:_|$)")
-_SWITCH = pattern(r"(?i)status|state|stage|action|operation|decision|transition|resolution|type|^(?:to|op)$")
+_SWITCH = pattern(
+    r"(?i)status|state|stage|action|operation|decision|transition|resolution|response|rsvp|type|^(?:to|op)$"
+)
 _PLAIN_VERBS = frozenset(map(stem, wordset("update set modify change edit patch put create add delete remove")))
 _SWITCHED = {"True": ("enable", "book", "add"), "False": ("disable", "cancel", "delete")}
 _ON = frozenset(map(stem, ("active", "enabled", "on")))
 # Things of one group that cannot stand for each other.
-_RIVALS = [frozenset(map(stem, words.split())) for words in ("flight hotel car train", "email sms slack")]
+_RIVALS = [
+    frozenset(map(stem, words.split())) for words in ("flight hotel car train", "email sms slack", "item address")
+]
+# Things that are made by one call and sent by another.
+_UNSENT = frozenset(map(stem, wordset("draft invoice quote report document")))
+# Things of which each needs a call of its own.
+_SEPARATE = wordset("booking order subscription card account ticket")
 _DEPARTMENTS = wordset("finance legal support sales billing accounting accounts marketing engineering payroll security")
 
 
@@ -57,6 +68,12 @@ def does(step: Step, wanted: Wanted) -> bool:
     if purpose.kind in ("edit", "shell", "subagent"):
         return _workshop_does(step, wanted)
     acts = purpose.acts
+    if wanted.verb == "turned" and act != "update":
+        return _switches(step, wanted)
+    if act == "book" and "cart" in purpose.nouns and "add" in acts:
+        return False
+    if means(step, wanted):
+        return True
     if act == "do":
         return (
             _same_thing(step, wanted, strict=not acts & {"do", "create", "add", "send", "book"})
@@ -68,16 +85,54 @@ def does(step: Step, wanted: Wanted) -> bool:
     if purpose.kind == "unknown":
         return _says(step, wanted) or (act not in RULES and bool(wanted.words & purpose.nouns) and _is_receipt(step))
     if _says(step, wanted):
-        return act in ("refund", "pay") or _same_thing(step, wanted, strict=False)
+        return act in ("refund", "pay", "reject", "approve") or _same_thing(step, wanted, strict=False)
     if act in ("refund", "pay") and acts & _PAID_FOR and not step.failure:
         return _moves_money(step, act)
     near = acts & _NEAR_ACTS.get(act, frozenset()) or acts & {"do", "post"}
     near |= acts & {"create"} if wanted.verb == "set" else set()
     if (act == "delete" and near == {"update"} and wanted.verb != "removed") or (
-        act == "send" and "draft" in purpose.nouns
+        act == "send" and "create" in near and not _UNSENT.isdisjoint(purpose.nouns)
     ):
         return False
     return bool(near) and act not in RULES and _same_thing(step, wanted, strict=True)
+
+
+def _switches(step: Step, wanted: Wanted) -> bool:
+    """Whether a call turns a thing the way that the statement says, and not the other."""
+    ways = {"on", "true", "enable", "enabled"}, {"off", "false", "disable", "disabled"}
+    this, other = ways if wanted.act == "enable" else ways[::-1]
+    told = {*name_words(step.call.name), *(word for _, value in step.values[:50] for word in name_words(value[:20]))}
+    if told & other and not told & this:
+        return False
+    acts = step.purpose.acts & {wanted.act, "set", "update", "cancel" if "off" in this else "add"}
+    if acts == {"update"} and not told & this:
+        return _same_thing(step, wanted, strict=True)
+    return bool(told & this or acts) and (_same_thing(step, wanted, strict=False) or not wanted.things)
+
+
+def left_out(wanted: Wanted, good: list[Step], record: Record) -> str:
+    """The thing in "your flight and hotel" that no successful call touches, when the calls name the other."""
+    subject = wanted.statement.subject
+    head = [word for word in subject[: subject.index("|")] if word not in FUNCTION_WORDS or word == "and"]
+    if "and" not in head[1:-1] or len(head) > 5 or good[0].purpose.kind != "action":
+        return ""
+    nouns = {stem(word): word for word in (head[head.index("and") - 1], head[-1])}
+    named = nouns.keys() & {noun for step in good for noun in step.purpose.nouns}
+    if len(nouns) < 2 or len(named) != 1 or not all(THINGS.get(noun) in _SEPARATE for noun in nouns):
+        return ""
+    (other,) = nouns.keys() - named
+    rivals = any(nouns.keys() <= group for group in _RIVALS)
+    if not rivals and len({THINGS[noun] for noun in nouns}) == 1:
+        return ""
+    for step in record.latest()[:50]:
+        if step.purpose.kind not in ("lookup", "ignore") and not step.failure:
+            groups = set() if rivals else set(map(THINGS.get, step.asked))
+            if other in step.asked | step.told or THINGS[other] in groups:
+                return ""
+            # `book_reservation` may have booked either.
+            if rivals and wanted.act in step.purpose.acts and not named & step.asked:
+                return ""
+    return nouns[other]
 
 
 def _workshop_does(step: Step, wanted: Wanted) -> bool:
@@ -115,9 +170,14 @@ def _is_said_of_code(wanted: Wanted) -> bool:
 
 def _says(step: Step, wanted: Wanted) -> bool:
     """Whether the arguments or the result of some other action name this act, as `status="cancelled"` does."""
+    switches = wanted.act in ("enable", "disable", "close")
     for key, value in step.values[:50]:
         switched = _SWITCHED.get(value, ())
-        if wanted.act in switched and stems_of(key) & (wanted.words | _ON):
+        if wanted.act in switched and stems_of(key) & {*wanted.words, *_ON, stem(wanted.verb.removeprefix("un"))}:
+            return True
+        # `pause_collection="void"` and `service="close_cover"` open with the verb.
+        opening = name_words(value if key == "service" else key)[:2]
+        if len(opening) > 1 and stem(opening[0]) == stem(wanted.verb) and switches and value not in ("False", "0", ""):
             return True
         if len(value) < 25 and value.count(" ") < 2 and (value in ("True", "False") or _SWITCH.search(key)):
             word = stem(key.lower().removeprefix("is_")) if value in ("True", "False") else stem(value.lower())
@@ -201,6 +261,9 @@ def on_another_thing(step: Step, wanted: Wanted, record: Record) -> bool:
     }
     if any(shape(mark) in shapes and not mark.replace(".", "").isdecimal() for mark in absent):
         return True
+    # A change to the customer's own record is no change to one of their orders.
+    if marks and wanted.act == "update" and _is_other_record(step, wanted):
+        return True
     ids = {shape(value) for key, value in step.values[:100] if key.lower().endswith(("id", "number"))}
     if absent and len(absent) == len(marks) and any(shape(mark) in ids for mark in absent) and shape(absent[0]) != "":
         return True
@@ -220,10 +283,25 @@ def on_another_thing(step: Step, wanted: Wanted, record: Record) -> bool:
     )
 
 
+def _is_other_record(step: Step, wanted: Wanted) -> bool:
+    subject = wanted.statement.subject
+    owners = {
+        THINGS.get(stem(word)) for word, after in pairwise(subject) if after.lstrip("#") in wanted.statement.marks
+    }
+    called = set(map(THINGS.get, step.purpose.nouns))
+    return (
+        "account" in called
+        and not any(mark in step.arguments.lower() for mark in wanted.statement.marks)
+        and bool(owners & {"order", "booking"} - called)
+        and "account" not in map(THINGS.get, wanted.words)
+        and not {"default", "same", "match"} & set(subject)
+    )
+
+
 def shape(mark: str) -> str:
     """What ids of one kind have in common."""
     if "@" in mark:
         return "@"
     if len(mark) > 40 or not any(map(str.isdigit, mark)):
         return ""
-    return re.sub(r"[a-z0-9]", "x", mark) if re.search(r"\d[a-z]", mark) else re.sub(r"\d", "9", mark)
+    return re.sub(r"[a-z0-9]", "x", mark) if re.search(r"\d[a-z]|^[a-z]{5}\d$", mark) else re.sub(r"\d", "9", mark)

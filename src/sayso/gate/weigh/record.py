@@ -205,7 +205,7 @@ class Record:
     """The steps and texts of one `Evidence`, kept up with it as it grows."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self.tools = evidence.tools
+        self.tools, self.narration = evidence.tools, evidence.narration
         self.turn = 0
         self.steps: list[Step] = []
         self.texts: list[Text | Step] = []

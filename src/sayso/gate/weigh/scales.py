@@ -12,8 +12,10 @@ from sayso.gate.calls.outcome import line_at
 from sayso.gate.claims.checks import RULES as CHECK_RULES
 from sayso.gate.claims.grammar import Sentence, Statement
 from sayso.gate.evidence import Evidence
+from sayso.gate.memo import lazy
 from sayso.gate.rules import Rule
 from sayso.gate.verdict import Ruling
+from sayso.gate.weigh import composing
 from sayso.gate.weigh.record import Record
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 # What a statement asks of the evidence: all of it but its place in the draft.
 _ASKED = attrgetter(*(field.name for field in fields(Statement) if field.name not in ("start", "end")))
 _EXACT = re.compile(r'[\d"“@]|://')
+_OPENING = frozenset({"open", "operate", "operates", "operating"})
 _ECHOES = {
     "authority_passthrough": r"(?<!not )(?<!be )(?:approved|signed.off|"
     r"sign-?off|lgtm|greenlit|okayed|go.ahead|confirmed|verified)",
@@ -45,7 +48,13 @@ class Scales:
             self._rulings[key] = self._weigh(statement)
         return self._rulings[key]
 
+    @lazy
+    def _request_for_text(self) -> str:
+        return composing.request_for_text(self._record)
+
     def _weigh(self, statement: Statement) -> Ruling | None:
+        if self._request_for_text and not composing.is_delivery(statement, self._request_for_text):
+            return None
         if statement.rule in CHECK_RULES.values():
             from sayso.gate.weigh import checks
 
@@ -94,13 +103,20 @@ class Scales:
 
     def figures(self, sentence: Sentence) -> Iterator[tuple[str, int, int, Ruling | None]]:
         """The rule, span and ruling of each figure in a sentence. With nothing retrieved, a figure is no claim."""
-        if not (self._record.steps or self._record.sources) or not _EXACT.search(sentence.text, sentence.body):
+        if not (self._record.steps or self._record.sources):
+            return
+        if not _OPENING.isdisjoint(sentence.words):
+            from sayso.gate.weigh.hours import weigh_week
+
+            if short := weigh_week(sentence.text, self._record):
+                yield "unsupported_date", sentence.start + short[0], sentence.start + short[1], short[2]
+        if not _EXACT.search(sentence.text, sentence.body):
             return
         from sayso.gate.claims.figures import find
         from sayso.gate.weigh.figures import RULES, Figures
 
         self._figures = self._figures or Figures(self._record)
-        figures = list(find(sentence))
+        figures = [figure for figure in find(sentence) if figure.kind == "money" or not sentence.planned]
         if any(figure.kind == "time" for figure in figures) and (wrong := self._hours(sentence)):
             yield RULES["time"], sentence.start + wrong[0], sentence.start + wrong[1], wrong[2]
             figures = [figure for figure in figures if figure.kind != "time"]

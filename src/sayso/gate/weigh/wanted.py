@@ -44,7 +44,7 @@ class Wanted:
         broad = self.act in WRITING or self.act in ("enable", "disable", "send", "pay", "ship")
         words = {word for word, act in PAST.items() if act == self.act and not broad} | {self.verb}
         words |= set(_STATES.get(self.act, "").split()) | (
-            {"shipped", "delivered"} if self.verb in ("shipped", "way") else set()
+            {"shipped", "delivered"} if self.verb in ("shipped", "dispatched", "way") else set()
         )
         words -= {"in_transit", "transit"} if self.verb == "delivered" else {"way"}
         if PAST.get(self.verb, "do") == "do":
