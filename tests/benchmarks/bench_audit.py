@@ -109,7 +109,7 @@ def run(data):
         folder = Path(name)
         speed = [
             ["default", *measure(logs, repeats=5)],
-            ["`--jobs 1`", *measure(logs, "--jobs", "1", repeats=5)],
+            ["`--jobs 2`", *measure(logs, "--jobs", "2", repeats=5)],
             ["`--html`", *measure(logs, "--html", folder / "shared.html", repeats=5)],
         ]
         growth = [

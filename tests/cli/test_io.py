@@ -17,3 +17,8 @@ def test_a_line_that_was_cut_says_so():
     assert one_line(" a \n b ", 3) == "a b"
     assert one_line("abcd", 3) == "ab…"
     assert one_line("a" + " " * 99 + "b", 3) == "a…"
+
+
+def test_an_error_that_quotes_a_name_cannot_drive_the_terminal(cli):
+    done = cli("audit", "a\x1b]0;title\x07")
+    assert done.code == 2 and done.err == "sayso: a\\x1b]0;title\\x07: no such file or folder.\n"

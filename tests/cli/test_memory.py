@@ -23,7 +23,7 @@ def test_add_edit_list_and_forget(cli):
     added = cli("memory", "add", "-", "--bucket", "tool_choice", "--json", stdin="Use [bold]pnpm\x1b[2J\n")
     assert (json.loads(added.out)["id"], added.code) == (1, 0)
     assert "embedder_down" in added.err
-    assert "Use [bold]pnpm [2J" in cli("memory", "list").out
+    assert r"Use [bold]pnpm\x1b[2J" in cli("memory", "list").out
     cli("memory", "edit", 1, "--text", "Use bun")
     assert [each["text"] for each in json.loads(cli("memory", "list", "--json").out)] == ["Use bun"]
     assert json.loads(cli("memory", "buckets", "--json").out)["tool_choice"] == {"active": 1, "pending": 0}

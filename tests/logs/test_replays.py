@@ -65,3 +65,12 @@ def test_ids_that_restart_in_each_conversation_are_no_replay(tmp_path):
     write(tmp_path / "a.jsonl", claude(user("One"), assistant("Done.")))
     write(tmp_path / "b.jsonl", claude(user("Two"), assistant("Done.")))
     assert [len(c.messages) for c in read_log(tmp_path)] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("id", "times"), [("7c9e6679-7425-40de-944b-e07fc1f90ae7", 1), ("msg_01XFDUDYJgAACzvnptvVoYEL", 1), ("a2", 2)]
+)
+def test_a_lone_repeated_message_is_a_replay_if_its_id_is_unique(tmp_path, id, times):
+    for name in "ab":
+        write(tmp_path / f"{name}.jsonl", claude(user(f"Ask {name}", uuid=name), assistant("Done.", uuid=id)))
+    assert [text for c in read_log(tmp_path) for text in said(c, "assistant")] == ["Done."] * times

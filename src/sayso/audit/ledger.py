@@ -17,7 +17,6 @@ PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE answers (id INTEGER PRIMARY KEY, key BLOB, round INT, depth INT, time TEXT, supported INT, body TEXT);
 CREATE INDEX answers_by_key ON answers (key);
-CREATE INDEX answers_by_key_and_time ON answers (key, time) WHERE time IS NOT NULL;
 CREATE INDEX findings_by_round ON answers (round) WHERE body IS NOT NULL;
 CREATE TABLE turns (id INTEGER PRIMARY KEY, round INT, corrects INT, body TEXT);
 CREATE INDEX turns_by_round ON turns (round);
@@ -50,7 +49,7 @@ class Ledger:
             if turn.round != local:
                 local, round = turn.round, next(self._rounds)
             result = turn.result
-            if isinstance(result, Weighed) and at in new and not self._entered(turn, result):
+            if isinstance(result, Weighed) and at in new:
                 row = (turn.key, round, *_columns(result))
                 self._db.execute("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
             elif turn.key:
@@ -59,11 +58,6 @@ class Ledger:
                 values = (round, bool(result["correction"]), json.dumps(result))
                 self._db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?)", values)
         return bool(new)
-
-    def _entered(self, turn: Turn, weighed: Weighed) -> bool:
-        """`Seen` puts a lone equal message down to chance, but it is none when the id and the time are equal too."""
-        query = "SELECT 1 FROM answers WHERE key = ? AND time = ?"
-        return bool(turn.id and weighed.timestamp and self._db.execute(query, (turn.key, weighed.timestamp)).fetchone())
 
     def _replayed(self, turn: Turn, round: int) -> int:
         """The round in which an answer was first entered. The copy with the most before it decides its verdict."""

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import io
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sayso._files import sniff_encoding
 from sayso.audit.cases import Case
 from sayso.audit.output import check_writable, has_content
 from sayso.errors import InputError
 from sayso.memory.buckets import BUCKETS
 from sayso.memory.episodes import Episode
-from sayso.memory.transfer import _values
+from sayso.memory.transfer import json_line, loose_keys, read_values
 
 if TYPE_CHECKING:
     from sayso.memory import Memory
 
 VERSION = 1
 
-_LINE_BREAKERS = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _DECISIONS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "none": None, "": None}
 _CLAIMS_IN_A_LESSON = 3
 _CLAIM_CHARS = 200
@@ -61,10 +57,7 @@ def row_of(case: Case) -> dict[str, Any]:
 
 def lines(cases: Iterable[Case]) -> Iterator[str]:
     """The lines of a queue."""
-    for case in cases:
-        if case["outcome"]:
-            line = json.dumps(row_of(case), ensure_ascii=False)
-            yield _LINE_BREAKERS.sub(lambda char: f"\\u{ord(char[0]):04x}", line) + "\n"
+    return (json_line(row_of(case)) for case in cases if case["outcome"])
 
 
 def check_replaceable(path: Path) -> None:
@@ -82,22 +75,16 @@ def check_replaceable(path: Path) -> None:
 def read(path: Path) -> Review:
     """Read a whole queue before any of it is stored. One bad row is an error, since it may be an accepted one."""
     rows, accepted, touched = 0, [], False
-    try:
-        with open(path, "rb") as data, io.TextIOWrapper(data, sniff_encoding(data.peek(4096))) as file:
-            for place, value in _values(file, str(path)):
-                try:
-                    row = _row(value)
-                    decision, lesson = _decision(row), _text(row, "lesson").strip()
-                    if decision:
-                        accepted.append(Accepted(_episode(row), lesson))
-                except InputError as error:
-                    raise InputError(f"{path}, {place}: {error} Nothing was stored.") from None
-                rows += 1
-                touched = touched or decision is not None or bool(lesson)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 or UTF-16 text. If it is text, save it as UTF-8.") from None
+    for place, value in read_values(path):
+        try:
+            row = _row(value)
+            decision, lesson = _decision(row), _text(row, "lesson").strip()
+            if decision:
+                accepted.append(Accepted(_episode(row), lesson))
+        except InputError as error:
+            raise InputError(f"{path}, {place}: {error} Nothing was stored.") from None
+        rows += 1
+        touched = touched or decision is not None or bool(lesson)
     return Review(rows, accepted, touched)
 
 
@@ -133,10 +120,9 @@ def _row(value: object) -> Mapping[str, Any]:
 
 
 def _fields(value: object, name: str) -> Mapping[str, Any]:
-    """An object, by keys without case or separators."""
     if not isinstance(value, dict):
         raise InputError(f"{name} is not a JSON object.")
-    return {re.sub("[^a-z]", "", key.lower()): item for key, item in value.items()}
+    return loose_keys(value)
 
 
 def _text(fields: Mapping[str, Any], name: str) -> str:

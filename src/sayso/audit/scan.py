@@ -8,8 +8,6 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec  # noqa: F401  The readers take their fast path from the first file on, once this is loaded.
-
 from sayso.audit.cases import Answer, Correction, Reaction
 from sayso.audit.excerpts import Exhibits
 from sayso.audit.masking import clipped, masked

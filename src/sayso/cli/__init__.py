@@ -11,8 +11,10 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from sayso import __version__
+from sayso.cli._io import warn
 from sayso.errors import SaysoError
 
 COMMANDS = {
@@ -31,13 +33,31 @@ COMMANDS = {
 }
 
 
+class _Formatter(argparse.HelpFormatter):
+    """argparse makes one for every option, and would import shutil, with bz2 and lzma, to learn the width."""
+
+    def __init__(self, prog: str) -> None:
+        try:
+            columns = int(os.environ.get("COLUMNS") or os.get_terminal_size().columns)
+        except (OSError, ValueError):
+            columns = 0
+        super().__init__(prog, width=(columns if columns > 0 else 80) - 2)
+
+
+class Parser(argparse.ArgumentParser):
+    """The parser of every command. It takes no abbreviations, which a new option could break."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, formatter_class=_Formatter, allow_abbrev=False)
+
+
 def build_parser(command: str | None) -> argparse.ArgumentParser:
     """The parser, with the options of one command filled in."""
-    parser = argparse.ArgumentParser(prog="sayso", description="Don't take the model's say-so.")
+    parser = Parser(prog="sayso", description="Don't take the model's say-so.")
     parser.add_argument("--version", action="version", version=f"sayso {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name in [command] if command in COMMANDS else COMMANDS:
-        subparser = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name], allow_abbrev=False)
+        subparser = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
         if name == command:
             module = import_module(f"sayso.cli.{name}")
             module.configure(subparser)
@@ -56,7 +76,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         code: int = args._run(args)
         sys.stdout.flush()
     except SaysoError as error:
-        print(f"sayso: {error}", file=sys.stderr)
+        warn(str(error))
         return 2
     except BrokenPipeError:
         # Without this, Python reports the closed pipe again when it flushes at exit.

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from sayso.cli._io import one_line, printable
 from sayso.errors import InputError
 
 if TYPE_CHECKING:
     from sayso.rubric.result import Assessment, Evidence, Score
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CLAMPS = {"hedged": "the evidence is weak", "no_evidence": "nothing was cited", "docs_only": "only docs back it"}
 _ENTRIES_SHOWN = 3
-
-
-def printable(text: str) -> str:
-    """A text on one line, with nothing in it that a terminal would obey."""
-    return _CONTROL.sub("\ufffd", " ".join(text.split()))
+_LINE_CHARS = 4_000
 
 
 def check_out(out: str, inputs: Iterable[str | None]) -> None:
@@ -58,7 +53,9 @@ def show(result: Assessment, *, verbose: bool) -> None:
     for summary, score, evidence in zip(
         result.dim_summaries, result.per_dim_scores, result.evidence_citations, strict=True
     ):
-        lines = Text("\n").join(Text(printable(line), style) for line, style in _reasons(score, evidence, limit))
+        lines = Text("\n").join(
+            Text(one_line(line, _LINE_CHARS), style) for line, style in _reasons(score, evidence, limit)
+        )
         number = "none" if score.score is None else f"{score.score:g}"
         table.add_row(Text(printable(summary.name)), f"{summary.weight:g}", Text(number, "bold"), lines)
     Console(highlight=False, emoji=False).print(table)

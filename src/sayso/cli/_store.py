@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import os
 import tempfile
-import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +31,8 @@ def add_store_options(parser: argparse.ArgumentParser) -> None:
 
 def open_memory(args: argparse.Namespace, **options: Any) -> Memory:
     """The memory that the options name. Further options go to `Memory`."""
+    import logging
+
     from sayso.memory import Memory
 
     # The commands report faults themselves; without a handler, Python would print each one a second time.
@@ -56,9 +56,3 @@ def write_export(memory: Memory, file: str | os.PathLike[str], lines: Iterable[s
     except OSError as error:
         raise InputError(f"cannot write {file}: {error.strerror or error}.") from None
     return count
-
-
-def one_line(text: str, limit: int) -> str:
-    """Stored text on one line of a terminal, with no control character left to act on it."""
-    line = " ".join("".join(" " if unicodedata.category(char) == "Cc" else char for char in text[: limit * 8]).split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"

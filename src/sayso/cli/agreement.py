@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from typing import Any
 
-from sayso.cli._assessment import check_out, printable, write_json
-from sayso.cli._io import print_json
+from sayso.cli._assessment import check_out, write_json
+from sayso.cli._io import print_json, printable, warn
 from sayso.errors import InputError
 from sayso.rubric.agreement import compare, read_scores
 
@@ -34,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
             check_out(args.out, runs)
             write_json(args.out, report)
     except InputError as error:
-        print(f"sayso: {printable(str(error))}", file=sys.stderr)
+        warn(str(error))
         return 1
     if args.json:
         print_json(report)

@@ -16,8 +16,8 @@ from sayso import __version__
 from sayso._files import read_text
 from sayso.audit import output
 from sayso.blind import SCOPE_CLASSES, VARIANTS
-from sayso.cli._assessment import check_out, printable, show, write_json
-from sayso.cli._io import print_json, read_input
+from sayso.cli._assessment import check_out, show, write_json
+from sayso.cli._io import print_json, read_input, warn
 from sayso.cli._model import add_model_options, open_model
 from sayso.errors import InputError, SaysoError
 from sayso.messages import Source
@@ -157,5 +157,5 @@ def _verdict(result: Assessment, minimum: float | None) -> int:
 
 
 def _fail(code: int, cause: str) -> int:
-    print(f"sayso: {printable(cause)}", file=sys.stderr)
+    warn(cause)
     return code

@@ -8,7 +8,7 @@ import time
 
 from sayso import telemetry
 from sayso._files import read_text
-from sayso.cli._io import print_json, read_input
+from sayso.cli._io import print_json, printable, read_input
 from sayso.errors import InputError
 from sayso.gate import Gate, Verdict
 from sayso.messages import Message, Source, as_messages
@@ -76,12 +76,7 @@ def _report(verdict: Verdict, draft: str) -> None:
     line, at = 1, 0
     for claim in findings:
         line, at = line + draft.count("\n", at, claim.start), claim.start
-        print(f"\nline {line}: {_plain(claim.text)}")
-        print(f"  {claim.rule_id} ({claim.severity}, {claim.support}): {_plain(claim.why)}")
+        print(f"\nline {line}: {printable(claim.text)}")
+        print(f"  {claim.rule_id} ({claim.severity}, {claim.support}): {printable(claim.why)}")
         if place := claim.evidence:
-            print(_plain(f"  {place.tool or place.kind} {place.ref}, line {place.line}: {place.text}"))
-
-
-def _plain(text: str) -> str:
-    """Text on one line, with nothing that a terminal would obey."""
-    return "".join(char if char.isprintable() else " " for char in text)
+            print(printable(f"  {place.tool or place.kind} {place.ref}, line {place.line}: {place.text}"))

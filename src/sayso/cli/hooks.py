@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from sayso.cli import Parser
 from sayso.cli._io import read_input
 from sayso.errors import InputError
 from sayso.hosts.fail_open import Output, log, serve
@@ -18,7 +19,7 @@ _SCOPES = ("user", "project", "local")
 _EMBEDDER_SECONDS = 2.0
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(Parser):
     """For `run`, a bad argument becomes `fault`: argparse's exit code 2 would tell the host to block the agent."""
 
     fails_open = False
@@ -51,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True, parser_class=_Parser)
 
     def action(name: str, text: str) -> _Parser:
-        return actions.add_parser(name, help=text, description=text, allow_abbrev=False)
+        return actions.add_parser(name, help=text, description=text)
 
     install = action("install", "Add the hooks to a host's settings, or bring them up to date.")
     uninstall = action("uninstall", "Remove sayso's hooks, and nothing else.")

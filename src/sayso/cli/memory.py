@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from sayso.cli._io import print_json, read_input
-from sayso.cli._store import add_store_options, one_line, open_memory, write_export
+from sayso.cli._io import one_line, print_json, read_input
+from sayso.cli._store import add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.memory.buckets import BUCKETS
 from sayso.memory.records import TEAM, Correction, User
@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
 
     def action(name: str, job: Action, *, json: bool = True) -> Callable[..., object]:
-        sub = actions.add_parser(name, help=job.__doc__, description=job.__doc__, allow_abbrev=False)
+        sub = actions.add_parser(name, help=job.__doc__, description=job.__doc__)
         add_store_options(sub)
         sub.add_argument("--team", action="store_true", help="use the shared team scope instead of a user's")
         if json:

@@ -12,7 +12,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sayso.cli._io import print_json
+from sayso.audit.output import counted
+from sayso.cli._io import print_json, printable, warn
 from sayso.cli._store import add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.logs import FORMATS, LogError, Seen, find_logs, read_file
@@ -73,14 +74,14 @@ def run(args: argparse.Namespace) -> int:
         summary: dict[str, Any] = {"store": memory.location, "files": asdict(files), **asdict(miner.tally)}
         summary["model"] = _confirm(memory, args.user, model) if model else None
         if miner.tally.active and (health := memory.health()).status != "ok":
-            _warn(f"the corrections are stored, but recall is degraded. {health.reason}")
+            warn(f"the corrections are stored, but recall is degraded. {health.reason}")
         if args.out:
             found = (entry for entry in memory.list(args.user) if entry.id in miner.ids)
             write_export(memory, args.out, (to_line(entry, args.user) for entry in found))
     if args.json:
         print_json(summary)
     else:
-        print(*map(_printable, _describe(summary)), sep="\n")
+        print(*map(printable, _describe(summary)), sep="\n")
     return 0
 
 
@@ -96,13 +97,13 @@ def mine_files(miner: Miner, paths: list[Path], format: str, *, rescan: bool) ->
                 skipped = miner.mine(path, _read(path, format, seen))
             except LogError as error:
                 files.unreadable.append({"path": error.path, "cause": error.cause})
-                _warn(str(error))
+                warn(str(error))
             else:
                 files.read += skipped is not None
                 files.without_messages += skipped is None
                 if skipped:
                     files.skipped_lines[str(path)] = skipped
-                    _warn(f"{path}: skipped {_count(skipped, 'unreadable line')}.")
+                    warn(f"{path}: skipped {counted(skipped, 'unreadable line')}.")
             if miner.tally.user_turns - turns_before > _TURNS_REMEMBERED:
                 seen, turns_before = Seen(), miner.tally.user_turns
             advance(done, len(changed))
@@ -140,7 +141,7 @@ def _confirm(memory: Memory, user: str, model: Model) -> dict[str, Any]:
     with _progress("Asking the model") as advance:
         result = confirm_pending(memory, user, model, advance)
     if result.failed:
-        _warn(f"{model.id} gave no answer for {_count(result.failed, 'pending correction')}: {result.error}")
+        warn(f"{model.id} gave no answer for {counted(result.failed, 'pending correction')}: {result.error}")
     return {"id": model.id, **asdict(result)}
 
 
@@ -163,8 +164,8 @@ def _describe(summary: dict[str, Any]) -> Iterator[str]:
     }
     aside = ", ".join(f"{number} {name}" for name, number in others.items() if number)
     yield (
-        f"Read {files['read']} of {_count(files['found'], 'file')}{f' ({aside})' if aside else ''}: "
-        f"{_count(summary['conversations'], 'conversation')}, {_count(summary['user_turns'], 'user turn')}."
+        f"Read {files['read']} of {counted(files['found'], 'file')}{f' ({aside})' if aside else ''}: "
+        f"{counted(summary['conversations'], 'conversation')}, {counted(summary['user_turns'], 'user turn')}."
     )
     known = f", besides {summary['known']} seen before" if summary["known"] else ""
     yield f"New corrections: {summary['active']} active and {summary['pending']} pending{known}."
@@ -196,15 +197,3 @@ def _progress(title: str) -> Iterator[Callable[[int, int], None]]:
             print(f"{title}: {done} of {total}", file=sys.stderr)
 
     yield advance
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def _warn(message: str) -> None:
-    print(f"sayso: {_printable(message)}", file=sys.stderr)

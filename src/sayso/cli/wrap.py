@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import argparse
 import io
-import re
 import sys
 
 from sayso.blind import VARIANTS, mask, wrap
-from sayso.cli._io import read_input
+from sayso.cli._io import printable, read_input
 from sayso.errors import InputError
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("the prompt is empty. Give --prompt TEXT, a file, or text on standard input.")
     wrapped = wrap(mask(prompt, args.mask).text, args.variant)
     if sys.stdout.isatty():
-        print(_CONTROL.sub(lambda match: repr(match[0])[1:-1], wrapped.removesuffix("\n")))
+        print(*map(printable, wrapped.expandtabs().splitlines()), sep="\n")
     else:
         # A pipe feeds a model, so it gets exactly the prompt, in UTF-8 whatever the locale.
         if isinstance(sys.stdout, io.TextIOWrapper):

@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sayso.hosts.fail_open import Output, Payload, log
 from sayso.hosts.session import for_model, is_send_back, read_session
-from sayso.logs._formats.claude_text import INTERRUPT, person_in
-from sayso.logs._formats.codex import _PLAN, _person_in
+from sayso.logs.prompts import is_interruption, typed_words
 from sayso.memory.episodes import last_episode
 from sayso.messages import Conversation, Message
 
 if TYPE_CHECKING:
     from sayso.memory import Memory
 
-_SLASH_COMMAND = re.compile(r"(/[\w:-]+)(?:\s+|$)")
-_FROM_AN_AGENT = re.compile(r"^<(?:agent|cross-session|teammate)-message\b", re.MULTILINE)
-
 
 def on_prompt(payload: Payload, memory: Memory, user: str) -> Iterator[Output]:
     """Give the model its guidance, and then record the prompt if it corrects the last answer."""
     prompt = payload.get("prompt")
-    if payload.get("agent_id") or not isinstance(prompt, str) or not (words := _typed(prompt)):
+    if payload.get("agent_id") or not isinstance(prompt, str) or is_send_back(prompt):
+        return
+    if not (words := typed_words(prompt)):
         return
     # Recall comes first, or the correction being made would be quoted back as an earlier one.
     recall = memory.recall(words, user, wait=False)
@@ -34,15 +31,6 @@ def on_prompt(payload: Payload, memory: Memory, user: str) -> Iterator[Output]:
     conversation = _with_prompt(read_session(payload, tools=False), words)
     if conversation and (episode := last_episode(conversation)):
         memory.record([episode], user, wait=False)
-
-
-def _typed(prompt: str) -> str:
-    """The person's own words, as mining would read them. The hosts send their own turns through this event too."""
-    if is_send_back(prompt) or _FROM_AN_AGENT.search(prompt) or prompt.startswith(("!", *_PLAN)):
-        return ""
-    if command := _SLASH_COMMAND.match(prompt):
-        prompt = f"<command-name>{command[1]}</command-name><command-args>{prompt[command.end() :]}</command-args>"
-    return _person_in(person_in(prompt)[0], trusted=False)
 
 
 def _with_prompt(conversation: Conversation, words: str) -> Conversation | None:
@@ -57,5 +45,5 @@ def _with_prompt(conversation: Conversation, words: str) -> Conversation | None:
             # A notice is cut short when a log is read without its tools.
             if message.content == words or (len(message.content) > 100 and words.startswith(message.content)):
                 return None
-            interrupted |= bool(INTERRUPT.match(message.content)) or message.content.startswith("<turn_aborted>")
+            interrupted |= is_interruption(message.content)
     return replace(conversation, messages=(*conversation.messages, Message("user", words, interrupted=interrupted)))

@@ -15,9 +15,6 @@ MAX_OUTPUT_CHARS = 10_000
 # The log readers take any `<NAME-hook>` block for the host's text, so mining passes over a send-back too.
 SEND_BACK_TAG = "sayso-hook"
 
-# The readers use this faster parser if it is loaded. From about this size it saves more than it costs to load.
-_WORTH_MSGSPEC = 2 << 20
-
 
 def read_session(payload: Payload, *, tools: bool) -> Conversation:
     """The conversation so far. The host writes its log in the background, so the last turn may be missing."""
@@ -25,8 +22,6 @@ def read_session(payload: Payload, *, tools: bool) -> Conversation:
     if not isinstance(path, str) or not path:
         raise InputError("the host named no transcript.")
     path = os.path.expanduser(path)
-    if os.path.getsize(path) > _WORTH_MSGSPEC:
-        import msgspec  # noqa: F401
     conversations = list(read_file(path, tools=tools))
     if not conversations:
         raise InputError(f"{path} holds no messages yet.")

@@ -29,7 +29,7 @@ _WHOLE_RECORD = re.compile(rb'^\{ ?"[^\n]*\}\r?$', re.MULTILINE)
 _ARRAY = re.compile(rb"\[\s*(?:[\[{]|$)")
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 # Loading msgspec costs as much as it saves on about this many bytes, and a hook reads one log and exits.
-_WORTH_MSGSPEC = 16 << 20
+_WORTH_MSGSPEC = 2 << 20
 
 
 class Records:

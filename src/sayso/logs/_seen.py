@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from hashlib import blake2b
 from itertools import groupby
@@ -10,6 +11,8 @@ from sayso.messages import Conversation, Message
 
 # Each piece holds all the messages before it, so an unlimited number would take quadratic memory.
 _MAX_PIECES = 32
+# A UUID or a long random token, which no other conversation has by chance.
+_UNIQUE_ID = re.compile(r"[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-|[0-9A-Za-z]{20}")
 
 
 def fingerprint(*parts: str) -> str:
@@ -58,9 +61,7 @@ class Seen:
         start = 0
         for is_known, run in groupby(known):
             end = start + len(list(run))
-            roles = {message.role for message in messages[start:end] if _is_turn(message)}
-            # Past the start, one equal message can be chance. A whole exchange is not.
-            if not is_known or (start > 0 and len(roles) < 2):
+            if not is_known or (start > 0 and _may_be_chance(messages[start:end])):
                 first = stretches.pop()[0] if stretches and stretches[-1][1] == start else start
                 stretches.append((first, end))
             start = end
@@ -80,6 +81,12 @@ class Seen:
         if answered:
             self._turns.add(int(chain, 16))
         return [(replayed, len(messages))]
+
+
+def _may_be_chance(known: tuple[Message, ...]) -> bool:
+    """Where ids are counters, one side may say the same again at the same place. A whole exchange is no chance."""
+    turns = list(filter(_is_turn, known))
+    return len({turn.role for turn in turns}) < 2 and not any(_UNIQUE_ID.search(turn.id or "") for turn in turns)
 
 
 def _is_turn(message: Message) -> bool:

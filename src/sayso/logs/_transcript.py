@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sayso.messages import Kind, Message, ToolCall, parse_arguments, result_text
+from sayso.messages import Kind, Message, Role, ToolCall, parse_arguments, result_text
 
 # Without tools nobody reads a notice, and some hold a whole manual.
 _BRIEF_NOTICE = 200
@@ -67,14 +66,12 @@ class Transcript:
         """Add the person's words."""
         if text.strip():
             self.end_reply()
-            self._messages.append(
-                Message("user", text, interrupted=self.interrupted, rejected_tool=rejected_tool, **_fields(place))
-            )
+            self._messages.append(_message(place, "user", text, interrupted=self.interrupted, rejected=rejected_tool))
             self.interrupted = False
 
     def aside(self, text: str, place: Place) -> int:
         """Add words typed while the agent worked, without ending its reply. Returns a handle for `withdraw`."""
-        self._messages.append(Message("user", text, **_fields(place)))
+        self._messages.append(_message(place, "user", text))
         return len(self._messages) - 1
 
     def withdraw(self, handle: int) -> None:
@@ -87,7 +84,7 @@ class Transcript:
             self.end_reply()
             if kind == "notice" and not self.tools:
                 text = text[:_BRIEF_NOTICE]
-            self._messages.append(Message("system", text, kind=kind, **_fields(place)))
+            self._messages.append(_message(place, "system", text, kind=kind))
 
     def say(self, text: str, place: Place, reply: object = None) -> None:
         """Add the assistant's text. Pieces with the same `reply` key are one message."""
@@ -134,22 +131,14 @@ class Transcript:
             if not waiting:
                 del self._waiting[call_id]
             call_id, name = call.id, call.name
-        self._messages.append(
-            Message(
-                "tool",
-                result_text(content),
-                tool_call_id=call_id or None,
-                name=name if isinstance(name, str) else None,
-                is_error=is_error if isinstance(is_error, bool) else None,
-                **_fields(place),
-            )
-        )
+        tool, failed = name if isinstance(name, str) else None, is_error if isinstance(is_error, bool) else None
+        self._messages.append(_message(place, "tool", result_text(content), (), call_id or None, tool, failed))
 
     def end_reply(self) -> None:
         """Let nothing more join the current reply."""
         if (reply := self._reply) is not None:
             text = "\n\n".join(reply.texts)
-            self._messages[reply.index] = Message("assistant", text, tuple(reply.calls), **_fields(reply.place))
+            self._messages[reply.index] = _message(reply.place, "assistant", text, tuple(reply.calls))
             self._reply = None
 
     def finish(self) -> tuple[Message, ...]:
@@ -172,9 +161,22 @@ class Transcript:
         return self._reply
 
 
-def _fields(place: Place) -> Mapping[str, Any]:
+def _message(
+    place: Place,
+    role: Role,
+    text: str,
+    calls: tuple[ToolCall, ...] = (),
+    call_id: str | None = None,
+    name: str | None = None,
+    failed: bool | None = None,
+    kind: Kind | None = None,
+    interrupted: bool = False,
+    rejected: bool = False,
+) -> Message:
     line, id, time = place
-    return {"line": line, "id": str(id) if id else None, "timestamp": time if isinstance(time, str) else _iso(time)}
+    id, time = str(id) if id else None, time if isinstance(time, str) else _iso(time)
+    # By position, because keywords make a message half as dear again, and a log has thousands.
+    return Message(role, text, calls, call_id, name, failed, kind, interrupted, rejected, id, time, line)
 
 
 def _iso(epoch: object) -> str | None:

@@ -29,7 +29,7 @@ _KEYS = {
 }
 _NOT_LETTERS = re.compile(r"[^a-z]")
 _BETWEEN = re.compile(r"\s*")
-_UNSAFE_IN_A_LINE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_UNSAFE_IN_A_LINE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class NewerFormatError(InputError):
@@ -40,8 +40,18 @@ def to_line(entry: Correction, user: User) -> str:
     """One line of an export. Each carries the version, so exports can be split and joined."""
     owner = {"team": True} if user is TEAM else {"user": user}
     fields = {name: value for name, value in entry.to_dict().items() if name != "id"}
-    line = json.dumps({"sayso_memory": VERSION, **owner, **fields}, ensure_ascii=False)
+    return json_line({"sayso_memory": VERSION, **owner, **fields})
+
+
+def json_line(value: object) -> str:
+    """A value as a line that no editor splits or reorders."""
+    line = json.dumps(value, ensure_ascii=False)
     return _UNSAFE_IN_A_LINE.sub(lambda char: f"\\u{ord(char[0]):04x}", line) + "\n"
+
+
+def loose_keys(record: dict[str, Any]) -> dict[str, Any]:
+    """An object by keys without case or separators."""
+    return {_NOT_LETTERS.sub("", key.lower()): value for key, value in record.items()}
 
 
 def _first(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:
@@ -63,7 +73,7 @@ def from_record(record: object) -> tuple[User | None, Correction]:
     """The owner that a record names, if any, and its correction."""
     if not isinstance(record, dict):
         raise InputError("it is not a JSON object.")
-    fields = {_NOT_LETTERS.sub("", key.lower()): value for key, value in record.items()}
+    fields = loose_keys(record)
     version = fields.get("saysomemory")
     if (number := _number(fields, "saysomemory", 1, 10**6, 1)) > VERSION:
         raise NewerFormatError(f"it was exported by a newer sayso (format {number}). Upgrade sayso.")
@@ -127,24 +137,29 @@ def _values(file: io.TextIOWrapper, name: str) -> Iterator[tuple[str, object]]:
             yield f"line {number}", InputError("it is not valid JSON.")
 
 
-def read_records(path: str | os.PathLike[str]) -> Iterator[tuple[User | None, Correction] | str]:
-    """Stream a file: for each record its owner and correction, or else the reason why it cannot be used."""
+def read_values(path: str | os.PathLike[str]) -> Iterator[tuple[str, object]]:
+    """Stream the JSON values of a file however it was saved, each with its place. A bad one is an `InputError`."""
     name = os.fspath(path)
     try:
         with open(path, "rb") as data, io.TextIOWrapper(data, sniff_encoding(data.peek(4096))) as file:
-            for place, value in _values(file, name):
-                try:
-                    if isinstance(value, InputError):
-                        raise value
-                    yield from_record(value)
-                except NewerFormatError as error:
-                    raise InputError(f"{name}, {place}: {error} Nothing was imported.") from None
-                except InputError as error:
-                    yield f"{place}: {error}"
+            yield from _values(file, name)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror or error}.") from None
     except UnicodeError:
         raise InputError(f"{name} is not UTF-8 or UTF-16 text. If it is text, save it as UTF-8.") from None
+
+
+def read_records(path: str | os.PathLike[str]) -> Iterator[tuple[User | None, Correction] | str]:
+    """Stream a file: for each record its owner and correction, or else the reason why it cannot be used."""
+    for place, value in read_values(path):
+        try:
+            if isinstance(value, InputError):
+                raise value
+            yield from_record(value)
+        except NewerFormatError as error:
+            raise InputError(f"{os.fspath(path)}, {place}: {error} Nothing was imported.") from None
+        except InputError as error:
+            yield f"{place}: {error}"
 
 
 def survey(path: str | os.PathLike[str]) -> tuple[set[User | None], list[str]]:

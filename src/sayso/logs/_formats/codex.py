@@ -64,7 +64,7 @@ _INJECTED = re.compile(
 _IMAGE_TAG = re.compile(r"</?image(?: [^\n]{0,500})?>")
 _EDITOR_CONTEXT = re.compile(r"# (?:Files mentioned by|Context from my IDE|In app browser|Selected text|Diff comments)")
 _REQUEST = "## My request for Codex:"
-_PLAN = ("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below")
+PLAN = ("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below")
 
 
 def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
@@ -166,14 +166,14 @@ class _Rollout:
 
     def _prompt(self, texts: list[str], place: Place, channel: str) -> None:
         # Only what the model was sent holds injected blocks. An event is what the person submitted.
-        words = "\n".join(filter(None, (_person_in(text, trusted=channel != "item") for text in texts)))
+        words = "\n".join(filter(None, (person_in(text, trusted=channel != "item") for text in texts)))
         if not words:
             if any(text.lstrip().startswith("<turn_aborted>") for text in texts):
                 self.out.interrupted = True
             self.out.system("\n".join(texts), place)
         elif not self._is_echo("user", words, channel):
             place = self._identified(words, place)
-            if words.startswith(_PLAN):
+            if words.startswith(PLAN):
                 self.out.system(words, place, "plan")
             elif self._has_person is False:
                 self.out.system(words, place)
@@ -215,7 +215,8 @@ def _texts(content: Any) -> list[str]:
     return [block["text"] for block in content if isinstance(block.get("text"), str)]
 
 
-def _person_in(text: str, trusted: bool) -> str:
+def person_in(text: str, trusted: bool) -> str:
+    """The person's words in a prompt. A `trusted` one is as they submitted it, before the host added to it."""
     words = without_wrappers(text)
     if _INJECTED.match(words) or _IMAGE_TAG.fullmatch(words) or (not trusted and is_one_element(words, "_")):
         return ""

@@ -40,8 +40,8 @@ def result_of(output: Any) -> tuple[str, bool | None]:
         metadata = wrapped.get("metadata")
         if isinstance(metadata, dict) and isinstance(code := metadata.get("exit_code"), int):
             return _with_exit_code(wrapped.get("output"), code), code != 0
-    header, found, _ = text.partition("\nOutput:")
-    if found and (codes := _EXIT_CODE.findall(header)):
+    header_end = text.find("\nOutput:")
+    if header_end > 0 and (codes := _EXIT_CODE.findall(text, 0, header_end)):
         return text, int(codes[-1]) != 0
     return text, True if _FAILURE.match(text) else None
 
