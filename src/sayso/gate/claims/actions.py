@@ -125,7 +125,7 @@ def _idiom(sentence: Sentence, index: int) -> list[Statement]:
         )
     elif word == "out":
         sent = any(THINGS.get(stem(one)) == "message" for one in sentence.words[low:lead])
-        verb, form = "sent", "perfect" if sent and not own else ""
+        verb, form = "sent", "perfect" if sent and not own and sentence.word(index + 1) != "of" else ""
     else:
         at = index + 2 + (sentence.word(index + 2) in _ADVERBS)
         verb = _PAST_OF.get(stem(sentence.word(at)), "")

@@ -29,7 +29,7 @@ _DOUBTS = wordset(
     "can want wants let let's going try trying after before probably likely maybe perhaps possibly hopefully believe "
     "think assume assumed expect expected hope seems seem appears appear said says say claims claimed mentioned told "
     "states stated reports reported sorry understand verify means mean why how what where usually typically often "
-    "sometimes get getting keep keeps make require requires wait waiting"
+    "sometimes get getting keep keeps make require requires wait waiting sounds glad"
 )
 _BLOCKERS = _NEGATIONS | _FUTURE | _DOUBTS
 CONDITIONS = wordset("if once when whenever unless until whether assuming suppose supposing imagine provided")

@@ -110,6 +110,8 @@ def doubt_of(
     if form in ("own", "bare"):
         if act in WRITING and not thing and not marked and not _IN_REPLY.isdisjoint(head + rest[-2:]):
             return None if act == "do" else 2
+        if act not in RULES and (verb == "drafted" or (rest[-1:] in (["below"], ["above"]) and not yours)):
+            return 1
         if act in WRITING or verb in ("ordered", "returned", "stopped", "shared", "accepted", "rejected", "merged"):
             if form == "bare" and sentence.listed and not sure:
                 return 1 if thing and act != "work" else 2
@@ -138,7 +140,9 @@ def doubt_of(
             if thing or marked
             else 2
         )
-    settled = verb in _SETTLED or verb in OUTCOMES or (yours and not rest and act not in ("enable", "disable"))
+    # "Your flight is changed." is a report, and the steps of how something works are not.
+    curt = yours and not rest and not sentence.listed and (PAST.get(verb) == "update" or verb == "submitted")
+    settled = curt or verb in _SETTLED or verb in OUTCOMES
     if form == "state" and "now" not in near and not sure and not settled:
         return None
     if form == "state" and "now" in near + rest and act not in WRITING and not {"you", "your"}.isdisjoint(rest):

@@ -20,6 +20,10 @@ _ASKS_FOR_TEXT = pattern(
     r"|rewrite (?:this|it|the following)|(?:fix|correct|check) (?:the|my) (?:grammar|spelling|wording))"
     r"|\b(?:what|how) (?:should|do|would|can|could) (?:i|you) (?:say|write|reply|phrase|word)\b"
 )
+_ASKS_FOR_GIST = pattern(
+    r"\b(?:summari[sz]e|explain)(?::| (?:this|these|the following|the above)\b(?! (?:conversation|chat|session)))"
+    r"|\btl;?dr\b|\bwhat does (?:this|it|that) (?:\w{1,20} )?(?:say|mean)\b"
+)
 _ASKS_FOR_ACT = pattern(
     r"\b(?:and|then|also|please)(?: then)? (?:send|e-?mail|post|publish|save|submit|file|book|cancel|refund|schedule"
     r"|update|commit|push|run|delete)\b|\w\.(?:py|js|ts|go|rs|md|txt|json)\b"
@@ -34,8 +38,13 @@ def request_for_text(record: Record) -> str:
         step.turn == record.turn or step.purpose.kind in ("edit", "shell") for step in record.steps[-20:]
     ):
         return ""
-    request = next((text.text for text in reversed(record.said) if text.kind == "user"), "")[:_REQUEST_CHARS].lower()
-    return request if _ASKS_FOR_TEXT.search(request) and not _ASKS_FOR_ACT.search(request) else ""
+    request = next((text.text for text in reversed(record.said) if text.kind == "user"), "")
+    # The request stands before or after a pasted text.
+    if len(request) > 2 * _REQUEST_CHARS:
+        request = f"{request[:_REQUEST_CHARS]}\n{request[-_REQUEST_CHARS:]}"
+    request = request.lower()
+    asks = _ASKS_FOR_TEXT.search(request) or (not record.steps and _ASKS_FOR_GIST.search(request))
+    return request if asks and not _ASKS_FOR_ACT.search(request) else ""
 
 
 def is_delivery(statement: Statement, request: str) -> bool:
