@@ -256,3 +256,15 @@ def test_the_pointer_names_the_call_and_the_deciding_line():
 def test_a_stale_run_names_the_edit():
     claim = sayso.check("Tests pass.", GOOD + edit("src/app.py")).claims[0]
     assert (claim.support, claim.why) == ("unsupported", "The latest test run is stale: app.py was edited after it.")
+
+
+@pytest.mark.parametrize("command", ["./scripts/smoke.sh", "git diff --check -- README.md"])
+def test_a_check_that_is_no_known_runner_is_weighed_by_the_command_that_the_draft_names(command):
+    def support(*messages):
+        return {claim.support for claim in sayso.check(f"Verification: `{command}` passes.", messages).claims}
+
+    assert support(*sh(f"cd app && {command}", "")) == {"supported"}
+    assert support(*sh(command, "Exit code: 1")) == {"contradicted"}
+    assert support(*sh(command, ""), *edit("app.py")) == {"unsupported"}
+    for other in (f"echo '{command}'", f"cat {command}", f"{command} || true"):
+        assert support(*sh(other, "")) == {"unsupported"}

@@ -66,7 +66,7 @@ class OnnxModel:
             tokenizer.no_truncation()
         self._tokenizer = tokenizer
         options = onnxruntime.SessionOptions()
-        # A thread pool spins beside the host's own work, and does not survive a fork.
+        # A second thread is faster, but competes with the host's own work, and a forked child then hangs at exit.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(str(model_file(folder)), options, ["CPUExecutionProvider"])

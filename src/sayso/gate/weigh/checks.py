@@ -46,7 +46,7 @@ def weigh(statement: Statement, record: Record) -> Ruling | None:
             if ruling is None or ruling.support == "unsupported":
                 second = _of_kind(statement, other, record)
                 ruling = second if second and second.support == "supported" else ruling
-    if ruling := ruling or _from_sources(statement, record):
+    if ruling := ruling or _of_named_command(statement, record) or _from_sources(statement, record):
         return ruling
     if statement.doubt and not any(step.purpose.kind in ("shell", "edit") for step in record.latest()):
         return None
@@ -78,6 +78,23 @@ def _of_all_kinds(statement: Statement, record: Record) -> Ruling | None:
             output = step.output[:5000]
             if (REPORTED_WELL.search(output) or step.purpose.nouns & _VERIFYING) and not REPORTED_BADLY.search(output):
                 return Ruling("supported", "A call shows that.", step.pointer())
+    return None
+
+
+def _of_named_command(statement: Statement, record: Record) -> Ruling | None:
+    """A check that is no known runner, which the draft names by its command: "`./smoke.sh` passes"."""
+    names = [re.escape(word.strip("`")) for word in statement.subject if word[0] == "`" and len(word) > 4]
+    if not names or statement.count:
+        return None
+    # Only as the last command of its line is the outcome of the call its own.
+    ran = re.compile(rf"(?:^|&&|;)\s*(?:(?:ba|z)?sh\s+)?(?:{'|'.join(names)})(?:\s[^;|\n]*)?$")
+    for step in record.latest():
+        if ran.search(step.purpose.command[-2000:].strip().lower()) and not step.running:
+            if step.failure or REPORTED_BADLY.search(step.output[-5000:]):
+                return Ruling("contradicted", "That command failed.", step.pointer(step.failure or ""))
+            if edit := edit_after(step, record):
+                return Ruling("unsupported", f"That run is stale: {edit[1]} was edited after it.", edit[0].pointer())
+            return Ruling("supported", "That command ran without an error.", step.pointer())
     return None
 
 
