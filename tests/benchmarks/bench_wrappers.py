@@ -15,7 +15,7 @@ from tests.benchmarks.common import read_rows, table
 from tests.conformance import langchain_apps, llamaindex_apps
 from tests.conformance.apps import REFUND
 from tests.conformance.matrix import APPS
-from tests.support.embedder import download_minilm
+from tests.support.embedder import download_minilm, word_embedder
 
 ROUNDS, CORRECTIONS, TURNS = 300, 10_000, 10_000
 ANSWER = "The bridge opened in 1937, and the toll is $9. You can pay at either end."
@@ -87,8 +87,6 @@ async def measure(data, folder):
     memory.record(
         [Episode(f"{row['preference']} ({n})", row["question"], "", "") for n, row in enumerate(pairs)], user="ann"
     )
-    for user in range(50):
-        memory.add("Give the toll in euros.", prompt="What is the toll?", user=f"user {user}")
     memory.reindex()
     shuffled = random.Random(0)
     costs = []
@@ -96,6 +94,10 @@ async def measure(data, folder):
         # No prompt occurs twice, so no cache of embeddings can flatter the figure.
         questions = [f"{row['question']} ({number})" for row in shuffled.sample(rows, ROUNDS)]
         costs.append(await overhead(kind, memory, questions))
+    memory.close()
+    memory = sayso.Memory(folder / "small.db", embedder=word_embedder)
+    for user in range(50):
+        memory.add("Give the toll in euros.", prompt="What is the toll?", user=f"user {user}")
     sizes = [
         await growth(langchain_apps.Agent, "invoke", memory),
         await growth(llamaindex_apps.Function, "run", memory),
