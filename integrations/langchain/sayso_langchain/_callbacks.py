@@ -18,6 +18,7 @@ from sayso.review.options import Report, choose
 from sayso.review.reviewer import logger
 from sayso.review.steps import run
 from sayso.review.turn import Turn
+from sayso.telemetry import rule_ids
 from sayso_langchain._convert import text_of
 from sayso_langchain._recorder import Recorder
 from sayso_langchain._shapes import documents_in
@@ -132,5 +133,5 @@ class GateCallbackHandler(BaseCallbackHandler):
 
 def _log(report: Report) -> None:
     if report["status"] == "RISK":
-        rules = sorted({finding["rule_id"] for finding in report["findings"]})
+        rules = rule_ids(report["findings"])
         logger.warning("Run %s made claims that nothing in it shows: %s", report["run_id"], ", ".join(rules))

@@ -23,6 +23,7 @@ from sayso.review.options import Report
 from sayso.review.reviewer import logger
 from sayso.review.steps import run
 from sayso.review.turn import Turn
+from sayso.telemetry import rule_ids
 from sayso_llamaindex._convert import is_correction, to_neutral, to_sources
 
 # The handler is process-wide, so what belongs to one run is kept with its thread or task.
@@ -90,5 +91,5 @@ def _is_json(text: str) -> bool:
 
 def _log(report: Report) -> None:
     if report["status"] == "RISK":
-        rules = sorted({finding["rule_id"] for finding in report["findings"]})
+        rules = rule_ids(report["findings"])
         logger.warning("Span %s made claims that nothing in it shows: %s", report["span_id"], ", ".join(rules))
