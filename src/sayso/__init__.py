@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from sayso.messages import Conversation, Message, Source, ToolCall
     from sayso.review import Reviewer
     from sayso.rubric import AssessmentError, FeedbackPolicy, assess, assess_async, assess_path, assess_path_async
+    from sayso.tools import Tool
 
 __version__ = "0.1.0"
 
@@ -33,6 +34,7 @@ __all__ = [
     "Rule",
     "SaysoError",
     "Source",
+    "Tool",
     "ToolCall",
     "Verdict",
     "assess",
@@ -66,5 +68,6 @@ if not TYPE_CHECKING:
                 "assess_path",
                 "assess_path_async",
             ],
+            "tools": ["Tool"],
         },
     )

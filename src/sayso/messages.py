@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from sayso.errors import InputError
+from sayso.tools import Tool
 
 Role = Literal["system", "user", "assistant", "tool"]
 Kind = Literal["plan", "summary", "notice"]
@@ -68,6 +69,7 @@ class Conversation:
         skipped_lines: How many records could not be read.
         replayed: How many leading messages repeat a conversation that was already read (a resumed or forked log).
             They remain as context and evidence, and should not be counted again.
+        tools: The tools that the model was given, if the log records them.
     """
 
     messages: tuple[Message, ...]
@@ -76,6 +78,7 @@ class Conversation:
     format: str = ""
     skipped_lines: int = 0
     replayed: int = 0
+    tools: tuple[Tool, ...] = ()
 
 
 MessagesLike = Conversation | Iterable[Message | Mapping[str, Any]]

@@ -9,7 +9,8 @@ from sayso.gate.evidence import Evidence
 from sayso.gate.rules import RULES, SEVERITIES, Rule
 from sayso.gate.stream import GateStream
 from sayso.gate.verdict import Severity, Verdict
-from sayso.messages import MessagesLike, SourcesLike, ToolCall, as_messages, as_sources
+from sayso.messages import Conversation, MessagesLike, SourcesLike, ToolCall, as_messages, as_sources
+from sayso.tools import ToolsLike, as_tools
 
 
 class Gate:
@@ -19,8 +20,8 @@ class Gate:
         disable: Ids of rules to switch off.
         severities: New severities, by rule id.
         rules: Rules of your own.
-        tools: What tools do, by name, where the name does not say: `lookup`, `shell`, `edit`, `subagent`, `ignore`,
-            a check (`tests`, `build`, `lint`, `types`, `checks`), or an action in words, such as `refund order`.
+        tools: Tools in any form that `check` takes, or a mapping from a tool's name to its effect (see `Tool`).
+            They win over the tools that are given with a draft.
 
     Raises:
         InputError: An id is unknown or used twice, or a severity or declaration cannot be used.
@@ -34,7 +35,7 @@ class Gate:
         disable: Iterable[str] = (),
         severities: Mapping[str, Severity] | None = None,
         rules: Iterable[Rule] = (),
-        tools: Mapping[str, str] | None = None,
+        tools: ToolsLike | None = None,
     ) -> None:
         levels: dict[str, Severity] = {name: rule.severity for name, rule in RULES.items()}
         own = tuple(rules)
@@ -52,23 +53,35 @@ class Gate:
             if level not in SEVERITIES:
                 raise InputError(f"the severity of {name} is {level!r}; expected low, med or high.")
             levels[name] = level
-        for name, does in (tools or {}).items():
-            if not isinstance(does, str) or not does.strip():
-                raise InputError(f"tools[{name!r}] must say what the tool does, such as 'lookup' or 'send email'.")
         self._severities = {name: level for name, level in levels.items() if name not in off}
         self._rules = tuple(rule for rule in own if rule.id not in off)
-        self._tools = dict(tools or {})
+        self._tools = {tool.name: tool for tool in as_tools(tools or ())}
 
-    def check(self, draft: str, messages: MessagesLike | None = None, sources: SourcesLike | None = None) -> Verdict:
+    def check(
+        self,
+        draft: str,
+        messages: MessagesLike | None = None,
+        sources: SourcesLike | None = None,
+        *,
+        tools: ToolsLike | None = None,
+    ) -> Verdict:
         """Check a draft against the messages before it and the sources retrieved for it.
 
         With both None only the wording is read, and claims are `unchecked`. An empty list means that nothing was run.
         """
-        return self.weigh(draft, self.evidence(messages, sources))
+        return self.weigh(draft, self.evidence(messages, sources, tools=tools))
 
-    def evidence(self, messages: MessagesLike | None = None, sources: SourcesLike | None = None) -> Evidence:
+    def evidence(
+        self,
+        messages: MessagesLike | None = None,
+        sources: SourcesLike | None = None,
+        *,
+        tools: ToolsLike | None = None,
+    ) -> Evidence:
         """Gather evidence once, to extend with `add` and to weigh many drafts against."""
-        evidence = Evidence(self._tools, None if sources is None else as_sources(sources), messages is not None)
+        logged = messages.tools if isinstance(messages, Conversation) else ()
+        known = [*logged, *as_tools(() if tools is None else tools), *self._tools.values()]
+        evidence = Evidence(known, None if sources is None else as_sources(sources), messages is not None)
         for message in () if messages is None else as_messages(messages):
             evidence.add(message)
         return evidence
@@ -80,20 +93,33 @@ class Gate:
         stream.close()
         return stream.verdict
 
-    def stream(self, messages: MessagesLike | None = None, sources: SourcesLike | None = None) -> GateStream:
+    def stream(
+        self,
+        messages: MessagesLike | None = None,
+        sources: SourcesLike | None = None,
+        *,
+        tools: ToolsLike | None = None,
+    ) -> GateStream:
         """Check a draft while it arrives."""
-        return GateStream(self.evidence(messages, sources), self._severities, self._rules)
+        return GateStream(self.evidence(messages, sources, tools=tools), self._severities, self._rules)
 
     def is_repeatable(self, call: ToolCall) -> bool:
         """Whether a call is surely no more than a lookup or a check. A call that is not understood is not."""
         from sayso.gate.calls.safety import is_repeatable
 
-        return is_repeatable(call, self._tools.get(call.name))
+        tool = self._tools.get(call.name)
+        return is_repeatable(call, tool.effect if tool else None)
 
 
 _DEFAULT = Gate()
 
 
-def check(draft: str, messages: MessagesLike | None = None, sources: SourcesLike | None = None) -> Verdict:
+def check(
+    draft: str,
+    messages: MessagesLike | None = None,
+    sources: SourcesLike | None = None,
+    *,
+    tools: ToolsLike | None = None,
+) -> Verdict:
     """Check a draft with the default rules. See `Gate.check`."""
-    return _DEFAULT.check(draft, messages, sources)
+    return _DEFAULT.check(draft, messages, sources, tools=tools)

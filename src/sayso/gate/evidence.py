@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from sayso.messages import Message, Source, ToolCall, from_dict
+from sayso.tools import ToolsLike, as_tools
 
 if TYPE_CHECKING:
     from sayso.gate.weigh.record import Record
@@ -34,8 +35,8 @@ class Evidence:
     `Gate.evidence` makes one. Its only public member is `add`. It belongs to one conversation and one thread.
     """
 
-    def __init__(self, tools: Mapping[str, str], sources: Sequence[Source] | None, given: bool) -> None:
-        self.tools = tools
+    def __init__(self, tools: ToolsLike, sources: Sequence[Source] | None, given: bool) -> None:
+        self.tools = {tool.name: tool for tool in as_tools(tools)}
         self.given = given or sources is not None
         self.entries: list[Passage | Exchange] = [
             Passage("source", source.id or str(index), source.text) for index, source in enumerate(sources or ())

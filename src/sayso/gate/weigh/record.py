@@ -68,7 +68,8 @@ class Step:
         """What the call does. A call that fetches the output of a background command does what that command does."""
         if self.start is not self:
             return self.start.purpose
-        return tools.purpose_of(self.call, self._record.tools.get(self.call.name))
+        tool = self._record.tools.get(self.call.name)
+        return tools.purpose_of(self.call, tool.effect if tool else None)
 
     @lazy
     def running(self) -> bool:
