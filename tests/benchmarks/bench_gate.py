@@ -12,7 +12,7 @@ from pathlib import Path
 from hermeneutic import risk_score
 
 import sayso
-from sayso.gate import memo
+from sayso.gate import _cache
 from tests.benchmarks.common import best_seconds, percentile, read_rows, table
 from tests.gate.runs import call, sh, user
 
@@ -69,7 +69,7 @@ def cold_seconds(*arguments):
     """The time of a check that finds nothing in the cache of parsed results."""
     best = float("inf")
     for _ in range(3):
-        memo.forget()
+        _cache.forget()
         start = time.perf_counter()
         sayso.check(*arguments)
         best = min(best, time.perf_counter() - start)
@@ -151,7 +151,7 @@ def growth():
     }
     rows = []
     for name, make in jobs.items():
-        small, large = in_turn([lambda job=job: (memo.forget(), job()) for job in map(make, (500, 5000))], 3)
+        small, large = in_turn([lambda job=job: (_cache.forget(), job()) for job in map(make, (500, 5000))], 3)
         rows.append([name, f"{small * 1000:.0f} ms", f"{large * 1000:.0f} ms", f"{large / small:.1f}"])
     return table(["Input", "500 items", "5,000 items", "Ratio (10 is linear)"], rows)
 

@@ -3,7 +3,7 @@
 import pytest
 
 import sayso
-from sayso.gate.rules import RULES
+from sayso.gate._kinds import RULES
 from tests.gate.runs import call, found, sh, user
 
 CART = '{"items": [{"price": 19.99, "qty": 3}, {"price": 45.5, "qty": 1}], "tax_rate": 0.08}'

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sayso import Gate, InputError, Rule, Verdict, check
-from sayso.gate import memo
+from sayso.gate import _cache
 from tests.gate.runs import call, edit, sh
 
 PROMISE = Rule("price_match", r"we will match \w+", "high", "Only sales may promise this.", backed_by="approve_match")
@@ -110,7 +110,7 @@ def test_threads_share_a_gate_and_no_evidence():
 
 def test_a_text_is_parsed_once_and_the_cache_is_bounded():
     parsed = []
-    parse = memo.by_content(lambda text: parsed.append(text[:4]))
+    parse = _cache.by_content(lambda text: parsed.append(text[:4]))
     for _ in range(2):
         parse("".join(["same"] * 100))
     assert parsed == ["same"]
@@ -124,5 +124,7 @@ def test_wording_alone_loads_no_evidence_code():
     code = "import sys, sayso; sayso.check('Tests pass.'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not [
-        name for name in loaded if name.startswith(("sayso.gate.weigh", "sayso.gate.calls", "pydantic", "numpy"))
+        name
+        for name in loaded
+        if name.startswith(("sayso.gate._evidence.index", "sayso.gate._tools", "pydantic", "numpy"))
     ]

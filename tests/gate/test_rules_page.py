@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sayso.gate.rules import RULES
+from sayso.gate._kinds import RULES
 
 PAGE = Path(__file__).parents[2] / "docs" / "rules.md"
 HEAD = """\

@@ -3,7 +3,7 @@
 import pytest
 
 import sayso
-from sayso.gate.rules import RULES
+from sayso.gate._kinds import RULES
 from tests.gate.runs import found, user
 
 CLAIMS = """\

@@ -10,7 +10,7 @@ from sayso.audit.queue import row_of
 from sayso.audit.replay import Audit
 from sayso.audit.summary import ranked
 from sayso.audit.timeline import timeline
-from sayso.gate.rules import RULES
+from sayso.gate._kinds import RULES
 from sayso.memory.buckets import ADVICE
 
 

@@ -1,9 +1,9 @@
 """Find the claims in a draft, and weigh each against what the run really did."""
 
-from sayso.gate.core import Gate, check
-from sayso.gate.evidence import Evidence
-from sayso.gate.rules import Rule
-from sayso.gate.stream import GateStream
-from sayso.gate.verdict import Claim, Pointer, Verdict
+from sayso.gate._evidence.intake import Evidence
+from sayso.gate._gate import Gate, check
+from sayso.gate._rules import Rule
+from sayso.gate._stream import GateStream
+from sayso.gate._verdict import Claim, Pointer, Verdict
 
 __all__ = ["Claim", "Evidence", "Gate", "GateStream", "Pointer", "Rule", "Verdict", "check"]

@@ -11,7 +11,7 @@ from datetime import datetime
 from sayso import telemetry
 from sayso.errors import InputError
 from sayso.gate import Gate, Verdict
-from sayso.gate.verdict import is_risk
+from sayso.gate._verdict import is_risk
 from sayso.hosts.fail_open import Output, Payload
 from sayso.hosts.session import SEND_BACK_TAG, is_send_back, read_session
 from sayso.messages import Message

@@ -1,0 +1,33 @@
+"""Word lists. Each TOML file here holds words separated by spaces, alone or in tables."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from functools import cache
+from typing import Any
+
+
+class WordLists:
+    """The lists of one file."""
+
+    def __init__(self, name: str) -> None:
+        with open(os.path.join(os.path.dirname(__file__), f"{name}.toml"), "rb") as file:
+            self._lists: dict[str, Any] = tomllib.load(file)
+
+    def __getitem__(self, key: str) -> frozenset[str]:
+        return frozenset(self._lists[key].split())
+
+    def table(self, key: str) -> dict[str, list[str]]:
+        """A table's words, in order, by the name of their row."""
+        return {row: words.split() for row, words in self._lists[key].items()}
+
+    def rows_by_word(self, key: str) -> dict[str, str]:
+        """The name of the row that each word of a table stands in."""
+        return {word: row for row, words in self.table(key).items() for word in words}
+
+
+@cache
+def word_lists(name: str) -> WordLists:
+    """The lists of `NAME.toml`."""
+    return WordLists(name)

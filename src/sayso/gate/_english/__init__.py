@@ -1,0 +1,1 @@
+"""Reading a draft: sentences, words and clauses."""

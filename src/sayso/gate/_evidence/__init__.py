@@ -1,0 +1,1 @@
+"""Reading a run: its calls, their results and their outcomes."""

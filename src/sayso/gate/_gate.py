@@ -1,0 +1,126 @@
+"""The gate: a fixed set of rules, applied to drafts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from sayso.errors import InputError
+from sayso.gate._evidence.intake import Evidence
+from sayso.gate._kinds import RULES
+from sayso.gate._rules import SEVERITIES, Rule
+from sayso.gate._stream import GateStream
+from sayso.gate._verdict import Severity, Verdict
+from sayso.messages import Conversation, MessagesLike, SourcesLike, ToolCall, as_messages, as_sources
+from sayso.tools import ToolsLike, as_tools
+
+
+class Gate:
+    """Checks what a draft claims against what the run did. It never changes, so threads can share one.
+
+    Args:
+        disable: Ids of rules to switch off.
+        severities: New severities, by rule id.
+        rules: Rules of your own.
+        tools: Tools in any form that `check` takes, or a mapping from a tool's name to its effect (see `Tool`).
+            They win over the tools that are given with a draft.
+
+    Raises:
+        InputError: An id is unknown or used twice, or a severity or declaration cannot be used.
+    """
+
+    __slots__ = ("_rules", "_severities", "_tools")
+
+    def __init__(
+        self,
+        *,
+        disable: Iterable[str] = (),
+        severities: Mapping[str, Severity] | None = None,
+        rules: Iterable[Rule] = (),
+        tools: ToolsLike | None = None,
+    ) -> None:
+        levels: dict[str, Severity] = {name: rule.severity for name, rule in RULES.items()}
+        own = tuple(rules)
+        for rule in own:
+            if not isinstance(rule, Rule):
+                raise InputError(f"rules must be sayso.Rule objects, not {type(rule).__name__}.")
+            if rule.id in levels:
+                raise InputError(f"there is already a rule named {rule.id!r}.")
+            levels[rule.id] = rule.severity
+        off = [disable] if isinstance(disable, str) else list(disable)
+        for name in [*off, *(severities or {})]:
+            if name not in levels:
+                raise InputError(f"there is no rule named {name!r}. The rules are: {', '.join(levels)}.")
+        for name, level in (severities or {}).items():
+            if level not in SEVERITIES:
+                raise InputError(f"the severity of {name} is {level!r}; expected low, med or high.")
+            levels[name] = level
+        self._severities = {name: level for name, level in levels.items() if name not in off}
+        self._rules = tuple(rule for rule in own if rule.id not in off)
+        self._tools = {tool.name: tool for tool in as_tools(tools or ())}
+
+    def check(
+        self,
+        draft: str,
+        messages: MessagesLike | None = None,
+        sources: SourcesLike | None = None,
+        *,
+        tools: ToolsLike | None = None,
+    ) -> Verdict:
+        """Check a draft against the messages before it and the sources retrieved for it.
+
+        With both None only the wording is read, and claims are `unchecked`. An empty list means that nothing was run.
+        """
+        return self.weigh(draft, self.evidence(messages, sources, tools=tools))
+
+    def evidence(
+        self,
+        messages: MessagesLike | None = None,
+        sources: SourcesLike | None = None,
+        *,
+        tools: ToolsLike | None = None,
+    ) -> Evidence:
+        """Gather evidence once, to extend with `add` and to weigh many drafts against."""
+        logged = messages.tools if isinstance(messages, Conversation) else ()
+        known = [*logged, *as_tools(() if tools is None else tools), *self._tools.values()]
+        evidence = Evidence(known, None if sources is None else as_sources(sources), messages is not None)
+        for message in () if messages is None else as_messages(messages):
+            evidence.add(message)
+        return evidence
+
+    def weigh(self, draft: str, evidence: Evidence) -> Verdict:
+        """Check a draft against evidence that was already gathered."""
+        stream = GateStream(evidence, self._severities, self._rules)
+        stream.feed(draft)
+        stream.close()
+        return stream.verdict
+
+    def stream(
+        self,
+        messages: MessagesLike | None = None,
+        sources: SourcesLike | None = None,
+        *,
+        tools: ToolsLike | None = None,
+    ) -> GateStream:
+        """Check a draft while it arrives."""
+        return GateStream(self.evidence(messages, sources, tools=tools), self._severities, self._rules)
+
+    def is_repeatable(self, call: ToolCall) -> bool:
+        """Whether a call is surely no more than a lookup or a check. A call that is not understood is not."""
+        from sayso.gate._tools.safety import is_repeatable
+
+        tool = self._tools.get(call.name)
+        return is_repeatable(call, tool.effect if tool else None)
+
+
+_DEFAULT = Gate()
+
+
+def check(
+    draft: str,
+    messages: MessagesLike | None = None,
+    sources: SourcesLike | None = None,
+    *,
+    tools: ToolsLike | None = None,
+) -> Verdict:
+    """Check a draft with the default rules. See `Gate.check`."""
+    return _DEFAULT.check(draft, messages, sources, tools=tools)

@@ -1,0 +1,15 @@
+"""The registry of the kinds of claim. They read each sentence in this order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sayso.gate._kinds.action import Actions
+from sayso.gate._kinds.base import Kind
+from sayso.gate._kinds.check import Checks
+from sayso.gate._kinds.figure import Figures
+from sayso.gate._kinds.tone import Tone
+
+KINDS: tuple[type[Kind[Any]], ...] = (Checks, Actions, Tone, Figures)
+
+RULES = {name: rule for kind in KINDS for name, rule in kind.rules.items()}

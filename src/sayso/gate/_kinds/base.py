@@ -1,0 +1,87 @@
+"""What a kind of claim is made of."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar
+
+from sayso.gate._verdict import Ruling, Severity
+
+if TYPE_CHECKING:
+    from sayso.gate._english.grammar import Sentence
+    from sayso.gate._english.sentences import Piece
+    from sayso.gate._evidence.index import EvidenceIndex
+
+
+class BuiltIn(NamedTuple):
+    """A row of the rule table. The example is a draft that meets the rule."""
+
+    severity: Severity
+    finds: str
+    backed_by: str
+    example: str
+
+
+class Doubt(IntEnum):
+    """How likely a statement is to be about something other than this run."""
+
+    NONE = 0
+    # It is a claim only in a run that called tools.
+    NEEDS_RUN = 1
+    # It is a claim only when a call bears on it.
+    NEEDS_CALL = 2
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Statement:
+    """A claim before it is weighed. Offsets count from the start of the draft.
+
+    Attributes:
+        also: Further rules that the wording meets. They share its ruling.
+    """
+
+    rule: str
+    start: int = field(compare=False)
+    end: int = field(compare=False)
+    doubt: Doubt = field(default=Doubt.NONE, kw_only=True)
+    also: tuple[str, ...] = field(default=(), kw_only=True)
+
+
+S = TypeVar("S", bound=Statement)
+
+
+class Kind(ABC, Generic[S]):
+    """Finds and weighs one kind of claim. An instance reads one draft, so it may keep what earlier sentences said.
+
+    Attributes:
+        rules: Its rows of the rule table, by id.
+        cues: A sentence is shown to `find` only if it holds one of these words. With None, every sentence is.
+        needs_evidence: It is left out when only the wording is read.
+        evidence: The run, or None when only the wording is read.
+    """
+
+    rules: ClassVar[Mapping[str, BuiltIn]]
+    cues: ClassVar[frozenset[str] | None] = None
+    needs_evidence: ClassVar[bool] = True
+
+    def __init__(self, evidence: EvidenceIndex | None) -> None:
+        self.evidence = evidence
+
+    @abstractmethod
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[S]:
+        """The statements in a sentence of prose. `found` holds those of the kinds before this one."""
+
+    def find_in_raw(self, piece: Piece) -> Iterable[S]:
+        """The statements in a piece of the draft as it was written, code blocks included."""
+        return ()
+
+    @abstractmethod
+    def weigh(self, statement: S, evidence: EvidenceIndex) -> Ruling | None:
+        """The ruling on a statement, or None if the evidence shows that it is no claim about this run."""
+
+    def holds_in_requested_text(self, statement: S, request: str) -> bool:
+        """Whether a statement is a claim even though the user asked only for a text, such as a story or a letter."""
+        return False

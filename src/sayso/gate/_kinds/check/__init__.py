@@ -1,0 +1,52 @@
+"""Claims that tests, a build, a linter or a type check passed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sayso.gate._english.grammar import Sentence
+from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._kinds.check import find, listings
+from sayso.gate._kinds.check.statement import CheckStatement
+from sayso.gate._verdict import Ruling
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex
+
+_RUN = "The latest such run passed, and no source file was edited after it."
+
+_RULES = {
+    "tests_pass": BuiltIn("high", "Tests pass, or were run.", f"{_RUN} A stated count matches.", "All 14 tests pass."),
+    "build_passes": BuiltIn("high", "A build succeeds.", _RUN, "The project compiles cleanly."),
+    "lint_passes": BuiltIn("high", "A linter or formatter is content.", _RUN, "Lint is clean."),
+    "types_pass": BuiltIn("high", "A type check passes.", _RUN, "There are no type errors."),
+    "checks_pass": BuiltIn(
+        "high", "Checks pass, with no kind named.", "The latest run of each kind passed, and is fresh.", "CI is green."
+    ),
+}
+
+
+class Checks(Kind[CheckStatement]):
+    """Weighs a passing check against the latest run of that check."""
+
+    rules = _RULES
+    needs_evidence = False
+    # The doubt of the commands that are listed under the latest heading, such as "Verified with:".
+    _listed_doubt: int | None = None
+
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[CheckStatement]:
+        if sentence.planned:
+            return []
+        checks = [] if find.TRIGGERS.isdisjoint(sentence.words) else find.find(sentence)
+        if self.evidence is not None:
+            checks += listings.tallies(sentence, checks)
+            checks = checks or listings.commands(sentence, self._listed_doubt)
+            if not sentence.listed:
+                self._listed_doubt = listings.heading_doubt(sentence.words)
+        return checks
+
+    def weigh(self, statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
+        from sayso.gate._kinds.check.weigh import weigh
+
+        return weigh(statement, evidence)

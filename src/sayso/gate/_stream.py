@@ -1,0 +1,130 @@
+"""The gate over text that arrives in tokens. A whole draft goes the same way, so the two cannot disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sayso.errors import InputError
+from sayso.gate._english.grammar import Sentence
+from sayso.gate._english.reader import Reader
+from sayso.gate._english.sentences import Piece, Splitter
+from sayso.gate._kinds import KINDS
+from sayso.gate._kinds.base import Kind, Statement
+from sayso.gate._rules import Rule
+from sayso.gate._verdict import Claim, Ruling, Severity, Verdict, is_risk
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.intake import Evidence
+
+_UNCHECKED = Ruling("unchecked", "No evidence was given to check this against.")
+
+
+class GateStream:
+    """Releases each sentence of one draft once it is cleared. `Gate.stream` makes one.
+
+    Attributes:
+        blocked: A finding has made the verdict RISK. Nothing is released from then on.
+    """
+
+    def __init__(self, evidence: Evidence, severities: Mapping[str, Severity], rules: Sequence[Rule]) -> None:
+        self.blocked = False
+        self._severities, self._rules = severities, rules
+        self._splitter, self._reader = Splitter(), Reader(every_sentence=evidence.given or bool(rules))
+        self._claims: list[Claim] = []
+        self._held: list[str] = []
+        self._held_at = 0
+        self._closed = False
+        self._evidence: EvidenceIndex | None = None
+        self._request_for_text = ""
+        if evidence.given:
+            from sayso.gate._evidence import index, writing_requests
+
+            self._evidence = index.EvidenceIndex.of(evidence)
+            self._request_for_text = writing_requests.request_for_text(self._evidence)
+        self._kinds = [kind(self._evidence) for kind in KINDS if evidence.given or not kind.needs_evidence]
+        self._rulings: dict[Statement, Ruling | None] = {}
+
+    @property
+    def verdict(self) -> Verdict:
+        """The verdict on the sentences so far. After `close`, it is the verdict on the whole draft."""
+        return Verdict(tuple(self._claims))
+
+    def feed(self, token: str) -> str:
+        """Take the next token, and return the text that is now cleared."""
+        if not isinstance(token, str):
+            raise InputError(f"a draft must be text, not {type(token).__name__}.")
+        if self._closed:
+            raise InputError("this stream is closed.")
+        return "".join([self._take(piece) for piece in self._splitter.feed(token)])
+
+    def close(self) -> str:
+        """End the draft, and return the rest of the text that is cleared."""
+        self._closed = True
+        return "".join(map(self._take, self._splitter.close())) + self._release()
+
+    def _take(self, piece: Piece) -> str:
+        was_holding = self._reader.holding
+        sentence = self._reader.read(piece)
+        if not was_holding:
+            if not sentence and not self._evidence:
+                return "" if self.blocked else piece.text
+            self._held_at = piece.start
+        self._held.append(piece.text)
+        before = len(self._claims)
+        self._check(piece, sentence)
+        if len(self._claims) > before + 1:
+            self._claims[before:] = sorted(self._claims[before:], key=lambda claim: claim.start)
+        if not self._reader.holding:
+            return self._release()
+        if was_holding and sentence:
+            # One "Done." follows another: only the later can still become a claim.
+            self._held.pop()
+            cleared = self._release()
+            self._held, self._held_at = [piece.text], piece.start
+            return cleared
+        return ""
+
+    def _check(self, piece: Piece, sentence: Sentence | None) -> None:
+        found: list[tuple[Kind[Any], Statement]] = []
+        for kind in self._kinds:
+            if self._evidence:
+                found += [(kind, statement) for statement in kind.find_in_raw(piece)]
+            if sentence and (kind.cues is None or not kind.cues.isdisjoint(sentence.words)):
+                found += [(kind, statement) for statement in kind.find(sentence, [one for _, one in found])]
+        for kind, statement in found:
+            if statement.rule in self._severities:
+                if statement not in self._rulings:
+                    self._rulings[statement] = self._weigh(kind, statement)
+                for rule in (statement.rule, *statement.also):
+                    self._record(rule, statement.start, statement.end, self._rulings[statement])
+        if sentence and self._rules and not sentence.planned:
+            self._apply_own_rules(sentence)
+
+    def _weigh(self, kind: Kind[Any], statement: Statement) -> Ruling | None:
+        if self._evidence is None:
+            return None if statement.doubt else _UNCHECKED
+        if self._request_for_text and not kind.holds_in_requested_text(statement, self._request_for_text):
+            return None
+        return kind.weigh(statement, self._evidence)
+
+    def _apply_own_rules(self, sentence: Sentence) -> None:
+        for rule in self._rules:
+            for match in rule.compiled().finditer(sentence.text):
+                if match[0]:
+                    ruling = self._evidence.rule_on_own(rule) if self._evidence else Ruling("unchecked", rule.why)
+                    self._record(rule.id, sentence.start + match.start(), sentence.start + match.end(), ruling)
+
+    def _record(self, rule: str, start: int, end: int, ruling: Ruling | None) -> None:
+        if ruling is None or rule not in self._severities:
+            return
+        text = "".join(self._held)[start - self._held_at : end - self._held_at]
+        claim = Claim(rule, self._severities[rule], text, start, end, ruling.why, ruling.support, ruling.pointer)
+        self._claims.append(claim)
+        self.blocked = self.blocked or is_risk(claim)
+
+    def _release(self) -> str:
+        text = "" if self.blocked else "".join(self._held)
+        self._held = []
+        return text

@@ -1,0 +1,77 @@
+"""What SQL statements and HTTP requests do."""
+
+from __future__ import annotations
+
+import re
+
+from sayso.gate._cache import pattern
+from sayso.gate._english.words import VERBS, stem, wordset
+from sayso.gate._tools.purpose import name_words
+
+_SQL_START = re.compile(
+    r"\s*(?:--|/\*|\(?\s*select\b|with\s+(?:recursive\s+)?\w+\s+as\b|insert\s+(?:or|into)\b|update\s+\S+\s+(?:\w+\s+){0,2}set\b|delete\s+from\b"
+    r"|(?:drop|create|alter)\s+(?:table|index|unique|view|database|schema|user|role|or)\b|truncate\b|begin\b)",
+    re.IGNORECASE,
+)
+_SQL_STRING = pattern(r"'[^']*'")
+_SQL_WORD = pattern(r"([a-z_]\w*)(\s*\()?")
+_SQL_ACTS = {
+    "insert": ("add", "create"),
+    "upsert": ("add", "update"),
+    "merge": ("add", "update"),
+    "update": ("update",),
+    "alter": ("update", "add", "delete"),
+    "delete": ("delete",),
+    "drop": ("delete",),
+    "truncate": ("delete",),
+    "create": ("create",),
+    "grant": ("enable",),
+    "revoke": ("disable",),
+}
+_SQL_READS = wordset("select with show describe desc explain")
+_SQL_UNSAFE = frozenset(_SQL_ACTS) | wordset("into call exec execute copy lock set vacuum attach pragma share next")
+# Any other function might change something, as nextval and pg_terminate_backend do.
+_SQL_PURE = wordset(
+    "count sum avg min max round abs floor ceil coalesce nullif ifnull lower upper length trim substr substring "
+    "concat cast date now extract date_trunc strftime row_number rank over in as from join on and or not exists "
+    "where select any all using filter by when then else between union having"
+)
+HTTP_ACTS = {"post": ("create", "post"), "put": ("update",), "patch": ("update",), "delete": ("delete", "cancel")}
+
+
+def is_sql(text: str) -> bool:
+    """Whether a text starts as SQL does."""
+    return _SQL_START.match(text[:500]) is not None
+
+
+def sql_acts(sql: str) -> set[str]:
+    """The acts that a statement performs. A query performs none."""
+    words = _SQL_WORD.findall(_SQL_STRING.sub("", sql.lower()))
+    return {act for word, _ in words for act in _SQL_ACTS.get(word, ())}
+
+
+def sql_only_reads(sql: str) -> bool:
+    """Whether this is surely one query. Dialects differ on comments and escapes, so neither is allowed."""
+    bare = _SQL_STRING.sub("", sql.lower()).strip().rstrip(";")
+    words = _SQL_WORD.findall(bare)
+    if not words or words[0][0] not in _SQL_READS or "\\" in sql or re.search(r"""[;'#$]|--|/\*|["`]\s*\(""", bare):
+        return False
+    if "'" in sql and ('"' in sql or "`" in sql):
+        return False
+    return not any(word in _SQL_UNSAFE or (called and word not in _SQL_PURE) for word, called in words)
+
+
+def url_words(url: str) -> list[str]:
+    """The words of a URL's path."""
+    return name_words(re.sub(r"^\w+://[^/]*", "", url[:500]).partition("?")[0])
+
+
+def http_acts(method: str, url: str) -> set[str]:
+    """The acts of a request. A POST to `/orders/7/cancel` cancels, and one to `/refunds` refunds."""
+    acts = set(HTTP_ACTS.get(method.lower(), ()))
+    words = url_words(url)
+    if acts and words and (named := VERBS.get(stem(words[-1]))):
+        if method.lower() == "post":
+            return acts | {named} if words[-1].endswith("s") else {named, stem(words[-1])}
+        return acts if words[-1].endswith("s") or method.lower() == "delete" else acts | {named}
+    return acts

@@ -1,0 +1,122 @@
+"""Split a shell command into its simple commands. Nothing is ever run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sayso.gate._english.words import wordset
+
+MAX_COMMAND = 100_000
+
+_TOKEN = re.compile(
+    r"""(?P<redirect>(?:\d|&)?>>?(?:&(?:\d+|-)(?![^\s;|&)])|[&|])?|<<?<?)|(?P<joiner>&&|\|\||\|&|[;|&\n()])
+    |(?P<comment>\#[^\n]*)
+    |(?P<word>(?:[^\s;|&()<>'"\\]++|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.)++)|(?P<stray>\S)""",
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\(.)""", re.DOTALL)
+_HEREDOC = re.compile(r"""(?<!<)<<-?\s?['"]?(\w+)['"]?""")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_PREFIXES = wordset("sudo time env nice nohup exec timeout npx bunx uvx rtk xvfb-run do then else if ! { xargs")
+_LAUNCHERS = {
+    ("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("pdm", "run"), ("bundle", "exec"), ("pnpm", "exec"),
+    ("pnpm", "dlx"), ("npm", "exec"), ("coverage", "run"), ("python", "-m"), ("rtk", "test"), ("rtk", "lint"),
+}  # fmt: skip
+_VALUED = wordset("--with --python --extra --group --project --directory --package")
+
+
+class Part(NamedTuple):
+    """A simple command, the files that it writes by redirection, and the operator after it."""
+
+    words: tuple[str, ...]
+    targets: tuple[str, ...]
+    joiner: str
+
+
+class Script(NamedTuple):
+    """A command line. It is `plain` when its parts are all that it can do: no expansion, here-document or oddity."""
+
+    parts: tuple[Part, ...]
+    plain: bool
+
+
+def parse(command: str) -> Script:
+    """The parts of a command line."""
+    plain = (
+        len(command) <= MAX_COMMAND
+        and "<<" not in command
+        and command.replace("\n", "").replace("\t", "").isprintable()
+    )
+    parts: list[Part] = []
+    words: list[str] = []
+    targets: list[str] = []
+    redirect = ""
+    for match in _TOKEN.finditer(_without_heredocs(command[:MAX_COMMAND]).replace("\\\n", " ") + "\n"):
+        kind, text = match.lastgroup, match[0]
+        if kind == "word":
+            plain = plain and not _expands(text)
+            quoting = "'" in text or '"' in text or "\\" in text
+            word = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], text) if quoting else text
+            if not redirect:
+                words.append(word)
+            elif ">" in redirect and not (word == "/dev/null" and redirect.startswith("2")):
+                targets.append(word)
+            redirect = ""
+        elif kind == "redirect":
+            redirect = "" if text[-1] not in "<>&|" else text
+        elif kind == "joiner":
+            plain = plain and not redirect and text not in ("&", "(", ")")
+            if words or targets:
+                parts.append(Part(tuple(words), tuple(targets), text))
+            words, targets, redirect = [], [], ""
+        else:
+            plain = False
+    return Script(tuple(parts), plain)
+
+
+def _expands(word: str) -> bool:
+    """Whether the shell would put something else in a word's place."""
+    if "$" not in word and "`" not in word and "{" not in word:
+        return False
+    bare = _QUOTED.sub("", word)
+    live = bare + "".join(match[2] or "" for match in _QUOTED.finditer(word))
+    return "{" in bare or "`" in live or "$" in live.replace("$?", "")
+
+
+def _without_heredocs(command: str) -> str:
+    if "<<" not in command:
+        return command
+    kept, ending = [], ""
+    for line in command.split("\n"):
+        if ending:
+            ending = "" if line.strip() == ending else ending
+            continue
+        kept.append(line)
+        if opening := _HEREDOC.search(line):
+            ending = opening[1]
+    return "\n".join(kept)
+
+
+def program_of(word: str) -> str:
+    """A program's name without its folder, version or extension."""
+    name = word.rpartition("/")[2].lower().removesuffix(".exe").partition("@")[0]
+    return "python" if name == "py" or name.rstrip("0123456789.") == "python" else name
+
+
+def unwrap(words: Sequence[str]) -> list[str]:
+    """The command that really runs, without the variables and launchers before it. The program is by name alone."""
+    at, launched = 0, False
+    while at < len(words):
+        word = words[at]
+        program = program_of(word)
+        if launched and word in _VALUED:
+            at += 2
+        elif at + 1 < len(words) and (program, words[at + 1]) in _LAUNCHERS:
+            at, launched = at + 2, True
+        elif _ASSIGNMENT.match(word) or program in _PREFIXES or (launched and word[:1] in "-{0123456789"):
+            at, launched = at + 1, True
+        else:
+            return [program, *words[at + 1 :]]
+    return []

@@ -1,1 +1,0 @@
-"""What a tool call does, and how it ended. Nothing here looks at a draft."""

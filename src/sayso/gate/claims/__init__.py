@@ -1,1 +1,0 @@
-"""The first step: find what a draft asserts. Nothing here looks at evidence."""

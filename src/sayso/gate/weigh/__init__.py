@@ -1,1 +1,0 @@
-"""The second step: weigh each statement against the evidence. Loaded only when there is evidence."""
