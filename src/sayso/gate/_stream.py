@@ -33,6 +33,7 @@ class GateStream:
         self._severities, self._rules = severities, rules
         self._splitter, self._reader = Splitter(), Reader(every_sentence=evidence.given or bool(rules))
         self._claims: list[Claim] = []
+        self._not_seen: dict[str, None] = {}
         self._held: list[str] = []
         self._held_at = 0
         self._closed = False
@@ -49,7 +50,7 @@ class GateStream:
     @property
     def verdict(self) -> Verdict:
         """The verdict on the sentences so far. After `close`, it is the verdict on the whole draft."""
-        return Verdict(tuple(self._claims))
+        return Verdict(tuple(self._claims), tuple(self._not_seen))
 
     def feed(self, token: str) -> str:
         """Take the next token, and return the text that is now cleared."""
@@ -120,7 +121,11 @@ class GateStream:
         if ruling is None or rule not in self._severities:
             return
         text = "".join(self._held)[start - self._held_at : end - self._held_at]
-        claim = Claim(rule, self._severities[rule], text, start, end, ruling.why, ruling.support, ruling.pointer)
+        severity = self._severities[rule]
+        if self._evidence and ruling.support == "unchecked":
+            # A limit of the gate's own is no reason to hold an answer back.
+            severity, self._not_seen[ruling.why] = "low", None
+        claim = Claim(rule, severity, text, start, end, ruling.why, ruling.support, ruling.pointer)
         self._claims.append(claim)
         self.blocked = self.blocked or is_risk(claim)
 

@@ -36,7 +36,7 @@ class Pointer:
 
 
 class Ruling(NamedTuple):
-    """The outcome of weighing one statement."""
+    """The outcome of weighing one statement. It is `unchecked` when evidence that might decide it was not read."""
 
     support: Support
     why: str
@@ -59,9 +59,14 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The claims of one draft, in the order in which it makes them."""
+    """The claims of one draft, in the order in which it makes them.
+
+    Attributes:
+        not_seen: A sentence for each part of the evidence that was cut, and that might have backed a claim.
+    """
 
     claims: tuple[Claim, ...] = ()
+    not_seen: tuple[str, ...] = ()
 
     @property
     def findings(self) -> tuple[Claim, ...]:
@@ -102,13 +107,14 @@ class Verdict:
             "status": self.status,
             "claims": [_plain(claim) for claim in self.claims],
             "findings": [_plain(claim) for claim in self.findings],
+            **({"not_seen": list(self.not_seen)} if self.not_seen else {}),
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Verdict:
         """Rebuild a verdict from `to_dict()`. Other keys are ignored."""
         try:
-            return cls(tuple(map(_claim, data["claims"])))
+            return cls(tuple(map(_claim, data["claims"])), tuple(data.get("not_seen", ())))
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(f"this is not a verdict: {type(error).__name__}: {error}") from None
 

@@ -259,6 +259,10 @@ class EvidenceIndex:
             return Ruling("contradicted", rule.why, step.pointer(step.failure))
         return Ruling("supported", "A successful call backs it.", step.pointer())
 
+    def cut(self, note: str) -> Ruling:
+        """The ruling on a claim that unread evidence might back. The note says what was not read."""
+        return Ruling("unchecked", note)
+
     def latest(self) -> list[Step]:
         """The steps within reach, newest first."""
         return self.steps[: -REACH - 1 : -1]
