@@ -10,13 +10,14 @@ from sayso.gate._english.words import wordset
 
 MAX_COMMAND = 100_000
 
+# Matching is linear: nothing follows a word, and the text of a quotation can be read in one way only.
 _TOKEN = re.compile(
     r"""(?P<redirect>(?:\d|&)?>>?(?:&(?:\d+|-)(?![^\s;|&)])|[&|])?|<<?<?)|(?P<joiner>&&|\|\||\|&|[;|&\n()])
     |(?P<comment>\#[^\n]*)
-    |(?P<word>(?:[^\s;|&()<>'"\\]++|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.)++)|(?P<stray>\S)""",
+    |(?P<word>(?:[^\s;|&()<>'"\\]+|'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.)+)|(?P<stray>\S)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]++|\\.)*+)"|\\(.)""", re.DOTALL)
+_QUOTED = re.compile(r"""'([^']*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|\\(.)""", re.DOTALL)
 _HEREDOC = re.compile(r"""(?<!<)<<-?\s?['"]?(\w+)['"]?""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PREFIXES = wordset("sudo time env nice nohup exec timeout npx bunx uvx rtk xvfb-run do then else if ! { xargs")
