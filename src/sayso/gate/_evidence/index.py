@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sayso.gate._cache import by_content, lazy
 from sayso.gate._english.words import stem
@@ -14,9 +14,6 @@ from sayso.gate._tools import names as tools
 from sayso.gate._tools.purpose import Purpose, is_source, name_words
 from sayso.gate._verdict import Pointer, Ruling
 from sayso.messages import to_json
-
-if TYPE_CHECKING:
-    from sayso.gate._kinds.figure.weigh import Index
 
 # Checks and actions are looked for in this many of the latest calls.
 REACH = 500
@@ -215,7 +212,7 @@ class EvidenceIndex:
         self.sources: list[Text] = []
         self.said: list[Text] = []
         self._running: dict[str, Step] = {}
-        self.indexes: dict[object, Index] = {}
+        self.indexes: dict[object, Any] = {}
         self._written: dict[str, int] = {}
         self._written_upto = 0
 

@@ -8,8 +8,9 @@ from sayso.gate._kinds.action import Actions
 from sayso.gate._kinds.base import Kind
 from sayso.gate._kinds.check import Checks
 from sayso.gate._kinds.figure import Figures
+from sayso.gate._kinds.opening_hours import OpeningHours
 from sayso.gate._kinds.tone import Tone
 
-KINDS: tuple[type[Kind[Any]], ...] = (Checks, Actions, Tone, Figures)
+KINDS: tuple[type[Kind[Any]], ...] = (Checks, Actions, Tone, OpeningHours, Figures)
 
 RULES = {name: rule for kind in KINDS for name, rule in kind.rules.items()}

@@ -5,38 +5,42 @@ With enough operands every number can be reached, so each operation is tried onl
 
 from __future__ import annotations
 
-from itertools import pairwise
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, pairwise
 from operator import mul
+from typing import Any, NamedTuple
 
 from sayso.gate._cache import lazy, pattern
-from sayso.gate._evidence.index import EvidenceIndex, Step
+from sayso.gate._evidence.index import Step
 from sayso.gate._evidence.outcome import fields, structure
-from sayso.gate._kinds.figure.find import Figure
-from sayso.gate._kinds.figure.numbers import groups_in, nearest, paired, sums_of
+from sayso.gate._kinds.figure import numbers
+from sayso.gate._kinds.figure.search import EvidenceSearch
+from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
 
+# How many of the draft's latest supported figures are operands: in all, of one sum, of a ratio, and beside a total.
+STATED, _STATED_IN_SUM, _STATED_IN_RATIO, _STATED_BESIDE_TOTAL = 16, 8, 6, 4
+_LATER_IN_RATIO = 4
+# How much of the evidence gives operands.
+_RECENT_TEXTS, _TEXT_CHARS, _GROUPS_OF_TEXT, _MAX_GROUPS, _OPERANDS_OF_GROUP = 40, 200_000, 50, 400, 200
+# Any two numbers are combined if the evidence has only a few, or if they are of one small group.
+_FEW, _SMALL_GROUP, _RECENT_GROUPS = 12, 6, 60
+# Cents make a chance match a hundred times less likely, which pays for a wider search.
+_TOTALS_WITH_CENTS, _OPERANDS_WITH_CENTS, _FIRST_OPERANDS = 2000, 150, 60
+_QUANTITIES, _QUANTITIES_IN_GROUP, _LARGEST_QUANTITY = range(2, 7), range(2, 5), 10
+_NARRATION_CHARS = 4000
+
+_SLACK = {Hedge.ABOUT: 0.05, Hedge.BOUND: 0.15}
+_EPSILON, _EXACT, _HALF_CENT = 1e-9, 1e-6, 0.005
+# Oven temperatures are rounded to five degrees, and others to one.
+_OVEN, _OVEN_SLACK, _DEGREE_SLACK = 100, 2.5, 0.6
+
+_TEMPERATURES = WORDS["temperatures"]
 _FACTORS = {
-    "second seconds sec s": (0.001, 60),
-    "ms milliseconds": (1000,),
-    "minute minutes min mins": (1 / 60, 60),
-    "hour hours hr hrs h": (1 / 60, 1 / 3600, 24),
-    "day days": (1 / 24, 7, 30),
-    "week weeks": (1 / 7,),
-    "month months": (12, 1 / 30),
-    "year years": (1 / 12, 1 / 365),
-    "kb mb gb tb kib mib gib": (1e-3, 1e-6, 1e-9, 2**-10, 2**-20, 2**-30, 1000, 1024),
-    "km kilometers kilometres": (1.609344, 0.001),
-    "mile miles mi mph": (1 / 1.609344,),
-    "m meters metres": (0.3048, 1000, 0.01),
-    "feet ft foot": (1 / 0.3048,),
-    "cm": (2.54, 100),
-    "inch inches": (1 / 2.54,),
-    "kg kilograms": (0.45359237, 0.001),
-    "lb lbs pounds": (1 / 0.45359237,),
-    "g grams mg ml": (1000, 28.3495),
-    "% percent": (100,),
-    "cents": (100,),
+    unit: [float(top) / float(bottom or 1) for top, _, bottom in (factor.partition("/") for factor in factors)]
+    for units, factors in WORDS.table("factors").items()
+    for unit in units.split()
 }
-_UNITS = {unit: factors for units, factors in _FACTORS.items() for unit in units.split()}
 _WORKED_OUT = pattern(
     r"(?i)total|differen|refund|\bsum|remain|combin|sav(?:e|ing)|extra|additional|\beach|\bper\b|balance|\bnet\b|left"
     r"|more|less|owe|altogether|together|average|increas|decreas|charge|cost|\bup\b|\bdown\b|after|=|×|\bdue|both"
@@ -44,178 +48,255 @@ _WORKED_OUT = pattern(
 )
 _RANGE = pattern(r"(?<![\d,.])\$?\d[\d,.]{0,12}[-–]\$?\d[\d,.]{0,12}|\brang(?:e|es|ing) from \S{1,15} to \S{1,15}")
 _IDS = pattern(r"\b(?=[A-Za-z_-]{0,20}\d)[\w-]{3,40}")
-_RECENT_TEXTS = 40
-_FEW = 12
+_AMOUNTS = pattern(r"[$€£¥₹]\s?(\d[\d,]{0,14}(?:\.\d\d)?)")
+
+
+class _Target(NamedTuple):
+    """A value to be reached, and how near a result must come."""
+
+    value: float
+    tolerance: float
+
+    def is_near(self, result: float) -> bool:
+        return abs(result - self.value) <= self.tolerance
+
+    def is_in(self, ordered: Sequence[float]) -> bool:
+        return _holds(ordered, self.value, self.tolerance)
+
+    def is_sum_or_difference(self, left: Iterable[float], ordered: Sequence[float]) -> bool:
+        """Of one number from each side."""
+        value, tolerance = self
+        others = (other for one in left if one for other in (abs(value - one), value + one))
+        return any(_holds(ordered, other, tolerance) for other in others if other)
+
+    def is_running_sum(self, stated: Sequence[float]) -> bool:
+        """Of figures that the draft gives one after another."""
+        return any(
+            self.is_near(sum(stated[start:end]))
+            for start in range(len(stated))
+            for end in range(start + 2, min(len(stated), start + _STATED_IN_SUM) + 1)
+        )
+
+    def is_multiple(self, ordered: Sequence[float]) -> bool:
+        """A small multiple or an equal share of a number."""
+        value, tolerance = self
+        others = (other for times in _QUANTITIES for other in (value / times, value * times))
+        return any(_holds(ordered, other, tolerance / 2) for other in others)
+
+    def is_product(self, ordered: Sequence[float]) -> bool:
+        """A product, a quotient, or a percentage taken, added or taken off."""
+        value, tolerance = self
+        return any(
+            other > 1 and _holds(ordered, other, other * tolerance / value + _EPSILON)
+            for one in ordered
+            if one
+            for other in (value / one, one / value, 100 * value / one, abs(100 * value / one - 100))
+        )
+
+    def is_percentage(self, operands: Sequence[float]) -> bool:
+        """The rest of a percentage, a share, or a change."""
+        return any(self.is_near(100 - one) for one in operands) or any(
+            self.is_near(100 * share)
+            for one in operands
+            for whole in operands
+            if whole and one != whole
+            for share in (one / whole, abs(one - whole) / whole, one / (one + whole))
+        )
 
 
 class Arithmetic:
     """The numbers of the latest evidence, ready to be combined."""
 
-    def __init__(self, record: EvidenceIndex) -> None:
-        self._evidence = record
+    def __init__(self, search: EvidenceSearch) -> None:
+        self._search, self._evidence = search, search.evidence
+        self._sound: dict[str, set[float]] = {}
+
+    def explain(self, figure: Figure, stated: list[float]) -> str | None:
+        """How a figure follows from the evidence. `stated` holds the supported figures just before it in the draft."""
+        known = self._amounts if figure.form is Form.MONEY else self._known
+        rounded = _Target(figure.value, _rounding(figure))
+        if rounded.is_in(known):
+            return "rounding"
+        if _is_converted(figure, rounded.tolerance, known):
+            return "a change of unit"
+        if figure.form is Form.NUMBER and figure.value in self._counts:
+            return "counting"
+        if figure.form is Form.PERCENT:
+            operands = [*stated[-_STATED_IN_RATIO:], *figure.later[:_LATER_IN_RATIO], *self._few]
+            return "a ratio" if rounded.is_percentage(operands) else None
+        later = [number for number in figure.later if number <= _LARGEST_QUANTITY or _holds(known, number, _EPSILON)]
+        target = rounded if figure.hedge is Hedge.ABOUT or figure.step != 1 else _Target(figure.value, _EXACT)
+        return "arithmetic" if self._is_derived(target, figure, stated + later) else None
+
+    def _is_derived(self, target: _Target, figure: Figure, near: list[float]) -> bool:
+        # An answer from sources alone retells them, unless its words say that it calculates.
+        retells = not self._evidence.steps
+        if retells and any(figure.text in span for span in _RANGE.findall(figure.sentence)):
+            return False
+        cued = _WORKED_OUT.search(figure.sentence) is not None
+        if retells and not cued:
+            return target.is_sum_or_difference(near, sorted(near)) or target.is_running_sum(near)
+        close = sorted({*near, *self._few})
+        return (
+            target.is_sum_or_difference(close, close)
+            or target.is_running_sum(near)
+            or target.is_in(self._totals)
+            or target.is_multiple(close)
+            or target.is_product(close)
+            or (cued and (self._is_beside_total(target, near) or self._is_within_group(target)))
+        )
+
+    def _is_beside_total(self, target: _Target, near: list[float]) -> bool:
+        """A stated figure added to a total of the evidence, or taken from it."""
+        latest, operands = near[-_STATED_BESIDE_TOTAL:], self._operands
+        if round(target.value * 100) % 100 == 0:
+            return target.is_sum_or_difference(latest, sorted(map(sum, self._small_groups)))
+        return target.is_sum_or_difference(latest, self._totals[:_TOTALS_WITH_CENTS]) or (
+            len(operands) <= _OPERANDS_WITH_CENTS
+            and target.is_sum_or_difference(near or operands[:_FIRST_OPERANDS], operands)
+        )
+
+    def _is_within_group(self, target: _Target) -> bool:
+        return any(
+            target.is_sum_or_difference(group, sorted(group))
+            or any(target.is_near(one * times) for one in (*group, sum(group)) for times in _QUANTITIES_IN_GROUP)
+            for group in self._groups[:_RECENT_GROUPS]
+            if len(group) <= _SMALL_GROUP
+        )
+
+    def was_worked_out(self, figure: Figure) -> bool:
+        """Whether an amount is the sum for the items named beside it, or an earlier message shows working that holds.
+
+        The earlier message only says which sum to try. Every operand must stand in the evidence.
+        """
+        return self._is_sum_of_named(figure) or any(
+            figure.text in text and figure.value in self._reworked(text) for text in self._evidence.narration
+        )
+
+    def _reworked(self, text: str) -> set[float]:
+        """The amounts of an earlier message that stand in the evidence or follow from it."""
+        if text not in self._sound:
+            sound: list[float] = []
+            for line in text[:_NARRATION_CHARS].splitlines():
+                for amount in _amounts_in(line):
+                    if self.explain(amount, sound[-STATED:]) or self._is_sum_of_named(amount):
+                        sound.append(amount.value)
+            self._sound[text] = set(sound)
+        return self._sound[text]
+
+    def _is_sum_of_named(self, figure: Figure) -> bool:
+        """The sum of one field over the records whose ids the sentence names: "SKU-12 and SKU-40 come to $290"."""
+        ids = set(_IDS.findall(figure.sentence))
+        if not 2 <= len(ids) <= _SMALL_GROUP:
+            return False
+        found: dict[str, dict[str, float]] = {}
+        for step in reversed(self._evidence.steps[-_RECENT_TEXTS:]):
+            if any(name in step.output for name in ids):
+                for name, record in _records_named(structure(step.output), ids):
+                    found[name] = record | found.get(name, {})
+        keys = set.intersection(*map(set, found.values())) if len(found) > 1 else set()
+        return any(abs(sum(record[key] for record in found.values()) - figure.value) < _HALF_CENT for key in keys)
+
+    @lazy
+    def _known(self) -> list[float]:
+        index = self._search.index
+        return sorted([*index(numbers.values_in).everything(), *index(numbers.spelled_in).everything()])
+
+    @lazy
+    def _amounts(self) -> list[float]:
+        index = self._search.index
+        return sorted([*index(numbers.untimed_in).everything(), *index(numbers.spelled_in).everything()])
 
     @lazy
     def _groups(self) -> list[tuple[float, ...]]:
-        texts = self._evidence.texts[-_RECENT_TEXTS:]
-        contents = (text.output if isinstance(text, Step) else text.text for text in reversed(texts))
-        return [group for content in contents for group in groups_in(content[:200_000])[:50]][:400]
+        texts = reversed(self._evidence.texts[-_RECENT_TEXTS:])
+        contents = ((text.output if isinstance(text, Step) else text.text)[:_TEXT_CHARS] for text in texts)
+        return [group for content in contents for group in numbers.groups_in(content)[:_GROUPS_OF_TEXT]][:_MAX_GROUPS]
+
+    @lazy
+    def _small_groups(self) -> list[tuple[float, ...]]:
+        return [group for group in self._groups if len(group) <= _SMALL_GROUP]
 
     @lazy
     def _operands(self) -> list[float]:
-        return sorted({value for group in self._groups for value in group[:200] if value})
+        return sorted({value for group in self._groups for value in group[:_OPERANDS_OF_GROUP] if value})
+
+    @lazy
+    def _few(self) -> list[float]:
+        return self._operands if len(self._operands) <= _FEW else []
 
     @lazy
     def _totals(self) -> list[float]:
         groups = [group for group in self._groups if len(group) > 1]
-        totals = {total for group in groups for total in sums_of(group)}
+        totals = {total for group in groups for total in _totals_of(group)}
         # Neighbouring columns of one table may be prices and quantities.
         totals |= {sum(map(mul, one, two)) for one, two in pairwise(groups) if len(one) == len(two)}
         return sorted(totals)
 
     @lazy
-    def _counts(self) -> set[float]:
-        """How many items the results list."""
-        counts = {float(len(group)) for group in self._groups}
+    def _counts(self) -> set[int]:
+        """How many items the results list, with or without a line of headings."""
+        counts = set(map(len, self._groups))
         for step in self._evidence.steps[-_RECENT_TEXTS:]:
-            data = structure(step.output)
+            data, breaks = structure(step.output), step.output.strip().count("\n")
             lists = [data, *(data.values() if isinstance(data, dict) else ())]
-            counts |= {float(len(item)) for item in lists if isinstance(item, list | dict)}
-            counts |= {float(step.output.strip().count("\n") + extra) for extra in (0, 1)}
+            counts |= {breaks, breaks + 1, *(len(item) for item in lists if isinstance(item, list | dict))}
         return counts
 
-    def explain(
-        self, figure: Figure, sentence: str, stated: list[float], later: list[float], known: list[float]
-    ) -> str:
-        """How a figure follows from the evidence, or nothing.
 
-        Args:
-            stated: The supported figures that the draft has just given. `later` are the others of this sentence.
-            known: Every number in the evidence, sorted.
-        """
-        value = figure.value
-        exact = figure.step / 2 + 1e-9
-        loose = (
-            max(exact, _roundness(figure) / 2, value * (0.05 if figure.rough == 1 else 0.15)) if figure.rough else exact
-        )
-        if nearest(known, value, loose) is not None:
-            return "rounding"
-        factors = _UNITS.get(figure.unit, ()) + ((0.01,) if figure.kind == "money" else ())
-        if any(
-            nearest(known, value / factor, (0 if factor == 0.01 else loose) / factor + 1e-6) is not None
-            for factor in factors
-        ):
-            return "a change of unit"
-        if figure.unit[:1] == "°" or figure.unit in ("degrees", "f", "c"):
-            slack = 2.5 if value > 100 else 0.6
-            if any(
-                nearest(known, *other) is not None
-                for other in ((value * 1.8 + 32, slack * 1.8), ((value - 32) / 1.8, slack))
-            ):
-                return "a change of unit"
-        if figure.kind == "number" and value in self._counts:
-            return "counting"
-        near = stated + [number for number in later[:_FEW] if nearest(known, number, 1e-9) is not None or number <= 10]
-        operands = self._operands
-        few = operands if len(operands) <= _FEW else []
-        if figure.kind == "percent":
-            return "a ratio" if _is_ratio(value, loose, [*stated[-6:], *later[:4], *few]) else ""
-        # The ends of a range that retells a source are quoted, not worked out.
-        if not self._evidence.steps and any(figure.text in span for span in _RANGE.findall(sentence)):
-            return ""
-        tolerance = loose if figure.rough == 1 or figure.step != 1 else 1e-6
-        cued = _WORKED_OUT.search(sentence) is not None
-        return "arithmetic" if self._derives(value, tolerance, near, few, cued, figure) else ""
-
-    def _derives(
-        self, value: float, tolerance: float, near: list[float], few: list[float], cued: bool, figure: Figure
-    ) -> bool:
-        if not cued and not self._evidence.steps:
-            few = []
-        close = sorted({*near, *few})
-        if paired(value, tolerance, close, close):
-            return True
-        runs = [
-            sum(near[start:end])
-            for start in range(len(near))
-            for end in range(start + 2, min(len(near), start + 8) + 1)
-        ]
-        if any(abs(total - value) <= tolerance for total in runs):
-            return True
-        if not self._evidence.steps and not cued:
-            return False
-        if nearest(self._totals, value, tolerance) is not None:
-            return True
-        if any(
-            nearest(close, other, tolerance / 2) is not None
-            for times in range(2, 7)
-            for other in (value / times, value * times)
-        ):
-            return True
-        for one in close:
-            # A product, a quotient, or a percentage taken, added or taken off.
-            others = (value / one, one / value, 100 * value / one, abs(100 * value / one - 100)) if one else ()
-            if any(
-                other > 1 and (found := nearest(close, other, other * tolerance / value + 1e-9)) is not None and found
-                for other in others
-            ):
-                return True
-        if not cued:
-            return False
-        # Cents make a chance match a hundred times less likely, which pays for a wider search.
-        cents = round(value * 100) % 100 != 0
-        if paired(value, tolerance, near[-4:], self._totals[:2000] if cents else self._sums):
-            return True
-        operands = self._operands
-        if cents and len(operands) <= 150 and paired(value, tolerance, near or operands[:60], operands):
-            return True
-        return any(
-            paired(value, tolerance, group, sorted(group))
-            or any(abs(one * times - value) <= tolerance for one in (*group, sum(group)) for times in (2, 3, 4))
-            for group in self._groups[:60]
-            if len(group) <= 6
-        )
-
-    @lazy
-    def _sums(self) -> list[float]:
-        return sorted({sum(group) for group in self._groups if len(group) <= 6})
+def _holds(ordered: Sequence[float], value: float, tolerance: float) -> bool:
+    """Whether a sorted list has a member within a tolerance of a value."""
+    at = bisect_left(ordered, value - tolerance)
+    return at < len(ordered) and ordered[at] <= value + tolerance
 
 
-def is_price_of_named(value: float, line: str, record: EvidenceIndex) -> bool:
-    """Whether a value is the sum of one field over the records whose ids a line names: "HAT069 + HAT258: $290"."""
-    ids = set(_IDS.findall(line))
-    if not 2 <= len(ids) <= 6:
-        return False
-    found: dict[str, dict[str, float]] = {}
-    for step in record.steps[: -_RECENT_TEXTS - 1 : -1]:
-        stack = [structure(step.output)] if any(id in step.output for id in ids) else []
-        while stack:
-            item = stack.pop()
-            values = list(item.values()) if isinstance(item, dict) else item if isinstance(item, list) else []
-            named = [one for one in values if isinstance(one, str) and one in ids]
-            if len(named) == 1 and isinstance(item, dict):
-                prices = {
-                    key: number for key, number in fields(item) if type(number) in (int, float) and abs(number) < 1e15
-                }
-                found[named[0]] = prices | found.get(named[0], {})
-            stack += [one for one in values if isinstance(one, dict | list)]
-    keys = set.intersection(*map(set, found.values())) if len(found) > 1 else set()
-    return any(abs(sum(prices[key] for prices in found.values()) - value) < 0.005 for key in keys)
-
-
-def _roundness(figure: Figure) -> float:
-    """The size of the last digit that is not a trailing zero."""
-    step = figure.step
-    while figure.value and step < figure.value and figure.value % (step * 10) == 0:
+def _rounding(figure: Figure) -> float:
+    """How far the true value may lie from a figure. The trailing zeros of "about 3,000" are no digits."""
+    value, step = figure.value, figure.step
+    if not figure.hedge:
+        return step / 2 + _EPSILON
+    while step < value and value % (step * 10) == 0:
         step *= 10
-    return step if step * 10 <= figure.value else step / 5
+    return max(figure.step / 2 + _EPSILON, step / (2 if step * 10 <= value else 10), value * _SLACK[figure.hedge])
 
 
-def _is_ratio(percent: float, tolerance: float, operands: list[float]) -> bool:
-    for one in operands:
-        if abs(100 - one - percent) <= tolerance:
-            return True
-        for whole in operands:
-            shares = (one / whole, abs(one - whole) / whole, one / (one + whole)) if whole else ()
-            if one != whole and any(abs(100 * share - percent) <= tolerance for share in shares):
-                return True
-    return False
+def _is_converted(figure: Figure, tolerance: float, known: Sequence[float]) -> bool:
+    value = figure.value
+    if figure.form is Form.MONEY and _holds(known, value * 100, _EXACT):
+        return True
+    if figure.unit in _TEMPERATURES:
+        slack = _OVEN_SLACK if value > _OVEN else _DEGREE_SLACK
+        return _holds(known, value * 1.8 + 32, slack * 1.8) or _holds(known, (value - 32) / 1.8, slack)
+    return any(_holds(known, value / factor, tolerance / factor + _EXACT) for factor in _FACTORS.get(figure.unit, ()))
+
+
+def _totals_of(group: Sequence[float]) -> Iterator[float]:
+    """The total and the mean of a group and, if it is small, the sums of its parts."""
+    yield sum(group)
+    yield sum(group) / len(group)
+    if len(group) <= _SMALL_GROUP:
+        for size in range(2, len(group)):
+            yield from map(sum, combinations(group, size))
+
+
+def _amounts_in(line: str) -> Iterator[Figure]:
+    values = [float(digits.replace(",", "")) for digits in _AMOUNTS.findall(line)][:_FEW]
+    for at, value in enumerate(values, 1):
+        if value:
+            step = 1 if value.is_integer() else 0.01
+            yield Figure(Form.MONEY.rule, 0, 0, "", Form.MONEY, value, step, sentence=line, later=tuple(values[at:]))
+
+
+def _records_named(data: Any, ids: set[str]) -> Iterator[tuple[str, dict[str, float]]]:
+    """The numbers of each record in nested data that holds exactly one of the ids."""
+    stack = [data]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, list):
+            stack += item
+        elif isinstance(item, dict):
+            stack += item.values()
+            named = [value for value in item.values() if isinstance(value, str) and value in ids]
+            if len(named) == 1:
+                amounts = ((key, value) for key, value in fields(item) if type(value) in (int, float))
+                yield named[0], {key: value for key, value in amounts if abs(value) < numbers.LARGEST}

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import Sentence
-from sayso.gate._english.words import wordset
+from sayso.gate._english.sentences import Piece
+from sayso.gate._kinds.base import Statement
+from sayso.gate._kinds.figure.statement import MONTH, SCALES, WORDS, Figure, Form, Hedge, any_of
 
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-MONTH = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
-    r"|Nov(?:ember)?|Dec(?:ember)?)"
-)
-SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "b": 1e9, "bn": 1e9, "billion": 1e9, "trillion": 1e12}
-
+_ANY_FIGURE = pattern(r'[\d"“@]|://')
 _FIGURE = pattern(
     rf"""(?x)(?P<url>https?://[^\s<>()\[\]`"'*|]{{1,500}})
     |(?P<quote>"[^"]{{1,400}}"|“[^“”]{{1,400}}”)
@@ -36,97 +31,121 @@ _FIGURE = pattern(
 _HASH = pattern(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,64}")
 # Beside a word for committing, a hash may be all digits, or have the commit's subject after it.
 _COMMIT = pattern(r"(?:[\da-f]{7,40}\.\.\.?)?((?=[a-f]*\d)[\da-f]{7,40})(?= |$)")
-_COMMITTING = wordset("commit commits committed pushed force-pushed amended")
+_LISTED_COMMIT = pattern(r"[0-9a-f]{7,40} ")
 _ID = pattern(
     r"#\d{2,}|#?(?=(?:.*\d){2})(?=.*[A-Z])[A-Z\d][A-Z\d_-]{4,}|[a-z]{2,12}_(?=(?:.*\d){3})\w{4,}|(?:1-)?\d{3}-\d{3}-\d{4}"
 )
 _UUID = pattern(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
-_STANDARD = pattern(r"(?:UTF|ISO|SHA|RFC|AES|RSA|HTTP|TLS|COVID|IPV|ES|MD|GPT|X|ARM|AMD|BASE|INT|UINT|FLOAT)[-_]?\d")
+_STANDARD = pattern(rf"(?:{any_of('standards')})[-_]?\d")
 _UNIT = pattern(r"\s?(%|°\s?[CF]?|[$€£]|[A-Za-z]{1,12})|[-‑]([a-z]{1,12})")
-_ROUGH = pattern(
-    r"(?i)(?:(about|around|roughly|approximately|approx\.|nearly|almost|some|close to|~|≈)"
-    r"|(over|more than|above|at least|under|less than|below|up to))[\s*]*$"
-)
-_LABEL = pattern(r"(?i)(?:\b(?:step|option|passage|source|document|part|item|phase|point|no\.)s?\s|\[)$")
+_HEDGE = pattern(rf"(?i)(?:({any_of('about')})|{any_of('bounds')})[\s*]*$")
+_LABEL = pattern(rf"(?i)(?:\b(?:{any_of('labels')})s?\s|\[)$")
 _LAST_DIGITS = pattern(r"(?:ending|ends)(?: in| with)?[\s*]+$")
-_SUPPOSING = wordset("if unless suppose imagine assuming example e.g instance")
-_SAYING = wordset(
-    "said says say states stated wrote writes reads read quote quoted according told notes noted described "
-    "describes called calling stating saying added commented mentions mentioned"
-)
-_CURRENCIES = wordset("$ € £ usd eur gbp dollars euros pounds")
+
+_SUPPOSING, _EXAMPLES, _SAYING = WORDS["supposing"], WORDS["examples"], WORDS["saying"]
+_COMMITTING, _COMMITS_HEADING = WORDS["committing"], WORDS["commits_heading"]
+_CURRENCIES, _TEXT_LENGTHS = WORDS["currencies"], WORDS["text_lengths"]
+_FORMS = {"email": Form.ID, "date": Form.DATE, "time": Form.TIME}
+
+_OPENING_WORDS = 3
+_LEAD_CHARS = 18
+_LONGEST_ID = 80
+_LATER_FIGURES = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Figure:
-    """Something exact in a draft. Offsets count from the start of the draft.
+class FigureFinder:
+    """Finds the figures of one draft, in order."""
 
-    Attributes:
-        kind: number, money, percent, date, time, id, hash, url or quote.
-        step: The size of the last digit written, which says how far rounding may reach.
-        rough: 1 after "about" and the like, 2 after "more than" and the like.
-    """
+    def __init__(self) -> None:
+        self._commits_follow = False
 
-    kind: str
-    start: int
-    end: int
-    text: str
-    value: float = 0.0
-    step: float = 1.0
-    unit: str = ""
-    rough: int = 0
+    def in_sentence(self, sentence: Sentence, found: Sequence[Statement]) -> list[Figure]:
+        """The figures that a sentence states. `found` holds its claims of other kinds."""
+        self._commits_follow = sentence.words[-1] == ":" and (
+            _COMMITS_HEADING.issuperset(sentence.words)
+            or any(one.rule in ("commit_made", "push_made") for one in found)
+        )
+        if not _ANY_FIGURE.search(sentence.text, sentence.body):
+            return []
+        figures = [figure for figure in _scan(sentence) if figure.form is Form.MONEY or not sentence.planned]
+        for at, figure in enumerate(figures, 1):
+            figure.sentence = sentence.text
+            figure.later = tuple(other.value for other in figures[at : at + _LATER_FIGURES] if other.value)
+        return figures
+
+    def in_list_of_commits(self, piece: Piece) -> list[Figure]:
+        """The hash that opens a line of the block after "Committed:", which is a report and not code."""
+        if piece.prose.strip():
+            self._commits_follow = False
+        commit = _LISTED_COMMIT.match(piece.text) if self._commits_follow and piece.opens_line else None
+        return list(_scan(Sentence(commit[0], piece.start, listed=False))) if commit else []
 
 
-def find(sentence: Sentence) -> Iterator[Figure]:
-    """The figures that a sentence states."""
-    if sentence.asks(0) or not _SUPPOSING.isdisjoint(sentence.words[:3]):
+def _scan(sentence: Sentence) -> Iterator[Figure]:
+    words = sentence.words
+    if sentence.asks(0) or not _SUPPOSING.isdisjoint(words[:_OPENING_WORDS]):
         return
     text = sentence.text.replace("‑", "-")
-    stop = next((sentence.spans[at][0] for at, word in enumerate(sentence.words) if word in ("e.g", "example")), None)
-    for match in _FIGURE.finditer(text, sentence.body, stop or len(text)):
-        group, written = match.lastgroup or "", match[0]
+    stop = next((sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES), len(text))
+    for match in _FIGURE.finditer(text, sentence.body, stop):
         start = sentence.start + match.start()
-        if group in ("number", "scale"):
-            figure = _number(text, match, start)
-            before = text[max(0, match.start() - 16) : match.start()]
-            if _LAST_DIGITS.search(before) and written.isdigit():
-                yield Figure("id", start, figure.end, written)
-            elif not _LABEL.search(before) and figure.unit not in ("word", "words", "sentences"):
-                yield figure
-            continue
-        if group == "code":
-            group, written, start = "id", written[1:-1], start + 1
-            if not _COMMITTING.isdisjoint(sentence.words) and (commit := _COMMIT.match(written)):
-                group, written, start = "hash", commit[1], start + commit.start(1)
-        if group == "id":
-            group = _kind_of_id(written)
-        elif group == "url":
-            written = written.rstrip(".,;:!?")
-        elif group == "quote" and (written.count(" ") < 2 or _SAYING.isdisjoint(sentence.words)):
-            continue
-        if group:
-            yield Figure("id" if group == "email" else group, start, start + len(written), written)
+        if figure := _number(match, start) if match["number"] else _other(match, start, words):
+            yield figure
 
 
-def _kind_of_id(word: str) -> str:
-    if word.isalpha() or len(word) > 80:
-        return ""
+def _other(match: re.Match[str], start: int, words: list[str]) -> Figure | None:
+    written = match[0]
+    if match["url"]:
+        return Figure.at(start, written.rstrip(".,;:!?"), Form.URL)
+    if match["quote"]:
+        attributed = written.count(" ") >= 2 and not _SAYING.isdisjoint(words)
+        return Figure.at(start, written, Form.QUOTE) if attributed else None
+    if match["code"]:
+        written, start = written[1:-1], start + 1
+        if not _COMMITTING.isdisjoint(words) and (commit := _COMMIT.match(written)):
+            return Figure.at(start + commit.start(1), commit[1], Form.HASH)
+    form = _FORMS.get(match.lastgroup or "") or _form_of_id(written)
+    return Figure.at(start, written, form) if form else None
+
+
+def _form_of_id(word: str) -> Form | None:
+    if word.isalpha() or len(word) > _LONGEST_ID:
+        return None
     if _HASH.fullmatch(word):
-        return "hash"
-    return "id" if (_ID.fullmatch(word) and not _STANDARD.match(word)) or _UUID.fullmatch(word) else ""
+        return Form.HASH
+    return Form.ID if (_ID.fullmatch(word) and not _STANDARD.match(word)) or _UUID.fullmatch(word) else None
 
 
-def _number(text: str, match: re.Match[str], start: int) -> Figure:
-    digits = match["number"].replace("\u202f", "").replace("\u00a0", "")
+def _number(match: re.Match[str], start: int) -> Figure | None:
+    text, written = match.string, match[0]
+    lead = text[max(0, match.start() - _LEAD_CHARS) : match.start()]
+    if written.isdigit() and _LAST_DIGITS.search(lead):
+        return Figure.at(start, written, Form.ID)
+    after = _UNIT.match(text, match.end())
+    unit = (after[1] or after[2]).lower().replace(" ", "") if after else ""
+    if _LABEL.search(lead) or unit in _TEXT_LENGTHS:
+        return None
+    figure = Figure.at(start, written, _form_of_number(match["sign"], unit))
+    figure.end += text.startswith("%", match.end())
+    figure.value, figure.step = _value_and_step(match["number"], match["scale"])
+    figure.unit = unit
+    if hedge := _HEDGE.search(lead):
+        figure.hedge = Hedge.ABOUT if hedge[1] else Hedge.BOUND
+    elif text.startswith("+", match.end()):
+        figure.hedge = Hedge.BOUND
+    return figure
+
+
+def _form_of_number(sign: str | None, unit: str) -> Form:
+    if sign or unit in _CURRENCIES:
+        return Form.MONEY
+    return Form.PERCENT if unit in ("%", "percent") else Form.NUMBER
+
+
+def _value_and_step(digits: str, scale_word: str | None) -> tuple[float, float]:
+    digits = digits.replace("\u202f", "").replace("\u00a0", "")
     if "," in digits[-3:]:
         digits = digits.replace(".", "").replace(",", ".")
     digits = digits.replace(",", "")
-    scale = SCALES[match["scale"].strip().lower()] if match["scale"] else 1.0
-    after = _UNIT.match(text, match.end())
-    unit = (after[1] or after[2]).lower() if after else ""
-    kind = "money" if match["sign"] or unit in _CURRENCIES else "percent" if unit in ("%", "percent") else "number"
-    hedge = _ROUGH.search(text, max(0, match.start() - 18), match.start())
-    rough = (hedge.lastindex or 0) if hedge else 2 * text.startswith("+", match.end())
-    step = scale / 10 ** len(digits.partition(".")[2])
-    end = start + len(match[0]) + text.startswith("%", match.end())
-    return Figure(kind, start, end, match[0], float(digits) * scale, step, unit, rough)
+    scale = SCALES[scale_word.strip().lower()] if scale_word else 1.0
+    return float(digits) * scale, scale / 10 ** len(digits.partition(".")[2])

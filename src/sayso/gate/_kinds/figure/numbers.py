@@ -1,28 +1,25 @@
-"""An index of the numbers in the evidence, and the arithmetic that may be done with them."""
+"""Read the numbers of a text of the evidence."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
 from string import ascii_lowercase
 from typing import Any
 
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._english.words import NUMBER_WORDS
 from sayso.gate._evidence import outcome
-from sayso.gate._kinds.figure.find import SCALES
+from sayso.gate._kinds.figure.statement import SCALES, WORDS
+
+LARGEST = 1e15
+_LONGEST_NUMBER = 40
+_PROSE_CHARS = 20_000
 
 _KEEP = bytes(byte if chr(byte) in "0123456789.," else 32 for byte in range(256))
 _GROUPED = re.compile(rb"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _EUROPEAN = re.compile(rb"\d{1,3}(?:\.\d{3})*,\d\d?|\d{1,3}(?:\.\d{3})+")
-_TENS = {
-    word: 10 * n
-    for n, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
-}
-_WORDS = NUMBER_WORDS | _TENS | {"dozen": 12, "hundred": 100, "thousand": 1000, "half": 50, "quarter": 25, "a": 1}
+_WORDS = NUMBER_WORDS | {word: int(value) for word, value in WORDS.rows_by_word("spelled").items()} | {"a": 1}
 _SPELLED = pattern(
     rf"\b(?:({'|'.join(word for word in _WORDS if word != 'a')}|a(?= (?:hundred|thousand|million|billion)))"
     rf"(?:[- ]({'|'.join(list(NUMBER_WORDS)[:9])}))?\b"
@@ -47,7 +44,7 @@ def values_in(text: str) -> frozenset[float]:
     """Every number that a text writes in digits, however it is formatted."""
     values: set[float] = set()
     for token in set(text.encode("ascii", "replace").translate(_KEEP).split()):
-        if len(token) > 40:
+        if len(token) > _LONGEST_NUMBER:
             continue
         if token.isdigit():
             values.add(float(token))
@@ -88,7 +85,7 @@ def groups_in(text: str) -> tuple[tuple[float, ...], ...]:
     """Numbers that belong together: those under one key of a record, or else those of one short text."""
     data = outcome.structure(text) if text[:1] in "{[" else None
     if data is None:
-        found = _AMOUNT.findall(text[:20_000])
+        found = _AMOUNT.findall(text[:_PROSE_CHARS])
         money = [float(signed.replace(",", "")) for signed, _ in found if signed]
         plain = [float(bare.replace(",", "")) for _, bare in found if bare]
         return tuple(tuple(group) for group in (money, plain) if group)
@@ -105,30 +102,4 @@ def _as_number(key: str, value: Any) -> float | None:
         return abs(float(value.replace("$", "").replace(",", ""))) if is_amount else None
     if isinstance(value, bool) or not isinstance(value, int | float) or key.lower().endswith("id"):
         return None
-    return abs(float(value)) if abs(value) < 1e15 else None
-
-
-def nearest(ordered: Sequence[float], value: float, tolerance: float) -> float | None:
-    """A member of a sorted list that lies within a tolerance of a value."""
-    at = bisect_left(ordered, value - tolerance)
-    return ordered[at] if at < len(ordered) and ordered[at] <= value + tolerance else None
-
-
-def sums_of(group: Sequence[float]) -> Iterator[float]:
-    """The total and the mean of a group and, if it is small, the sums of its parts."""
-    yield sum(group)
-    yield sum(group) / len(group)
-    if len(group) <= 6:
-        for size in range(2, len(group)):
-            yield from map(sum, combinations(group, size))
-
-
-def paired(value: float, tolerance: float, left: Iterable[float], right: Sequence[float]) -> bool:
-    """Whether a value is the sum or the difference of one number from each side. `right` is sorted."""
-    return any(
-        nearest(right, other, tolerance) is not None
-        for one in left
-        if one
-        for other in (abs(value - one), value + one)
-        if other
-    )
+    return abs(float(value)) if abs(value) < LARGEST else None

@@ -1,0 +1,102 @@
+"""Weigh what must be copied and cannot be worked out: ids, hashes, URLs and quotations."""
+
+from __future__ import annotations
+
+from sayso.gate._cache import by_content, pattern
+from sayso.gate._evidence.index import Step
+from sayso.gate._kinds.figure.search import EvidenceSearch
+from sayso.gate._kinds.figure.statement import WORDS, Figure, Form
+from sayso.gate._verdict import Ruling
+
+# Each plain search reads all the evidence. Later ids of a draft are looked up in an index of words.
+_MAX_SEARCHES = 50
+# The arguments of earlier calls than these are not searched.
+_STEPS_WITH_ARGUMENTS = 60
+# In a coding run an id is no finding whether it is found or not, so the search for it is short.
+_CODING_TEXTS = 20
+_SHORT_HASH, _LONG_HASH = 7, 13
+_QUOTE_OPENING = 20
+
+_TOKENS = pattern(r"[^\W_]+")
+_URL_TRIMMINGS = pattern(r"^https?://(?:www\.)?|#.*|/$")
+_NUMBERED_PAGE = pattern(r"/[^/]*\d\d|/\d")
+_OMISSION = pattern(r"\.{3}|…|\[[^\]]*\]")
+_SLIGHT = WORDS["slight"]
+
+
+@by_content
+def _tokens_in(text: str) -> frozenset[str]:
+    return frozenset(_TOKENS.findall(text.lower()))
+
+
+@by_content
+def _phrases_in(text: str) -> frozenset[int]:
+    """Each run of three words, less the slips that leave a quotation honest: an apostrophe or an article."""
+    text = text.replace("\\n", " ").replace("'", "").replace("’", "").casefold()
+    words = [word for word in _TOKENS.findall(text) if word not in _SLIGHT]
+    return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)))
+
+
+def weigh_quotation(figure: Figure, search: EvidenceSearch) -> Ruling | None:
+    """The ruling on words in quotation marks."""
+    index = search.index(_phrases_in)
+    holders = [index.get(phrase) for part in _OMISSION.split(figure.text) for phrase in sorted(_phrases_in(part))]
+    if not holders:
+        return None
+    if holders[0] and all(holders):
+        return search.supported(holders[0], figure.text[1:_QUOTE_OPENING])
+    return search.missing("These words are not in the evidence.")
+
+
+class IdWeigher:
+    """Weighs the ids, hashes and URLs of one draft."""
+
+    def __init__(self, search: EvidenceSearch) -> None:
+        self._search = search
+        self._searches = 0
+
+    def weigh(self, figure: Figure) -> Ruling | None:
+        """The ruling on an id, a hash or a URL."""
+        form = figure.form
+        needle = _URL_TRIMMINGS.sub("", figure.text) if form is Form.URL else figure.text.lstrip("#")
+        ruling = self._find(needle, form)
+        if not ruling and form is Form.HASH and len(needle) >= _LONG_HASH:
+            ruling = self._find(needle[:_SHORT_HASH], form)
+        if ruling or self._may_be_known(needle, form):
+            return ruling
+        return Ruling("unsupported", f"This {form.noun} is not in the evidence.")
+
+    def _may_be_known(self, needle: str, form: Form) -> bool:
+        """Whether it may be general knowledge: a name in code, or a link to a manual and not to a numbered page."""
+        search = self._search
+        if form is Form.URL:
+            return not _NUMBERED_PAGE.search(needle) and (search.is_coding_run or not search.looked_up)
+        return form is Form.ID and search.is_coding_run
+
+    def _find(self, needle: str, form: Form) -> Ruling | None:
+        self._searches += 1
+        if self._searches > _MAX_SEARCHES:
+            return self._by_parts(needle)
+        if ruling := self._as_written(needle, form):
+            return ruling
+        return None if form is Form.URL or self._search.is_coding_run else self._by_parts(needle)
+
+    def _as_written(self, needle: str, form: Form) -> Ruling | None:
+        evidence = self._search.evidence
+        texts = evidence.texts[-_CODING_TEXTS:] if form is Form.ID and self._search.is_coding_run else evidence.texts
+        recent = len(evidence.steps) - _STEPS_WITH_ARGUMENTS
+        spellings = dict.fromkeys((needle, needle.lower()))
+        for text in reversed(texts):
+            raw = text.result.content if isinstance(text, Step) and text.index < recent else text.text
+            for spelling in spellings:
+                if spelling in raw and spelling in text.text:
+                    return self._search.supported(text, spelling)
+        return None
+
+    def _by_parts(self, needle: str) -> Ruling | None:
+        """The same id may be written with other punctuation."""
+        parts = _TOKENS.findall(needle.lower())
+        index = self._search.index(_tokens_in)
+        holders = [index.get(part) for part in parts]
+        holder = index.get("".join(parts)) or (holders[-1] if holders and all(holders) else None)
+        return self._search.supported(holder, needle, parts[-1]) if holder else None

@@ -1,0 +1,96 @@
+"""Look things up in the text of the evidence, which is parsed only as far as it must be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Generic, TypeVar
+
+from sayso.gate._cache import lazy
+from sayso.gate._evidence.index import EvidenceIndex, Step, Text
+from sayso.gate._evidence.outcome import line_at
+from sayso.gate._verdict import Ruling
+
+_K = TypeVar("_K", bound=Hashable)
+
+# Numbers, dates and quotations are looked for in this many of the latest characters of tool results.
+REACH_CHARS = 1_000_000
+# In a coding run, results are source code that is long and seldom quoted for its figures.
+_CODING_REACH_CHARS = 100_000
+_CODING_STEPS = 30
+# Each pointer costs a search, so a draft of thousands of figures gets them for the first ones only.
+_MAX_POINTERS = 200
+
+
+class ParsedTexts(Generic[_K]):
+    """What one parser finds in the evidence. Texts are parsed newest first, and only until the key turns up."""
+
+    def __init__(self, evidence: EvidenceIndex, parse: Callable[[str], Iterable[_K]], reach: int) -> None:
+        self._evidence, self._parse, self._reach = evidence, parse, reach
+        self._known = 0
+        self._unread: list[Text | Step] = []
+        self._found: dict[_K, Text | Step] = {}
+
+    def get(self, key: _K) -> Text | Step | None:
+        """A text that holds the key."""
+        self._catch_up()
+        while key not in self._found and self._unread:
+            self._read_one()
+        return self._found.get(key)
+
+    def everything(self) -> Collection[_K]:
+        """Every key."""
+        self._catch_up()
+        while self._unread:
+            self._read_one()
+        return self._found.keys()
+
+    def _catch_up(self) -> None:
+        if self._known < len(self._evidence.texts):
+            self._unread += self._evidence.within(self._reach, self._known)
+            self._known = len(self._evidence.texts)
+
+    def _read_one(self) -> None:
+        text = self._unread.pop()
+        self._found.update(dict.fromkeys(self._parse(text.text), text))
+
+
+class EvidenceSearch:
+    """The evidence, as the figures of one draft are looked for in it."""
+
+    def __init__(self, evidence: EvidenceIndex) -> None:
+        self.evidence = evidence
+        self._pointers = 0
+
+    @lazy
+    def is_coding_run(self) -> bool:
+        """Whether this is work on files, where counts and sizes are the assistant's own tallies of what it saw."""
+        return any(
+            step.purpose.kind in ("shell", "edit") or "file_path" in step.call.arguments
+            for step in self.evidence.steps[-_CODING_STEPS:]
+        )
+
+    @lazy
+    def looked_up(self) -> bool:
+        """Whether anything was retrieved for this answer. If not, a figure may well be general knowledge."""
+        return bool(self.evidence.sources) or self.evidence.steps[-1].turn == self.evidence.turn
+
+    def index(self, parse: Callable[[str], Iterable[_K]]) -> ParsedTexts[_K]:
+        """What a parser finds. It is kept with the evidence, for the next draft."""
+        indexes = self.evidence.indexes
+        if parse not in indexes:
+            reach = _CODING_REACH_CHARS if self.is_coding_run else REACH_CHARS
+            indexes[parse] = ParsedTexts(self.evidence, parse, reach)
+        index: ParsedTexts[_K] = indexes[parse]
+        return index
+
+    def supported(self, holder: Text | Step, *spellings: str) -> Ruling:
+        """The ruling on a figure that a text holds. It points at the first of the spellings that the text has."""
+        self._pointers += 1
+        if self._pointers > _MAX_POINTERS:
+            return Ruling("supported", "It stands in the evidence.")
+        at = next((at for spelling in spellings if (at := holder.text.find(spelling)) >= 0), 0)
+        return Ruling("supported", "It stands in the evidence.", holder.pointer(line_at(holder.text, at)))
+
+    def missing(self, why: str) -> Ruling:
+        """The ruling on a figure that no index holds."""
+        return Ruling("unsupported", why)
