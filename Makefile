@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format services test-lowest test-installs bench docs
+.PHONY: demo test lint format services test-lowest test-debian test-installs bench docs
 
 demo: .venv-demo/ready  ## Run the demo. For a real model: make demo ARGS="--model ollama:qwen3"
 	@.venv-demo/bin/python examples/demo.py $(ARGS)
@@ -26,6 +26,9 @@ services: .venv/ready  ## Install Ollama, PostgreSQL, Chromium and the small tes
 
 test-lowest: .venv/ready  ## Run the adapter tests on the lowest versions that pyproject.toml allows.
 	.ci/lowest
+
+test-debian: .venv/ready  ## Run the tests of the code that reads text on Debian's own Python.
+	.ci/debian $(ARGS)
 
 test-installs: .venv/ready  ## Install the built package in clean environments, and run each extra's main job.
 	$(BIN)/python -m pytest -q tests/installs/check_installs.py $(ARGS)

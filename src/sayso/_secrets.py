@@ -9,8 +9,8 @@ MASK = "[secret]"
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     # The body is taken by its shape, so that a key pasted without its last line does not swallow the text after it.
-    r"(?:(?:\s|\\[nr])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+))*+"
-    r"(?:(?:\s|\\[nr]|[A-Za-z0-9+/=.]){0,200}+-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----)?"
+    r"(?>(?:(?>(?:\s|\\[nr])*)(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+))*)"
+    r"(?:(?>(?:\s|\\[nr]|[A-Za-z0-9+/=.]){0,200})-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 
 _SHORTEST_TOKEN = 15
@@ -60,8 +60,8 @@ _ASSIGNMENT = re.compile(
 _REFERENCE = re.compile(
     r"""\$[{(] | \$[A-Z_][A-Z_0-9]*+$ | [<{\[*%(=] | ~/
       | \$?(?:[a-z]++_)?(?:password|passwd|pwd|token)$
-      | \.{0,2}/[a-z.]+/ | https?:// | [\w.]++[(\[] | [A-Za-z_]++(?:\.[A-Za-z_]\w*+)++$
-      | [A-Z]++(?:_[A-Z]++)++$
+      | \.{0,2}/[a-z.]+/ | https?:// | [\w.]++[(\[] | [A-Za-z_]++(?>(?:\.[A-Za-z_]\w*+)+)$
+      | [A-Z]++(?>(?:_[A-Z]++)+)$
       | (?i:none|null|true|false|undefined|str|string|bytes|required|optional|pass|wrong|missing|invalid)\W*+$""",
     re.VERBOSE,
 )

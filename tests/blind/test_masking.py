@@ -67,7 +67,7 @@ def test_any_span_maps_to_the_text_that_it_came_from(text, data):
     masked = mask(text, ["Zoe", "Li Wu", "李"])
     assert masked.original_span(0, len(masked.text)) == (0, len(text))
     assert masked.text.count("\n") == text.count("\n")
-    assert not re.search(r"\bzo[eë]\b(?!\u0301)|李", masked.text, re.IGNORECASE)
+    assert not re.search(r"(?<!\u0301)\bzo[eë]\b(?!\u0301)|李", masked.text, re.IGNORECASE)
     start = data.draw(st.integers(0, len(masked.text)))
     end = data.draw(st.integers(start, len(masked.text)))
     first, last = masked.original_span(start, end)

@@ -157,9 +157,9 @@ def _fold(word: str) -> str:
 def _words() -> re.Pattern[str]:
     """A run of letters, a run of digits, or one sign. Built on first use, because `re` has no class for accents."""
     marks = "".join(chr(code) for code in range(0x300, 0x3100) if unicodedata.category(chr(code))[0] == "M")
-    letter = rf"[^\W\d_ʼ{_UNSPACED}]"
+    letters = rf"^\W\d_ʼ{_UNSPACED}"
     return re.compile(
         # A terminal's colour code ends in a letter, which would otherwise become part of the next word.
         r"\x1b\[[0-9;]{0,40}m|"
-        rf"{letter}(?:{letter}++|[{marks}]++|[{_INVISIBLE}]++(?={letter}))*+|\d++|[^\s{_JOINERS}{_INVISIBLE}]"
+        rf"[{letters}](?>(?:[{letters}]++|[{marks}]++|[{_INVISIBLE}]++(?=[{letters}]))*)|\d++|[^\s{_JOINERS}{_INVISIBLE}]"
     )

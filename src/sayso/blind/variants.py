@@ -45,7 +45,7 @@ _LABEL = re.compile(r"""(?<![^\W_])(?<!non-)(?:disclosure|exposure)[*_"'`\]]{0,3
 _VALUE = re.compile(
     # The value may stand on a later line, unless that line has a label of its own.
     r"(?:[*_]{1,3}(?=\s))?[ \t]*+(?:\r?\n\s*+(?![*\w ]{1,30}:))?"
-    r'(?:"((?:[^"\\\n]++|\\.)*+)"(?=[ \t]*+(?:[,}\r\n]|\Z))|([^\r\n]*+))'
+    r'(?:"((?>(?:[^"\\\n]++|\\.)*))"(?=[ \t]*+(?:[,}\r\n]|\Z))|([^\r\n]*+))'
 )
 
 

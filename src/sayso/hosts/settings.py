@@ -17,7 +17,7 @@ from sayso._files import MAX_TEXT_BYTES, decode, sniff_encoding
 from sayso.errors import InputError
 
 _INDENT = re.compile(r'\n([ \t]+)"')
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{}\n]')
+_TOKEN = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"|[\[\]{}\n]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

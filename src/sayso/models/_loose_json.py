@@ -12,10 +12,10 @@ from sayso.models.errors import BadReplyError
 
 MAX_DEPTH = 64
 
-_GAP = re.compile(r"(?:\s++|(?://|#)[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?)*+")
+_GAP = re.compile(r"(?>(?:\s++|(?://|#)[^\n]*+|/\*(?>(?:[^*]++|\*(?!/))*)(?:\*/)?)*)")
 _CLOSING_QUOTES = {'"': '"', "'": "'", "“": "”"}
 _STRINGS = {
-    opening: re.compile(rf"{opening}(?P<text>(?:[^{closing}\\]++|\\.)*+){closing}", re.DOTALL)
+    opening: re.compile(rf"{opening}(?P<text>(?>(?:[^{closing}\\]++|\\.)*)){closing}", re.DOTALL)
     for opening, closing in _CLOSING_QUOTES.items()
 }
 _KEY_ON_NEXT_LINE = re.compile(r'[ \t\r]*+\n\s*+"[^"\n]*+"\s*+:')
@@ -28,7 +28,7 @@ _QUOTING_STRING = re.compile(
 _ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|(["'\\/bfnrt]))""")
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _BARE_KEY = re.compile(r"\w[\w-]*+")
-_BARE_VALUE = re.compile(r"""(?:[^,:{}\[\]"\n/#]++|/(?![/*]))++""")
+_BARE_VALUE = re.compile(r"""(?>(?:[^,:{}\[\]"\n/#]++|/(?![/*]))+)""")
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 _DECIMAL = re.compile(r"[-+]?(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?|nan|inf|infinity)")
 _WORDS = {"true": True, "false": False, "null": None, "none": None}

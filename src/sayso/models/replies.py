@@ -22,7 +22,7 @@ _LANDMARK = re.compile(
     r"""|(?:\[\s*+)?\{(?=\s*+(?:["“}]|/[/*]|\#\s|(?:\w[\w-]*+|'[^'\n]*+')\s*+:|\Z))""",
     re.IGNORECASE,
 )
-_STRUCTURE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[{}\[\]]|\n(?=```|\{)')
+_STRUCTURE = re.compile(r'"(?>(?:[^"\\\n]++|\\.)*)"?|[{}\[\]]|\n(?=```|\{)')
 _MORE_MEMBERS = re.compile(r'\s*+,\s*+"[^"\n]*+"\s*+:')
 _ONLY_SPACE = re.compile(r"\s*+\Z")
 _CUT_OFF = "the reply was cut off before its JSON ended."
