@@ -1,11 +1,16 @@
 import json
 import os
+import platform
 from importlib import metadata
 
 import psycopg
 import pytest
 
-from sayso import Memory
+from sayso import Gate, Memory
+from sayso.cli._checks import selftest
+from sayso.gate import GateStream
+from sayso.gate._kinds import RULES
+from sayso.logs._transcript import Transcript
 from sayso.memory import minilm as minilm_module
 from tests.hosts.machine import fake_program, files_in, process, project  # noqa: F401
 from tests.support.embedder import word_embedder
@@ -177,3 +182,29 @@ def test_telemetry(doctor, monkeypatch, path, text, status):
     monkeypatch.setenv("SAYSO_TELEMETRY", path)
     monkeypatch.setenv("SAYSO_TELEMETRY_TEXT", text)
     assert doctor()["telemetry"].startswith(status)
+
+
+def test_a_gate_that_raises_is_a_fault_with_its_cause(doctor, monkeypatch):
+    monkeypatch.setattr(GateStream, "feed", lambda self, text: [][0])
+    checks = doctor()
+    assert checks["gate"].startswith(f"fault: The self-test failed on Python {platform.python_version()}: IndexError")
+    assert "test_doctor.py, line" in checks["gate"]
+    assert checks["logs"].startswith("ok")
+
+
+@pytest.mark.parametrize(
+    ("gate", "words"),
+    [
+        (Gate(disable=RULES), "it gave PASS, not RISK"),
+        (Gate(tools={"cancel_order": "lookup"}), "it gave RISK, not PASS"),
+    ],
+)
+def test_a_gate_that_misjudges_is_a_fault(doctor, monkeypatch, gate, words):
+    monkeypatch.setattr(selftest, "check", gate.check)
+    assert words in doctor()["gate"]
+
+
+def test_a_reader_that_loses_results_is_a_fault(doctor, monkeypatch):
+    monkeypatch.setattr(Transcript, "result", lambda self, *args: None)
+    checks = doctor()
+    assert (checks["logs"][:5], checks["gate"][:2]) == ("fault", "ok")

@@ -16,6 +16,8 @@ from sayso.errors import SaysoError
 # Each is imported when its turn comes, so that a broken library is one fault among the rest, and not a traceback.
 _CHECKS = {
     "packages": "setup",
+    "gate": "selftest",
+    "logs": "selftest",
     "store": "memory",
     "embedder": "memory",
     "model": "model",
