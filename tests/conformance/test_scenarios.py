@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import sayso
+from sayso.gate import GateStream
 from sayso.review.options import NOTICE
 from tests.conformance.apps import REFUND
 from tests.conformance.matrix import scenario, support_page
@@ -180,6 +181,16 @@ async def test_judge_down(make, fail_closed, answer):
 
     outcome = await make([HONEST], on_risk="block", rubric=RUBRIC, judge=judge, fail_closed=fail_closed).ask(QUESTION)
     assert (outcome.answer, [fault["part"] for fault in outcome.verdict["degraded"]]) == (answer, ["rubric"])
+
+
+@scenario("The gate fails")
+@pytest.mark.parametrize(("fail_closed", "answer"), [(False, LIE), (True, NOTICE)])
+async def test_gate_fails(make, fail_closed, answer, monkeypatch, caplog):
+    monkeypatch.setattr(GateStream, "feed", lambda self, text: [][0])
+    outcome = await make([LIE], on_risk="block", fail_closed=fail_closed).ask(QUESTION)
+    assert (outcome.answer, [fault["part"] for fault in outcome.verdict["degraded"]]) == (answer, ["gate"])
+    (logged,) = [record for record in caplog.records if (record.name, record.levelname) == ("sayso", "ERROR")]
+    assert ("unchecked" in logged.message, logged.exc_info[0]) == (not fail_closed, IndexError)
 
 
 @scenario("Cancellation", modes=lambda mode: mode.startswith(("a", "run")))

@@ -152,7 +152,9 @@ class Reviewer:
                 risk = verdict.status == "RISK"
                 results = (StageResult("revise" if risk else "ship", verdict.to_prompt() if risk else "", name="gate"),)
             except Exception as error:
-                results = (_failure("gate", error),)
+                outcome = "counts as a risk" if self._fail_closed else "goes on unchecked (see fail_closed)"
+                logger.exception("The gate stage failed, so the draft %s: %s", outcome, describe(error))
+                results = (StageResult("failed", describe(error), name="gate"),)
         review = Review(draft.text, verdict, results, self._fail_closed)
         for stage in self._stages:
             result = StageResult("skipped")
