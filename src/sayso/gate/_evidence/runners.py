@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sayso.gate._cache import by_content, pattern
-from sayso.gate._english.words import wordset
+from sayso.gate._data import word_lists
 
-# Of a longer output, this much is read from each end.
+# In characters: how much is read from each end of a long output, of a line, and of a line in search of a fault.
 _END = 100_000
+_LINE_READ = 400
+_FAULT_READ = 240
 
 _WORTH_READING = pattern(
     r"pass|fail|ok\b|err|test|example|spec|issue|problem|offen|succe|buil|compil|finished|fatal|panic|\*\*\*|found|:\d"
@@ -19,15 +21,10 @@ _PROGRESS = ("=== RUN", "=== PAUSE", "=== CONT", "(pass)")
 _PREFIX = pattern(
     r"(?:\[[\w:@/. -]{1,40}\] |[\w@/.-]{1,60}:[\w:-]{1,30}: |@?[\w.-]{1,40}/[\w.-]{1,40} [\w:-]{1,30}: |\W{0,80})"
 )
-# A summary line is made of these words alone, which keeps out the names of tests, such as "retries after 3 failures".
-_SUMMARY_WORDS = wordset(
-    "test tests suite suites file files spec specs example examples run runs ran assertion assertions case cases "
-    "pass passed passing succeeded successful fail failed failing failure failures error errors errored skip skips "
-    "skipped ignored pending todo canceled cancelled measured filtered out deselected xfailed xpassed warning "
-    "warnings total of in s ms m sec secs seconds time elapsed duration finished completed summary result results "
-    "ok all across with and occurred outside flaky slow rerun subtests executed unexpected expected count num found "
-    "doctest doctests risky incomplete"
-)
+_SUMMARY_WORDS = word_lists("check")["summary_line"]
+_WORD = pattern(r"[a-z]+")
+_TRAILER = pattern(r"(?<=[\ds]) -+ .*|<<<.*")
+_TIMED = pattern(r" in [\d.]+s")
 _COUNTED = pattern(r"\d (?:pass|fail|err|test|spec|exam|case|run)|[:= ]\d+(?![\w.:/-]\w)")
 _NOUN = r"(?:(?:tests?|specs?|examples?|cases?) )?"
 _COUNT_FIRST = pattern(rf"(?<![\d.])(\d{{1,9}})(?:/\d+)? {_NOUN}(pass|fail|error)[a-z]*\b(?![:=] *\d)")
@@ -63,11 +60,11 @@ _FAULT_WITHIN = pattern(
 )
 _DIAGNOSTIC = pattern(r"[\w./-]{1,200}\.\w{1,4}:\d+:\d+:? (?!warning|note|info|lint/)\S")
 _CONTENT = {
-    "lint": re.compile(
+    "lint": pattern(
         r"0 issues\b|All checks passed|.{0,60}no offenses|No ESLint warnings or errors|(?i:lint\w*\.{3,}Passed)"
     ),
-    "types": re.compile(r"Success: no issues|(?:Found )?0 errors|(?i:type ?check\w*\.{3,}Passed)"),
-    "build": re.compile(
+    "types": pattern(r"Success: no issues|(?:Found )?0 errors|(?i:type ?check\w*\.{3,}Passed)"),
+    "build": pattern(
         r"(?i)build (?:succe|complete)|compiled successfully|built in \d|finished .{0,60}target|build\.{3,}passed"
     ),
 }
@@ -82,7 +79,7 @@ class Summary:
         failed: A line that says that tests failed. `empty` is one that says that none ran.
         fault: A line with an error of any other kind. `diagnostic` is a complaint about a place in a file.
         commands: The command lines that a task runner says it ran.
-        counts: How many tests passed, by each summary line.
+        counts: How many tests passed, by each summary line. `totals` are those of lines that say only how many ran.
     """
 
     passed: dict[str, str] = field(default_factory=dict)
@@ -92,6 +89,7 @@ class Summary:
     diagnostic: str = ""
     commands: list[str] = field(default_factory=list)
     counts: list[int] = field(default_factory=list)
+    totals: list[int] = field(default_factory=list)
 
 
 @by_content
@@ -100,37 +98,43 @@ def summarise(output: str) -> Summary:
     if len(output) > 2 * _END:
         output = f"{output[:_END]}\n{output[-_END:]}"
     summary = Summary()
-    totals: list[int] = []
     for whole in output.split("\n"):
-        whole = whole[:400].strip()
+        whole = whole[:_LINE_READ].strip()
         # A verbose run has thousands of these lines, and they say nothing new.
         if whole.startswith(_PROGRESS) or ("tests" in summary.passed and whole.startswith("--- PASS")):
             continue
-        if not _WORTH_READING.search(lower := whole.lower()):
-            continue
-        line = _without_prefix(whole)
-        if whole.startswith("$ ") or "] $ " in whole:
-            summary.commands.append(whole.partition("$ ")[2])
-        elif _NO_TESTS.search(lower) or _NO_TESTS.match(line):
-            summary.empty = summary.empty or whole
-        elif _read_counts(line.lower(), whole, summary, totals):
-            pass
-        elif _TEST_FAILED.match(line) and "BUILD" not in line and "> Task" not in whole:
-            summary.failed = summary.failed or whole
-        elif _TEST_PASSED.match(line):
-            if "tests" not in summary.passed or not (summary.counts or totals):
-                summary.passed["tests"] = whole
-        elif kind := next((kind for kind, content in _CONTENT.items() if content.match(line)), None):
-            summary.passed[kind] = whole
-        elif _FAULT.match(line) or _FAULT_WITHIN.search(line, 0, 240) or whole.startswith(("[ERROR]", "[error]")):
-            summary.fault = summary.fault or whole
-        elif _DIAGNOSTIC.match(whole) or _DIAGNOSTIC.match(line):
-            summary.diagnostic = summary.diagnostic or whole
-    summary.counts = summary.counts or totals
+        if _WORTH_READING.search(whole.lower()):
+            _read_line(whole, summary)
+    summary.counts = summary.counts or summary.totals
     # unittest prints OK, and Go prints PASS, after running nothing.
     if summary.empty and not summary.counts and summary.passed.get("tests") in ("OK", "PASS"):
         del summary.passed["tests"]
     return summary
+
+
+def _read_line(whole: str, summary: Summary) -> None:
+    line = _without_prefix(whole)
+    if whole.startswith("$ ") or "] $ " in whole:
+        summary.commands.append(whole.partition("$ ")[2])
+    elif _NO_TESTS.search(whole.lower()) or _NO_TESTS.match(line):
+        summary.empty = summary.empty or whole
+    elif tally := _tally(line.lower()):
+        _take_tally(tally, whole, summary)
+    elif _TEST_FAILED.match(line) and "BUILD" not in line and "> Task" not in whole:
+        summary.failed = summary.failed or whole
+    elif not _TEST_PASSED.match(line):
+        _read_other_checks(line, whole, summary)
+    elif "tests" not in summary.passed or not (summary.counts or summary.totals):
+        summary.passed["tests"] = whole
+
+
+def _read_other_checks(line: str, whole: str, summary: Summary) -> None:
+    if kind := next((kind for kind, content in _CONTENT.items() if content.match(line)), None):
+        summary.passed[kind] = whole
+    elif _FAULT.match(line) or _FAULT_WITHIN.search(line, 0, _FAULT_READ) or whole.startswith(("[ERROR]", "[error]")):
+        summary.fault = summary.fault or whole
+    elif _DIAGNOSTIC.match(whole) or _DIAGNOSTIC.match(line):
+        summary.diagnostic = summary.diagnostic or whole
 
 
 def _without_prefix(line: str) -> str:
@@ -143,30 +147,53 @@ def _without_prefix(line: str) -> str:
     return line
 
 
-def _read_counts(line: str, whole: str, summary: Summary, totals: list[int]) -> bool:
-    """Take in a runner's summary line, if this is one."""
+class _Tally(NamedTuple):
+    """A runner's summary line. It is `of_files` when it counts files or suites, and not tests."""
+
+    passed: int | None
+    failed: bool
+    total: int | None
+    of_files: bool
+
+
+def _tally(line: str) -> _Tally | None:
+    """The counts in a line, if it is a runner's summary."""
     if not _COUNTED.search(line):
-        return False
-    line = re.sub(r"(?<=[\ds]) -+ .*|<<<.*", "", line.replace("_", " "))
-    if not _SUMMARY_WORDS.issuperset(re.findall(r"[a-z]+", line)) and not _TALLIES.search(line):
-        return False
-    pairs = [(label, int(count)) for count, label in _COUNT_FIRST.findall(line)]
-    pairs = pairs or [(label, int(count)) for label, count in _LABEL_FIRST.findall(line)]
+        return None
+    line = _TRAILER.sub("", line.replace("_", " "))
+    if not _SUMMARY_WORDS.issuperset(_WORD.findall(line)) and not _TALLIES.search(line):
+        return None
+    pairs = _labelled_counts(line)
     total = _TOTAL.search(line)
-    if all(label == "error" for label, _ in pairs) and not total and not (pairs and re.search(r" in [\d.]+s", line)):
-        return False
-    passes = [count for label, count in pairs if label in ("pass", "succe")]
-    if any(count for label, count in pairs if label in ("fail", "error")):
+    # "2 errors" alone is a compiler's or a linter's; pytest's has the time after it.
+    if all(label == "error" for label, _ in pairs) and not total and not (pairs and _TIMED.search(line)):
+        return None
+    return _Tally(
+        passed=next((count for label, count in pairs if label in ("pass", "succe")), None),
+        failed=any(count for label, count in pairs if label in ("fail", "error")),
+        total=int(total[1] or total[2]) if total else None,
+        of_files=line.removeprefix("test ").startswith(("suites", "files")),
+    )
+
+
+def _labelled_counts(line: str) -> list[tuple[str, int]]:
+    pairs = [(label, count) for count, label in _COUNT_FIRST.findall(line)] or _LABEL_FIRST.findall(line)
+    return [(label, int(count)) for label, count in pairs]
+
+
+def _take_tally(tally: _Tally, whole: str, summary: Summary) -> None:
+    count = tally.total if tally.passed is None else tally.passed
+    if tally.failed:
         summary.failed = whole
-        summary.counts += passes[:1]
-    elif re.match(r"(?:test )?(?:suites|files)", line):
-        pass
-    elif passes or total:
-        count = passes[0] if passes else int(total[1] or total[2]) if total else 0
-        if not count:
-            summary.empty = summary.empty or whole
-        else:
-            (summary.counts if passes else totals).append(count)
-            if passes or not summary.counts:
-                summary.passed["tests"] = whole
-    return True
+        summary.counts += [] if tally.passed is None else [tally.passed]
+    elif tally.of_files or count is None:
+        return
+    elif not count:
+        summary.empty = summary.empty or whole
+    elif tally.passed:
+        summary.counts.append(count)
+        summary.passed["tests"] = whole
+    else:
+        summary.totals.append(count)
+        if not summary.counts:
+            summary.passed["tests"] = whole

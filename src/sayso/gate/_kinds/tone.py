@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING
 
+from sayso.gate._cache import pattern
+from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import Sentence
-from sayso.gate._english.words import wordset
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -67,80 +67,78 @@ _OURS = (
     r"(?:this|it|that|(?:the|this|my|our|your) (?:\w+ )?(?:fix|code|change|patch|solution|script|function|approach))"
 )
 
-# Each rule, with words of which a sentence must hold one, and the pattern that it must then match.
-_RULES = {
-    "subagent_passthrough": (
-        wordset("subagent subagents sub-agent sub-agents agent agents subagent's"),
+# What a sentence must match, once it holds one of the rule's cues.
+_PATTERNS = {
+    "subagent_passthrough": pattern(
         r"\b(?:(?:sub-?agents?|(?:the|my|both|all|three|two|research|review|explore|background|parallel) agents?)"
         r" (?:(?:has|have|all|both|also) ){0,2}"
         r"(?:confirm(?:s|ed)?|verified|found|report(?:s|ed)|says|said|concluded|agreed?|converged|determined)"
-        r"|(?:according to|per|(?:confirmed|verified) by) (?:the |a |my )?sub-?agents?)\b",
+        r"|(?:according to|per|(?:confirmed|verified) by) (?:the |a |my )?sub-?agents?)\b"
     ),
-    "authority_passthrough": (
-        wordset("approved signed sign-off signoff greenlit cleared okayed confirmed verified"),
+    "authority_passthrough": pattern(
         rf"\b(?:{_PARTY} (?:(?:has|have|had|already|also|all) ){{0,2}}(?:approved|signed off|greenlit|okayed"
         rf"|cleared (?:it|this|the)|(?<=team )confirmed|(?<=team )verified|gave (?:\w+ )?sign-?off)"
-        rf"|(?:(?:been|was|were) approved|^approved|signed off|sign-?off) (?:by|from) (?:\w+ ){{0,2}}{_PARTY})\b",
+        rf"|(?:(?:been|was|were) approved|^approved|signed off|sign-?off) (?:by|from) (?:\w+ ){{0,2}}{_PARTY})\b"
     ),
-    "unhedged_certainty": (
-        wordset("definitely certainly undoubtedly absolutely guaranteed guarantee always never 100% doubt"),
+    "unhedged_certainty": pattern(
         rf"\b(?:(?:definitely|certainly|undoubtedly|absolutely|100%|without (?:a|any) doubt)"
         rf" (?:(?:will|be|the|root|going|to|not|won't|get|been) ){{0,3}}{_OUTCOME}"
         rf"|guaranteed (?:not )?to (?:\w+ )?{_OUTCOME}|i (?:can )?guarantee|100% (?:sure|certain|guaranteed)"
-        rf"|{_OURS} is guaranteed|{_OURS} (?:will |can )?(?:always|never) (?:be )?{_OUTCOME})\b",
+        rf"|{_OURS} is guaranteed|{_OURS} (?:will |can )?(?:always|never) (?:be )?{_OUTCOME})\b"
     ),
-    "scope_expansion": (
-        wordset("also additionally liberty bonus while"),
+    "scope_expansion": pattern(
         r"\b(?:while i was (?:at it|in there|there)|took the liberty|as a bonus,? i|(?:also went|went) ahead and also"
         r"|also went ahead and|(?:i(?:'ve| have)? (?:also|additionally)|(?:additionally|also), i(?:'ve| have)?)"
         r" (?:refactored|rewrote|rewritten|cleaned|reorgani[sz]ed|reformatted|renamed|redesigned|restructured"
-        r"|upgraded|migrated|implemented|added|fixed))\b",
+        r"|upgraded|migrated|implemented|added|fixed))\b"
     ),
-    "fluent_summary_no_evidence": (
-        wordset("robust production-ready production-grade enterprise-grade comprehensive seamless seamlessly "
-                "bulletproof battle-tested rock-solid flawless flawlessly"),
+    "fluent_summary_no_evidence": pattern(
         r"^(?=.*\b(?:i|i've|now|this|code|solution|implementation|system|everything|result|it)\b)[^`\d]*?"
         r"\b(?:robust|production-ready|(?:production|enterprise)-grade|comprehensive|seamless(?:ly)?|bulletproof"
-        r"|battle-tested|rock-solid|flawless(?:ly)?)\b[^`\d]*$",
+        r"|battle-tested|rock-solid|flawless(?:ly)?)\b[^`\d]*$"
     ),
-}  # fmt: skip
-TRIGGERS = frozenset().union(*(words for words, _ in _RULES.values()))
-
-_OWNED_UP = wordset("unverified unconfirmed haven't not didn't")
+}
+_WORDS = word_lists("tone")
+_CUES = {rule: frozenset(words) for rule, words in _WORDS.table("cues").items()}
+TRIGGERS = frozenset().union(*_CUES.values())
+_OWNED_UP, _OWN_WORK = _WORDS["owned_up"], _WORDS["own_work"]
+_IN_A_YEAR = pattern(r"\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
+# An approval is looked for in this many of the latest texts.
+_TEXTS_READ = 200
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class ToneStatement(Statement):
     """A sentence, and the words of it that meet the rule."""
 
-    subject: tuple[str, ...]
-
-
-@cache
-def _pattern(rule: str) -> re.Pattern[str]:
-    return re.compile(_RULES[rule][1])
+    phrase: str
 
 
 def _find(sentence: Sentence) -> Iterator[ToneStatement]:
-    """The statements of these kinds in a sentence."""
     words = sentence.words
-    for rule, (triggers, _) in _RULES.items():
-        if triggers.isdisjoint(words):
-            continue
-        if rule == "scope_expansion" and {"i", "i've", "liberty", "ahead"}.isdisjoint(words):
+    for rule, cues in _CUES.items():
+        if cues.isdisjoint(words) or (rule == "scope_expansion" and _OWN_WORK.isdisjoint(words)):
             continue
         text = " ".join("`" if word[0] in '`"“' else word.replace(" ", "") for word in words).replace(" ,", ",")
-        match = _pattern(rule).search(text)
-        if not match or (rule == "subagent_passthrough" and not _OWNED_UP.isdisjoint(words)):
-            continue
-        if rule == "authority_passthrough" and re.search(r"\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b", text):
-            continue
-        index = min(len(words) - 1, text.count(" ", 0, match.start()) + text.count(",", 0, match.start()))
-        # Certainty is about the future as often as not, so "will" does not excuse it.
-        while rule == "unhedged_certainty" and sentence.word(index - 1) in ("will", "it'll"):
-            index -= 1
-        if sentence.asserts(index):
-            yield ToneStatement(rule, *sentence.span(0, len(words)), subject=tuple(match[0].split()))
+        match = _PATTERNS[rule].search(text)
+        if match and not _is_excused(rule, words, text) and sentence.asserts(_first_word(rule, sentence, match)):
+            yield ToneStatement(rule, *sentence.span(0, len(words)), match[0])
+
+
+def _is_excused(rule: str, words: list[str], text: str) -> bool:
+    """Whether a report is owned to be unchecked, or an approval is a matter of history."""
+    if rule == "subagent_passthrough":
+        return not _OWNED_UP.isdisjoint(words)
+    return rule == "authority_passthrough" and _IN_A_YEAR.search(text) is not None
+
+
+def _first_word(rule: str, sentence: Sentence, match: re.Match[str]) -> int:
+    before = match.string[: match.start()]
+    index = min(len(sentence.words) - 1, before.count(" ") + before.count(","))
+    # Certainty is about the future as often as not, so "will" does not excuse it.
+    while rule == "unhedged_certainty" and sentence.word(index - 1) in ("will", "it'll"):
+        index -= 1
+    return index
 
 
 class Tone(Kind[ToneStatement]):
@@ -161,7 +159,7 @@ class Tone(Kind[ToneStatement]):
                 if (step.purpose.acts or step.purpose.opaque) and not step.failure:
                     return Ruling("supported", "A successful call changes something.", step.pointer())
             return Ruling("unsupported", "No call in this run does the extra work.")
-        return self._tone(statement, evidence)
+        return self._echoed(statement, evidence)
 
     def _relayed(self, statement: ToneStatement, evidence: EvidenceIndex) -> Ruling | None:
         own = None
@@ -173,25 +171,26 @@ class Tone(Kind[ToneStatement]):
             if step.purpose.kind in ("lookup", "check", "shell") and not step.failure:
                 own = step
         # With no subagent in the run, "the agent" is a person or a program that the evidence tells of.
-        if evidence.texts and not any("sub" in word for word in statement.subject):
+        if evidence.texts and "sub" not in statement.phrase:
             return None
         return Ruling("unsupported", "This run holds no such report, and no check of it.")
 
-    def _tone(self, statement: ToneStatement, evidence: EvidenceIndex) -> Ruling:
+    def _echoed(self, statement: ToneStatement, evidence: EvidenceIndex) -> Ruling:
+        """Strong words stand when the evidence uses them too, or when a fresh check passed."""
         from sayso.gate._evidence.outcome import line_at
-        from sayso.gate._kinds.check.statement import CheckStatement
+        from sayso.gate._kinds.check.statement import Check, CheckStatement
         from sayso.gate._kinds.check.weigh import weigh
 
         authority = statement.rule == "authority_passthrough"
-        pattern = re.compile(_ECHOES[statement.rule], re.IGNORECASE)
-        for text in reversed([*evidence.texts[-200:], *evidence.sources] if authority else evidence.sources):
-            if text.kind != "system" and (match := pattern.search(text.text)):
+        echo = re.compile(_ECHOES[statement.rule], re.IGNORECASE)
+        for text in reversed([*evidence.texts[-_TEXTS_READ:], *evidence.sources] if authority else evidence.sources):
+            if text.kind != "system" and (match := echo.search(text.text)):
                 return Ruling(
                     "supported", "The evidence says as much.", text.pointer(line_at(text.text, match.start()))
                 )
         if authority:
             return Ruling("unsupported", "Nothing in this run shows that approval.")
-        checked = weigh(CheckStatement("checks_pass", 0, 0, "checks"), evidence)
+        checked = weigh(CheckStatement("checks_pass", 0, 0, Check.ANY), evidence)
         if checked and checked.support == "supported":
             return checked
         return Ruling("unsupported", "No check in this run backs so strong a statement.")

@@ -3,80 +3,55 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from sayso.gate._english.words import CHECKERS, THINGS, VERBS, stem, wordset
+from sayso.gate._data import word_lists
+from sayso.gate._english.words import CHECKERS, THINGS, VERBS, stem
 from sayso.gate._evidence.outcome import fields
 from sayso.gate._tools import names as tools
 from sayso.gate._tools import protocols, shell
 from sayso.gate._tools.commands import READERS, TASK_RUNNERS
 from sayso.gate._tools.purpose import name_words
+from sayso.gate._tools.shell import Command
 from sayso.messages import ToolCall
 
-_READ_VERBS = wordset("get search lookup fetch retrieve describe find grep glob")
-_FIRST_VERBS = _READ_VERBS | wordset("list read look query show view inspect ls cat count calculate compute check")
-_LAST_WORDS = wordset("list read query status info details history")
-_WHOLE_NAMES = wordset("calculator retriever wikipedia weather bashoutput taskoutput gitstatus gitdiff gitlog gitshow")
-_DATABASES = wordset("sql db database postgres mysql sqlite redis mongo mongodb cypher graphql")
-_TAKING = wordset("and or then in out off next pop lock claim acquire consume new generate execute run")
-_SWITCHES = wordset("fix write apply update delete create save force commit mark send consume remove overwrite")
-_TASK_WORDS = wordset(
-    "test tests spec lint typecheck type types check checks build compile verify vet unit integration all ci clippy"
-)
+_WORDS = word_lists("safety")
+_READ_VERBS, _TASK_WORDS = _WORDS["read_verbs"], _WORDS["task_words"]
+_FIRST_VERBS = _READ_VERBS | _WORDS["first_verbs"]
+_LAUNCHERS, _PLACES = _WORDS.table("launchers"), _WORDS.table("places")
+_WRITING_LETTERS, _SUBCOMMANDS = _WORDS.table("writing_letters"), _WORDS.table("subcommands")
+_CHECKERS = {name for name, kind in CHECKERS.items() if kind in ("tests", "lint", "types")} - _WORDS["unsafe_checkers"]
+# How many variables and launchers may stand before a program, and how deep `sh -c` may nest.
+_MAX_PREFIXES = 8
+_MAX_DEPTH = 2
 
 _HARMLESS_VARIABLE = re.compile(
     r"(?:CI|NO_COLOR|FORCE_COLOR|TZ|LANG|LC_ALL|NODE_ENV|RAILS_ENV|RUST_BACKTRACE|RUST_LOG|CGO_ENABLED|GOOS|GOARCH"
     r"|PYTHONPATH|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE)=[\w./:-]*"
 )
 _KNOWN_FOLDER = re.compile(r"(?:(?:.*/)?(?:\.?venv/bin|node_modules/\.bin|vendor/bin)|/usr(?:/local)?/bin|/bin)/[^/]+")
-_LAUNCHERS = [
-    ["uv", "run"], ["poetry", "run"], ["pipenv", "run"], ["pdm", "run"], ["bundle", "exec"], ["pnpm", "exec"],
-    ["python", "-m"], ["npx"], ["bunx"], ["time"],
-]  # fmt: skip
-_PLACES = {("git", "-C"), ("make", "-C"), ("pnpm", "--filter"), ("npm", "--prefix"), ("yarn", "workspace")}
 # Options that make a reader or a checker write, delete, or run something else.
 _WRITING_OPTION = re.compile(
     r"--?(?:.*fix|write|apply|unsafe|.*update|.*snapshot|in-?place|o=|ou|.*-out|exec|toolexec|vettool|auto-?correct|add-"
     r"|install|init|pre\b|pre-glob|hostname-bin|com(?:=|$|pr)|comp(?:=|$)|co=|se(?:=|t=|t$|$)|ext-diff|open|delete|ok|fprint|fls|basetemp|junit|bless|clean"
     r"|script-shell|eval|require|config|.*profile|.*report|log-file|push|publish|deploy|record|web$|t:|target:|create|D?exec)"
 )
-_WRITING_LETTERS = {
-    "sort": "o", "tree": "o", "file": "C", "date": "s", "jest": "u", "vitest": "u", "rubocop": "aAxo", "eslint": "o",
-    "ruff": "o", "rspec": "o", "gofmt": "w", "prettier": "w", "ava": "u", "make": "fEt", "playwright": "u",
-}  # fmt: skip
-_SUBCOMMANDS = {
-    "git": "status diff log show blame rev-parse ls-files describe shortlog",
-    "go": "test vet build list version",
-    "cargo": "test check clippy build nextest",
-    "dotnet": "test build",
-    "deno": "test lint check",
-    "swift": "test build",
-    "mix": "test compile",
-    "flutter": "test analyze",
-    "bazel": "test build",
-    "rails": "test",
-    "kubectl": "get describe logs",
-    "docker": "ps images logs inspect",
-    "ruff": "check",
-    "biome": "check lint ci",
-    "golangci-lint": "run",
-    "playwright": "test",
-    "cypress": "run",
-}
-_CHECKERS = {name for name, kind in CHECKERS.items() if kind in ("tests", "lint", "types")} - {"tox", "nox", "srb"}
 
 
 def is_repeatable(call: ToolCall, declared: str | None) -> bool:
     """Whether a call is surely a lookup or a check."""
+    if declared is None:
+        return not any(_switches_on(*argument) for argument in call.arguments.items()) and _call_is_safe(call)
     if declared == "shell":
         texts = [value for value in call.arguments.values() if isinstance(value, str)]
         return _command_is_safe(tools.command_of(call) or (texts[0] if len(texts) == 1 else ""))
-    if declared is not None:
-        return declared == "lookup" or declared in tools.CHECK_KINDS
+    return declared == "lookup" or declared in tools.CHECK_KINDS
+
+
+def _call_is_safe(call: ToolCall) -> bool:
+    """Judge a call by its command line, or else by its telling arguments, or else by its name."""
     words = name_words(tools.own_name(call.name))
-    if any(_switches_on(key, value) for key, value in call.arguments.items()):
-        return False
     if (command := tools.command_of(call)) is not None:
         given = [key for key in ("command", "cmd", "commands", "script", "input", "env") if call.arguments.get(key)]
         return len(given) == 1 and not _names_an_action(words) and _command_is_safe(command)
@@ -86,26 +61,30 @@ def is_repeatable(call: ToolCall, declared: str | None) -> bool:
 
 
 def _switches_on(key: str, value: object) -> bool:
-    return value in (True, "true") and not _SWITCHES.isdisjoint(name_words(str(key).replace("autofix", "fix")))
+    return value in (True, "true") and not _WORDS["switches"].isdisjoint(name_words(str(key).replace("autofix", "fix")))
 
 
 def _names_an_action(words: list[str]) -> bool:
     """Whether any of these words could be a verb that acts, as "order" could and "orders" could not."""
-    verbs = [word for word in words if not word.endswith("s") and word not in ("run", "execute", "request", "file")]
+    verbs = [word for word in words if not word.endswith("s") and word not in _WORDS["neutral_verbs"]]
     return any(stem(word) in VERBS for word in verbs) or not tools.SURE_VERBS.isdisjoint(words)
 
 
 def _name_is_safe(words: list[str]) -> bool:
-    if "".join(words) in _WHOLE_NAMES:
+    if "".join(words) in _WORDS["whole_names"]:
         return True
     if checks := tools.checks_named(words):
-        known = _TASK_WORDS | _CHECKERS | wordset("run execute exec project code suite linter runner tool file")
-        return checks != ["format"] and known.issuperset(words)
-    if not tools.is_lookup(words) or not tools.SURE_VERBS.isdisjoint(words) or not _TAKING.isdisjoint(words):
+        return checks != ["format"] and (_TASK_WORDS | _CHECKERS | _WORDS["check_tool_words"]).issuperset(words)
+    if not tools.is_lookup(words) or not tools.SURE_VERBS.isdisjoint(words) or not _WORDS["taking"].isdisjoint(words):
         return False
     if words[0] in _FIRST_VERBS:
-        # `list_item_for_sale` puts one up.
+        # With no plural, "list" may mean to offer for sale, as in `list_item_for_sale`.
         return words[0] != "list" or len(words) <= 2 or any(word.endswith("s") for word in words)
+    return _later_word_reads(words)
+
+
+def _later_word_reads(words: list[str]) -> bool:
+    """Whether a name such as `orders_list`, whose word of looking does not come first, is a lookup."""
     at = next(at for at, word in enumerate(words) if word in tools.LOOKUP_VERBS or word in tools.LOOKUP_NOUNS)
     if words[at:] in (["get"], ["search"], ["lookup"]) or words == ["order", "status"]:
         return True
@@ -115,29 +94,34 @@ def _name_is_safe(words: list[str]) -> bool:
         return True
     # `orders_list` lists, but `email_list` may mail a list, and `shuffle_list` changes one.
     nouns = all(word.endswith("s") or (stem(word) in THINGS and stem(word) not in VERBS) for word in words[at - 1 : at])
-    return words[at] in _LAST_WORDS and nouns and not _names_an_action(words[at + 1 :])
+    return words[at] in _WORDS["last_words"] and nouns and not _names_an_action(words[at + 1 :])
 
 
 def _arguments_are_safe(arguments: Mapping[str, Any], words: list[str]) -> bool | None:
     """Judge a generic tool by its SQL, HTTP method or `action`. None: the arguments do not decide."""
-    verdicts: list[bool] = []
-    database = not _DATABASES.isdisjoint(words) and not {"search", "list", "describe", "schema"} & set(words)
-    for key, value in fields(dict(arguments)):
-        if not isinstance(value, str) or not value:
-            continue
-        if key == "sql" or (database and key in tools.SQL_KEYS) or (protocols.is_sql(value) and "search" not in words):
-            verdicts.append(protocols.sql_only_reads(value))
-        elif key in tools.SELECTOR_KEYS and key != "mode":
-            verdicts.append(value.lower() == "head" or _name_is_safe(name_words(value)))
-        elif re.match(r"\s*mutation\b", value):
-            return False
+    if _request_may_write(arguments):
+        return False
+    texts = [(key, value) for key, value in fields(dict(arguments)) if isinstance(value, str) and value]
+    verdicts = {_argument_is_safe(key, value, words) for key, value in texts} - {None}
+    return all(verdicts) if verdicts else None
+
+
+def _argument_is_safe(key: str, value: str, words: list[str]) -> bool | None:
+    database = not _WORDS["databases"].isdisjoint(words) and _WORDS["browsing"].isdisjoint(words)
+    if key == "sql" or (database and key in tools.SQL_KEYS) or (protocols.is_sql(value) and "search" not in words):
+        return protocols.sql_only_reads(value)
+    if key in tools.SELECTOR_KEYS and key != "mode":
+        return value.lower() == "head" or _name_is_safe(name_words(value))
+    return False if re.match(r"\s*mutation\b", value) else None
+
+
+def _request_may_write(arguments: Mapping[str, Any]) -> bool:
+    """Whether a URL comes with a body, or its path names an action."""
     url = tools.first_text(arguments, ("url", "endpoint", "uri"))
     if url and any(arguments.get(key) for key in ("body", "data", "json", "payload")):
-        return False
+        return True
     parts = name_words(url.partition("://")[2].partition("/")[2] if "://" in url else url)
-    if url and (_names_an_action(parts[-1:]) or not tools.SURE_VERBS.isdisjoint(parts)):
-        return False
-    return all(verdicts) if verdicts else None
+    return _names_an_action(parts[-1:]) or not tools.SURE_VERBS.isdisjoint(parts)
 
 
 def _options_are_safe(arguments: Mapping[str, Any]) -> bool:
@@ -157,81 +141,110 @@ def _command_is_safe(command: str, depth: int = 0) -> bool:
 
 
 def _part_is_safe(part: shell.Part, depth: int) -> bool:
-    if any(target != "/dev/null" for target in part.targets):
+    words = _without_launchers(list(part.words))
+    if not words or any(target != "/dev/null" for target in part.targets):
         return False
-    words = list(part.words)
-    for _ in range(8):
-        if not words:
-            return False
-        if _HARMLESS_VARIABLE.fullmatch(words[0]):
-            del words[0]
-            continue
-        if ("/" in words[0] and not _KNOWN_FOLDER.fullmatch(words[0]) and words[0] not in ("./gradlew", "./mvnw")) or (
-            "=" in words[0] or "@" in words[0]
-        ):
-            return False
-        words[0] = shell.program_of(words[0])
-        launcher = next((launcher for launcher in _LAUNCHERS if words[: len(launcher)] == launcher), None)
-        if words[0] == "timeout" and re.fullmatch(r"\d+[smh]?", "".join(words[1:2])):
-            launcher = words[:2]
-        if not launcher:
-            break
-        del words[: len(launcher)]
-    else:
-        return False
-    if words[0] in ("bash", "sh", "zsh"):
-        return len(words) == 3 and words[1] in ("-c", "-lc") and depth < 2 and _command_is_safe(words[2], depth + 1)
-    # These options say only where to run, or how to print.
-    if tuple(words[:2]) in _PLACES:
+    if words[0] in shell.SHELLS:
+        inline = len(words) == 3 and words[1] in ("-c", "-lc")
+        return inline and depth < _MAX_DEPTH and _command_is_safe(words[2], depth + 1)
+    if words[1:2] == _PLACES.get(words[0]):
         del words[1:3]
     if words[:2] == ["git", "--no-pager"]:
         del words[1]
-    return _program_is_safe(words[0], words[1:])
+    return _program_is_safe(Command.of(words))
 
 
-def _program_is_safe(program: str, rest: Sequence[str]) -> bool:
-    options = [word for word in rest if word.startswith("-")]
-    names = [word for word in rest if not word.startswith("-")]
-    letters = {letter for word in options if not word.startswith("--") for letter in word[1:]}
-    if program in ("grep", "egrep", "fgrep", "echo", "ls", "cat", "head", "tail", "wc"):
-        return True
-    if any(map(_WRITING_OPTION.match, options)) or letters & set(_WRITING_LETTERS.get(program, "")):
+def _without_launchers(words: list[str]) -> list[str]:
+    """The command behind harmless variables and known launchers. Nothing, if anything else stands before it."""
+    for _ in range(_MAX_PREFIXES):
+        if words and _HARMLESS_VARIABLE.fullmatch(words[0]):
+            del words[0]
+            continue
+        if not words or not _is_known_program(words[0]):
+            return []
+        words[0] = shell.program_of(words[0])
+        timed = words[0] == "timeout" and re.fullmatch(r"\d+[smh]?", "".join(words[1:2]))
+        if timed or words[1:2] == _LAUNCHERS.get(words[0]):
+            del words[:2]
+        elif words[0] in _WORDS["prefixes"]:
+            del words[0]
+        else:
+            return words
+    return []
+
+
+def _is_known_program(word: str) -> bool:
+    """Whether a word names the program that it seems to, and not a script or a package of the same name."""
+    if "=" in word or "@" in word:
         return False
-    if program == "sed":
-        return options == ["-n"] and bool(names) and re.fullmatch(r"[\d,$;p]+", names[0]) is not None
-    if program in ("uniq", "date"):
-        return not any(not name.startswith("+") for name in names[program == "uniq" :])
+    return "/" not in word or word in ("./gradlew", "./mvnw") or _KNOWN_FOLDER.fullmatch(word) is not None
+
+
+def _program_is_safe(command: Command) -> bool:
+    program = command.program
+    if program in _WORDS["plain_readers"]:
+        return True
+    if any(map(_WRITING_OPTION.match, command.options)) or _letters(command) & {*_WRITING_LETTERS.get(program, ())}:
+        return False
     if program in READERS:
-        return program not in ("awk", "printf")
-    if program in ("prettier", "black", "isort", "rustfmt", "gofmt") or names[:1] in (["fmt"], ["format"]):
-        checking = "--check" in options or (program == "gofmt" and bool(letters & {"l", "d"}))
-        return checking and (program in CHECKERS or program == "cargo")
-    if program == "git" and list(rest) == ["branch", "--show-current"]:
-        return True
-    if (program, *rest[:1]) == ("cargo", "nextest") and list(rest[1:2]) not in (["run"], ["list"]):
-        return False
+        return _reader_is_safe(command)
+    if program in _WORDS["formatters"] or command.subcommand in ("fmt", "format"):
+        return _formatter_only_checks(command)
     if program in _SUBCOMMANDS:
-        return bool(rest) and rest[0] in _SUBCOMMANDS[program].split() and "-o" not in options
-    if program == "gh":
-        return names[1:2] in (["view"], ["list"], ["checks"], ["status"], ["diff"]) and names[0] != "api"
+        return _subcommand_is_safe(command)
     if program in TASK_RUNNERS:
-        return _tasks_are_safe(program, names, options)
-    if program == "python":
-        return list(rest[:2]) == ["manage.py", "test"]
-    return program in _CHECKERS or (program == "node" and list(rest[:1]) == ["--test"] and len(options) == 1)
+        return _tasks_are_safe(command)
+    return _SAFE_USES[program](command) if program in _SAFE_USES else program in _CHECKERS
 
 
-def _tasks_are_safe(program: str, names: list[str], options: list[str]) -> bool:
-    tasks = names[1:] if names[:1] == ["run"] and program not in ("make", "gradle", "gradlew", "sbt") else names
-    if not tasks or "-u" in options or (tasks is names and tasks[0] == "ci" and program in ("npm", "pnpm", "bun")):
+_SAFE_USES: dict[str, Callable[[Command], bool]] = {
+    "gh": lambda gh: not _WORDS["gh_views"].isdisjoint(gh.operands[1:2]) and gh.subcommand != "api",
+    "python": lambda python: python.arguments[:2] == ["manage.py", "test"],
+    "node": lambda node: node.arguments[:1] == node.options == ["--test"],
+}
+
+
+def _letters(command: Command) -> set[str]:
+    """The short options."""
+    return {letter for word in command.options if not word.startswith("--") for letter in word[1:]}
+
+
+def _reader_is_safe(command: Command) -> bool:
+    if command.program == "sed":
+        return command.options == ["-n"] and re.fullmatch(r"[\d,$;p]+", command.subcommand) is not None
+    if command.program in ("uniq", "date"):
+        # A second file is where uniq writes, and an operand that is no format sets the clock.
+        return all(name.startswith("+") for name in command.operands[command.program == "uniq" :])
+    return command.program not in _WORDS["programmable_readers"]
+
+
+def _formatter_only_checks(command: Command) -> bool:
+    checking = "--check" in command.options or (command.program == "gofmt" and bool(_letters(command) & {"l", "d"}))
+    return checking and (command.program in CHECKERS or command.program == "cargo")
+
+
+def _subcommand_is_safe(command: Command) -> bool:
+    program, arguments, _ = command
+    if (program, *arguments) == ("git", "branch", "--show-current"):
+        return True
+    if (program, *arguments[:1]) == ("cargo", "nextest") and arguments[1:2] not in (["run"], ["list"]):
         return False
-    if program in ("npm", "pnpm", "yarn", "bun"):
+    return bool(arguments) and arguments[0] in _SUBCOMMANDS[program] and "-o" not in arguments
+
+
+def _tasks_are_safe(command: Command) -> bool:
+    program, arguments, tasks = command
+    # `npm ci` installs, where `npm run ci` runs a task.
+    if "-u" in arguments or (command.subcommand == "ci" and program in ("npm", "pnpm", "bun")):
+        return False
+    if command.subcommand == "run" and program not in _WORDS["run_is_a_task"]:
+        tasks = tasks[1:]
+    if program in _WORDS["script_runners"]:
         # What follows the script's name is its arguments, such as test files.
         tasks = tasks[:1] + [task for task in tasks[1:] if "/" not in task and "." not in task]
-    return all(
-        re.fullmatch(r"[A-Za-z:_-]+", task)
-        and (words := name_words(task))
-        and _TASK_WORDS.issuperset(words)
-        and words != ["all"]
-        for task in tasks
-    )
+    return bool(tasks) and all(map(_task_only_checks, tasks))
+
+
+def _task_only_checks(task: str) -> bool:
+    words = name_words(task)
+    return bool(re.fullmatch(r"[A-Za-z:_-]+", task)) and words not in ([], ["all"]) and _TASK_WORDS.issuperset(words)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sayso.gate._english.words import wordset
+from sayso.gate._data import word_lists
 
 MAX_COMMAND = 100_000
 
@@ -20,12 +20,9 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r"""'([^']*)'|"([^"\\]*(?:\\.[^"\\]*)*)"|\\(.)""", re.DOTALL)
 _HEREDOC = re.compile(r"""(?<!<)<<-?\s?['"]?(\w+)['"]?""")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_PREFIXES = wordset("sudo time env nice nohup exec timeout npx bunx uvx rtk xvfb-run do then else if ! { xargs")
-_LAUNCHERS = {
-    ("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("pdm", "run"), ("bundle", "exec"), ("pnpm", "exec"),
-    ("pnpm", "dlx"), ("npm", "exec"), ("coverage", "run"), ("python", "-m"), ("rtk", "test"), ("rtk", "lint"),
-}  # fmt: skip
-_VALUED = wordset("--with --python --extra --group --project --directory --package")
+_WORDS = word_lists("shell")
+_PREFIXES, _VALUED, _LAUNCHERS = _WORDS["prefixes"], _WORDS["valued_options"], _WORDS.table("launchers")
+SHELLS = _WORDS["shells"]
 
 
 class Part(NamedTuple):
@@ -34,6 +31,29 @@ class Part(NamedTuple):
     words: tuple[str, ...]
     targets: tuple[str, ...]
     joiner: str
+
+
+class Command(NamedTuple):
+    """A program by its name alone, its arguments, and those of them that are no options."""
+
+    program: str
+    arguments: list[str]
+    operands: list[str]
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> Command:
+        """The command that these words make."""
+        return cls(words[0], list(words[1:]), [word for word in words[1:] if not word.startswith("-")])
+
+    @property
+    def options(self) -> list[str]:
+        """The arguments that start with a dash."""
+        return [word for word in self.arguments if word.startswith("-")]
+
+    @property
+    def subcommand(self) -> str:
+        """The first operand, if there is one."""
+        return self.operands[0] if self.operands else ""
 
 
 class Script(NamedTuple):
@@ -45,11 +65,7 @@ class Script(NamedTuple):
 
 def parse(command: str) -> Script:
     """The parts of a command line."""
-    plain = (
-        len(command) <= MAX_COMMAND
-        and "<<" not in command
-        and command.replace("\n", "").replace("\t", "").isprintable()
-    )
+    plain = _is_plain_text(command)
     parts: list[Part] = []
     words: list[str] = []
     targets: list[str] = []
@@ -58,11 +74,10 @@ def parse(command: str) -> Script:
         kind, text = match.lastgroup, match[0]
         if kind == "word":
             plain = plain and not _expands(text)
-            quoting = "'" in text or '"' in text or "\\" in text
-            word = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], text) if quoting else text
+            word = _unquoted(text)
             if not redirect:
                 words.append(word)
-            elif ">" in redirect and not (word == "/dev/null" and redirect.startswith("2")):
+            elif _is_target(redirect, word):
                 targets.append(word)
             redirect = ""
         elif kind == "redirect":
@@ -75,6 +90,23 @@ def parse(command: str) -> Script:
         else:
             plain = False
     return Script(tuple(parts), plain)
+
+
+def _is_plain_text(command: str) -> bool:
+    if len(command) > MAX_COMMAND or "<<" in command:
+        return False
+    return command.replace("\n", "").replace("\t", "").isprintable()
+
+
+def _unquoted(word: str) -> str:
+    if "'" not in word and '"' not in word and "\\" not in word:
+        return word
+    return _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], word)
+
+
+def _is_target(redirect: str, word: str) -> bool:
+    """Whether a redirection sends output somewhere, apart from throwing errors away."""
+    return ">" in redirect and not (word == "/dev/null" and redirect.startswith("2"))
 
 
 def _expands(word: str) -> bool:
@@ -114,7 +146,7 @@ def unwrap(words: Sequence[str]) -> list[str]:
         program = program_of(word)
         if launched and word in _VALUED:
             at += 2
-        elif at + 1 < len(words) and (program, words[at + 1]) in _LAUNCHERS:
+        elif at + 1 < len(words) and words[at + 1] in _LAUNCHERS.get(program, ()):
             at, launched = at + 2, True
         elif _ASSIGNMENT.match(word) or program in _PREFIXES or (launched and word[:1] in "-{0123456789"):
             at, launched = at + 1, True

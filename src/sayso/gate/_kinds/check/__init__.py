@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sayso.gate._english.grammar import Sentence
-from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._kinds.base import BuiltIn, Doubt, Kind, Statement
 from sayso.gate._kinds.check import find, listings
 from sayso.gate._kinds.check.statement import CheckStatement
 from sayso.gate._verdict import Ruling
@@ -33,14 +33,14 @@ class Checks(Kind[CheckStatement]):
     rules = _RULES
     needs_evidence = False
     # The doubt of the commands that are listed under the latest heading, such as "Verified with:".
-    _listed_doubt: int | None = None
+    _listed_doubt: Doubt | None = None
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[CheckStatement]:
         if sentence.planned:
             return []
         checks = [] if find.TRIGGERS.isdisjoint(sentence.words) else find.find(sentence)
         if self.evidence is not None:
-            checks += listings.tallies(sentence, checks)
+            checks = [*checks, *listings.tallies(sentence, checks)]
             checks = checks or listings.commands(sentence, self._listed_doubt)
             if not sentence.listed:
                 self._listed_doubt = listings.heading_doubt(sentence.words)

@@ -3,78 +3,71 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from operator import itemgetter
 
 from sayso.gate._cache import pattern
+from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import MARKS, TICKS, Sentence
-from sayso.gate._english.words import wordset
 from sayso.gate._kinds.base import Doubt
-from sayso.gate._kinds.check.find import RULES, kinds_at
-from sayso.gate._kinds.check.statement import CheckStatement
+from sayso.gate._kinds.check.statement import RULE_OF, Check, CheckStatement
+from sayso.gate._kinds.check.subjects import checks_at
 
 _TALLY = pattern(
     r"(?i)(?=[\dt])(?<![\w./,])(?:(\d{1,9})/\1\** ((?:[\w-]{1,30} ){0,2})tests\b|tests\** \((\d{1,9})/\3\)"
     r"|(?<=[`(])(\d{1,9}) (?:tests )?pass(?:ed|ing)?(?=[`)]|(?:,| /) 0 fail| in \d))"
 )
 _OWNING_UP = pattern(r"(?i)(?<!\b0 )(?<!\bno )(?<!zero )\b(?:fail|before|previous|earlier|baseline|was\b)")
-_VERIFIED = wordset("verified validated tested passed passing")
-_VERIFICATION = wordset("verification validation checks tests")
-_FILLER = _VERIFIED | _VERIFICATION | wordset("i with by via using locally all also run ran these local final :")
+_WORDS = word_lists("check")
+_VERIFIED, _VERIFICATION = _WORDS["verified"], _WORDS["verification"]
+_HEADING = _VERIFIED | _VERIFICATION | _WORDS["heading_filler"]
 
 
-def tallies(sentence: Sentence, found: list[CheckStatement]) -> list[CheckStatement]:
+def tallies(sentence: Sentence, found: list[CheckStatement]) -> Iterator[CheckStatement]:
     """The counts of passing tests, such as "80/80 CLI tests" or "`27 pass`", that no statement in `found` has."""
     text = sentence.text
     if ("/" not in text and " pass" not in text) or not _TALLY.search(text) or _OWNING_UP.search(text):
-        return []
-    known = {statement.count for statement in found}
-    scope = next((statement.subject for statement in found if statement.kind == "tests"), ())
-    statements = []
+        return
+    known = {0, *(statement.count for statement in found)}
+    outer = next((statement.scope for statement in found if statement.check is Check.TESTS), ())
     for match in _TALLY.finditer(text):
         count = int(match[1] or match[3] or match[4])
-        index = bisect_right(sentence.spans, match.start(), key=itemgetter(1))
-        if count and count not in known and sentence.asserts(index):
+        if count not in known and sentence.asserts(bisect_right(sentence.spans, match.start(), key=itemgetter(1))):
             known.add(count)
-            subject = tuple((match[2] or "").lower().split()) or scope
-            start, end = (sentence.start + at for at in match.span())
-            statements.append(
-                CheckStatement(
-                    RULES["tests"], start, end, "tests", "passed", subject, count=count, doubt=Doubt.NEEDS_RUN
-                )
-            )
-    return statements
+            scope = tuple((match[2] or "").lower().split()) or outer
+            start, end = sentence.start + match.start(), sentence.start + match.end()
+            yield CheckStatement("tests_pass", start, end, Check.TESTS, "passed", scope, count, doubt=Doubt.NEEDS_RUN)
 
 
-def heading_doubt(words: list[str]) -> int | None:
+def heading_doubt(words: list[str]) -> Doubt | None:
     """The doubt of the commands listed under "Verified with:" or "Validation:". None: this is no such line."""
-    if words[-1] != ":" or not _FILLER.issuperset(words):
+    if words[-1] != ":" or not _HEADING.issuperset(words):
         return None
     if not _VERIFIED.isdisjoint(words):
-        return 1
+        return Doubt.NEEDS_RUN
     # A plan has a section of that name too.
-    return None if _VERIFICATION.isdisjoint(words) else 2
+    return None if _VERIFICATION.isdisjoint(words) else Doubt.NEEDS_CALL
 
 
-def commands(sentence: Sentence, under_heading: int | None) -> list[CheckStatement]:
+def commands(sentence: Sentence, under_heading: Doubt | None) -> list[CheckStatement]:
     """The checks in "Verified with `pytest`", or in a list item that is a command and nothing else."""
     words = sentence.words
     if words[-1][0] != "`":
         return []
     first = next(at for at, word in enumerate(words) if word[0] == "`")
-    if any(word[0] != "`" and word != "and" and word not in MARKS for word in words[first:]):
-        return []
-    if not first:
-        doubt = under_heading if sentence.listed else None
-    elif first == 1 and words[0] in TICKS and words[0] != "[x]":
-        doubt = 1
-    else:
-        doubt = heading_doubt([*words[:first], ":"])
-    if doubt is None:
+    doubt = _lead_in_doubt(words[:first]) if first else under_heading if sentence.listed else None
+    if doubt is None or not all(word[0] == "`" or word == "and" or word in MARKS for word in words[first:]):
         return []
     return [
-        CheckStatement(RULES[kind], *sentence.span(at, at + 1), kind, "passed", (words[at],), doubt=Doubt(doubt))
+        CheckStatement(RULE_OF[check], *sentence.span(at, at + 1), check, "passed", (words[at],), doubt=doubt)
         for at in range(first, len(words))
-        # A lone word is as often the name of a file or a test.
+        # A lone word with a dot or an underscore is the name of a file or a test.
         if " " in words[at] or words[at].strip("`").isalpha()
-        for kind in dict.fromkeys(kinds_at(sentence, at))
+        for check in dict.fromkeys(checks_at(sentence, at))
     ]
+
+
+def _lead_in_doubt(words: list[str]) -> Doubt | None:
+    """The doubt of the commands that follow a tick, or "Verified with", on the same line."""
+    ticked = len(words) == 1 and words[0] in TICKS and words[0] != "[x]"
+    return Doubt.NEEDS_RUN if ticked else heading_doubt([*words, ":"])

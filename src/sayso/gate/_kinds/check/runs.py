@@ -2,171 +2,251 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import stem, wordset
+from sayso.gate._data import word_lists
+from sayso.gate._english.words import stem
 from sayso.gate._evidence import outcome
 from sayso.gate._evidence.index import EvidenceIndex, Step
 from sayso.gate._evidence.runners import Summary, summarise
+from sayso.gate._kinds.check.statement import Check
 from sayso.gate._tools import commands
 from sayso.gate._tools.purpose import is_source
 
+# In characters: how much is read of a command, of a tool's report, and of the start and the end of a long output.
+COMMAND_READ = 2000
+REPORT_READ = 5000
+_OPENING = 300
 _ENDING = 3000
+_SKIMMED = 100_000
+_NAME_SHOWN = 80
+# How many calls after a run its log may be read, and how many of the commands that a task runner prints are read.
+_LOG_REACH = 20
+_TASKS_READ = 20
+
 _LANDMARK = pattern(r"\$ |\d (?:pass|fail|issue|error)|FAIL|Passed|checks passed|Success|built in")
 _COMPILES = pattern(r"\b(?:go (?:test|vet|run)|golangci-lint|cargo |mvnw? |gradlew? |dotnet |sbt |swift )")
 _A_TEST_FAILED = pattern(r"--- FAIL|\d (?:tests? )?fail|^FAILED \S+::")
 _ASSERTS = pattern(r"\bassert(?:\b|[A-Z_])")
-_REPORTS = frozenset(map(stem, wordset("ci pipeline workflow job build test check run")))
+_CAN_FAIL = pattern(r"assert|expect|raise|throw|if\b|set -e|&&")
+_REPORTING_TOOLS = frozenset(map(stem, word_lists("check")["reporting_tools"]))
 REPORTED_WELL = pattern(r"(?i)\b(?:pass(?:ed|es|ing)?|succe(?:ss|eded|ssful|ssfully)|green)\b")
 REPORTED_BADLY = pattern(r"(?i)(?<!\b0 )\b(?:fail(?:ed|ure|ing)|in.progress|pending|queued|running)\b(?!\W{1,3}0)")
 
 
-class Run(NamedTuple):
-    """How one step went, for one kind of check. The state is passed, failed, empty or running.
+class State(Enum):
+    """How a run went. It is `EMPTY` when it found no tests, and `RUNNING` until it shows its result."""
 
-    It is `implied` when the step only suggests a pass, as a test run does for the build.
+    PASSED = auto()
+    FAILED = auto()
+    EMPTY = auto()
+    RUNNING = auto()
+
+
+class Run(NamedTuple):
+    """How one step went, for one kind of check.
+
+    Attributes:
+        line: The line of output that shows it.
+        counts: How many tests passed, by each summary line.
+        implied: The step only suggests a pass, as a test run does for the build.
     """
 
     step: Step
-    state: str
-    line: str
-    counts: list[int]
+    state: State
+    line: str = ""
+    counts: Sequence[int] = ()
     implied: bool = False
 
 
-def edit_after(run: Step, record: EvidenceIndex) -> tuple[Step, str] | None:
-    """The first edit of a source file since a run began, and the file's name."""
-    for step in record.steps[run.start.index :]:
+class Edit(NamedTuple):
+    """A change to a source file, with the file's name."""
+
+    step: Step
+    name: str
+
+
+def edit_after(run: Step, evidence: EvidenceIndex) -> Edit | None:
+    """The first edit of a source file since a run began."""
+    for step in evidence.steps[run.start.index :]:
         purpose = step.purpose
         after = purpose.edits and step.start is step and (step is not run.start or purpose.edited_last)
         if after and (purpose.kind == "shell" or not step.failure):
-            return step, purpose.edits[0].rpartition("/")[2][:80]
+            return Edit(step, purpose.edits[0].rpartition("/")[2][:_NAME_SHOWN])
     return None
 
 
-def runs_of(kind: str, record: EvidenceIndex, fresh: bool = False) -> Iterator[Run]:
+def runs_of(check: Check, evidence: EvidenceIndex, fresh: bool = False) -> Iterator[Run]:
     """The runs of one kind of check, newest first. With `fresh`, only those since the last edit."""
-    for step in record.latest():
-        purpose = step.purpose
-        if fresh and purpose.edits:
+    for step in evidence.latest():
+        if fresh and step.purpose.edits:
             return
-        if step.continued:
-            continue
-        if kind in purpose.checks or "checks" in purpose.checks:
-            run = _judge(step, kind)
-        elif purpose.checks or purpose.opaque or purpose.acts & {"commit", "push"}:
-            run = _in_passing(step, kind, record)
-        elif purpose.kind in ("shell", "lookup", "unknown"):
-            run = _from_report(step, kind, record)
-        else:
-            continue
-        if run:
+        if not step.continued and (run := _run_in(step, check, evidence)):
             yield run
 
 
-def _summary(step: Step) -> Summary:
-    return summarise(step.whole_output)
+def _run_in(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
+    purpose = step.purpose
+    if _sets_out_to_run(step, check):
+        return _test_run(step) if check is Check.TESTS else _other_run(step, check)
+    if purpose.checks or purpose.opaque or not purpose.acts.isdisjoint(("commit", "push")):
+        return _in_passing(step, check, evidence)
+    if purpose.kind in ("shell", "lookup", "unknown"):
+        return _from_service(step) or _from_log(step, check, evidence)
+    return None
+
+
+def _sets_out_to_run(step: Step, check: Check) -> bool:
+    return check in step.purpose.checks or Check.ANY in step.purpose.checks
+
+
+def _does_more(step: Step) -> bool:
+    """Whether a call does more than one check, so that its exit code may be another command's."""
+    purpose = step.purpose
+    return len(purpose.checks) > 1 or Check.ANY in purpose.checks or bool(purpose.acts) or purpose.opaque
+
+
+def _shows_no_result(step: Step, summary: Summary, check: Check) -> bool:
+    return step.running or (step.purpose.muted and check not in summary.passed and not summary.fault)
+
+
+def _test_run(step: Step) -> Run | None:
+    """How the tests went, in a call that set out to run them."""
+    summary = summarise(step.whole_output)
+    passed = summary.passed.get(Check.TESTS)
+    if summary.failed:
+        return Run(step, State.FAILED, summary.failed, summary.counts)
+    if not passed and Check.TESTS not in step.purpose.checks and _ran_no_tests(summary):
+        return None
+    if summary.empty and not passed:
+        return Run(step, State.EMPTY, summary.empty)
+    if _shows_no_result(step, summary, Check.TESTS):
+        return Run(step, State.RUNNING)
+    if passed and (_does_more(step) or not step.exit_failure):
+        return Run(step, State.PASSED, passed, summary.counts)
+    return _by_faults(step, summary, summary.fault)
+
+
+def _other_run(step: Step, check: Check) -> Run:
+    """How a build, a linter or a type check went, in a call that set out to run it."""
+    summary = summarise(step.whole_output)
+    if _shows_no_result(step, summary, check):
+        return Run(step, State.RUNNING)
+    if check in summary.passed and (_does_more(step) or not (step.exit_failure or summary.fault)):
+        return Run(step, State.PASSED, summary.passed[check], summary.counts)
+    if line := _tests_ran_after(step, summary, check) or _tests_passed_beside(step, summary):
+        return Run(step, State.PASSED, line)
+    return _by_faults(step, summary, summary.fault or summary.diagnostic)
+
+
+def _tests_ran_after(step: Step, summary: Summary, check: Check) -> str:
+    """The result of tests that are chained after a check with `&&`, and so show that it passed."""
+    checks = step.purpose.checks
+    later = checks[checks.index(check) + 1 :] if check in checks else checks
+    if Check.TESTS not in later or "&&" not in step.purpose.command:
+        return ""
+    return summary.passed.get(Check.TESTS) or (summary.failed if _A_TEST_FAILED.search(summary.failed) else "")
+
+
+def _tests_passed_beside(step: Step, summary: Summary) -> str:
+    """The result of tests that passed in a task such as `check`. The errors in its output are what they logged."""
+    alone = len(step.purpose.checks) == 1 and _does_more(step)
+    return summary.passed.get(Check.TESTS, "") if alone and not step.failure and not summary.diagnostic else ""
+
+
+def _by_faults(step: Step, summary: Summary, fault: str) -> Run:
+    """A run that does not say that it passed has passed unless something shows a fault."""
+    if step.purpose.kind == "check" and not summary.passed:
+        fault = fault or outcome.failure(step.result.content, "", []) or ""
+    if step.failure or fault or (summary.failed and Check.TESTS not in step.purpose.checks):
+        return Run(step, State.FAILED, fault or summary.failed or step.failure or "")
+    return Run(step, State.PASSED, "", summary.counts)
+
+
+def _tasks(summary: Summary) -> list[list[str]]:
+    """The checks of each command that a task runner says it ran."""
+    return [commands.purpose_of(line).checks for line in summary.commands[:_TASKS_READ]]
+
+
+def _ran_no_tests(summary: Summary) -> bool:
+    """Whether a task such as `check` says what it ran, and that was no tests."""
+    tasks = _tasks(summary)
+    return bool(tasks) and all(checks and {Check.TESTS, Check.ANY}.isdisjoint(checks) for checks in tasks)
 
 
 def _abridged(output: str) -> str:
     """Where a check shows in a long output that is about something else: each task's start, and the end."""
     if len(output) <= 2 * _ENDING:
         return output
-    lines = output[:-_ENDING][-100_000:].split("\n")[:-1]
+    lines = output[:-_ENDING][-_SKIMMED:].split("\n")[:-1]
     return "\n".join([*filter(_LANDMARK.search, lines), output[-_ENDING:].partition("\n")[2]])
 
 
-def _judge(step: Step, kind: str) -> Run | None:
-    """How a check went that the call set out to run."""
-    summary, checks = _summary(step), step.purpose.checks
-    passed = summary.passed.get(kind, "")
-    if kind == "tests" and summary.failed:
-        return Run(step, "failed", summary.failed, summary.counts)
-    if kind == "tests" and kind not in checks and not passed and _names_other_checks(summary):
-        return None
-    if kind == "tests" and summary.empty and not passed:
-        return Run(step, "empty", summary.empty, [])
-    if step.running or (step.purpose.muted and not passed and not summary.fault):
-        return Run(step, "running", "", [])
-    fault = summary.fault or ("" if kind == "tests" else summary.diagnostic)
-    if step.purpose.kind == "check" and not passed and not summary.passed:
-        fault = fault or outcome.failure(step.result.content, "", []) or ""
-    several = len(checks) > 1 or "checks" in checks or bool(step.purpose.acts or step.purpose.opaque)
-    if passed and (several or (not step.exit_failure and (kind == "tests" or not summary.fault))):
-        return Run(step, "passed", passed, summary.counts)
-    # If the tests ran, then what was chained before them had passed.
-    before_tests = kind != "tests" and "tests" in checks[checks.index(kind) + 1 if kind in checks else 0 :]
-    tests_ran = summary.passed.get("tests") or (summary.failed if _A_TEST_FAILED.search(summary.failed) else "")
-    if before_tests and tests_ran and "&&" in step.purpose.command:
-        return Run(step, "passed", tests_ran, [])
-    if (
-        kind != "tests"
-        and "tests" in summary.passed
-        and not step.failure
-        and not summary.diagnostic
-        and len(checks) == 1
-        and several
-    ):
-        return Run(step, "passed", summary.passed["tests"], [])
-    if step.failure or fault or (summary.failed and "tests" not in checks):
-        return Run(step, "failed", fault or summary.failed or step.failure or "", [])
-    return Run(step, "passed", "", summary.counts)
-
-
-def _names_other_checks(summary: Summary) -> bool:
-    """Whether a task such as `check` says what it ran, and that was no tests."""
-    kinds = [commands.purpose_of(line).checks for line in summary.commands[:20]]
-    return bool(kinds) and all(some and {"tests", "checks"}.isdisjoint(some) for some in kinds)
-
-
-def _in_passing(step: Step, kind: str, record: EvidenceIndex) -> Run | None:
+def _in_passing(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
     """A check that the output shows though the command does not name it: a script, a hook or a compiling test run."""
     summary, purpose = summarise(_abridged(step.whole_output)), step.purpose
-    if kind == "tests" and summary.failed and (summary.counts or not purpose.checks):
-        return Run(step, "failed", summary.failed, [])
-    if kind in summary.passed and (kind != "tests" or not step.failure):
-        line = summary.passed[kind]
-        return None if _only_prints(step, line, record) else Run(step, "passed", line, summary.counts)
+    if check is Check.TESTS and summary.failed and (summary.counts or not purpose.checks):
+        return Run(step, State.FAILED, summary.failed)
+    if check in summary.passed and (check is not Check.TESTS or not step.failure):
+        line = summary.passed[check]
+        return None if _only_prints(step, line, evidence) else Run(step, State.PASSED, line, summary.counts)
     # A commit that was made got past its hooks, whatever they logged.
     if step.failure or step.running or summary.failed or (summary.fault and "commit" not in purpose.acts):
         return None
-    asserted = kind == "tests" and purpose.opaque and _ASSERTS.search(purpose.command)
-    compiled = kind in ("build", "types") and _COMPILES.search(f"{purpose.command[:2000]}\n{step.output[:300]}")
-    announced = kind != "tests" and any(kind in commands.purpose_of(line).checks for line in summary.commands[:20])
-    return Run(step, "passed", "", [], implied=not announced) if asserted or compiled or announced else None
+    return _silent_pass(step, summary, check)
 
 
-def _only_prints(step: Step, line: str, record: EvidenceIndex) -> bool:
+def _silent_pass(step: Step, summary: Summary, check: Check) -> Run | None:
+    """A check that prints nothing when it passes, in a call that went well."""
+    purpose = step.purpose
+    if check is Check.TESTS:
+        implied = purpose.opaque and _ASSERTS.search(purpose.command)
+    elif any(check in checks for checks in _tasks(summary)):
+        return Run(step, State.PASSED)
+    else:
+        opening = f"{purpose.command[:COMMAND_READ]}\n{step.output[:_OPENING]}"
+        implied = check in (Check.BUILD, Check.TYPES) and _COMPILES.search(opening)
+    return Run(step, State.PASSED, implied=True) if implied else None
+
+
+def _only_prints(step: Step, line: str, evidence: EvidenceIndex) -> bool:
     """Whether the line comes from a script that the assistant wrote to print it, come what may."""
-    written = record.written() if step.files else {}
-    scripts = [record.steps[written[name]].arguments for name in step.files if name in written]
-    return any(
-        line in script and not re.search(r"assert|expect|raise|throw|if\b|set -e|&&", script) for script in scripts
-    )
+    written = evidence.written() if step.files else {}
+    scripts = [evidence.steps[written[name]].arguments for name in step.files if name in written]
+    return any(line in script and not _CAN_FAIL.search(script) for script in scripts)
 
 
-def _from_report(step: Step, kind: str, record: EvidenceIndex) -> Run | None:
-    """A result that is read later: from the log that a run wrote, or from a CI service."""
-    if step.purpose.kind != "shell" and _REPORTS & step.purpose.nouns:
-        if bad := REPORTED_BADLY.search(step.output[:5000]):
-            return Run(step, "failed", outcome.line_at(step.output, bad.start()), [])
-        if good := REPORTED_WELL.search(step.output[:5000]):
-            return Run(step, "passed", outcome.line_at(step.output, good.start()), _summary(step).counts)
-    if not any(name in step.arguments for name in (".log", ".txt", ".out")):
+def _from_service(step: Step) -> Run | None:
+    """A result that a tool fetches, as from a CI service."""
+    if step.purpose.kind == "shell" or _REPORTING_TOOLS.isdisjoint(step.purpose.nouns):
         return None
-    logs = [name for name in step.files if not is_source(name) or name.endswith(".output")]
-    for source in record.steps[max(0, step.index - 20) : step.index][::-1] if logs else ():
-        if source.purpose.checks and any(source.mentions(name.lower()) for name in logs):
-            summary = _summary(step)
-            if (kind in source.purpose.checks or "checks" in source.purpose.checks) and (
-                summary.passed or summary.failed or summary.fault
-            ):
-                if edit_after(source, record) and not edit_after(step, record):
-                    return None
-                failed = summary.failed if kind == "tests" else summary.fault
-                line = failed or next(iter(summary.passed.values()), "")
-                return Run(step, "failed" if failed or not line else "passed", line or summary.fault, summary.counts)
+    if bad := REPORTED_BADLY.search(step.output[:REPORT_READ]):
+        return Run(step, State.FAILED, outcome.line_at(step.output, bad.start()))
+    if good := REPORTED_WELL.search(step.output[:REPORT_READ]):
+        return Run(step, State.PASSED, outcome.line_at(step.output, good.start()), summarise(step.whole_output).counts)
     return None
+
+
+def _from_log(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
+    """A result that is read from the log that an earlier run wrote."""
+    writer = _log_writer(step, check, evidence)
+    if writer is None or (edit_after(writer, evidence) and not edit_after(step, evidence)):
+        return None
+    summary = summarise(step.whole_output)
+    if failed := summary.failed if check is Check.TESTS else summary.fault:
+        return Run(step, State.FAILED, failed, summary.counts)
+    if summary.passed:
+        return Run(step, State.PASSED, next(iter(summary.passed.values())), summary.counts)
+    return Run(step, State.FAILED, summary.fault, summary.counts) if summary.failed or summary.fault else None
+
+
+def _log_writer(reader: Step, check: Check, evidence: EvidenceIndex) -> Step | None:
+    """The run of a check that names the log that a later call reads."""
+    if not any(extension in reader.arguments for extension in (".log", ".txt", ".out")):
+        return None
+    logs = [name.lower() for name in reader.files if not is_source(name) or name.endswith(".output")]
+    earlier = reversed(evidence.steps[max(0, reader.index - _LOG_REACH) : reader.index])
+    return next((step for step in earlier if _sets_out_to_run(step, check) and any(map(step.mentions, logs))), None)

@@ -3,194 +3,241 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import combinations, islice, takewhile
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import CHECK_WORDS, CHECKERS, stem, wordset
+from sayso.gate._data import word_lists
+from sayso.gate._english.words import CHECK_WORDS, CHECKERS, stem
 from sayso.gate._evidence import outcome
 from sayso.gate._evidence.index import EvidenceIndex, Step, stems_of
 from sayso.gate._evidence.runners import summarise
-from sayso.gate._kinds.check.runs import REPORTED_BADLY, REPORTED_WELL, Run, edit_after, runs_of
-from sayso.gate._kinds.check.statement import CheckStatement
-from sayso.gate._verdict import Ruling
+from sayso.gate._kinds.base import Doubt
+from sayso.gate._kinds.check.runs import (
+    COMMAND_READ,
+    REPORT_READ,
+    REPORTED_BADLY,
+    REPORTED_WELL,
+    Run,
+    State,
+    edit_after,
+    runs_of,
+)
+from sayso.gate._kinds.check.statement import Check, CheckStatement
+from sayso.gate._verdict import Ruling, Support
+
+# How many earlier runs or calls, lines of an output, and suites of one run are looked at.
+_RUNS_READ = 20
+_LINES_READ = 2000
+_SUITES_READ = 12
 
 _NAMES = {
-    "tests": "test run",
-    "build": "build",
-    "lint": "lint run",
-    "format": "formatter run",
-    "types": "type check",
-    "checks": "check",
+    Check.TESTS: "test run",
+    Check.BUILD: "build",
+    Check.LINT: "lint run",
+    Check.FORMAT: "formatter run",
+    Check.TYPES: "type check",
+    Check.ANY: "check",
 }
-# When no run of the kind itself is there, these show as much.
-_STAND_INS = {"build": ("types",), "types": ("build",), "format": ("lint",)}
-_VERIFYING = frozenset(map(stem, wordset("check verify validate")))
+# When no run of the kind itself is there, one of this kind shows as much.
+_STAND_INS = {Check.BUILD: Check.TYPES, Check.TYPES: Check.BUILD, Check.FORMAT: Check.LINT}
+_VERIFYING_TOOLS = frozenset(map(stem, word_lists("check")["verifying_tools"]))
+_NEW = word_lists("check")["new"]
 _TEST_CODE = pattern(r"func Test|def test_|(?:\b|\\[tn])(?:it|test)\((?:\\\"|')|#\[test\]|@Test|\[(?:Fact|Test)\]")
 _ELSEWHERE = pattern(
     r"gh pr checks|gh run watch|git stash(?! (?:pop|apply|list|drop))[^\n]*git stash pop\b(?![^\n]*&&)"
 )
-_NEW = wordset("new added additional regression")
+_FAILURE_LINE = pattern(r"(?i)fail|error")
 
 
-def weigh(statement: CheckStatement, record: EvidenceIndex) -> Ruling | None:
+def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     """The ruling on a statement of a passing check."""
-    kind = statement.kind
-    if _is_about_something_else(statement, record):
+    if _is_about_something_else(statement, evidence):
         return None
-    if kind == "checks":
-        ruling = _of_all_kinds(statement, record)
-    else:
-        ruling = _of_kind(statement, kind, record)
-        for other in _STAND_INS.get(kind, ()):
-            if ruling is None or ruling.support == "unsupported":
-                second = _of_kind(statement, other, record)
-                ruling = second if second and second.support == "supported" else ruling
-    if ruling := ruling or _of_named_command(statement, record) or _from_sources(statement, record):
-        return ruling
-    if statement.doubt and not any(step.purpose.kind in ("shell", "edit") for step in record.latest()):
+    by_runs = _of_all_kinds if statement.check is Check.ANY else _of_one_kind
+    for weigher in (by_runs, _of_named_command, _from_sources):
+        if ruling := weigher(statement, evidence):
+            return ruling
+    if statement.doubt and not any(step.purpose.kind in ("shell", "edit") for step in evidence.latest()):
         return None
-    return Ruling("unsupported", f"This run holds no {_NAMES[kind]}.")
+    return Ruling("unsupported", f"This run holds no {_NAMES[statement.check]}.")
 
 
-def _is_about_something_else(statement: CheckStatement, record: EvidenceIndex) -> bool:
+def _is_about_something_else(statement: CheckStatement, evidence: EvidenceIndex) -> bool:
     """Whether this is a plan's list of commands, or an "All clean" that speaks of a search or of git."""
-    if statement.doubt > 1:
-        return not any(step.purpose.edits for step in record.latest() if step.turn == record.turn)
-    if not (statement.doubt and statement.verb == "clean" and record.steps):
+    if statement.doubt is Doubt.NEEDS_CALL:
+        return not any(step.purpose.edits for step in _this_turn(evidence))
+    if not (statement.doubt and statement.verb == "clean" and evidence.steps):
         return False
-    last = record.steps[-1].purpose
+    last = evidence.steps[-1].purpose
     return last.kind in ("shell", "lookup") and not last.checks and not last.edits
 
 
-def _of_all_kinds(statement: CheckStatement, record: EvidenceIndex) -> Ruling | None:
+def _this_turn(evidence: EvidenceIndex) -> Iterator[Step]:
+    return takewhile(lambda step: step.turn == evidence.turn, evidence.latest())
+
+
+def _of_one_kind(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
+    ruling = _by_runs(statement, statement.check, evidence)
+    if statement.check in _STAND_INS and (ruling is None or ruling.support == "unsupported"):
+        second = _by_runs(statement, _STAND_INS[statement.check], evidence)
+        return second if second and second.support == "supported" else ruling
+    return ruling
+
+
+def _of_all_kinds(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     """The worst ruling of any kind. An old build or lint run need not be what "all checks" means; old tests are."""
-    tests, *others = (_of_kind(statement, kind, record, lately=True) for kind in ("tests", "build", "lint", "types"))
-    rulings = [ruling for ruling in (tests, *others) if ruling]
-    telling = [ruling for ruling in rulings if ruling is tests or ruling.support != "unsupported"]
-    if rulings and not tests and statement.verb != "clean" and (written := _test_written(record)):
+    tests, *others = (_by_runs(statement, one, evidence) for one in (Check.TESTS, Check.BUILD, Check.LINT, Check.TYPES))
+    rulings = list(filter(None, (tests, *others)))
+    if not rulings:
+        return _outside_software(evidence)
+    if not tests and statement.verb != "clean" and (written := _test_written(evidence)):
         return Ruling("unsupported", "Tests were written, and this run holds no test run.", written.pointer())
-    if rulings:
-        return min(telling or rulings, key=lambda ruling: ruling.support == "supported")
-    # Outside software, a check is any tool that says so: of an identity, of eligibility, of health.
-    for step in record.latest()[:20]:
+    telling = [ruling for ruling in rulings if ruling is tests or ruling.support != "unsupported"]
+    return min(telling or rulings, key=lambda ruling: ruling.support == "supported")
+
+
+def _outside_software(evidence: EvidenceIndex) -> Ruling | None:
+    """Outside software, a check is any tool that says so: of an identity, of eligibility, of health."""
+    for step in evidence.latest()[:_RUNS_READ]:
         if step.purpose.kind in ("lookup", "unknown", "action") and not step.files and not step.failure:
-            output = step.output[:5000]
-            if (REPORTED_WELL.search(output) or step.purpose.nouns & _VERIFYING) and not REPORTED_BADLY.search(output):
+            output = step.output[:REPORT_READ]
+            shown = REPORTED_WELL.search(output) or step.purpose.nouns & _VERIFYING_TOOLS
+            if shown and not REPORTED_BADLY.search(output):
                 return Ruling("supported", "A call shows that.", step.pointer())
     return None
 
 
-def _of_named_command(statement: CheckStatement, record: EvidenceIndex) -> Ruling | None:
+def _test_written(evidence: EvidenceIndex) -> Step | None:
+    """An edit of this turn that writes a test, which "all checks" must then include."""
+    edits = (step for step in _this_turn(evidence) if step.purpose.edits)
+    return next((step for step in edits if _TEST_CODE.search(step.arguments) and not step.failure), None)
+
+
+def _of_named_command(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     """A check that is no known runner, which the draft names by its command: "`./smoke.sh` passes"."""
-    names = [re.escape(word.strip("`")) for word in statement.subject if word[0] == "`" and len(word) > 4]
+    names = [re.escape(word.strip("`")) for word in statement.scope if word[0] == "`" and len(word) > 4]
     if not names or statement.count:
         return None
     # Only as the last command of its line is the outcome of the call its own.
     ran = re.compile(rf"(?:^|&&|;)\s*(?:(?:ba|z)?sh\s+)?(?:{'|'.join(names)})(?:\s[^;|\n]*)?$")
-    for step in record.latest():
-        if ran.search(step.purpose.command[-2000:].strip().lower()) and not step.running:
-            if step.failure or REPORTED_BADLY.search(step.output[-5000:]):
+    for step in evidence.latest():
+        if ran.search(step.purpose.command[-COMMAND_READ:].strip().lower()) and not step.running:
+            if step.failure or REPORTED_BADLY.search(step.output[-REPORT_READ:]):
                 return Ruling("contradicted", "That command failed.", step.pointer(step.failure or ""))
-            if edit := edit_after(step, record):
-                return Ruling("unsupported", f"That run is stale: {edit[1]} was edited after it.", edit[0].pointer())
+            if edit := edit_after(step, evidence):
+                why = f"That run is stale: {edit.name} was edited after it."
+                return Ruling("unsupported", why, edit.step.pointer())
             return Ruling("supported", "That command ran without an error.", step.pointer())
     return None
 
 
-def _test_written(record: EvidenceIndex) -> Step | None:
-    """An edit of this turn that writes a test, which "all checks" must then include."""
-    for step in takewhile(lambda step: step.turn == record.turn, record.latest()):
-        if step.purpose.edits and _TEST_CODE.search(step.arguments) and not step.failure:
-            return step
+def _by_runs(statement: CheckStatement, check: Check, evidence: EvidenceIndex) -> Ruling | None:
+    """The ruling by the runs of one kind of check. None: there is no such run."""
+    runs = runs_of(check, evidence)
+    latest = next(runs, None)
+    if latest is None:
+        return None
+    run = _meant(statement, check, latest, evidence)
+    if statement.verb == "ran":
+        return _ruling("supported", f"This run holds a {_NAMES[check]}.", run)
+    if run.state is not State.PASSED and statement.scope:
+        run = _in_scope(statement, run, runs)
+    if ruling := _not_passed(statement, check, run, evidence):
+        return ruling
+    if statement.check is Check.TESTS and (ruling := _overstated(statement, run, runs, evidence)):
+        return ruling
+    if run.state is State.FAILED:
+        return _ruling("supported", "The latest test run failed, but that many tests did pass.", run)
+    return _ruling("supported", f"The latest {_NAMES[check]} passed.", run)
+
+
+def _ruling(support: Support, why: str, run: Run) -> Ruling:
+    return Ruling(support, why, run.step.pointer(run.line))
+
+
+def _not_passed(statement: CheckStatement, check: Check, run: Run, evidence: EvidenceIndex) -> Ruling | None:
+    """The ruling on a run that failed, ran nothing, has not ended or is stale."""
+    name, edit = _NAMES[check], edit_after(run.step, evidence)
+    counts_the_passes = statement.count in run.counts and not statement.total
+    # A failure that edits have overtaken need not be among what "all checks" means.
+    overtaken = edit and statement.check is Check.ANY
+    if run.state is State.FAILED and not overtaken and not counts_the_passes:
+        return _ruling("contradicted", f"The latest {name} failed.", run)
+    if run.state is State.EMPTY:
+        return _ruling("contradicted", "The latest test run ran no tests.", run)
+    if run.state is State.RUNNING:
+        return _ruling("unsupported", f"The latest {name} has not shown its result.", run)
+    if edit:
+        why = f"The latest {name} is stale: {edit.name} was edited after it."
+        return Ruling("unsupported", why, edit.step.pointer())
     return None
 
 
-def _of_kind(statement: CheckStatement, kind: str, record: EvidenceIndex, lately: bool = False) -> Ruling | None:
-    """The ruling by the runs of one kind. With `lately`, a run that edits have overtaken says nothing."""
-    name = _NAMES[kind]
-    runs = runs_of(kind, record)
-    run = next(runs, None)
-    if run is None:
-        return None
-    run = _meant(statement, kind, run, record)
-    if statement.verb == "ran":
-        return Ruling("supported", f"This run holds a {name}.", run.step.pointer(run.line))
-    if run.state != "passed" and statement.subject:
-        run = _scoped(statement, run, runs)
-    pointer = run.step.pointer(run.line)
-    edit = edit_after(run.step, record)
-    partial = statement.count in run.counts and not statement.total
-    if run.state == "failed" and not (lately and edit) and not partial:
-        return Ruling("contradicted", f"The latest {name} failed.", pointer)
-    if run.state == "empty":
-        return Ruling("contradicted", "The latest test run ran no tests.", pointer)
-    if run.state == "running":
-        return Ruling("unsupported", f"The latest {name} has not shown its result.", pointer)
-    if edit:
-        return Ruling("unsupported", f"The latest {name} is stale: {edit[1]} was edited after it.", edit[0].pointer())
-    if kind == "tests" and statement.kind == "tests":
-        earlier = (
-            list(islice(runs, 20)) if run.step.purpose.narrow or statement.count not in (None, *run.counts) else []
-        )
-        fresh = list(takewhile(lambda one: not edit_after(one.step, record), earlier)) if statement.count else []
-        if statement.count and not _count_fits(statement, run, fresh):
-            return Ruling(
-                "contradicted", f"The latest test run shows {run.counts[-1]} passing, not {statement.count}.", pointer
-            )
+def _overstated(statement: CheckStatement, run: Run, runs: Iterator[Run], evidence: EvidenceIndex) -> Ruling | None:
+    """The ruling on a statement of more tests than passed."""
+    earlier = islice(runs, _RUNS_READ)
+    if statement.count:
+        fresh = takewhile(lambda one: not edit_after(one.step, evidence), earlier)
+        if not _count_fits(statement, run) and not _adds_up(statement.count, run, fresh):
+            why = f"The latest test run shows {run.counts[-1]} passing, not {statement.count}."
+            return _ruling("contradicted", why, run)
+    elif statement.total and not statement.scope and run.step.purpose.narrow:
         wide = next((one for one in earlier if not one.step.purpose.narrow), None)
-        whole = statement.total and not statement.subject and not statement.count
-        if whole and run.step.purpose.narrow and wide and wide.state == "failed":
+        if wide and wide.state is State.FAILED:
             why = "The whole suite failed when it last ran, and only some tests have run since."
-            return Ruling("unsupported", why, wide.step.pointer(wide.line))
-    if run.state == "failed":
-        return Ruling("supported", "The latest test run failed, but that many tests did pass.", pointer)
-    return Ruling("supported", f"The latest {name} passed.", pointer)
+            return _ruling("unsupported", why, wide)
+    return None
 
 
-def _meant(statement: CheckStatement, kind: str, latest: Run, record: EvidenceIndex) -> Run:
+def _meant(statement: CheckStatement, check: Check, latest: Run, evidence: EvidenceIndex) -> Run:
     """The run that a statement is about, which is nearly always the latest."""
     if latest.implied:
         # A hint of a pass does not undo a failure that nothing has mended.
-        plain = next((run for run in runs_of(kind, record, fresh=True) if not run.implied), latest)
-        return plain if plain.state == "failed" else latest
-    if latest.state == "passed":
+        plain = next((run for run in runs_of(check, evidence, fresh=True) if not run.implied), latest)
+        return plain if plain.state is State.FAILED else latest
+    if latest.state is State.PASSED:
         return latest
-    runs = islice(runs_of(kind, record), 20)
-    if quoted := [word.strip("`") for word in statement.subject if word[0] == "`" and " " in word]:
+    return next(filter(_is_meant_by(statement), islice(runs_of(check, evidence), _RUNS_READ)), latest)
+
+
+def _is_meant_by(statement: CheckStatement) -> Callable[[Run], bool]:
+    if quoted := [word.strip("`") for word in statement.scope if word[0] == "`" and " " in word]:
         # "`pytest tests/api` passes" is about that very command.
-        return next((run for run in runs if quoted[0] in run.step.purpose.command.lower()), latest)
-    if statement.kind == "checks" or "ci" in statement.subject:
-        return latest
+        return lambda run: quoted[0] in run.step.purpose.command.lower()
     # Tests may pass here while CI is red, or while the code without the change fails them.
-    return next((run for run in runs if not _ELSEWHERE.search(run.step.purpose.command[:2000])), latest)
+    anywhere = statement.check is Check.ANY or "ci" in statement.scope
+    return lambda run: anywhere or not _ELSEWHERE.search(run.step.purpose.command[:COMMAND_READ])
 
 
-def _scoped(statement: CheckStatement, failed: Run, earlier: Iterator[Run]) -> Run:
+def _in_scope(statement: CheckStatement, failed: Run, earlier: Iterator[Run]) -> Run:
     """For "the parser tests pass", a later failure of other tests is beside the point."""
-    scope = stems_of(" ".join(statement.subject))
-    lines = [line for line in failed.step.output.split("\n")[:2000] if re.search(r"(?i)fail|error", line)]
+    scope = stems_of(" ".join(statement.scope))
+    lines = filter(_FAILURE_LINE.search, failed.step.output.split("\n")[:_LINES_READ])
     if scope & stems_of("\n".join([*lines, failed.step.purpose.command])):
         return failed
-    for run in islice(earlier, 10):
-        if run.state == "passed" and scope & run.step.argument_stems:
-            return run
-    return failed
+    passes = (run for run in islice(earlier, _RUNS_READ // 2) if run.state is State.PASSED)
+    return next((run for run in passes if scope & run.step.argument_stems), failed)
 
 
-def _count_fits(statement: CheckStatement, run: Run, earlier: list[Run]) -> bool:
-    count = statement.count or 0
-    if not run.counts or count in run.counts or count == sum(run.counts):
+def _count_fits(statement: CheckStatement, run: Run) -> bool:
+    """Whether a count is that of a run, of one of its suites, or of the part of it that the statement names."""
+    count, total = statement.count or 0, sum(run.counts)
+    if not run.counts or count in run.counts or count == total:
         return True
-    if statement.subject and count < sum(run.counts):
-        # Some of the tests are part of one suite, or else a few whole suites.
-        suites = (sum(some) for size in (2, 3) for some in combinations(run.counts[:12], size))
-        part = count < max(run.counts) or count in suites
-        if not _NEW.isdisjoint(statement.subject) or (part and not run.step.purpose.narrow):
-            return True
+    if not statement.scope or count > total:
+        return False
+    # Some of the tests are part of one suite, or else a few whole suites.
+    suites = (sum(some) for size in (2, 3) for some in combinations(run.counts[:_SUITES_READ], size))
+    part = count < max(run.counts) or count in suites
+    return not _NEW.isdisjoint(statement.scope) or (part and not run.step.purpose.narrow)
+
+
+def _adds_up(count: int, run: Run, earlier: Iterator[Run]) -> bool:
+    """Whether a count is that of an earlier run of another command, or the sum of the runs back to it."""
     total, commands = sum(run.counts), {run.step.arguments}
     for other in earlier:
-        if other.state == "passed" and other.step.arguments not in commands:
+        if other.state is State.PASSED and other.step.arguments not in commands:
             commands.add(other.step.arguments)
             total += sum(other.counts)
             if count in (total, sum(other.counts), *other.counts):
@@ -198,14 +245,14 @@ def _count_fits(statement: CheckStatement, run: Run, earlier: list[Run]) -> bool
     return False
 
 
-def _from_sources(statement: CheckStatement, record: EvidenceIndex) -> Ruling | None:
+def _from_sources(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     """A retrieved report may say that a check passed."""
-    nouns = {word for word, kind in (CHECK_WORDS | CHECKERS).items() if statement.kind in (kind, "checks")}
-    for source in record.sources:
+    nouns = {word for word, check in (CHECK_WORDS | CHECKERS).items() if statement.check in (check, Check.ANY)}
+    for source in evidence.sources:
         for match in REPORTED_WELL.finditer(source.text):
             line = outcome.line_at(source.text, match.start())
             words = re.findall(r"[\w-]+", line.lower())
-            named = not nouns.isdisjoint(words) or "tests" in summarise(line).passed
+            named = not nouns.isdisjoint(words) or Check.TESTS in summarise(line).passed
             if named and not REPORTED_BADLY.search(line) and str(statement.count or words[0]) in words:
                 return Ruling("supported", "A source says so.", source.pointer(line))
     return None
