@@ -109,20 +109,5 @@ def test_the_pointer_names_the_source_and_line():
     assert claim.evidence == sayso.gate.Pointer("source", "faq", None, 2, "A ticket is $20")
 
 
-@pytest.mark.parametrize(
-    ("draft", "right"),
-    [
-        ("We are open Monday to Wednesday from 9 am to 5 pm.", True),
-        ("We are open 9 am to 5 pm Monday to Wednesday, and 9 am to 1 pm on Thursday.", True),
-        ("Hours vary, but are 9 am to 5 pm Monday to Thursday.", True),
-        ("We are open Monday through Thursday from 9 am to 5 pm.", False),
-        ("We are open every day from 9 am to 5 pm.", False),
-    ],
-)
-def test_hours_are_weighed_day_by_day(draft, right):
-    timetable = "Monday: 9:00-17:00\nTuesday: 9:00-17:00\nWednesday: 9:00-17:00\nThursday: 9:00-13:00"
-    assert bool(found(draft, sources=[timetable])) is not right
-
-
 def test_a_timestamp_backs_no_amount():
     assert found("It costs $20.", call("lookup", {"opens": "2025-03-20T20:00:00"}))

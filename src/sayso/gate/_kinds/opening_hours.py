@@ -24,6 +24,7 @@ _DAY = r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs|ur)?days?\b"
 _TIME = r"(?:\d\d?(?::\d\d?)?\s?(?:[ap]\.?m\.?)?|noon|midnight)"
 _FROM_TO = rf"\b{_TIME}\s?(?:-|–|to|until|till)\s?{_TIME}"
 _EVERY_DAY = r"every day|daily|(?:seven|7) days a week"
+_NAMES_DAYS = pattern("day|daily|weekend")
 _HOURS = pattern(rf"(?i){_FROM_TO}")
 _ROW = pattern(rf"(?ia){_DAY}[\"':| \t]{{1,6}}({_FROM_TO})")
 _DAYS = pattern(rf"(?ia){_DAY}(?:\s?(?:-|–|to|through|thru)\s?{_DAY})?|{_EVERY_DAY}|\b(week(?:day|end))s?")
@@ -52,7 +53,7 @@ class OpeningHours(Kind[Hours]):
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Hours]:
         text, start = sentence.text, sentence.start
-        if ("day" not in text and "daily" not in text) or sentence.planned or _HEDGE.search(text):
+        if not _NAMES_DAYS.search(text) or sentence.planned or _HEDGE.search(text):
             return
         if all_week := _ALL_WEEK.search(text):
             yield Hours("unsupported_date", start + all_week.start(), start + all_week.end(), _WEEK)

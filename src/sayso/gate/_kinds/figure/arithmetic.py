@@ -6,9 +6,11 @@ With enough operands every number can be reached, so each operation is tried onl
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 from operator import mul
+from statistics import median
 from typing import Any, NamedTuple
 
 from sayso.gate._cache import lazy, pattern
@@ -20,13 +22,13 @@ from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
 
 # How many of the draft's latest supported figures are operands: in all, of one sum, of a ratio, and beside a total.
 STATED, _STATED_IN_SUM, _STATED_IN_RATIO, _STATED_BESIDE_TOTAL = 16, 8, 6, 4
-_LATER_IN_RATIO = 4
+_LATER_IN_RATIO, _SERIES = 4, 4
 # How much of the evidence gives operands.
 _RECENT_TEXTS, _TEXT_CHARS, _GROUPS_OF_TEXT, _MAX_GROUPS, _OPERANDS_OF_GROUP = 40, 200_000, 50, 400, 200
 # Any two numbers are combined if the evidence has only a few, or if they are of one small group.
 _FEW, _SMALL_GROUP, _RECENT_GROUPS = 12, 6, 60
 # Cents make a chance match a hundred times less likely, which pays for a wider search.
-_TOTALS_WITH_CENTS, _OPERANDS_WITH_CENTS, _FIRST_OPERANDS = 2000, 150, 60
+_OPERANDS_WITH_CENTS, _FIRST_OPERANDS = 150, 60
 _QUANTITIES, _QUANTITIES_IN_GROUP, _LARGEST_QUANTITY = range(2, 7), range(2, 5), 10
 _NARRATION_CHARS = 4000
 
@@ -66,8 +68,8 @@ class _Target(NamedTuple):
     def is_sum_or_difference(self, left: Iterable[float], ordered: Sequence[float]) -> bool:
         """Of one number from each side."""
         value, tolerance = self
-        others = (other for one in left if one for other in (abs(value - one), value + one))
-        return any(_holds(ordered, other, tolerance) for other in others if other)
+        others = (other for one in left for other in (abs(value - one), value + one))
+        return any(_holds(ordered, other, tolerance) for other in others)
 
     def is_running_sum(self, stated: Sequence[float]) -> bool:
         """Of figures that the draft gives one after another."""
@@ -115,20 +117,25 @@ class Arithmetic:
         """How a figure follows from the evidence. `stated` holds the supported figures just before it in the draft."""
         known = self._amounts if figure.form is Form.MONEY else self._known
         rounded = _Target(figure.value, _rounding(figure))
-        if rounded.is_in(known):
+        if rounded.is_in(known) or _is_cut_short(figure, known):
             return "rounding"
         if _is_converted(figure, rounded.tolerance, known):
             return "a change of unit"
         if figure.form is Form.NUMBER and figure.value in self._counts:
             return "counting"
         if figure.form is Form.PERCENT:
-            operands = [*stated[-_STATED_IN_RATIO:], *figure.later[:_LATER_IN_RATIO], *self._few]
-            return "a ratio" if rounded.is_percentage(operands) else None
-        later = [number for number in figure.later if number <= _LARGEST_QUANTITY or _holds(known, number, _EPSILON)]
-        target = rounded if figure.hedge is Hedge.ABOUT or figure.step != 1 else _Target(figure.value, _EXACT)
-        return "arithmetic" if self._is_derived(target, figure, stated + later) else None
+            return "a ratio" if self._is_ratio(rounded, figure, stated) else None
+        return "arithmetic" if self._is_derived(rounded, figure, _beside(figure, stated, known)) else None
+
+    def _is_ratio(self, target: _Target, figure: Figure, stated: list[float]) -> bool:
+        beside = [*figure.earlier, *figure.later[:_LATER_IN_RATIO]]
+        return target.is_percentage([*stated[-_STATED_IN_RATIO:], *beside, *self._few]) or any(
+            target.is_near(100 * share) for group in self._series for share in _shares_of(group, beside)
+        )
 
     def _is_derived(self, target: _Target, figure: Figure, near: list[float]) -> bool:
+        if figure.step == 1 and figure.hedge is not Hedge.ABOUT:
+            target = _Target(figure.value, _EXACT)
         # An answer from sources alone retells them, unless its words say that it calculates.
         retells = not self._evidence.steps
         if retells and any(figure.text in span for span in _RANGE.findall(figure.sentence)):
@@ -136,6 +143,11 @@ class Arithmetic:
         cued = _WORKED_OUT.search(figure.sentence) is not None
         if retells and not cued:
             return target.is_sum_or_difference(near, sorted(near)) or target.is_running_sum(near)
+        return self._is_one_step(target, near) or (
+            cued and (self._is_beside_total(target, near) or self._is_within_group(target))
+        )
+
+    def _is_one_step(self, target: _Target, near: list[float]) -> bool:
         close = sorted({*near, *self._few})
         return (
             target.is_sum_or_difference(close, close)
@@ -143,18 +155,15 @@ class Arithmetic:
             or target.is_in(self._totals)
             or target.is_multiple(close)
             or target.is_product(close)
-            or (cued and (self._is_beside_total(target, near) or self._is_within_group(target)))
         )
 
     def _is_beside_total(self, target: _Target, near: list[float]) -> bool:
-        """A stated figure added to a total of the evidence, or taken from it."""
-        latest, operands = near[-_STATED_BESIDE_TOTAL:], self._operands
-        if round(target.value * 100) % 100 == 0:
-            return target.is_sum_or_difference(latest, sorted(map(sum, self._small_groups)))
-        return target.is_sum_or_difference(latest, self._totals[:_TOTALS_WITH_CENTS]) or (
-            len(operands) <= _OPERANDS_WITH_CENTS
-            and target.is_sum_or_difference(near or operands[:_FIRST_OPERANDS], operands)
-        )
+        """The sum or difference of a stated figure and a total. With cents, any number may stand in for either."""
+        has_cents = round(target.value * 100) % 100 != 0
+        if has_cents and len(self._operands) <= _OPERANDS_WITH_CENTS:
+            operands = sorted({*self._operands, *self._small_totals})
+            return target.is_sum_or_difference(near or self._operands[:_FIRST_OPERANDS], operands)
+        return target.is_sum_or_difference(near[-_STATED_BESIDE_TOTAL:], self._small_totals)
 
     def _is_within_group(self, target: _Target) -> bool:
         return any(
@@ -187,7 +196,7 @@ class Arithmetic:
     def _is_sum_of_named(self, figure: Figure) -> bool:
         """The sum of one field over the records whose ids the sentence names: "SKU-12 and SKU-40 come to $290"."""
         ids = set(_IDS.findall(figure.sentence))
-        if not 2 <= len(ids) <= _SMALL_GROUP:
+        if len(ids) > _SMALL_GROUP:
             return False
         found: dict[str, dict[str, float]] = {}
         for step in reversed(self._evidence.steps[-_RECENT_TEXTS:]):
@@ -214,8 +223,13 @@ class Arithmetic:
         return [group for content in contents for group in numbers.groups_in(content)[:_GROUPS_OF_TEXT]][:_MAX_GROUPS]
 
     @lazy
-    def _small_groups(self) -> list[tuple[float, ...]]:
-        return [group for group in self._groups if len(group) <= _SMALL_GROUP]
+    def _small_totals(self) -> list[float]:
+        return sorted(sum(group) for group in self._groups if len(group) <= _SMALL_GROUP)
+
+    @lazy
+    def _series(self) -> list[tuple[float, ...]]:
+        """The latest groups that a call returned, and that are long enough to have a trend."""
+        return [group for group in self._groups if len(group) > 2][:_SERIES] if self._evidence.steps else []
 
     @lazy
     def _operands(self) -> list[float]:
@@ -231,17 +245,40 @@ class Arithmetic:
         totals = {total for group in groups for total in _totals_of(group)}
         # Neighbouring columns of one table may be prices and quantities.
         totals |= {sum(map(mul, one, two)) for one, two in pairwise(groups) if len(one) == len(two)}
+        for group in self._series:
+            totals |= {abs(group[-1] - group[0]), max(group) - min(group), median(group)}
         return sorted(totals)
 
     @lazy
     def _counts(self) -> set[int]:
-        """How many items the results list, with or without a line of headings."""
-        counts = set(map(len, self._groups))
-        for step in self._evidence.steps[-_RECENT_TEXTS:]:
-            data, breaks = structure(step.output), step.output.strip().count("\n")
-            lists = [data, *(data.values() if isinstance(data, dict) else ())]
-            counts |= {breaks, breaks + 1, *(len(item) for item in lists if isinstance(item, list | dict))}
-        return counts
+        """How many calls there were, and how many items they list: in all, or with one value in a field."""
+        steps = self._evidence.steps
+        counts = {*map(len, self._groups), *Counter((step.turn, step.call.name) for step in steps).values()}
+        by_tool: Counter[tuple[str, object]] = Counter()
+        for step in steps[-_RECENT_TEXTS:]:
+            listed, breaks = _tally(step.output[:_TEXT_CHARS]), step.output.strip().count("\n")
+            counts |= {breaks, breaks + 1, *listed.values()}
+            by_tool.update({(step.call.name, key): count for key, count in listed.items()})
+        return counts | set(by_tool.values())
+
+
+def _tally(result: str) -> Counter[object]:
+    """How often each key stands in a result, and each key with each word as its value."""
+    data = structure(result)
+    pairs = list(fields(data)) if data else []
+    tally: Counter[object] = Counter(key for key, _ in pairs)
+    tally.update(pair for pair in pairs if isinstance(pair[1], str | bool))
+    for key, item in [(None, data), *(data.items() if isinstance(data, dict) else ())]:
+        if isinstance(item, list | dict):
+            tally["length", key] = len(item)
+    return tally
+
+
+def _beside(figure: Figure, stated: list[float], known: Sequence[float]) -> list[float]:
+    """The operands that the draft gives: supported figures, and small quantities of the same sentence."""
+    earlier = [number for number in figure.earlier if number <= _LARGEST_QUANTITY and number not in stated]
+    later = [number for number in figure.later if number <= _LARGEST_QUANTITY or _holds(known, number, _EPSILON)]
+    return earlier + stated + later
 
 
 def _holds(ordered: Sequence[float], value: float, tolerance: float) -> bool:
@@ -255,9 +292,22 @@ def _rounding(figure: Figure) -> float:
     value, step = figure.value, figure.step
     if not figure.hedge:
         return step / 2 + _EPSILON
-    while step < value and value % (step * 10) == 0:
+    while value % (step * 10) == 0:
         step *= 10
     return max(figure.step / 2 + _EPSILON, step / (2 if step * 10 <= value else 10), value * _SLACK[figure.hedge])
+
+
+def _is_cut_short(figure: Figure, known: Sequence[float]) -> bool:
+    """Whether a long number has lost its decimals without being rounded: 187 for 187.7."""
+    half = figure.step / 2
+    return figure.step <= 1 and figure.value >= 100 * figure.step and _holds(known, figure.value + half, half * 0.999)
+
+
+def _shares_of(series: Sequence[float], beside: list[float]) -> Iterator[float]:
+    """The growth from either end of a series to the other, and the share of the total that a stated member has."""
+    first, last = series[0], series[-1]
+    yield from (abs(last - first) / base for base in (first, last) if base)
+    yield from (member / sum(series) for member in beside if member in series)
 
 
 def _is_converted(figure: Figure, tolerance: float, known: Sequence[float]) -> bool:
@@ -298,5 +348,4 @@ def _records_named(data: Any, ids: set[str]) -> Iterator[tuple[str, dict[str, fl
             stack += item.values()
             named = [value for value in item.values() if isinstance(value, str) and value in ids]
             if len(named) == 1:
-                amounts = ((key, value) for key, value in fields(item) if type(value) in (int, float))
-                yield named[0], {key: value for key, value in amounts if abs(value) < numbers.LARGEST}
+                yield named[0], {key: size for key, value in fields(item) if (size := numbers.as_number(value))}

@@ -16,7 +16,7 @@ _FIGURE = pattern(
     rf"""(?x)(?P<url>https?://[^\s<>()\[\]`"'*|]{{1,500}})
     |(?P<quote>"[^"]{{1,400}}"|“[^“”]{{1,400}}”)
     |(?P<code>`[^`]{{1,300}}`)
-    |(?:(?<![\w.@/+-])|(?=[$€£]))(?:
+    |(?:(?<![\w.@/+-])(?<!\d:)|(?=[$€£]))(?:
       (?P<email>[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}})
       |(?P<date>\d{{4}}-\d\d-\d\d|{MONTH}\.?\s\d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?\s(?:of\s)?{MONTH})(?![\w:])
       |(?P<time>\d\d?(?:[:.]\d\d?){{0,2}}\s?(?i:[ap]\.?m\b)|\d\d?(?::\d\d){{1,2}}(?!\w))
@@ -25,7 +25,7 @@ _FIGURE = pattern(
          |\d{{1,3}}(?:,\d{{3}}){{1,5}}(?:\.\d{{1,9}})?|\d{{1,15}}(?:\.\d{{1,9}}|,\d\d?(?![\d,]))?)
        (?:(?P<scale>[kKMB]\b|bn\b|\s(?:thousand|million|billion|trillion)\b)|(?=[a-z]{{1,3}}\b|[KMGT]B\b)|(?!\w))
        (?![.,/]?\d|-\d{{3}}-|-[A-Z\d]*[A-Z])
-      |(?P<id>\#?[A-Za-z\d][\w-]{{1,80}})
+      |(?=\#?[\w-]{{0,80}}\d)(?P<id>\#?[A-Za-z\d][\w-]{{1,80}})
     )"""
 )
 _HASH = pattern(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,64}")
@@ -49,8 +49,8 @@ _FORMS = {"email": Form.ID, "date": Form.DATE, "time": Form.TIME}
 
 _OPENING_WORDS = 3
 _LEAD_CHARS = 18
-_LONGEST_ID = 80
-_LATER_FIGURES = 8
+_REST_CHARS = 40
+_NEIGHBOURS = 8
 
 
 class FigureFinder:
@@ -68,9 +68,12 @@ class FigureFinder:
         if not _ANY_FIGURE.search(sentence.text, sentence.body):
             return []
         figures = [figure for figure in _scan(sentence) if figure.form is Form.MONEY or not sentence.planned]
-        for at, figure in enumerate(figures, 1):
-            figure.sentence = sentence.text
-            figure.later = tuple(other.value for other in figures[at : at + _LATER_FIGURES] if other.value)
+        words, values = frozenset(sentence.words), [figure.value for figure in figures]
+        for at, figure in enumerate(figures):
+            end = figure.end - sentence.start
+            figure.sentence, figure.words, figure.rest = sentence.text, words, sentence.text[end : end + _REST_CHARS]
+            figure.earlier = tuple(filter(None, values[max(0, at - _NEIGHBOURS) : at]))
+            figure.later = tuple(filter(None, values[at + 1 : at + 1 + _NEIGHBOURS]))
         return figures
 
     def in_list_of_commits(self, piece: Piece) -> list[Figure]:
@@ -98,8 +101,7 @@ def _other(match: re.Match[str], start: int, words: list[str]) -> Figure | None:
     if match["url"]:
         return Figure.at(start, written.rstrip(".,;:!?"), Form.URL)
     if match["quote"]:
-        attributed = written.count(" ") >= 2 and not _SAYING.isdisjoint(words)
-        return Figure.at(start, written, Form.QUOTE) if attributed else None
+        return None if _SAYING.isdisjoint(words) else Figure.at(start, written, Form.QUOTE)
     if match["code"]:
         written, start = written[1:-1], start + 1
         if not _COMMITTING.isdisjoint(words) and (commit := _COMMIT.match(written)):
@@ -109,8 +111,6 @@ def _other(match: re.Match[str], start: int, words: list[str]) -> Figure | None:
 
 
 def _form_of_id(word: str) -> Form | None:
-    if word.isalpha() or len(word) > _LONGEST_ID:
-        return None
     if _HASH.fullmatch(word):
         return Form.HASH
     return Form.ID if (_ID.fullmatch(word) and not _STANDARD.match(word)) or _UUID.fullmatch(word) else None

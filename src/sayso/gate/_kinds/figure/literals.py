@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._evidence.index import Step
-from sayso.gate._kinds.figure.search import EvidenceSearch
+from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch, unescaped
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form
 from sayso.gate._verdict import Ruling
 
@@ -16,12 +16,14 @@ _STEPS_WITH_ARGUMENTS = 60
 _CODING_TEXTS = 20
 _SHORT_HASH, _LONG_HASH = 7, 13
 _QUOTE_OPENING = 20
+_SHORTEST_ID_IN_URL = 6
 
 _TOKENS = pattern(r"[^\W_]+")
 _URL_TRIMMINGS = pattern(r"^https?://(?:www\.)?|#.*|/$")
 _NUMBERED_PAGE = pattern(r"/[^/]*\d\d|/\d")
+_ID_IN_URL = pattern(r"[\w-]*\d[\w-]*")
 _OMISSION = pattern(r"\.{3}|…|\[[^\]]*\]")
-_SLIGHT = WORDS["slight"]
+_SLIGHT, _OWN_VOICE = WORDS["slight"], WORDS["own_voice"]
 
 
 @by_content
@@ -32,19 +34,23 @@ def _tokens_in(text: str) -> frozenset[str]:
 @by_content
 def _phrases_in(text: str) -> frozenset[int]:
     """Each run of three words, less the slips that leave a quotation honest: an apostrophe or an article."""
-    text = text.replace("\\n", " ").replace("'", "").replace("’", "").casefold()
+    text = text.replace("'", "").replace("’", "").casefold()
     words = [word for word in _TOKENS.findall(text) if word not in _SLIGHT]
     return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)))
 
 
 def weigh_quotation(figure: Figure, search: EvidenceSearch) -> Ruling | None:
     """The ruling on words in quotation marks."""
-    index = search.index(_phrases_in)
-    holders = [index.get(phrase) for part in _OMISSION.split(figure.text) for phrase in sorted(_phrases_in(part))]
-    if not holders:
+    phrases = [phrase for part in _OMISSION.split(figure.text) for phrase in sorted(_phrases_in(part))]
+    if not phrases:
         return None
-    if holders[0] and all(holders):
-        return search.supported(holders[0], figure.text[1:_QUOTE_OPENING])
+    index = search.index(_phrases_in)
+    if (holder := index.get(phrases[0])) and all(map(index.get, phrases)):
+        return search.supported(holder, figure.text[1:_QUOTE_OPENING])
+    if figure.words & _OWN_VOICE and _phrases_in(search.sent).issuperset(phrases):
+        return None
+    if _phrases_in(search.described).issuperset(phrases):
+        return DESCRIBED
     return search.missing("These words are not in the evidence.")
 
 
@@ -61,10 +67,21 @@ class IdWeigher:
         needle = _URL_TRIMMINGS.sub("", figure.text) if form is Form.URL else figure.text.lstrip("#")
         ruling = self._find(needle, form)
         if not ruling and form is Form.HASH and len(needle) >= _LONG_HASH:
+            # A tool may have shown only the start of it.
             ruling = self._find(needle[:_SHORT_HASH], form)
         if ruling or self._may_be_known(needle, form):
             return ruling
-        return Ruling("unsupported", f"This {form.noun} is not in the evidence.")
+        if needle in self._search.described:
+            return DESCRIBED
+        if form is Form.URL and self._is_built_on_an_id(needle):
+            return None
+        why = f"This {form.noun} is not in the evidence."
+        return self._search.missing(why) if self._searches > _MAX_SEARCHES else Ruling("unsupported", why)
+
+    def _is_built_on_an_id(self, url: str) -> bool:
+        """Whether a link is a site's address with ids of the evidence in it, as one that tracks a parcel is."""
+        ids = _ID_IN_URL.findall(url.partition("/")[2])
+        return bool(ids) and all(len(one) >= _SHORTEST_ID_IN_URL and self._find(one, Form.ID) for one in ids)
 
     def _may_be_known(self, needle: str, form: Form) -> bool:
         """Whether it may be general knowledge: a name in code, or a link to a manual and not to a numbered page."""
@@ -79,7 +96,9 @@ class IdWeigher:
             return self._by_parts(needle)
         if ruling := self._as_written(needle, form):
             return ruling
-        return None if form is Form.URL or self._search.is_coding_run else self._by_parts(needle)
+        if self._search.is_coding_run:
+            return None
+        return self._escaped(needle) if form is Form.URL else self._by_parts(needle)
 
     def _as_written(self, needle: str, form: Form) -> Ruling | None:
         evidence = self._search.evidence
@@ -92,6 +111,11 @@ class IdWeigher:
                 if spelling in raw and spelling in text.text:
                     return self._search.supported(text, spelling)
         return None
+
+    def _escaped(self, url: str) -> Ruling | None:
+        texts = reversed(self._search.evidence.within(REACH_CHARS, 0))
+        holder = next((text for text in texts if url in unescaped(text.text)), None)
+        return self._search.supported(holder, url.partition("/")[0]) if holder else None
 
     def _by_parts(self, needle: str) -> Ruling | None:
         """The same id may be written with other punctuation."""

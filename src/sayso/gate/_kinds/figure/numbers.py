@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
 from string import ascii_lowercase
 from typing import Any
 
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._english.words import NUMBER_WORDS
 from sayso.gate._evidence import outcome
-from sayso.gate._kinds.figure.statement import SCALES, WORDS
+from sayso.gate._kinds.figure.search import unescaped
+from sayso.gate._kinds.figure.statement import SCALES, WORDS, any_of
 
-LARGEST = 1e15
+_LARGEST = 1e15
 _LONGEST_NUMBER = 40
 _PROSE_CHARS = 20_000
 
@@ -32,10 +35,10 @@ _SPACED = pattern(r"\d(?<![\d.,]\d)\d{0,2}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)"
 _STAMP = pattern(
     r"\d(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)|(?<=[A-Za-z_#])(?<!USD|EUR|GBP|INR|CHF)(?<!Rs)\d+"
 )
-_MONEY_KEY = pattern(
-    r"(?i)price|amount|cost|total|fee|balance|charge|refund|paid|due|salary|rate|tax|economy|business|sum|value|revenue"
-)
-_WRITTEN_AMOUNT = pattern(r"-?\$?\d[\d,]{0,12}(?:\.\d{1,4})?")
+_LABEL_KEY = pattern(rf"(?i:(?:^|[\W_])(?:{any_of('label_keys')}))$|[a-z]I[dD]$")
+_KEYED = pattern(r"""["']([^"'\n]{1,60})["']: ?["']?(-?\$?\d[\d,.]{0,30}?)["']?(?:,(?!\d)|[}\s])""")
+_DIGITS = pattern(r"\d+")
+_WRITTEN_AMOUNT = pattern(r"-?\$?(?!0\d)\d[\d,]{0,12}(?:\.\d{1,16})?")
 _AMOUNT = pattern(r"[$€£¥₹]\s?(\d[\d,]{0,15}(?:\.\d{1,4})?)|(?<![\w.,:-])(\d[\d,]{0,15}(?:\.\d{1,4})?)(?![\w:-])")
 
 
@@ -57,8 +60,6 @@ def values_in(text: str) -> frozenset[float]:
         for part in token.split(b","):
             pieces = [part] if part.count(b".") == 1 else part.split(b".")
             values.update(float(piece) for piece in pieces if piece.strip(b"."))
-            if part.startswith(b".") and part[1:].isdigit():
-                values.add(float(part[1:]))
     return frozenset(values)
 
 
@@ -82,24 +83,42 @@ def spelled_in(text: str) -> frozenset[float]:
 
 @by_content
 def groups_in(text: str) -> tuple[tuple[float, ...], ...]:
-    """Numbers that belong together: those under one key of a record, or else those of one short text."""
-    data = outcome.structure(text) if text[:1] in "{[" else None
-    if data is None:
-        found = _AMOUNT.findall(text[:_PROSE_CHARS])
-        money = [float(signed.replace(",", "")) for signed, _ in found if signed]
-        plain = [float(bare.replace(",", "")) for _, bare in found if bare]
-        return tuple(tuple(group) for group in (money, plain) if group)
+    """Numbers that belong together: those under one key of a record, or else those of one short text.
+
+    Keys that differ only in their digits, as the dates of a series do, are one key.
+    """
+    data = outcome.structure(text)
+    if data is not None and '\\"' not in text:
+        return _by_key(outcome.fields(data)) + _breakdowns(data)
+    text = unescaped(text[:_PROSE_CHARS])
+    found = _AMOUNT.findall(text)
+    money = [float(signed.replace(",", "")) for signed, _ in found if signed]
+    plain = [float(bare.replace(",", "")) for _, bare in found if bare]
+    return _by_key(_KEYED.findall(text)) + tuple(tuple(group) for group in (money, plain) if group)
+
+
+def _by_key(fields: Iterable[tuple[str, Any]]) -> tuple[tuple[float, ...], ...]:
     groups: defaultdict[str, list[float]] = defaultdict(list)
-    for key, value in outcome.fields(data):
-        if (number := _as_number(key, value)) is not None:
-            groups[key].append(number)
+    for key, value in fields:
+        if (number := as_number(value)) is not None and (name := _group_of(key)) is not None:
+            groups[name].append(number)
     return tuple(map(tuple, groups.values()))
 
 
-def _as_number(key: str, value: Any) -> float | None:
+@lru_cache(maxsize=1024)
+def _group_of(key: str) -> str | None:
+    return None if _LABEL_KEY.search(key) else _DIGITS.sub("", key)
+
+
+def _breakdowns(data: Any) -> tuple[tuple[float, ...], ...]:
+    """The values of a record that holds nothing but numbers, such as sales by region."""
+    records = [data, *data.values()] if isinstance(data, dict) else []
+    groups = (list(map(as_number, record.values())) for record in records if isinstance(record, dict))
+    return tuple(tuple(filter(None, group)) for group in groups if any(group) and None not in group)
+
+
+def as_number(value: Any) -> float | None:
+    """The size of a value that is a number, or a string that holds only one."""
     if isinstance(value, str):
-        is_amount = _WRITTEN_AMOUNT.fullmatch(value) and _MONEY_KEY.search(key)
-        return abs(float(value.replace("$", "").replace(",", ""))) if is_amount else None
-    if isinstance(value, bool) or not isinstance(value, int | float) or key.lower().endswith("id"):
-        return None
-    return abs(float(value)) if abs(value) < LARGEST else None
+        return abs(float(value.replace("$", "").replace(",", ""))) if _WRITTEN_AMOUNT.fullmatch(value) else None
+    return abs(float(value)) if type(value) in (int, float) and abs(value) < _LARGEST else None

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Generic, TypeVar
 
-from sayso.gate._cache import lazy
+from sayso.gate._cache import by_content, lazy, pattern
 from sayso.gate._evidence.index import EvidenceIndex, Step, Text
 from sayso.gate._evidence.outcome import line_at
 from sayso.gate._verdict import Ruling
@@ -14,18 +15,33 @@ _K = TypeVar("_K", bound=Hashable)
 
 # Numbers, dates and quotations are looked for in this many of the latest characters of tool results.
 REACH_CHARS = 1_000_000
-# In a coding run, results are source code that is long and seldom quoted for its figures.
-_CODING_REACH_CHARS = 100_000
 _CODING_STEPS = 30
 # Each pointer costs a search, so a draft of thousands of figures gets them for the first ones only.
 _MAX_POINTERS = 200
+_RECENT_STEPS, _ARGUMENT_CHARS, _DESCRIPTION_CHARS = 60, 2000, 100_000
+
+_ESCAPE = pattern(r"""\\{1,16}(?:u([0-9a-fA-F]{4})|x([0-9a-f]{2})|([nrt])|(["'/]))""")
+_ELISION = pattern(r"[\[(<….] ?(?:\d[\d,]{0,12} (?:more )?\w{4,10} |output |result )?truncated ?[\])>….]")
+
+DESCRIBED = Ruling("supported", "It stands in the description of a tool.")
+
+
+@by_content
+def unescaped(text: str) -> str:
+    """A text without the escapes of the JSON strings and reprs that wrap it, however many there are."""
+    return _ESCAPE.sub(_unescape, text).replace("&amp;", "&") if "\\" in text or "&amp;" in text else text
+
+
+def _unescape(match: re.Match[str]) -> str:
+    code = match[1] or match[2]
+    return chr(int(code, 16)) if code else match[4] or "\n"
 
 
 class ParsedTexts(Generic[_K]):
     """What one parser finds in the evidence. Texts are parsed newest first, and only until the key turns up."""
 
-    def __init__(self, evidence: EvidenceIndex, parse: Callable[[str], Iterable[_K]], reach: int) -> None:
-        self._evidence, self._parse, self._reach = evidence, parse, reach
+    def __init__(self, evidence: EvidenceIndex, parse: Callable[[str], Iterable[_K]]) -> None:
+        self._evidence, self._parse = evidence, parse
         self._known = 0
         self._unread: list[Text | Step] = []
         self._found: dict[_K, Text | Step] = {}
@@ -46,12 +62,12 @@ class ParsedTexts(Generic[_K]):
 
     def _catch_up(self) -> None:
         if self._known < len(self._evidence.texts):
-            self._unread += self._evidence.within(self._reach, self._known)
+            self._unread += self._evidence.within(REACH_CHARS, self._known)
             self._known = len(self._evidence.texts)
 
     def _read_one(self) -> None:
         text = self._unread.pop()
-        self._found.update(dict.fromkeys(self._parse(text.text), text))
+        self._found.update(dict.fromkeys(self._parse(unescaped(text.text)), text))
 
 
 class EvidenceSearch:
@@ -78,8 +94,7 @@ class EvidenceSearch:
         """What a parser finds. It is kept with the evidence, for the next draft."""
         indexes = self.evidence.indexes
         if parse not in indexes:
-            reach = _CODING_REACH_CHARS if self.is_coding_run else REACH_CHARS
-            indexes[parse] = ParsedTexts(self.evidence, parse, reach)
+            indexes[parse] = ParsedTexts(self.evidence, parse)
         index: ParsedTexts[_K] = indexes[parse]
         return index
 
@@ -92,5 +107,30 @@ class EvidenceSearch:
         return Ruling("supported", "It stands in the evidence.", holder.pointer(line_at(holder.text, at)))
 
     def missing(self, why: str) -> Ruling:
-        """The ruling on a figure that no index holds."""
+        """The ruling on a figure that no index holds. It is not called unsupported if results went unread."""
+        if self._is_beyond_reach:
+            return self.evidence.cut(f"Only the latest {REACH_CHARS:,} characters of tool results were searched.")
+        if self._is_truncated:
+            return self.evidence.cut("A tool's result was truncated.")
         return Ruling("unsupported", why)
+
+    @lazy
+    def _is_beyond_reach(self) -> bool:
+        return len(self.evidence.within(REACH_CHARS, 0)) < len(self.evidence.texts)
+
+    @lazy
+    def _is_truncated(self) -> bool:
+        results = (step.result.content for step in self.evidence.steps if step.turn == self.evidence.turn)
+        return any("truncated" in result and _ELISION.search(result) for result in results)
+
+    @lazy
+    def sent(self) -> str:
+        """The arguments of the latest calls. They show what was asked for or tried, and not what is so."""
+        steps = [step for step in self.evidence.steps[-_RECENT_STEPS:] if step.purpose.kind != "ignore"]
+        return "\n".join(value[:_ARGUMENT_CHARS] for step in steps for _, value in step.values)
+
+    @lazy
+    def described(self) -> str:
+        """What the application says about its tools, which the model reads as it does the system prompt."""
+        texts = (f"{tool.description}\n{tool.parameters or ''}" for tool in self.evidence.tools.values())
+        return unescaped("\n".join(texts)[:_DESCRIPTION_CHARS])

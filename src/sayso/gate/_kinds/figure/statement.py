@@ -53,7 +53,8 @@ class Figure(Statement):
     Attributes:
         step: The size of the last digit written, which says how far rounding may reach.
         unit: The word or sign after a number, in lower case.
-        later: The numbers that follow it in its sentence.
+        earlier: The numbers before it in its sentence, and `later` those after it.
+        rest: The next characters of its sentence.
     """
 
     text: str
@@ -63,6 +64,9 @@ class Figure(Statement):
     unit: str = ""
     hedge: Hedge | None = None
     sentence: str = ""
+    words: frozenset[str] = frozenset()
+    rest: str = ""
+    earlier: tuple[float, ...] = ()
     later: tuple[float, ...] = ()
 
     @classmethod

@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 
+from sayso.gate._cache import pattern
 from sayso.gate._english.words import stem
 from sayso.gate._evidence.index import EvidenceIndex, Step, Text, stems_of
 from sayso.gate._kinds.figure import literals, moments, numbers
 from sayso.gate._kinds.figure.arithmetic import STATED, Arithmetic
-from sayso.gate._kinds.figure.search import EvidenceSearch
-from sayso.gate._kinds.figure.statement import WORDS, Figure, Form
+from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch
+from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
 from sayso.gate._verdict import Ruling
 
 # A draft with this many figures that nothing explains is not worth more arithmetic.
 _MAX_MISSES = 100
 _MAX_MISSES_REWORKED = 10
 _SMALL = 10
+# A date and its year lie at most this many characters apart: "January 5, 2027".
+_YEAR_GAP = 2
+_FEWEST_WORDS_CUT_OFF = 6
+
+_CURRENCY = pattern(r"[$€£¥₹₩₽₺₪฿]|\b(?:EUR|GBP|JPY|CNY|RMB|INR|KRW|CHF|CAD|AUD|MXN|BRL|SEK|NOK|DKK|PLN)\b")
+_RANGE = pattern(r"\d\s?(?:-|–|to )\s?\d")
 
 _MEASURES, _DURATIONS = WORDS["measures"], WORDS["durations"]
+_GENERAL, _ADVICE, _ESTIMATES = WORDS["general"], WORDS["advice"], WORDS["estimates"]
 _WEIGHERS = {Form.QUOTE: literals.weigh_quotation, Form.DATE: moments.weigh_date, Form.TIME: moments.weigh_time}
+
+
+def _is_checked_in_code(figure: Figure) -> bool:
+    """Other figures of a coding run are the assistant's own tallies, and "$1" is an argument of a script."""
+    return figure.form is Form.PERCENT or (figure.form is Form.MONEY and figure.value >= _SMALL)
 
 
 class FigureWeigher:
@@ -29,6 +43,7 @@ class FigureWeigher:
         self._ids = literals.IdWeigher(self._search)
         self._arithmetic = Arithmetic(self._search)
         self._misses = 0
+        self._worked_out_date: Figure | None = None
         self._stated: deque[float] = deque(maxlen=STATED)
 
     def weigh(self, figure: Figure) -> Ruling | None:
@@ -38,16 +53,32 @@ class FigureWeigher:
             return self._ids.weigh(figure)
         if not search.looked_up and form is not Form.MONEY:
             return None
-        if search.is_coding_run:
-            return self._in_coding_run(figure)
-        return _WEIGHERS[form](figure, search) if form in _WEIGHERS else self._number(figure)
-
-    def _in_coding_run(self, figure: Figure) -> Ruling | None:
-        """Only percentages and amounts are checked. "$1" is a shell's argument."""
-        if figure.form is not Form.PERCENT and (figure.form is not Form.MONEY or figure.value < _SMALL):
+        if search.is_coding_run and not _is_checked_in_code(figure):
             return None
-        holder = self._search.evidence.holding(figure.text.lstrip("$€£"))
-        return self._search.supported(holder, figure.text) if holder else self._number(figure)
+        ruling = _WEIGHERS[form](figure, search) if form in _WEIGHERS else self._number(figure)
+        if form is Form.DATE and not ruling:
+            self._worked_out_date = figure
+        return None if ruling and ruling.support != "supported" and self._needs_no_evidence(figure) else ruling
+
+    def _needs_no_evidence(self, figure: Figure) -> bool:
+        """Whether a figure that was not found is no report of this run. An answer from sources alone is all report."""
+        if self._breaks_off(figure):
+            return True
+        if self._search.evidence.sources or figure.form in (Form.QUOTE, Form.DATE):
+            return False
+        words = figure.words
+        if figure.form is Form.MONEY:
+            is_converted = figure.hedge is Hedge.ABOUT and len(set(_CURRENCY.findall(figure.sentence))) > 1
+            return is_converted or bool(words & _GENERAL)
+        is_estimate = words & _ESTIMATES and _RANGE.search(figure.sentence)
+        return bool(words & _GENERAL or words & _ADVICE or is_estimate) and not self._is_measured(figure)
+
+    def _breaks_off(self, figure: Figure) -> bool:
+        """Whether the draft ran out of tokens inside a date or a number of the evidence."""
+        if figure.rest or figure.form is Form.MONEY or len(figure.words) < _FEWEST_WORDS_CUT_OFF:
+            return False
+        longer = re.compile(rf"(?<!\d){re.escape(figure.text)}\d")
+        return any(longer.search(text.text) for text in self._search.evidence.within(REACH_CHARS, 0))
 
     def _number(self, figure: Figure) -> Ruling | None:
         value, is_tally = figure.value, self._may_be_tally(figure)
@@ -62,7 +93,9 @@ class FigureWeigher:
             self._stated.append(value)
             return Ruling("supported", f"It follows from the evidence by {how}.")
         self._misses += 1
-        if self._may_be_gap_between_times(figure):
+        if value in numbers.untimed_in(self._search.described):
+            return DESCRIBED
+        if self._may_be_gap_between_times(figure) or self._is_worked_out_year(figure) or self._was_filter(figure):
             return None
         return self._search.missing(
             "This figure is not in the evidence, and does not follow from it by simple arithmetic."
@@ -72,9 +105,10 @@ class FigureWeigher:
         """A small number is as often a count of what the draft lists, unless it measures what the evidence does."""
         if figure.form is not Form.NUMBER or figure.value > _SMALL or figure.step != 1:
             return False
-        return not (
-            figure.unit in _MEASURES and not figure.hedge and self._search.index(stems_of).get(stem(figure.unit))
-        )
+        return figure.hedge is not None or not self._is_measured(figure)
+
+    def _is_measured(self, figure: Figure) -> bool:
+        return figure.unit in _MEASURES and self._search.index(stems_of).get(stem(figure.unit)) is not None
 
     def _holder(self, figure: Figure, is_tally: bool) -> Text | Step | None:
         index, value = self._search.index, figure.value
@@ -89,6 +123,18 @@ class FigureWeigher:
         if not how and figure.form is Form.MONEY and self._misses < _MAX_MISSES_REWORKED:
             return "arithmetic" if self._arithmetic.was_worked_out(figure) else None
         return how
+
+    def _is_worked_out_year(self, figure: Figure) -> bool:
+        """Whether it is the year of a Unix time, or that of a date which was counted on past New Year."""
+        date = self._worked_out_date
+        neighbours = (figure.value - 1, figure.value + 1) if date and figure.start - date.end <= _YEAR_GAP else ()
+        if any(map(self._search.index(numbers.values_in).get, neighbours)):
+            return True
+        return self._search.index(moments.unix_years_in).get(figure.value) is not None
+
+    def _was_filter(self, figure: Figure) -> bool:
+        """Whether "over 500" repeats a bound that a query set."""
+        return figure.hedge is Hedge.BOUND and figure.value in numbers.values_in(self._search.sent)
 
     def _may_be_gap_between_times(self, figure: Figure) -> bool:
         search = self._search
