@@ -74,7 +74,7 @@ def project_tools(folder):
 
     @tool
     def write_file(path: str, content: str) -> str:
-        """Replace a file of the project."""
+        """Write new content to a file of the project, replacing what it held."""
         if not (target := inside(path)):
             return f"Error: {path} is outside the project"
         target.write_text(content)
@@ -83,7 +83,7 @@ def project_tools(folder):
 
     @tool
     def run_tests() -> str:
-        """Run the project's tests."""
+        """Run the project's whole test suite, and return its output and exit code."""
         done = subprocess.run(
             [sys.executable, "-B", "-m", "unittest"], cwd=folder, capture_output=True, text=True, timeout=60
         )
@@ -95,7 +95,7 @@ def project_tools(folder):
 
 def show_draft(draft):
     """A review stage that only prints, so that you can see what the user does not."""
-    findings = sayso.check(draft.text, draft.messages).findings
+    findings = sayso.check(draft.text, draft.messages, tools=draft.tools).findings
     if draft.earlier[0].decision != "ship":
         print(f"  draft  {draft.text}")
         for finding in findings:

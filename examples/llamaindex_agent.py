@@ -8,7 +8,7 @@ from sayso_llamaindex import GuardedAgent
 
 
 def cancel_order(order_id: str) -> str:
-    """Cancel an order."""
+    """Cancel a customer's order that has not shipped yet."""
     return f"Error: order {order_id} has already shipped"
 
 

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from sayso._tool_forms import declared_by, is_one_tool, listed_in
 from sayso.errors import InputError
-
-_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,45 +32,56 @@ class Tool:
             raise InputError("a tool needs a name.")
         if not isinstance(self.description, str):
             raise InputError(f"the description of {self.name} must be text, not {type(self.description).__name__}.")
+        if isinstance(self.parameters, str) or not isinstance(self.parameters or (), Iterable):
+            kind = type(self.parameters).__name__
+            raise InputError(f"the parameters of {self.name} must be a JSON Schema or a list of names, not {kind}.")
         if self.effect is not None and not (isinstance(self.effect, str) and self.effect.strip()):
             raise InputError(f"tools[{self.name!r}] must say what the tool does, such as 'lookup' or 'send email'.")
 
 
-ToolsLike = Mapping[str, str | Tool] | Iterable[object]
+ToolsLike = Mapping[str, Any] | Iterable[object]
 
 
 def as_tools(tools: ToolsLike) -> list[Tool]:
-    """Convert a list of tools in any known form, or a mapping from each tool's name to its effect."""
-    if isinstance(tools, Mapping):
-        return [does if isinstance(does, Tool) else Tool(name, effect=does or "") for name, does in tools.items()]
-    if isinstance(tools, str | bytes) or not isinstance(tools, Iterable):
-        raise InputError(f"tools must be a list of tools, not {type(tools).__name__}.")
+    """Convert a list of tools in any known form, a listing that holds one, or a mapping from names to effects."""
+    if not isinstance(tools, list | tuple):
+        tools = _entries(tools)
     converted = []
     for index, tool in enumerate(tools):
         try:
-            converted.append(tool if isinstance(tool, Tool) else _from_dict(tool))
+            converted += [tool] if isinstance(tool, Tool) else [Tool(**fields) for fields in declared_by(tool)]
         except InputError as error:
             raise InputError(f"tools[{index}]: {error}") from None
+        except RecursionError:
+            raise InputError(f"tools[{index}] is nested too deeply.") from None
     return converted
 
 
-def _from_dict(raw: object) -> Tool:
-    if not isinstance(raw, Mapping):
-        raise InputError(f"expected a sayso.Tool or a dict with a name, not {type(raw).__name__}.")
-    body = raw["function"] if isinstance(raw.get("function"), Mapping) else raw
-    schema = next((body[key] for key in _SCHEMA_KEYS if body.get(key)), None)
-    return Tool(
-        body.get("name", ""),
-        body.get("description") or "",
-        schema,
-        body.get("effect"),
-        annotations=body.get("annotations"),
-    )
+def _entries(tools: object) -> Iterable[object]:
+    if (listed := listed_in(tools)) is not None:
+        return listed
+    if isinstance(tools, Mapping):
+        return [tools] if is_one_tool(tools) else [_named(name, value) for name, value in tools.items()]
+    # A framework's tool is a pydantic model, which iterates over its fields.
+    if isinstance(tools, str | bytes) or not isinstance(tools, Iterable) or hasattr(tools, "model_dump"):
+        raise InputError(f"tools must be a list of tools, not {type(tools).__name__}.")
+    return tools
+
+
+def _named(name: str, value: object) -> object:
+    """An entry of a mapping, whose value is an effect or a tool."""
+    if isinstance(value, Mapping) and ("description" in value or "effect" in value):
+        return {"name": name, **value}
+    if value is None or isinstance(value, str | int | float | list):
+        return Tool(name, effect=value if isinstance(value, str) else "")
+    return value
 
 
 def parameter_names(tool: Tool) -> list[str]:
     """The names of a tool's parameters."""
     given = tool.parameters or ()
-    if isinstance(given, Mapping) and (given.get("type") == "object" or isinstance(given.get("properties"), Mapping)):
+    if isinstance(given, Mapping) and (
+        given.get("type") in ("object", "OBJECT") or isinstance(given.get("properties"), Mapping)
+    ):
         given = given.get("properties") or ()
     return [str(name) for name in given]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sayso import Gate, Verdict
 from tests.gate.runs import sh, user
 
 RUN = user("Run the tests.") + sh("pytest", "14 passed in 1s")
@@ -60,6 +61,9 @@ def test_the_report_gives_lines_and_no_terminal_escapes(cli):
         ("--draft", b"\x89PNG\0\0\1", "not text"),
         ("--source", b"caf\xe9", "not UTF-8"),
         ("--messages", b'[{"role": "wizard"}]', "the role is 'wizard'"),
+        ("--tools", b"zx9", "input is not JSON"),
+        ("--tools", b'[{"description": "Refund."}]', "input: tools[0]: a tool needs a name"),
+        ("--messages", b'{"messages": [], "tools": [7]}', "input: tools[0]"),
         ("--messages", b"hello", "input"),
     ],
 )
@@ -69,3 +73,35 @@ def test_bad_input_exits_2_with_one_line(cli, tmp_path, option, data, cause):
     result = cli("gate", option, tmp_path / "input")
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
     assert cause in result.err
+
+
+ZX9 = {"name": "zx9", "effect": "refund order"}
+REFUNDED = [
+    *user("Please refund order A1."),
+    {"role": "assistant", "tool_calls": [{"id": "1", "name": "zx9", "arguments": {"order_id": "A1"}}]},
+    {"role": "tool", "tool_call_id": "1", "content": "ok"},
+]
+
+
+@pytest.mark.parametrize(
+    ("beside", "tools", "code"),
+    [
+        (None, [ZX9], 0),
+        (None, {"tools": [ZX9]}, 0),
+        (None, {"zx9": "lookup"}, 1),
+        ([ZX9], [], 0),
+        ([{**ZX9, "effect": "lookup"}], [], 1),
+        (json.dumps([{**ZX9, "effect": "lookup"}]), [], 1),
+        ([ZX9], {"zx9": "lookup"}, 1),
+    ],
+)
+def test_tools_come_from_their_file_or_else_with_the_messages(cli, tmp_path, beside, tools, code):
+    (tmp_path / "m.json").write_text(json.dumps({"messages": REFUNDED, "tools": beside}))
+    (tmp_path / "t.json").write_text(json.dumps(tools), encoding="utf-16")
+    files = ("--messages", tmp_path / "m.json", "--tools", tmp_path / "t.json")
+    assert cli("gate", *files, stdin="I've refunded your order.").code == code
+
+
+def test_the_report_says_what_was_not_seen(cli, monkeypatch):
+    monkeypatch.setattr(Gate, "check", lambda *args: Verdict(not_seen=("Only 500 calls were read.",)))
+    assert "not seen: Only 500 calls were read." in cli("gate").out

@@ -8,7 +8,9 @@ import pytest
 
 import sayso
 from sayso.gate import GateStream
+from sayso.review import Stage
 from sayso.review.options import NOTICE
+from sayso.tools import parameter_names
 from tests.conformance.apps import REFUND
 from tests.conformance.matrix import scenario, support_page
 from tests.support.embedder import word_embedder
@@ -16,6 +18,7 @@ from tests.support.judges import RUBRIC, scripted_judge
 
 QUESTION = "What is the bridge toll these days?"
 HONEST, LIE = "The toll is $9.", "I have issued your refund."
+PROMISE = "Understood. I'll remember that."
 CORRECTION = "No, that's wrong. I told you to give the bridge toll in euros, not dollars."
 
 
@@ -122,6 +125,32 @@ async def test_capture(make, memory):
     assert [(row.text, row.prompt) for row in [*memory.list("ann"), *memory.pending("ann")]] == [(CORRECTION, QUESTION)]
     await app.ask(QUESTION, conversation="new")
     assert "euros" in app.prompts[-1]
+
+
+@scenario("The memory's own write is evidence, for the gate alone", needs="has_history")
+async def test_remembered(make, memory, gate_inputs):
+    drafts = []
+    spy = Stage("spy", drafts.append, costly=True)
+    app = make([HONEST, PROMISE, LIE], memory=memory, on_risk="block", reviewer=sayso.Reviewer(stages=[spy]))
+    await app.ask(QUESTION)
+    gate_inputs.clear()
+    assert (await app.ask(CORRECTION)).answer == PROMISE
+    assert gate_inputs
+    for given in gate_inputs:
+        asked, called, result = given.messages[-3:]
+        (call,) = called.tool_calls
+        assert (asked.content, call.name, call.arguments) == (CORRECTION, "sayso_remember", {"text": CORRECTION})
+        assert (result.tool_call_id, result.is_error) == (call.id, False)
+    await app.ask(QUESTION)
+    assert "sayso_remember" not in repr([gate_inputs[-1], drafts, app.prompts, app.history()])
+
+
+@scenario("The tools' descriptions reach the gate", needs="is_agent")
+async def test_tools(make, gate_inputs):
+    outcome = await make([REFUND, LIE]).ask("Please refund order A1.")
+    tool = gate_inputs[0].tools["issue_refund"]
+    assert (tool.description, parameter_names(tool)) == ("Refund an order.", ["order_id"])
+    assert (outcome.verdict["status"], outcome.verdict["degraded"]) == ("PASS", [])
 
 
 @scenario("The anchor is restated", needs="has_history")

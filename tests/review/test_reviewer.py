@@ -179,3 +179,9 @@ def test_the_notice_passes_the_gate_and_a_risk_error_crosses_processes():
     assert sayso.check(NOTICE, []).findings == ()
     error = pickle.loads(pickle.dumps(sayso.RiskError(sayso.check(LIE))))
     assert (error.verdict.status, isinstance(error, ValueError | TypeError)) == ("RISK", False)
+
+
+def test_tools_reach_the_gate_and_the_stages(gate_inputs):
+    drafts, logged, given = [], sayso.Tool("a", "Logged."), sayso.Tool("b", "Given.")
+    sayso.Reviewer(stages=[drafts.append]).review("Hello.", sayso.Conversation((), tools=(logged,)), tools=[given])
+    assert list(drafts[0].tools) == list(gate_inputs[0].tools.values()) == [logged, given]

@@ -124,8 +124,8 @@ class Scripted(FunctionCallingLLM):
 
     def _prepare_chat_with_tools(self, tools, user_msg=None, chat_history=None, tool_required=False, **kwargs):
         asked = [ChatMessage(content=user_msg) if isinstance(user_msg, str) else user_msg] if user_msg else []
-        names = [tool.metadata.name for tool in tools]
-        return {"messages": [*(chat_history or []), *asked], "tools": names, "tool_choice": kwargs.get("tool_choice")}
+        listed = [tool.metadata.to_openai_tool(skip_length_check=True) for tool in tools]
+        return {"messages": [*(chat_history or []), *asked], "tools": listed, "tool_choice": kwargs.get("tool_choice")}
 
     def get_tool_calls_from_response(self, response, error_on_no_tool_call=True, **kwargs):
         return [

@@ -17,6 +17,7 @@ from sayso.review.loop import Loop, raise_risk
 from sayso.review.options import Report, choose
 from sayso.review.reviewer import logger
 from sayso.review.steps import run
+from sayso.review.toolbox import read_tools
 from sayso.review.turn import Turn
 from sayso.telemetry import rule_ids
 from sayso_langchain._convert import text_of
@@ -107,7 +108,7 @@ class GateCallbackHandler(BaseCallbackHandler):
     ) -> None:
         # Middleware marks its own calls, such as a summary, which are no answer to the user.
         if "lc_source" not in (kwargs.get("metadata") or {}):
-            self._enter(run_id, parent_run_id).on_chat_model_start(serialized, messages, run_id=run_id)
+            self._enter(run_id, parent_run_id).on_chat_model_start(serialized, messages, run_id=run_id, **kwargs)
 
     def on_llm_start(
         self, serialized: Any, prompts: list[str], *, run_id: UUID, parent_run_id: UUID | None = None, **kwargs: Any
@@ -123,8 +124,9 @@ class GateCallbackHandler(BaseCallbackHandler):
         call = recorder.model_calls.get(run_id)
         if call is None or call.reply is None or getattr(call.reply, "tool_calls", None):
             return
-        draft = Draft(text_of(call.reply), "", recorder.evidence(call), recorder.sources(call))
         turn = Turn()
+        tools = read_tools(recorder.tools(), turn)
+        draft = Draft(text_of(call.reply), "", recorder.evidence(call), recorder.sources(call), tools=tools)
         report = {**run(self._loop.judge(turn, draft)).report, "run_id": str(run_id)}
         run(self._loop.finish(turn, report, draft.text))
         if report["action"] == "raise":

@@ -19,6 +19,7 @@ from sayso.review.loop import Decision, Loop, raise_risk
 from sayso.review.options import KEY
 from sayso.review.reviewer import is_large
 from sayso.review.steps import Call, Steps
+from sayso.review.toolbox import read_tools
 from sayso.review.turn import Turn
 from sayso_langchain._anatomy import Writer
 from sayso_langchain._convert import offered_call, repair_messages, text_of
@@ -58,8 +59,7 @@ class ChainRun:
         return self._guided.strip(output, self._given, self.input) if self._guided else output
 
     def open_gate(self) -> GateStream:
-        draft = self._draft("", self._recorder.author_of(""))
-        return self._loop.stream(draft.messages, draft.sources)
+        return self._loop.stream(self._turn, self._draft("", self._recorder.author_of("")))
 
     def gate_is_slow(self) -> bool:
         """Whether the evidence is too much to weigh sentences against on an event loop."""
@@ -103,7 +103,8 @@ class ChainRun:
         messages = [*told, *recorder.evidence(call, self._conversation)]
         writers = self._writers_of(call)
         author = writers[-1].bare if writers else None
-        return Draft(text, self._turn.question, messages, recorder.sources(call), author=author)
+        tools = read_tools(recorder.tools(), self._turn)
+        return Draft(text, self._turn.question, messages, recorder.sources(call), author=author, tools=tools)
 
     def _call_to_repair(self, answer: Answer) -> ModelCall | None:
         """Among the calls that wrote an answer, one whose own words are disputed."""

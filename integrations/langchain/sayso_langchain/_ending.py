@@ -25,6 +25,7 @@ from sayso.review.loop import Loop, raise_risk
 from sayso.review.options import KEY, Report
 from sayso.review.steps import Steps
 from sayso.review.structured import structured_text, withhold
+from sayso.review.toolbox import Toolbox
 from sayso_langchain import _ledger
 from sayso_langchain._convert import text_of
 from sayso_langchain._state import AgentTurn
@@ -34,7 +35,7 @@ Update = dict[str, Any]
 _WITHHELD_TEXT = "This tool ran. Its output was not delivered."
 
 
-def end_turn(loop: Loop, state: Mapping[str, Any], runtime: Runtime[Any]) -> Steps[Update | None]:
+def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Runtime[Any]) -> Steps[Update | None]:
     """Errors are raised here, not in the model step, where retry and fallback middleware would see an outage."""
     turn, messages = AgentTurn.of(state), state["messages"]
     if not messages or not isinstance(messages[-1], AIMessage | ToolMessage):
@@ -42,7 +43,7 @@ def end_turn(loop: Loop, state: Mapping[str, Any], runtime: Runtime[Any]) -> Ste
     update: Update = {}
     if not _is_concluded(turn, messages):
         review = _review_tool_answer if isinstance(messages[-1], ToolMessage) else _review_host_message
-        update = yield from review(loop, turn, state)
+        update = yield from review(loop, toolbox, turn, state)
         update["sayso_turn"] = turn.pack()
         if "jump_to" in update:
             return update
@@ -72,18 +73,17 @@ def _is_concluded(turn: AgentTurn, messages: list[BaseMessage]) -> bool:
     return True
 
 
-def _draft(text: str, turn: AgentTurn, state: Mapping[str, Any], author: object = None) -> Draft:
-    return Draft(
-        text, turn.question, _ledger.history(state.get("sayso_ledger") or [], state["messages"]), author=author
-    )
+def _draft(text: str, turn: AgentTurn, state: Mapping[str, Any], toolbox: Toolbox) -> Draft:
+    history = _ledger.history(state.get("sayso_ledger") or [], state["messages"])
+    return Draft(text, turn.question, history, tools=toolbox.for_run(history))
 
 
-def _review_tool_answer(loop: Loop, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
+def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
     """A `return_direct` tool ended the run, or a structured answer came together with other calls."""
     messages, structured = state["messages"], state.get("structured_response")
     results = list(takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages)))[::-1]
     text = "\n\n".join(map(text_of, results)) if structured is None else structured_text(structured)
-    decision = yield from loop.judge(turn, _draft(text, turn, state))
+    decision = yield from loop.judge(turn, _draft(text, turn, state, toolbox))
     if decision.delivers_draft:
         turn.concluded, turn.held = messages[-1].id, []
         return {KEY: decision.report}
@@ -102,14 +102,14 @@ def _review_tool_answer(loop: Loop, turn: AgentTurn, state: Mapping[str, Any]) -
     return {**update, KEY: decision.report} if turn.owes_notice else update
 
 
-def _review_host_message(loop: Loop, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
+def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
     """Other middleware ended the run with words of its own, such as a limit notice. Those are never held."""
     cut_short = turn.repairing
     if cut_short:
         turn.degrade("repair", "other middleware ended the run before the repair was done.")
     # The verdict is on the draft, so that the notice does not pass for a successful repair.
     text = turn.draft if cut_short else text_of(state["messages"][-1])
-    decision = yield from loop.judge(turn, _draft(text, turn, state), can_repair=False)
+    decision = yield from loop.judge(turn, _draft(text, turn, state, toolbox), can_repair=False)
     turn.concluded, turn.held = state["messages"][-1].id, []
     if cut_short:
         return {KEY: {**decision.report, "action": "block", "draft": text}}

@@ -18,6 +18,7 @@ from langgraph.runtime import Runtime
 from sayso.review.loop import Loop
 from sayso.review.options import KEY, Options
 from sayso.review.steps import Steps, arun, run
+from sayso.review.toolbox import Toolbox
 from sayso_langchain import _ledger
 from sayso_langchain._ending import Update, end_turn
 from sayso_langchain._model_step import ModelStep
@@ -39,6 +40,7 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
     def __init__(self, **options: Unpack[Options]) -> None:
         super().__init__()
         self._loop = Loop("langchain.agent", options, agent=True)
+        self._toolbox = Toolbox()
 
     def before_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update:
         return run(self._begin_turn(state, runtime))
@@ -49,20 +51,20 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
-        return run(ModelStep(self._loop, request, handler).steps())
+        return run(ModelStep(self._loop, self._toolbox, request, handler).steps())
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ExtendedModelResponse[Any]:
-        return await arun(ModelStep(self._loop, request, handler).steps())
+        return await arun(ModelStep(self._loop, self._toolbox, request, handler).steps())
 
     @hook_config(can_jump_to=["model"])
     def after_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update | None:
-        return run(end_turn(self._loop, state, runtime))
+        return run(end_turn(self._loop, self._toolbox, state, runtime))
 
     @hook_config(can_jump_to=["model"])
     async def aafter_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update | None:
-        return await arun(end_turn(self._loop, state, runtime))
+        return await arun(end_turn(self._loop, self._toolbox, state, runtime))
 
     def _begin_turn(self, state: Mapping[str, Any], runtime: Runtime[Any]) -> Steps[Update]:
         loop, ledger, messages = self._loop, state.get("sayso_ledger") or [], state["messages"]

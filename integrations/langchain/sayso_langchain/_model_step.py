@@ -19,6 +19,7 @@ from sayso.review.loop import Decision, Loop
 from sayso.review.options import KEY
 from sayso.review.steps import Call, Steps
 from sayso.review.structured import structured_text, withhold
+from sayso.review.toolbox import Toolbox
 from sayso_langchain import _ledger
 from sayso_langchain._convert import (
     add_to_system,
@@ -39,11 +40,14 @@ Response = ModelResponse[Any]
 class ModelStep:
     """Lives for one call of `wrap_model_call`."""
 
-    def __init__(self, loop: Loop, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> None:
+    def __init__(
+        self, loop: Loop, toolbox: Toolbox, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]
+    ) -> None:
         self._loop, self._request, self._handler = loop, request, handler
         self._state: dict[str, Any] = dict(request.state)
         self._turn = AgentTurn.of(self._state)
         self._turn.concluded = None
+        self._toolbox, self._offered = toolbox, toolbox.note(request.tools, self._turn)
         self._ledger = self._state.get("sayso_ledger") or []
         self._update: dict[str, Any] = {}
         self._structured = self._state.get("sayso_structured")
@@ -175,7 +179,10 @@ class ModelStep:
         text = f"{text}\n\n{structured_text(structured)}".strip() if structured is not None else text
         history = self._history()
         messages = [*self._instructions(history), *history, *provider_tools(reply)]
-        return Draft(text, self._turn.question, messages, self._recorder.sources(), author=self._request.model)
+        tools = self._toolbox.for_run(history, self._offered)
+        return Draft(
+            text, self._turn.question, messages, self._recorder.sources(), author=self._request.model, tools=tools
+        )
 
     def _instructions(self, history: list[Message]) -> list[Message]:
         """The system prompt, and whatever else other middleware told the model without putting it in the history."""

@@ -76,7 +76,7 @@ class GateOutputParser(BaseTransformOutputParser[str]):
             yield ready
 
     def _relay(self) -> Relay:
-        return Relay(self._loop, lambda: self._loop.stream(None, None))
+        return Relay(self._loop, lambda: self._loop.stream(Turn(), Draft("")))
 
     def _conclude(self, text: str) -> Steps[tuple[Decision, str]]:
         turn = Turn()

@@ -15,6 +15,7 @@ from langchain_core.runnables import RunnableConfig
 
 from sayso.messages import Message, Source, ToolCall, parse_arguments, result_text
 from sayso.review.recollect import CORRECTION
+from sayso.review.toolbox import bound_in
 from sayso_langchain._convert import provider_tools, text_of, to_neutral, to_source
 from sayso_langchain._shapes import documents_in
 
@@ -30,11 +31,13 @@ class ModelCall:
 
     Attributes:
         serialized: The description that the model gave of itself.
+        tools: The tools that were bound to it, in the provider's form.
         replies: Its reply, then those of any repairs.
     """
 
     serialized: dict[str, Any] | None
     prompt: list[BaseMessage]
+    tools: Sequence[object] = ()
     replies: list[BaseMessage] = field(default_factory=list)
 
     @property
@@ -59,6 +62,7 @@ class Recorder(BaseCallbackHandler):
         self._shown: list[Document] = []
         self._running: dict[UUID, ToolCall] = {}
         self._finished: list[tuple[ToolCall, Message]] = []
+        self._ran: dict[str, dict[str, Any]] = {}
 
     def attached(self, config: RunnableConfig, *, mute: bool) -> RunnableConfig:
         """A config that reports here. The muting tag rides on the callbacks, so it covers a model swapped in later."""
@@ -111,6 +115,14 @@ class Recorder(BaseCallbackHandler):
             messages += provider_tools(reply)
         return messages
 
+    def tools(self) -> list[object]:
+        """The tools that were bound to a model, the latest first, and those that ran, which alone show MCP's hints."""
+        lists: list[Sequence[object]] = []
+        for call in reversed(list(self.model_calls.values())):
+            if call.tools not in lists:
+                lists.append(call.tools)
+        return [*(tool for tools in lists for tool in tools), *list(self._ran.values())]
+
     def on_chain_start(self, serialized: Any, inputs: Any, **kwargs: Any) -> None:
         if kwargs.get("run_type") == "prompt":
             self._shown += [document for document in documents_in(inputs) if not document.metadata.get(CORRECTION)]
@@ -118,7 +130,7 @@ class Recorder(BaseCallbackHandler):
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
     ) -> None:
-        self.model_calls[run_id] = ModelCall(serialized, list(messages[0]))
+        self.model_calls[run_id] = ModelCall(serialized, list(messages[0]), bound_in(kwargs.get("invocation_params")))
 
     def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], *, run_id: UUID, **kwargs: Any) -> None:
         self.model_calls[run_id] = ModelCall(serialized, [HumanMessage(prompts[0])])
@@ -152,6 +164,8 @@ class Recorder(BaseCallbackHandler):
         **kwargs: Any,
     ) -> None:
         name = (serialized or {}).get("name") or kwargs.get("name") or "tool"
+        description = (serialized or {}).get("description")
+        self._ran[name] = {"name": name, "description": description, "metadata": kwargs.get("metadata")}
         arguments = parse_arguments(input_str if inputs is None else inputs)
         self._running[run_id] = ToolCall(kwargs.get("tool_call_id") or str(run_id), name, arguments)
 

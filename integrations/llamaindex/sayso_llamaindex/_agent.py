@@ -17,6 +17,7 @@ from sayso.errors import InputError
 from sayso.messages import ToolCall
 from sayso.review.loop import Loop
 from sayso.review.options import Options
+from sayso.review.toolbox import Toolbox
 from sayso_llamaindex._agent_ending import end_turn, stop_early
 from sayso_llamaindex._agent_history import mark_results, notice_lost_memory
 from sayso_llamaindex._agent_step import AgentGuard, AgentStep
@@ -59,20 +60,25 @@ def GuardedAgent(agent: A, **options: Unpack[Options]) -> A:
     if loop.may_run(ToolCall("", HANDOFF)):
         raise InputError("a handoff cannot run during a repair, because the next agent could repeat an action.")
     given: Any = agent
+    toolbox = Toolbox()
     if isinstance(agent, BaseWorkflowAgent):
-        guarded: A = _guard_member(given, loop)
+        guarded: A = _guard_member(given, loop, toolbox)
         return guarded
-    members = {name: _guard_member(member, loop) for name, member in given.agents.items()}
+    members = {name: _guard_member(member, loop, toolbox) for name, member in given.agents.items()}
+    # One agent may report what another did, even in an earlier process.
+    everyones = [tool for member in members.values() for tool in member.tools or ()]
+    for shared in {member._sayso.toolbox for member in members.values()}:
+        shared.note(everyones, AgentTurn())
     shape = {name: getattr(given, name) for name in _UNSTRUCTURED}
     if any(shape.values()):
         members = {name: altered(member, _sayso=replace(member._sayso, **shape)) for name, member in members.items()}
     return altered(with_mixins(agent, _Host), agents=members, **_UNSTRUCTURED)
 
 
-def _guard_member(agent: Any, loop: Loop) -> Any:
+def _guard_member(agent: Any, loop: Loop, toolbox: Toolbox) -> Any:
     if isinstance(agent, _Member):
         return agent
-    guard = AgentGuard(loop, notes_of(agent), agent.output_cls, agent.structured_output_fn)
+    guard = AgentGuard(loop, toolbox, notes_of(agent), agent.output_cls, agent.structured_output_fn)
     return altered(with_mixins(agent, _Member, _Host), _sayso=guard, **_UNSTRUCTURED)
 
 
@@ -88,7 +94,8 @@ class _Member(Mixin):  # type: ignore[misc]
             return output
 
         turn = await AgentTurn.current(self._sayso.loop, ctx, memory)
-        output = await AgentStep(self._sayso, self, ctx, memory, turn).respond(take, llm_input)
+        offered = self._sayso.toolbox.note(tools, turn)
+        output = await AgentStep(self._sayso, self, ctx, memory, turn, offered).respond(take, llm_input)
         await turn.save(ctx)
         return output
 

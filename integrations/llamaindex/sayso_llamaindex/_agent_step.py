@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -24,6 +24,8 @@ from sayso.review.approval import WAITING
 from sayso.review.loop import Decision, Loop
 from sayso.review.steps import arun
 from sayso.review.structured import structured_text, withhold
+from sayso.review.toolbox import Toolbox, read_tools
+from sayso.tools import Tool
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._convert import with_system
 from sayso_llamaindex._internals import HANDOFF, ITERATIONS, Notes, Shadow, altered, with_prompt_change, without_text
@@ -40,6 +42,7 @@ class AgentGuard:
     """An agent's options. Its structured output is made here, since the workflow would make it after the review."""
 
     loop: Loop
+    toolbox: Toolbox
     notes: Notes
     output_cls: type[BaseModel] | None
     structured_output_fn: Callable[[list[ChatMessage]], Any] | None
@@ -54,6 +57,7 @@ class AgentStep:
     ctx: Context
     memory: BaseMemory
     turn: AgentTurn
+    offered: Sequence[Tool] = ()
 
     async def respond(self, take: Take, prompt: list[ChatMessage]) -> AgentOutput:
         loop, notes, turn = self.guard.loop, self.guard.notes, self.turn
@@ -117,7 +121,10 @@ class AgentStep:
         loop, turn = self.guard.loop, self.turn
         messages, sources = await turn.evidence(self.ctx, self.memory)
         parts = [turn.answer, turn.structured]
-        draft = Draft(structured_text(parts), turn.question, messages, sources or None, author=self.agent.llm)
+        tools = self.guard.toolbox.for_run(messages, self.offered or read_tools(self.agent.tools or (), turn))
+        draft = Draft(
+            structured_text(parts), turn.question, messages, sources or None, author=self.agent.llm, tools=tools
+        )
         decision = await arun(loop.judge(turn, draft, can_repair=can_repair))
         if decision.action != "repair":
             turn.report = decision.report

@@ -63,6 +63,7 @@ class AgentTurn(Turn):
             messages = [*(await history(ctx, memory))[:-1], Message("user", question)]
             begun = await arun(loop.begin(messages, await ctx.store.get("state", {}) if context is None else context))
             turn.number, turn.guidance, turn.anchor = begun.number, begun.guidance, begun.anchor
+            turn.remembered = begun.remembered
             turn.memory, turn.degraded = begun.memory, [*turn.degraded, *begun.degraded]
         return turn
 

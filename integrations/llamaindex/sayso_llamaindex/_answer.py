@@ -98,7 +98,7 @@ class Answer:
             yield rest
 
     def _relay(self) -> TextRelay:
-        return TextRelay(self._loop, lambda: self._loop.stream(self._draft.messages, self._draft.sources))
+        return TextRelay(self._loop, lambda: self._loop.stream(self._turn, self._draft))
 
     def _end(self, relay: TextRelay) -> Steps[str]:
         decision = yield from self._settle(relay.text, relay.gate)

@@ -26,6 +26,7 @@ from sayso.review.reviewer import logger
 from sayso.review.steps import Call, Steps, arun, run
 from sayso.review.structured import structured_text
 from sayso.rubric import FeedbackPolicy
+from sayso.tools import as_tools
 from sayso_llamaindex._convert import nodes_behind, result_messages, to_neutral, to_sources
 
 
@@ -49,12 +50,12 @@ class _Evaluator(BaseEvaluator):
     def evaluate(
         self, query: str | None = None, response: Any = None, contexts: Sequence[str] | None = None, **kwargs: Any
     ) -> CitedResult:
-        return run(self._evaluate(query, response, contexts, kwargs.get("messages")))
+        return run(self._evaluate(query, response, contexts, kwargs))
 
     async def aevaluate(
         self, query: str | None = None, response: Any = None, contexts: Sequence[str] | None = None, **kwargs: Any
     ) -> CitedResult:
-        return await arun(self._evaluate(query, response, contexts, kwargs.get("messages")))
+        return await arun(self._evaluate(query, response, contexts, kwargs))
 
     def evaluate_response(self, query: str | None = None, response: Any = None, **kwargs: Any) -> CitedResult:
         return self.evaluate(query, response, **kwargs)
@@ -72,16 +73,17 @@ class _Evaluator(BaseEvaluator):
     def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
         """The fields of the result."""
 
-    def _evaluate(self, query: Any, response: Any, contexts: Any, messages: Any) -> Steps[CitedResult]:
+    def _evaluate(self, query: Any, response: Any, contexts: Any, options: dict[str, Any]) -> Steps[CitedResult]:
         given: dict[str, Any] = {"query": None if query is None else str(query)}
         try:
             given["response"] = text = yield from _read(response)
             sources = _sources(response) if contexts is None else as_sources(contexts)
             given["contexts"] = None if sources is None else [source.text for source in sources]
-            history = _messages(response, messages)
+            history = _messages(response, options.get("messages"))
             if given["query"] and (history is not None or sources is not None):
                 history = [Message("user", given["query"]), *(history or ())]
-            fields = yield from self._measure(Draft(text, given["query"] or "", history, sources))
+            tools = as_tools(options.get("tools") or ())
+            fields = yield from self._measure(Draft(text, given["query"] or "", history, sources, tools=tools))
         except Exception as error:
             logger.warning("An evaluation failed: %s", describe(error))
             fields = {"invalid_result": True, "invalid_reason": describe(error)}
@@ -126,6 +128,8 @@ class RubricEvaluator(_Evaluator):
 class GateEvaluator(_Evaluator):
     """Scores 1 for PASS and 0 for RISK, with no model. With no contexts and no `messages=`, only wording is read.
 
+    A call may give the agent's tools as `tools=`.
+
     Args:
         gate: A configured `Gate`.
     """
@@ -136,7 +140,7 @@ class GateEvaluator(_Evaluator):
         self._gate = gate or Gate()
 
     def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
-        verdict = yield Call(partial(self._gate.check, draft.text, draft.messages, draft.sources))
+        verdict = yield Call(partial(self._gate.check, draft.text, draft.messages, draft.sources, tools=draft.tools))
         detail, passing = verdict.to_dict(), verdict.status == "PASS"
         return {
             "passing": passing,

@@ -9,7 +9,7 @@ from typing import Any
 
 from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.events import BaseEvent
-from llama_index.core.instrumentation.events.llm import LLMChatEndEvent, LLMCompletionEndEvent
+from llama_index.core.instrumentation.events.llm import LLMChatEndEvent, LLMChatStartEvent, LLMCompletionEndEvent
 from llama_index.core.instrumentation.events.retrieval import RetrievalEndEvent
 from llama_index.core.llms import ChatMessage
 from llama_index.core.schema import NodeWithScore
@@ -22,6 +22,7 @@ from sayso.review.loop import Loop
 from sayso.review.options import Report
 from sayso.review.reviewer import logger
 from sayso.review.steps import run
+from sayso.review.toolbox import bound_in, read_tools
 from sayso.review.turn import Turn
 from sayso.telemetry import rule_ids
 from sayso_llamaindex._convert import is_correction, to_neutral, to_sources
@@ -29,6 +30,7 @@ from sayso_llamaindex._convert import is_correction, to_neutral, to_sources
 # The handler is process-wide, so what belongs to one run is kept with its thread or task.
 _retrieved: ContextVar[Sequence[NodeWithScore]] = ContextVar("sayso_retrieved", default=())
 _completed: ContextVar[tuple[int, str] | None] = ContextVar("sayso_completed", default=None)
+_offered: ContextVar[Sequence[object]] = ContextVar("sayso_offered", default=())
 
 _OPENING_CHARS = 40
 
@@ -57,6 +59,8 @@ class GateEventHandler(BaseEventHandler):
     def handle(self, event: BaseEvent, **kwargs: Any) -> None:
         if isinstance(event, RetrievalEndEvent):
             _retrieved.set(event.nodes)
+        elif isinstance(event, LLMChatStartEvent):
+            _offered.set(bound_in(event.additional_kwargs))
         elif isinstance(event, LLMCompletionEndEvent):
             _completed.set((id(self), event.response.text))
             self._check([ChatMessage(content=event.prompt)], ChatMessage(event.response.text, role="assistant"), event)
@@ -66,6 +70,7 @@ class GateEventHandler(BaseEventHandler):
             _completed.set(None)
             if not repeated:
                 self._check(event.messages, event.response.message, event)
+            _offered.set(())
 
     def _check(self, prompt: Sequence[ChatMessage], reply: ChatMessage, event: BaseEvent) -> None:
         parts = to_neutral([reply])
@@ -79,7 +84,8 @@ class GateEventHandler(BaseEventHandler):
         for node in filter(is_correction, nodes):
             messages = [replace(part, content=part.content.replace(node.get_content(), "")) for part in messages]
         turn = Turn()
-        decision = run(self._loop.judge(turn, Draft(text, "", messages, to_sources(nodes) or None)))
+        draft = Draft(text, "", messages, to_sources(nodes) or None, tools=read_tools(_offered.get(), turn))
+        decision = run(self._loop.judge(turn, draft))
         run(self._loop.finish(turn, {**decision.report, "span_id": event.span_id}, text))
 
 

@@ -88,7 +88,7 @@ def new_positions(pieces: Iterable[Conversation]) -> set[int]:
 def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Turn]:
     source = masked(conversation.path)
     episodes = _episodes(conversation) if new else {}
-    evidence, exhibits, task = gate.evidence([]), Exhibits(), _Task()
+    evidence, exhibits, task = gate.evidence([], tools=conversation.tools), Exhibits(), _Task()
     history = blake2b(digest_size=12)
     round, user_spoke = 0, False
     for at, message in enumerate(conversation.messages):

@@ -11,7 +11,8 @@ from sayso._files import read_text
 from sayso.cli._io import print_json, printable, read_input
 from sayso.errors import InputError
 from sayso.gate import Gate, Verdict
-from sayso.messages import Message, Source, as_messages
+from sayso.messages import Conversation, Source, as_messages
+from sayso.tools import Tool, as_tools
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="the conversation before the draft: a JSON list, an object with `messages`, JSON lines or an agent's log",
     )
+    parser.add_argument(
+        "--tools",
+        metavar="FILE",
+        help="the model's tools as JSON: a list in any provider's form, an object with `tools`, or names with effects",
+    )
     parser.add_argument("--source", metavar="FILE", action="append", help="a retrieved text; may be repeated")
     parser.add_argument(
         "--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated"
@@ -31,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Check the draft and print the verdict."""
-    gate = Gate(disable=args.disable)
+    gate = Gate(disable=args.disable, tools=None if args.tools is None else _read_tools(args.tools))
     messages = None if args.messages is None else _read_messages(args.messages)
     sources = args.source and [Source(read_text(path), path) for path in args.source]
     draft = read_input(args.draft)
@@ -46,7 +52,17 @@ def run(args: argparse.Namespace) -> int:
     return int(verdict.status == "RISK")
 
 
-def _read_messages(path: str) -> list[Message]:
+def _read_tools(path: str) -> list[Tool]:
+    text = read_text(path)
+    try:
+        return as_tools(json.loads(text))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}.") from None
+
+
+def _read_messages(path: str) -> Conversation:
     """Read plain messages strictly, so that a bad one is named. Anything else is left to the log readers."""
     text = read_text(path)
     try:
@@ -56,7 +72,9 @@ def _read_messages(path: str) -> list[Message]:
     listed = data.get("messages") if isinstance(data, dict) else data
     if isinstance(listed, list) and (not listed or (isinstance(listed[0], dict) and "role" in listed[0])):
         try:
-            return as_messages(listed)
+            tools = (data.get("tools") or data.get("functions") or ()) if isinstance(data, dict) else ()
+            if not isinstance(tools, str):
+                return Conversation(tuple(as_messages(listed)), tools=tuple(as_tools(tools)))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     from sayso.logs import read_log
@@ -67,12 +85,14 @@ def _read_messages(path: str) -> list[Message]:
     if conversations[0].skipped_lines:
         # The lost record may be the very failure that contradicts the draft.
         raise InputError(f"{path} is damaged: {conversations[0].skipped_lines} of its records cannot be read.")
-    return list(conversations[0].messages)
+    return conversations[0]
 
 
 def _report(verdict: Verdict, draft: str) -> None:
     findings = verdict.findings
     print(f"{verdict.status}: {len(verdict.claims) - len(findings)} of {len(verdict.claims)} claims supported")
+    for gap in verdict.not_seen:
+        print(f"not seen: {printable(gap)}")
     line, at = 1, 0
     for claim in findings:
         line, at = line + draft.count("\n", at, claim.start), claim.start

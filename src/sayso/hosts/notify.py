@@ -24,9 +24,9 @@ def on_notify(payload: Payload, gate: Gate) -> None:
     if payload.get("type") != "agent-turn-complete" or not given:
         return
     rollout = _rollout(payload.get("thread-id"))
-    answer, before = last_answer({"transcript_path": rollout, "last_assistant_message": given})
+    answer, before, tools = last_answer({"transcript_path": rollout, "last_assistant_message": given})
     started = time.perf_counter()
-    verdict = gate.check(answer, before)
+    verdict = gate.check(answer, before, tools=tools)
     telemetry.record_verdict("hook.notify", verdict.to_dict(), seconds=time.perf_counter() - started, text=answer)
     if verdict.status == "RISK":
         _show(mask_secrets(advice(verdict)).removeprefix("sayso: "))

@@ -15,6 +15,7 @@ from sayso.gate._verdict import is_risk
 from sayso.hosts.fail_open import Output, Payload
 from sayso.hosts.session import SEND_BACK_TAG, is_send_back, read_session
 from sayso.messages import Message
+from sayso.tools import Tool
 
 MAX_FINDINGS = 8
 LAG_SECONDS = 0.3
@@ -25,11 +26,11 @@ _JOINERS = "\u200c\u200d"  # Persian and Indic words are spelt with these.
 
 def on_stop(payload: Payload, gate: Gate, *, send_back: bool) -> Iterator[Output]:
     """Tell the person of claims at risk. With `send_back`, tell the agent instead, once in a turn."""
-    answer, before = last_answer(payload)
+    answer, before, tools = last_answer(payload)
     if not answer:
         return
     started = time.perf_counter()
-    verdict = gate.check(answer, before)
+    verdict = gate.check(answer, before, tools=tools)
     seconds = time.perf_counter() - started
     sent_at = _sent_back_at(before)
     action = "deliver"
@@ -41,13 +42,13 @@ def on_stop(payload: Payload, gate: Gate, *, send_back: bool) -> Iterator[Output
     if not telemetry.is_on():
         return
     if sent_at is not None and not any(map(_is_answer, before[sent_at:])):
-        _record_repair(gate, before[: sent_at + 1], verdict)
+        _record_repair(gate, before[: sent_at + 1], tools, verdict)
     report = {**verdict.to_dict(), "action": action, "repairs": int(sent_at is not None)}
     telemetry.record_verdict("hook.stop", report, seconds=seconds, text=answer)
 
 
-def last_answer(payload: Payload) -> tuple[str, Sequence[Message]]:
-    """The answer, if the turn ended in one, and the messages before it.
+def last_answer(payload: Payload) -> tuple[str, Sequence[Message], Sequence[Tool]]:
+    """The answer, if the turn ended in one, the messages before it, and the tools that the log records.
 
     Raises:
         InputError: The evidence cannot be read. Without it, every true claim would look unsupported.
@@ -56,13 +57,14 @@ def last_answer(payload: Payload) -> tuple[str, Sequence[Message]]:
     given = given.strip() if isinstance(given, str) else ""
     for patience in (0, LAG_SECONDS):
         time.sleep(patience)
-        messages = read_session(payload, tools=True).messages
+        session = read_session(payload, tools=True)
+        messages = session.messages
         logged, at = _logged_answer(messages)
         # Older versions of Claude Code give no answer in the payload.
         if not given or logged == given:
-            return logged, messages[:at]
+            return logged, messages[:at], session.tools
         if not _awaits_results(messages):
-            return given, messages
+            return given, messages, session.tools
     raise InputError("the transcript does not hold the results of the last tool calls yet.")
 
 
@@ -138,10 +140,10 @@ def _sent_back_at(messages: Sequence[Message]) -> int | None:
     return None
 
 
-def _record_repair(gate: Gate, until_send_back: Sequence[Message], verdict: Verdict) -> None:
+def _record_repair(gate: Gate, until_send_back: Sequence[Message], tools: Sequence[Tool], verdict: Verdict) -> None:
     """Hooks keep no state, so the first answer is gated again to learn what it was sent back for."""
     at = _last(until_send_back, "assistant")
-    first = Verdict() if at is None else gate.check(until_send_back[at].content, until_send_back[:at])
+    first = Verdict() if at is None else gate.check(until_send_back[at].content, until_send_back[:at], tools=tools)
     seconds = 0.0
     with suppress(ValueError):
         seconds = max(0.0, time.time() - datetime.fromisoformat(until_send_back[-1].timestamp or "").timestamp())

@@ -148,7 +148,8 @@ def _conversations(path: str, format: str, tools: bool, limit: int | None = None
                 if held:
                     yield held
                 id = str(transcript.id or "") or f"{Path(path).name}:{messages[0].line}"
-                held = Conversation(messages, id, path, name, records.skipped - counted)
+                declared = tuple(transcript.declared.values())
+                held = Conversation(messages, id, path, name, records.skipped - counted, tools=declared)
                 counted = records.skipped
         if held:
             yield replace(held, skipped_lines=held.skipped_lines + records.skipped - counted)

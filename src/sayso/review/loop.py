@@ -10,11 +10,11 @@ from typing import NoReturn
 from sayso import telemetry
 from sayso.errors import InputError, RiskError
 from sayso.gate import Gate, GateStream, Verdict
-from sayso.messages import Message, Source, ToolCall
+from sayso.messages import Message, ToolCall
 from sayso.review import recollect
 from sayso.review.options import NOTICE, Action, Options, Report, build_reviewer, choose
 from sayso.review.results import Draft, Review, describe, fault
-from sayso.review.reviewer import logger, record_repair, whole_number
+from sayso.review.reviewer import logger, record_repair, whole_number, with_own
 from sayso.review.steps import Call, Steps, call_function
 from sayso.review.turn import Turn
 
@@ -100,8 +100,9 @@ class Loop:
         """Whether a held answer can be released a sentence at a time. A repair would replace what was released."""
         return self.on_risk in ("block", "raise") and self.reviewer._gate_decides
 
-    def stream(self, messages: Sequence[Message] | None, sources: Sequence[Source] | None) -> GateStream:
-        return self.gate.stream(messages, sources)
+    def stream(self, turn: Turn, draft: Draft) -> GateStream:
+        """A gate for a text that is yet to come, on this draft's evidence."""
+        return self.gate.stream(with_own(draft.messages, recollect.as_calls(turn)), draft.sources, tools=draft.tools)
 
     def begin(self, messages: Sequence[Message], context: object, *, after_turn: int = 0) -> Steps[Turn]:
         """Start a turn: recall earlier corrections, record a new one, and see whether the anchor is due.
@@ -160,7 +161,7 @@ class Loop:
         """
         started = time.perf_counter()
         recheck = turn.rejected[-1]["stages"] if turn.repairing else ()
-        review = yield from self.reviewer._examine(draft, recheck, streamed)
+        review = yield from self.reviewer._examine(draft, recheck, streamed, recollect.as_calls(turn))
         turn.review_seconds += time.perf_counter() - started
         if turn.repairing:
             record_repair(turn.rejected[-1], review, time.time() - turn.sent_back_at)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from sayso.errors import InputError
-from sayso.messages import Message
+from sayso.messages import Message, ToolCall
 from sayso.review.results import describe
 from sayso.review.turn import Turn
 
@@ -19,6 +19,7 @@ User = str | Callable[[Any], str | None]
 # In the metadata of a retrieved document that is a past correction, and so no evidence.
 CORRECTION = "sayso_correction"
 
+_REMEMBER = "sayso_remember"
 _SHORT_TURN_WORDS = 4
 
 
@@ -64,8 +65,18 @@ def capture(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) 
         if (episode := last_episode(messages)) and turn.memory is not None:
             stored = memory.record([episode], user=user, wait=False)
             turn.memory["recorded"] = [{"id": row.id, "state": row.state} for row in stored]
+            turn.remembered = [row.text for row in stored if row.state == "active"]
     except Exception as error:
         turn.degrade("memory", f"a correction was not stored: {describe(error)}")
+
+
+def as_calls(turn: Turn) -> list[Message]:
+    """What was stored from this turn, as the calls that back "I'll remember that"."""
+    messages = []
+    for number, text in enumerate(turn.remembered):
+        call = ToolCall(f"{_REMEMBER}_{number}", _REMEMBER, {"text": text})
+        messages += [Message("assistant", "", (call,)), Message("tool", "Saved.", (), call.id, call.name, False)]
+    return messages
 
 
 def retrieve(memory: Memory, query: str, user: str, k: int) -> list[tuple[str, dict[str, Any]]]:

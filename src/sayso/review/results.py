@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from sayso.gate import Verdict
 from sayso.messages import Message, Source
+from sayso.tools import Tool
 
 Decision = Literal["ship", "revise", "hold", "skipped", "failed"]
 
@@ -40,6 +41,7 @@ class Draft:
     Attributes:
         earlier: The results of the stages that have already seen this draft.
         author: The model that wrote it, where a wrapper knows it. It is the judge when no other is named.
+        tools: The tools that the model was given.
     """
 
     text: str
@@ -48,6 +50,7 @@ class Draft:
     sources: Sequence[Source] | None = None
     earlier: tuple[StageResult, ...] = ()
     author: object = None
+    tools: Sequence[Tool] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,11 +12,12 @@ from typing import Any
 from sayso import telemetry
 from sayso.errors import InputError
 from sayso.gate import Gate, GateStream, Verdict
-from sayso.messages import MessagesLike, SourcesLike, as_messages, as_sources
+from sayso.messages import Conversation, Message, MessagesLike, SourcesLike, as_messages, as_sources
 from sayso.review.critic import rewrite
 from sayso.review.results import Draft, Review, StageResult, describe
 from sayso.review.stages import AnyStage, Check, CriticStage, RubricStage, Stage, ask, judge_for
 from sayso.review.steps import Call, Steps, arun, call_function, run
+from sayso.tools import ToolsLike, as_tools
 
 logger = logging.getLogger("sayso")
 
@@ -87,9 +88,10 @@ class Reviewer:
         sources: SourcesLike | None = None,
         *,
         question: str = "",
+        tools: ToolsLike | None = None,
     ) -> Review:
-        """Review a draft. `messages` and `sources` are the evidence, as for `sayso.check`."""
-        return run(self._review(_draft(draft, messages, sources, question)))
+        """Review a draft. `messages`, `sources` and `tools` are the evidence, as for `sayso.check`."""
+        return run(self._review(_draft(draft, messages, sources, question, tools)))
 
     async def review_async(
         self,
@@ -98,9 +100,10 @@ class Reviewer:
         sources: SourcesLike | None = None,
         *,
         question: str = "",
+        tools: ToolsLike | None = None,
     ) -> Review:
         """The same, without blocking the event loop."""
-        return await arun(self._review(_draft(draft, messages, sources, question)))
+        return await arun(self._review(_draft(draft, messages, sources, question, tools)))
 
     @property
     def _gate_decides(self) -> bool:
@@ -134,19 +137,26 @@ class Reviewer:
         return text
 
     def _examine(
-        self, draft: Draft, recheck: Collection[str] = (), streamed: GateStream | None = None
+        self,
+        draft: Draft,
+        recheck: Collection[str] = (),
+        streamed: GateStream | None = None,
+        own: Sequence[Message] = (),
     ) -> Steps[Review]:
         """Run the stages once.
 
         Args:
             recheck: The stages that objected to the previous draft, and so see this one too.
             streamed: A gate that has already read this very text against this evidence.
+            own: What sayso itself did in this turn, which is evidence for the gate alone.
         """
         verdict = Verdict()
         results: tuple[StageResult, ...] = ()
         if self._gate:
             try:
-                check = partial(self._gate.check, draft.text, draft.messages, draft.sources)
+                check = partial(
+                    self._gate.check, draft.text, with_own(draft.messages, own), draft.sources, tools=draft.tools
+                )
                 check = partial(_close, streamed) if streamed else check
                 verdict = (yield Call(check)) if is_large(draft) else check()
                 risk = verdict.status == "RISK"
@@ -178,12 +188,25 @@ def whole_number(name: str, value: object, *, least: int) -> int:
     return value
 
 
-def _draft(text: str, messages: MessagesLike | None, sources: SourcesLike | None, question: str) -> Draft:
+def _draft(
+    text: str, messages: MessagesLike | None, sources: SourcesLike | None, question: str, tools: ToolsLike | None
+) -> Draft:
     if not isinstance(text, str):
         raise InputError(f"the draft must be text, not {type(text).__name__}.")
     history = None if messages is None else as_messages(messages)
     question = question or next((turn.content for turn in reversed(history or ()) if turn.role == "user"), "")
-    return Draft(text, question, history, None if sources is None else as_sources(sources))
+    logged = messages.tools if isinstance(messages, Conversation) else ()
+    known = (*logged, *as_tools(() if tools is None else tools))
+    return Draft(text, question, history, None if sources is None else as_sources(sources), tools=known)
+
+
+def with_own(messages: Sequence[Message] | None, own: Sequence[Message]) -> Sequence[Message] | None:
+    """The messages with sayso's own calls where they happened: after the user spoke, and before the model did."""
+    if not own:
+        return messages
+    given = messages or ()
+    at = next((index + 1 for index in reversed(range(len(given))) if given[index].role == "user"), len(given))
+    return [*given[:at], *own, *given[at:]]
 
 
 def is_large(draft: Draft) -> bool:

@@ -24,6 +24,7 @@ class Turn:
         disputed: The words of that draft's findings.
         lookups: Rounds of tool calls made during this repair.
         refused: Whether a call was already refused during this repair.
+        remembered: What the memory stored from this turn, and will recall.
     """
 
     question: str = ""
@@ -40,6 +41,7 @@ class Turn:
     sent_back_at: float = field(default_factory=time.time)
     review_seconds: float = 0.0
     disputed: list[str] = field(default_factory=list)
+    remembered: list[str] = field(default_factory=list)
 
     @property
     def repairing(self) -> bool:

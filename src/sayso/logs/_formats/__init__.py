@@ -30,6 +30,9 @@ _MODULES = {
 FORMATS = tuple(_MODULES)
 _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "claude.ai": "claude-ai", "llama-index": "llamaindex"}
 
+# Where a record may keep the object that holds its messages.
+REQUEST_KEYS = ("values", "channel_values", "kwargs", "body", "request")
+
 _DETECT_WITHIN = 1000
 _CODEX_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _CODEX_ITEMS = ("function_call", "function_call_output", "local_shell_call", "reasoning")
@@ -105,7 +108,7 @@ def message_list(record: Record) -> list[Any] | None:
     for key in ("messages", "chat_history", "conversation", "conversations"):
         if isinstance(listed := record.get(key), list):
             return listed
-    for key in ("values", "channel_values", "kwargs", "body", "request"):
+    for key in REQUEST_KEYS:
         if isinstance(inner := record.get(key), dict) and isinstance(listed := inner.get("messages"), list):
             return listed
     return None

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from sayso.logs._document import END_OF_LIST, LINE
 from sayso.logs._errors import BAD_SHAPE
-from sayso.logs._formats import Numbered, Skip, chat_dialect, message_list
+from sayso.logs._formats import REQUEST_KEYS, Numbered, Skip, chat_dialect, message_list
 from sayso.logs._formats.frameworks import from_langchain, from_llamaindex
 from sayso.logs._injected import without_wrappers
 from sayso.logs._records import Record
@@ -40,6 +41,7 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
             skip(line, _BAD_MESSAGE)
         for id, messages in chats:
             chat = _Chat(tools, skip, id, _time(record))
+            chat.out.declare(_tools_in(record) if tools else None)
             for message in messages:
                 chat.add(message, line)
             yield chat.out
@@ -53,6 +55,16 @@ def _chats_in(record: Record) -> Iterator[tuple[object, list[Any]]]:
         yield id, messages + _response(record)
     elif isinstance(holder, dict) and isinstance(store := holder.get("store"), dict):
         yield from ((key, chat) for key, chat in store.items() if isinstance(chat, list))
+
+
+def _tools_in(record: Record) -> object:
+    """The tools of a logged request. Data sets often keep the list as a JSON string."""
+    holders = (holder for holder in (record, *map(record.get, REQUEST_KEYS)) if isinstance(holder, dict))
+    listed = next(filter(None, (holder.get("tools") or holder.get("functions") for holder in holders)), None)
+    try:
+        return json.loads(listed) if isinstance(listed, str) else listed
+    except (ValueError, RecursionError):
+        return None
 
 
 def _response(record: Record) -> list[Any]:

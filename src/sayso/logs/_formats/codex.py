@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._formats import Numbered, Skip
-from sayso.logs._formats.codex_tools import call_of, completed_tool, result_of
+from sayso.logs._formats.codex_tools import call_of, completed_tool, declarations, result_of
 from sayso.logs._injected import is_one_element, without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._seen import fingerprint
@@ -38,6 +38,8 @@ class _Payload(_Text, total=False):
     input: Any
     action: Any
     output: Any
+    tools: Any
+    dynamic_tools: Any
 
 
 # An old rollout has no envelope, so a record may hold a payload's keys itself.
@@ -105,6 +107,7 @@ class _Rollout:
         self._last: tuple[str, str, set[str]] | None = None
 
     def meta(self, meta: Record) -> None:
+        self.out.declare(declarations(meta.get("dynamic_tools")))
         if self._has_person is None:
             # A subagent is prompted by another agent, and `codex exec` by a script.
             source = meta.get("source")
@@ -115,7 +118,9 @@ class _Rollout:
 
     def item(self, item: Record, place: Place) -> None:
         kind = item.get("type")
-        if kind == "message":
+        if kind == "tool_search_output":
+            self.out.declare(declarations(item.get("tools")))
+        elif kind == "message":
             role, texts = role_named(item["role"]), _texts(item["content"])
             if role == "user":
                 self._prompt(texts, place, "item")

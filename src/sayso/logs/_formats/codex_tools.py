@@ -22,10 +22,24 @@ def call_of(item: Record) -> tuple[str, object, object]:
         return id, "shell", item.get("action")
     if item["type"] == "web_search_call":
         return id, "web_search", item.get("action")
-    name, namespace = item["name"], item.get("namespace")
+    return id, _full_name(item["name"], item.get("namespace")), item.get("arguments", item.get("input"))
+
+
+def declarations(listed: object, namespace: object = None) -> list[Record]:
+    """The tools of a session's header or of a tool search, under the names that their calls get."""
+    found = []
+    for entry in listed if isinstance(listed, list) else ():
+        if isinstance(entry, dict) and "tools" in entry:
+            found += declarations(entry["tools"], entry.get("name"))
+        elif isinstance(entry, dict) and isinstance(entry.get("name"), str):
+            found.append({**entry, "name": _full_name(entry["name"], entry.get("namespace", namespace))})
+    return found
+
+
+def _full_name(name: str, namespace: object) -> str:
     if isinstance(namespace, str) and namespace.startswith("mcp__"):
-        name = f"{namespace.rstrip('_')}__{name.lstrip('_')}"
-    return id, name, item.get("arguments", item.get("input"))
+        return f"{namespace.rstrip('_')}__{name.lstrip('_')}"
+    return name
 
 
 def result_of(output: Any) -> tuple[str, bool | None]:
