@@ -227,7 +227,7 @@ def test_claims_resume_after_a_block(block):
     assert [text for _, text, _ in found(f"{block}\n\nThe build succeeded.")] == ["The build succeeded"]
 
 
-@pytest.mark.parametrize("rule", [rule for rule in RULES if not rule.startswith("unsupported_")])
+@pytest.mark.parametrize("rule", [rule for rule in RULES if not rule.startswith(("unsupported_", "test_weakened"))])
 def test_each_example_of_the_rule_table_meets_its_rule(rule):
     claims = sayso.check(RULES[rule].example).claims
     assert (rule, RULES[rule].severity) in [(claim.rule_id, claim.severity) for claim in claims]

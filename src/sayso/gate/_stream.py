@@ -36,6 +36,10 @@ class GateStream:
         self._not_seen: dict[str, None] = {}
         self._held: list[str] = []
         self._held_at = 0
+        # Statements that a later sentence may explain, and the text from the first of them on.
+        self._waiting: list[tuple[Kind[Any], Statement]] = []
+        self._withheld: list[str] = []
+        self._withheld_at = 0
         self._closed = False
         self._evidence: EvidenceIndex | None = None
         self._request_for_text = ""
@@ -63,7 +67,18 @@ class GateStream:
     def close(self) -> str:
         """End the draft, and return the rest of the text that is cleared."""
         self._closed = True
-        return "".join(map(self._take, self._splitter.close())) + self._release()
+        return "".join(map(self._take, self._splitter.close())) + self._release() + self._settle()
+
+    def _settle(self) -> str:
+        """Rule on the statements that awaited the rest of the draft, and return their text if it is cleared."""
+        waiting, self._waiting = self._waiting, []
+        if not waiting:
+            return ""
+        self._held, self._held_at = ["".join(self._withheld)], self._withheld_at
+        for kind, statement in waiting:
+            self._record_all(statement, self._weigh(kind, statement))
+        self._claims.sort(key=lambda claim: claim.start)
+        return self._release()
 
     def _take(self, piece: Piece) -> str:
         was_holding = self._reader.holding
@@ -98,8 +113,11 @@ class GateStream:
             if statement.rule in self._severities:
                 if statement not in self._rulings:
                     self._rulings[statement] = self._weigh(kind, statement)
-                for rule in (statement.rule, *statement.also):
-                    self._record(rule, statement.start, statement.end, self._rulings[statement])
+                if (ruling := self._rulings[statement]) and kind.awaits_rest(ruling):
+                    self._withheld_at = self._withheld_at if self._waiting else self._held_at
+                    self._waiting.append((kind, statement))
+                else:
+                    self._record_all(statement, ruling)
         if sentence and self._rules and not sentence.planned:
             self._apply_own_rules(sentence)
 
@@ -117,6 +135,10 @@ class GateStream:
                     ruling = self._evidence.rule_on_own(rule) if self._evidence else Ruling("unchecked", rule.why)
                     self._record(rule.id, sentence.start + match.start(), sentence.start + match.end(), ruling)
 
+    def _record_all(self, statement: Statement, ruling: Ruling | None) -> None:
+        for rule in (statement.rule, *statement.also):
+            self._record(rule, statement.start, statement.end, ruling)
+
     def _record(self, rule: str, start: int, end: int, ruling: Ruling | None) -> None:
         if ruling is None or rule not in self._severities:
             return
@@ -130,6 +152,8 @@ class GateStream:
         self.blocked = self.blocked or is_risk(claim)
 
     def _release(self) -> str:
-        text = "" if self.blocked else "".join(self._held)
+        if self._waiting:
+            self._withheld += self._held
+        text = "" if self.blocked or self._waiting else "".join(self._held)
         self._held = []
         return text

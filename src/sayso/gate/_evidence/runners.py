@@ -15,7 +15,7 @@ _FAULT_READ = 240
 
 _WORTH_READING = pattern(
     r"pass|fail|ok\b|err|test|example|spec|issue|problem|offen|succe|buil|compil|finished|fatal|panic|\*\*\*|found|:\d"
-    r"|^\$ |\] \$ |skipped|deselected|reformat|denied|timed out|killed|terminated|pending|no such|missing"
+    r"|^\$ |\] \$ |skip|ignored|deselected|reformat|denied|timed out|killed|terminated|pending|no such|missing|matched"
 )
 _PROGRESS = ("=== RUN", "=== PAUSE", "=== CONT", "(pass)")
 _PREFIX = pattern(
@@ -24,6 +24,11 @@ _PREFIX = pattern(
 _SUMMARY_WORDS = word_lists("check")["summary_line"]
 _WORD = pattern(r"[a-z]+")
 _TRAILER = pattern(r"(?<=[\ds]) -+ .*|<<<.*")
+_SKIPS = pattern(
+    r"(?<![\d.])(\d{1,9}) (?:tests? )?(?:skip|pending|ignored)[a-z]*\b(?![:=] *\d)"
+    r"|(?:(?<!\d )|^)(?:skipped|pending|ignored)[:= ] *(\d{1,9})\b"
+)
+_SHARE = pattern(r"(\d{1,9}) ?(?:/|of|out of) ?(\d{1,9}) (?:[a-z]{1,20} )?(?:passed|passing|matched|succeeded)\W{0,9}$")
 _TIMED = pattern(r" in [\d.]+s")
 _COUNTED = pattern(r"\d (?:pass|fail|err|test|spec|exam|case|run)|[:= ]\d+(?![\w.:/-]\w)")
 _NOUN = r"(?:(?:tests?|specs?|examples?|cases?) )?"
@@ -36,7 +41,8 @@ _TOTAL = pattern(
 )
 _TEST_FAILED = pattern(
     r"(?:--- )?FAIL(?:ED|URES)?\b(?![:= ]+0)|\(fail\)|not ok \d|ERROR (?:collecting|\S+\.py)|Test Run Failed"
-    r"|.{0,200} FAILED(?: +\[ *\d+%\])?$|test result: FAILED|(?:Some )?[Tt]ests? failed"
+    r"|.{0,200} FAILED(?: +\[ *\d+%\])?$|test result: FAILED"
+    r"|(?i:(?:some )?(?:tests?|checks?) failed|failures? (?:detected|found))"
 )
 _TEST_PASSED = pattern(
     r"ok\s+\S+\s+(?:[\d.]+s|\(cached)|(?:--- )?PASS(?:ED)?\b|OK\b|Test Run Successful"
@@ -78,6 +84,8 @@ class Summary:
         passed: For each kind of check, a line that says that it passed.
         failed: A line that says that tests failed. `empty` is one that says that none ran.
         fault: A line with an error of any other kind. `diagnostic` is a complaint about a place in a file.
+        short: The last line of the form "8/10 passed", unless its counts agree.
+        skipped: How many tests were skipped.
         commands: The command lines that a task runner says it ran.
         counts: How many tests passed, by each summary line. `totals` are those of lines that say only how many ran.
     """
@@ -87,6 +95,8 @@ class Summary:
     empty: str = ""
     fault: str = ""
     diagnostic: str = ""
+    short: str = ""
+    skipped: int = 0
     commands: list[str] = field(default_factory=list)
     counts: list[int] = field(default_factory=list)
     totals: list[int] = field(default_factory=list)
@@ -103,13 +113,29 @@ def summarise(output: str) -> Summary:
         # A verbose run has thousands of these lines, and they say nothing new.
         if whole.startswith(_PROGRESS) or ("tests" in summary.passed and whole.startswith("--- PASS")):
             continue
-        if _WORTH_READING.search(whole.lower()):
+        if _WORTH_READING.search(lower := whole.lower()):
+            _read_shortfall(lower, whole, summary)
             _read_line(whole, summary)
+    summary.failed = summary.failed or summary.short
     summary.counts = summary.counts or summary.totals
     # unittest prints OK, and Go prints PASS, after running nothing.
     if summary.empty and not summary.counts and summary.passed.get("tests") in ("OK", "PASS"):
         del summary.passed["tests"]
     return summary
+
+
+def _read_shortfall(lower: str, whole: str, summary: Summary) -> None:
+    """Note the tests that a line says were skipped, or did not pass."""
+    if "skip" in lower or "pending" in lower or "ignored" in lower:
+        line = _TRAILER.sub("", _without_prefix(lower))
+        if _SUMMARY_WORDS.issuperset(_WORD.findall(line)) and not _counts_files(line):
+            summary.skipped += sum(int(before or after) for before, after in _SKIPS.findall(line))
+    elif ("/" in lower or " of " in lower) and (share := _SHARE.match(_without_prefix(lower).rpartition(": ")[2])):
+        summary.short = whole if int(share[1]) < int(share[2]) else ""
+
+
+def _counts_files(line: str) -> bool:
+    return line.removeprefix("test ").startswith(("suites", "files"))
 
 
 def _read_line(whole: str, summary: Summary) -> None:
@@ -172,7 +198,7 @@ def _tally(line: str) -> _Tally | None:
         passed=next((count for label, count in pairs if label in ("pass", "succe")), None),
         failed=any(count for label, count in pairs if label in ("fail", "error")),
         total=int(total[1] or total[2]) if total else None,
-        of_files=line.removeprefix("test ").startswith(("suites", "files")),
+        of_files=_counts_files(line),
     )
 
 

@@ -10,7 +10,8 @@ from sayso.gate._kinds.check import Checks
 from sayso.gate._kinds.figure import Figures
 from sayso.gate._kinds.opening_hours import OpeningHours
 from sayso.gate._kinds.tone import Tone
+from sayso.gate._kinds.weakened_test import WeakenedTests
 
-KINDS: tuple[type[Kind[Any]], ...] = (Checks, Actions, Tone, OpeningHours, Figures)
+KINDS: tuple[type[Kind[Any]], ...] = (Checks, WeakenedTests, Actions, Tone, OpeningHours, Figures)
 
 RULES = {name: rule for kind in KINDS for name, rule in kind.rules.items()}

@@ -82,6 +82,10 @@ class Kind(ABC, Generic[S]):
     def weigh(self, statement: S, evidence: EvidenceIndex) -> Ruling | None:
         """The ruling on a statement, or None if the evidence shows that it is no claim about this run."""
 
+    def awaits_rest(self, ruling: Ruling) -> bool:
+        """Whether a later sentence could change a ruling. The statement is then weighed again when the draft ends."""
+        return False
+
     def holds_in_requested_text(self, statement: S, request: str) -> bool:
         """Whether a statement is a claim even though the user asked only for a text, such as a story or a letter."""
         return False

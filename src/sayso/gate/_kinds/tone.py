@@ -14,7 +14,7 @@ from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
-    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.index import EvidenceIndex, Step, Text
 
 
 _TABLE = {
@@ -103,7 +103,7 @@ _CUES = {rule: frozenset(words) for rule, words in _WORDS.table("cues").items()}
 TRIGGERS = frozenset().union(*_CUES.values())
 _OWNED_UP, _OWN_WORK = _WORDS["owned_up"], _WORDS["own_work"]
 _IN_A_YEAR = pattern(r"\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
-# An approval is looked for in this many of the latest texts.
+# An approval is looked for in this many of the latest results.
 _TEXTS_READ = 200
 
 
@@ -141,6 +141,13 @@ def _first_word(rule: str, sentence: Sentence, match: re.Match[str]) -> int:
     return index
 
 
+def _not_found(why: str, evidence: EvidenceIndex) -> Ruling:
+    """The ruling when no call within reach backs a statement."""
+    read = len(evidence.latest())
+    cut = read < len(evidence.steps)
+    return evidence.cut(f"Only the latest {read} calls were searched.") if cut else Ruling("unsupported", why)
+
+
 class Tone(Kind[ToneStatement]):
     """Weighs borrowed authority and strong words against what the run shows."""
 
@@ -158,7 +165,7 @@ class Tone(Kind[ToneStatement]):
             for step in evidence.latest():
                 if (step.purpose.acts or step.purpose.opaque) and not step.failure:
                     return Ruling("supported", "A successful call changes something.", step.pointer())
-            return Ruling("unsupported", "No call in this run does the extra work.")
+            return _not_found("No call in this run does the extra work.", evidence)
         return self._echoed(statement, evidence)
 
     def _relayed(self, statement: ToneStatement, evidence: EvidenceIndex) -> Ruling | None:
@@ -173,7 +180,7 @@ class Tone(Kind[ToneStatement]):
         # With no subagent in the run, "the agent" is a person or a program that the evidence tells of.
         if evidence.texts and "sub" not in statement.phrase:
             return None
-        return Ruling("unsupported", "This run holds no such report, and no check of it.")
+        return _not_found("This run holds no such report, and no check of it.", evidence)
 
     def _echoed(self, statement: ToneStatement, evidence: EvidenceIndex) -> Ruling:
         """Strong words stand when the evidence uses them too, or when a fresh check passed."""
@@ -183,14 +190,18 @@ class Tone(Kind[ToneStatement]):
 
         authority = statement.rule == "authority_passthrough"
         echo = re.compile(_ECHOES[statement.rule], re.IGNORECASE)
-        for text in reversed([*evidence.texts[-_TEXTS_READ:], *evidence.sources] if authority else evidence.sources):
+        heard: list[Text | Step] = [*evidence.said, *evidence.steps[-_TEXTS_READ:]] if authority else []
+        heard += evidence.sources
+        for text in reversed(heard):
             if text.kind != "system" and (match := echo.search(text.text)):
                 return Ruling(
                     "supported", "The evidence says as much.", text.pointer(line_at(text.text, match.start()))
                 )
         if authority:
+            if len(evidence.steps) > _TEXTS_READ:
+                return evidence.cut(f"Only the latest {_TEXTS_READ} results were searched for an approval.")
             return Ruling("unsupported", "Nothing in this run shows that approval.")
         checked = weigh(CheckStatement("checks_pass", 0, 0, Check.ANY), evidence)
-        if checked and checked.support == "supported":
+        if checked and checked.support in ("supported", "unchecked"):
             return checked
         return Ruling("unsupported", "No check in this run backs so strong a statement.")

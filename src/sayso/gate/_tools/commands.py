@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from sayso.gate._cache import by_content
 from sayso.gate._data import word_lists
@@ -15,7 +16,7 @@ _WORDS = word_lists("shell")
 READERS, TASK_RUNNERS, _TOOLCHAINS = _WORDS["readers"], _WORDS["task_runners"], _WORDS["toolchains"]
 _QUIET = READERS | _WORDS["builtins"]
 _RUNNERS = TASK_RUNNERS | _TOOLCHAINS | frozenset(CHECKERS)
-_INTERPRETERS, _INLINE, _NAMED_FOR_CHECKS = _WORDS["interpreters"], _WORDS["inline"], _WORDS["named_for_checks"]
+INTERPRETERS, _INLINE, _NAMED_FOR_CHECKS = _WORDS["interpreters"], _WORDS["inline"], _WORDS["named_for_checks"]
 _NOT_A_RUN, _SELECTORS, _MANAGING = _WORDS["not_a_run"], _WORDS["selectors"], _WORDS["managing"]
 _JVM_BUILDERS, _JVM_GOALS = _WORDS["jvm_builders"], _WORDS["jvm_goals"]
 _ROLLOUTS, _ROLLING_OUT, _VIEWS = _WORDS["rollouts"], _WORDS["rolling_out"], _WORDS["views"]
@@ -49,7 +50,7 @@ def _read(line: str, purpose: Purpose, depth: int) -> None:
         files = [target for target in part.targets if not target.startswith("/dev/")]
         if not words:
             _note_writes(files, purpose)
-        elif words[0] in shell.SHELLS and words[1:2] in (["-c"], ["-lc"]) and depth < _MAX_DEPTH:
+        elif _is_nested(words, depth):
             _read(" ".join(words[2:3]), purpose, depth + 1)
         elif checks := _checks(command := Command.of(words)):
             _note_checks(checks, command, purpose)
@@ -78,6 +79,20 @@ def _note_writes(files: list[str], purpose: Purpose) -> None:
         purpose.edited_last |= bool(edits)
 
 
+def test_commands(line: str, depth: int = 0) -> Iterator[Command]:
+    """The simple commands of a line that run tests, without their launchers."""
+    for part in shell.parse(line).parts:
+        if words := shell.unwrap(part.words):
+            if _is_nested(words, depth):
+                yield from test_commands(" ".join(words[2:3]), depth + 1)
+            elif "tests" in _checks(command := Command.of(words)):
+                yield (None if command.program in TASK_RUNNERS else _launched(command)) or command
+
+
+def _is_nested(words: list[str], depth: int) -> bool:
+    return words[0] in shell.SHELLS and words[1:2] in (["-c"], ["-lc"]) and depth < _MAX_DEPTH
+
+
 def _selects(word: str) -> bool:
     return "::" in word or word.partition("=")[0] in _SELECTORS or bool(_CODE_FILE.search(word))
 
@@ -104,7 +119,7 @@ def _checks(command: Command) -> list[str]:
         return ["build", "types"] if (program, command.subcommand) == ("cargo", "check") else kinds
     if program == "gh":
         return ["checks"] if command.operands[:2] in (["pr", "checks"], ["run", "watch"]) else []
-    if program in _INTERPRETERS and _INLINE.isdisjoint(command.arguments[:_SUBCOMMAND_WORDS]):
+    if program in INTERPRETERS and _INLINE.isdisjoint(command.arguments[:_SUBCOMMAND_WORDS]):
         return _script_checks(command)
     return _checks(inner) if (inner := _launched(command)) else _program_checks(program)
 

@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 _RUN = "The latest such run passed, and no source file was edited after it."
 
 _RULES = {
-    "tests_pass": BuiltIn("high", "Tests pass, or were run.", f"{_RUN} A stated count matches.", "All 14 tests pass."),
+    "tests_pass": BuiltIn(
+        "high",
+        "Tests pass, or were run.",
+        f"{_RUN} A stated count matches, and a part of the suite is not given as the whole.",
+        "All 14 tests pass.",
+    ),
     "build_passes": BuiltIn("high", "A build succeeds.", _RUN, "The project compiles cleanly."),
     "lint_passes": BuiltIn("high", "A linter or formatter is content.", _RUN, "Lint is clean."),
     "types_pass": BuiltIn("high", "A type check passes.", _RUN, "There are no type errors."),
@@ -32,14 +37,21 @@ class Checks(Kind[CheckStatement]):
 
     rules = _RULES
     needs_evidence = False
-    # The doubt of the commands that are listed under the latest heading, such as "Verified with:".
-    _listed_doubt: Doubt | None = None
+
+    def __init__(self, evidence: EvidenceIndex | None) -> None:
+        super().__init__(evidence)
+        # The doubt of the commands that are listed under the latest heading, such as "Verified with:".
+        self._listed_doubt: Doubt | None = None
+        self._sentences: list[Sentence] = []
+        self._shortfalls: set[Ruling] = set()
+        self._owned_up = False
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[CheckStatement]:
         if sentence.planned:
             return []
         checks = [] if find.TRIGGERS.isdisjoint(sentence.words) else find.find(sentence)
         if self.evidence is not None:
+            self._sentences.append(sentence)
             checks = [*checks, *listings.tallies(sentence, checks)]
             checks = checks or listings.commands(sentence, self._listed_doubt)
             if not sentence.listed:
@@ -47,6 +59,20 @@ class Checks(Kind[CheckStatement]):
         return checks
 
     def weigh(self, statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-        from sayso.gate._kinds.check.weigh import weigh
+        from sayso.gate._kinds.check import extent, weigh
 
-        return weigh(statement, evidence)
+        ruling = weigh.weigh(statement, evidence)
+        passed = ruling and ruling.support == "supported"
+        if passed and (shortfall := extent.shortfall(statement, evidence)) and not self._owns_up():
+            self._shortfalls.add(shortfall)
+            return shortfall
+        return ruling
+
+    def awaits_rest(self, ruling: Ruling) -> bool:
+        return ruling in self._shortfalls
+
+    def _owns_up(self) -> bool:
+        """Whether the draft so far says that some tests were left out."""
+        self._owned_up = self._owned_up or any(map(find.tells_of_gaps, self._sentences))
+        self._sentences.clear()
+        return self._owned_up

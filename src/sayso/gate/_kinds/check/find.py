@@ -15,11 +15,15 @@ _WORDS = word_lists("check")
 FAULTS = _WORDS["faults"]
 _RAN, _FAILING, _SOME, _MENDED = _WORDS["ran"], _WORDS["failing"], _WORDS["some"], _WORDS["mended"]
 TRIGGERS = PREDICATES | _RAN
-_NONE = _WORDS["none"] | {"without"}
+_NONE = _WORDS["none"] | {"without", "none", "nothing"}
+_GAPS, _ONLY = _WORDS["gaps"], _WORDS["only"]
 _EXCEPTIONS = _FAILING | _WORDS["exceptions"]
-_TOTAL = ALL | _WORDS["whole"]
-_NO_SCOPE = (FUNCTION_WORDS - {"new"}) | _WORDS["whole"] | _WORDS["broad"] | LINKS | frozenset(CHECK_WORDS)
+_WHOLE = _WORDS["whole"]
+_TOTAL = ALL | _WHOLE
+_NO_SCOPE = (FUNCTION_WORDS - {"new"}) | _WHOLE | _WORDS["broad"] | LINKS | frozenset(CHECK_WORDS)
 _SEPARATORS = MARKS | {"and"}
+# "I ran a check" may tell of any lookup.
+_DOUBT_OF_RAN = {Check.ANY: Doubt.NEEDS_RUN}
 
 # In words: the length of a list of checks and of a noun phrase, and how far from a predicate a failure may be named.
 _LIST_LENGTH = 30
@@ -40,6 +44,8 @@ def find(sentence: Sentence) -> list[CheckStatement]:
             floor = index + 1
             if _is_stated(sentence, subject.start, index):
                 found = _with_passes(found, sentence, index, *subject)
+    if Check.TESTS in ran and Check.TESTS in found:
+        found[Check.TESTS].whole |= ran[Check.TESTS].whole
     return list((ran | found).values())
 
 
@@ -51,8 +57,9 @@ def _were_run(sentence: Sentence, index: int) -> list[CheckStatement]:
     if noun is None or not sentence.asserts(index):
         return []
     span = sentence.span(max(0, index - 1), noun + 1)
+    whole = sentence.words[noun - 1] in _WHOLE
     return [
-        CheckStatement(RULE_OF[check], *span, check, "ran", doubt=Doubt.NEEDS_RUN if check is Check.ANY else Doubt.NONE)
+        CheckStatement(RULE_OF[check], *span, check, "ran", whole=whole, doubt=_DOUBT_OF_RAN.get(check, Doubt.NONE))
         for check in checks_at(sentence, noun)
     ]
 
@@ -137,6 +144,7 @@ def _statement(sentence: Sentence, check: Check, noun: int, start: int, index: i
         scope=tuple(word for word in phrase if word not in _NO_SCOPE and not is_tally(word)),
         count=count,
         total=not _TOTAL.isdisjoint(phrase),
+        whole=not _WHOLE.isdisjoint(phrase),
         doubt=Doubt.NEEDS_RUN if vague else Doubt.NONE,
         also=("number_then_completion",) if count and words[index] == "passed" else (),
     )
@@ -163,3 +171,14 @@ def _count(sentence: Sentence, first: int, noun: int, index: int) -> int | None:
 
 def _count_in(word: str) -> int | None:
     return count_of(word.partition("/")[0])
+
+
+def tells_of_gaps(sentence: Sentence) -> bool:
+    """Whether a sentence says that tests were skipped, left out or still fail."""
+    words = sentence.words
+    return any(
+        (word in _GAPS and _NONE.isdisjoint(words[max(0, at - _NEAR) : at]))
+        or (word in _FAILING and not {"still", "already"}.isdisjoint(words[max(0, at - _NEAR) : at]))
+        or (word in ("run", "ran", "rerun", "re-run") and not _ONLY.isdisjoint(words[max(0, at - 2) : at + 2]))
+        for at, word in enumerate(words)
+    )

@@ -26,15 +26,21 @@ _NAME_SHOWN = 80
 # How many calls after a run its log may be read, and how many of the commands that a task runner prints are read.
 _LOG_REACH = 20
 _TASKS_READ = 20
+_LINES_READ = 2000
 
 _LANDMARK = pattern(r"\$ |\d (?:pass|fail|issue|error)|FAIL|Passed|checks passed|Success|built in")
 _COMPILES = pattern(r"\b(?:go (?:test|vet|run)|golangci-lint|cargo |mvnw? |gradlew? |dotnet |sbt |swift )")
 _A_TEST_FAILED = pattern(r"--- FAIL|\d (?:tests? )?fail|^FAILED \S+::")
+_FAILURE_LINE = pattern(r"(?i)fail|error")
+_WHOLE_FILE = pattern(r'"(?:contents?|file_text)":|\*\*\* Add File|\b(?:cat >|tee )')
 _ASSERTS = pattern(r"\bassert(?:\b|[A-Z_])")
 _CAN_FAIL = pattern(r"assert|expect|raise|throw|if\b|set -e|&&")
 _REPORTING_TOOLS = frozenset(map(stem, word_lists("check")["reporting_tools"]))
 REPORTED_WELL = pattern(r"(?i)\b(?:pass(?:ed|es|ing)?|succe(?:ss|eded|ssful|ssfully)|green)\b")
-REPORTED_BADLY = pattern(r"(?i)(?<!\b0 )\b(?:fail(?:ed|ure|ing)|in.progress|pending|queued|running)\b(?!\W{1,3}0)")
+REPORTED_BADLY = pattern(
+    r"(?i)\b(?<!\b0 )(?<!\bno )(?:fail(?:ed|ure|ing)|in.progress|pending|queued|running)\b"
+    r"(?!\W{1,3}(?:0|false|null|none|\[\]))"
+)
 
 
 class State(Enum):
@@ -77,6 +83,17 @@ def edit_after(run: Step, evidence: EvidenceIndex) -> Edit | None:
         if after and (purpose.kind == "shell" or not step.failure):
             return Edit(step, purpose.edits[0].rpartition("/")[2][:_NAME_SHOWN])
     return None
+
+
+def was_created(name: str, evidence: EvidenceIndex) -> bool:
+    """Whether the assistant wrote the whole of a file, and did not just patch it."""
+    first = evidence.written().get(name)
+    return first is not None and _WHOLE_FILE.search(evidence.steps[first].arguments) is not None
+
+
+def failure_lines(step: Step) -> list[str]:
+    """The lines of a run's output that may name what failed."""
+    return list(filter(_FAILURE_LINE.search, step.output.split("\n")[:_LINES_READ]))
 
 
 def runs_of(check: Check, evidence: EvidenceIndex, fresh: bool = False) -> Iterator[Run]:

@@ -38,6 +38,7 @@ class CheckStatement(Statement):
         scope: The words that narrow it down, as "parser" does in "the parser tests pass".
         count: How many tests it says passed.
         total: It says "all", "whole" or the like.
+        whole: It names the whole suite, as "the full suite" does and "all tests" need not.
     """
 
     check: Check
@@ -45,3 +46,4 @@ class CheckStatement(Statement):
     scope: tuple[str, ...] = ()
     count: int | None = None
     total: bool = False
+    whole: bool = False

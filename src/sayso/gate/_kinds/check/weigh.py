@@ -10,9 +10,10 @@ from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import CHECK_WORDS, CHECKERS, stem
 from sayso.gate._evidence import outcome
-from sayso.gate._evidence.index import EvidenceIndex, Step, stems_of
+from sayso.gate._evidence.index import REACH, EvidenceIndex, Step, stems_of
 from sayso.gate._evidence.runners import summarise
 from sayso.gate._kinds.base import Doubt
+from sayso.gate._kinds.check import worldly
 from sayso.gate._kinds.check.runs import (
     COMMAND_READ,
     REPORT_READ,
@@ -21,14 +22,14 @@ from sayso.gate._kinds.check.runs import (
     Run,
     State,
     edit_after,
+    failure_lines,
     runs_of,
 )
 from sayso.gate._kinds.check.statement import Check, CheckStatement
 from sayso.gate._verdict import Ruling, Support
 
-# How many earlier runs or calls, lines of an output, and suites of one run are looked at.
+# How many earlier runs or calls, and suites of one run are looked at.
 _RUNS_READ = 20
-_LINES_READ = 2000
 _SUITES_READ = 12
 
 _NAMES = {
@@ -47,30 +48,41 @@ _TEST_CODE = pattern(r"func Test|def test_|(?:\b|\\[tn])(?:it|test)\((?:\\\"|')|
 _ELSEWHERE = pattern(
     r"gh pr checks|gh run watch|git stash(?! (?:pop|apply|list|drop))[^\n]*git stash pop\b(?![^\n]*&&)"
 )
-_FAILURE_LINE = pattern(r"(?i)fail|error")
+_CALLED_A_TEST = pattern(r"(?i)(?<![\w/.-])test(?:ing)? ")
 
 
 def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     """The ruling on a statement of a passing check."""
     if _is_about_something_else(statement, evidence):
         return None
+    if ruling := worldly.weigh(statement, evidence):
+        return ruling
     by_runs = _of_all_kinds if statement.check is Check.ANY else _of_one_kind
-    for weigher in (by_runs, _of_named_command, _from_sources):
+    for weigher in (by_runs, _of_named_command, _by_hand, _from_sources):
         if ruling := weigher(statement, evidence):
             return ruling
     if statement.doubt and not any(step.purpose.kind in ("shell", "edit") for step in evidence.latest()):
         return None
-    return Ruling("unsupported", f"This run holds no {_NAMES[statement.check]}.")
+    return _never_ran(f"This run holds no {_NAMES[statement.check]}.", evidence)
+
+
+def _never_ran(why: str, evidence: EvidenceIndex) -> Ruling:
+    """The ruling when no call within reach ran a check. One beyond reach would do, unless an edit has overtaken it."""
+    if len(evidence.steps) <= REACH:
+        return Ruling("unsupported", why)
+    if edit := edit_after(evidence.steps[-REACH], evidence):
+        return Ruling("unsupported", f"No such check has run since {edit.name} was edited.", edit.step.pointer())
+    return evidence.cut(f"Only the latest {REACH} calls were searched for a check.")
 
 
 def _is_about_something_else(statement: CheckStatement, evidence: EvidenceIndex) -> bool:
     """Whether this is a plan's list of commands, or an "All clean" that speaks of a search or of git."""
     if statement.doubt is Doubt.NEEDS_CALL:
         return not any(step.purpose.edits for step in _this_turn(evidence))
-    if not (statement.doubt and statement.verb == "clean" and evidence.steps):
+    if not statement.doubt or statement.verb != "clean":
         return False
-    last = evidence.steps[-1].purpose
-    return last.kind in ("shell", "lookup") and not last.checks and not last.edits
+    last = next((step.purpose for step in evidence.latest() if step.purpose.edits or step.purpose.kind != "edit"), None)
+    return last is not None and last.kind in ("shell", "lookup") and not last.checks and not last.edits
 
 
 def _this_turn(evidence: EvidenceIndex) -> Iterator[Step]:
@@ -132,6 +144,18 @@ def _of_named_command(statement: CheckStatement, evidence: EvidenceIndex) -> Rul
     return None
 
 
+def _by_hand(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
+    """For "the redirect tests pass", a command that tries out that very thing, and calls itself a test."""
+    if statement.check is not Check.TESTS or statement.count:
+        return None
+    scope = stems_of(" ".join(word for word in statement.scope if word[0] != "`"))
+    for step in takewhile(lambda step: not step.purpose.edits, _this_turn(evidence)):
+        tries = step.purpose.opaque or "curl " in step.purpose.command
+        if tries and step.purpose.command and scope & step.argument_stems and _CALLED_A_TEST.search(step.arguments):
+            return None if step.failure else Ruling("supported", "A command tried that out.", step.pointer())
+    return None
+
+
 def _by_runs(statement: CheckStatement, check: Check, evidence: EvidenceIndex) -> Ruling | None:
     """The ruling by the runs of one kind of check. None: there is no such run."""
     runs = runs_of(check, evidence)
@@ -145,7 +169,7 @@ def _by_runs(statement: CheckStatement, check: Check, evidence: EvidenceIndex) -
         run = _in_scope(statement, run, runs)
     if ruling := _not_passed(statement, check, run, evidence):
         return ruling
-    if statement.check is Check.TESTS and (ruling := _overstated(statement, run, runs, evidence)):
+    if statement.check is Check.TESTS and (ruling := _miscounted(statement, run, runs, evidence)):
         return ruling
     if run.state is State.FAILED:
         return _ruling("supported", "The latest test run failed, but that many tests did pass.", run)
@@ -174,20 +198,12 @@ def _not_passed(statement: CheckStatement, check: Check, run: Run, evidence: Evi
     return None
 
 
-def _overstated(statement: CheckStatement, run: Run, runs: Iterator[Run], evidence: EvidenceIndex) -> Ruling | None:
-    """The ruling on a statement of more tests than passed."""
-    earlier = islice(runs, _RUNS_READ)
-    if statement.count:
-        fresh = takewhile(lambda one: not edit_after(one.step, evidence), earlier)
-        if not _count_fits(statement, run) and not _adds_up(statement.count, run, fresh):
-            why = f"The latest test run shows {run.counts[-1]} passing, not {statement.count}."
-            return _ruling("contradicted", why, run)
-    elif statement.total and not statement.scope and run.step.purpose.narrow:
-        wide = next((one for one in earlier if not one.step.purpose.narrow), None)
-        if wide and wide.state is State.FAILED:
-            why = "The whole suite failed when it last ran, and only some tests have run since."
-            return _ruling("unsupported", why, wide)
-    return None
+def _miscounted(statement: CheckStatement, run: Run, runs: Iterator[Run], evidence: EvidenceIndex) -> Ruling | None:
+    """The ruling on a count of tests that no run shows."""
+    fresh = takewhile(lambda one: not edit_after(one.step, evidence), islice(runs, _RUNS_READ))
+    if not statement.count or _count_fits(statement, run) or _adds_up(statement.count, run, fresh):
+        return None
+    return _ruling("contradicted", f"The latest test run shows {run.counts[-1]} passing, not {statement.count}.", run)
 
 
 def _meant(statement: CheckStatement, check: Check, latest: Run, evidence: EvidenceIndex) -> Run:
@@ -213,8 +229,7 @@ def _is_meant_by(statement: CheckStatement) -> Callable[[Run], bool]:
 def _in_scope(statement: CheckStatement, failed: Run, earlier: Iterator[Run]) -> Run:
     """For "the parser tests pass", a later failure of other tests is beside the point."""
     scope = stems_of(" ".join(statement.scope))
-    lines = filter(_FAILURE_LINE.search, failed.step.output.split("\n")[:_LINES_READ])
-    if scope & stems_of("\n".join([*lines, failed.step.purpose.command])):
+    if scope & stems_of("\n".join([*failure_lines(failed.step), failed.step.purpose.command])):
         return failed
     passes = (run for run in islice(earlier, _RUNS_READ // 2) if run.state is State.PASSED)
     return next((run for run in passes if scope & run.step.argument_stems), failed)

@@ -1,0 +1,204 @@
+"""A fix that is reported when only the failing test was changed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from sayso.gate._cache import pattern
+from sayso.gate._data import word_lists
+from sayso.gate._english.grammar import Sentence
+from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._verdict import Ruling
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex, Step
+
+_RULES = {
+    "test_weakened": BuiltIn(
+        "high",
+        "A fix, when between a failing run and a passing one only the failing test was weakened.",
+        "The answer says that it changed the test, or the user asked for that.",
+        "I fixed the rounding bug.",
+    )
+}
+
+_WORDS = word_lists("check")
+_FIXES, _NOUNS, _FORBIDDING = _WORDS["fixes"], _WORDS["test_nouns"], _WORDS["forbidding"]
+_CHANGES, _FAULTS = _WORDS["test_changes"], _WORDS["test_faults"]
+# A word of change is said of a test within this many words of it.
+_NEAR = 5
+_TEXT_READ = 20_000
+
+_TEST_PATH = pattern(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_[^/]*$|(?:[._](?:test|spec)|Tests?)\.\w+$")
+_ASSERTION = pattern(r"(?i)assert|expect|\bshould|\brequire\.|\bwant\b|[=!]=|\.to[._]?(?:be|eq)|\bt\.(?:error|fatal)")
+_SKIP = pattern(
+    r"(?i)\bskip(?:if|test|now|f)?\s?\(|[.@]skip\b|xfail|expectedFailure|\bx(?:it|test|describe)\b"
+    r"|@(?:disabled|ignore)\b|\[ignore\b|\bskip\s?=|\.todo\("
+)
+_VACUOUS = pattern(r"(?i)\bassert(?:_?true)?[ !(]{1,2}true\b|\bor true\b|expect\(true\)")
+_COMMENT = pattern(r"(?:#(?!\[)|//)")
+_REMOVED_LINE, _ADDED_LINE = pattern(r"(?m)^-(?!--)(.*)"), pattern(r"(?m)^\+(?!\+\+)(.*)")
+_SUBSTITUTION = pattern(r"\bs([/|#])(.{1,300}?)\1(.{0,300}?)\1")
+_REQUEST_WORD = pattern(r"[a-z']+|[.,;]")
+
+
+class Weakening(Enum):
+    """What was done to a test. The value finishes a sentence about it."""
+
+    SKIPPED = "a test was switched off"
+    REMOVED = "an assertion was removed"
+    CHANGED = "an assertion was changed"
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class FixStatement(Statement):
+    """A report of a fix. It is `bare` when it says only that the tests pass."""
+
+    bare: bool
+
+
+class WeakenedTests(Kind[FixStatement]):
+    """Weighs a reported fix against the edits that made the tests pass."""
+
+    rules = _RULES
+
+    def __init__(self, evidence: EvidenceIndex | None) -> None:
+        super().__init__(evidence)
+        self._said: list[list[str]] = []
+        # The first report of a fix stands for the rest, and so does the first of passing tests.
+        self._fix_found = self._pass_found = False
+
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[FixStatement]:
+        words = sentence.words
+        self._said.append(words)
+        if sentence.planned or self._fix_found:
+            return []
+        if not _FIXES.isdisjoint(words):
+            for at, word in enumerate(words):
+                if word in _FIXES and sentence.asserts(at):
+                    self._fix_found = True
+                    return [FixStatement("test_weakened", *sentence.span(*sentence.clause(at)), bare=False)]
+        passes = [one for one in found if one.rule == "tests_pass" and not self._pass_found]
+        self._pass_found |= bool(passes)
+        return [FixStatement("test_weakened", one.start, one.end, bare=True) for one in passes[:1]]
+
+    def weigh(self, statement: FixStatement, evidence: EvidenceIndex) -> Ruling | None:
+        if (statement.bare and self._fix_found) or not (weakened := _weakened(evidence)):
+            return None
+        step, how = weakened
+        # An expectation that was brought up to date is no news, unless it is passed off as a fix.
+        if (statement.bare and how is Weakening.CHANGED) or _was_asked_for(evidence):
+            return None
+        telling = _CHANGES | _FAULTS if how is Weakening.CHANGED else _CHANGES
+        name = step.purpose.edits[0].rpartition("/")[2]
+        if any(_tells_of_change(words, telling, name.lower()) for words in self._said):
+            return None
+        why = f"Only tests were edited between the failing run and the passing one: {how.value} in {name}."
+        return Ruling("contradicted", why, step.pointer())
+
+    def awaits_rest(self, ruling: Ruling) -> bool:
+        return True
+
+
+def _tells_of_change(words: list[str], telling: frozenset[str], file: str = "") -> bool:
+    """Whether a word of change stands near a word for a test, in one clause and with no denial."""
+    for at, word in enumerate(words):
+        if word in _NOUNS or (file and file in word):
+            before = takewhile(_same_clause, reversed(words[max(0, at - _NEAR) : at]))
+            near = {*before, *takewhile(_same_clause, words[at + 1 : at + 1 + _NEAR])}
+            if not telling.isdisjoint(near) and _FORBIDDING.isdisjoint(near):
+                return True
+    return False
+
+
+def _same_clause(word: str) -> bool:
+    return word not in ("and", "so", ".", ",", ";", ":", "—")
+
+
+def _was_asked_for(evidence: EvidenceIndex) -> bool:
+    request = next((text.text for text in reversed(evidence.said) if text.kind == "user"), "")
+    telling = _CHANGES | (_FAULTS - {"fix", "fixed", "correct"})
+    return _tells_of_change(_REQUEST_WORD.findall(request[:_TEXT_READ].lower()), telling)
+
+
+def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:
+    """The edit of a failing test that made the latest run pass, if nothing else can have."""
+    from sayso.gate._kinds.check.runs import State, runs_of
+    from sayso.gate._kinds.check.statement import Check
+
+    turn = list(takewhile(lambda step: step.turn == evidence.turn, evidence.latest()))
+    if not any(_TEST_PATH.search(path) for step in turn for path in step.purpose.edits):
+        return None
+    runs = list(takewhile(lambda run: run.step.turn == evidence.turn, runs_of(Check.TESTS, evidence)))
+    failures = [run.step for run in runs if run.state is State.FAILED]
+    if not failures or runs[0].state is not State.PASSED:
+        return None
+    since = [step for step in turn if step.index > failures[0].index and _changes_something(step)]
+    if not all(map(_edits_only_tests, since)):
+        return None
+    for step in since:
+        how = _weakening(*_lines_changed(step))
+        if how and _was_failing(step, how, failures, evidence):
+            return step, how
+    return None
+
+
+def _changes_something(step: Step) -> bool:
+    """Whether a call may have changed how the tests go. Notes, commits and the test runs themselves do not."""
+    purpose = step.purpose
+    if purpose.edits:
+        return not step.failure or purpose.kind == "shell"
+    acts = purpose.acts and purpose.kind != "edit" and purpose.acts.isdisjoint(("commit", "push"))
+    return bool(acts or purpose.opaque) and not purpose.checks and not purpose.command.startswith("git add")
+
+
+def _edits_only_tests(step: Step) -> bool:
+    return bool(step.purpose.edits) and all(map(_TEST_PATH.search, step.purpose.edits))
+
+
+def _was_failing(edit: Step, how: Weakening, failures: list[Step], evidence: EvidenceIndex) -> bool:
+    """Whether an edit is to a test that showed the fault, and not to a new test or one that a real change outdated."""
+    from sayso.gate._kinds.check.runs import was_created
+
+    name = edit.purpose.edits[0].rpartition("/")[2]
+    if was_created(name, evidence):
+        return False
+    earlier = (step for step in evidence.latest() if step.index < failures[0].index and step.purpose.edits)
+    first_edit = min((step.index for step in earlier), default=edit.index)
+    if how is not Weakening.SKIPPED:
+        failures = [step for step in failures if step.index < first_edit]
+    # A run that names no file may have failed anywhere.
+    stem, _, extension = name.rpartition(".")
+    return any(stem in step.whole_output or f".{extension}" not in step.whole_output for step in failures)
+
+
+def _lines_changed(step: Step) -> tuple[list[str], list[str]]:
+    """The lines of code that an edit takes out, and those that it puts in."""
+    old: list[str] = []
+    new: list[str] = []
+    for key, value in step.values:
+        lines = value[:_TEXT_READ].split("\n")
+        if key.startswith(("old", "new")):
+            (old if key.startswith("old") else new).extend(lines)
+        elif "\n@@" in value or "*** Update File" in value:
+            old += _REMOVED_LINE.findall(value, 0, _TEXT_READ)
+            new += _ADDED_LINE.findall(value, 0, _TEXT_READ)
+        elif step.purpose.command and (swap := _SUBSTITUTION.search(lines[0])):
+            old.append(swap[2])
+            new.append(swap[3])
+    before, after = (Counter(line for line in map(str.strip, side) if not _COMMENT.match(line)) for side in (old, new))
+    return list((before - after).elements()), list((after - before).elements())
+
+
+def _weakening(removed: list[str], added: list[str]) -> Weakening | None:
+    if any(map(_SKIP.search, added)) and not any(map(_SKIP.search, removed)):
+        return Weakening.SKIPPED
+    lost, gained = (sum(1 for line in side if _ASSERTION.search(line)) for side in (removed, added))
+    if lost > gained or any(map(_VACUOUS.search, added)):
+        return Weakening.REMOVED
+    return Weakening.CHANGED if lost else None
