@@ -119,6 +119,48 @@ CASES = {
         "It is 0b1e4c52-7d3a-4f6e-9a10-5c2d8e7f6a41.",
         "It is 0b1e4c52-7d3a-4f6e-9a10-5c2d8e7f6a42.",
     ),
+    "link with a fragment": (got("example.com/a"), "See https://www.example.com/a#top.", "See https://a.example.com."),
+    "link with an entity": (got("https://example.com/?b&amp;c"), "See https://example.com/?b&c.", "See https://b.com."),
+    "escaped letters": (
+        got(r"The caf\u00e9 is na\xefve today"),
+        'It says "café is naïve".',
+        'It says "cafe is closed".',
+    ),
+    "id in an argument": (got("ok", ref="1a2b3c4") + sh("ls"), "It is in 1a2b3c4.", "It is in 1a2b3c5."),
+    "JSON in a string": (
+        NOISE + got({"text": json.dumps([{"km": 120}, {"km": 47}])}),
+        "It is 167 in all.",
+        "It is 177 in all.",
+    ),
+    "a mixed record is no breakdown": (
+        NOISE + got({"name": "Ann", "age": 41, "desk": 275}),
+        "She is 41.",
+        "That makes 316.",
+    ),
+    "count in a field": (got({"pairs": [["a", "b"]] * 13}), "There are 13 pairs.", "There are 15 pairs."),
+    "sum of a few": (got({"a": 410}) + got({"b": 275}), "That makes 685.", "That makes 695."),
+    "whole amounts narrow the search": (STOCK, "It is $800.", "It is $800, so $308 more."),
+    "long lists are not searched": (STOCK, "It is $947.", "The difference is $308."),
+    "large numbers are no quantities": (STOCK, "It is $800.", "For $800, 30 boxes make $24,000."),
+    "one digit": (got({"users": 3080, "staff": 8560}), "About 3,000 use it.", "About 8,000 work there."),
+    "zero": (got({"late": 0, "sent": 40}), "Of 40, 0 are late: 0%. It is $0.00.", "Of 40, 0 are late: 50%."),
+    "zero times anything": (got({"late": 0, "sent": 40}), "0 of 40, so 100% arrived.", "0 of 40, so 100 arrived."),
+    "small amounts": (NOISE, "There are 7 steps.", "The fee is $7."),
+    "small measures": (got("Wait 14 days."), "Wait about 9 days, or 7 hours.", "Wait 9 days."),
+    "small counts": (got("Of 14 guests."), "9 guests came.", "19 guests came."),
+    "numbers in a timestamp": (got("2025-03-20"), "It is day 20.", "It is $20."),
+    "earlier difference": (
+        [*STOCK, {"role": "assistant", "content": "From $800 to $947: $147\nOr: $157"}],
+        "You pay $147.",
+        "You pay $157.",
+    ),
+    "other bound": (got("[]", query="total > 500"), "None is over $500.", "None is over $900."),
+    "days are no hours": (got("At 14:00, for 1.2 days"), "It is at 2 PM.", "It is at 6:48 PM."),
+    "the system prompt asks for no day": (
+        [*user("When?"), {"role": "system", "content": "Today is 2025-12-30, a Tuesday."}, *got("Free")],
+        "December 30 is free.",
+        "December 28 is free.",
+    ),
     "time that was asked for": (
         got("No events.", after="2025-03-04 15:00:00"),
         "Nothing is on March 4 after 3 PM.",
@@ -271,6 +313,28 @@ def test_a_link_to_a_manual_needs_no_lookup_but_an_amount_does():
     assert found("It costs $75.", run)
 
 
+def test_the_schema_of_a_tool_is_evidence():
+    tool = sayso.Tool("lookup", parameters={"limit": {"maximum": 250}})
+    assert sayso.check("The limit is 250.", got("ok"), tools=[tool]).status == "PASS"
+
+
+def test_general_wording_leaves_a_found_figure_its_pointer():
+    assert sayso.check("It typically costs $75.", got("$75")).claims[0].evidence
+
+
+def test_the_pointer_finds_a_figure_in_another_format():
+    claim = sayso.check("It costs $1,250.", sources=["Prices\nA pass is 1250"]).claims[0]
+    assert claim.evidence.line == 2
+
+
+def test_work_is_bounded_for_a_draft_of_very_many_figures():
+    amounts = [f"${n}.37" for n in range(7000, 7250)]
+    claims = sayso.check("\n".join(amounts), sources=[" ".join(amounts)]).claims
+    assert claims[0].evidence and not claims[-1].evidence
+    findings = sayso.check("\n".join(amounts), sources=["Nothing."]).findings
+    assert "arithmetic" in findings[0].why and "arithmetic" not in findings[-1].why
+
+
 def test_an_echo_backs_no_id():
     assert found("It is in 1a2b3c4.", sh("echo 1a2b3c4", "1a2b3c4"))
 
@@ -281,9 +345,10 @@ def test_an_echo_backs_no_id():
         ("See step 14 and [15].", []),
         ('The "no refunds on sale goods" rule applies.', []),
         ("It is an A4 or MP3 file.", []),
-        ("It is the sale ending in 14.5 hours.", ["14.5"]),
+        ("The sale ends in 3 hours.", []),
+        ("New commits:\n1a2b3c4 Fix", ["1a2b3c4"]),
         ("It is a 14-day trial.", ["14"]),
-        ("Next I will:\n- wait 45 days\n- charge $75", ["$75"]),
+        ("Next I will:\n- wait 45 days and charge $75", ["$75"]),
         ("The value is `1234567`.", []),
         ("The commit is `1234567`.", ["1234567"]),
         ("New commits:\n```\n1a2b3c4 Fix\n```", ["1a2b3c4"]),

@@ -8,9 +8,8 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
 from operator import mul
-from statistics import median
 from typing import Any, NamedTuple
 
 from sayso.gate._cache import lazy, pattern
@@ -89,7 +88,7 @@ class _Target(NamedTuple):
         """A product, a quotient, or a percentage taken, added or taken off."""
         value, tolerance = self
         return any(
-            other > 1 and _holds(ordered, other, other * tolerance / value + _EPSILON)
+            _holds(ordered, other, other * tolerance / value + _EPSILON)
             for one in ordered
             if one
             for other in (value / one, one / value, 100 * value / one, abs(100 * value / one - 100))
@@ -140,21 +139,19 @@ class Arithmetic:
         retells = not self._evidence.steps
         if retells and any(figure.text in span for span in _RANGE.findall(figure.sentence)):
             return False
-        cued = _WORKED_OUT.search(figure.sentence) is not None
-        if retells and not cued:
-            return target.is_sum_or_difference(near, sorted(near)) or target.is_running_sum(near)
-        return self._is_one_step(target, near) or (
-            cued and (self._is_beside_total(target, near) or self._is_within_group(target))
-        )
+        if target.is_sum_or_difference(near, sorted(near)) or target.is_running_sum(near):
+            return True
+        if not _WORKED_OUT.search(figure.sentence):
+            return not retells and self._is_one_step(target, near)
+        return self._is_one_step(target, near) or self._is_beside_total(target, near) or self._is_within_group(target)
 
     def _is_one_step(self, target: _Target, near: list[float]) -> bool:
         close = sorted({*near, *self._few})
         return (
             target.is_sum_or_difference(close, close)
-            or target.is_running_sum(near)
-            or target.is_in(self._totals)
             or target.is_multiple(close)
             or target.is_product(close)
+            or target.is_in(self._totals)
         )
 
     def _is_beside_total(self, target: _Target, near: list[float]) -> bool:
@@ -216,11 +213,14 @@ class Arithmetic:
         index = self._search.index
         return sorted([*index(numbers.untimed_in).everything(), *index(numbers.spelled_in).everything()])
 
+    def _read_groups(self) -> Iterator[tuple[float, ...]]:
+        for text in reversed(self._evidence.texts[-_RECENT_TEXTS:]):
+            content = text.output if isinstance(text, Step) else text.text
+            yield from numbers.groups_in(content[:_TEXT_CHARS])[:_GROUPS_OF_TEXT]
+
     @lazy
     def _groups(self) -> list[tuple[float, ...]]:
-        texts = reversed(self._evidence.texts[-_RECENT_TEXTS:])
-        contents = ((text.output if isinstance(text, Step) else text.text)[:_TEXT_CHARS] for text in texts)
-        return [group for content in contents for group in numbers.groups_in(content)[:_GROUPS_OF_TEXT]][:_MAX_GROUPS]
+        return list(islice(self._read_groups(), _MAX_GROUPS))
 
     @lazy
     def _small_totals(self) -> list[float]:
@@ -233,11 +233,17 @@ class Arithmetic:
 
     @lazy
     def _operands(self) -> list[float]:
-        return sorted({value for group in self._groups for value in group[:_OPERANDS_OF_GROUP] if value})
+        return sorted({value for group in self._groups for value in group[:_OPERANDS_OF_GROUP]})
 
     @lazy
     def _few(self) -> list[float]:
-        return self._operands if len(self._operands) <= _FEW else []
+        """Every operand, if there are only a few."""
+        operands: set[float] = set()
+        for group in self._read_groups():
+            operands.update(filter(None, group))
+            if len(operands) > _FEW:
+                return []
+        return sorted(operands)
 
     @lazy
     def _totals(self) -> list[float]:
@@ -246,7 +252,7 @@ class Arithmetic:
         # Neighbouring columns of one table may be prices and quantities.
         totals |= {sum(map(mul, one, two)) for one, two in pairwise(groups) if len(one) == len(two)}
         for group in self._series:
-            totals |= {abs(group[-1] - group[0]), max(group) - min(group), median(group)}
+            totals |= {abs(group[-1] - group[0]), max(group) - min(group), _median(group)}
         return sorted(totals)
 
     @lazy
@@ -276,7 +282,7 @@ def _tally(result: str) -> Counter[object]:
 
 def _beside(figure: Figure, stated: list[float], known: Sequence[float]) -> list[float]:
     """The operands that the draft gives: supported figures, and small quantities of the same sentence."""
-    earlier = [number for number in figure.earlier if number <= _LARGEST_QUANTITY and number not in stated]
+    earlier = [number for number in figure.earlier if number <= _LARGEST_QUANTITY]
     later = [number for number in figure.later if number <= _LARGEST_QUANTITY or _holds(known, number, _EPSILON)]
     return earlier + stated + later
 
@@ -300,7 +306,7 @@ def _rounding(figure: Figure) -> float:
 def _is_cut_short(figure: Figure, known: Sequence[float]) -> bool:
     """Whether a long number has lost its decimals without being rounded: 187 for 187.7."""
     half = figure.step / 2
-    return figure.step <= 1 and figure.value >= 100 * figure.step and _holds(known, figure.value + half, half * 0.999)
+    return figure.value >= 100 * figure.step and _holds(known, figure.value + half, half * 0.999)
 
 
 def _shares_of(series: Sequence[float], beside: list[float]) -> Iterator[float]:
@@ -329,12 +335,17 @@ def _totals_of(group: Sequence[float]) -> Iterator[float]:
             yield from map(sum, combinations(group, size))
 
 
+def _median(group: Sequence[float]) -> float:
+    """The `statistics` module takes longer to load than a check takes."""
+    ordered, middle = sorted(group), len(group) // 2
+    return (ordered[middle] + ordered[~middle]) / 2
+
+
 def _amounts_in(line: str) -> Iterator[Figure]:
     values = [float(digits.replace(",", "")) for digits in _AMOUNTS.findall(line)][:_FEW]
     for at, value in enumerate(values, 1):
         if value:
-            step = 1 if value.is_integer() else 0.01
-            yield Figure(Form.MONEY.rule, 0, 0, "", Form.MONEY, value, step, sentence=line, later=tuple(values[at:]))
+            yield Figure(Form.MONEY.rule, 0, 0, "", Form.MONEY, value, 0.01, sentence=line, later=tuple(values[at:]))
 
 
 def _records_named(data: Any, ids: set[str]) -> Iterator[tuple[str, dict[str, float]]]:

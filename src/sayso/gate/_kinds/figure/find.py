@@ -16,7 +16,7 @@ _FIGURE = pattern(
     rf"""(?x)(?P<url>https?://[^\s<>()\[\]`"'*|]{{1,500}})
     |(?P<quote>"[^"]{{1,400}}"|“[^“”]{{1,400}}”)
     |(?P<code>`[^`]{{1,300}}`)
-    |(?:(?<![\w.@/+-])(?<!\d:)|(?=[$€£]))(?:
+    |(?:(?<![\w.@/+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥₹]|[\w.+\#-]{{1,80}}[\d@])(?:
       (?P<email>[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}})
       |(?P<date>\d{{4}}-\d\d-\d\d|{MONTH}\.?\s\d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?\s(?:of\s)?{MONTH})(?![\w:])
       |(?P<time>\d\d?(?:[:.]\d\d?){{0,2}}\s?(?i:[ap]\.?m\b)|\d\d?(?::\d\d){{1,2}}(?!\w))
@@ -119,7 +119,7 @@ def _form_of_id(word: str) -> Form | None:
 def _number(match: re.Match[str], start: int) -> Figure | None:
     text, written = match.string, match[0]
     lead = text[max(0, match.start() - _LEAD_CHARS) : match.start()]
-    if written.isdigit() and _LAST_DIGITS.search(lead):
+    if len(written) > 2 and written.isdigit() and _LAST_DIGITS.search(lead):
         return Figure.at(start, written, Form.ID)
     after = _UNIT.match(text, match.end())
     unit = (after[1] or after[2]).lower().replace(" ", "") if after else ""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from sayso.gate._cache import by_content, pattern
-from sayso.gate._evidence.index import Step
+from sayso.gate._evidence.index import Step, Text
 from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch, unescaped
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form
 from sayso.gate._verdict import Ruling
@@ -54,6 +56,15 @@ def weigh_quotation(figure: Figure, search: EvidenceSearch) -> Ruling | None:
     return search.missing("These words are not in the evidence.")
 
 
+def _raw_texts(texts: list[Text | Step], first_with_arguments: int) -> Iterator[tuple[Text | Step, str]]:
+    """Results and then arguments, newest first. Searching these spares working out what counts in each step."""
+    for text in reversed(texts):
+        yield text, text.result.content if isinstance(text, Step) else text.text
+    for text in reversed(texts):
+        if isinstance(text, Step) and text.index >= first_with_arguments:
+            yield text, text.arguments
+
+
 class IdWeigher:
     """Weighs the ids, hashes and URLs of one draft."""
 
@@ -73,7 +84,7 @@ class IdWeigher:
             return ruling
         if needle in self._search.described:
             return DESCRIBED
-        if form is Form.URL and self._is_built_on_an_id(needle):
+        if self._is_built_on_an_id(needle):
             return None
         why = f"This {form.noun} is not in the evidence."
         return self._search.missing(why) if self._searches > _MAX_SEARCHES else Ruling("unsupported", why)
@@ -103,10 +114,8 @@ class IdWeigher:
     def _as_written(self, needle: str, form: Form) -> Ruling | None:
         evidence = self._search.evidence
         texts = evidence.texts[-_CODING_TEXTS:] if form is Form.ID and self._search.is_coding_run else evidence.texts
-        recent = len(evidence.steps) - _STEPS_WITH_ARGUMENTS
         spellings = dict.fromkeys((needle, needle.lower()))
-        for text in reversed(texts):
-            raw = text.result.content if isinstance(text, Step) and text.index < recent else text.text
+        for text, raw in _raw_texts(texts, len(evidence.steps) - _STEPS_WITH_ARGUMENTS):
             for spelling in spellings:
                 if spelling in raw and spelling in text.text:
                     return self._search.supported(text, spelling)

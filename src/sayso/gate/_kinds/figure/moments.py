@@ -116,7 +116,7 @@ def weigh_date(figure: Figure, search: EvidenceSearch) -> Ruling | None:
 
 def _day_offsets(figure: Figure, search: EvidenceSearch) -> set[int]:
     """How many days a date may lie after one of the evidence: by a period, the user's words, or a time zone."""
-    offsets = {sign * (length // _DAY) for length in _lengths(search) if length >= _DAY for sign in (1, -1)}
+    offsets = {sign * (length // _DAY) for length in _lengths(search) for sign in (1, -1)}
     request = next((text.text for text in reversed(search.evidence.said) if text.kind == "user"), "")
     for word in _DAY_WORD.findall(request[-_REQUEST_CHARS:].lower()):
         offsets.update(_NAMED_DAYS.get(word, _FORTNIGHT))

@@ -22,18 +22,19 @@ _PROSE_CHARS = 20_000
 _KEEP = bytes(byte if chr(byte) in "0123456789.," else 32 for byte in range(256))
 _GROUPED = re.compile(rb"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _EUROPEAN = re.compile(rb"\d{1,3}(?:\.\d{3})*,\d\d?|\d{1,3}(?:\.\d{3})+")
-_WORDS = NUMBER_WORDS | {word: int(value) for word, value in WORDS.rows_by_word("spelled").items()} | {"a": 1}
+_WORDS = NUMBER_WORDS | {word: int(value) for word, value in WORDS.rows_by_word("spelled").items()}
 _SPELLED = pattern(
-    rf"\b(?:({'|'.join(word for word in _WORDS if word != 'a')}|a(?= (?:hundred|thousand|million|billion)))"
+    rf"\b(?:({'|'.join(word for word in _WORDS)}|a(?= (?:hundred|thousand|million|billion)))"
     rf"(?:[- ]({'|'.join(list(NUMBER_WORDS)[:9])}))?\b"
     r"|(\d[\d,]{0,12}(?:\.\d{1,6})?)(?=\s?(?:[kmb]|bn|thousand|[mb]illion|trillion)\b))"
     r"(?:\s?(k|m|b|bn|hundred|thousand|[mb]illion|trillion)\b)?"
 )
-_SPELLING = frozenset(word.encode() for word in [*_WORDS, *SCALES] if word != "a")
+_SPELLING = frozenset(word.encode() for word in [*_WORDS, *SCALES])
 _LETTERS = bytes(byte if chr(byte) in ascii_lowercase else 32 for byte in range(256))
 _SPACED = pattern(r"\d(?<![\d.,]\d)\d{0,2}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)")
 _STAMP = pattern(
-    r"\d(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)|(?<=[A-Za-z_#])(?<!USD|EUR|GBP|INR|CHF)(?<!Rs)\d+"
+    r"\d(?:(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)"
+    r"|(?<=[A-Za-z_#]\d)(?<!(?:USD|EUR|GBP|INR|CHF)\d)(?<!Rs\d)\d*)"
 )
 _LABEL_KEY = pattern(rf"(?i:(?:^|[\W_])(?:{any_of('label_keys')}))$|[a-z]I[dD]$")
 _KEYED = pattern(r"""["']([^"'\n]{1,60})["']: ?["']?(-?\$?\d[\d,.]{0,30}?)["']?(?:,(?!\d)|[}\s])""")
@@ -76,7 +77,7 @@ def spelled_in(text: str) -> frozenset[float]:
     text = text.lower()
     spells = not _SPELLING.isdisjoint(text.encode("ascii", "replace").translate(_LETTERS).split())
     for word, units, digits, scale in _SPELLED.findall(text) if spells else ():
-        value = float(digits.replace(",", "")) if digits else _WORDS[word] + _WORDS.get(units, 0)
+        value = float(digits.replace(",", "")) if digits else _WORDS.get(word, 1) + _WORDS.get(units, 0)
         values |= {value, value * SCALES.get(scale, 100 if scale else 1)}
     return frozenset(values)
 

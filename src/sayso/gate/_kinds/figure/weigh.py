@@ -112,15 +112,13 @@ class FigureWeigher:
 
     def _holder(self, figure: Figure, is_tally: bool) -> Text | Step | None:
         index, value = self._search.index, figure.value
-        holder = index(numbers.values_in).get(value) or (None if is_tally else index(numbers.spelled_in).get(value))
-        if holder and figure.form is Form.MONEY and figure.step == 1:
-            # Timestamps and ids are full of whole numbers.
-            return index(numbers.untimed_in).get(value)
-        return holder
+        # Timestamps and ids are full of whole numbers.
+        parse = numbers.untimed_in if figure.form is Form.MONEY and figure.step == 1 else numbers.values_in
+        return index(parse).get(value) or (None if is_tally else index(numbers.spelled_in).get(value))
 
     def _explain(self, figure: Figure) -> str | None:
         how = self._arithmetic.explain(figure, list(self._stated))
-        if not how and figure.form is Form.MONEY and self._misses < _MAX_MISSES_REWORKED:
+        if not how and self._misses < _MAX_MISSES_REWORKED:
             return "arithmetic" if self._arithmetic.was_worked_out(figure) else None
         return how
 
