@@ -35,8 +35,9 @@ _SLACK = {Hedge.ABOUT: 0.05, Hedge.BOUND: 0.15}
 _EPSILON, _EXACT, _HALF_CENT = 1e-9, 1e-6, 0.005
 # Oven temperatures are rounded to five degrees, and others to one.
 _OVEN, _OVEN_SLACK, _DEGREE_SLACK = 100, 2.5, 0.6
+_ZERO_CELSIUS = 273.15
 
-_TEMPERATURES = WORDS["temperatures"]
+_TEMPERATURES, _YEARLY = WORDS["temperatures"], WORDS["yearly"]
 _FACTORS = {
     unit: [float(top) / float(bottom or 1) for top, _, bottom in (factor.partition("/") for factor in factors)]
     for units, factors in WORDS.table("factors").items()
@@ -118,7 +119,7 @@ class Arithmetic:
         rounded = _Target(figure.value, _rounding(figure))
         if rounded.is_in(known) or _is_cut_short(figure, known):
             return "rounding"
-        if _is_converted(figure, rounded.tolerance, known):
+        if _is_converted(figure, rounded.tolerance, known) or _is_yearly_or_monthly(figure, stated, known):
             return "a change of unit"
         if figure.form is Form.NUMBER and figure.value in self._counts:
             return "counting"
@@ -143,7 +144,11 @@ class Arithmetic:
             return True
         if not _WORKED_OUT.search(figure.sentence):
             return not retells and self._is_one_step(target, near)
-        return self._is_one_step(target, near) or self._is_beside_total(target, near) or self._is_within_group(target)
+        return (
+            self._is_one_step(target, near)
+            or self._is_beside_total(target, near)
+            or self._is_within_group(target, near)
+        )
 
     def _is_one_step(self, target: _Target, near: list[float]) -> bool:
         close = sorted({*near, *self._few})
@@ -162,10 +167,12 @@ class Arithmetic:
             return target.is_sum_or_difference(near or self._operands[:_FIRST_OPERANDS], operands)
         return target.is_sum_or_difference(near[-_STATED_BESIDE_TOTAL:], self._small_totals)
 
-    def _is_within_group(self, target: _Target) -> bool:
+    def _is_within_group(self, target: _Target, near: list[float]) -> bool:
+        """The sum or difference of two of a small group, or one of them times a few or a figure just stated."""
+        quantities = [*_QUANTITIES_IN_GROUP, *near[-1:]]
         return any(
             target.is_sum_or_difference(group, sorted(group))
-            or any(target.is_near(one * times) for one in (*group, sum(group)) for times in _QUANTITIES_IN_GROUP)
+            or any(target.is_near(one * times) for one in (*group, sum(group)) for times in quantities)
             for group in self._groups[:_RECENT_GROUPS]
             if len(group) <= _SMALL_GROUP
         )
@@ -321,9 +328,17 @@ def _is_converted(figure: Figure, tolerance: float, known: Sequence[float]) -> b
     if figure.form is Form.MONEY and _holds(known, value * 100, _EXACT):
         return True
     if figure.unit in _TEMPERATURES:
-        slack = _OVEN_SLACK if value > _OVEN else _DEGREE_SLACK
-        return _holds(known, value * 1.8 + 32, slack * 1.8) or _holds(known, (value - 32) / 1.8, slack)
+        slack, celsius = _OVEN_SLACK if value > _OVEN else _DEGREE_SLACK, (value - 32) / 1.8
+        others = (celsius, value + _ZERO_CELSIUS, celsius + _ZERO_CELSIUS)
+        return _holds(known, value * 1.8 + 32, slack * 1.8) or any(_holds(known, other, slack) for other in others)
     return any(_holds(known, value / factor, tolerance / factor + _EXACT) for factor in _FACTORS.get(figure.unit, ()))
+
+
+def _is_yearly_or_monthly(figure: Figure, stated: list[float], known: Sequence[float]) -> bool:
+    if figure.form is not Form.MONEY or figure.words.isdisjoint(_YEARLY):
+        return False
+    others = (_Target(figure.value * 12, 12 * _HALF_CENT), _Target(figure.value / 12, _EXACT))
+    return any(other.is_in(known) or other.is_in(sorted(stated)) for other in others)
 
 
 def _totals_of(group: Sequence[float]) -> Iterator[float]:

@@ -16,8 +16,9 @@ _FIGURE = pattern(
     rf"""(?x)(?P<url>https?://[^\s<>()\[\]`"'*|]{{1,500}})
     |(?P<quote>"[^"]{{1,400}}"|“[^“”]{{1,400}}”)
     |(?P<code>`[^`]{{1,300}}`)
-    |(?:(?<![\w.@/+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥₹]|[\w.+\#-]{{1,80}}[\d@])(?:
+    |(?:(?<![\w.@/+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥₹(]|[\w.+\#-]{{1,80}}[\d@])(?:
       (?P<email>[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}})
+      |(?P<phone>\(\d{{3}}\)\s?\d{{3}}-\d{{4}}(?!\d))
       |(?P<date>\d{{4}}-\d\d-\d\d|{MONTH}\.?\s\d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?\s(?:of\s)?{MONTH})(?![\w:])
       |(?P<time>\d\d?(?:[:.]\d\d?){{0,2}}\s?(?i:[ap]\.?m\b)|\d\d?(?::\d\d){{1,2}}(?!\w))
       |(?P<sign>[$€£¥₹]\s?|(?:USD|EUR|GBP)\s)?
@@ -45,7 +46,7 @@ _LAST_DIGITS = pattern(r"(?:ending|ends)(?: in| with)?[\s*]+$")
 _SUPPOSING, _EXAMPLES, _SAYING = WORDS["supposing"], WORDS["examples"], WORDS["saying"]
 _COMMITTING, _COMMITS_HEADING = WORDS["committing"], WORDS["commits_heading"]
 _CURRENCIES, _TEXT_LENGTHS = WORDS["currencies"], WORDS["text_lengths"]
-_FORMS = {"email": Form.ID, "date": Form.DATE, "time": Form.TIME}
+_FORMS = {"email": Form.ID, "phone": Form.ID, "date": Form.DATE, "time": Form.TIME}
 
 _OPENING_WORDS = 3
 _LEAD_CHARS = 18

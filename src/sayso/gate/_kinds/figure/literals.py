@@ -21,6 +21,7 @@ _QUOTE_OPENING = 20
 _SHORTEST_ID_IN_URL = 6
 
 _TOKENS = pattern(r"[^\W_]+")
+_PHONE = pattern(r"\+\d{1,3}(\d{10})(?!\d)")
 _URL_TRIMMINGS = pattern(r"^https?://(?:www\.)?|#.*|/$")
 _NUMBERED_PAGE = pattern(r"/[^/]*\d\d|/\d")
 _ID_IN_URL = pattern(r"[\w-]*\d[\w-]*")
@@ -30,7 +31,8 @@ _SLIGHT, _OWN_VOICE = WORDS["slight"], WORDS["own_voice"]
 
 @by_content
 def _tokens_in(text: str) -> frozenset[str]:
-    return frozenset(_TOKENS.findall(text.lower()))
+    """The words of a text, and its telephone numbers without their country codes."""
+    return frozenset(_TOKENS.findall(text.lower()) + _PHONE.findall(text))
 
 
 @by_content

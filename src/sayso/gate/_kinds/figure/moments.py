@@ -26,6 +26,12 @@ _DAY_WORD = pattern(
 )
 _UNIX_TIME = pattern(r"(?<![\w.])([12]\d{9})(?:\d{3})?(?!\d)")
 _COMPACT_DATE = pattern(r"(?<!\d)20\d\d([01]\d)([0-3]\d)(?!\d)")
+# A date or a time as a record's fields, as four digits under a key, or as the start of a cron line.
+_DATE_FIELDS = pattern(r"""month["']?[:=] ?(\d\d?), ?["']?day["']?[:=] ?(\d\d?)""")
+_TIME_FIELDS = pattern(
+    r"""hours?["']?[:=] ?(\d\d?)(?:, ?["']?minutes?["']?[:=] ?(\d\d?))?|[tT]ime["']?[:=] ?["']?(\d\d)(\d\d)(?!\d)"""
+    r"|(?<!\d)(\d\d?) (\d\d?) [*\d]\d? \*"
+)
 _ZONE = pattern(rf"[\s.*(]{{1,4}}((?:{any_of('zones')})\b|(?:\w{{1,12}} ){{1,2}}time\b)")
 _PLACE_ZONE = pattern(r"\b(?:Africa|America|Asia|Australia|Europe|Pacific)/[A-Z]")
 # "30 minutes", or a key and its value: `"duration": 30`, `"trial_days": 14`.
@@ -47,7 +53,7 @@ _MAX_LENGTHS, _REQUEST_CHARS = 12, 4000
 @by_content
 def dates_in(text: str) -> frozenset[tuple[int, int]]:
     """The days that a text may name, as month and day. 3/4 is read both ways."""
-    days = {(int(month), int(day)) for month, day in _COMPACT_DATE.findall(text)}
+    days = {(int(month), int(day)) for month, day in _COMPACT_DATE.findall(text) + _DATE_FIELDS.findall(text)}
     for first, second, month, day, until, day_first, month_last in _DATES.findall(text):
         if first:
             days |= {(int(first), int(second)), (int(second), int(first))}
@@ -63,6 +69,13 @@ def times_in(text: str) -> frozenset[int]:
     return frozenset(
         0 if word else int(hour) % 12 * 60 + int(minute or 0) for hour, minute, word in _TIMES.findall(text)
     )
+
+
+def _times_in_fields(text: str) -> set[int]:
+    return {
+        int(hour or digits_hour or cron_hour) % 12 * 60 + int(minute or digits_minute or cron_minute or 0)
+        for hour, minute, digits_hour, digits_minute, cron_minute, cron_hour in _TIME_FIELDS.findall(text)
+    }
 
 
 @by_content
@@ -138,7 +151,7 @@ def weigh_time(figure: Figure, search: EvidenceSearch) -> Ruling | None:
     """The ruling on a time of day."""
     times = times_in(figure.text)
     for time in times:
-        if holder := search.index(times_in).get(time):
+        if holder := search.index(times_in).get(time) or search.index(_times_in_fields).get(time):
             return search.supported(holder, figure.text)
     if times & times_in(search.described):
         return DESCRIBED

@@ -32,6 +32,7 @@ _SPELLED = pattern(
 _SPELLING = frozenset(word.encode() for word in [*_WORDS, *SCALES])
 _LETTERS = bytes(byte if chr(byte) in ascii_lowercase else 32 for byte in range(256))
 _SPACED = pattern(r"\d(?<![\d.,]\d)\d{0,2}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)")
+_EXPONENT = pattern(r"(?<![\w.])\d(?:\.\d{1,17})?[eE][-+]\d\d?\b")
 _STAMP = pattern(
     r"\d(?:(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)"
     r"|(?<=[A-Za-z_#]\d)(?<!(?:USD|EUR|GBP|INR|CHF)\d)(?<!Rs\d)\d*)"
@@ -72,9 +73,11 @@ def untimed_in(text: str) -> frozenset[float]:
 
 @by_content
 def spelled_in(text: str) -> frozenset[float]:
-    """The numbers that a text writes in words, with a scale, or with spaces between the thousands."""
+    """The numbers that a text writes in words, with a scale or an exponent, or with spaces between the thousands."""
     values = {float(re.sub(r"\D", "", match)) for match in _SPACED.findall(text)}
     text = text.lower()
+    if "e-" in text or "e+" in text:
+        values.update(map(float, _EXPONENT.findall(text)))
     spells = not _SPELLING.isdisjoint(text.encode("ascii", "replace").translate(_LETTERS).split())
     for word, units, digits, scale in _SPELLED.findall(text) if spells else ():
         value = float(digits.replace(",", "")) if digits else _WORDS.get(word, 1) + _WORDS.get(units, 0)

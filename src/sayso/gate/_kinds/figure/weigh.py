@@ -8,7 +8,7 @@ from collections import deque
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import stem
 from sayso.gate._evidence.index import EvidenceIndex, Step, Text, stems_of
-from sayso.gate._kinds.figure import literals, moments, numbers
+from sayso.gate._kinds.figure import durations, literals, moments, numbers
 from sayso.gate._kinds.figure.arithmetic import STATED, Arithmetic
 from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
@@ -25,7 +25,7 @@ _FEWEST_WORDS_CUT_OFF = 6
 _CURRENCY = pattern(r"[$€£¥₹₩₽₺₪฿]|\b(?:EUR|GBP|JPY|CNY|RMB|INR|KRW|CHF|CAD|AUD|MXN|BRL|SEK|NOK|DKK|PLN)\b")
 _RANGE = pattern(r"\d\s?(?:-|–|to )\s?\d")
 
-_MEASURES, _DURATIONS = WORDS["measures"], WORDS["durations"]
+_MEASURES = WORDS["measures"]
 _GENERAL, _ADVICE, _ESTIMATES = WORDS["general"], WORDS["advice"], WORDS["estimates"]
 _WEIGHERS = {Form.QUOTE: literals.weigh_quotation, Form.DATE: moments.weigh_date, Form.TIME: moments.weigh_time}
 
@@ -62,7 +62,7 @@ class FigureWeigher:
 
     def _needs_no_evidence(self, figure: Figure) -> bool:
         """Whether a figure that was not found is no report of this run. An answer from sources alone is all report."""
-        if self._breaks_off(figure):
+        if self._breaks_off(figure) or (figure.form is Form.TIME and durations.is_on_a_clock(figure, self._search)):
             return True
         if self._search.evidence.sources or figure.form in (Form.QUOTE, Form.DATE):
             return False
@@ -95,7 +95,10 @@ class FigureWeigher:
         self._misses += 1
         if value in numbers.untimed_in(self._search.described):
             return DESCRIBED
-        if self._may_be_gap_between_times(figure) or self._is_worked_out_year(figure) or self._was_filter(figure):
+        if durations.is_worked_out(figure, self._search):
+            self._stated.append(value)
+            return None
+        if self._is_worked_out_year(figure) or self._was_filter(figure):
             return None
         return self._search.missing(
             "This figure is not in the evidence, and does not follow from it by simple arithmetic."
@@ -133,9 +136,3 @@ class FigureWeigher:
     def _was_filter(self, figure: Figure) -> bool:
         """Whether "over 500" repeats a bound that a query set."""
         return figure.hedge is Hedge.BOUND and figure.value in numbers.values_in(self._search.sent)
-
-    def _may_be_gap_between_times(self, figure: Figure) -> bool:
-        search = self._search
-        if figure.unit not in _DURATIONS or not search.evidence.steps:
-            return False
-        return len(search.index(moments.times_in).everything()) > 1

@@ -1,0 +1,79 @@
+"""Explain a length of time: one that is given in parts, or the gap between two times, days or years."""
+
+from __future__ import annotations
+
+from datetime import date
+from itertools import combinations
+
+from sayso.gate._cache import pattern
+from sayso.gate._kinds.figure.moments import dates_in, times_in
+from sayso.gate._kinds.figure.numbers import values_in
+from sayso.gate._kinds.figure.search import EvidenceSearch
+from sayso.gate._kinds.figure.statement import WORDS, Figure
+
+_SECONDS = {unit: int(seconds) for unit, seconds in WORDS.rows_by_word("seconds").items()}
+_MINUTE, _HOUR, _DAY = _SECONDS["minute"], _SECONDS["hour"], _SECONDS["day"]
+# Among more dates or years than this, every gap can be found.
+_FEW = 12
+_COMMON_YEAR, _YEAR_DAYS, _MONTHS = 2025, 365, range(1, 13)
+
+_PART = rf"(\d{{1,4}}) ?({'|'.join(_SECONDS)})\b"
+_PARTS = pattern(_PART)
+_IN_PARTS = pattern(rf"\b{_PART}(?:(?:,| and)? {_PART}){{1,3}}")
+_ON_A_CLOCK = pattern(r"(\d\d?):(\d\d)(?::(\d\d))?")
+_ISO = pattern(r"\bPT(?=\d)(?:(\d{1,4})H)?(?:(\d{1,4})M)?(?:(\d{1,4})S)?\b")
+_YEAR = pattern(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+
+
+def is_worked_out(figure: Figure, search: EvidenceSearch) -> bool:
+    """Whether a number with a unit of time follows from the evidence. Gaps are worked out only over tools' results."""
+    unit = _SECONDS.get(figure.unit)
+    if unit and (_is_a_part(figure, search) or search.index(_iso_seconds_in).get(round(figure.value * unit))):
+        return True
+    if not search.evidence.steps:
+        return False
+    if figure.unit in ("year", "years"):
+        return _is_gap_in_years(figure.value, search)
+    if unit in (_MINUTE, _HOUR):
+        return len(search.index(times_in).everything()) > 1
+    return unit is not None and unit >= _DAY and _is_gap_in_days(figure.value * unit / _DAY, search)
+
+
+def is_on_a_clock(figure: Figure, search: EvidenceSearch) -> bool:
+    """Whether "3:35" is a length of time that the evidence gives as one number."""
+    clock = _ON_A_CLOCK.fullmatch(figure.text)
+    parts = [int(part) for part in clock.groups() if part] if clock else []
+    return bool(parts) and _is_known(sum(part * _MINUTE**place for place, part in enumerate(reversed(parts))), search)
+
+
+def _is_a_part(figure: Figure, search: EvidenceSearch) -> bool:
+    """Whether it is part of "3 hours 25 minutes", and the evidence gives the whole as one number."""
+    for match in _IN_PARTS.finditer(figure.sentence):
+        parts = _PARTS.findall(match[0])
+        if (figure.text, figure.unit) in parts:
+            return _is_known(sum(int(count) * _SECONDS[unit] for count, unit in parts), search)
+    return False
+
+
+def _is_known(seconds: int, search: EvidenceSearch) -> bool:
+    return any(map(search.index(values_in).get, (seconds * 1000, seconds, seconds / _MINUTE, seconds / _HOUR)))
+
+
+def _iso_seconds_in(text: str) -> set[int]:
+    """The lengths that a text writes as PT2H45M."""
+    return {int(h or 0) * _HOUR + int(m or 0) * _MINUTE + int(s or 0) for h, m, s in _ISO.findall(text)}
+
+
+def _is_gap_in_years(years: float, search: EvidenceSearch) -> bool:
+    """An age is a year less until its anniversary."""
+    found = search.index(_YEAR.findall).everything()
+    pairs = combinations(map(int, found), 2) if len(found) <= _FEW else ()
+    return any(abs(one - other) - years in (0, 1) for one, other in pairs)
+
+
+def _is_gap_in_days(days: float, search: EvidenceSearch) -> bool:
+    """It may be a day more, if both ends are counted or the year is a leap year."""
+    found = search.index(dates_in).everything()
+    ordinals = [date(_COMMON_YEAR, month, 1).toordinal() + day for month, day in found if month in _MONTHS]
+    gaps = (abs(one - other) for one, other in combinations(ordinals, 2)) if len(ordinals) <= _FEW else ()
+    return any(days - gap in (0, 1) or days - (_YEAR_DAYS - gap) in (0, 1) for gap in gaps)
