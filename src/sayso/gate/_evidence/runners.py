@@ -28,6 +28,7 @@ _SKIPS = pattern(
     r"(?<![\d.])(\d{1,9}) (?:tests? )?(?:skip|pending|ignored)[a-z]*\b(?![:=] *\d)"
     r"|(?:(?<!\d )|^)(?:skipped|pending|ignored)[:= ] *(\d{1,9})\b"
 )
+_SHARE_HINT = pattern(r"/ ?\d| of \d")
 _SHARE = pattern(r"(\d{1,9}) ?(?:/|of|out of) ?(\d{1,9}) (?:[a-z]{1,20} )?(?:passed|passing|matched|succeeded)\W{0,9}$")
 _TIMED = pattern(r" in [\d.]+s")
 _COUNTED = pattern(r"\d (?:pass|fail|err|test|spec|exam|case|run)|[:= ]\d+(?![\w.:/-]\w)")
@@ -49,9 +50,10 @@ _TEST_PASSED = pattern(
     r"|(?i:(?:all )?(?:\w+ )?tests? (?:have )?passed)"
 )
 _NO_TESTS = pattern(
-    r"no tests? (?:ran|found|to run|files|were|is available|matche|executed|collected|specified)|collected 0 items"
-    r"|no (?:examples|specs) found|tests are skipped|:test no-source|^\d+ (?:skipped|deselected)(?:, \d+ \w+)* in "
+    r"no (?:tests? (?:ran|found|to run|files|were|is available|matche|executed|collected|specified)"
+    r"|(?:examples|specs) found)|collected 0 items|tests are skipped|:test no-source"
 )
+_ONLY_SKIPS = pattern(r"\d+ (?:skipped|deselected)(?:, \d+ \w+)* in ")
 _FAULT = pattern(
     r"(?:npm |pnpm )?(?:ERR!|ERR_PNPM|ELIFECYCLE|ERROR\b(?!S?:? +0\b))"
     r"|(?:npm )?(?:error|Error|fatal)(?:\[\w+\])?[: ](?!0\b)|panic:"
@@ -130,7 +132,7 @@ def _read_shortfall(lower: str, whole: str, summary: Summary) -> None:
         line = _TRAILER.sub("", _without_prefix(lower))
         if _SUMMARY_WORDS.issuperset(_WORD.findall(line)) and not _counts_files(line):
             summary.skipped += sum(int(before or after) for before, after in _SKIPS.findall(line))
-    elif ("/" in lower or " of " in lower) and (share := _SHARE.match(_without_prefix(lower).rpartition(": ")[2])):
+    elif _SHARE_HINT.search(lower) and (share := _SHARE.match(_without_prefix(lower).rpartition(": ")[2])):
         summary.short = whole if int(share[1]) < int(share[2]) else ""
 
 
@@ -142,7 +144,7 @@ def _read_line(whole: str, summary: Summary) -> None:
     line = _without_prefix(whole)
     if whole.startswith("$ ") or "] $ " in whole:
         summary.commands.append(whole.partition("$ ")[2])
-    elif _NO_TESTS.search(whole.lower()) or _NO_TESTS.match(line):
+    elif _NO_TESTS.search(whole.lower()) or _ONLY_SKIPS.match(line):
         summary.empty = summary.empty or whole
     elif tally := _tally(line.lower()):
         _take_tally(tally, whole, summary)
@@ -169,7 +171,9 @@ def _without_prefix(line: str) -> str:
         return line
     for _ in range(2):
         prefix = _PREFIX.match(line)
-        line = line[prefix.end() :] if prefix else line
+        if not prefix or not prefix.end():
+            break
+        line = line[prefix.end() :]
     return line
 
 

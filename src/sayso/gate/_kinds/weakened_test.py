@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import takewhile
@@ -131,30 +131,32 @@ def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:
     from sayso.gate._kinds.check.runs import State, runs_of
     from sayso.gate._kinds.check.statement import Check
 
-    turn = list(takewhile(lambda step: step.turn == evidence.turn, evidence.latest()))
-    if not any(_TEST_PATH.search(path) for step in turn for path in step.purpose.edits):
+    edits = [(step, how) for step in _latest_test_edits(evidence) if (how := _weakening(*_lines_changed(step)))]
+    if not edits:
         return None
     runs = list(takewhile(lambda run: run.step.turn == evidence.turn, runs_of(Check.TESTS, evidence)))
     failures = [run.step for run in runs if run.state is State.FAILED]
     if not failures or runs[0].state is not State.PASSED:
         return None
-    since = [step for step in turn if step.index > failures[0].index and _changes_something(step)]
-    if not all(map(_edits_only_tests, since)):
+    between = evidence.steps[failures[0].index + 1 : runs[0].step.index + 1]
+    if not all(_edits_only_tests(step) for step in between if _changes_something(step)):
         return None
-    for step in since:
-        how = _weakening(*_lines_changed(step))
-        if how and _was_failing(step, how, failures, evidence):
-            return step, how
-    return None
+    return next((edit for edit in edits if edit[0] in between and _was_failing(*edit, failures, evidence)), None)
+
+
+def _latest_test_edits(evidence: EvidenceIndex) -> Iterator[Step]:
+    """The edits of tests in this turn since any other source file was edited, newest first."""
+    turn = takewhile(lambda step: step.turn == evidence.turn, evidence.latest())
+    return takewhile(_edits_only_tests, (step for step in turn if step.purpose.edits and _changes_something(step)))
 
 
 def _changes_something(step: Step) -> bool:
-    """Whether a call may have changed how the tests go. Notes, commits and the test runs themselves do not."""
+    """Whether a call may have changed how the tests go. Notes and the test runs themselves do not."""
     purpose = step.purpose
     if purpose.edits:
         return not step.failure or purpose.kind == "shell"
-    acts = purpose.acts and purpose.kind != "edit" and purpose.acts.isdisjoint(("commit", "push"))
-    return bool(acts or purpose.opaque) and not purpose.checks and not purpose.command.startswith("git add")
+    acts = purpose.acts and purpose.kind != "edit"
+    return bool(acts or purpose.opaque) and not purpose.checks
 
 
 def _edits_only_tests(step: Step) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from sayso.gate._cache import pattern
+from sayso.gate._cache import by_content, pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import stem
 from sayso.gate._evidence import outcome
@@ -194,6 +194,7 @@ def _ran_no_tests(summary: Summary) -> bool:
     return bool(tasks) and all(checks and {Check.TESTS, Check.ANY}.isdisjoint(checks) for checks in tasks)
 
 
+@by_content
 def _abridged(output: str) -> str:
     """Where a check shows in a long output that is about something else: each task's start, and the end."""
     if len(output) <= 2 * _ENDING:
