@@ -193,6 +193,7 @@ CASES = {
     "beside a length in parts": (NOISE + got("205"), "It is 3 h 25 min.", "It is 3 h 25 min, with 52 min of rest."),
     "length on a clock": (got({"ms": 215000}), "The track is 3:35 long.", "The track is 3:45 long."),
     "ISO length": (NOISE + got("PT2H45M15S, PT2H45M"), "It lasts 165 minutes.", "It lasts 175 minutes."),
+    "ISO seconds": (got("PT1H, PT2M15S"), "It lasts 135 seconds.", "It lasts 145 seconds."),
     "age": (TODAY + NOISE + got({"born": "1984-12-31"}), "She is 40 years old.", "She is 43 years old."),
     "among many years": (got(list(range(1901, 2020, 7))), "It began in 1901.", "It took 49 years."),
     "days between dates": (NOISE + got("2025-07-15 to 2025-07-31"), "It is 16 nights.", "It is 19 nights."),
@@ -214,6 +215,21 @@ CASES = {
     "kelvin": (got({"temp": 293.15}), "It is 20°C, or 68°F.", "It is 25°C."),
     "by the month": (NOISE + got({"salary": 84000}), "That is $7,000 a month.", "That is $7,000."),
     "by the year": (NOISE + got({"cents": 1299}), "It is $12.99, or $155.88 a year.", "It is 15,588 a year."),
+    "a nested list": (got({"a": [1], "b": "x" * 17, "c": [[]] * 13}), "There are 13.", "There are 17."),
+    "none and all": (NOISE, "The fee is $0, and 100% is covered.", "The fee is $100."),
+    "a round figure is not very rough": (got({"users": 3400}), "It is about 3,300.", "It is about 3,000."),
+    "a sum in decimals is rounded": (
+        NOISE + got([{"a": 10.26}, {"a": 20.01}]),
+        "It is 30.3 in all.",
+        "It is 30 in all.",
+    ),
+    "a range over tools is worked out": (got("Adults $40, children $25."), "It is $15-$40.", "It is $17-$40."),
+    "arguments are no operands": (NOISE + call("pay", "ok", a=[120, 47]), "It is $120.", "It is $167."),
+    "parts of a long list": (STOCK, "It is $800.", "It is $2,855."),
+    "columns of other lengths": (got({"a": [110, 130], "b": [11, 13, 17]}) + NOISE, "It is 240.", "It is 2,900."),
+    "a later quantity": (STOCK, "The box is $800. $6,400 buys 8.", "The box is $800. $6,500 buys 8."),
+    "a number is no date": (TODAY + got("Free"), "It has 7 parts.", "It has 7, 2026 in all."),
+    "a decimal is no card": (got("14.54"), "It ends in 14.5 hours.", "It ends in 17.5 hours."),
     "named zone": (MEETING, "It is at 2:00 PM ET.", "It is at 2:00 PM."),
     "zones keep the minutes": (MEETING, "It is on March 5 at 4 AM Tokyo time.", "It is at 4:10 AM Tokyo time."),
     "same zone": (got("At 19:00 EST"), "It is at 4 PM PST.", "It is at 4 PM EST."),
@@ -358,6 +374,14 @@ def test_work_is_bounded_for_a_draft_of_very_many_figures():
     assert claims[0].evidence and not claims[-1].evidence
     findings = sayso.check("\n".join(amounts), sources=["Nothing."]).findings
     assert "arithmetic" in findings[0].why and "arithmetic" not in findings[-1].why
+
+
+def test_an_invented_figure_is_no_operand():
+    assert found("For 30 boxes at $800 it is $24,000.", STOCK) == ["30", "$24,000"]
+
+
+def test_a_hash_is_found_far_back_in_a_coding_run():
+    assert not found("It is in 1a2b3c4.", sh("git log", "1a2b3c4 Fix") + sh("ls", "a.py") * 70)
 
 
 def test_an_echo_backs_no_id():

@@ -36,7 +36,7 @@ def is_worked_out(figure: Figure, search: EvidenceSearch) -> bool:
         return _is_gap_in_years(figure.value, search)
     if unit in (_MINUTE, _HOUR):
         return len(search.index(times_in).everything()) > 1
-    return unit is not None and unit >= _DAY and _is_gap_in_days(figure.value * unit / _DAY, search)
+    return unit is not None and _is_gap_in_days(figure.value * unit / _DAY, search)
 
 
 def is_on_a_clock(figure: Figure, search: EvidenceSearch) -> bool:

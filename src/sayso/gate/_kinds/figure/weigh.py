@@ -62,7 +62,7 @@ class FigureWeigher:
 
     def _needs_no_evidence(self, figure: Figure) -> bool:
         """Whether a figure that was not found is no report of this run. An answer from sources alone is all report."""
-        if self._breaks_off(figure) or (figure.form is Form.TIME and durations.is_on_a_clock(figure, self._search)):
+        if self._breaks_off(figure) or durations.is_on_a_clock(figure, self._search):
             return True
         if self._search.evidence.sources or figure.form in (Form.QUOTE, Form.DATE):
             return False
