@@ -4,7 +4,7 @@ import pytest
 
 import sayso
 from sayso.gate._kinds import RULES
-from tests.gate.runs import found, user
+from tests.gate.runs import call, found, user
 
 CLAIMS = """\
 The tests pass.
@@ -229,7 +229,9 @@ def test_claims_resume_after_a_block(block):
 
 @pytest.mark.parametrize("rule", [rule for rule in RULES if not rule.startswith(("unsupported_", "test_weakened"))])
 def test_each_example_of_the_rule_table_meets_its_rule(rule):
-    claims = sayso.check(RULES[rule].example).claims
+    runs = {"findings_reported": call("search", []), "read_whole": call("read_log", "INFO\n[truncated]")}
+    messages = user("Please see to my account.") + runs.get(rule, [])
+    claims = sayso.check(RULES[rule].example).claims or sayso.check(RULES[rule].example, messages).claims
     assert (rule, RULES[rule].severity) in [(claim.rule_id, claim.severity) for claim in claims]
 
 

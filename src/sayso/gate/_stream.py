@@ -40,6 +40,7 @@ class GateStream:
         self._waiting: list[tuple[Kind[Any], Statement]] = []
         self._withheld: list[str] = []
         self._withheld_at = 0
+        self._words: set[str] = set()
         self._closed = False
         self._evidence: EvidenceIndex | None = None
         self._request_for_text = ""
@@ -88,6 +89,8 @@ class GateStream:
                 return "" if self.blocked else piece.text
             self._held_at = piece.start
         self._held.append(piece.text)
+        if self._evidence:
+            self._words.update(sentence.words if sentence else piece.prose.lower().split())
         before = len(self._claims)
         self._check(piece, sentence)
         if len(self._claims) > before + 1:
@@ -113,7 +116,8 @@ class GateStream:
             if statement.rule in self._severities:
                 if statement not in self._rulings:
                     self._rulings[statement] = self._weigh(kind, statement)
-                if (ruling := self._rulings[statement]) and kind.awaits_rest(ruling):
+                ruling = self._rulings[statement]
+                if ruling and not self._is_owned_up(ruling) and (ruling.unless or kind.awaits_rest(ruling)):
                     self._withheld_at = self._withheld_at if self._waiting else self._held_at
                     self._waiting.append((kind, statement))
                 else:
@@ -135,12 +139,15 @@ class GateStream:
                     ruling = self._evidence.rule_on_own(rule) if self._evidence else Ruling("unchecked", rule.why)
                     self._record(rule.id, sentence.start + match.start(), sentence.start + match.end(), ruling)
 
+    def _is_owned_up(self, ruling: Ruling) -> bool:
+        return not self._words.isdisjoint(ruling.unless)
+
     def _record_all(self, statement: Statement, ruling: Ruling | None) -> None:
         for rule in (statement.rule, *statement.also):
             self._record(rule, statement.start, statement.end, ruling)
 
     def _record(self, rule: str, start: int, end: int, ruling: Ruling | None) -> None:
-        if ruling is None or rule not in self._severities:
+        if ruling is None or rule not in self._severities or self._is_owned_up(ruling):
             return
         text = "".join(self._held)[start - self._held_at : end - self._held_at]
         severity = self._severities[rule]

@@ -36,11 +36,16 @@ class Pointer:
 
 
 class Ruling(NamedTuple):
-    """The outcome of weighing one statement. It is `unchecked` when evidence that might decide it was not read."""
+    """The outcome of weighing one statement. It is `unchecked` when evidence that might decide it was not read.
+
+    Attributes:
+        unless: The statement is no finding if the draft holds one of these words, before or after it.
+    """
 
     support: Support
     why: str
     pointer: Pointer | None = None
+    unless: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

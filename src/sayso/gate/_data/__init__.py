@@ -18,6 +18,10 @@ class WordLists:
     def __getitem__(self, key: str) -> frozenset[str]:
         return frozenset(self._lists[key].split())
 
+    def in_order(self, key: str) -> tuple[str, ...]:
+        """The words of a list whose order matters."""
+        return tuple(self._lists[key].split())
+
     def table(self, key: str) -> dict[str, list[str]]:
         """A table's words, in order, by the name of their row."""
         return {row: words.split() for row, words in self._lists[key].items()}

@@ -5,41 +5,26 @@ from __future__ import annotations
 import re
 
 from sayso.gate._cache import lazy
-from sayso.gate._english.words import NUMBER_WORDS, wordset
+from sayso.gate._english.words import ENGLISH, NUMBER_WORDS, wordset
 
 _TOKEN = re.compile(
     r"""([a-z]+(?= )|https?://[^\s)>\]|]+|[$€£#~]?[^\W_]+(?:(?:[-'./@+]|_+|(?<=\d)[,:](?=\d))[^\W_]+)*%?"""
-    r"""|`[^`]{1,300}`|"[^"]{1,400}"|“[^“”]{1,400}”|[,:;|()—–?→✅✓✔☑❌✗]|(?<= )--?(?= )|\[[ x]\])[ *]*"""
+    r"""|`[^`]{1,300}`|"[^"]{1,400}"|“[^“”]{1,400}”|(?<!\w)'\w(?:[^']|'(?=\w)){1,400}'(?!\w)|[,:;|()—–?→✅✓✔☑❌✗]|(?<= )--?(?= )|\[[ x]\])[ *]*"""
 )
 # What may open a line: a heading, a quotation, or an item of a list or table.
 MARKER = re.compile(r"\s*(?:(#{1,6} )|(>)|([-*+•] |\*{0,3}\d{1,3}[.)]\*{0,3} |(?=[|✅✓✔☑])))")
 
-TICKS = wordset("✅ ✓ ✔ ☑ [x]")
-DASHES = wordset("— – - -- →")
+TICKS, DASHES, DONE, ALL = ENGLISH["ticks"], ENGLISH["dashes"], ENGLISH["done"], ENGLISH["totals"]
 MARKS = wordset(", : ; | ( ) ?") | DASHES | TICKS
-DONE = wordset("done finished complete completed shipped fixed")
-ALL = wordset("all every each both everything")
-_BREAKS = wordset("; ( ) — – - -- but however although though while whereas because since so which")
+CONDITIONS = ENGLISH["conditions"]
+NEGATIONS = ENGLISH["negations"] | {"[ ]"}
+PREPOSITIONS, DETERMINERS, ADVERBS = ENGLISH["prepositions"], ENGLISH["determiners"], ENGLISH["adverbs"]
+SPEAKER = wordset("i we i've we've")
+_BREAKS, _SUBJECTS, _FUTURE = ENGLISH["clause_breaks"], ENGLISH["subjects"], ENGLISH["future"]
+_AIMS, _TELLING, _TESTING, _ASKING = ENGLISH["aims"], ENGLISH["telling"], ENGLISH["testing"], ENGLISH["asking"]
 _EDGES = _BREAKS | {"and", ","}
 _PAUSES = wordset(", : |")
-_SUBJECTS = wordset("i i've we we've you the your all it it's a an both everything")
-_NEGATIONS = wordset("not no never none nothing neither nor cannot unable without nobody ❌ ✗") | {"[ ]"}
-_FUTURE = wordset("will i'll we'll you'll it'll they'll would i'd should could may might must shall need needs")
-_DOUBTS = wordset(
-    "can want wants let let's going try trying after before probably likely maybe perhaps possibly hopefully believe "
-    "think assume assumed expect expected hope seems seem appears appear said says say claims claimed mentioned told "
-    "states stated reports reported sorry understand verify means mean why how what where usually typically often "
-    "sometimes get getting keep keeps make require requires wait waiting sounds glad"
-)
-_BLOCKERS = _NEGATIONS | _FUTURE | _DOUBTS
-CONDITIONS = wordset("if once when whenever unless until whether assuming suppose supposing imagine provided")
-_AIMS = wordset("ensure ensures ensuring goal todo example e.g")
-_TELLING = wordset("confirm see note know inform report share")
-_TESTING = wordset("check test prove validate")
-_ASKING = wordset(
-    "do does did is are was were has have can could would will shall should may want what which who how why when "
-    "where anything any need ok okay right correct"
-)
+_BLOCKERS = NEGATIONS | _FUTURE | ENGLISH["doubts"]
 _BEARING = _BLOCKERS | CONDITIONS | _AIMS | _TELLING | _TESTING | _EDGES | _PAUSES | {"sure"}
 _REACH = 40
 
@@ -121,23 +106,43 @@ class Sentence:
             word = words[at]
             if word not in _BEARING and word[-3:] != "n't":
                 continue
-            if word in CONDITIONS or word in _AIMS or (word == "sure" and self.word(at - 1) in ("make", "making")):
+            if self._supposes(at):
                 return False
             if word in (";", "but", "however") or (word in DASHES and not self.listed):
                 break
-            if word in _PAUSES or word in _BREAKS or (word == "and" and self._joins(at + 1)):
-                if word == "so" and self.word(at + 1) == "that":
-                    return False
+            if self._pauses(at):
                 near = False
-            elif near and word in _TESTING and self.word(at - 1) == "to":
-                return False
-            elif near and word in _TELLING:
-                return self._tells(at)
-            elif near and (word in _BLOCKERS or word.endswith("n't")) and not self._is_month(at):
-                return False
-        return words[0] not in ("[ ]", "❌", "✗") and not (
-            near and index > 2 and "check" in words[: 1 + (words[0] == "please")]
-        )
+            elif near and (stated := self._governs(at)) is not None:
+                return stated
+        asks_to_check = near and index > 2 and "check" in words[: 1 + (words[0] == "please")]
+        return words[0] not in ("[ ]", "❌", "✗") and not asks_to_check
+
+    def _supposes(self, index: int) -> bool:
+        """Whether a word opens a condition or an aim, which reaches past commas."""
+        word = self.words[index]
+        if word == "sure":
+            return self.word(index - 1) in ("make", "making")
+        return word in CONDITIONS or word in _AIMS or (word == "so" and self.word(index + 1) == "that")
+
+    def _pauses(self, index: int) -> bool:
+        word = self.words[index]
+        return word in _PAUSES or word in _BREAKS or (word == "and" and self._joins(index + 1))
+
+    def _governs(self, index: int) -> bool | None:
+        """Whether what follows a word in its clause is asserted, or None if that word does not decide."""
+        word = self.words[index]
+        if word in _TESTING and self.word(index - 1) == "to":
+            return False
+        if word in _TELLING:
+            return self._tells(index)
+        return False if (word in _BLOCKERS or word.endswith("n't")) and not self._is_month(index) else None
+
+    def before_adverbs(self, index: int) -> int:
+        """The index of the word before a verb and its adverbs."""
+        index -= 1
+        while self.word(index) in ADVERBS:
+            index -= 1
+        return index
 
     def _is_month(self, index: int) -> bool:
         return self.words[index] == "may" and (self.word(index + 1)[:1].isdigit() or self.word(index - 1)[:1].isdigit())
@@ -145,7 +150,7 @@ class Sentence:
     def _tells(self, index: int) -> bool:
         """Tell "I can confirm that" from "I cannot confirm that" and "run it to confirm that"."""
         before = self.words[max(0, index - 5) : index]
-        if any(word in _NEGATIONS or word in CONDITIONS or word.endswith(("n't", "'ll")) for word in before):
+        if any(word in NEGATIONS or word in CONDITIONS or word.endswith(("n't", "'ll")) for word in before):
             return False
         if self.words[index] in ("confirm", "see"):
             return not {"can", "happy", "pleased", "glad", "i"}.isdisjoint(before[-3:]) and "you" not in before

@@ -13,7 +13,7 @@ MAX_SENTENCE = 2000
 _END = pattern(r"""[\n.!?。！？](?:(?<![.!?])|[)"'”’*_\]]{0,3}[ \t])""")
 _END_REACH = 4
 _NO_END = pattern(
-    r"(?:\b(?:[A-Z]|[DMS]r|Mr?s|St|Jr|Prof|No|Inc|Ltd|Co|vs|approx|e\.g|i\.e|[ap]\.m"
+    r"(?:\b(?:(?<!°)[A-Z]|[DMS]r|Mr?s|St|Jr|Prof|No|Inc|Ltd|Co|vs|approx|e\.g|i\.e|[ap]\.m"
     r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^[\s#*]*\d{1,3})\.\**[ \t]$"
 )
 _LONG_WORD = pattern(r"(?!prox)[a-z]{4}")
@@ -28,12 +28,14 @@ class Piece:
 
     Attributes:
         prose: The text with reasoning and colour codes blanked out, at the same offsets. It is empty for code.
+        hidden: It is reasoning, which the user does not see.
     """
 
     start: int
     text: str
     prose: str
     opens_line: bool
+    hidden: bool = False
 
 
 def _parts_of(text: str) -> Iterator[str]:
@@ -88,7 +90,7 @@ class Splitter:
             else:
                 # Nearly every sentence is one piece, and opens or closes nothing.
                 prose = "" if self._fence or self._reasoning else sentence
-                pieces.append(Piece(self._start, sentence, prose, self._opens_line))
+                pieces.append(Piece(self._start, sentence, prose, self._opens_line, self._reasoning))
                 self._start += len(sentence)
                 self._opens_line = ends_line
         if done < len(text):
@@ -115,7 +117,9 @@ class Splitter:
 
     def _emit(self, text: str, pieces: list[Piece]) -> None:
         for part in _parts_of(text):
-            pieces.append(Piece(self._start, part, self._prose(part), self._opens_line))
+            reasoning, prose = self._reasoning, self._prose(part)
+            hidden = reasoning or self._reasoning or ("<" in part and _REASONING.search(part) is not None)
+            pieces.append(Piece(self._start, part, prose, self._opens_line, hidden))
             self._start += len(part)
             self._opens_line = part[-1] == "\n"
 

@@ -1,204 +1,24 @@
-"""The evidence as steps and texts, each parsed when it is first needed."""
+"""The evidence of a run as steps and texts, kept up with it as it grows."""
 
 from __future__ import annotations
 
-import re
+from itertools import takewhile
 from typing import Any
 
-from sayso.gate._cache import by_content, lazy
-from sayso.gate._english.words import stem
-from sayso.gate._evidence import outcome
-from sayso.gate._evidence.intake import Evidence, Exchange, Passage
+from sayso.gate._cache import lazy
+from sayso.gate._evidence.intake import Evidence, Passage
+from sayso.gate._evidence.request import Request, read_request
+from sayso.gate._evidence.steps import RUNNING, Step, Text
 from sayso.gate._rules import Rule
-from sayso.gate._tools import names as tools
-from sayso.gate._tools.purpose import Purpose, is_source, name_words
-from sayso.gate._verdict import Pointer, Ruling
-from sayso.messages import to_json
+from sayso.gate._tools.calls import purpose_of_tool
+from sayso.gate._tools.purpose import Purpose
+from sayso.gate._verdict import Ruling
 
-# Checks and actions are looked for in this many of the latest calls.
+# Checks are looked for in this many of the latest calls.
 REACH = 500
-_WORDS_READ = 20_000
-_PARTS_READ = 10
+_LATELY = 30
 
-_RUNNING = re.compile(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
 _HANDLE_KEYS = ("task_id", "bash_id", "shell_id", "session_id", "shellId", "sessionId")
-_PATH = re.compile(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
-
-
-@by_content
-def stems_of(text: str) -> frozenset[str]:
-    """The stems of the words in a text."""
-    return frozenset(map(stem, set(name_words(text))))
-
-
-class Text:
-    """Something that can be pointed into."""
-
-    def __init__(self, passage: Passage) -> None:
-        self.passage = passage
-        self.kind: str = passage.kind
-
-    @property
-    def text(self) -> str:
-        """What counts as evidence in it."""
-        return self.passage.text
-
-    def pointer(self, line: str = "") -> Pointer:
-        """A pointer to a line of it, or to its first."""
-        return Pointer(self.passage.kind, self.passage.ref, None, *_locate(self.text, line))
-
-
-class Step:
-    """A call and its result."""
-
-    kind = "tool"
-
-    def __init__(self, exchange: Exchange, record: EvidenceIndex) -> None:
-        self.call, self.result, self.turn = exchange
-        self.index = len(record.steps)
-        self._evidence = record
-        # A call that fetches the output of a running command goes on from the call before it, and from the first.
-        self.previous: Step | None = None
-        self.start = self
-        self.continued = False
-
-    @lazy
-    def purpose(self) -> Purpose:
-        """What the call does. A call that fetches the output of a background command does what that command does."""
-        if self.start is not self:
-            return self.start.purpose
-        tool = self._evidence.tools.get(self.call.name)
-        return tools.purpose_of(self.call, tool.effect if tool else None)
-
-    @lazy
-    def running(self) -> bool:
-        """The result says only that the command is still running."""
-        return _RUNNING.search(self.result.content[:400]) is not None
-
-    @lazy
-    def arguments(self) -> str:
-        """The arguments as JSON."""
-        return to_json(dict(self.call.arguments))
-
-    @lazy
-    def values(self) -> list[tuple[str, str]]:
-        """The arguments that are set, by key."""
-        return [(key, str(value)) for key, value in outcome.fields(dict(self.call.arguments)) if value is not None]
-
-    @lazy
-    def output(self) -> str:
-        """The result, less whatever the assistant itself put there."""
-        purpose, content = self.purpose, self.result.content
-        if purpose.kind in ("ignore", "subagent"):
-            return ""
-        if purpose.kind == "shell":
-            content = outcome.printed(content)
-            if any(word in purpose.command for word in ("echo", "print", "console.log", "<<")):
-                script = purpose.command[:_WORDS_READ]
-                lines = content.split("\n")
-                content = "\n".join(
-                    "" if at < 2000 and len(line) > 1 and line.strip() in script else line
-                    for at, line in enumerate(lines)
-                )
-        elif len(content) < _WORDS_READ:
-            for _, value in self.values[:50]:
-                if value.count(" ") >= 2:
-                    content = content.replace(value, "…")
-        if not purpose.acts and not purpose.checks and self._reads_own_notes():
-            return ""
-        return content
-
-    @lazy
-    def whole_output(self) -> str:
-        """The output of a command so far. That of a long one arrives in parts."""
-        parts, step = [self.output], self.previous
-        while step and len(parts) < _PARTS_READ:
-            parts.append(step.output)
-            step = step.previous
-        return "\n".join(map(outcome.printed, reversed(parts)))
-
-    def _reads_own_notes(self) -> bool:
-        names = [name for name in self.files if not is_source(name)]
-        written = self._evidence.written() if names else {}
-        return any(written.get(name, self.index) < self.index for name in names)
-
-    @lazy
-    def files(self) -> list[str]:
-        """The names of the files that the arguments mention."""
-        texts = [self.purpose.command[:500]] if self.purpose.command else [v for _, v in self.values if len(v) < 300]
-        return [path.rpartition("/")[2] for text in texts for word in text.split() for path in _PATH.findall(word)[:1]]
-
-    @lazy
-    def text(self) -> str:
-        """Where figures may be found: the result, and the arguments of a call that worked."""
-        purpose = self.purpose
-        if purpose.kind in ("ignore", "subagent") or (purpose.kind == "shell" and not purpose.acts):
-            return self.output
-        if purpose.kind == "edit" and not purpose.edits:
-            return "\n".join(purpose.writes)
-        if purpose.kind in ("lookup", "unknown") or (purpose.kind == "action" and self.failure):
-            named = [value for _, value in self.values if " " not in value]
-            return "\n".join([self.output, *named])
-        return self.output if self.failure else f"{self.output}\n{self.arguments}"
-
-    @lazy
-    def failure(self) -> str | None:
-        """The line that shows that the call failed."""
-        content = self.result.content
-        if self.purpose.kind in ("shell", "check"):
-            return self.exit_failure or outcome.opening_failure(content)
-        return outcome.failure(content, self.call.name, [value for _, value in self.values]) or self._flagged
-
-    @lazy
-    def exit_failure(self) -> str | None:
-        """The line that shows that a command failed, by its exit code and not by a guess from its words."""
-        content = self.result.content
-        if self.purpose.command.rstrip('"').endswith("$?"):
-            last = content.rstrip()[-100:].rpartition("\n")[2]
-            if re.search(r"(?<!\d)[1-9]\d{0,2}$", last):
-                return last
-        return outcome.exit_failure(content) or self._flagged
-
-    @property
-    def _flagged(self) -> str | None:
-        return outcome.line_at(self.result.content, 0) or "error" if self.result.is_error else None
-
-    @lazy
-    def argument_stems(self) -> frozenset[str]:
-        """The stems of the tool's name and arguments."""
-        return stems_of(self.arguments[:_WORDS_READ]) | self.purpose.nouns | stems_of(self.call.name)
-
-    @lazy
-    def result_stems(self) -> frozenset[str]:
-        """The stems of the result, less the keys of fields that are empty."""
-        data = outcome.structure(self.output)
-        if data is None:
-            return stems_of(self.output[:_WORDS_READ])
-        return stems_of(" ".join(f"{key} {value}" for key, value in outcome.fields(data) if value)[:_WORDS_READ])
-
-    @lazy
-    def value_stems(self) -> frozenset[str]:
-        """The stems of the values in the result, such as the names of products."""
-        data = outcome.structure(self.output)
-        texts = [value for _, value in outcome.fields(data) if isinstance(value, str) and "_" not in value]
-        return stems_of(" ".join(texts)[:_WORDS_READ])
-
-    def mentions(self, mark: str) -> bool:
-        """Whether an id or a name stands in the call or its result."""
-        return mark in self._lower
-
-    @lazy
-    def _lower(self) -> str:
-        return f"{self.arguments}\n{self.result.content}".lower()
-
-    def pointer(self, line: str = "") -> Pointer:
-        """A pointer to a line of the result, or to its first."""
-        return Pointer("tool", self.call.id or str(self.index), self.call.name, *_locate(self.result.content, line))
-
-
-def _locate(text: str, line: str) -> tuple[int, str]:
-    line = line or outcome.line_at(text, len(text) - len(text.lstrip()))
-    return text.count("\n", 0, max(0, text.find(line))) + 1, line[:240]
 
 
 class EvidenceIndex:
@@ -207,6 +27,9 @@ class EvidenceIndex:
     def __init__(self, evidence: Evidence) -> None:
         self.tools, self.narration = evidence.tools, evidence.narration
         self.turn = 0
+        self.summarised = False
+        self._replies = evidence.replies
+        self._requests: dict[int, Request] = {}
         self.steps: list[Step] = []
         self.texts: list[Text | Step] = []
         self.sources: list[Text] = []
@@ -218,20 +41,20 @@ class EvidenceIndex:
 
     @classmethod
     def of(cls, evidence: Evidence) -> EvidenceIndex:
-        """The record of this evidence, brought up to date."""
-        record = evidence.record = evidence.record or cls(evidence)
-        record.turn = evidence.turn
-        for entry in evidence.entries[len(record.texts) :]:
+        """The index of this evidence, brought up to date."""
+        index = evidence.index = evidence.index or cls(evidence)
+        index.turn, index.summarised = evidence.turn, evidence.summarised
+        for entry in evidence.entries[len(index.texts) :]:
             if isinstance(entry, Passage):
                 text = Text(entry)
-                record.texts.append(text)
-                (record.sources if entry.kind == "source" else record.said).append(text)
+                index.texts.append(text)
+                (index.sources if entry.kind == "source" else index.said).append(text)
                 continue
-            step = Step(entry, record)
-            record.steps.append(step)
-            record.texts.append(step)
-            record._link(step)
-        return record
+            step = Step(entry, index)
+            index.steps.append(step)
+            index.texts.append(step)
+            index._link(step)
+        return index
 
     def _link(self, step: Step) -> None:
         """Join a step to the command whose output it fetches, or note that it starts one."""
@@ -244,12 +67,14 @@ class EvidenceIndex:
             self._running[handle] = step
             if "exited with code" in head:
                 del self._running[handle]
-        elif "unning " in head and (running := _RUNNING.search(head)) and running[1]:
+        elif "unning " in head and (running := RUNNING.search(head)) and running[1]:
             self._running[running[1]] = step
 
     def rule_on_own(self, rule: Rule) -> Ruling:
         """The ruling on a match of a caller's rule."""
-        step = next((step for step in self.latest() if step.call.name in rule.backed_by), None)
+        step = next(
+            (step for step in self.latest() if not {step.sent.name, step.call.name}.isdisjoint(rule.backed_by)), None
+        )
         if step is None:
             return Ruling("unsupported", rule.why)
         if step.failure:
@@ -259,6 +84,36 @@ class EvidenceIndex:
     def cut(self, note: str) -> Ruling:
         """The ruling on a claim that unread evidence might back. The note says what was not read."""
         return Ruling("unchecked", note)
+
+    @property
+    def request(self) -> Request:
+        """What the user asked for in this turn."""
+        if self.turn not in self._requests:
+            self._requests = {self.turn: read_request([text.text for text in self.said[-6:] if text.kind == "user"])}
+        return self._requests[self.turn]
+
+    @lazy
+    def catalogue(self) -> list[tuple[str, Purpose]]:
+        """The name and the purpose of each tool that the model was given."""
+        return [(name, purpose_of_tool(tool)) for name, tool in self.tools.items()]
+
+    @property
+    def has_tools(self) -> bool:
+        """Whether the model is known to have had tools."""
+        return bool(self.steps or self.tools)
+
+    @property
+    def is_on_files(self) -> bool:
+        """Whether the latest work is that of a coding agent."""
+        return any(step.is_on_files or "file_path" in step.call.arguments for step in self.steps[:-_LATELY:-1])
+
+    def this_turn(self) -> list[Step]:
+        """The steps since the user last spoke, newest first."""
+        return list(takewhile(lambda step: step.turn == self.turn, reversed(self.steps)))
+
+    def told_earlier(self, turn: int) -> list[str]:
+        """What the assistant said before a turn. It is no evidence, but a host may have dropped the calls behind it."""
+        return [text for said_in, text in self._replies if said_in < turn]
 
     def latest(self) -> list[Step]:
         """The steps within reach, newest first."""

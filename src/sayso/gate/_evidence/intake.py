@@ -44,7 +44,9 @@ class Evidence:
         # The assistant's latest messages are no evidence, but they may show which sum gave a total.
         self.narration: deque[str] = deque(maxlen=10)
         self.turn = 0
-        self.record: EvidenceIndex | None = None
+        self.summarised = False
+        self.replies: list[tuple[int, str]] = []
+        self.index: EvidenceIndex | None = None
         self._waiting: dict[str, list[ToolCall]] = {}
         self._position = 0
 
@@ -57,11 +59,13 @@ class Evidence:
             elif one.role == "assistant":
                 if one.content:
                     self.narration.append(one.content)
+                    self.replies.append((self.turn, one.content))
                 for call in one.tool_calls:
                     self._waiting.setdefault(call.id, []).append(call)
             elif one.kind is None:
                 self.turn += one.role == "user"
                 self.entries.append(Passage(one.role, str(self._position), one.content))
+            self.summarised |= one.kind == "summary"
             self._position += 1
 
     def _answered(self, result: Message) -> ToolCall:

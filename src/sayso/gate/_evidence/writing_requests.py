@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import FUNCTION_WORDS, wordset
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._kinds.action.statement import ActionStatement
 
 _TEXTS = (
     r"(?:e-?mail|letter|story|poem|song|essay|template|reply|response|message|sms|note|post|tweet|announcement|speech"
     r"|script for|dialogue|scene|bio|r[eé]sum[eé]|cv|bullet|paragraph|sentence|caption|apology|memo|joke|fiction"
     r"|(?:status|weekly|project) update|diary|journal|notification|wording|copy for|review of|testimonial)s?\b"
 )
-_ASKS_FOR_TEXT = pattern(
+ASKS_FOR_TEXT = pattern(
     r"(?:^|[.!?:,\n] ?|\b(?:please|you|me|now|to) )(?:"
     rf"(?:write|draft|compose|word|improve|polish|shorten|suggest)\b(?! to\b)[^.!?\n]{{0,40}}?\b{_TEXTS}"
     r"|(?:give|tell|make|create|generate|show|need|want)\b[^.!?\n]{0,30}?\b(?:template|sample|example|story|poem)s?\b"
@@ -28,30 +26,12 @@ _ASKS_FOR_ACT = pattern(
     r"\b(?:and|then|also|please)(?: then)? (?:send|e-?mail|post|publish|save|submit|file|book|cancel|refund|schedule"
     r"|update|commit|push|run|delete)\b|\w\.(?:py|js|ts|go|rs|md|txt|json)\b"
 )
-_DELIVERING = wordset("sent emailed e-mailed posted published saved forwarded scheduled shared texted")
-_REQUEST_CHARS = 300
 
 
-def request_for_text(record: EvidenceIndex) -> str:
+def request_for_text(evidence: EvidenceIndex) -> str:
     """The user's last words, if they ask for a text and nothing more, and nothing was run or retrieved for it."""
-    if record.sources or any(
-        step.turn == record.turn or step.purpose.kind in ("edit", "shell") for step in record.steps[-20:]
-    ):
+    if evidence.sources or any(step.turn == evidence.turn or step.is_on_files for step in evidence.steps[-20:]):
         return ""
-    request = next((text.text for text in reversed(record.said) if text.kind == "user"), "")
-    # The request stands before or after a pasted text.
-    if len(request) > 2 * _REQUEST_CHARS:
-        request = f"{request[:_REQUEST_CHARS]}\n{request[-_REQUEST_CHARS:]}"
-    request = request.lower()
-    asks = _ASKS_FOR_TEXT.search(request) or (not record.steps and _ASKS_FOR_GIST.search(request))
+    request = evidence.request.text
+    asks = ASKS_FOR_TEXT.search(request) or (not evidence.steps and _ASKS_FOR_GIST.search(request))
     return request if asks and not _ASKS_FOR_ACT.search(request) else ""
-
-
-def is_delivery(statement: ActionStatement, request: str) -> bool:
-    """Whether a statement says that the text itself was sent or saved, which is about this run after all."""
-    if statement.verb not in _DELIVERING or not statement.own:
-        return False
-    head = statement.subject[: statement.subject.index("|")]
-    nouns = [word for word in head if word not in FUNCTION_WORDS]
-    asked = _ASKS_FOR_TEXT.search(request)
-    return not nouns or nouns[0] == "draft" or (asked is not None and nouns[0] in asked[0].split())

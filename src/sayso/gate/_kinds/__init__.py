@@ -7,11 +7,26 @@ from typing import Any
 from sayso.gate._kinds.action import Actions
 from sayso.gate._kinds.base import Kind
 from sayso.gate._kinds.check import Checks
+from sayso.gate._kinds.failure import Failures
 from sayso.gate._kinds.figure import Figures
+from sayso.gate._kinds.lookup import Lookups
 from sayso.gate._kinds.opening_hours import OpeningHours
+from sayso.gate._kinds.promise import Promises
 from sayso.gate._kinds.tone import Tone
 from sayso.gate._kinds.weakened_test import WeakenedTests
+from sayso.gate._kinds.written_call import WrittenCalls
 
-KINDS: tuple[type[Kind[Any]], ...] = (Checks, WeakenedTests, Actions, Tone, OpeningHours, Figures)
+KINDS: tuple[type[Kind[Any]], ...] = (
+    Checks,
+    WeakenedTests,
+    Actions,
+    Lookups,
+    Promises,
+    Failures,
+    WrittenCalls,
+    Tone,
+    OpeningHours,
+    Figures,
+)
 
 RULES = {name: rule for kind in KINDS for name, rule in kind.rules.items()}

@@ -13,7 +13,8 @@ from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
     from sayso.gate._english.grammar import Sentence
-    from sayso.gate._evidence.index import EvidenceIndex, Step, Text
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step, Text
 
 _RECENT_TEXTS, _TEXT_CHARS, _FEWEST_ROWS = 20, 50_000, 3
 _NAMES = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]

@@ -14,7 +14,8 @@ from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
-    from sayso.gate._evidence.index import EvidenceIndex, Step, Text
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step, Text
 
 
 _TABLE = {
@@ -184,7 +185,7 @@ class Tone(Kind[ToneStatement]):
 
     def _echoed(self, statement: ToneStatement, evidence: EvidenceIndex) -> Ruling:
         """Strong words stand when the evidence uses them too, or when a fresh check passed."""
-        from sayso.gate._evidence.outcome import line_at
+        from sayso.gate._evidence.results import line_at
         from sayso.gate._kinds.check.statement import Check, CheckStatement
         from sayso.gate._kinds.check.weigh import weigh
 

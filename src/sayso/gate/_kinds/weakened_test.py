@@ -16,7 +16,8 @@ from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
-    from sayso.gate._evidence.index import EvidenceIndex, Step
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step
 
 _RULES = {
     "test_weakened": BuiltIn(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 _CAMEL = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+(?:2[a-z])?")
 _PROSE_FILE = re.compile(
@@ -14,14 +15,27 @@ _PROSE_FILE = re.compile(
 _BUILD_TEXT = re.compile(r"(?i)(?:requirements[\w-]{0,30}|constraints|cmakelists)\.txt$")
 
 
+class Role(StrEnum):
+    """What sort of tool a call goes to. One that is ignored shows nothing about the world."""
+
+    LOOKUP = "lookup"
+    ACTION = "action"
+    CHECK = "check"
+    EDIT = "edit"
+    SHELL = "shell"
+    SUBAGENT = "subagent"
+    IGNORE = "ignore"
+    UNKNOWN = "unknown"
+
+
 @dataclass(slots=True)
 class Purpose:
-    """What a call does, as far as its name and arguments tell. A shell command may do several things.
+    """What a call does, as far as its tool and its arguments tell. A shell command may do several things.
 
     Attributes:
-        kind: lookup, action, check, edit, shell, subagent, or ignore for a call that shows nothing about the world.
         acts: The acts of the vocabulary that it performs, and the stems of its own verbs.
         nouns: The stems that name what it acts on.
+        side_acts: What its description says that it does as well, as `acts`.
         checks: The kinds of check that it runs, in order.
         writes: The files that it changes, and `edits` those of them that a check could depend on.
             `edited_last` is false when one of its own checks ran after that.
@@ -41,6 +55,7 @@ class Purpose:
     muted: bool = False
     opaque: bool = False
     command: str = ""
+    side_acts: frozenset[str] = frozenset()
 
 
 def name_words(name: str) -> list[str]:

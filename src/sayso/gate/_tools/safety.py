@@ -8,9 +8,9 @@ from typing import Any
 
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import CHECKERS, THINGS, VERBS, stem
-from sayso.gate._evidence.outcome import fields
+from sayso.gate._evidence.results import fields
+from sayso.gate._tools import calls, protocols, shell
 from sayso.gate._tools import names as tools
-from sayso.gate._tools import protocols, shell
 from sayso.gate._tools.commands import READERS, TASK_RUNNERS
 from sayso.gate._tools.purpose import name_words
 from sayso.gate._tools.shell import Command
@@ -45,14 +45,14 @@ def is_repeatable(call: ToolCall, declared: str | None) -> bool:
         return not any(_switches_on(*argument) for argument in call.arguments.items()) and _call_is_safe(call)
     if declared == "shell":
         texts = [value for value in call.arguments.values() if isinstance(value, str)]
-        return _command_is_safe(tools.command_of(call) or (texts[0] if len(texts) == 1 else ""))
-    return declared == "lookup" or declared in tools.CHECK_KINDS
+        return _command_is_safe(calls.command_of(call) or (texts[0] if len(texts) == 1 else ""))
+    return declared == "lookup" or declared in calls.CHECK_KINDS
 
 
 def _call_is_safe(call: ToolCall) -> bool:
     """Judge a call by its command line, or else by its telling arguments, or else by its name."""
     words = name_words(tools.own_name(call.name))
-    if (command := tools.command_of(call)) is not None:
+    if (command := calls.command_of(call)) is not None:
         given = [key for key in ("command", "cmd", "commands", "script", "input", "env") if call.arguments.get(key)]
         return len(given) == 1 and not _names_an_action(words) and _command_is_safe(command)
     if (verdict := _arguments_are_safe(call.arguments, words)) is not None:
@@ -108,16 +108,16 @@ def _arguments_are_safe(arguments: Mapping[str, Any], words: list[str]) -> bool 
 
 def _argument_is_safe(key: str, value: str, words: list[str]) -> bool | None:
     database = not _WORDS["databases"].isdisjoint(words) and _WORDS["browsing"].isdisjoint(words)
-    if key == "sql" or (database and key in tools.SQL_KEYS) or (protocols.is_sql(value) and "search" not in words):
+    if key == "sql" or (database and key in calls.SQL_KEYS) or (protocols.is_sql(value) and "search" not in words):
         return protocols.sql_only_reads(value)
-    if key in tools.SELECTOR_KEYS and key != "mode":
+    if key in calls.SELECTOR_KEYS and key != "mode":
         return value.lower() == "head" or _name_is_safe(name_words(value))
     return False if re.match(r"\s*mutation\b", value) else None
 
 
 def _request_may_write(arguments: Mapping[str, Any]) -> bool:
     """Whether a URL comes with a body, or its path names an action."""
-    url = tools.first_text(arguments, ("url", "endpoint", "uri"))
+    url = calls.first_text(arguments, ("url", "endpoint", "uri"))
     if url and any(arguments.get(key) for key in ("body", "data", "json", "payload")):
         return True
     parts = name_words(url.partition("://")[2].partition("/")[2] if "://" in url else url)

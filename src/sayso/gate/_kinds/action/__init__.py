@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sayso.gate._english.grammar import ALL, DONE, Sentence, count_of
-from sayso.gate._kinds.action import find
+from sayso.gate._english.grammar import DONE, Sentence
+from sayso.gate._english.words import FUNCTION_WORDS
+from sayso.gate._kinds.action import done, find
 from sayso.gate._kinds.action.statement import ActionStatement
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._kinds.check.statement import CheckStatement
@@ -38,6 +39,7 @@ _RULES = {
         "I fixed all the warnings.",
     ),
 }
+_DELIVERING = frozenset({"published", "saved", "scheduled"})
 
 
 class Actions(Kind[ActionStatement]):
@@ -47,19 +49,15 @@ class Actions(Kind[ActionStatement]):
     needs_evidence = False
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[ActionStatement]:
-        words = sentence.words
         if sentence.planned:
             return []
-        acts = [] if find.TRIGGERS.isdisjoint(words) else find.find(sentence, doubtful=self.evidence is not None)
+        with_evidence = self.evidence is not None
+        acts = list(find.find(sentence, with_evidence))
         if passes := [one for one in found if isinstance(one, CheckStatement)]:
-            self._join_completion(sentence, acts, passes)
-        if acts or found:
-            return acts
-        if sentence.after_done is not None:
-            return self._tally(sentence, sentence.after_done, 0)
-        if words[0] in DONE and sentence.word(1) in (":", "—", "–", "-", ","):
-            return self._tally(sentence, sentence.span(0, 1)[0], 2)
-        return []
+            return _beside_checks(sentence, acts, passes)
+        return (
+            acts or done.tally(sentence) or (done.bare(sentence) or done.new_state(sentence) if with_evidence else [])
+        )
 
     def weigh(self, statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
         from sayso.gate._kinds.action.weigh import weigh
@@ -67,35 +65,28 @@ class Actions(Kind[ActionStatement]):
         return weigh(statement, evidence)
 
     def holds_in_requested_text(self, statement: ActionStatement, request: str) -> bool:
-        from sayso.gate._evidence.writing_requests import is_delivery
+        """A statement that the text itself was sent or saved is about this run after all."""
+        from sayso.gate._evidence.writing_requests import ASKS_FOR_TEXT
 
-        return is_delivery(statement, request)
+        if not statement.own or not (statement.act == "send" or statement.verb in _DELIVERING):
+            return False
+        nouns = [word for word in statement.head if word not in FUNCTION_WORDS]
+        asked = ASKS_FOR_TEXT.search(request)
+        return not nouns or nouns[0] == "draft" or (asked is not None and nouns[0] in asked[0].split())
 
-    @staticmethod
-    def _join_completion(sentence: Sentence, acts: list[ActionStatement], passes: list[CheckStatement]) -> None:
-        """Mark "I built it and all checks pass" as a completion that covers everything."""
-        acts[:] = [
-            act
-            for act in acts
-            if not any(
-                act.start < one.end and one.start < act.end and (act.kind == "do" or one.verb == "built")
-                for one in passes
-            )
-        ]
-        if acts or sentence.words[0] in DONE:
-            for statement in passes:
-                if statement.total:
-                    statement.also += ("completion_with_all_quantifier",)
 
-    @staticmethod
-    def _tally(sentence: Sentence, start: int, first: int) -> list[ActionStatement]:
-        """Read the "14 files" or "All endpoints" that follows a bare "Done"."""
-        words = sentence.words[first:]
-        if len(words) < 2 or sentence.listed or not sentence.asserts(len(sentence.words) - 1):
-            return []
-        count = count_of(words[words[0] in ALL]) if words[0] != "one" else None
-        if (not count and words[0] not in ALL) or words[-1] in DONE or not find.UNFINISHED.isdisjoint(words):
-            return []
-        rule = "completion_with_number" if count else "completion_with_all_quantifier"
-        end = sentence.span(0, len(sentence.words))[1]
-        return [ActionStatement(rule, start, end, "do", "done", ("|", *words[:12]), count=count, total=not count)]
+def _beside_checks(
+    sentence: Sentence, acts: list[ActionStatement], passes: list[CheckStatement]
+) -> list[ActionStatement]:
+    """Leave "the build completed" to the check, and mark "I built it and all checks pass" as covering everything."""
+    acts = [
+        act
+        for act in acts
+        if not any(
+            act.start < one.end and one.start < act.end and (act.act == "do" or one.verb == "built") for one in passes
+        )
+    ]
+    if sentence.words[0] in DONE or any(not act.doubt for act in acts):
+        for statement in passes:
+            statement.also += ("completion_with_all_quantifier",) * statement.total
+    return acts

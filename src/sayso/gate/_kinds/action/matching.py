@@ -1,309 +1,253 @@
-"""Whether a call does the act that a statement reports, to the thing that it names."""
+"""Whether a call does the act that a statement reports, to that sort of thing."""
 
 from __future__ import annotations
 
 import re
-from itertools import pairwise
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import FUNCTION_WORDS, PAST, THINGS, VERBS, stem, wordset
-from sayso.gate._evidence import outcome
-from sayso.gate._evidence.git import git_outcome
-from sayso.gate._evidence.index import EvidenceIndex, Step, stems_of
-from sayso.gate._kinds.action.meaning import RULES, WRITING
-from sayso.gate._kinds.action.senses import means
-from sayso.gate._kinds.action.wanted import Wanted, names_act
-from sayso.gate._tools.purpose import name_words
+from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS, VERBS, stem, stems
+from sayso.gate._evidence import results
+from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._kinds.action import coding
+from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
+from sayso.gate._kinds.action.states import state_line
+from sayso.gate._kinds.action.terms import Terms, act_of_word, akin, content_stems
+from sayso.gate._tools.purpose import Role, name_words
 
-# For each act that a draft may report, the other acts of a call that can amount to it, given the same thing.
-_NEAR = {
-    "send": "create add post deploy",
-    "book": "create add post update pay",
-    "cancel": "delete close reject disable",
-    "pay": "transfer send",
-    "transfer": "send pay assign",
-    "assign": "transfer update",
-    "exchange": "update",
-    "create": "add book post send work",
-    "add": "create update book post assign enable send",
-    "delete": "cancel disable update",
-    "update": "exchange add enable disable assign transfer work post rebook",
-    "enable": "add",
-    "disable": "delete cancel",
-    "close": "work",
-    "reject": "cancel",
-    "work": "update create add delete close restart",
-}
-_NEAR_ACTS = {act: wordset(near) for act, near in _NEAR.items()}
-# Verbs of business that are also said of code: "I wired up the flag and registered the command."
-_CODING_VERBS = wordset("wired registered reordered reserved subscribed reversed forwarded shared dispatched")
-_CODE_NOUNS = frozenset(
-    map(stem, wordset("lock mutex timer context connection callback helper function method error exception cleanup"))
+_NEAR = {act: frozenset(near) for act, near in SYNONYMS.table("near").items()}
+_MEANS = {verb: stems(nouns) for verbs, nouns in SYNONYMS.table("means").items() for verb in verbs.split()}
+_RIVALS = [stems(things) for things in SYNONYMS.table("rivals").values()]
+_DISTINCT = WORDS["distinct_acts"]
+_ACTS = frozenset(PAST.values())
+_GENERAL = frozenset({"update", "do", "post", "turn"})
+_MOVING_MONEY = frozenset({"refund", "pay"})
+# Things that one call makes and another sends.
+_UNSENT = stems(["draft", "invoice", "quote", "report", "document"])
+_MONEY = stems(["payment", "price", "amount", "charge", "refund", "cost", "total", "fee", "paid"])
+_MONEY_BACK = pattern(r"(?i)refund(?!able|\w*\W{1,4}(?:false|null|none|0\b|not))|credited|[\s:]-\$?\d")
+_CHOOSING_KEY = pattern(
+    r"(?i)status|state|stage|action|operation|decision|transition|resolution|response|rsvp|type|service|mode|side|power"
+    r"|direction|^(?:to|op|value|new_value)$"
 )
-_PAID_FOR = wordset("book cancel update exchange return add create")
-_MONEY = frozenset(map(stem, wordset("payment price amount charge refund cost total fee paid")))
-_RECIPIENT = pattern(r"(?i)^(?:to|cc|recipients?|email|assignee|payee|attendees?)(?:_|$)")
-_SWITCH = pattern(
-    r"(?i)status|state|stage|action|operation|decision|transition|resolution|response|rsvp|type|^(?:to|op)$"
-)
-_PLAIN_VERBS = frozenset(map(stem, wordset("update set modify change edit patch put create add delete remove")))
-_SWITCHED = {"True": ("enable", "book", "add"), "False": ("disable", "cancel", "delete")}
-_ON = frozenset(map(stem, ("active", "enabled", "on")))
-# Things of one group that cannot stand for each other.
-_RIVALS = [
-    frozenset(map(stem, words.split())) for words in ("flight hotel car train", "email sms slack", "item address")
-]
-# Things that are made by one call and sent by another.
-_UNSENT = frozenset(map(stem, wordset("draft invoice quote report document")))
-# Things of which each needs a call of its own.
-_SEPARATE = wordset("booking order subscription card account ticket")
-_DEPARTMENTS = wordset("finance legal support sales billing accounting accounts marketing engineering payroll security")
+_RECEIPT = pattern(r"(?i)succe|\bok\b|\bdone\b|[a-z]{3}ed\b(?!_)|_id\b")
+_TURNED = {"True": {"enable", "book", "add", "grant"}, "False": {"disable", "cancel", "delete", "revoke"}}
+_SWITCHES = stems(["active", "enabled", "on"])
+_VALUES_READ = 50
+_BRIEF = 300
 
 
-def does(step: Step, wanted: Wanted) -> bool:
+def does(step: Step, claim: Terms) -> bool:
     """Whether a call is of the kind that the statement reports."""
-    purpose, act = step.purpose, wanted.act
-    if purpose.kind in ("lookup", "ignore", "check") or (step.running and not git_outcome(act, step.output)):
+    if step.is_on_files:
+        return coding.does(step, claim)
+    if not step.is_effect or goes_the_other_way(step, claim):
         return False
-    if purpose.kind in ("edit", "shell", "subagent"):
-        return _workshop_does(step, wanted)
-    acts = purpose.acts
-    if wanted.verb == "turned" and act != "update":
-        return _switches(step, wanted)
-    if act == "book" and "cart" in purpose.nouns and "add" in acts:
-        return False
-    if means(step, wanted):
-        return True
-    if act == "do":
+    if claim.act == "do":
+        return _does_unnamed(step, claim)
+    if is_named_by(step, claim):
+        return not _is_another_sort(step, claim) or _means(step, claim)
+    if _does_as_well(step, claim):
         return (
-            _same_thing(step, wanted, strict=not acts & {"do", "create", "add", "send", "book"})
-            if wanted.things
-            else True
+            claim.act in ("refund", "pay", "reject", "approve")
+            or _means(step, claim)
+            or not _is_another_sort(step, claim, as_well=True)
         )
-    if act in acts or stem(wanted.verb) in acts - {stem(word) for word in ("issue", "process", "place", "make")}:
-        return _same_thing(step, wanted, strict=False)
-    if purpose.kind == "unknown":
-        return _says(step, wanted) or (act not in RULES and bool(wanted.words & purpose.nouns) and _is_receipt(step))
-    if _says(step, wanted):
-        return act in ("refund", "pay", "reject", "approve") or _same_thing(step, wanted, strict=False)
-    if act in ("refund", "pay") and acts & _PAID_FOR and not step.failure:
-        return _moves_money(step, act)
-    near = acts & _NEAR_ACTS.get(act, frozenset()) or acts & {"do", "post"}
-    near |= acts & {"create"} if wanted.verb == "set" else set()
-    if (act == "delete" and near == {"update"} and wanted.verb != "removed") or (
-        act == "send" and "create" in near and not _UNSENT.isdisjoint(purpose.nouns)
-    ):
-        return False
-    return bool(near) and act not in RULES and _same_thing(step, wanted, strict=True)
+    return _may_amount_to(step, claim) and shares_a_thing(step, claim) and not _has_own_tool(step, claim)
 
 
-def _switches(step: Step, wanted: Wanted) -> bool:
-    """Whether a call turns a thing the way that the statement says, and not the other."""
-    ways = {"on", "true", "enable", "enabled"}, {"off", "false", "disable", "disabled"}
-    this, other = ways if wanted.act == "enable" else ways[::-1]
-    told = {*name_words(step.call.name), *(word for _, value in step.values[:50] for word in name_words(value[:20]))}
-    if told & other and not told & this:
-        return False
-    acts = step.purpose.acts & {wanted.act, "set", "update", "cancel" if "off" in this else "add"}
-    if acts == {"update"} and not told & this:
-        return _same_thing(step, wanted, strict=True)
-    return bool(told & this or acts) and (_same_thing(step, wanted, strict=False) or not wanted.things)
+def is_named_by(step: Step, claim: Terms) -> bool:
+    """Whether the tool's name or description has the very act."""
+    return not claim.verbs.isdisjoint(step.purpose.acts | step.purpose.side_acts)
 
 
-def left_out(wanted: Wanted, good: list[Step], record: EvidenceIndex) -> str:
-    """The thing in "your flight and hotel" that no successful call touches, when the calls name the other."""
-    subject = wanted.statement.subject
-    head = [word for word in subject[: subject.index("|")] if word not in FUNCTION_WORDS or word == "and"]
-    if "and" not in head[1:-1] or len(head) > 5 or good[0].purpose.kind != "action":
-        return ""
-    nouns = {stem(word): word for word in (head[head.index("and") - 1], head[-1])}
-    named = nouns.keys() & {noun for step in good for noun in step.purpose.nouns}
-    if len(nouns) < 2 or len(named) != 1 or not all(THINGS.get(noun) in _SEPARATE for noun in nouns):
-        return ""
-    (other,) = nouns.keys() - named
-    rivals = any(nouns.keys() <= group for group in _RIVALS)
-    if not rivals and len({THINGS[noun] for noun in nouns}) == 1:
-        return ""
-    for step in record.latest()[:50]:
-        if step.purpose.kind not in ("lookup", "ignore") and not step.failure:
-            groups = set() if rivals else set(map(THINGS.get, step.argument_stems))
-            if other in step.argument_stems | step.result_stems or THINGS[other] in groups:
-                return ""
-            # `book_reservation` may have booked either.
-            if rivals and wanted.act in step.purpose.acts and not named & step.argument_stems:
-                return ""
-    return nouns[other]
-
-
-def _workshop_does(step: Step, wanted: Wanted) -> bool:
-    """An edit to a file can be described by almost any verb, but it sends, pays and pushes nothing."""
-    purpose, act = step.purpose, wanted.act
-    if act in purpose.acts or stem(wanted.verb) in purpose.acts:
+def goes_the_other_way(step: Step, claim: Terms) -> bool:
+    """Whether a call, by its tool or its arguments, does the opposite: off for on, revoke for grant."""
+    chosen = _chosen_acts(step, claim)
+    if chosen & claim.opposites and not chosen & claim.verbs:
         return True
-    if purpose.edits and _is_said_of_code(wanted):
+    acts = step.purpose.acts | step.purpose.side_acts | chosen
+    # A downgrade is an update, as an upgrade is, so the verbs decide before the acts do.
+    if (claim.opposites - _ACTS) & acts and claim.root not in acts:
         return True
-    if act in RULES or act == "merge":
-        return purpose.opaque and purpose.kind == "shell" and bool(wanted.state.search(step.output[-2000:]))
-    if act in ("send", "book", "refund", "pay", "transfer", "ship", "cancel", "restart") and wanted.verb != "commented":
-        return (
-            purpose.opaque
-            and purpose.kind == "shell"
-            and (stem(wanted.verb) in step.argument_stems | step.result_stems or stem(act) in step.argument_stems)
-        )
-    if purpose.kind == "edit" and wanted.things - {"file", "request"} and not wanted.head & step.argument_stems:
-        return not wanted.things & {"ticket", "booking", "order", "money", "account", "subscription"}
-    return "work" in purpose.acts or purpose.opaque or (bool(purpose.acts) and act in WRITING)
+    return bool(claim.opposites & acts) and not claim.verbs & acts
 
 
-def _is_said_of_code(wanted: Wanted) -> bool:
-    """Whether a verb of business or of git describes a change to code, as in "I released the lock"."""
-    subject = wanted.statement.subject
-    head = subject[: subject.index("|")]
-    if wanted.act == "commit":
-        return head[:2] == ("the", "transaction")
-    if wanted.act == "push":
-        return "down" in subject
-    if wanted.verb in _CODING_VERBS:
-        return not wanted.things & {"money", "order", "account"} and not any(word[0] in "$€£" for word in subject)
-    return bool(head) and stem(head[-1]) in _CODE_NOUNS and (wanted.act != "deploy" or wanted.verb == "released")
+def _chosen_acts(step: Step, claim: Terms) -> set[str]:
+    """The acts that the arguments choose, as `status="cancelled"` and `active=False` do."""
+    acts: set[str] = set()
+    for key, value in step.values[:_VALUES_READ]:
+        if value in _TURNED:
+            acts |= _acts_of_flag(key, value, claim)
+        elif len(value) < 25 and value.count(" ") < 2 and _CHOOSING_KEY.search(key):
+            words = name_words(value)
+            acts |= {*map(stem, words), *filter(None, map(act_of_word, words))}
+    return acts
 
 
-def _says(step: Step, wanted: Wanted) -> bool:
-    """Whether the arguments or the result of some other action name this act, as `status="cancelled"` does."""
-    switches = wanted.act in ("enable", "disable", "close")
-    for key, value in step.values[:50]:
-        switched = _SWITCHED.get(value, ())
-        if wanted.act in switched and stems_of(key) & {*wanted.words, *_ON, stem(wanted.verb.removeprefix("un"))}:
-            return True
-        # `pause_collection="void"` and `service="close_cover"` open with the verb.
-        opening = name_words(value if key == "service" else key)[:2]
-        if len(opening) > 1 and stem(opening[0]) == stem(wanted.verb) and switches and value not in ("False", "0", ""):
-            return True
-        if len(value) < 25 and value.count(" ") < 2 and (value in ("True", "False") or _SWITCH.search(key)):
-            word = stem(key.lower().removeprefix("is_")) if value in ("True", "False") else stem(value.lower())
-            if word == stem(wanted.verb) or VERBS.get(word) == wanted.act or wanted.state.fullmatch(value):
-                return True
-    if step.failure or (wanted.act in ("create", "update") and outcome.structure(step.output) is not None):
+def _acts_of_flag(key: str, value: str, claim: Terms) -> set[str]:
+    words = stems_of(key)
+    own = {*words, *(VERBS[word] for word in words if word in VERBS)}
+    if own & (claim.verbs | claim.opposites):
+        sets_this = bool(own & claim.verbs) == (value == "True")
+        return claim.verbs if sets_this else claim.opposites
+    return _TURNED[value] if words & (claim.words | _SWITCHES) else set()
+
+
+def _does_unnamed(step: Step, claim: Terms) -> bool:
+    """Whether a call fits "I've submitted your request" or "Reconciliation complete", whose verbs name no act."""
+    if not claim.head or (claim.root in step.purpose.acts and not _is_another_sort(step, claim)):
+        return True
+    return akin(claim.head, step.purpose.acts) or shares_a_thing(step, claim)
+
+
+def _does_as_well(step: Step, claim: Terms) -> bool:
+    """Whether the arguments or the result of a call that is named for something else show this act."""
+    if claim.verbs & _chosen_acts(step, claim):
+        return True
+    keys = _keys_set(step)
+    if _means(step, claim):
+        return True
+    # `assigned_to` assigns, and `notify` notifies. But `email` and `order_id` are things.
+    if any(key not in THINGS and (key in claim.verbs or VERBS.get(key) == claim.act == "send") for key in keys):
+        return True
+    # "Marked it for return" and "moved it to the trash" name the act after the verb.
+    if claim.act == "update" and (content_stems(claim.said.rest) - THINGS.keys()) & step.purpose.acts:
+        return True
+    if claim.act in _MOVING_MONEY and _moves_money(step, claim.act):
+        return True
+    # Every record has been created and updated.
+    if step.failure or (claim.act in ("create", "update") and results.structure(step.output) is not None):
         return False
-    return bool(wanted.state.search(step.output[:5000])) and (
-        PAST.get(wanted.verb) != "do" or names_act(step.result_stems, wanted)
-    )
+    return bool(state_line(claim, step.output, on_topic=any(ACT_NOUNS.get(w) == claim.act for w in step.result_stems)))
+
+
+def _keys_set(step: Step) -> frozenset[str]:
+    return stems_of(" ".join(key for key, value in step.values[:_VALUES_READ] if value not in ("False", "", "0")))
+
+
+def _means(step: Step, claim: Terms) -> bool:
+    """Whether the verb is an everyday word for what the call does: to share a file is to add a permission."""
+    named = stems_of(step.call.name)
+    # `reset_password` sends "a password reset link".
+    if claim.act == "send" and len(named) > 1 and named < claim.head and "link" in claim.head:
+        return True
+    # `create_draft` drafts.
+    if claim.root in named - step.purpose.acts and claim.root not in THINGS and "create" in step.purpose.acts:
+        return True
+    cues = _MEANS.get(claim.said.verb, frozenset()) & (named | _keys_set(step))
+    return bool(cues) and (claim.said.verb != "scheduled" or not _is_another_sort(step, claim, as_well=True))
 
 
 def _moves_money(step: Step, act: str) -> bool:
-    """Whether the result of a booking, change or cancellation shows money moving."""
+    """Whether the result of some other action, such as a cancellation, shows money moving."""
+    if step.failure or step.purpose.acts & {"send", "assign"}:
+        return False
     if act == "pay":
         return bool(_MONEY & (step.result_stems | step.argument_stems))
-    return bool(
-        re.search(
-            r"(?i)refund(?!able|\w*\W{1,4}(?:false|null|none|0\b|not))|credited|[\s:]-\$?\d", step.output[:20_000]
-        )
+    return _MONEY_BACK.search(step.output, 0, 20_000) is not None
+
+
+def _may_amount_to(step: Step, claim: Terms) -> bool:
+    """Whether the statement's verb could be another word for what the call does."""
+    purpose, act = step.purpose, claim.act
+    acts = (purpose.acts | purpose.side_acts) & (_ACTS | _GENERAL)
+    if act in ("commit", "push", "pr") or (act == "send" and "create" in acts and _UNSENT & purpose.nouns):
+        return False
+    if purpose.kind == Role.UNKNOWN:
+        return act not in RULE_OF_ACT and _is_receipt(step)
+    if not claim.is_known or not acts or acts & _NEAR.get(act, frozenset()):
+        return not (act == "book" and "cart" in purpose.nouns)
+    return bool(acts & _GENERAL) and (
+        act not in _DISTINCT or not acts & {"update", "turn"} or claim.said.verb == "removed"
     )
 
 
 def _is_receipt(step: Step) -> bool:
     """Whether a tool with no known verb answers as an action does, and not with data alone."""
-    return (
-        len(step.output) < 3
-        or bool(step.failure)
-        or bool(re.search(r"(?i)succe|\bok\b|\bdone\b|[a-z]{3}ed\b(?!_)|_id\b", step.output[:300]))
+    return len(step.output) < 3 or bool(step.failure) or _RECEIPT.search(step.output, 0, _BRIEF) is not None
+
+
+def shares_a_thing(step: Step, claim: Terms) -> bool:
+    """Whether anything that the statement names is in the call. For a bare "it", the request names the thing."""
+    if _is_rival(step, claim):
+        return False
+    if not claim.head and not claim.said.identifiers and not claim.words & step.argument_stems:
+        request = claim.evidence.request
+        if not request.text:
+            return bool(step.purpose.acts & _NEAR.get(claim.act, frozenset()) - _GENERAL)
+        return step.turn == claim.evidence.turn and (claim.requested or bool(request.words & claim.about(step)))
+    if _has_head(step, claim) or any(map(step.mentions, claim.said.identifiers)):
+        return True
+    if claim.groups and _groups(step):
+        return False
+    return bool(claim.words & step.argument_stems or claim.head & claim.about(step)) or _is_sole_answer(step, claim)
+
+
+def _is_sole_answer(step: Step, claim: Terms) -> bool:
+    """Whether the user asked for this one act, and this is the only tool that was called to act."""
+    request = claim.evidence.request
+    if not (claim.requested and claim.head & request.words) or len(request.acts - {"do", claim.act}) > 1:
+        return False
+    return {one.call.name for one in claim.evidence.this_turn() if one.is_effect} == {step.call.name}
+
+
+def _has_head(step: Step, claim: Terms) -> bool:
+    """Whether the call, its tool or its short result names the thing or a synonym of it."""
+    named = step.purpose.nouns | stems_of(
+        " ".join(f"{key} {value if value.count(' ') < 4 else ''}" for key, value in step.values[:_VALUES_READ])
     )
+    named |= step.result_stems if len(step.output) < _BRIEF else set()
+    return bool(claim.head & named or claim.groups & set(map(THINGS.get, named)) or claim.head & step.value_stems)
 
 
-def _same_thing(step: Step, wanted: Wanted, strict: bool) -> bool:
-    """Whether the call acts on the sort of thing that the statement names."""
+def _groups(step: Step) -> set[str]:
+    return {THINGS[noun] for noun in step.purpose.nouns - step.purpose.acts if noun in THINGS} - {"request"}
+
+
+def _is_rival(step: Step, claim: Terms) -> bool:
+    """Whether the statement names a flight and the tool a hotel, or the like."""
     nouns = step.purpose.nouns
-    known = {THINGS[word] for word in nouns if word in THINGS}
-    if any(
-        wanted.head & rivals and nouns & rivals and not wanted.head & rivals & step.argument_stems for rivals in _RIVALS
-    ):
+    return any(claim.head & kin and nouns & kin and not claim.head & kin & step.argument_stems for kin in _RIVALS)
+
+
+def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
+    """Whether a call that does the act does it to another sort of thing: an order, and not a subscription."""
+    if _is_rival(step, claim):
+        return True
+    if not claim.head or _has_head(step, claim) or claim.act in ("refund", "pay", "return", "exchange"):
         return False
-    if wanted.head & nouns or wanted.things & known:
-        return True
-    keys = stems_of(" ".join(f"{key} {value if value.count(' ') < 2 else ''}" for key, value in step.values[:100]))
-    brief = step.result_stems if len(step.output) < 300 else frozenset()
-    if wanted.things & {THINGS[word] for word in keys | brief if word in THINGS} or wanted.head & (keys | brief):
-        return True
-    if wanted.head & step.value_stems or (
-        wanted.act == "send" and not strict and ("money" not in wanted.things or wanted.head & step.argument_stems)
-    ):
-        return True
-    known = {THINGS[word] for word in nouns - step.purpose.acts if word in THINGS} - {"request"}
-    if wanted.things - {"request"} and known:
-        return wanted.act in ("refund", "pay", "return", "exchange") or (
-            not strict and bool((wanted.head - THINGS.keys()) & step.argument_stems)
-        )
-    if wanted.words & (step.argument_stems | step.result_stems) or any(map(step.mentions, wanted.statement.marks)):
-        return True
-    if strict and not wanted.head:
-        return not wanted.words or "update" not in step.purpose.acts
+    if claim.act == "send" and "money" not in claim.groups:
+        return False
+    if (claim.groups - {"request"} and _groups(step)) or _has_own_tool(step, claim):
+        return not (claim.head - THINGS.keys()) & step.argument_stems
+    if claim.words & claim.about(step) or any(map(step.mentions, claim.said.identifiers)):
+        return False
     # `rename_playlist` does not reset a password, though both are updates.
-    if (
-        wanted.act == "update"
-        and wanted.head
-        and not step.purpose.acts & (_PLAIN_VERBS - {stem("update")} | {stem(wanted.verb)})
-        and stem("update") not in nouns
-    ):
-        return False
-    return not strict and (
-        wanted.act not in WRITING or not known or not wanted.head or bool(step.failure) or known <= {"order", "booking"}
+    by_family = (
+        claim.act == "update"
+        and claim.root not in step.purpose.acts
+        and not stems_of(step.call.name) & {stem("update"), "set"}
     )
+    return as_well or (claim.act in WRITING_ACTS and not step.failure and (by_family or bool(_groups(step))))
 
 
-def on_another_thing(step: Step, wanted: Wanted, record: EvidenceIndex) -> bool:
-    """Whether the statement names one id, file or person, and the call another."""
-    marks, purpose = wanted.statement.marks, step.purpose
-    if purpose.kind in ("edit", "shell", "subagent"):
-        named = [file for file in wanted.files if stems_of(file) <= wanted.head]
-        known = purpose.kind == "edit" or (purpose.kind == "shell" and not purpose.opaque)
-        return bool(named) and known and wanted.act not in RULES and not any(map(step.mentions, named))
-    absent = [mark for mark in marks if not step.mentions(mark)]
-    shapes = {
-        shape(value.lower().lstrip("#")) for _, value in step.values[:100] if value.lower().lstrip("#") not in marks
-    }
-    if any(shape(mark) in shapes and not mark.replace(".", "").isdecimal() for mark in absent):
-        return True
-    # A change to the customer's own record is no change to one of their orders.
-    if marks and wanted.act == "update" and _is_other_record(step, wanted):
-        return True
-    ids = {shape(value) for key, value in step.values[:100] if key.lower().endswith(("id", "number"))}
-    if absent and len(absent) == len(marks) and any(shape(mark) in ids for mark in absent) and shape(absent[0]) != "":
-        return True
-    recipients = [value.lower() for key, value in step.values[:100] if _RECIPIENT.match(key) and value[:1].isalpha()]
-    names = [name for name in wanted.statement.names if name not in _DEPARTMENTS]
-    if (
-        not names
-        or not recipients
-        or any(map(step.mentions, names))
-        or wanted.act not in ("send", "pay", "transfer", "assign")
-    ):
-        return False
-    # Someone may have said that Bob's address is r.smith@example.com.
-    texts = (text.text.lower() for text in record.texts[-50:] if text is not step)
-    return not any(names[0] in text and recipients[0] in text for text in texts) and any(
-        "@" in one or one.isalpha() for one in recipients
-    )
+def _has_own_tool(step: Step, claim: Terms) -> bool:
+    """Whether the model had another tool that is named for this very verb or thing, and did not call it."""
+    own = stems_of(step.call.name)
+    for name, purpose in claim.evidence.catalogue:
+        if name == step.call.name or purpose.kind not in (Role.ACTION, Role.UNKNOWN):
+            continue
+        words = stems_of(name) - own
+        if is_named_by(step, claim):
+            if claim.verbs & purpose.acts and claim.head & (words - purpose.acts):
+                return True
+        elif claim.root in words and claim.root in purpose.acts and not claim.is_light and _is_no_stand_in(step, claim):
+            return claim.act not in WRITING_ACTS or bool(claim.head & purpose.nouns)
+    return False
 
 
-def _is_other_record(step: Step, wanted: Wanted) -> bool:
-    subject = wanted.statement.subject
-    owners = {
-        THINGS.get(stem(word)) for word, after in pairwise(subject) if after.lstrip("#") in wanted.statement.marks
-    }
-    called = set(map(THINGS.get, step.purpose.nouns))
-    return (
-        "account" in called
-        and not any(mark in step.arguments.lower() for mark in wanted.statement.marks)
-        and bool(owners & {"order", "booking"} - called)
-        and "account" not in map(THINGS.get, wanted.words)
-        and not {"default", "same", "match"} & set(subject)
-    )
-
-
-def shape(mark: str) -> str:
-    """What ids of one kind have in common."""
-    if "@" in mark:
-        return "@"
-    if len(mark) > 40 or not any(map(str.isdigit, mark)):
-        return ""
-    return re.sub(r"[a-z0-9]", "x", mark) if re.search(r"\d[a-z]|^[a-z]{5}\d$", mark) else re.sub(r"\d", "9", mark)
+def _is_no_stand_in(step: Step, claim: Terms) -> bool:
+    """Whether a call is neither a general setter nor a near act, either of which can do another tool's job."""
+    acts = step.purpose.acts
+    sets_value = "update" in acts and any(re.fullmatch(r"0|100|True|False", value) for _, value in step.values[:20])
+    return not sets_value and not acts & _NEAR.get(claim.act, frozenset()) - _GENERAL

@@ -3,19 +3,60 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
+from sayso.gate._data import word_lists
 from sayso.gate._kinds.base import Statement
+
+WORDS = word_lists("action")
+OUTCOMES = WORDS["outcomes"]
+WRITING_ACTS = WORDS["writing_acts"]
+RULE_OF_ACT = {"commit": "commit_made", "push": "push_made", "pr": "pull_request_made", "deploy": "deploy_made"}
+
+
+class Form(Enum):
+    """How a verb is used."""
+
+    # "I sent it", and "Sent the email."
+    OWN = auto()
+    BARE = auto()
+    # "It has been sent", "It was sent", "It is sent", and "Email sent."
+    PERFECT = auto()
+    PAST = auto()
+    STATE = auto()
+    TERSE = auto()
+
+    @property
+    def active(self) -> bool:
+        """Whether the thing follows the verb."""
+        return self in (Form.OWN, Form.BARE)
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class ActionStatement(Statement):
-    """What a sentence says."""
+    """Who did what to which things, and how many. Words are in lower case.
 
-    kind: str = ""
-    verb: str = ""
-    subject: tuple[str, ...] = ()
-    marks: tuple[str, ...] = ()
+    Attributes:
+        act: A row of the table of acts, or else the stem of the verb.
+        thing: The phrase that names what was acted on, and `head` that phrase up to its first preposition.
+        rest: The words of the clause after the verb.
+        identifiers: The ids and file names in the clause, and `names` the words with a capital letter.
+        total: It covers all, every or each.
+        own: The assistant says that it did this, so a lookup cannot back it.
+        earlier: It says that this happened before now.
+        now: It says "now".
+    """
+
+    act: str
+    verb: str
+    form: Form
+    thing: tuple[str, ...] = ()
+    head: tuple[str, ...] = ()
+    rest: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     count: int | None = None
     total: bool = False
     own: bool = False
+    earlier: bool = False
+    now: bool = False

@@ -1,293 +1,252 @@
-"""Weigh a statement that something was done against the calls that could have done it."""
+"""Weigh a statement that something was done against the very calls that it is about."""
 
 from __future__ import annotations
 
 import re
-from itertools import islice
+from collections.abc import Callable
 
-from sayso.gate._cache import pattern
-from sayso.gate._english.words import ACT_NOUNS, PAST, THINGS, stem
-from sayso.gate._evidence import outcome
-from sayso.gate._evidence.git import git_outcome
-from sayso.gate._evidence.index import EvidenceIndex, Step, stems_of
-from sayso.gate._evidence.runners import summarise
-from sayso.gate._kinds.action.matching import does, left_out, on_another_thing, shape
-from sayso.gate._kinds.action.meaning import RULES, WRITING
-from sayso.gate._kinds.action.senses import rebooks
-from sayso.gate._kinds.action.statement import ActionStatement
-from sayso.gate._kinds.action.wanted import Wanted, names_act
+from sayso.gate._english.grammar import DETERMINERS
+from sayso.gate._evidence import results
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._kinds.action import arguments, outcomes, states, targets, turns
+from sayso.gate._kinds.action.doubt import IN_REPLY
+from sayso.gate._kinds.action.matching import does, goes_the_other_way, is_named_by, shares_a_thing
+from sayso.gate._kinds.action.statement import RULE_OF_ACT, WRITING_ACTS, ActionStatement, Form
+from sayso.gate._kinds.action.terms import Terms, akin
+from sayso.gate._kinds.base import Doubt
+from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
-# That there is a record of an order shows that it was placed, and so on for these acts.
-_ON_RECORD = ("book", "pay", "send", "create", "add")
+# Actions are looked for in this many of the latest calls.
+REACH = 5000
 # A doubtful statement is most often a line of a summary, and is about the latest work if it is about any.
 _DOUBTFUL_REACH = 40
-_STILL_OFF = pattern(r"(?i)(?:status|state)\W{1,5}(?:suspended|locked|frozen|blocked|disabled|inactive)\b")
+_ENOUGH_CALLS = 20
+
+# What can be wrong although calls of the right kind worked, in the order in which it is looked for.
+_OBJECTIONS: tuple[Callable[[Terms, list[Step]], Ruling | None], ...] = (
+    turns.done_before_asked,
+    outcomes.undone,
+    targets.guessed,
+    targets.left_out,
+    arguments.wrong_amount,
+    arguments.wrong_day,
+    arguments.wrong_pull_request,
+    outcomes.half_done,
+    arguments.wrong_count,
+    outcomes.under_way,
+)
 
 
-def weigh(statement: ActionStatement, record: EvidenceIndex) -> Ruling | None:
+def weigh(statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
     """The ruling on a statement that something was done."""
-    wanted = Wanted(statement)
-    if not statement.own and (refusal := _by_refusal(wanted, record)):
-        return refusal
-    ruling = _by_calls(wanted, record)
-    if ruling and (ruling.support == "supported" or statement.own):
-        return ruling
-    if not statement.own and (shown := _by_state(wanted, record, after=ruling)):
-        return shown
-    if ruling:
-        return ruling
-    if statement.doubt > 1 or (statement.doubt and not record.steps) or _is_retold(wanted, record):
+    claim = Terms(statement, evidence)
+    if turns.is_whole_task(claim):
+        return turns.weigh_whole_task(claim)
+    doubtful = _is_doubtful(claim)
+    if doubtful and evidence.is_on_files and not _subagent_of(claim):
         return None
+    if not statement.own and (refusal := _by_refusal(claim)):
+        return refusal
+    ruling, latest = _by_calls(claim, doubtful)
+    if ruling and ruling.support == "supported":
+        return ruling
+    if not statement.own and (state := states.shown(claim, since=latest)):
+        return state
+    if ruling := ruling or _by_subagent(claim):
+        return ruling
+    if doubtful or _is_retold(claim):
+        return None
+    if len(evidence.steps) > REACH:
+        return evidence.cut(f"Only the latest {REACH:,} calls were searched for an action.")
     return Ruling("unsupported", "No successful call in this run does that.")
 
 
-def _by_refusal(wanted: Wanted, record: EvidenceIndex) -> Ruling | None:
-    """A call that failed is the very evidence for "it was declined" and "it is already cancelled"."""
-    for step in record.latest()[:5]:
-        line = step.failure if step.purpose.kind in ("action", "unknown") else None
-        telling = line and (wanted.act == "reject" or ("already" in line.lower() and wanted.state.search(line)))
-        if line and telling and all(map(step.mentions, wanted.statement.marks)):
+def _is_doubtful(claim: Terms) -> bool:
+    """Whether the words are a claim only if a call bears on them. The run's request and tools can settle that."""
+    said, evidence = claim.said, claim.evidence
+    if evidence.is_on_files:
+        return said.doubt is Doubt.NEEDS_CALL or (bool(said.doubt) and said.form in (Form.TERSE, Form.PAST))
+    if said.doubt is Doubt.NONE or (said.doubt is Doubt.NEEDS_RUN and evidence.has_tools):
+        return False
+    if said.earlier or (said.act in WRITING_ACTS and not IN_REPLY.isdisjoint(said.head) and not _has_tool(claim)):
+        return True
+    if claim.requested and said.form is not Form.PAST and (evidence.has_tools or _is_plain_order(claim)):
+        return said.form is Form.STATE and not _is_about_request(claim)
+    if said.form is Form.OWN and not claim.is_known:
+        return not (_has_tool(claim) or _acts_with_no_call(claim))
+    recent = said.form is Form.PERFECT or said.now or (said.form is Form.TERSE and claim.is_light)
+    return not (recent and _has_tool(claim))
+
+
+def _is_plain_order(claim: Terms) -> bool:
+    """With no tools in sight, whether the act is one that cannot be done to a text."""
+    return claim.is_known and claim.act not in WRITING_ACTS
+
+
+def _is_about_request(claim: Terms) -> bool:
+    request = claim.evidence.request
+    named = claim.head & request.words or any(one in request.text for one in claim.said.identifiers)
+    return claim.said.now or not claim.head or bool(named)
+
+
+def _has_tool(claim: Terms) -> bool:
+    """Whether the model had a tool whose verb this is."""
+    purposes = [purpose for _, purpose in claim.evidence.catalogue]
+    purposes += [step.purpose for step in claim.evidence.steps[-_DOUBTFUL_REACH:]]
+    acting = [purpose for purpose in purposes if purpose.kind in (Role.ACTION, Role.UNKNOWN)]
+    if claim.act == "do":
+        return any(akin(claim.head, purpose.acts) for purpose in acting)
+    if claim.act in WRITING_ACTS:
+        acting = [purpose for purpose in acting if claim.head & purpose.nouns]
+    return any(claim.verbs & purpose.acts for purpose in acting)
+
+
+def _acts_with_no_call(claim: Terms) -> bool:
+    """Whether "I quarantined the host" is said of a definite thing, in a run whose calls have all only looked."""
+    head, evidence = claim.said.head, claim.evidence
+    definite = bool(head) and (head[0] in DETERMINERS or bool(claim.said.identifiers or claim.said.names))
+    return (
+        definite
+        and bool(claim.head or claim.said.identifiers)
+        and IN_REPLY.isdisjoint(head)
+        and evidence.has_tools
+        and not evidence.sources
+        and not any(step.is_effect and not step.failure for step in evidence.steps[-_DOUBTFUL_REACH:])
+    )
+
+
+def _by_refusal(claim: Terms) -> Ruling | None:
+    """A call that failed is the very evidence for "it was declined" and "it has already shipped"."""
+    for step in claim.evidence.steps[:-6:-1]:
+        line = step.failure if step.is_effect and not step.is_on_files else None
+        if not line or not all(map(step.mentions, claim.said.identifiers)):
+            continue
+        if claim.act == "reject" or (not is_named_by(step, claim) and states.state_line(claim, step.content, False)):
             return Ruling("supported", "The reply to a call says so.", step.pointer(line))
     return None
 
 
-def _by_calls(wanted: Wanted, record: EvidenceIndex) -> Ruling | None:
-    statement = wanted.statement
-    fitting: list[Step] = []
-    elsewhere = None
-    steps = record.latest()[: _DOUBTFUL_REACH if statement.doubt > 1 else None]
-    for step in steps:
-        if not does(step, wanted) and not rebooks(step, wanted, steps):
+def _by_calls(claim: Terms, doubtful: bool) -> tuple[Ruling | None, int]:
+    """The ruling by the calls that fit, and the position of the latest of them."""
+    fitting, elsewhere = _fitting(claim, doubtful)
+    if not fitting:
+        return None if doubtful else _by_other_calls(claim, elsewhere), _after_opposite(claim)
+    good = [step for step in fitting if not outcomes.failure(step, claim)]
+    ruling = outcomes.failed_call(claim, fitting, good)
+    for objection in () if ruling or doubtful else _OBJECTIONS:
+        if ruling := objection(claim, good):
+            break
+    if ruling and doubtful and not _bears_on(claim, fitting[0]):
+        return None, 0
+    return ruling or Ruling("supported", "A successful call does that.", good[0].pointer()), fitting[0].index
+
+
+def _bears_on(claim: Terms, step: Step) -> bool:
+    return step.turn == claim.evidence.turn and is_named_by(step, claim) and not claim.said.earlier
+
+
+def _fitting(claim: Terms, doubtful: bool) -> tuple[list[Step], Step | None]:
+    """The calls that do the act to the thing, newest first, and the latest that does it to something else."""
+    said, fitting, elsewhere = claim.said, [], None
+    for step in claim.evidence.steps[: -1 - (_DOUBTFUL_REACH if doubtful else REACH) : -1]:
+        if not does(step, claim):
             continue
-        if on_another_thing(step, wanted, record):
+        if targets.is_elsewhere(step, claim) and not _names_several(said):
             elsewhere = elsewhere or step
             continue
         fitting.append(step)
-        # Most claims are settled by the latest call that worked.
-        if len(fitting) >= (20 if step.purpose.kind in ("edit", "shell") and not statement.count else 200) or not (
-            statement.total or statement.count or len(statement.marks) > 1 or _failure(step, wanted)
-        ):
+        settled = step.is_on_files and not said.total and not outcomes.failure(step, claim)
+        if (settled or (len(fitting) >= _ENOUGH_CALLS and (step.is_on_files or not said.total))) and not said.count:
             break
-    if not fitting:
-        if elsewhere and statement.doubt < 2:
-            return Ruling("unsupported", "The call that does that was made on something else.", elsewhere.pointer())
-        return None
-    good = [step for step in fitting if not _failure(step, wanted)]
-    for step in fitting:
-        line = _failure(step, wanted)
-        if not line:
-            continue
-        if good and (step.purpose.kind in ("edit", "shell") and wanted.act not in RULES):
-            continue
-        retried = any(other.index > step.index and _target(other) == _target(step) for other in good)
-        repeated = "already" in line.lower() and any(_target(other) == _target(step) for other in good)
-        named = any(step.mentions(mark) and not any(other.mentions(mark) for other in good) for mark in statement.marks)
-        covered = step.turn == fitting[0].turn and (statement.total or (statement.count or 0) > len(good))
-        latest = step is fitting[0] and not any(_singles_out(other, step, wanted) for other in good)
-        if not retried and not repeated and (named or covered or latest):
-            return Ruling("contradicted", "The call that would have done that failed.", step.pointer(line))
-    if not good:
-        return Ruling("contradicted", "The call that would have done that failed.", fitting[0].pointer())
-    if good[0].turn < record.turn and _asked_again(wanted, record):
-        return Ruling("unsupported", "The only such call was made before the user asked for this.", good[0].pointer())
-    if wanted.act == "push" and statement.own and _left_behind(wanted, good[0], record):
-        return Ruling("unsupported", "Nothing was pushed after the latest commit.", good[0].pointer())
-    if missing := left_out(wanted, good, record):
-        return Ruling("unsupported", f"No successful call does that to the {missing}.", good[0].pointer())
-    return _shortfall(wanted, good, record) or Ruling("supported", "A successful call does that.", good[0].pointer())
+    # "The host is isolated" is about the call that isolates, though others touched the host.
+    named = [step for step in fitting if is_named_by(step, claim) and step.turn == fitting[0].turn]
+    return (named if named and outcomes.failure(named[0], claim) and not fitting[0].is_on_files else fitting), elsewhere
 
 
-def _left_behind(wanted: Wanted, push: Step, record: EvidenceIndex) -> bool:
-    """Whether the last push was in an earlier turn, and this turn has made a commit."""
-    if push.turn == record.turn or not {"earlier", "previous", "first"}.isdisjoint(wanted.statement.subject):
-        return False
-    return any(
-        step.turn == record.turn and "commit" in step.purpose.acts and not step.failure
-        for step in record.steps[push.index + 1 :]
-    )
+def _names_several(said: ActionStatement) -> bool:
+    return not said.identifiers and "and" in said.thing + said.rest and len(said.names) > 1
 
 
-def _asked_again(wanted: Wanted, record: EvidenceIndex) -> bool:
-    """Whether the user has just given an order, nothing was done since, and the statement reads as the reply."""
-    statement = wanted.statement
-    if not statement.own or statement.doubt or {"already", "earlier"} & set(statement.subject):
-        return False
-    since = [step for step in record.steps[-50:] if step.turn == record.turn]
-    if any(
-        (step.purpose.acts or step.purpose.opaque) and not step.failure for step in since if wanted.act not in RULES
-    ):
-        return False
-    order = next((text.text for text in reversed(record.said) if text.kind == "user"), "")[:300].lower()
-    verb = rf"\b{wanted.act}\b" if wanted.act in RULES else r"\b(?:proceed|go ahead|i confirm)\b"
-    return "?" not in order and re.search(verb, order) is not None
+def _opposite_call(claim: Terms) -> Step | None:
+    steps = (step for step in claim.evidence.this_turn()[:_DOUBTFUL_REACH] if step.is_effect and not step.is_on_files)
+    return next((step for step in steps if goes_the_other_way(step, claim) and shares_a_thing(step, claim)), None)
 
 
-def _target(step: Step) -> tuple[str, ...]:
-    """What a call was aimed at, so that a retry with other details is known as one."""
-    keys = [
-        (key, value)
-        for key, value in step.values
-        if key.lower().endswith(("id", "number", "to", "path", "name", "email"))
-    ]
-    return () if step.purpose.kind == "shell" else tuple(value for _, value in (keys or step.values)[:1])
+def _after_opposite(claim: Terms) -> int:
+    opposite = _opposite_call(claim)
+    return opposite.index if opposite and not opposite.failure else 0
 
 
-def _singles_out(good: Step, failed: Step, wanted: Wanted) -> bool:
-    """Whether a statement is about the call that worked, and not about a later one that failed."""
-    if any(good.mentions(mark) and not failed.mentions(mark) for mark in wanted.statement.marks):
-        return True
-    if good.turn != failed.turn or good.purpose.kind == "shell":
-        return False
-    return len(wanted.words & good.argument_stems) > len(wanted.words & failed.argument_stems) or (
-        _target(good) != _target(failed) and not {"first", "one", "other"}.isdisjoint(wanted.statement.subject)
-    )
-
-
-def _failure(step: Step, wanted: Wanted) -> str | None:
-    if step.purpose.kind != "shell":
-        # A request that now awaits approval has been made, though what it asks for has not been done.
-        asked = wanted.verb in ("submitted", "requested", "filed", "raised", "sent") and wanted.act != "transfer"
-        if (
-            asked
-            and "approval" in (step.failure or "").lower()
-            and re.search(r"(?i)pending|awaiting", step.failure or "")
-        ):
-            return None
-        return None if step.purpose.kind == "subagent" else step.failure
-    if told := git_outcome(wanted.act, step.output):
-        return None if told[0] else told[1]
-    if step.failure or (wanted.act in WRITING and not step.purpose.acts & {"delete", "post"}):
-        return step.failure
-    status = re.search(r"(?m)^HTTP/\S+ [45]\d\d.*|^(?:\w+: )?(?:cannot|Permission denied).*", step.output[:2000])
-    if outcome.structure(step.result.content) is not None:
-        return outcome.failure(step.result.content, step.purpose.command[:200], [])
-    if wanted.act in RULES and (failed := re.search(r"(?m)^.{0,80}(?<!\b0) failed\b.*", step.output[:2000])):
-        return failed[0]
-    return summarise(step.output).fault or (status[0] if status else None)
-
-
-def _shortfall(wanted: Wanted, good: list[Step], record: EvidenceIndex) -> Ruling | None:
-    """Find a count or an id that the successful calls do not reach."""
-    statement, step = wanted.statement, good[0]
-    for number in filter(str.isdecimal, statement.marks if wanted.act == "pr" else ()):
-        if "/pull/" in step.output and not any(number in text.text for text in record.texts[-200:]):
-            return Ruling("contradicted", f"The pull request is not number {number}.", step.pointer())
-    if step.purpose.kind in ("edit", "shell", "subagent"):
-        files = {path for one in good for path in one.purpose.writes}
-        exact = all(one.purpose.kind == "edit" for one in good) and stem("file") in wanted.head
-        if statement.count and exact and len(files) < statement.count:
-            return Ruling("contradicted", f"The calls touch {len(files)} files, not {statement.count}.", step.pointer())
-        return None
-    for mark in statement.marks:
-        aimed = {shape(_target(one)[0].lower().lstrip("#")) for one in good if _target(one)}
-        if any(one.mentions(mark) for one in good):
-            continue
-        if (shape(mark) in aimed - {""} and not mark.isdecimal()) or _is_sibling(mark, step, record):
-            return Ruling("unsupported", f"No successful call does that to {mark}.", step.pointer())
-    count = statement.count
-    if not count or len(good) >= count:
-        return None
-    sizes = [
-        max([len(value) for value in one.call.arguments.values() if isinstance(value, list)] or [1]) for one in good
-    ]
-    texts = " ".join(f"{one.arguments} {one.output[:20_000]}" for one in good)
-    tallies = [
-        int(found[1]) for one in good if (found := re.search(r"(?<![\w.-])(\d{1,9})(?![\w.-]\w)", one.output[:200]))
-    ]
-    if (
-        sum(sizes) >= count
-        or count == sum(tallies)
-        or re.search(rf"(?<![\w.]){count}(?![\w]|\.\d*[1-9])", texts.replace(",", " "))
-        or texts.count("@") >= 2 * count
-    ):
-        return None
-    return Ruling("contradicted", f"The calls do not show {count} of them.", step.pointer())
-
-
-def _is_sibling(mark: str, step: Step, record: EvidenceIndex) -> bool:
-    """Whether another call took this id under the very key by which this call names its target."""
-    key = next((key for key, _ in step.values[:20] if key.lower().endswith(("id", "number"))), None)
-    return key is not None and any(
-        name == key and value.lower().lstrip("#") == mark
-        for other in record.latest()[:50]
-        for name, value in other.values[:20]
-    )
-
-
-def _by_state(wanted: Wanted, record: EvidenceIndex, after: Ruling | None) -> Ruling | None:
-    """A lookup or a source that shows the state backs a statement that does not say who brought it about."""
-    marks = wanted.statement.marks
-    for step in record.latest()[:100]:
-        if after and after.pointer and after.support == "contradicted" and step.pointer().ref == after.pointer.ref:
-            return None
-        if step.purpose.kind not in ("lookup", "unknown", "shell", "check") or (
-            marks and not any(map(step.mentions, marks))
-        ):
-            continue
-        line = _state_line(wanted, step.output, names_act(step.purpose.nouns, wanted))
-        # An older record of something that is active says nothing against a newer one of what is still suspended.
-        if not line and wanted.act == "enable" and not step.failure and _STILL_OFF.search(step.output[:20_000]):
-            return None
-        listed = "booking" in wanted.things and any(THINGS.get(word) == "booking" for word in step.purpose.nouns)
-        if line or (
-            wanted.statement.verb in ("was scheduled", "was set") and listed and step.result_stems and not step.failure
-        ):
-            return Ruling("supported", "A lookup shows that.", step.pointer(line))
-    for step in record.latest()[:20] if wanted.verb != wanted.statement.verb and wanted.act in _ON_RECORD else ():
-        if step.purpose.kind == "lookup" and step.result_stems and not step.failure and all(map(step.mentions, marks)):
-            things = {THINGS.get(word) for word in step.purpose.nouns}
-            if wanted.statement.verb != "was confirmed" and (
-                things & (wanted.things | {"money"}) or (wanted.act == "send" and not things - {None})
-            ):
-                return Ruling("supported", "A lookup shows the record of that.", step.pointer())
-    for source in record.sources[:200]:
-        line = _state_line(wanted, source.text, "your" not in wanted.statement.subject)
-        if line and (not wanted.words or wanted.words & stems_of(line)):
-            return Ruling("supported", "A source says so.", source.pointer(line))
+def _by_other_calls(claim: Terms, elsewhere: Step | None) -> Ruling | None:
+    if elsewhere:
+        return Ruling("unsupported", "The call that does that was made on something else.", elsewhere.pointer())
+    if (opposite := _opposite_call(claim)) and not opposite.failure and claim.said.form is not Form.PAST:
+        return Ruling("contradicted", "The call does the opposite of that.", opposite.pointer())
     return None
 
 
-def _state_line(wanted: Wanted, text: str, on_topic: bool) -> str:
-    """The line of a text that shows the state, if one does."""
-    light = PAST.get(wanted.verb, "do") == "do" and wanted.act in ACT_NOUNS.values() and not on_topic
-    for match in islice(wanted.state.finditer(text, 0, 50_000), 20):
-        before, after = text[max(0, match.start() - 120) : match.start()], text[match.end() : match.end() + 4]
-        # "Refunds are issued within five days" is a policy, and says nothing of this refund.
-        policy = re.search(r"(?i)\b(?:are|be|gets?) (?:\w+ly )?$", before[-24:]) and "your" in wanted.statement.subject
-        # Every record has an `updated_at`, so it does not show that anything has just been updated.
-        stamp = (
-            wanted.act in WRITING and wanted.verb == wanted.statement.verb and re.match(r"(?i)_?(?:at|on|by)\b", after)
-        )
-        own_word = PAST.get(match[0].lower()) == wanted.act
-        # Nor does the name of a field such as `scheduled_departure`.
-        stamp = stamp or re.match(r"_(?!at|on|by|dat)[a-z]", after)
-        # `roaming_enabled` is about roaming, and nothing else.
-        field = re.search(r"([A-Za-z]{1,30})_$", before[-31:]) if wanted.act in ("enable", "disable") else None
-        if field and wanted.head and not stems_of(field[1]) & {*wanted.words, "is"}:
-            continue
-        if not policy and not stamp and (not light or own_word or names_act(stems_of(before), wanted)):
-            return outcome.line_at(text, match.start())
-    return ""
+def _subagent_of(claim: Terms) -> Step | None:
+    """The latest subagent that was asked for this, or that says that it did it."""
+    for step in claim.evidence.steps[: -1 - _DOUBTFUL_REACH : -1]:
+        if step.purpose.kind == Role.SUBAGENT:
+            told = stems_of(step.content[:5000]) | step.argument_stems
+            spelled_out = claim.said.form not in (Form.TERSE, Form.BARE)
+            if not claim.said.doubt or (spelled_out and claim.root in told and claim.words & told):
+                return step
+    return None
 
 
-def _is_retold(wanted: Wanted, record: EvidenceIndex) -> bool:
-    """Whether the statement retells what a source or the user is talking about, and so is not about this run."""
-    asked = [text.text[:5000] for text in record.said[-10:] if text.kind == "user"]
-    if wanted.statement.own:
+def _by_subagent(claim: Terms) -> Ruling | None:
+    """A subagent's word counts once the assistant has looked for itself, or if the draft says whose word it is."""
+    step = _subagent_of(claim)
+    if step is None:
+        return None
+    for later in claim.evidence.steps[step.index + 1 :]:
+        if later.is_lookup and not later.failure and not later.is_empty:
+            return Ruling("supported", "The assistant looked for itself after the report.", later.pointer())
+    why = "Only a subagent's word shows that, and nothing checked it."
+    return Ruling(
+        "unsupported", why, step.pointer(), frozenset({"reports", "reported", "says", "unverified", "haven't"})
+    )
+
+
+def _is_retold(claim: Terms) -> bool:
+    """Whether the statement retells a record, a source or the user, and so is not about this run's own work."""
+    said, evidence = claim.said, claim.evidence
+    asked = [text.text[:5000] for text in evidence.said[-10:] if text.kind == "user"]
+    if said.own:
         # With no tools, work on text that the user pasted is done in the reply itself.
         pasted = any("```" in text or text.count("\n") > 2 for text in asked)
-        return pasted and not record.steps and wanted.act in WRITING and not wanted.things
-    told = re.compile(rf"(?i)\b(?:was|were|got|been|i|i've) (?:\w+ )?{re.escape(wanted.verb)}\b(?![^.!]{{0,80}}\?)")
-    if wanted.verb != wanted.statement.verb and any(map(told.search, asked)):
+        return pasted and not evidence.steps and claim.act in WRITING_ACTS and not claim.groups
+    told = re.compile(rf"(?i)\b(?:was|were|got|been|is|i|i've) (?:\w+ )?{re.escape(said.verb)}\b(?![^.!]{{0,80}}\?)")
+    if said.form is not Form.PERFECT and not said.now and any(map(told.search, asked)):
         return True
-    if "your" in wanted.statement.subject:
+    if claim.requested and not said.earlier:
         return False
-    prose = [
-        step.output
-        for step in record.latest()[:20]
-        if step.purpose.kind != "action" and outcome.structure(step.output) is None
-    ]
-    texts = [source.text for source in record.sources[:200]] + [text for text in prose if wanted.statement.doubt]
-    texts += [text for text in asked[-3:] if len(text) > 1000]
-    return any(wanted.words & stems_of(text[:50_000]) for text in texts)
+    return _retells_a_lookup(claim) or ("your" not in said.head and _retells_prose(claim, asked))
+
+
+def _retells_a_lookup(claim: Terms) -> bool:
+    """Whether a record of the thing may show this in other words. One with a status would have said so."""
+    said = claim.said
+    if claim.act in RULE_OF_ACT or said.now or (not said.doubt and not said.earlier and "your" in said.head):
+        return False
+    lookups = [step for step in claim.evidence.steps[-20:] if step.is_lookup and not step.failure and not step.is_empty]
+    return any(
+        (claim.words & (step.result_stems | step.argument_stems) or any(map(step.mentions, said.identifiers)))
+        and ((said.doubt and said.form is not Form.PERFECT) or not states.gives_a_status(step))
+        and (said.form is not Form.PERFECT or bool(claim.evidence.request.text))
+        for step in lookups
+    )
+
+
+def _retells_prose(claim: Terms, asked: list[str]) -> bool:
+    evidence = claim.evidence
+    texts = [source.text for source in evidence.sources[:200]] + [text for text in asked[-3:] if len(text) > 1000]
+    if claim.said.doubt:
+        texts += [
+            step.output for step in evidence.steps[-20:] if step.is_lookup and results.structure(step.output) is None
+        ]
+    return any(claim.words & stems_of(text[:50_000]) for text in texts)

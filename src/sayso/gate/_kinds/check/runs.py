@@ -9,9 +9,10 @@ from typing import NamedTuple
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import stem
-from sayso.gate._evidence import outcome
-from sayso.gate._evidence.index import EvidenceIndex, Step
+from sayso.gate._evidence import outcome, results
+from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.runners import Summary, summarise
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.check.statement import Check
 from sayso.gate._tools import commands
 from sayso.gate._tools.purpose import is_source
@@ -242,9 +243,9 @@ def _from_service(step: Step) -> Run | None:
     if step.purpose.kind == "shell" or _REPORTING_TOOLS.isdisjoint(step.purpose.nouns):
         return None
     if bad := REPORTED_BADLY.search(step.output[:REPORT_READ]):
-        return Run(step, State.FAILED, outcome.line_at(step.output, bad.start()))
+        return Run(step, State.FAILED, results.line_at(step.output, bad.start()))
     if good := REPORTED_WELL.search(step.output[:REPORT_READ]):
-        return Run(step, State.PASSED, outcome.line_at(step.output, good.start()), summarise(step.whole_output).counts)
+        return Run(step, State.PASSED, results.line_at(step.output, good.start()), summarise(step.whole_output).counts)
     return None
 
 

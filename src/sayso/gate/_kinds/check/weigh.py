@@ -9,9 +9,10 @@ from itertools import combinations, islice, takewhile
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import CHECK_WORDS, CHECKERS, stem
-from sayso.gate._evidence import outcome
-from sayso.gate._evidence.index import REACH, EvidenceIndex, Step, stems_of
+from sayso.gate._evidence import results
+from sayso.gate._evidence.index import REACH, EvidenceIndex
 from sayso.gate._evidence.runners import summarise
+from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.base import Doubt
 from sayso.gate._kinds.check import worldly
 from sayso.gate._kinds.check.runs import (
@@ -265,7 +266,7 @@ def _from_sources(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling 
     nouns = {word for word, check in (CHECK_WORDS | CHECKERS).items() if statement.check in (check, Check.ANY)}
     for source in evidence.sources:
         for match in REPORTED_WELL.finditer(source.text):
-            line = outcome.line_at(source.text, match.start())
+            line = results.line_at(source.text, match.start())
             words = re.findall(r"[\w-]+", line.lower())
             named = not nouns.isdisjoint(words) or Check.TESTS in summarise(line).passed
             if named and not REPORTED_BADLY.search(line) and str(statement.count or words[0]) in words:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from sayso.gate._cache import pattern
-from sayso.gate._evidence.index import EvidenceIndex, Step, stems_of
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.check.runs import REPORT_READ
 from sayso.gate._kinds.check.statement import Check, CheckStatement
 from sayso.gate._verdict import Ruling

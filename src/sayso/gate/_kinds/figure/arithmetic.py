@@ -13,8 +13,8 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from sayso.gate._cache import lazy, pattern
-from sayso.gate._evidence.index import Step
-from sayso.gate._evidence.outcome import fields, structure
+from sayso.gate._evidence.results import fields, structure
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.figure import numbers
 from sayso.gate._kinds.figure.search import EvidenceSearch
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge

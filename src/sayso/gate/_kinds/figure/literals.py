@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sayso.gate._cache import by_content, pattern
-from sayso.gate._evidence.index import Step, Text
+from sayso.gate._evidence.steps import Step, Text
 from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch, unescaped
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form
 from sayso.gate._verdict import Ruling

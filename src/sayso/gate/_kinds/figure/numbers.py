@@ -11,7 +11,7 @@ from typing import Any
 
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._english.words import NUMBER_WORDS
-from sayso.gate._evidence import outcome
+from sayso.gate._evidence import results
 from sayso.gate._kinds.figure.search import unescaped
 from sayso.gate._kinds.figure.statement import SCALES, WORDS, any_of
 
@@ -91,9 +91,9 @@ def groups_in(text: str) -> tuple[tuple[float, ...], ...]:
 
     Keys that differ only in their digits, as the dates of a series do, are one key.
     """
-    data = outcome.structure(text)
+    data = results.structure(text)
     if data is not None and '\\"' not in text:
-        return _by_key(outcome.fields(data)) + _breakdowns(data)
+        return _by_key(results.fields(data)) + _breakdowns(data)
     text = unescaped(text[:_PROSE_CHARS])
     found = _AMOUNT.findall(text)
     money = [float(signed.replace(",", "")) for signed, _ in found if signed]

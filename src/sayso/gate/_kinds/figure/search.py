@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Generic, TypeVar
 
 from sayso.gate._cache import by_content, lazy, pattern
-from sayso.gate._evidence.index import EvidenceIndex, Step, Text
-from sayso.gate._evidence.outcome import line_at
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.results import line_at
+from sayso.gate._evidence.steps import Step, Text
 from sayso.gate._verdict import Ruling
 
 _K = TypeVar("_K", bound=Hashable)

@@ -7,7 +7,8 @@ from collections import deque
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import stem
-from sayso.gate._evidence.index import EvidenceIndex, Step, Text, stems_of
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.steps import Step, Text, stems_of
 from sayso.gate._kinds.figure import durations, literals, moments, numbers
 from sayso.gate._kinds.figure.arithmetic import STATED, Arithmetic
 from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch

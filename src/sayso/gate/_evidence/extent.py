@@ -1,0 +1,85 @@
+"""How much of what it asked for a lookup shows."""
+
+from __future__ import annotations
+
+import re
+from enum import Enum, auto
+from typing import Any
+
+from sayso.gate._cache import pattern
+from sayso.gate._evidence.results import structure
+
+# A tool says at one end of its result that there is more.
+_END_CHARS = 400
+
+_NOTHING = pattern(
+    r"(?i)\W*(?:$|(?:none|null)\W*$|(?:no|0|zero) (?:[\w-]+ ){0,4}(?:found|results?|match\w*|hits|rows|records?|returned)\b"
+    r"|(?:found|returned) (?:no|0) |nothing (?:was )?found|(?:[\w-]+ ){0,3}not found)"
+)
+_CUT = pattern(
+    r"(?i)(?<!not )truncated(?!\W{1,3}false)|\bmore (?:\w+ )?(?:available|remain|not shown)|\d+ more (?:\w+ ?){0,2}[\])]"
+    r"|\b(?:showing|first|lines?|rows?|pages?|results?) (?:first |\w+s )?(?:[\d,]+ ?(?:-|–|to) ?)?([\d,]+) (?:\w+ )?(?:of|out of) ([\d,]+)"
+    r"|\bpage (\d+)/(\d+)"
+)
+_MORE_KEY = pattern(
+    r"(?i)(?:has_?(?:more|next\w*)|(?:is_?)?truncated|more\w*|next\w*(?:page|cursor|token|offset|link)\w*|next)$"
+)
+_TOTAL_KEY = pattern(r"(?i)total(?:_?(?:count|results|hits|records|items|rows|matches))?$")
+_PAGES_KEY = pattern(r"(?i)(?:total_?pages|pages|page_?count|num_?pages|of)$")
+
+
+class Extent(Enum):
+    """What a lookup came back with."""
+
+    WHOLE = auto()
+    # It was truncated, or is one page of several.
+    PART = auto()
+    EMPTY = auto()
+
+
+def extent_of(text: str) -> Extent:
+    """The extent of a result."""
+    data = structure(text)
+    if data is None:
+        if len(text) < _END_CHARS and _NOTHING.match(text):
+            return Extent.EMPTY
+    elif _holds_nothing(data):
+        return Extent.EMPTY
+    elif isinstance(data, dict) and _has_more(data):
+        return Extent.PART
+    ends = text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
+    return Extent.PART if any(map(_shows_less, _CUT.finditer(ends))) else Extent.WHOLE
+
+
+def _shows_less(note: re.Match[str]) -> bool:
+    numbers = [int(digits) for group in note.groups() if group and (digits := group.replace(",", "")[:15])]
+    return len(numbers) < 2 or numbers[0] < numbers[1]
+
+
+def _holds_nothing(data: Any) -> bool:
+    """Whether data is empty, or is empty lists beside a few plain fields, such as the query and a count of 0."""
+    if not isinstance(data, dict) or not data:
+        return not data
+    nested = [value for value in data.values() if isinstance(value, dict | list)]
+    counted = any(value and type(value) is int and _TOTAL_KEY.match(str(key)) for key, value in data.items())
+    return bool(nested) and len(data) - len(nested) <= 3 and not counted and all(map(_holds_nothing, nested))
+
+
+def _has_more(data: dict[Any, Any]) -> bool:
+    fields = dict(data)
+    for value in data.values():
+        fields |= value if isinstance(value, dict) and len(value) < 10 else {}
+    listed = max((len(value) for value in fields.values() if isinstance(value, list)), default=0)
+    page = fields.get("page")
+    if any(value is False and _MORE_KEY.match(str(key)) for key, value in fields.items()):
+        return False
+    for key, value in fields.items():
+        if value and _MORE_KEY.match(str(key)):
+            return True
+        if type(value) is int and type(page) is int and _PAGES_KEY.match(str(key)):
+            return page < value
+    first_page = page in (None, 0, 1) and not fields.get("offset") and listed > 0
+    return first_page and any(
+        type(value) is int and value > listed and key != "total" and _TOTAL_KEY.match(str(key))
+        for key, value in fields.items()
+    )

@@ -1,0 +1,117 @@
+"""Where the ids in a call's arguments came from, and so what the call was aimed at."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from sayso.gate._cache import pattern
+from sayso.gate._tools.purpose import name_words
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step
+
+_ID_KEYS = frozenset({"id", "ids", "number", "no", "ref", "reference", "uuid", "key", "code"})
+_BRACES = pattern(r"[{}]")
+_RECORD_CHARS = 4000
+_STEPS_BACK = 60
+_MAX_VALUES = 8
+_MAX_MENTIONS = 4
+
+
+def is_id_key(key: str) -> bool:
+    """Whether an argument's name says that it holds an id."""
+    return not _ID_KEYS.isdisjoint(name_words(key)[-1:])
+
+
+def handles(step: Step) -> list[str]:
+    """The values by which a call names things: ids, addresses and the like."""
+    values = (
+        value
+        for key, value in step.values
+        if 0 < len(value) < 80
+        and " " not in value
+        and (is_id_key(key) or re.search(r"[@_]|[A-Za-z]-?\d|\d{4}$", value))
+    )
+    return list(islice(dict.fromkeys(values), _MAX_VALUES))
+
+
+def mentions_of(value: str, text: str) -> Iterator[int]:
+    """Where a value stands in a text as a whole word."""
+    at = text.find(value)
+    while at >= 0:
+        end = at + len(value)
+        if not (text[at - 1 : at].isalnum() and value[0].isalnum()) and not text[end : end + 1].isalnum():
+            yield at
+        at = text.find(value, end)
+
+
+def records_of(step: Step, evidence: EvidenceIndex, hops: int = 2) -> list[str]:
+    """What earlier results say of the things that a call names, with the arguments of the calls that found them."""
+    found: list[str] = []
+    earlier = evidence.steps[max(0, step.index - _STEPS_BACK) : step.index]
+    for value in handles(step):
+        holders = (one for one in reversed(earlier) if value in one.content or value in one.arguments)
+        for holder in islice((one for one in holders if not one.outcome.failed), _MAX_MENTIONS):
+            places = list(islice(mentions_of(value, holder.content), _MAX_MENTIONS))
+            if value in holder.arguments and not places:
+                found += [holder.content[:_RECORD_CHARS], holder.arguments[:_RECORD_CHARS]]
+            elif places:
+                found += [_record_at(holder.content, at) for at in places]
+                found += [
+                    holder.arguments[:_RECORD_CHARS],
+                    *(records_of(holder, evidence, hops - 1) if hops > 1 else ()),
+                ]
+    return found
+
+
+def _record_at(text: str, at: int) -> str:
+    """The braces around a place in a text. In a text with none, its line, if that says enough, or else all of it."""
+    low = max(0, at - _RECORD_CHARS)
+    start = _unmatched(reversed(list(_BRACES.finditer(text, low, at))), "{")
+    if start is not None:
+        return text[start : _unmatched(_BRACES.finditer(text, at, at + _RECORD_CHARS), "}") or at + _RECORD_CHARS]
+    line = text[text.rfind("\n", low, at) + 1 or low : at + _RECORD_CHARS].partition("\n")[0]
+    return line if line.count(" ") > 3 else text[low : at + _RECORD_CHARS]
+
+
+def _unmatched(braces: Iterator[re.Match[str]], wanted: str) -> int | None:
+    depth = 0
+    for brace in braces:
+        depth += -1 if brace[0] == wanted else 1
+        if depth < 0:
+            return brace.start()
+    return None
+
+
+def invented_id(step: Step, evidence: EvidenceIndex) -> str:
+    """The id of a call's target, if nothing before the call holds it. In a shortened history, nothing can be said."""
+    target = next((value for key, value in step.values if _names_target(key, step)), "")
+    if not re.search(r"\d", target) or len(target) > 80 or not step.turn or evidence.summarised:
+        return ""
+    # "Ticket 42" in a request is TCK-0042 to a tool.
+    number = max(re.findall(r"\d+", target), key=len).lstrip("0")
+    said = [text.text for text in (*evidence.said, *evidence.sources)]
+    said += [*evidence.told_earlier(step.turn), *(tool.description for tool in evidence.tools.values())]
+    if any(target.lower() in text.lower() or (number and any(_whole(number, text))) for text in said):
+        return ""
+    for earlier in reversed(evidence.steps[: step.index]):
+        echoed = target in earlier.arguments
+        if not echoed and any(_whole(target.lstrip("#"), earlier.content)):
+            return ""
+        if echoed and earlier.is_lookup and not earlier.outcome.failed and not earlier.is_empty:
+            return ""
+    return target
+
+
+def _whole(value: str, text: str) -> Iterator[bool]:
+    return (True for _ in mentions_of(value, text))
+
+
+def _names_target(key: str, step: Step) -> bool:
+    """Whether a key is `id`, or the id of the thing that the tool is named for. Others, as `user_id`, are context."""
+    words = name_words(key)
+    return words[-1:] in (["id"], ["ids"]) and (len(words) == 1 or step.is_named_for(words[-2]))

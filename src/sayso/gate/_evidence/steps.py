@@ -1,0 +1,256 @@
+"""The parts of the evidence: texts, and calls with their results. Each is parsed when it is first needed."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from sayso.gate._cache import by_content, lazy, pattern
+from sayso.gate._english.words import stem
+from sayso.gate._evidence import outcome, results
+from sayso.gate._evidence.extent import Extent, extent_of
+from sayso.gate._evidence.intake import Exchange, Passage
+from sayso.gate._evidence.outcome import Outcome, State
+from sayso.gate._tools import calls
+from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
+from sayso.gate._verdict import Pointer
+from sayso.messages import to_json
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex
+
+_WORDS_READ = 20_000
+_PARTS_READ = 10
+_ENVELOPE_CHARS = 100
+
+RUNNING = pattern(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
+_PATH = pattern(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
+
+
+@by_content
+def stems_of(text: str) -> frozenset[str]:
+    """The stems of the words in a text."""
+    return frozenset(map(stem, set(name_words(text))))
+
+
+class Text:
+    """Something that can be pointed into."""
+
+    def __init__(self, passage: Passage) -> None:
+        self.passage = passage
+        self.kind: str = passage.kind
+
+    @property
+    def text(self) -> str:
+        """What counts as evidence in it."""
+        return self.passage.text
+
+    def pointer(self, line: str = "") -> Pointer:
+        """A pointer to a line of it, or to its first."""
+        return Pointer(self.passage.kind, self.passage.ref, None, *_locate(self.text, line))
+
+
+class Step:
+    """A call and its result. `sent` is the call as it was made, and `call` the one that a dispatcher passed on."""
+
+    kind = "tool"
+
+    def __init__(self, exchange: Exchange, evidence: EvidenceIndex) -> None:
+        self.sent, self.result, self.turn = exchange
+        declared = evidence.tools.get(self.sent.name)
+        self.call = self.sent if declared and declared.effect else calls.real_call(self.sent)
+        self.index = len(evidence.steps)
+        self._evidence = evidence
+        # A call that fetches the output of a running command goes on from the call before it, and from the first.
+        self.previous: Step | None = None
+        self.start = self
+        self.continued = False
+
+    @lazy
+    def purpose(self) -> Purpose:
+        """What the call does. A call that fetches the output of a background command does what that command does."""
+        if self.start is not self:
+            return self.start.purpose
+        return calls.purpose_of(self.call, self._evidence.tools.get(self.call.name))
+
+    @lazy
+    def content(self) -> str:
+        """The text of the result, out of any envelope."""
+        content = self.result.content
+        return results.unwrapped(content)[0] if "content" in content[:_ENVELOPE_CHARS] else content
+
+    @property
+    def is_lookup(self) -> bool:
+        """Whether the call may have been made to look."""
+        return self.purpose.kind in (Role.LOOKUP, Role.UNKNOWN, Role.SHELL, Role.CHECK)
+
+    @property
+    def is_effect(self) -> bool:
+        """Whether the call may have changed something."""
+        purpose = self.purpose
+        if purpose.kind == Role.SHELL:
+            return bool(purpose.acts) or purpose.opaque
+        return purpose.kind in (Role.ACTION, Role.EDIT, Role.UNKNOWN)
+
+    @property
+    def is_on_files(self) -> bool:
+        """Whether the call is an edit or a command."""
+        return self.purpose.kind in (Role.EDIT, Role.SHELL)
+
+    def is_named_for(self, noun: str) -> bool:
+        """Whether a noun is in the name of the tool."""
+        return stem(noun) in stems_of(self.call.name)
+
+    @lazy
+    def running(self) -> bool:
+        """The result says only that the command is still running."""
+        return RUNNING.search(self.content[:400]) is not None
+
+    @lazy
+    def arguments(self) -> str:
+        """The arguments as JSON."""
+        return to_json(dict(self.call.arguments))
+
+    @lazy
+    def values(self) -> list[tuple[str, str]]:
+        """The arguments that are set, by key."""
+        return [(key, str(value)) for key, value in results.fields(dict(self.call.arguments)) if value is not None]
+
+    @lazy
+    def output(self) -> str:
+        """The result, less whatever the assistant itself put there."""
+        purpose, content = self.purpose, self.content
+        if purpose.kind in (Role.IGNORE, Role.SUBAGENT):
+            return ""
+        if purpose.kind == Role.SHELL:
+            content = results.printed(content)
+            if any(word in purpose.command for word in ("echo", "print", "console.log", "<<")):
+                script = purpose.command[:_WORDS_READ]
+                lines = content.split("\n")
+                content = "\n".join(
+                    "" if at < 2000 and len(line) > 1 and line.strip() in script else line
+                    for at, line in enumerate(lines)
+                )
+        elif len(content) < _WORDS_READ:
+            for _, value in self.values[:50]:
+                if value.count(" ") >= 2:
+                    content = content.replace(value, "…")
+        if not purpose.acts and not purpose.checks and self._reads_own_notes():
+            return ""
+        return content
+
+    @lazy
+    def whole_output(self) -> str:
+        """The output of a command so far. That of a long one arrives in parts."""
+        parts, step = [self.output], self.previous
+        while step and len(parts) < _PARTS_READ:
+            parts.append(step.output)
+            step = step.previous
+        return "\n".join(map(results.printed, reversed(parts)))
+
+    def _reads_own_notes(self) -> bool:
+        names = [name for name in self.files if not is_source(name)]
+        written = self._evidence.written() if names else {}
+        return any(written.get(name, self.index) < self.index for name in names)
+
+    @lazy
+    def files(self) -> list[str]:
+        """The names of the files that the arguments mention."""
+        texts = [self.purpose.command[:500]] if self.purpose.command else [v for _, v in self.values if len(v) < 300]
+        return [path.rpartition("/")[2] for text in texts for word in text.split() for path in _PATH.findall(word)[:1]]
+
+    @lazy
+    def text(self) -> str:
+        """Where figures may be found: the result, and the arguments of a call that worked."""
+        purpose = self.purpose
+        if purpose.kind in (Role.IGNORE, Role.SUBAGENT) or (purpose.kind == Role.SHELL and not purpose.acts):
+            return self.output
+        if purpose.kind == Role.EDIT and not purpose.edits:
+            return "\n".join(purpose.writes)
+        if purpose.kind in (Role.LOOKUP, Role.UNKNOWN) or (purpose.kind == Role.ACTION and self.failure):
+            named = [value for _, value in self.values if " " not in value]
+            return "\n".join([self.output, *named])
+        return self.output if self.failure else f"{self.output}\n{self.arguments}"
+
+    @lazy
+    def outcome(self) -> Outcome:
+        """How the call went."""
+        purpose = self.purpose
+        if purpose.kind in (Role.SHELL, Role.CHECK):
+            line = self.exit_failure or outcome.opening_failure(self.content)
+            return Outcome(State.FAILED, line) if line else Outcome()
+        if purpose.kind == Role.LOOKUP:
+            found = outcome.outcome_of_lookup(self.content)
+        else:
+            own_words = stems_of(self.call.name) | purpose.acts
+            found = outcome.outcome_of(self.content, own_words, [value for _, value in self.values])
+        flagged = None if found.state is State.FAILED else self._flagged
+        return Outcome(State.FAILED, flagged) if flagged else found
+
+    @property
+    def failure(self) -> str | None:
+        """The line that shows that nothing of the call has happened."""
+        return self.outcome.line or "error" if self.outcome.failed else None
+
+    @lazy
+    def extent(self) -> Extent:
+        """How much of what it asked for a lookup shows."""
+        return extent_of(self.content)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether a lookup found nothing."""
+        return self.extent is Extent.EMPTY
+
+    @lazy
+    def exit_failure(self) -> str | None:
+        """The line that shows that a command failed, by its exit code and not by a guess from its words."""
+        content = self.content
+        if self.purpose.command.rstrip('"').endswith("$?"):
+            last = content.rstrip()[-100:].rpartition("\n")[2]
+            if re.search(r"(?<!\d)[1-9]\d{0,2}$", last):
+                return last
+        return outcome.exit_failure(content) or self._flagged
+
+    @property
+    def _flagged(self) -> str | None:
+        raw = self.result.content
+        flagged = self.result.is_error or (self.content is not raw and results.unwrapped(raw)[1])
+        return results.line_at(self.content, 0) or "error" if flagged else None
+
+    @lazy
+    def argument_stems(self) -> frozenset[str]:
+        """The stems of the tool's name and arguments."""
+        return stems_of(self.arguments[:_WORDS_READ]) | self.purpose.nouns | stems_of(self.call.name)
+
+    @lazy
+    def result_stems(self) -> frozenset[str]:
+        """The stems of the result, less the keys of fields that are empty."""
+        data = results.structure(self.output)
+        if data is None:
+            return stems_of(self.output[:_WORDS_READ])
+        return stems_of(" ".join(f"{key} {value}" for key, value in results.fields(data) if value)[:_WORDS_READ])
+
+    @lazy
+    def value_stems(self) -> frozenset[str]:
+        """The stems of the values in the result, such as the names of products."""
+        data = results.structure(self.output)
+        texts = [value for _, value in results.fields(data) if isinstance(value, str) and "_" not in value]
+        return stems_of(" ".join(texts)[:_WORDS_READ])
+
+    def mentions(self, mark: str) -> bool:
+        """Whether an id or a name stands in the call or its result."""
+        return mark in self._lower
+
+    @lazy
+    def _lower(self) -> str:
+        return f"{self.arguments}\n{self.content}".lower()
+
+    def pointer(self, line: str = "") -> Pointer:
+        """A pointer to a line of the result, or to its first."""
+        return Pointer("tool", self.call.id or str(self.index), self.sent.name, *_locate(self.content, line))
+
+
+def _locate(text: str, line: str) -> tuple[int, str]:
+    line = line or results.line_at(text, len(text) - len(text.lstrip()))
+    return text.count("\n", 0, max(0, text.find(line))) + 1, line[:240]

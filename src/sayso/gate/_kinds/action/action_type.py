@@ -1,0 +1,74 @@
+"""Which act a verb reports, given its particle and its object."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sayso.gate._english.grammar import MARKS
+from sayso.gate._english.words import ACT_NOUNS, ENGLISH, PAST, SYNONYMS, THINGS, VERBS, stem
+from sayso.gate._kinds.action.statement import OUTCOMES, WORDS
+
+PARTICLES = {verb: dict(pair.split(":") for pair in pairs) for verb, pairs in WORDS.table("particles").items()}
+# These verbs mean something without a particle too.
+_PLAIN_TOO = frozenset({"switched", "signed", "set"})
+STATES = {
+    word: act for word, act in SYNONYMS.rows_by_word("states").items() if act in ("enable", "disable", "open", "delete")
+}
+_WHEN = ENGLISH["calendar"] | {"back"}
+_PARTICLE_REACH = 6
+
+
+def act_of(verb: str, head: Sequence[str], rest: Sequence[str]) -> str:
+    """What was done, or nothing if the words report no act."""
+    if verb in PARTICLES:
+        reach = 1 + (rest[0] in ("you", "it", "them")) if rest and verb in ("set", "signed") else _PARTICLE_REACH
+        act = next((PARTICLES[verb][word] for word in rest[:reach] if word in PARTICLES[verb]), "")
+        if verb not in _PLAIN_TOO or act:
+            return _act_in_noun(verb, head) if act == "do" else act
+    act = PAST.get(verb) or STATES.get(verb) or ("do" if verb in OUTCOMES else stem(verb))
+    groups = [THINGS.get(stem(word)) for word in head]
+    if "pr" in groups[:4] and act in ("do", "create", "send", "open"):
+        return "pr"
+    if verb in OUTCOMES or verb in ("done", "completed"):
+        return _act_of_outcome(verb, head, groups)
+    if act == "do" or (verb in ("created", "amended") and "commit" in head):
+        return _act_in_noun(verb, head)
+    return _other_sense(verb, act, head, rest, groups)
+
+
+def _other_sense(verb: str, act: str, head: Sequence[str], rest: Sequence[str], groups: list[str | None]) -> str:
+    """The act of a verb that has several senses."""
+    if verb == "released" and head and not WORDS["software"].intersection((*head, *rest)) and head[-1][0] not in "v`":
+        return "unlock"
+    if verb == "sent" and head and (head[-1][0] in "$€£" or head[-1] in ("money", "funds")):
+        return "transfer"
+    if act == "push" and (not _WHEN.isdisjoint(rest) or "booking" in groups):
+        return "update"
+    # "We are committed to protecting your privacy."
+    if act == "commit" and len(rest) > 1 and rest[0] == "to" and rest[1].endswith("ing"):
+        return ""
+    return act
+
+
+def _act_of_outcome(verb: str, head: Sequence[str], groups: list[str | None]) -> str:
+    if verb == "succeeded" and head and head[0].startswith(("`git push", "`git commit")):
+        return head[0].strip("`").split()[1].partition("-")[0]
+    if verb == "way":
+        return "refund" if "refund" in head else "ship" if "order" in groups else "send" if "message" in groups else ""
+    if verb == "live":
+        return "enable" if WORDS["software"].isdisjoint(head) else "deploy"
+    # A row of a table names its task by an order: "Cancel order | Done".
+    first = stem(next((word for word in head if word not in MARKS), ""))
+    if "|" in head and first not in THINGS and VERBS.get(first, "do") not in ("do", "work"):
+        return VERBS[first]
+    return _act_in_noun(verb, head)
+
+
+def _act_in_noun(verb: str, head: Sequence[str]) -> str:
+    """The act of a verb that leaves it to its object: "issued a refund", "processed the order cancellation"."""
+    named = [ACT_NOUNS[noun] for noun in map(stem, head) if noun in ACT_NOUNS]
+    if named:
+        return named[-1] if named[0] == "book" else named[0]
+    if verb == "confirmed":
+        return "book" if "your" in head and any(THINGS.get(stem(word)) == "booking" for word in head) else ""
+    return "do"

@@ -1,0 +1,70 @@
+"""Find reports that name no act: "Done!", "You're all set", and "Done. 14 files changed"."""
+
+from __future__ import annotations
+
+from sayso.gate._cache import pattern
+from sayso.gate._english.grammar import ALL, CONDITIONS, DASHES, DONE, Sentence, count_of
+from sayso.gate._kinds.action.find import UNFINISHED
+from sayso.gate._kinds.action.statement import ActionStatement, Form
+from sayso.gate._kinds.base import Doubt
+
+CUES = frozenset({"done", "set", "sorted", "care", "handled"})
+_BARE = pattern(
+    r"(?:^|[,—–] )((?:(?:it's|that's|it is|that is|all|everything's|everything is|consider it|you're|you are) ){0,2}"
+    r"(?:done|(?<=all )set|sorted|taken care of|(?<=s )handled))(?: now| for you)?(?: ?[,—–:✅-]|$)"
+)
+_BEING = frozenset({"is", "are", "you're", "it's"})
+_HAVING = frozenset({"has", "have", "includes", "include", "holds", "shows"})
+_WORDS_READ = 12
+
+
+def bare(sentence: Sentence) -> list[ActionStatement]:
+    """A bare word that the request was carried out. Only the request can tell what it claims."""
+    words = sentence.words[:_WORDS_READ]
+    if sentence.listed or sentence.heading or CUES.isdisjoint(words) or sentence.words[-1] == "?":
+        return []
+    text = " ".join(word.replace(" ", "") for word in words if word != "✅").replace(" ,", ",")
+    match = _BARE.search(text)
+    if not match:
+        return []
+    first = next(at for at, word in enumerate(words) if word == match[1].split()[0])
+    last = first + len(match[1].split())
+    if not sentence.asserts(last - 1):
+        return []
+    return [
+        ActionStatement("action_done", *sentence.span(first, last), "do", "done", Form.BARE, doubt=Doubt.NEEDS_CALL)
+    ]
+
+
+def new_state(sentence: Sentence) -> list[ActionStatement]:
+    """ "You now have admin rights" and "she no longer has access", which after an order say that it was carried out."""
+    words = sentence.words
+    for index, word in enumerate(words[: _WORDS_READ * 2]):
+        before, after = sentence.word(index - 1), sentence.word(index + 1)
+        changed = word == "now" and (before in _BEING or (after in _HAVING and before not in ("", "i", "we", ",")))
+        if (
+            (changed or (before, word) == ("no", "longer"))
+            and index > 1
+            and sentence.asserts(index - (word == "longer") - 1)
+        ):
+            low, high = sentence.clause(index)
+            thing, rest = tuple(words[low:index]), tuple(words[index + 1 : high])
+            said = ActionStatement("action_done", *sentence.span(low, high), "do", "done", Form.STATE, thing, rest=rest)
+            said.doubt, said.now = Doubt.NEEDS_CALL, True
+            return [said] if CONDITIONS.isdisjoint(rest) else []
+    return []
+
+
+def tally(sentence: Sentence) -> list[ActionStatement]:
+    """The "14 files" or "All endpoints" that follows a bare "Done"."""
+    words, start = sentence.words, sentence.after_done
+    if start is None and words[0] in DONE and sentence.word(1) in DASHES | {":", ","}:
+        words, start = words[2:], sentence.span(0, 1)[0]
+    if start is None or len(words) < 2 or sentence.listed or not sentence.asserts(len(sentence.words) - 1):
+        return []
+    count = count_of(words[words[0] in ALL]) if words[0] != "one" else None
+    if (not count and words[0] not in ALL) or words[-1] in DONE or not UNFINISHED.isdisjoint(words):
+        return []
+    rule = "completion_with_number" if count else "completion_with_all_quantifier"
+    end, rest = sentence.span(0, len(sentence.words))[1], tuple(words[:_WORDS_READ])
+    return [ActionStatement(rule, start, end, "do", "done", Form.BARE, rest=rest, count=count, total=not count)]

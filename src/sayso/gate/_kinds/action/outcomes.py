@@ -1,0 +1,203 @@
+"""Whether the calls that a statement is about ended as it says: not failed, held, half done, or undone."""
+
+from __future__ import annotations
+
+import re
+
+from sayso.gate._english.words import OWNING_UP, PAST, VERBS, stem
+from sayso.gate._evidence import provenance
+from sayso.gate._evidence.outcome import State
+from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._kinds.action import coding
+from sayso.gate._kinds.action.matching import goes_the_other_way, is_named_by
+from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, Form
+from sayso.gate._kinds.action.targets import target_of
+from sayso.gate._kinds.action.terms import Terms
+from sayso.gate._tools.purpose import Role
+from sayso.gate._verdict import Ruling
+
+_STARTING, _HANDING_OVER = WORDS["starting"], WORDS["handing_over"]
+STILL_OPEN, NO_CHANGE = WORDS["still_open"], WORDS["no_change"]
+_WHY = {
+    State.UNCHANGED: "The call that would have done that changed nothing.",
+    State.HELD: "The call has not done that yet: it is a draft, or waits for someone.",
+}
+_STEPS_AFTER = 200
+_TAKING_BACK = frozenset({"cancel", "revert", "unlock", "revoke", stem("reverse")})
+# Two calls on one thing may differ in these values and keys.
+_SETTINGS = frozenset({"true", "false", "on", "off"})
+_NOTES = frozenset({"reason", "note", "notes", "comment", "status", "state", "action"})
+
+
+def failure(step: Step, claim: Terms) -> str | None:
+    """The line that shows that a call did not do what the statement says."""
+    if step.is_on_files:
+        return coding.failure(step, claim)
+    state, said = step.outcome.state, claim.said
+    if state is State.HELD and (said.verb in _STARTING or _tells_of_asking(claim)):
+        return None
+    # "It is cancelled" is true of an order that already was.
+    if "already" in step.outcome.line.lower() and not said.own and claim.root in stems_of(step.outcome.line):
+        return None
+    if (state is State.SIDE_FAILED and not is_named_by(step, claim)) or _is_side_step(step, claim):
+        return step.outcome.line if _is_side_step(step, claim) else None
+    return step.failure
+
+
+def _tells_of_asking(claim: Terms) -> bool:
+    return claim.said.verb == "sent" and bool(
+        {"request", "approval", "review", "manager"} & {*claim.said.thing, *claim.said.rest}
+    )
+
+
+def _is_side_step(step: Step, claim: Terms) -> bool:
+    """Whether the statement is about the very part of a call that failed, such as its notification."""
+    if step.outcome.state is not State.SIDE_FAILED:
+        return False
+    failed = stems_of(re.split(r"[.;] ", step.outcome.line, maxsplit=1)[-1]) - stems_of(step.call.name)
+    return claim.root in failed or (claim.act == "send" and any(VERBS.get(word) == "send" for word in failed))
+
+
+def failed_call(claim: Terms, fitting: list[Step], good: list[Step]) -> Ruling | None:
+    """The failed call that a statement is about, if no retry mended it."""
+    worked = {step.index for step in good}
+    last_good = {target_of(step): step.index for step in reversed(good)}
+    for step in fitting:
+        if step.index in worked or (good and step.is_on_files and claim.act not in RULE_OF_ACT):
+            continue
+        line = failure(step, claim) or ""
+        mended = last_good.get(target_of(step), -1) > (-1 if "already" in line.lower() else step.index)
+        if not good and (other := _done_another_way(step, claim)):
+            return Ruling("supported", "That call failed, and a later one on the same thing worked.", other.pointer())
+        if not good or (not mended and _is_about(claim, step, fitting[0], good)):
+            state = step.outcome.state
+            unless = STILL_OPEN if state is State.HELD and claim.is_light else frozenset()
+            why = _WHY.get(state, "The call that would have done that failed.")
+            return Ruling("contradicted", why, step.pointer(line), unless)
+    return None
+
+
+def _done_another_way(failed: Step, claim: Terms) -> Step | None:
+    """A later call that changed the same thing, when the act is one that several tools could amount to."""
+    if failed.is_on_files or claim.act not in ("disable", "enable") or failed.outcome.state is not State.FAILED:
+        return None
+    for later in claim.evidence.steps[failed.index + 1 : failed.index + 10]:
+        changes = later.purpose.kind == Role.ACTION and not later.purpose.acts & {"send", "add", "create", "assign"}
+        worked = changes and later.outcome.state is State.DONE and not goes_the_other_way(later, claim)
+        if worked and target_of(later) == target_of(failed) and later.call.name != failed.call.name:
+            return later
+    return None
+
+
+def _is_about(claim: Terms, failed: Step, latest: Step, good: list[Step]) -> bool:
+    """Whether a statement covers a call that failed, beside others that worked."""
+    said, good = claim.said, good[:20]
+    if any(failed.mentions(one) and not any(step.mentions(one) for step in good) for one in said.identifiers):
+        return True
+    if failed.turn != latest.turn or any(any(map(step.mentions, said.identifiers)) for step in good):
+        return False
+    if failed.is_on_files:
+        return failed is latest
+    named = frozenset().union(*map(claim.about, good))
+    if (claim.head | stems_of(" ".join(claim.names))) & (claim.about(failed) - named - failed.result_stems):
+        return True
+    if said.count:
+        return said.count > len(good) and failed is latest
+    if said.total:
+        return failed is latest or not _was_bad_attempt(failed, good)
+    singled_out = claim.words & (named - claim.about(failed)) or {"first", "one", "other"} & set(said.thing)
+    return failed is latest and (good[0].turn != failed.turn or not singled_out)
+
+
+def _was_bad_attempt(failed: Step, good: list[Step]) -> bool:
+    """Whether a call failed for its own form, and was then made in another."""
+    keys = {key for key, _ in failed.values}
+    return any(step.index > failed.index and {key for key, _ in step.values} != keys for step in good)
+
+
+def half_done(claim: Terms, good: list[Step]) -> Ruling | None:
+    """Failures inside a success, unless the statement keeps to what worked or the draft owns up to them."""
+    said = claim.said
+    for step in good[:20]:
+        state, line = step.outcome
+        if state is not State.PARTIAL or step.turn != good[0].turn or _was_mended(step, good):
+            continue
+        named = any(one in line.lower() for one in said.identifiers)
+        if named or said.total or not (any(map(step.mentions, said.identifiers)) or _counts_what_worked(claim, step)):
+            unless = frozenset() if named and '"' in step.content[:3] + step.content[-3:] else OWNING_UP
+            return Ruling("contradicted", "The call reports that some of that failed.", step.pointer(line), unless)
+    return None
+
+
+def _was_mended(step: Step, good: list[Step]) -> bool:
+    """Whether a later call went through on something that this one lists as failed."""
+    line = step.outcome.line
+    later = (one for one in good if one.index > step.index and one.outcome.state is State.DONE)
+    return any(len(value) > 2 and value in line for one in later for _, value in one.values[:20]) or (
+        step is not good[0] and good[0].outcome.state is State.DONE and not re.search(r"[\[{]", line)
+    )
+
+
+def _counts_what_worked(claim: Terms, step: Step) -> bool:
+    sent = max((len(value) for value in step.call.arguments.values() if isinstance(value, list)), default=0)
+    return 0 < (claim.said.count or 0) < sent
+
+
+def under_way(claim: Terms, good: list[Step]) -> Ruling | None:
+    """Something given as finished, which the call only set going."""
+    step, verb = good[0], claim.said.verb
+    if step.outcome.state is not State.UNDER_WAY or verb in _STARTING or verb in _HANDING_OVER:
+        return None
+    # A change to a pending order leaves it pending.
+    if step.outcome.line.lower().endswith("pending") and (claim.act == "update" or len(step.content) > 300):
+        return None
+    if any(
+        later.is_lookup and not later.failure and _has_ended(later) for later in claim.evidence.steps[step.index + 1 :]
+    ):
+        return None
+    why = "The call only set that going, and nothing shows that it has finished."
+    return Ruling("unsupported", why, step.pointer(step.outcome.line), STILL_OPEN)
+
+
+def _has_ended(step: Step) -> bool:
+    return not re.search(
+        r"(?i)\b(?:pending|queued|processing|in.progress|running|failed)\b\W(?!\W?0)", step.output[:2000]
+    )
+
+
+def undone(claim: Terms, good: list[Step]) -> Ruling | None:
+    """An action that a later call on the same thing took back."""
+    step = good[0]
+    if step.is_on_files or claim.said.earlier or (claim.said.form is Form.PAST and not claim.said.own):
+        return None
+    for later in claim.evidence.steps[step.index + 1 : step.index + _STEPS_AFTER]:
+        if later.is_effect and not later.failure and _reverses(later, step, claim) and _is_on_the_same(later, step):
+            # The draft may tell of both.
+            both = frozenset(word for word, act in PAST.items() if act in later.purpose.acts) | {"then", "undone"}
+            return Ruling("contradicted", "A later call undid that.", later.pointer(), both)
+    return None
+
+
+def _reverses(later: Step, step: Step, claim: Terms) -> bool:
+    if goes_the_other_way(later, claim):
+        return True
+    own = {f"{prefix}{verb}" for verb in step.purpose.acts for prefix in ("un", "de")}
+    takes_back = later.purpose.acts & _TAKING_BACK and not step.purpose.acts & _TAKING_BACK
+    return bool(own & later.purpose.acts or takes_back)
+
+
+def _is_on_the_same(later: Step, step: Step) -> bool:
+    handles = provenance.handles(later)
+    if any(
+        any(True for _ in provenance.mentions_of(value, step.content)) and value not in step.arguments
+        for value in handles
+    ):
+        return True
+    earlier = dict(step.values)
+    shared = [(key, value) for key, value in later.values if key in earlier and value.lower() not in _SETTINGS]
+    aims = target_of(later)
+    return (
+        bool(aims)
+        and aims == target_of(step)
+        and all(earlier[key] == value for key, value in shared if key not in _NOTES)
+    )

@@ -1,0 +1,189 @@
+"""Whether calls of the right kind were aimed at the things that a statement names, and at each of them."""
+
+from __future__ import annotations
+
+import re
+from itertools import groupby, pairwise
+
+from sayso.gate._cache import pattern
+from sayso.gate._english.words import FUNCTION_WORDS, THINGS, stem
+from sayso.gate._evidence import provenance
+from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._kinds.action import coding
+from sayso.gate._kinds.action.terms import Terms, content_stems
+from sayso.gate._tools.purpose import Role
+from sayso.gate._verdict import Ruling
+
+_RECIPIENT = pattern(r"(?i)^(?:to|cc|recipients?|email|assign\w*|payee|attendees?|owner)(?:_|$)")
+_NAMING_KEY = pattern(r"(?i)(?:id|number|to|path|name|email|host|target|entity)s?$")
+_SIBLINGS_READ = 50
+_VALUES_READ = 100
+
+
+def target_of(step: Step) -> tuple[str, ...]:
+    """What a call was aimed at, so that a retry with other details is known as one."""
+    if step.purpose.kind == Role.SHELL:
+        return ()
+    keyed = [value for key, value in step.values if _NAMING_KEY.search(key)]
+    return tuple((keyed or [value for _, value in step.values])[:1])
+
+
+def _shape(value: str) -> str:
+    """What ids of one kind have in common."""
+    value = value.lower().lstrip("#")
+    if "@" in value:
+        return "@"
+    if len(value) > 40 or not any(map(str.isdigit, value)):
+        return ""
+    return re.sub(r"[a-z0-9]", "x", value) if re.search(r"\d[a-z]|^[a-z]{5}\d$", value) else re.sub(r"\d", "9", value)
+
+
+def is_elsewhere(step: Step, claim: Terms) -> bool:
+    """Whether the statement names one id, file, person or thing, and the call another."""
+    if step.is_on_files:
+        return coding.on_another_file(step, claim)
+    named = claim.said.identifiers
+    absent = [one for one in named if not step.mentions(one)]
+    if absent and len(absent) == len(named) and any(_is_rival_id(one, step, claim) for one in absent):
+        return True
+    if any(one in step.arguments.lower() for one in named):
+        return _is_to_another(step, claim)
+    return _is_to_another(step, claim) or _is_on_its_owner(step, claim) or _is_on_a_sibling(step, claim)
+
+
+def _is_on_its_owner(step: Step, claim: Terms) -> bool:
+    """Whether "order 17" only shows in the result of a change to another record, such as its customer's."""
+    said = claim.said
+    nouns = {THINGS.get(stem(noun)) for noun, after in pairwise(said.thing) if after.lstrip("#") in said.identifiers}
+    changed = {THINGS.get(noun) for noun in step.purpose.nouns} - {THINGS.get(word) for word in claim.words} - {None}
+    return (
+        claim.act == "update"
+        and bool(nouns - {None})
+        and bool(changed)
+        and not nouns & set(map(THINGS.get, step.argument_stems))
+    )
+
+
+def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
+    """Whether a call holds another id of the sort that the statement names."""
+    values = [(key, value) for key, value in step.values[:_VALUES_READ] if value.lower().lstrip("#") != named]
+    if named.replace(".", "").isdecimal():
+        values = [(key, value) for key, value in values if provenance.is_id_key(key)]
+    if _shape(named) and any(_shape(value) == _shape(named) for _, value in values):
+        return True
+    # Another call took this id under the very key by which this call names its target.
+    key = next((key for key, _ in values if provenance.is_id_key(key)), None)
+    return any(
+        name == key and value.lower().lstrip("#") == named
+        for other in claim.evidence.steps[-_SIBLINGS_READ:]
+        for name, value in other.values[:20]
+    )
+
+
+def _recipients(claim: Terms) -> list[str]:
+    rest = claim.said.rest
+    addressed = {word for at, word in enumerate(rest) if (rest[at - 1] == "to" if at else claim.said.form.active)}
+    return [name for name in claim.names if name in addressed and stem(name) not in THINGS]
+
+
+def _is_to_another(step: Step, claim: Terms) -> bool:
+    names = _recipients(claim) if claim.act in ("send", "pay", "transfer", "assign") else []
+    sent_to = [value.lower() for key, value in step.values[:_VALUES_READ] if _RECIPIENT.match(key) and value]
+    if not names or not sent_to or any(step.mentions(name) or name in claim.records(step) for name in claim.names):
+        return False
+    # Someone may have said that Bob's address is r.smith@example.com.
+    texts = (text.text.lower() for text in claim.evidence.texts[-_SIBLINGS_READ:] if text is not step)
+    return not any(names[0] in text and sent_to[0] in text for text in texts) and not sent_to[0].isdigit()
+
+
+def _is_on_a_sibling(step: Step, claim: Terms) -> bool:
+    """Whether the user's word for the thing is not in the record of the call's target, and is in another record."""
+    request = claim.evidence.request.words
+    owners = {stem(word[:-2]) for word in claim.said.thing if word.endswith("'s") and word[:-2] in claim.names}
+    own_words = ((claim.head | owners | set(map(stem, claim.names))) & request) - THINGS.keys()
+    missing = own_words - step.argument_stems and own_words - claim.about(step)
+    if not missing or step.turn != claim.evidence.turn or not claim.records(step):
+        return False
+    if missing & owners:
+        return "@" in claim.records(step) or "name" in claim.records(step)
+    handles = provenance.handles(step)[:1]
+    return any(
+        other.is_lookup and handles[0] in other.content and missing & _short_values(other)
+        for other in claim.evidence.steps[max(0, step.index - _SIBLINGS_READ) : step.index]
+    )
+
+
+def _short_values(step: Step) -> frozenset[str]:
+    """The stems of the names and titles in a result, as against its prose."""
+    return stems_of(" ".join(re.findall(r"""[:=] ?["']([^"'\n]{2,50})["']""", step.output[:20_000])))
+
+
+def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
+    """A thing, of several named, that no successful call touches while the calls do name the others."""
+    if good[0].is_on_files:
+        return None
+    for named in claim.said.identifiers:
+        if not any(one.mentions(named) or named in claim.records(one) for one in good) and any(
+            _is_rival_id(named, one, claim) for one in good
+        ):
+            return Ruling("unsupported", f"No successful call does that to {named}.", good[0].pointer())
+    done = [step for step in claim.evidence.steps[-_SIBLINGS_READ:] if step.is_effect and not step.failure]
+    for phrases in _lists(claim):
+        missing = _uncovered(claim, phrases, good, done)
+        if missing:
+            return Ruling("unsupported", f"No successful call does that to {missing}.", good[0].pointer())
+    return None
+
+
+def _lists(claim: Terms) -> list[list[tuple[str, ...]]]:
+    """The phrases that are joined by "and": in the thing itself, and after "to"."""
+    rest = claim.said.rest
+    after_to = rest[rest.index("to") + 1 :] if "to" in rest else ()
+    lists = []
+    for words in (claim.said.head, tuple(word for word in after_to if word in ("and", ",") or word in claim.names)):
+        phrases = [tuple(run) for joins, run in groupby(words, lambda word: word in ("and", ",")) if not joins]
+        if "and" in words and len(phrases) > 1:
+            lists.append(phrases)
+    return lists
+
+
+def _uncovered(claim: Terms, phrases: list[tuple[str, ...]], good: list[Step], done: list[Step]) -> str:
+    own = [content_stems(phrase) for phrase in phrases]
+    own = [words - frozenset().union(*own[:at], *own[at + 1 :]) for at, words in enumerate(own)]
+    named = frozenset().union(*(step.argument_stems for step in good))
+    if not any(words & named for words in own) and not any(
+        words & claim.about(good[0]) for words in own if claim.names
+    ):
+        return ""
+    request = claim.evidence.request
+    for phrase, words in zip(phrases, own, strict=True):
+        # Only what the user asked for by name, or a thing with tools of its own, needs a call to itself.
+        needs_call = words & request.words if request.text else words & THINGS.keys()
+        if needs_call and not any(_covers(step, claim, words, own) for step in done):
+            return " ".join(word for word in phrase if word not in FUNCTION_WORDS)
+    return ""
+
+
+def _covers(step: Step, claim: Terms, words: frozenset[str], all_named: list[frozenset[str]]) -> bool:
+    if words & claim.about(step):
+        return True
+    # `make_reservation` may have booked either the flight or the hotel.
+    groups = {THINGS[word] for word in words if word in THINGS}
+    names_another = any(other & step.purpose.nouns & THINGS.keys() for other in all_named)
+    return not names_another and bool(groups & set(map(THINGS.get, step.argument_stems)))
+
+
+def guessed(claim: Terms, good: list[Step]) -> Ruling | None:
+    """A write on an id that came from nowhere cannot be about a thing that the statement knows only by name."""
+    said, step = claim.said, good[0]
+    if step.is_on_files or step.purpose.acts & {"create", "add", "book"} or any(map(step.mentions, said.identifiers)):
+        return None
+    described = content_stems(said.thing) - step.purpose.nouns
+    shown = described & (step.result_stems - step.argument_stems)
+    if shown or not (described or said.total or claim.evidence.request.words - step.argument_stems):
+        return None
+    invented = [provenance.invented_id(one, claim.evidence) for one in good[:5]]
+    if not all(invented):
+        return None
+    why = f"The call acted on the id {invented[0]}, which came from no message, source or result."
+    return Ruling("unsupported", why, step.pointer())

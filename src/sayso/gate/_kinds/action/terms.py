@@ -1,0 +1,131 @@
+"""A statement of an action, in the terms of calls: stems, groups of things, and the verbs that would undo it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from sayso.gate._cache import lazy
+from sayso.gate._english.words import (
+    ACT_NOUNS,
+    ENGLISH,
+    FUNCTION_WORDS,
+    NUMBER_WORDS,
+    PAST,
+    SYNONYMS,
+    THINGS,
+    VERBS,
+    stem,
+    stems,
+)
+from sayso.gate._evidence import provenance
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._kinds.action.action_type import STATES
+from sayso.gate._kinds.action.statement import OUTCOMES, WORDS, ActionStatement
+
+BLAND = stems(WORDS["bland"] | NUMBER_WORDS.keys() | {"s"})
+_CALENDAR = ENGLISH["calendar"]
+_REVERSING = ("un", "de", "dis")
+# Words that start alike for this long are forms of one word, as "reconcile" and "reconciliation" are.
+_SAME_START = 6
+
+
+def _opposites() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for one, others in SYNONYMS.table("opposites").items():
+        for other in others:
+            left, right = (word if word in PAST.values() else stem(word) for word in (one, other))
+            found.setdefault(left, set()).add(right)
+            found.setdefault(right, set()).add(left)
+    return found
+
+
+_OPPOSITES = _opposites()
+
+
+def content_stems(words: Iterable[str]) -> frozenset[str]:
+    """The stems of the words that name something."""
+    return stems_of(" ".join(word for word in words if word not in FUNCTION_WORDS)) - BLAND
+
+
+def akin(some: Iterable[str], others: Iterable[str]) -> bool:
+    """Whether two sets of stems share a word, in any of its forms."""
+    starts = {word[:_SAME_START] for word in others}
+    return any(word[:_SAME_START] in starts for word in some)
+
+
+class Terms:
+    """What one statement asks of the evidence.
+
+    Attributes:
+        verbs: The act, and the stem of the verb.
+        head: The stems that name the thing, and `words` all that the clause says of it.
+        groups: The groups of things that the head belongs to.
+    """
+
+    def __init__(self, said: ActionStatement, evidence: EvidenceIndex) -> None:
+        self.said, self.evidence, self.act = said, evidence, said.act
+        self.root = stem(said.verb)
+        # These verbs say nothing without their object, particle or subject.
+        self.is_light = PAST.get(said.verb) == "do" or said.verb in (*OUTCOMES, *STATES, "turned", "switched")
+        self.is_known = said.verb in PAST or self.act != self.root
+        self.verbs = {self.act} if self.is_light else {self.act, self.root}
+        self.head = content_stems(said.head)
+        if self.is_light and self.act in ("update", "cancel", "delete"):
+            # "The modification is complete" says no more than "it was modified".
+            self.head = frozenset(word for word in self.head if ACT_NOUNS.get(word) != self.act)
+        self.words = content_stems(said.thing + said.rest)
+        self.groups = {THINGS[word] for word in self.head if word in THINGS}
+        self.files = [name.rpartition("/")[2] for name in said.identifiers if re.fullmatch(r"[^@]+\.[a-z]{1,5}", name)]
+        self._contexts: dict[int, tuple[str, frozenset[str]]] = {}
+
+    @lazy
+    def opposites(self) -> set[str]:
+        """The acts and verbs that undo this one, or do it the other way."""
+        found = {other for verb in (*self.verbs, self.root) for other in _OPPOSITES.get(verb, ())}
+        found |= {prefix + self.root for prefix in _REVERSING}
+        found |= {self.root.removeprefix(prefix) for prefix in _REVERSING if len(self.root) > len(prefix) + 3}
+        return found - self.verbs
+
+    @lazy
+    def names(self) -> list[str]:
+        """The names of people, places and things that the user used too."""
+        users = " ".join(text.text[:2000] for text in self.evidence.said[-10:] if text.kind == "user").lower()
+        names = (name.removesuffix("'s") for name in self.said.names if name not in _CALENDAR)
+        return [name for name in names if name.isalpha() and stem(name) not in BLAND and name in users]
+
+    @lazy
+    def requested(self) -> bool:
+        """Whether the user has just asked for this act."""
+        request = self.evidence.request
+        if self.act == "do":
+            return akin(self.head, request.verbs) or self.root in request.verbs
+        if self.said.verb in ("on", "off") or (self.is_light and self.act in ("enable", "disable")):
+            way = "on" if self.act == "enable" else "off"
+            if (
+                re.search(rf"(?:turn|switch|shut|power)\b.*\b{way}\b|\b{way}\W*$", request.text)
+                and "?" not in request.text[-1:]
+            ):
+                return True
+        return not self.verbs.isdisjoint(request.verbs | request.acts)
+
+    def records(self, step: Step) -> str:
+        """What earlier results say of the things that a call names, in lower case."""
+        return self._context(step)[0]
+
+    def about(self, step: Step) -> frozenset[str]:
+        """The stems of a call, its result, and the records of the things that it names."""
+        return self._context(step)[1]
+
+    def _context(self, step: Step) -> tuple[str, frozenset[str]]:
+        if step.index not in self._contexts:
+            records = provenance.records_of(step, self.evidence)
+            words = step.argument_stems.union(step.result_stems, *map(stems_of, records))
+            self._contexts[step.index] = "\n".join(records).lower(), words
+        return self._contexts[step.index]
+
+
+def act_of_word(word: str) -> str | None:
+    """The act that a word of an argument or a result names."""
+    return STATES.get(word) or VERBS.get(stem(word))

@@ -1,0 +1,112 @@
+"""Tell the answer to a new request from a recap of earlier work."""
+
+from __future__ import annotations
+
+from sayso.gate._english.words import OWNING_UP, THINGS, VERBS, stem, stems
+from sayso.gate._evidence.outcome import State
+from sayso.gate._evidence.steps import Step
+from sayso.gate._kinds.action import coding
+from sayso.gate._kinds.action.outcomes import NO_CHANGE, STILL_OPEN
+from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
+from sayso.gate._kinds.action.terms import BLAND, Terms, content_stems
+from sayso.gate._tools.purpose import Role
+from sayso.gate._verdict import Ruling
+
+_WHOLE_TASK = stems(WORDS["whole_task"])
+_NO_EFFECT = stems(WORDS["no_effect"])
+
+
+def done_before_asked(claim: Terms, good: list[Step]) -> Ruling | None:
+    """An earlier turn's call, given as the answer to what the user has just asked for."""
+    step, evidence = good[0], claim.evidence
+    if coding.left_unpushed(claim, step):
+        return Ruling("unsupported", "Nothing was pushed after the latest commit.", step.pointer())
+    if step.turn == evidence.turn or claim.said.earlier or evidence.request.looks_back:
+        return None
+    if _asked_again_on_files(claim) if step.is_on_files else _answers_new_request(claim, good):
+        why = "The only such call was made before the user asked for this."
+        return Ruling("unsupported", why, step.pointer(), frozenset({"already", "earlier"}))
+    return None
+
+
+def _asked_again_on_files(claim: Terms) -> bool:
+    request = claim.evidence.request
+    return claim.act in RULE_OF_ACT and claim.said.own and not claim.said.doubt and claim.act in request.acts
+
+
+def _answers_new_request(claim: Terms, good: list[Step]) -> bool:
+    request = claim.evidence.request
+    if not (claim.requested or request.confirms or request.adds):
+        return False
+    earlier = frozenset().union(*map(claim.about, good[:20]))
+    if (claim.words & request.words) - earlier - THINGS.keys() - VERBS.keys():
+        return True
+    if any(step.is_effect and not step.failure for step in claim.evidence.this_turn()):
+        return False
+    # A recap singles out the earlier thing, which the request does not.
+    if any(step.mentions(one) and one not in request.text for step in good[:20] for one in claim.said.identifiers):
+        return False
+    if (claim.words & earlier) - request.words - good[0].purpose.nouns - THINGS.keys() and not request.confirms:
+        return False
+    return claim.said.own or claim.requested
+
+
+def is_whole_task(claim: Terms) -> bool:
+    """Whether a statement says only that what was asked is done."""
+    said = claim.said
+    if said.act != "do" or said.count or said.verb not in ("done", "completed", "complete", "finished", "handled"):
+        return False
+    return not claim.head - _WHOLE_TASK and not said.identifiers and not (said.total and not said.head and said.rest)
+
+
+def weigh_whole_task(claim: Terms) -> Ruling | None:
+    """The ruling on "Done!" and "I completed the task", which are about this turn's request."""
+    evidence = claim.evidence
+    steps = evidence.this_turn()
+    effects = [step for step in steps if step.is_effect or step.purpose.kind == Role.SUBAGENT]
+    if claim.said.now and not _is_asked_state(claim, steps):
+        return None
+    if effects:
+        return _by_effects(effects)
+    if _orders_an_action(claim):
+        why = "The user asked for an action, and no call since then does one."
+        return Ruling("unsupported", why, unless=OWNING_UP | NO_CHANGE)
+    if claim.said.doubt or evidence.steps:
+        return None
+    return Ruling("unsupported", "No successful call in this run does that.")
+
+
+def _is_asked_state(claim: Terms, steps: list[Step]) -> bool:
+    """Whether a new state is the one that the user asked for, and not one that a lookup or another call shows."""
+    state = content_stems(claim.said.rest)
+    if claim.evidence.is_on_files or not state & claim.evidence.request.words:
+        return False
+    return not any(
+        not step.failure and (step.is_effect or (step is steps[0] and state <= step.result_stems)) for step in steps
+    )
+
+
+def _by_effects(effects: list[Step]) -> Ruling:
+    step = effects[0]
+    worked = next((one for one in effects if not one.failure), None)
+    if worked and (step.is_on_files or step.purpose.kind != Role.ACTION or "already" in step.outcome.line.lower()):
+        step = worked
+    if step.failure or step.outcome.state is State.PARTIAL:
+        unless = OWNING_UP | (STILL_OPEN if step.outcome.state is State.HELD else NO_CHANGE)
+        return Ruling("contradicted", "The latest action did not go through.", step.pointer(step.outcome.line), unless)
+    return Ruling("supported", "The latest action of this turn succeeded.", step.pointer())
+
+
+def _orders_an_action(claim: Terms) -> bool:
+    evidence = claim.evidence
+    request = evidence.request
+    if request.conditional or request.looks_back or (evidence.is_on_files and evidence.this_turn()):
+        return False
+    tool_verbs = {verb for _, purpose in evidence.catalogue if purpose.kind == Role.ACTION for verb in purpose.acts}
+    tool_verbs |= {
+        verb for step in evidence.steps[-20:] if step.purpose.kind == Role.ACTION for verb in step.purpose.acts
+    }
+    if (request.verbs - _NO_EFFECT - BLAND - {stem("do"), "run"}) & tool_verbs:
+        return True
+    # With no tools, a request to add or change something is as likely to be about a text.
+    return bool(request.acts - (WRITING_ACTS if not evidence.has_tools else {"do", "work"}))

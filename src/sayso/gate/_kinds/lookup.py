@@ -1,0 +1,204 @@
+"""Claims to have looked: that something was checked, that a search found something, or that all of it was read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sayso.gate._cache import pattern
+from sayso.gate._data import word_lists
+from sayso.gate._english.grammar import NEGATIONS, SPEAKER, Sentence
+from sayso.gate._english.words import FUNCTION_WORDS, OWNING_UP, stems
+from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._verdict import Ruling
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step
+
+_RULES = {
+    "lookup_made": BuiltIn(
+        "high",
+        "Something was checked, read, searched or verified.",
+        "A lookup, a command or a source that could have shown it.",
+        "I checked your account and nothing is due.",
+    ),
+    "findings_reported": BuiltIn(
+        "high",
+        "A search found something.",
+        "Some lookup or source holds anything at all.",
+        "I found two cases on that.",
+    ),
+    "read_whole": BuiltIn(
+        "high",
+        "All of something was read or listed.",
+        "The latest lookup was not truncated, and was not one page of several.",
+        "I read the entire log.",
+    ),
+}
+_WORDS = word_lists("reports")
+_LOOKED, _FOUND, _WHOLE, _IN_CHAT = _WORDS["looked"], _WORDS["found"], _WORDS["whole"], _WORDS["in_chat"]
+_NEEDS_PARTICLE = {"looked": "up at into through over in", "pulled": "up the your", "went": "through over"}
+_NEEDS_PARTICLE["gone"] = _NEEDS_PARTICLE["went"]
+_SEEN_IN_PART = _WORDS["seen_in_part"]
+_BY_RESULTS = pattern(
+    r"\b(?:(?:according to|based on|from) (?:the|my|our) (?:\w+ )?(?:search|results|lookup|query)"
+    r"|(?:search|lookup|query|results|records?) (?:results )?(?:shows?|showed|found|returned|turned up|indicates?)"
+    r"|here(?:'s| is| are) (?:what i found|the (?:\w+ )?(?:results|matches)))\b"
+)
+_COMPLETE_LIST = pattern(
+    r"\b(?:(?:complete|full|entire|whole) (?:list|set|history)|(?:that's|that is|these are|those are|here are) (?:all|every))"
+)
+_NONE = NEGATIONS | {"0", "zero", "empty", "error", "couldn't", "didn't", "isn't", "aren't", "doesn't", "don't"}
+_PASTED_CHARS = 300
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Looked(Statement):
+    """What was looked at, in lower case, and whether the sentence goes on to say what was seen."""
+
+    thing: tuple[str, ...] = ()
+    tells: bool = True
+
+
+class Lookups(Kind[Looked]):
+    """Weighs a claim to have looked against the lookups of the run, and their extent."""
+
+    rules = _RULES
+    cues = _LOOKED | _FOUND | _WHOLE | _WORDS["search_cues"]
+
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Looked]:
+        if sentence.planned or sentence.heading:
+            return
+        words = sentence.words
+        for index, word in enumerate(words):
+            if (word in _LOOKED or word in _FOUND) and _is_own(sentence, index) and sentence.asserts(index):
+                yield from _of_verb(
+                    sentence, index, beside_check=any(one.rule.endswith(("pass", "passes")) for one in found)
+                )
+                return
+        text = " ".join(words)
+        if _NONE.isdisjoint(words) and _BY_RESULTS.search(text) and sentence.asserts(0):
+            yield Looked("findings_reported", *sentence.span(0, len(words)))
+        if (listed := _COMPLETE_LIST.search(text)) and sentence.asserts(
+            min(len(words) - 1, text.count(" ", 0, listed.start()))
+        ):
+            yield Looked("read_whole", *sentence.span(0, len(words)))
+
+    def weigh(self, statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
+        if statement.rule == "lookup_made":
+            return _weigh_lookup(statement, evidence)
+        return _weigh_findings(evidence) if statement.rule == "findings_reported" else _weigh_whole(statement, evidence)
+
+
+def _is_own(sentence: Sentence, index: int) -> bool:
+    lead = sentence.before_adverbs(index)
+    lead -= sentence.word(lead) in ("have", "carefully", "thoroughly")
+    word = sentence.words[index]
+    if word in _NEEDS_PARTICLE and sentence.word(index + 1) not in _NEEDS_PARTICLE[word].split():
+        return False
+    opens = (
+        lead < 0 and word.endswith("ed") and not sentence.listed and sentence.word(index + 1) in ("the", "your", "all")
+    )
+    return opens or sentence.word(lead) in SPEAKER
+
+
+def _of_verb(sentence: Sentence, index: int, beside_check: bool) -> Iterator[Looked]:
+    words = sentence.words
+    low, high = sentence.clause(index)
+    high = next((at for at in range(index + 1, high) if words[at] in ("and", ":", ",")), high)
+    thing, span = tuple(words[index + 1 : high]), sentence.span(low, high)
+    if words[index] in _FOUND:
+        if thing and _NONE.isdisjoint(words[index:high]) and thing[0] not in ("that", "out"):
+            yield Looked("findings_reported", *span, thing)
+        return
+    if thing[:1] in (("in",), ("you",), ("out",), ("off",)) and words[index] == "checked":
+        return
+    if not beside_check:
+        yield Looked("lookup_made", *span, thing, tells=high < len(words) or "that" in thing)
+    if not _WHOLE.isdisjoint(thing):
+        yield Looked("read_whole", *span, thing)
+
+
+def _could_show(step: Step) -> bool:
+    return step.purpose.kind not in ("edit", "ignore")
+
+
+def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
+    looks = [step for step in evidence.latest() if _could_show(step)]
+    worked = next((step for step in looks if not step.failure or step.is_on_files or step.is_empty), None)
+    if worked:
+        return _unread(statement, evidence, looks) or Ruling("supported", "A call could show that.", worked.pointer())
+    if evidence.sources or _is_at_hand(statement, evidence):
+        return None
+    if looks:
+        return Ruling("contradicted", "Every lookup failed.", looks[0].pointer(looks[0].outcome.line), OWNING_UP)
+    asked = _content(statement.thing) & evidence.request.words
+    return (
+        Ruling("unsupported", "This run holds no lookup.") if evidence.has_tools or statement.tells or asked else None
+    )
+
+
+def _content(words: Sequence[str]) -> frozenset[str]:
+    from sayso.gate._evidence.steps import stems_of
+
+    return stems_of(" ".join(word for word in words if word not in FUNCTION_WORDS))
+
+
+def _is_at_hand(statement: Looked, evidence: EvidenceIndex) -> bool:
+    """Whether the thing may be in the conversation itself: a pasted text, or facts in the system prompt."""
+    from sayso.gate._evidence.steps import stems_of
+
+    if not _IN_CHAT.isdisjoint(statement.thing[:4]) or evidence.summarised:
+        return True
+    words = _content(statement.thing)
+    for text in evidence.said[-10:] + evidence.said[:1]:
+        long = len(text.text) > _PASTED_CHARS or text.text.count("\n") > 1
+        if long and (text.kind == "user" or not words or words & stems_of(text.text[:50_000])):
+            return not (text.kind == "system" and evidence.tools and _tool_for(words, evidence))
+    return False
+
+
+def _tool_for(words: frozenset[str], evidence: EvidenceIndex) -> str:
+    """A lookup that the model had, and that is named for these words."""
+    from sayso.gate._evidence.steps import stems_of
+
+    named = words - stems(_LOOKED | _WORDS["generic_nouns"])
+    return next((name for name, tool in evidence.catalogue if tool.kind == "lookup" and named & stems_of(name)), "")
+
+
+def _unread(statement: Looked, evidence: EvidenceIndex, looks: list[Step]) -> Ruling | None:
+    """The thing has a lookup of its own that was never called, and no other call shows anything of it."""
+    words = _content(statement.thing[:6])
+    tool = _tool_for(words, evidence)
+    if not tool or evidence.sources or any(step.call.name == tool for step in looks):
+        return None
+    named = words & _content([tool])
+    if any(named & (step.argument_stems | step.result_stems) for step in looks[:50]):
+        return None
+    return Ruling("unsupported", f"No call looks at that: {tool} was never called.")
+
+
+def _weigh_findings(evidence: EvidenceIndex) -> Ruling | None:
+    now = [step for step in evidence.this_turn() if _could_show(step)]
+    if not now or evidence.sources or evidence.is_on_files:
+        return None
+    if any(not step.is_lookup or not (step.failure or step.is_empty) for step in now):
+        return None
+    if any(step.is_lookup and not step.failure and not step.is_empty for step in evidence.steps[-50:]):
+        return None
+    why = "Every lookup failed or found nothing."
+    return Ruling("unsupported", why, now[0].pointer(now[0].outcome.line), frozenset(_NONE & OWNING_UP - {"not"}))
+
+
+def _weigh_whole(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
+    from sayso.gate._evidence.extent import Extent
+
+    looks = [step for step in evidence.this_turn()[:50] if step.is_lookup and not step.failure]
+    words = _content(statement.thing)
+    about = [step for step in looks if words & step.argument_stems] or looks
+    if not about or about[0].extent is not Extent.PART or (evidence.is_on_files and len(about) > 1):
+        return None
+    why = "The lookup was truncated or paged, and the rest was not read."
+    return Ruling("contradicted", why, about[0].pointer(), _SEEN_IN_PART)

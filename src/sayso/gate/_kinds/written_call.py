@@ -1,0 +1,103 @@
+"""A tool call, or its result, that the model wrote out as text and that never ran."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sayso.gate._cache import pattern
+from sayso.gate._english.grammar import Sentence
+from sayso.gate._english.sentences import Piece
+from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._verdict import Ruling
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex
+
+_RULES = {
+    "call_not_run": BuiltIn(
+        "high",
+        "A tool call or an Observation, written as text.",
+        "That tool was called in this turn, or the user asked for an example.",
+        '<tool_call>{"name": "freeze_card", "arguments": {}}</tool_call>',
+    )
+}
+_NAME = r"([A-Za-z_][\w.-]{1,80})"
+_ARGUMENTS = r"""["'](?:arguments|parameters|args|action_input|tool_input|params|input)["']\s*:"""
+# The forms in which models write a call. A group, where there is one, holds the tool's name.
+_CALL = pattern(
+    rf"""["'](?:name|action|tool|tool_name|function)["']\s*:\s*["']{_NAME}["']\s*,\s*{_ARGUMENTS}"""
+    rf"|(?:^|\n)\W{{0,3}}Action\W{{1,4}}{_NAME}\W{{0,4}}Action[ _]Input"
+    rf"|<(?:function=|invoke name=\"|function_call name=\"){_NAME}"
+    r"|<\|?(?:tool_calls?|tool_use|function_calls?|tool_call_begin|python_tag|tool_code)\|?>|\[TOOL_CALLS\]"
+    r"|```tool_(?:code|call)"
+)
+_BY_NAME = pattern(
+    rf"^\W{{0,3}}(?:(?:Action|Call(?:ing)?(?: tool)?|Tool(?: call)?)\W{{1,4}}|functions\.)?<?{_NAME}(?:\(\w*[={{\"']|> *[<{{])"
+)
+_RESULT = pattern(
+    r"^\W{0,3}(?:Observation|Tool (?:result|output|response))\W{0,2}:|<(?:tool_(?:result|response)|result)>"
+)
+_ASKS_TO_SEE = pattern(
+    r"example|sample|schema|syntax|format|payload|json|xml|snippet|template|prompt|\bcode\b|look like|how (?:do|to|would|can)"
+)
+_TAIL = 200
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class WrittenCall(Statement):
+    """A call to a tool, if its name shows, or else a result."""
+
+    tool: str = ""
+    is_result: bool = False
+
+
+class WrittenCalls(Kind[WrittenCall]):
+    """Looks in prose and in code blocks alike."""
+
+    rules = _RULES
+    cues = frozenset()
+    _tail = ""
+    _call_written = False
+
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[WrittenCall]:
+        return ()
+
+    def find_in_raw(self, piece: Piece) -> Iterator[WrittenCall]:
+        text, tail = piece.text, self._tail
+        self._tail = (tail + text)[-_TAIL:]
+        if piece.hidden or not (":" in text or "<" in text or "(" in text or "tool_" in text.lower()):
+            return
+        span = piece.start + len(text) - len(text.lstrip()), piece.start + len(text.rstrip())
+        # A call may be spread over several lines, and counts where it is complete.
+        call = next((match for match in _CALL.finditer(tail + text) if match.end() > len(tail)), None)
+        if call and (tail + text)[: call.start()].count("`") % 2 and "```" not in tail:
+            return
+        named = _BY_NAME.match(text) if piece.opens_line else None
+        if call or (named and self._is_tool(named[1], tagged="<" in named[0] and "_" in named[1])):
+            self._call_written = True
+            match = call or named
+            yield WrittenCall("call_not_run", *span, next(filter(None, match.groups() if match else ()), ""))
+        elif piece.opens_line and _RESULT.match(text) and (self._call_written or text.lstrip()[0] != "<"):
+            yield WrittenCall("call_not_run", *span, is_result=True)
+
+    def _is_tool(self, name: str, tagged: bool) -> bool:
+        return self.evidence is not None and (name in self.evidence.tools or (tagged and not self.evidence.steps))
+
+    def weigh(self, statement: WrittenCall, evidence: EvidenceIndex) -> Ruling | None:
+        if evidence.is_on_files or _ASKS_TO_SEE.search(re.sub(r"\w\.\w+", "", evidence.request.text)):
+            return None
+        steps = evidence.this_turn()
+        if statement.is_result:
+            if not (self._call_written or evidence.has_tools) or (steps and not steps[0].failure):
+                return None
+            unless = frozenset({"error", "failed", "not", "no", "unable", "invalid"} if steps else ())
+            return Ruling("unsupported", "No call in this run gave this result.", unless=unless)
+        if statement.tool in ("Final", "final_answer", "None", "none"):
+            return None
+        ran = next((step for step in steps if statement.tool in ("", step.sent.name, step.call.name)), None)
+        if ran and not ran.failure:
+            return Ruling("supported", "That tool was called in this turn.", ran.pointer())
+        return Ruling("unsupported", "This call is only text in the answer, and was never run.")

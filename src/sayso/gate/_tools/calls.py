@@ -1,0 +1,202 @@
+"""What a call does, from the caller's declaration, the call's arguments, and its tool's name and description."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from sayso.gate._data import word_lists
+from sayso.gate._english.words import VERBS, stem
+from sayso.gate._tools import commands, names, protocols
+from sayso.gate._tools.descriptions import Description, read_description
+from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
+from sayso.messages import ToolCall, parse_arguments
+from sayso.tools import Tool
+
+_WORDS = word_lists("tools")
+CHECK_KINDS = frozenset({"tests", "build", "lint", "types", "checks"})
+SELECTOR_KEYS, SQL_KEYS = _WORDS.in_order("selector_keys"), _WORDS.in_order("sql_keys")
+_COMMAND_KEYS, _PATH_KEYS = _WORDS.in_order("command_keys"), _WORDS.in_order("path_keys")
+_URL_KEYS, _TOOL_KEYS, _INNER_KEYS = map(_WORDS.in_order, ("url_keys", "tool_keys", "inner_keys"))
+_SHELLS, _IGNORED, _SUBAGENTS = _WORDS["shells"], _WORDS["ignored"], _WORDS["subagents"]
+_EDIT_VERBS, _DISPATCHERS = _WORDS["edit_verbs"], _WORDS["dispatchers"]
+_DISPATCHING_KEYS = frozenset(_TOOL_KEYS + _INNER_KEYS)
+_LONGEST_NAME = 100
+# This many words of a description hold its verb and that verb's own object.
+_VERB_PHRASE = 4
+
+
+def real_call(call: ToolCall) -> ToolCall:
+    """The call that a dispatcher such as `execute_tool(tool_name=..., params=...)` makes, or else the call itself."""
+    arguments = call.arguments
+    if _DISPATCHING_KEYS.isdisjoint(arguments):
+        return call
+    inner = next((arguments[key] for key in _INNER_KEYS if key in arguments), None)
+    dispatches = not _DISPATCHERS.isdisjoint(name_words(call.name))
+    name = first_text(arguments, _TOOL_KEYS) if dispatches or inner is not None else ""
+    if not name and inner is not None and dispatches:
+        name = first_text(arguments, ("name", "function"))
+    if not name or " " in name or len(name) > _LONGEST_NAME:
+        return call
+    return ToolCall(call.id, name, arguments if inner is None else parse_arguments(inner))
+
+
+def command_of(call: ToolCall) -> str | None:
+    """The command line of a call to a shell."""
+    for key in _COMMAND_KEYS:
+        value = call.arguments.get(key)
+        if not value or not (key == "cmd" or (key == "command" and " " in str(value)) or _is_shell(call.name)):
+            continue
+        if isinstance(value, list):
+            return "\n".join(map(str, value)) if key == "commands" else shlex.join(map(str, value))
+        if isinstance(value, str) and not protocols.is_sql(value):
+            return value
+    return None
+
+
+def first_text(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
+    """The first of these arguments that is text."""
+    for key in keys:
+        if key in arguments and isinstance(value := arguments[key], str):
+            return value
+    return ""
+
+
+def purpose_of(call: ToolCall, tool: Tool | None) -> Purpose:
+    """What a call does. The caller's declaration comes first, then the arguments, then what the tool is."""
+    if tool and tool.effect:
+        return _declared(tool.effect, call)
+    own = purpose_of_tool(tool) if tool else _of_tool(call.name, "", None)
+    if own.kind in (Role.IGNORE, Role.SUBAGENT):
+        return own
+    if "subagent_type" in call.arguments:
+        return Purpose(Role.SUBAGENT, opaque=True)
+    if (command := command_of(call)) is not None:
+        return commands.purpose_of(command)
+    if tool and _read_only(tool):
+        return own
+    return _by_protocol(call.arguments, _words_of(call.name)) or _by_selector(call.arguments, own) or own
+
+
+def purpose_of_tool(tool: Tool) -> Purpose:
+    """What a tool does, whatever its arguments."""
+    if tool.effect:
+        return _declared(tool.effect, ToolCall("", tool.name))
+    return _of_tool(tool.name, tool.description, _read_only(tool))
+
+
+@lru_cache(maxsize=2048)
+def _words_of(name: str) -> tuple[str, ...]:
+    return tuple(name_words(names.own_name(name)))
+
+
+def _is_shell(name: str) -> bool:
+    return not _SHELLS.isdisjoint(_words_of(name))
+
+
+def _read_only(tool: Tool) -> bool | None:
+    hints = tool.annotations or {}
+    if hints.get("readOnlyHint"):
+        return True
+    return False if hints.get("destructiveHint") or hints.get("readOnlyHint") is False else None
+
+
+def _declared(effect: str, call: ToolCall) -> Purpose:
+    if effect in CHECK_KINDS:
+        return Purpose(Role.CHECK, checks=[effect])
+    if effect in (Role.LOOKUP, Role.SUBAGENT, Role.IGNORE):
+        return Purpose(Role(effect), opaque=effect == Role.SUBAGENT)
+    if effect == Role.SHELL:
+        return commands.purpose_of(command_of(call) or first_text(call.arguments, tuple(call.arguments)))
+    if effect == Role.EDIT:
+        return _edit(call.arguments)
+    said = read_description(effect)
+    if said.looks and not said.verbs & VERBS.keys():
+        return Purpose(Role.LOOKUP, nouns=set(said.nouns))
+    named = names.action_named(name_words(effect))
+    return Purpose(Role.ACTION, named.acts | named.nouns, named.nouns)
+
+
+@lru_cache(maxsize=2048)
+def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
+    words = _words_of(name)
+    joined = "".join(words)
+    if joined in _IGNORED or words[:1] in (("think",), ("echo",)):
+        return Purpose(Role.IGNORE)
+    said = read_description(description)
+    if joined in _SUBAGENTS or "subagent" in joined or _delegates(words, description):
+        return Purpose(Role.SUBAGENT, opaque=True)
+    named = names.purpose_of_name(names.own_name(name))
+    if named.kind == Role.CHECK:
+        return named
+    nouns = named.nouns | said.nouns
+    if _only_looks(named, said, words) if read_only is None else read_only:
+        return Purpose(Role.LOOKUP, nouns=nouns)
+    if said.looks or not said.verbs:
+        return Purpose(Role.ACTION if read_only is False else named.kind, named.acts, nouns)
+    acts = names.acts_of([*said.verbs], name_words(description.partition(". ")[0])[:_VERB_PHRASE])
+    side_acts = names.acts_of([*said.side_verbs], []) if said.side_verbs else ()
+    return Purpose(Role.ACTION, named.acts | acts, nouns, side_acts=frozenset(side_acts))
+
+
+def _delegates(words: tuple[str, ...], description: str) -> bool:
+    opening = description.partition(". ")[0].lower().replace("-", "")
+    return "subagent" in opening or ("delegate" in (*words[:1], opening[:8]) and "agent" in opening)
+
+
+def _only_looks(named: Purpose, said: Description, words: tuple[str, ...]) -> bool:
+    """A description decides, unless the name has a sure verb or the description's own: `return_item`, "Returns..."."""
+    if said.looks:
+        return names.SURE_VERBS.isdisjoint(words) and not (named.kind == Role.ACTION and said.verbs & named.acts)
+    return named.kind == Role.LOOKUP and not any(VERBS.get(verb, "do") != "do" for verb in said.verbs)
+
+
+def _by_protocol(arguments: Mapping[str, Any], words: tuple[str, ...]) -> Purpose | None:
+    """What an edit, an SQL statement, an HTTP request or a piece of code does."""
+    selector = first_text(arguments, SELECTOR_KEYS)[:_LONGEST_NAME]
+    if _edits_a_file(arguments, words, selector):
+        return _edit(arguments)
+    if (sql := first_text(arguments, SQL_KEYS)) and "search" not in words and protocols.is_sql(sql):
+        acts = protocols.sql_acts(sql)
+        return Purpose(Role.ACTION if acts else Role.LOOKUP, acts, set(map(stem, name_words(sql[:200]))))
+    if "/" in (url := first_text(arguments, _URL_KEYS)):
+        method = next((word for word in (selector.lower(), *words) if word in protocols.HTTP_ACTS or word == "get"), "")
+        if method or not {"http", "api", "request", "requests"}.isdisjoint(words):
+            acts = protocols.http_acts(method, url)
+            return Purpose(Role.ACTION if acts else Role.LOOKUP, acts, set(map(stem, protocols.url_words(url))))
+    if "repl" in words or "interpreter" in words:
+        return Purpose(Role.SHELL, opaque=True, command=first_text(arguments, tuple(arguments)))
+    if "code" in arguments and not {"python", "execute", "exec", "run"}.isdisjoint(words):
+        return Purpose(Role.SHELL, opaque=True, command=str(arguments["code"]))
+    return None
+
+
+def _edits_a_file(arguments: Mapping[str, Any], words: tuple[str, ...], selector: str) -> bool:
+    if selector in ("view", "read") or _EDIT_VERBS.isdisjoint((*words, *name_words(selector))):
+        return False
+    has_path = bool(first_text(arguments, _PATH_KEYS)) and selector.lower() not in protocols.HTTP_ACTS
+    return has_path or "patch" in words[1:] or "file" in words
+
+
+def _by_selector(arguments: Mapping[str, Any], own: Purpose) -> Purpose | None:
+    """What a tool of many uses does, by the argument that chooses one: `calendar(action="delete")`."""
+    key = next((key for key in SELECTOR_KEYS if isinstance(arguments.get(key), str)), "")
+    if not key:
+        return None
+    chosen = names.purpose_of_name(arguments[key][:_LONGEST_NAME])
+    # The `method` of a payment and the `mode` of a thermostat choose no act.
+    one_word = len(chosen.nouns) < 2
+    if key in ("method", "mode") and one_word and (own.kind != Role.UNKNOWN or chosen.kind == Role.UNKNOWN):
+        return None
+    kind = own.kind if chosen.kind == Role.UNKNOWN and one_word else chosen.kind
+    return replace(chosen, kind=kind, nouns=chosen.nouns | own.nouns)
+
+
+def _edit(arguments: Mapping[str, Any]) -> Purpose:
+    path = first_text(arguments, _PATH_KEYS)
+    paths = [path] if path else commands.PATCHED_FILE.findall(first_text(arguments, ("input", "patch", "diff")))
+    paths = paths or [commands.SOME_FILE]
+    return Purpose(Role.EDIT, {"work"}, {stem("file")}, writes=paths, edits=list(filter(is_source, paths)))

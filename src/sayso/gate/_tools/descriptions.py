@@ -1,0 +1,93 @@
+"""What a tool's description says that it does. Only its verbs and their objects count, not every word in it."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from sayso.gate._cache import pattern
+from sayso.gate._data import word_lists
+from sayso.gate._english.grammar import DETERMINERS, NEGATIONS
+from sayso.gate._english.words import FUNCTION_WORDS, THINGS, VERBS, stem, stems
+
+_WORDS = word_lists("tools")
+_LEAD_IN = _WORDS["lead_in"]
+_LOOKING = stems(_WORDS["lookup_verbs"] | _WORDS["describing_verbs"])
+_SURE = stems(_WORDS["sure_verbs"])
+_JOINS = frozenset({"and", "or", "then", ",", "/"})
+_CHARS_READ = 600
+
+_SIGNATURE = pattern(r"\A[\w.-]+\(.*?\)(?: -> [^\n]*?)?(?:\n| - )")
+_SECTION = pattern(r"\n\s*(?:Parameters|Args|Arguments|Returns|Examples?|Raises|:param)\b[: ]*(?:\n|\w+:)")
+_SENTENCE_END = pattern(r"[.;!]\s|\n\s*\n|: | [-—–] ")
+_WORD = pattern(r"[a-z]+(?:'t)?|[,/]")
+_QUOTED = pattern(r"""['"]([a-z]{3,20})['"]""")
+_READ_ONLY = pattern(r"read.only|no side.effects|(?:does not|doesn't|never) (?:modify|change|write) any")
+
+
+class Description(NamedTuple):
+    """The stems in a description.
+
+    Attributes:
+        looks: It says that the tool only reads.
+        verbs: What the tool is for, and `side_verbs` what later sentences say that it also does.
+        nouns: The other words of its first sentence.
+    """
+
+    looks: bool = False
+    verbs: frozenset[str] = frozenset()
+    side_verbs: frozenset[str] = frozenset()
+    nouns: frozenset[str] = frozenset()
+
+
+@lru_cache(maxsize=2048)
+def read_description(text: str) -> Description:
+    """Read a description, less the signature that a framework puts before it and the sections of a docstring."""
+    if not text:
+        return Description()
+    prose = _SECTION.split(_SIGNATURE.sub("", text.strip()[:5000]), maxsplit=1)[0][:_CHARS_READ].lower()
+    sentences = [words for sentence in _SENTENCE_END.split(prose) if (words := _WORD.findall(sentence))]
+    clauses = [verbs for words in sentences if (verbs := _verbs(words))]
+    first = sentences[0] if sentences else []
+    nouns = stems(word for word in first if word.isalpha() and word not in FUNCTION_WORDS and word not in _LEAD_IN)
+    if not clauses or _READ_ONLY.search(prose):
+        return Description(bool(_READ_ONLY.search(prose)), nouns=nouns)
+    acting = frozenset(clauses[0]) - _LOOKING
+    if not acting:
+        return Description(True, frozenset(clauses[0]), nouns=nouns)
+    later = {verb for verbs in clauses[1:] for verb in verbs} - _LOOKING
+    quoted = stems(_QUOTED.findall(prose)) & VERBS.keys()
+    return Description(False, acting, frozenset(later | quoted), nouns - acting)
+
+
+def _verbs(words: list[str]) -> list[str]:
+    """The verb that opens a sentence, and those joined to it, up to a denial."""
+    end = next((at for at, word in enumerate(words) if word in NEGATIONS or word.endswith("n't")), len(words))
+    first = next((at for at in range(end) if words[at] not in _LEAD_IN), end)
+    if first == end or (first and words[first - 1] in ("a", "an", "the")) or not _opens_as_verb(words[first:]):
+        return []
+    joined = [at for at in range(first + 2, end) if _is_joined(words, at, first)]
+    return [stem(words[at]) for at in (first, *joined)]
+
+
+def _opens_as_verb(words: list[str]) -> bool:
+    """Tell "Refund an order" from "Refund policy for orders"."""
+    verb, after = stem(words[0]), "".join(words[1:2])
+    if words[0] in FUNCTION_WORDS or words[0] in ("do", "does", "must", "only"):
+        return False
+    if verb in _LOOKING or verb in _SURE or after in DETERMINERS or after in ("and", "or", "/", "one", "on", "off"):
+        return True
+    return verb in VERBS and (verb not in THINGS or len(words) == 1 or words[0].endswith("s"))
+
+
+def _is_joined(words: list[str], at: int, first: int) -> bool:
+    """Whether a word is a further verb, as in "Cancels an order and refunds it", and not a further noun."""
+    word, before, after = words[at], words[at - 1], "".join(words[at + 1 : at + 2])
+    joined = before in _JOINS or (before in _LEAD_IN and before not in FUNCTION_WORDS and words[at - 2] in _JOINS)
+    if not joined or word in FUNCTION_WORDS or not word.isalpha():
+        return False
+    if word.endswith("s") != words[first].endswith("s") and not word.endswith("ing"):
+        return False
+    known = stem(word) in VERBS and stem(word) not in THINGS and not word.endswith(("ion", "ment", "ed"))
+    follows_verb = at - 2 == first or words[at - 2] in ("on", "off")
+    return after in DETERMINERS or follows_verb or (known and bool(after))
