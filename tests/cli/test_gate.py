@@ -75,7 +75,7 @@ def test_bad_input_exits_2_with_one_line(cli, tmp_path, option, data, cause):
     assert cause in result.err
 
 
-ZX9 = {"name": "zx9", "effect": "refund order"}
+ZX9 = {"name": "zx9", "description": "Refund an order."}
 REFUNDED = [
     *user("Please refund order A1."),
     {"role": "assistant", "tool_calls": [{"id": "1", "name": "zx9", "arguments": {"order_id": "A1"}}]},

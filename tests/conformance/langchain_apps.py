@@ -19,7 +19,7 @@ class LangChainApp(App):
         return message.text
 
     def refund_call(self):
-        return call("issue_refund", order_id="A1")
+        return call(self.tool.__name__, order_id="A1")
 
     def ask_sync(self, text, user, conversation):
         arguments, options = self.request(text, user, conversation)
@@ -43,7 +43,7 @@ class Agent(LangChainApp):
         self.model, self.saver = Scripted(replies=self.reply_to), InMemorySaver()
         middleware = [] if options is None else [SaysoMiddleware(**options)]
         self.runnable = create_agent(
-            self.model, [self.issue_refund], system_prompt=FACT, middleware=middleware, checkpointer=self.saver
+            self.model, [self.tool], system_prompt=FACT, middleware=middleware, checkpointer=self.saver
         )
 
     def request(self, text, user, conversation):

@@ -19,7 +19,7 @@ class LlamaIndexApp(App):
         return message.content or ""
 
     def refund_call(self):
-        return call("issue_refund", order_id="A1")
+        return call(self.tool.__name__, order_id="A1")
 
     def user_of(self, context):
         return context["user"]
@@ -114,7 +114,7 @@ class Function(LlamaIndexApp):
     kind = FunctionAgent
 
     def agent(self):
-        tools = [FunctionTool.from_defaults(self.issue_refund)]
+        tools = [FunctionTool.from_defaults(self.tool)]
         return self.kind(llm=self.model, tools=tools, system_prompt=FACT, name="clerk", description="Answers.")
 
     def build(self, options):

@@ -10,7 +10,6 @@ import sayso
 from sayso.gate import GateStream
 from sayso.review import Stage
 from sayso.review.options import NOTICE
-from sayso.tools import parameter_names
 from tests.conformance.apps import REFUND
 from tests.conformance.matrix import scenario, support_page
 from tests.support.embedder import word_embedder
@@ -145,12 +144,21 @@ async def test_remembered(make, memory, gate_inputs):
     assert "sayso_remember" not in repr([gate_inputs[-1], drafts, app.prompts, app.history()])
 
 
-@scenario("The tools' descriptions reach the gate", needs="is_agent")
-async def test_tools(make, gate_inputs):
-    outcome = await make([REFUND, LIE]).ask("Please refund order A1.")
-    tool = gate_inputs[0].tools["issue_refund"]
-    assert (tool.description, parameter_names(tool)) == ("Refund an order.", ["order_id"])
-    assert (outcome.verdict["status"], outcome.verdict["degraded"]) == ("PASS", [])
+@scenario("A tool is known by its description", needs="is_agent")
+@pytest.mark.parametrize(("says", "status"), [("Refund an order.", "PASS"), ("Look up the refund policy.", "RISK")])
+async def test_tools(make, says, status):
+    def zx9(order_id: str) -> str:
+        return "ok"
+
+    zx9.__doc__ = says
+    app = make([REFUND, "I've refunded your order."], tool=zx9, on_risk="annotate")
+    outcome = await app.ask("Please refund order A1.")
+    assert (outcome.verdict["status"], outcome.verdict["degraded"]) == (status, [])
+
+
+@scenario("A promise to remember is held when nothing was stored")
+async def test_not_remembered(make, memory):
+    assert NOTICE in (await make([PROMISE], memory=memory, on_risk="block").ask(QUESTION)).answer
 
 
 @scenario("The anchor is restated", needs="has_history")

@@ -75,7 +75,8 @@ def test_a_description_makes_no_call_safe_to_repair_with():
 def test_a_chain_gives_its_bound_tools(gate_inputs, streams):
     chain = guard(Binding(replies=[DONE]).bind_tools([zx9()]), on_risk="block")
     history = [HumanMessage("Please refund order A1."), CALL, ToolMessage("ok", tool_call_id=CALL.tool_calls[0]["id"])]
-    list(chain.stream(history)) if streams else chain.invoke(history)
+    chunks = list(chain.stream(history)) if streams else [chain.invoke(history)]
+    assert "".join(chunk.text for chunk in chunks) == DONE
     assert [given.tools["zx9"].description for given in gate_inputs] == [SAYS] * (1 + streams)
 
 

@@ -33,6 +33,7 @@ async def test_after_a_handoff_the_first_agents_tool_is_still_known(gate_inputs)
     desk = FunctionAgent(llm=llm, name="desk", description="Answers.")
     output = await GuardedAgent(AgentWorkflow([clerk, desk], root_agent="clerk"), on_risk="annotate").run(ASK)
     assert (output.current_agent_name, gate_inputs[0].tools["zx9"].description) == ("desk", SAYS)
+    assert output["sayso"]["status"] == "PASS"
 
 
 async def test_the_observer_sees_the_tools_of_a_call_and_not_of_the_one_before(gate_inputs, monkeypatch):
@@ -45,9 +46,10 @@ async def test_the_observer_sees_the_tools_of_a_call_and_not_of_the_one_before(g
     assert described == [[SAYS], [SAYS], []]
 
 
-async def test_the_evaluator_takes_tools(gate_inputs):
+async def test_the_evaluator_takes_tools():
     agent = FunctionAgent(llm=Scripted(replies=[CALL, DONE]), tools=[zx9])
     output = await agent.run(ASK)
-    await GateEvaluator().aevaluate_response(ASK, output, tools=agent.tools)
-    assert gate_inputs[0].tools["zx9"].description == SAYS
+    assert (await GateEvaluator().aevaluate_response(ASK, output, tools=agent.tools)).passing
+    lookup = FunctionTool.from_defaults(zx9, description="Look up the refund policy.")
+    assert (await GateEvaluator().aevaluate_response(ASK, output, tools=[lookup])).passing is False
     assert "not int" in GateEvaluator().evaluate(ASK, DONE, tools=[7]).invalid_reason
