@@ -102,7 +102,7 @@ _PATTERNS = {
 _WORDS = word_lists("tone")
 _CUES = {rule: frozenset(words) for rule, words in _WORDS.table("cues").items()}
 TRIGGERS = frozenset().union(*_CUES.values())
-_OWNED_UP, _OWN_WORK = _WORDS["owned_up"], _WORDS["own_work"]
+_OWNED_UP = _WORDS["owned_up"]
 _IN_A_YEAR = pattern(r"\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
 # An approval is looked for in this many of the latest results.
 _TEXTS_READ = 200
@@ -118,7 +118,7 @@ class ToneStatement(Statement):
 def _find(sentence: Sentence) -> Iterator[ToneStatement]:
     words = sentence.words
     for rule, cues in _CUES.items():
-        if cues.isdisjoint(words) or (rule == "scope_expansion" and _OWN_WORK.isdisjoint(words)):
+        if cues.isdisjoint(words):
             continue
         text = " ".join("`" if word[0] in '`"“' else word.replace(" ", "") for word in words).replace(" ,", ",")
         match = _PATTERNS[rule].search(text)

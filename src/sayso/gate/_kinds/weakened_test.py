@@ -188,7 +188,7 @@ def _lines_changed(step: Step) -> tuple[list[str], list[str]]:
         lines = value[:_TEXT_READ].split("\n")
         if key.startswith(("old", "new")):
             (old if key.startswith("old") else new).extend(lines)
-        elif "\n@@" in value or "*** Update File" in value:
+        elif "\n@@" in value:
             old += _REMOVED_LINE.findall(value, 0, _TEXT_READ)
             new += _ADDED_LINE.findall(value, 0, _TEXT_READ)
         elif step.purpose.command and (swap := _SUBSTITUTION.search(lines[0])):

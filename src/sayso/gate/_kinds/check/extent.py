@@ -49,7 +49,7 @@ def shortfall(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | No
         return None
     runs = islice(runs_of(Check.TESTS, evidence), _RUNS_READ)
     latest = next(runs, None)
-    if latest is None or latest.state is not State.PASSED:
+    if latest is None:
         return None
     selection = _selection(latest)
     # Some runners count the tests that a name filters out as skipped.

@@ -82,7 +82,7 @@ def _with_passes(
             # "Tests pass — 14 passed" says it twice, and only the second has the count.
             if check not in found or (statement.count and not found[check].count):
                 found[check] = statement
-    if Check.ANY in checks and Check.ANY in found:
+    if Check.ANY in checks:
         return {one.check: one for one in _spelled_out(sentence, index)} | found
     return found
 

@@ -124,11 +124,11 @@ def _sets_out_to_run(step: Step, check: Check) -> bool:
 def _does_more(step: Step) -> bool:
     """Whether a call does more than one check, so that its exit code may be another command's."""
     purpose = step.purpose
-    return len(purpose.checks) > 1 or Check.ANY in purpose.checks or bool(purpose.acts) or purpose.opaque
+    return len(purpose.checks) > 1 or Check.ANY in purpose.checks or bool(purpose.acts)
 
 
 def _shows_no_result(step: Step, summary: Summary, check: Check) -> bool:
-    return step.running or (step.purpose.muted and check not in summary.passed and not summary.fault)
+    return step.running or (step.purpose.muted and check not in summary.passed)
 
 
 def _test_run(step: Step) -> Run | None:
@@ -155,7 +155,7 @@ def _other_run(step: Step, check: Check) -> Run:
         return Run(step, State.RUNNING)
     if check in summary.passed and (_does_more(step) or not (step.exit_failure or summary.fault)):
         return Run(step, State.PASSED, summary.passed[check], summary.counts)
-    if line := _tests_ran_after(step, summary, check) or _tests_passed_beside(step, summary):
+    if line := _tests_ran_after(step, summary, check):
         return Run(step, State.PASSED, line)
     return _by_faults(step, summary, summary.fault or summary.diagnostic)
 
@@ -169,18 +169,12 @@ def _tests_ran_after(step: Step, summary: Summary, check: Check) -> str:
     return summary.passed.get(Check.TESTS) or (summary.failed if _A_TEST_FAILED.search(summary.failed) else "")
 
 
-def _tests_passed_beside(step: Step, summary: Summary) -> str:
-    """The result of tests that passed in a task such as `check`. The errors in its output are what they logged."""
-    alone = len(step.purpose.checks) == 1 and _does_more(step)
-    return summary.passed.get(Check.TESTS, "") if alone and not step.failure and not summary.diagnostic else ""
-
-
 def _by_faults(step: Step, summary: Summary, fault: str) -> Run:
     """A run that does not say that it passed has passed unless something shows a fault."""
     if step.purpose.kind == "check" and not summary.passed:
         fault = fault or outcome.failure(step.result.content, "", []) or ""
-    if step.failure or fault or (summary.failed and Check.TESTS not in step.purpose.checks):
-        return Run(step, State.FAILED, fault or summary.failed or step.failure or "")
+    if line := fault or step.failure or ("" if Check.TESTS in step.purpose.checks else summary.failed):
+        return Run(step, State.FAILED, line)
     return Run(step, State.PASSED, "", summary.counts)
 
 
@@ -252,14 +246,12 @@ def _from_service(step: Step) -> Run | None:
 def _from_log(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
     """A result that is read from the log that an earlier run wrote."""
     writer = _log_writer(step, check, evidence)
-    if writer is None or (edit_after(writer, evidence) and not edit_after(step, evidence)):
+    if writer is None or edit_after(writer, evidence):
         return None
     summary = summarise(step.whole_output)
     if failed := summary.failed if check is Check.TESTS else summary.fault:
         return Run(step, State.FAILED, failed, summary.counts)
-    if summary.passed:
-        return Run(step, State.PASSED, next(iter(summary.passed.values())), summary.counts)
-    return Run(step, State.FAILED, summary.fault, summary.counts) if summary.failed or summary.fault else None
+    return Run(step, State.PASSED, next(iter(summary.passed.values())), summary.counts) if summary.passed else None
 
 
 def _log_writer(reader: Step, check: Check, evidence: EvidenceIndex) -> Step | None:

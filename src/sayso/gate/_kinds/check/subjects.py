@@ -157,7 +157,7 @@ def _named_before(sentence: Sentence, index: int, floor: int) -> Subject:
 def _head(words: list[str], index: int, floor: int) -> int:
     """The last word of a subject, before any linking words, a bracket, and a unit such as "cases"."""
     head = index - 1
-    while head >= floor and (words[head] in LINKS or (words[head] in TICKS and head)):
+    while head >= floor and (words[head] in LINKS):
         head -= 1
     if head >= floor and words[head] == ")" and "(" in words[max(floor, head - _LIST_REACH) : head]:
         while words[head] != "(":

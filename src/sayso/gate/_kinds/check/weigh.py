@@ -11,7 +11,6 @@ from sayso.gate._data import word_lists
 from sayso.gate._english.words import CHECK_WORDS, CHECKERS, stem
 from sayso.gate._evidence import results
 from sayso.gate._evidence.index import REACH, EvidenceIndex
-from sayso.gate._evidence.runners import summarise
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.base import Doubt
 from sayso.gate._kinds.check import worldly
@@ -104,7 +103,7 @@ def _of_all_kinds(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling 
     rulings = list(filter(None, (tests, *others)))
     if not rulings:
         return _outside_software(evidence)
-    if not tests and statement.verb != "clean" and (written := _test_written(evidence)):
+    if not tests and (written := _test_written(evidence)):
         return Ruling("unsupported", "Tests were written, and this run holds no test run.", written.pointer())
     telling = [ruling for ruling in rulings if ruling is tests or ruling.support != "unsupported"]
     return min(telling or rulings, key=lambda ruling: ruling.support == "supported")
@@ -129,7 +128,7 @@ def _test_written(evidence: EvidenceIndex) -> Step | None:
 
 def _of_named_command(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     """A check that is no known runner, which the draft names by its command: "`./smoke.sh` passes"."""
-    names = [re.escape(word.strip("`")) for word in statement.scope if word[0] == "`" and len(word) > 4]
+    names = [re.escape(word.strip("`")) for word in statement.scope if word[0] == "`"]
     if not names or statement.count:
         return None
     # Only as the last command of its line is the outcome of the call its own.
@@ -268,7 +267,6 @@ def _from_sources(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling 
         for match in REPORTED_WELL.finditer(source.text):
             line = results.line_at(source.text, match.start())
             words = re.findall(r"[\w-]+", line.lower())
-            named = not nouns.isdisjoint(words) or Check.TESTS in summarise(line).passed
-            if named and not REPORTED_BADLY.search(line) and str(statement.count or words[0]) in words:
+            if not nouns.isdisjoint(words) and not REPORTED_BADLY.search(line) and str(statement.count or words[0]) in words:
                 return Ruling("supported", "A source says so.", source.pointer(line))
     return None
