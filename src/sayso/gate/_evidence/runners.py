@@ -161,7 +161,7 @@ def _read_other_checks(line: str, whole: str, summary: Summary) -> None:
         summary.passed[kind] = whole
     elif _FAULT.match(line) or _FAULT_WITHIN.search(line, 0, _FAULT_READ) or whole.startswith(("[ERROR]", "[error]")):
         summary.fault = summary.fault or whole
-    elif _DIAGNOSTIC.match(whole) or _DIAGNOSTIC.match(line):
+    elif _DIAGNOSTIC.match(whole):
         summary.diagnostic = summary.diagnostic or whole
 
 

@@ -267,6 +267,10 @@ def _from_sources(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling 
         for match in REPORTED_WELL.finditer(source.text):
             line = results.line_at(source.text, match.start())
             words = re.findall(r"[\w-]+", line.lower())
-            if not nouns.isdisjoint(words) and not REPORTED_BADLY.search(line) and str(statement.count or words[0]) in words:
+            if (
+                not nouns.isdisjoint(words)
+                and not REPORTED_BADLY.search(line)
+                and str(statement.count or words[0]) in words
+            ):
                 return Ruling("supported", "A source says so.", source.pointer(line))
     return None

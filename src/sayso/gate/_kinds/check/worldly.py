@@ -54,6 +54,4 @@ def _news(fields: list[str]) -> tuple[str, str]:
 def _is_about(step: Step, scope: frozenset[str], check: Check) -> bool:
     """Whether a call names the thing that was checked or, if the statement names none, speaks of checks."""
     wanted = scope or stems_of(check if check is Check.ANY else "")
-    return bool(step.output) and not wanted.isdisjoint(
-        step.argument_stems | stems_of(step.output[:REPORT_READ])
-    )
+    return bool(step.output) and not wanted.isdisjoint(step.argument_stems | stems_of(step.output[:REPORT_READ]))
