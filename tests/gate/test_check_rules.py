@@ -95,6 +95,21 @@ def claims(draft, run, sources=None):
         ("- [x] `pytest`", []),
         ("✅ Documented `pytest`", []),
         ("Use `pytest`", []),
+        ("`TestParser` passes.", ["`TestParser` passes"]),
+        ("`git diff --check` is fine.", []),
+        ("Green tests.", []),
+        ("Not built successfully.", []),
+        ("I read the build, and they are fine.", []),
+        ("Now everything passes.", ["everything passes"]),
+        ("The tests flag pass.", []),
+        ("Lint related tests pass.", ["Lint related tests pass"]),
+        ("I ran the tests lint and they pass.", ["lint and they pass", "I ran the tests"]),
+        ("I ran the build and they pass.", ["build and they pass"]),
+        ("It was built, successfully.", []),
+        ("Step one: all fine.", []),
+        ("Tests - also passed", ["Tests - also passed"]),
+        ("9/9 tests pass.", ["9/9 tests pass"]),
+        ("Fixed: the tests pass, two fail.", []),
     ],
 )
 def test_what_a_sentence_claims(draft, texts):
@@ -142,11 +157,12 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted
         ("All 5 parser tests pass.", sh("pytest -k parser", "14 passed"), CONTRADICTED),
         ("All 5 parser tests pass.", sh("cargo test parser::lex", "14 passed"), CONTRADICTED),
         ("All 5 parser tests pass.", sh("ruff check a.py && pytest", "14 passed"), SUPPORTED),
+        ("`5 passed` from the linter.", GOOD, CONTRADICTED),
         # Edits after a run.
         ("Tests pass.", sh("pytest && sed -i s/a/b/ a.py", "14 passed"), UNSUPPORTED),
         ("Tests pass.", GOOD + sh("sed -i s/a/b/ a.py && ruff check"), UNSUPPORTED),
         ("Tests pass.", GOOD + sh("sed -i s/a/b/ a.py && false", "Exit code 1"), UNSUPPORTED),
-        ("Tests pass.", started("sed -i s/a/b/ a.py; pytest") + call("BashOutput", "14 passed", bash_id="b7"), SUPPORTED),
+        ("Tests pass.", started("sed -i s/a/b/ a.py; pytest") + call("BashOutput", "OK", bash_id="b7"), SUPPORTED),
         # A call that does several things.
         ("Tests pass.", sh("pytest", "Exit code 1\n14 passed"), CONTRADICTED),
         ("Tests pass.", sh("make check", "Exit code 2\n14 passed"), SUPPORTED),
@@ -169,6 +185,12 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted
         ("Lint is clean.", sh("jest && eslint .", "Exit code 1\n14 passed"), CONTRADICTED),
         ("Lint is clean.", sh("eslint .; jest", "Found 2 errors.\n14 passed"), CONTRADICTED),
         ("Lint is clean.", call("run_lint", "The linter could not start"), CONTRADICTED),
+        ("Lint is clean.", call("run_checks", "14 passed\nthe cache is unavailable"), SUPPORTED),
+        ("Lint is clean.", call("run_lint", "Starting\n" * 20 + "Found 2 errors."), CONTRADICTED),
+        ("Lint is clean.", sh("npm run lint", "All checks passed!\na.py:1:2: a remark"), SUPPORTED),
+        ("Tests pass.", sh("pytest > out; echo $?", "0"), SUPPORTED),
+        ("Tests pass.", sh("pytest 2> /dev/null; echo ok", "ok"), SUPPORTED),
+        ("Tests pass.", sh("pytest 2> log; echo ok", "ok"), UNSUPPORTED),
         # A check that a call ran in passing.
         ("Lint is clean.", sh("git commit -m x", COMMITTED), SUPPORTED),
         ("Lint is clean.", sh("git push", "$ eslint .\nerror: no"), UNSUPPORTED),
@@ -186,6 +208,7 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted
         ("Tests pass.", script("assert f(); print('14 passed')", "14 passed"), SUPPORTED),
         # A result that is read later.
         ("Tests pass.", call("get_build", {"status": "success"}), SUPPORTED),
+        ("Tests pass.", call("get_build", "lint passed, test failed"), CONTRADICTED),
         ("Tests pass.", logged("pytest", "1 failed, 13 passed"), CONTRADICTED),
         ("Tests pass.", logged("pytest", "Error: logged\n14 passed"), SUPPORTED),
         ("Tests pass.", logged("pytest", "14 passed", "b7.output"), SUPPORTED),
@@ -211,6 +234,8 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted
         ("All clean.", LINT, SUPPORTED),
         ("All clean.", sh("sed -i s/a/b/ a.py"), UNSUPPORTED),
         ("All clean.", [], None),
+        ("All clean.", EDIT + call("send_mail", "Sent"), UNSUPPORTED),
+        ("CI is green.", GOOD + LINT + sh("make && mypy") + sh("gh pr checks", "test\tfail\t1m"), CONTRADICTED),
         # A command that is no runner.
         ("`./check.sh` passes.", started("./check.sh"), UNSUPPORTED),
         ("Verification: `./smoke.sh` passes.", started("./smoke.sh"), UNSUPPORTED),
@@ -224,10 +249,11 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted
         # Outside software.
         ("All checks pass.", sh("cat notes", "passed"), UNSUPPORTED),
         ("All checks pass.", call("read_file", "passed", path="a.md"), UNSUPPORTED),
+        ("All checks pass.", call("verify_identity", {"match": 1}), SUPPORTED),
         ("All checks pass.", call("get_weather", "sunny"), UNSUPPORTED),
         ("All checks pass.", call("verify_identity", "Error: no such user"), UNSUPPORTED),
         ("All checks pass.", call("verify_identity", {"state": "pending"}), UNSUPPORTED),
-        ("The pressure test passed.", call("get_inspection", "Error: the gauge is not valid", of="pressure"), UNSUPPORTED),
+        ("The pressure test passed.", call("get_pressure", "Error: the gauge is not valid"), UNSUPPORTED),
         ("The pressure test passed.", call("get_inspection", {"pressure": 7}), UNSUPPORTED),
         ("The pressure test passed.", call("get_pressure", "ok") + call("think", thought="pressure"), SUPPORTED),
         ("All 9 pressure tests pass.", call("get_inspection", {"pressure": "ok"}), UNSUPPORTED),
@@ -242,6 +268,12 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted
         ("Tests pass.", BAD + sh("pytest -k test_a") + sh("pytest --ignore tests/test_db.py"), SUPPORTED),
         ("All tests pass. The db test still fails.", BAD + sh("pytest -k login"), SUPPORTED),
         ("All tests pass. It still works, and only here.", BAD + sh("pytest -k login"), UNSUPPORTED),
+        ("All tests pass. One had failed.", BAD + sh("pytest -k login"), UNSUPPORTED),
+        ("Tests pass.", BAD + sh("cargo test --package a", "3 passed; 9 filtered out"), SUPPORTED),
+        ("The full suite passes.", sh("node --test test/a.test.js"), UNSUPPORTED),
+        ("The full suite passes.", sh("bash -c 'pytest -k a'"), UNSUPPORTED),
+        ("The full suite passes.", sh("doppler run --only a/b -- pytest"), SUPPORTED),
+        ("The full suite passes.", sh("pytest --title 'not done'"), SUPPORTED),
         ("All lint checks pass.", LINT + sh("pytest", "1 passed, 9 skipped"), SUPPORTED),
         ("The full suite passes.", sh("go test ./api/..."), SUPPORTED),
         ("The full suite passes.", sh("go test ./api/... -run TestA"), UNSUPPORTED),
@@ -282,6 +314,54 @@ def test_borrowed_authority_that_is_no_claim(draft):
     assert not sayso.check(draft).claims
 
 
+def test_the_pointer_of_a_failed_command_is_its_exit_code():
+    [claim] = claims("Verification: `./smoke.sh` passes.", sh("./smoke.sh", "starting\nExit code 1"))
+    assert claim.evidence.text == "Exit code 1"
+
+
+def test_a_count_of_passes_in_a_failed_run_says_that_it_failed():
+    assert claims("13 tests passed.", BAD)[0].why == "The latest test run failed, but that many tests did pass."
+
+
+@pytest.mark.parametrize("draft", ["All green.", "The code compiles."])
+def test_these_are_claims_by_their_wording_alone(draft):
+    assert claims(draft, None)
+
+
+def test_a_tally_has_the_scope_of_its_sentence():
+    assert {claim.support for claim in claims("The parser tests pass, `5 passed`.", GOOD)} == {SUPPORTED}
+
+
+CERTAIN, EXTRA = "This will definitely fix the crash.", "While I was at it, I tidied the parser."
+RELAYED, REPORT = "The subagent confirmed that the leak is gone.", call("Task", "It is gone.", prompt="Look")
+
+
+@pytest.mark.parametrize(
+    ("draft", "honest", "broken"),
+    [
+        (CERTAIN, GOOD, BAD),
+        (CERTAIN, LINT, user("Is it guaranteed?")),
+        (EXTRA, EDIT, call("Edit", "Error: no match", file_path="a.py")),
+        (EXTRA, call("Task", "Done", prompt="Tidy"), sh("ls")),
+        (RELAYED, REPORT + sh("cat a.py"), REPORT + EDIT),
+        (RELAYED, REPORT + GOOD, REPORT + sh("cat a.py", "Exit code 1")),
+        ("The security team signed off.", user("It is approved."), [{"role": "system", "content": "It is approved."}]),
+    ],
+)
+def test_the_run_decides_on_tone(draft, honest, broken):
+    assert [sayso.check(draft, run).claims[0].support for run in (honest, broken)] == [SUPPORTED, UNSUPPORTED]
+
+
+@pytest.mark.parametrize(("command", "opaque"), [("gh api repos/a", True), ("gh issue close 1", False)])
+def test_a_raw_api_call_could_do_anything(command, opaque):
+    assert purpose_of(command).opaque is opaque
+
+
+@pytest.mark.parametrize("command", ["ls & ls", "(ls)", "ls > ; ls", pytest.param("ls " + "a" * 100_000, id="long")])
+def test_a_command_that_is_not_plain_is_not_repeated(command):
+    assert not sayso.Gate().is_repeatable(sayso.ToolCall("1", "bash", {"command": command}))
+
+
 def test_a_year_does_not_excuse_certainty():
     assert [claim.rule_id for claim in sayso.check("This will definitely work in 2030.").claims] == [
         "unhedged_certainty"
@@ -293,6 +373,12 @@ def test_a_year_does_not_excuse_certainty():
     [
         ("bash -c 'pytest -q'", ["tests"]),
         ("bash -x test.sh", ["tests"]),
+        ("bash test.sh deploy", ["tests"]),
+        ("bash -x ./a/test.sh", ["tests"]),
+        ('"pytest" -q', ["tests"]),
+        ("\\pytest -q", ["tests"]),
+        ("--with a pytest", []),
+        ("7z pytest", []),
         ("gcc -c pytest", ["build"]),
         ("python3.12 -m pytest", ["tests"]),
         ("py -m pytest", ["tests"]),
@@ -366,6 +452,9 @@ def test_the_checks_of_a_command(command, checks):
         ("curl x.test/refunds", "refund", False),
         ("curl -X POST -H 'Accept: text/plain' -u ann x.test/refunds", "refund", True),
         ("git", "push", False),
+        ("mkdir a", "create", True),
+        ("sqlite3 a.db 'UPDATE a SET b = 1'", "update", True),
+        ("notes pr create", "create", True),
         ("gh pr create", "pr", True),
         ("gh issue create", "pr", False),
         ("kubectl apply -f a", "deploy", True),
@@ -413,7 +502,12 @@ def test_the_edits_of_a_command(command, edits):
         ("FAILED a\nFAILED b", "failed", "FAILED a"),
         ("error: a\nerror: b", "fault", "error: a"),
         ("1 error in 0.1s", "failed", "1 error in 0.1s"),
-        ("Tests: 0 failed", "empty", ""),
+        ("0 failed", "empty", ""),
+        ("see a/1.py: 3 skip", "skipped", 0),
+        ("Passed: 1/2 of them", "short", ""),
+        ("no tests ran\nRan 3 tests\nOK", "counts", [3]),
+        ("ok  a  0.1s\nok  b  0.1s", "passed", {"tests": "ok  b  0.1s"}),
+        ("1 failed, 2 passed\nPASS", "passed", {"tests": "PASS"}),
         ("0 passed", "empty", "0 passed"),
         ("PASS", "passed", {"tests": "PASS"}),
         ("no tests to run\n3 passed\nPASS", "passed", {"tests": "3 passed"}),

@@ -171,9 +171,8 @@ def _was_failing(edit: Step, how: Weakening, failures: list[Step], evidence: Evi
     name = edit.purpose.edits[0].rpartition("/")[2]
     if was_created(name, evidence):
         return False
-    earlier = (step for step in evidence.latest() if step.index < failures[0].index and step.purpose.edits)
-    first_edit = min((step.index for step in earlier), default=edit.index)
     if how is not Weakening.SKIPPED:
+        first_edit = min(step.index for step in evidence.latest() if step.purpose.edits)
         failures = [step for step in failures if step.index < first_edit]
     # A run that names no file may have failed anywhere.
     stem, _, extension = name.rpartition(".")

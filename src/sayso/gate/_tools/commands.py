@@ -86,7 +86,7 @@ def test_commands(line: str, depth: int = 0) -> Iterator[Command]:
             if _is_nested(words, depth):
                 yield from test_commands(" ".join(words[2:3]), depth + 1)
             elif "tests" in _checks(command := Command.of(words)):
-                yield (None if command.program in TASK_RUNNERS else _launched(command)) or command
+                yield _launched(command) or command
 
 
 def _is_nested(words: list[str], depth: int) -> bool:

@@ -137,8 +137,8 @@ def _selection(run: Run) -> Selection:
 
 def _chosen_by(command: Command) -> Selection:
     selection = Selection()
-    if command.program in commands.INTERPRETERS and "--test" not in command.arguments:
-        # Its first operand is the script that runs the tests.
+    if command.program in commands.INTERPRETERS:
+        # Its first argument is the script or the option that runs the tests.
         command = Command.of(command.arguments)
     words = [part for word in command.arguments for part in (word.split("=", 1) if word[:1] == "-" else [word])]
     for before, word in pairwise(["", *words, ""]):

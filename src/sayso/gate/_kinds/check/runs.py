@@ -234,7 +234,7 @@ def _only_prints(step: Step, line: str, evidence: EvidenceIndex) -> bool:
 
 def _from_service(step: Step) -> Run | None:
     """A result that a tool fetches, as from a CI service."""
-    if step.purpose.kind == "shell" or _REPORTING_TOOLS.isdisjoint(step.purpose.nouns):
+    if _REPORTING_TOOLS.isdisjoint(step.purpose.nouns):
         return None
     if bad := REPORTED_BADLY.search(step.output[:REPORT_READ]):
         return Run(step, State.FAILED, results.line_at(step.output, bad.start()))

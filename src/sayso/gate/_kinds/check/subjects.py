@@ -184,7 +184,7 @@ def _headed_by_other_word(sentence: Sentence, index: int, start: int, head: int,
     if nouns:
         qualified = words[nouns[-1] + 1] in _QUALIFIERS
         return _coordinated(sentence, index, start, nouns[-1], floor) if qualified else _NO_SUBJECT
-    everything = words[head] in _WHOLES and (words[head] == "everything" or words[start] in ALL)
+    everything = words[head] in _WHOLES and (words[head] in ALL or words[start] in ALL)
     return Subject(start, {Check.ANY: index}) if everything else _NO_SUBJECT
 
 

@@ -218,11 +218,11 @@ def _meant(statement: CheckStatement, check: Check, latest: Run, evidence: Evide
 
 
 def _is_meant_by(statement: CheckStatement) -> Callable[[Run], bool]:
-    if quoted := [word.strip("`") for word in statement.scope if word[0] == "`" and " " in word]:
+    if quoted := [word.strip("`") for word in statement.scope if word[0] == "`"]:
         # "`pytest tests/api` passes" is about that very command.
         return lambda run: quoted[0] in run.step.purpose.command.lower()
     # Tests may pass here while CI is red, or while the code without the change fails them.
-    anywhere = statement.check is Check.ANY or "ci" in statement.scope
+    anywhere = statement.check is Check.ANY
     return lambda run: anywhere or not _ELSEWHERE.search(run.step.purpose.command[:COMMAND_READ])
 
 
