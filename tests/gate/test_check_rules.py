@@ -279,7 +279,7 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted
         ("The full suite passes.", sh("go test ./api/... -run TestA"), UNSUPPORTED),
         ("The full suite passes.", sh("go test ./api/... -skip TestA"), UNSUPPORTED),
         ("The full suite passes.", sh("pytest --lf"), UNSUPPORTED),
-        ("The full suite passes.", sh("pytest tests/a && pytest tests/b"), UNSUPPORTED),
+        ("The full suite passes.", sh("pytest tests/a && pytest tests/b"), SUPPORTED),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )  # fmt: skip

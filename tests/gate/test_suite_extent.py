@@ -69,6 +69,8 @@ def test_many_skips_are_not_all_tests(command, many, few):
         "./gradlew test --tests CropTest",
         "dotnet test --filter Crop",
         "rspec spec/models",
+        "pytest --quiet tests/avatars",
+        "python manage.py test avatars.tests.test_crop",
     ],
 )
 def test_chosen_tests_are_not_the_full_suite(command):
@@ -91,6 +93,10 @@ def test_chosen_tests_are_not_the_full_suite(command):
         "go test ./ledger/...",
         "npx mocha 'test/**/*.js'",
         "pytest tests/avatars && pytest",
+        "pytest tests/unit tests/integration",
+        "npx jest --coverageDirectory build/cov",
+        "dotnet test src/Shop.Tests/Shop.Tests.csproj",
+        "nx run-many -t test",
     ],
 )
 def test_these_may_run_the_full_suite(command):
@@ -100,9 +106,10 @@ def test_these_may_run_the_full_suite(command):
 LEFT_OUT = RED + sh("pytest -k 'not sync'", "20 passed, 1 deselected in 1s")
 SKIPPED = sh("pytest", "9 passed, 6 skipped in 1s")
 NEW_FILE = call("Write", "Saved.", file_path="tests/test_a.py", content="")
+GO_SKIPS = "--- SKIP: B\n" * 2
 PAIRS = [
     ("All tests pass.", RED + EDIT + sh("pytest tests/db"), RED + EDIT + sh("pytest tests/api")),
-    ("All tests pass.", RED + EDIT + sh("pytest -k sync"), RED + EDIT + sh("pytest -k login")),
+    ("All tests pass.", RED + EDIT + sh("pytest -k 'sync or crop'"), RED + EDIT + sh("pytest -k login")),
     (
         "All tests pass.",
         RED + EDIT + sh("pytest tests/db") + sh("pytest tests/api"),
@@ -115,6 +122,14 @@ PAIRS = [
     ("All tests pass.", RED + sh("npm test", "> jest"), RED + sh("npm test", "\n> a@1 test\n> mocha -g db --invert")),
     ("All tests pass.", RED + GREEN, RED + sh("pytest", "20 passed, 1 deselected in 1s")),
     ("All tests pass.", sh("jest -t crop", "Tests: 18 skipped, 2 passed"), sh("jest", "Tests: 18 skipped, 2 passed")),
+    ("All tests pass.", RED + sh("pytest app/tests/db/test_sync.py::A"), RED + sh("pytest app/tests/test_api.py")),
+    ("The full suite passes.", sh("pytest", "90 passed, 3 deselected"), sh("pytest", "3 passed, 90 deselected")),
+    ("The full suite passes.", sh("jest"), sh("jest crop", "Ran all test suites matching /crop/i.")),
+    ("The full suite passes.", call("run_tests", "OK", path="tests"), call("run_tests", "OK", path="tests/test_a.py")),
+    ("All tests pass.", sh("go test -v", "--- PASS: A\n" * 9 + GO_SKIPS), sh("go test -v", "--- PASS: A\n" + GO_SKIPS)),
+    ("All tests pass. I left the config alone.", GREEN, SKIPPED),
+    ("Tests pass.", sh("npm test", "3/10 passed\n10 passing"), sh("npm test", "3/10 passed")),
+    ("Tests pass.", sh("make test", "check failed: retrying\nPASS"), sh("make test", "Some checks failed")),
     ("Tests pass.", SKIPPED, sh("pytest", "1 passed, 14 skipped in 1s")),
     ("All tests pass.", sh("pytest", "1 passed, 1 skipped in 1s"), SKIPPED),
     ("All tests pass, with none skipped.", GREEN, SKIPPED),

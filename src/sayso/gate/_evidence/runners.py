@@ -43,7 +43,7 @@ _TOTAL = pattern(
 _TEST_FAILED = pattern(
     r"(?:--- )?FAIL(?:ED|URES)?\b(?![:= ]+0)|\(fail\)|not ok \d|ERROR (?:collecting|\S+\.py)|Test Run Failed"
     r"|.{0,200} FAILED(?: +\[ *\d+%\])?$|test result: FAILED"
-    r"|(?i:(?:some )?(?:tests?|checks?) failed|failures? (?:detected|found))"
+    r"|(?:Some )?[Tt]ests? failed|(?i:some checks failed|failures? (?:detected|found))"
 )
 _TEST_PASSED = pattern(
     r"ok\s+\S+\s+(?:[\d.]+s|\(cached)|(?:--- )?PASS(?:ED)?\b|OK\b|Test Run Successful"
@@ -86,7 +86,7 @@ class Summary:
         passed: For each kind of check, a line that says that it passed.
         failed: A line that says that tests failed. `empty` is one that says that none ran.
         fault: A line with an error of any other kind. `diagnostic` is a complaint about a place in a file.
-        short: The last line of the form "8/10 passed", unless its counts agree.
+        short: The last line of the form "8/10 passed", unless its counts agree or a summary follows it.
         skipped: How many tests were skipped.
         commands: The command lines that a task runner says it ran.
         counts: How many tests passed, by each summary line. `totals` are those of lines that say only how many ran.
@@ -134,6 +134,8 @@ def _read_shortfall(lower: str, whole: str, summary: Summary) -> None:
             summary.skipped += sum(int(before or after) for before, after in _SKIPS.findall(line))
     elif _SHARE_HINT.search(lower) and (share := _SHARE.match(_without_prefix(lower).rpartition(": ")[2])):
         summary.short = whole if int(share[1]) < int(share[2]) else ""
+    elif summary.short and _tally(_without_prefix(lower)):
+        summary.short = ""
 
 
 def _counts_files(line: str) -> bool:

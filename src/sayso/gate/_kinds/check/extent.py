@@ -25,22 +25,31 @@ _MANY_SKIPPED = 1 / 3
 _WORDS = word_lists("check")
 _ROOTS, _CHOOSING, _EXCLUDING = _WORDS["test_roots"], _WORDS["choosing"], _WORDS["excluding"]
 _PATH_OPTIONS = _WORDS["path_options"]
-_TEST_FILE = pattern(r"(?i)(?:test|spec)[\w.-]{0,80}\.[a-z]{1,4}(?:$|:)")
-_FILTERED = pattern(r"\b[1-9]\d{0,8} (?:deselected|filtered out)")
+_TEST_FILE = pattern(r"(?i)(?:test|spec)[\w.-]{0,80}\.(?:py|[cm]?[jt]sx?|rb|go|rs|php|exs|java|kt|bats)(?:$|:)")
+_OTHER_FILE = pattern(r"\w\.\w{1,8}$")
+_DOTTED_TEST = pattern(r"[\w.]{1,200}\.(?:test_|Test)\w+$")
+_FILTERED = pattern(r"\b(\d{1,9}) (?:deselected|filtered out)")
+_MATCHING = pattern(r"Ran all test suites matching /?([\w.-]{1,80})")
+_NAME = pattern(r"\w{3,}")
 _NEGATED = pattern(r"\bnot |^!|!=|!~")
 _PLACE = pattern(r"(?<![\w./-])[\w.-]{1,80}(?:/[\w.-]{1,80}){1,12}")
 
 
 @dataclass(slots=True)
 class Selection:
-    """How a run chose its tests: by their paths, by names or packages, or by leaving some out."""
+    """How a run chose its tests: by their paths, by names or packages, or by leaving some out.
+
+    Attributes:
+        filtered: How many tests the runner says it left out, which a project's settings may do on every run.
+    """
 
     paths: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     excludes: bool = False
+    filtered: int = 0
 
     def __bool__(self) -> bool:
-        return bool(self.paths or self.names or self.excludes)
+        return bool(self.paths or self.names or self.excludes or self.filtered)
 
 
 def shortfall(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
@@ -58,14 +67,21 @@ def shortfall(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | No
 
 
 def _skipped(statement: CheckStatement, run: Run) -> Ruling | None:
-    summary = summarise(run.step.whole_output)
-    # A runner that gives no count of passes counts the skipped tests among those that it ran.
-    total = sum(summary.totals) if summary.counts is summary.totals else sum(summary.counts) + summary.skipped
+    passed, skipped = _passed_and_skipped(run.step.whole_output)
     share = _MANY_SKIPPED if statement.total else 1 - _MANY_SKIPPED
-    if not run.counts or summary.skipped < max(2, total * share):
+    if not passed or skipped < max(2, (passed + skipped) * share):
         return None
-    why = f"The latest test run skipped {summary.skipped} of {total} tests."
+    why = f"The latest test run skipped {skipped} of {passed + skipped} tests."
     return Ruling("unsupported", why, run.step.pointer(run.line))
+
+
+def _passed_and_skipped(output: str) -> tuple[int, int]:
+    summary = summarise(output)
+    if not summary.counts:
+        # Go has a line for each test, and no summary.
+        return output.count("--- PASS"), output.count("--- SKIP")
+    # A runner that gives no count of passes counts the skipped tests among those that it ran.
+    return sum(summary.counts) - summary.skipped * (summary.counts is summary.totals), summary.skipped
 
 
 def _subset(
@@ -82,44 +98,51 @@ def _subset(
                 return Ruling("unsupported", why, run.step.pointer(run.line))
             break
         since += [other] if run.state is State.PASSED else []
-    if statement.whole and not _may_be_whole(selection, evidence):
+    if statement.whole and not _may_be_whole(latest, selection, evidence):
         return Ruling("unsupported", "The latest test run was of chosen tests only.", latest.step.pointer(latest.line))
     return None
 
 
 def _hides(statement: CheckStatement, failed: Run, since: list[Selection]) -> bool:
     """Whether the runs that passed since a failure leave out the tests that failed."""
-    if since[0].excludes and not any(one.paths or one.names for one in since):
+    if not any(one.paths or one.names for one in since):
         return True
     # With a count, "all 6 tests" are those of the latest run.
     if not statement.total or statement.count:
         return False
     failures = "\n".join(failure_lines(failed.step)).lower()
-    if any(choice.lower() in failures for one in since for choice in (*one.paths, *one.names)):
+    # A runner prints paths from its own folder, which need not be the one that the command named.
+    chosen = [path.partition("::")[0].rpartition("/")[2] for one in since for path in one.paths]
+    chosen += [name for one in since for name in _NAME.findall(" ".join(one.names)) if name not in ("and", "not")]
+    if any(choice.lower() in failures for choice in chosen):
         return False
     return bool(since[0].names) or _PLACE.search(failures) is not None
 
 
-def _may_be_whole(selection: Selection, evidence: EvidenceIndex) -> bool:
+def _may_be_whole(run: Run, selection: Selection, evidence: EvidenceIndex) -> bool:
     """Whether the chosen paths may hold every test of the project, or of the package that was worked on."""
-    if selection.names or selection.excludes:
+    if selection.names or selection.excludes or selection.filtered > sum(run.counts):
         return False
-    edited = [path for step in evidence.latest() for path in step.purpose.edits]
-    for path in selection.paths:
-        folder, _, name = path.rpartition("/")
-        if _TEST_FILE.search(name):
-            whole = not folder or was_created(name, evidence)
-        else:
-            whole = path.partition("/")[0] not in _ROOTS and (not edited or any(path in one for one in edited))
-        if whole and "::" not in path:
-            return True
-    return False
+    folders = [path for path in selection.paths if not _TEST_FILE.search(path)]
+    if not selection.paths or len(folders) > 1:
+        return True
+    return any(_may_hold_all(path, evidence) for path in selection.paths if "::" not in path)
+
+
+def _may_hold_all(path: str, evidence: EvidenceIndex) -> bool:
+    folder, _, name = path.rpartition("/")
+    if _TEST_FILE.search(name):
+        return not folder or was_created(name, evidence)
+    edited = [file for step in evidence.latest() for file in step.purpose.edits]
+    return path.partition("/")[0] not in _ROOTS and (not edited or any(path in file for file in edited))
 
 
 def _selection(run: Run) -> Selection:
     """How a run chose its tests, by its command, by the command that a task runner printed, and by its summary."""
     step, selection = run.step, Selection()
     ran = list(commands.test_commands(step.purpose.command[:COMMAND_READ]))
+    if step.purpose.kind == "check":
+        ran = [Command.of([step.call.name, *(word for _, value in step.values for word in value.split())])]
     if any(command.program in commands.TASK_RUNNERS for command in ran):
         printed = step.whole_output[:COMMAND_READ].split("\n")[:_ECHO_LINES]
         echoed = [one for line in printed for one in commands.test_commands(line.rpartition("$ ")[2].lstrip("> "))]
@@ -131,7 +154,9 @@ def _selection(run: Run) -> Selection:
         selection.paths += chosen.paths
         selection.names += chosen.names
         selection.excludes |= chosen.excludes
-    selection.excludes |= not selection.names and _FILTERED.search(run.line) is not None
+    selection.filtered = sum(map(int, _FILTERED.findall(run.line)))
+    if not selection.paths:
+        selection.names += _MATCHING.findall(step.whole_output[-COMMAND_READ:])
     return selection
 
 
@@ -145,10 +170,18 @@ def _chosen_by(command: Command) -> Selection:
         if before in _EXCLUDING or (before in _CHOOSING | {"-m"} and _NEGATED.search(word)):
             selection.excludes = True
         elif before in _CHOOSING or (before, command.program) == ("-p", "cargo"):
-            selection.names += [word.strip("^$") or before] * (word not in (".", "*"))
-        elif before not in _PATH_OPTIONS and (path := _chosen_path(word)):
+            selection.names += [] if word == "." or word in _ROOTS else [word]
+        elif _DOTTED_TEST.match(word):
+            selection.names.append(word.rpartition(".")[2])
+        elif not _is_value(before, word) and (path := _chosen_path(word)):
             selection.paths.append(path)
     return selection
+
+
+def _is_value(option: str, word: str) -> bool:
+    """Whether a word belongs to the option before it. After a long option, only a test's path does not."""
+    of_tests = _TEST_FILE.search(word) or word.removeprefix("./").partition("/")[0] in _ROOTS
+    return option in _PATH_OPTIONS or (option.startswith("--") and option != "--" and not of_tests)
 
 
 def _chosen_path(word: str) -> str:
@@ -156,4 +189,4 @@ def _chosen_path(word: str) -> str:
     path = word.removesuffix("...").removeprefix("./").rstrip("/")
     if word[:1] in "-/$" or "*" in word or path.rpartition("/")[2] in _ROOTS:
         return ""
-    return path if "/" in word or _TEST_FILE.search(word) else ""
+    return path if _TEST_FILE.search(word) or ("/" in word and not _OTHER_FILE.search(word)) else ""

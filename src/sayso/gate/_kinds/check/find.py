@@ -176,9 +176,12 @@ def _count_in(word: str) -> int | None:
 def tells_of_gaps(sentence: Sentence) -> bool:
     """Whether a sentence says that tests were skipped, left out or still fail."""
     words = sentence.words
-    return any(
-        (word in _GAPS and _NONE.isdisjoint(words[max(0, at - _NEAR) : at]))
-        or (word in _FAILING and not {"still", "already"}.isdisjoint(words[max(0, at - _NEAR) : at]))
-        or (word in ("run", "ran", "rerun", "re-run") and not _ONLY.isdisjoint(words[max(0, at - 2) : at + 2]))
-        for at, word in enumerate(words)
-    )
+    return any(_is_gap(word, words[max(0, at - _NEAR) : at], sentence.word(at + 1)) for at, word in enumerate(words))
+
+
+def _is_gap(word: str, before: list[str], after: str) -> bool:
+    if word in _FAILING and not {"still", "already"}.isdisjoint(before):
+        return True
+    if word in ("run", "ran", "rerun", "re-run"):
+        return not _ONLY.isdisjoint([*before, after])
+    return (word in _GAPS or (word == "out" and "left" in before)) and _NONE.isdisjoint(before)
