@@ -132,6 +132,10 @@ def started(command):
     return call("Bash", "Command running in background with ID: b7", command=command)
 
 
+def watched(output, command="gh run watch 5"):
+    return call("exec_command", f"Process running with session ID 7\nOutput:\n{output}", cmd=command)
+
+
 PROBE = {"command": "node probe.js", "description": "Test the redirect"}
 COMMITTED = "$ eslint .\nerror: a line that a hook logged\n[main 1a2b3c4] x"
 SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted"
@@ -191,6 +195,10 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED = "supported", "unsupported", "contradicted
         ("Tests pass.", sh("pytest > out; echo $?", "0"), SUPPORTED),
         ("Tests pass.", sh("pytest 2> /dev/null; echo ok", "ok"), SUPPORTED),
         ("Tests pass.", sh("pytest 2> log; echo ok", "ok"), UNSUPPORTED),
+        ("The lint job is green.", BAD_LINT + watched("✓ Lint in 9s (ID 1)\n* Test (ID 2)"), SUPPORTED),
+        ("The lint job is green.", BAD_LINT + watched("X Lint in 9s (ID 1)"), CONTRADICTED),
+        ("The build is green.", watched("✓ Lint in 9s (ID 1)\n* Build (ID 2)"), UNSUPPORTED),
+        ("Lint is clean.", watched("All checks passed!", "npm run lint"), UNSUPPORTED),
         # A check that a call ran in passing.
         ("Lint is clean.", sh("git commit -m x", COMMITTED), SUPPORTED),
         ("Lint is clean.", sh("git push", "$ eslint .\nerror: no"), UNSUPPORTED),

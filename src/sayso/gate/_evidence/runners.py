@@ -15,7 +15,8 @@ _FAULT_READ = 240
 
 _WORTH_READING = pattern(
     r"pass|fail|ok\b|err|test|example|spec|issue|problem|offen|succe|buil|compil|finished|fatal|panic|\*\*\*|found|:\d"
-    r"|^\$ |\] \$ |skip|ignored|deselected|reformat|denied|timed out|killed|terminated|pending|no such|missing|matched"
+    r"|^\$ |\] \$ |skip|ignored|deselected|reformat|denied|timed out|killed|terminated"
+    r"|pending|no such|missing|matched|\(id "
 )
 _PROGRESS = ("=== RUN", "=== PAUSE", "=== CONT", "(pass)")
 _PREFIX = pattern(
@@ -67,13 +68,19 @@ _FAULT_WITHIN = pattern(
     r"|, [1-9]\d* offenses? detected|\.\.\.Failed$|\t(?:fail|pending)\t"
 )
 _DIAGNOSTIC = pattern(r"[\w./-]{1,200}\.\w{1,4}:\d+:\d+:? (?!warning|note|info|lint/)\S")
+# A job that GitHub's CLI lists as ended. That of a failed one starts with an X, which is no decoration.
+_JOB = r" in [\dms]{2,9} \(ID "
 _CONTENT = {
     "lint": pattern(
         r"0 issues\b|All checks passed|.{0,60}no offenses|No ESLint warnings or errors|(?i:lint\w*\.{3,}Passed)"
+        rf"|(?i:lint){_JOB}"
     ),
-    "types": pattern(r"Success: no issues|(?:Found )?0 errors|(?i:type ?check\w*\.{3,}Passed)"),
+    "types": pattern(
+        r"Success: no issues|(?:Found )?0 errors|(?i:type ?check\w*\.{3,}Passed)" rf"|(?i:type ?check){_JOB}"
+    ),
     "build": pattern(
         r"(?i)build (?:succe|complete)|compiled successfully|built in \d|finished .{0,60}target|build\.{3,}passed"
+        rf"|build{_JOB}"
     ),
 }
 

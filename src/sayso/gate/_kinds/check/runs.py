@@ -151,10 +151,10 @@ def _test_run(step: Step) -> Run | None:
 def _other_run(step: Step, check: Check) -> Run:
     """How a build, a linter or a type check went, in a call that set out to run it."""
     summary = summarise(step.whole_output)
+    if check in summary.passed and (_does_more(step) or not (step.running or step.exit_failure or summary.fault)):
+        return Run(step, State.PASSED, summary.passed[check], summary.counts)
     if _shows_no_result(step, summary, check):
         return Run(step, State.RUNNING)
-    if check in summary.passed and (_does_more(step) or not (step.exit_failure or summary.fault)):
-        return Run(step, State.PASSED, summary.passed[check], summary.counts)
     if line := _tests_ran_after(step, summary, check):
         return Run(step, State.PASSED, line)
     return _by_faults(step, summary, summary.fault or summary.diagnostic)
