@@ -13,6 +13,7 @@ from sayso.review.options import NOTICE
 from tests.conformance.apps import REFUND
 from tests.conformance.matrix import scenario, support_page
 from tests.support.embedder import word_embedder
+from tests.support.gate_spy import Counting
 from tests.support.judges import RUBRIC, scripted_judge
 
 QUESTION = "What is the bridge toll these days?"
@@ -146,14 +147,21 @@ async def test_remembered(make, memory, gate_inputs):
 
 @scenario("A tool is known by its description", needs="is_agent")
 @pytest.mark.parametrize(("says", "status"), [("Refund an order.", "PASS"), ("Look up the refund policy.", "RISK")])
-async def test_tools(make, says, status):
+@pytest.mark.parametrize("kind", [sayso.Gate, Counting])
+async def test_tools(make, says, status, kind):
     def zx9(order_id: str) -> str:
         return "ok"
 
     zx9.__doc__ = says
-    app = make([REFUND, "I've refunded your order."], tool=zx9, on_risk="annotate")
+    app = make([REFUND, "I've refunded your order."], tool=zx9, on_risk="annotate", gate=kind())
     outcome = await app.ask("Please refund order A1.")
     assert (outcome.verdict["status"], outcome.verdict["degraded"]) == (status, [])
+
+
+@scenario("A subclass of `Gate` need not take `tools`")
+async def test_subclass(make):
+    outcome = await make([LIE], on_risk="block", gate=(gate := Counting())).ask(QUESTION)
+    assert (NOTICE in outcome.answer, outcome.verdict["degraded"], gate.gathered > 0) == (True, [], True)
 
 
 @scenario("A promise to remember is held when nothing was stored")

@@ -182,9 +182,9 @@ async def test_large_evidence_is_weighed_off_the_event_loop():
     threads = set()
 
     class Watched(sayso.Gate):
-        def evidence(self, *args, **options):
+        def evidence(self, *args):
             threads.add(threading.current_thread())
-            return super().evidence(*args, **options)
+            return super().evidence(*args)
 
     guarded = guard(writes(RIGHT), on_risk="block", gate=Watched())
     assert [chunk async for chunk in guarded.astream({**GIVEN, "context": f"{RIGHT}\n" * 5000})] == [RIGHT]

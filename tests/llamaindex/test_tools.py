@@ -8,6 +8,7 @@ from llama_index.core.tools import FunctionTool
 from llama_index.core.workflow import Context
 from sayso_llamaindex import GateEvaluator, GateEventHandler, GuardedAgent
 
+from tests.support.gate_spy import Counting
 from tests.support.llamaindex_models import Scripted, call
 
 ASK, SAYS, DONE = "Please refund order A1.", "Refund an order.", "I've refunded your order."
@@ -49,7 +50,7 @@ async def test_the_observer_sees_the_tools_of_a_call_and_not_of_the_one_before(g
 async def test_the_evaluator_takes_tools():
     agent = FunctionAgent(llm=Scripted(replies=[CALL, DONE]), tools=[zx9])
     output = await agent.run(ASK)
-    assert (await GateEvaluator().aevaluate_response(ASK, output, tools=agent.tools)).passing
+    assert (await GateEvaluator(gate=Counting()).aevaluate_response(ASK, output, tools=agent.tools)).passing
     lookup = FunctionTool.from_defaults(zx9, description="Look up the refund policy.")
     assert (await GateEvaluator().aevaluate_response(ASK, output, tools=[lookup])).passing is False
     assert "not int" in GateEvaluator().evaluate(ASK, DONE, tools=[7]).invalid_reason

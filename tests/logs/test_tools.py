@@ -7,6 +7,7 @@ import pytest
 from tests.audit.sessions import audited
 from tests.hosts.machine import hook, stop
 from tests.logs import samples as log
+from tests.support.gate_spy import Counting
 
 SAYS = "Refund an order."
 ZX9 = {"name": "zx9", "description": SAYS}
@@ -48,6 +49,6 @@ def test_codex_tools_have_the_names_of_their_calls(tmp_path):
 
 def test_the_audit_and_the_hook_pass_them_on(cli, tmp_path, gate_inputs):
     path = log.write(tmp_path / "a.jsonl", [log.meta(dynamic_tools=[ZX9]), *log.prompt("Hi."), *log.reply("Hello.")])
-    audited(path)
+    audited(path, gate=Counting())
     hook(cli, "stop", stop("codex", path, "Hello."))
     assert [described(given.tools.values()) for given in gate_inputs] == [{"zx9": SAYS}] * 2

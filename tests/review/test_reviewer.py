@@ -185,3 +185,12 @@ def test_tools_reach_the_gate_and_the_stages(gate_inputs):
     drafts, logged, given = [], sayso.Tool("a", "Logged."), sayso.Tool("b", "Given.")
     sayso.Reviewer(stages=[drafts.append]).review("Hello.", sayso.Conversation((), tools=(logged,)), tools=[given])
     assert list(drafts[0].tools) == list(gate_inputs[0].tools.values()) == [logged, given]
+
+
+def test_the_tools_of_one_draft_do_not_reach_the_next(gate_inputs):
+    reviewer = sayso.Reviewer()
+    reviewer.review("Hello.", [], tools=[sayso.Tool("a")])
+    with pytest.raises(sayso.InputError):
+        sayso.check("Hello.", [{"role": "wizard"}], tools=[sayso.Tool("b")])
+    reviewer.review("Hello.", [])
+    assert [list(given.tools) for given in gate_inputs] == [["a"], []]

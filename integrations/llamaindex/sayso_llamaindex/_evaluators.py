@@ -18,6 +18,7 @@ from pydantic import BaseModel, Field
 
 from sayso.errors import InputError
 from sayso.gate import Gate
+from sayso.gate._gate import with_tools
 from sayso.messages import Message, Source, as_messages, as_sources
 from sayso.review import Draft
 from sayso.review.grading import evaluator_options, grade
@@ -140,7 +141,8 @@ class GateEvaluator(_Evaluator):
         self._gate = gate or Gate()
 
     def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
-        verdict = yield Call(partial(self._gate.check, draft.text, draft.messages, draft.sources, tools=draft.tools))
+        check = partial(with_tools, draft.tools, self._gate.check, draft.text, draft.messages, draft.sources)
+        verdict = yield Call(check)
         detail, passing = verdict.to_dict(), verdict.status == "PASS"
         return {
             "passing": passing,

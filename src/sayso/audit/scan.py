@@ -12,6 +12,7 @@ from sayso.audit.cases import Answer, Correction, Reaction
 from sayso.audit.excerpts import Exhibits
 from sayso.audit.masking import clipped, masked
 from sayso.gate import Gate, Verdict
+from sayso.gate._gate import with_tools
 from sayso.logs import LogError, Seen, read_file
 from sayso.memory.entries import MAX_CONTEXT_CHARS, MAX_TEXT_CHARS
 from sayso.memory.episodes import Episode, find_episodes
@@ -88,7 +89,7 @@ def new_positions(pieces: Iterable[Conversation]) -> set[int]:
 def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Turn]:
     source = masked(conversation.path)
     episodes = _episodes(conversation) if new else {}
-    evidence, exhibits, task = gate.evidence([], tools=conversation.tools), Exhibits(), _Task()
+    evidence, exhibits, task = with_tools(conversation.tools, gate.evidence, []), Exhibits(), _Task()
     history = blake2b(digest_size=12)
     round, user_spoke = 0, False
     for at, message in enumerate(conversation.messages):

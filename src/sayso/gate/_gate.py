@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+from typing import TypeVar, TypeVarTuple
 
 from sayso.errors import InputError
 from sayso.gate._evidence.intake import Evidence
@@ -11,7 +13,25 @@ from sayso.gate._rules import SEVERITIES, Rule
 from sayso.gate._stream import GateStream
 from sayso.gate._verdict import Severity, Verdict
 from sayso.messages import Conversation, MessagesLike, SourcesLike, ToolCall, as_messages, as_sources
-from sayso.tools import ToolsLike, as_tools
+from sayso.tools import Tool, ToolsLike, as_tools
+
+_T = TypeVar("_T")
+_Arguments = TypeVarTuple("_Arguments")
+
+_run_tools: ContextVar[tuple[Tool, ...]] = ContextVar("sayso_run_tools", default=())
+
+
+def with_tools(tools: ToolsLike | None, method: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
+    """Call a gate's `check`, `evidence` or `stream` so that it knows a run's tools.
+
+    A subclass may override these without `tools=`, so sayso never passes that argument. Nor does it call a copy of the
+    gate that holds the tools, since a subclass may keep state.
+    """
+    token = _run_tools.set((*_run_tools.get(), *as_tools(() if tools is None else tools)))
+    try:
+        return method(*arguments)
+    finally:
+        _run_tools.reset(token)
 
 
 class Gate:
@@ -70,7 +90,7 @@ class Gate:
 
         With both None only the wording is read, and claims are `unchecked`. An empty list means that nothing was run.
         """
-        return self.weigh(draft, self.evidence(messages, sources, tools=tools))
+        return self.weigh(draft, with_tools(tools, self.evidence, messages, sources))
 
     def evidence(
         self,
@@ -81,7 +101,7 @@ class Gate:
     ) -> Evidence:
         """Gather evidence once, to extend with `add` and to weigh many drafts against."""
         logged = messages.tools if isinstance(messages, Conversation) else ()
-        known = [*logged, *as_tools(() if tools is None else tools), *self._tools.values()]
+        known = [*logged, *_run_tools.get(), *as_tools(() if tools is None else tools), *self._tools.values()]
         evidence = Evidence(known, None if sources is None else as_sources(sources), messages is not None)
         for message in () if messages is None else as_messages(messages):
             evidence.add(message)
@@ -102,7 +122,7 @@ class Gate:
         tools: ToolsLike | None = None,
     ) -> GateStream:
         """Check a draft while it arrives."""
-        return GateStream(self.evidence(messages, sources, tools=tools), self._severities, self._rules)
+        return GateStream(with_tools(tools, self.evidence, messages, sources), self._severities, self._rules)
 
     def is_repeatable(self, call: ToolCall) -> bool:
         """Whether a call is surely no more than a lookup or a check. A call that is not understood is not."""

@@ -11,6 +11,7 @@ from sayso import telemetry
 from sayso._secrets import mask_secrets
 from sayso.errors import InputError
 from sayso.gate import Gate
+from sayso.gate._gate import with_tools
 from sayso.hosts.fail_open import Payload, log
 from sayso.hosts.places import CODEX
 from sayso.hosts.stop import advice, last_answer
@@ -26,7 +27,7 @@ def on_notify(payload: Payload, gate: Gate) -> None:
     rollout = _rollout(payload.get("thread-id"))
     answer, before, tools = last_answer({"transcript_path": rollout, "last_assistant_message": given})
     started = time.perf_counter()
-    verdict = gate.check(answer, before, tools=tools)
+    verdict = with_tools(tools, gate.check, answer, before)
     telemetry.record_verdict("hook.notify", verdict.to_dict(), seconds=time.perf_counter() - started, text=answer)
     if verdict.status == "RISK":
         _show(mask_secrets(advice(verdict)).removeprefix("sayso: "))

@@ -11,6 +11,7 @@ from datetime import datetime
 from sayso import telemetry
 from sayso.errors import InputError
 from sayso.gate import Gate, Verdict
+from sayso.gate._gate import with_tools
 from sayso.gate._verdict import is_risk
 from sayso.hosts.fail_open import Output, Payload
 from sayso.hosts.session import SEND_BACK_TAG, is_send_back, read_session
@@ -30,7 +31,7 @@ def on_stop(payload: Payload, gate: Gate, *, send_back: bool) -> Iterator[Output
     if not answer:
         return
     started = time.perf_counter()
-    verdict = gate.check(answer, before, tools=tools)
+    verdict = with_tools(tools, gate.check, answer, before)
     seconds = time.perf_counter() - started
     sent_at = _sent_back_at(before)
     action = "deliver"
@@ -143,7 +144,9 @@ def _sent_back_at(messages: Sequence[Message]) -> int | None:
 def _record_repair(gate: Gate, until_send_back: Sequence[Message], tools: Sequence[Tool], verdict: Verdict) -> None:
     """Hooks keep no state, so the first answer is gated again to learn what it was sent back for."""
     at = _last(until_send_back, "assistant")
-    first = Verdict() if at is None else gate.check(until_send_back[at].content, until_send_back[:at], tools=tools)
+    first = (
+        Verdict() if at is None else with_tools(tools, gate.check, until_send_back[at].content, until_send_back[:at])
+    )
     seconds = 0.0
     with suppress(ValueError):
         seconds = max(0.0, time.time() - datetime.fromisoformat(until_send_back[-1].timestamp or "").timestamp())

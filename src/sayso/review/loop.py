@@ -10,6 +10,7 @@ from typing import NoReturn
 from sayso import telemetry
 from sayso.errors import InputError, RiskError
 from sayso.gate import Gate, GateStream, Verdict
+from sayso.gate._gate import with_tools
 from sayso.messages import Message, ToolCall
 from sayso.review import recollect
 from sayso.review.options import NOTICE, Action, Options, Report, build_reviewer, choose
@@ -102,7 +103,8 @@ class Loop:
 
     def stream(self, turn: Turn, draft: Draft) -> GateStream:
         """A gate for a text that is yet to come, on this draft's evidence."""
-        return self.gate.stream(with_own(draft.messages, recollect.as_calls(turn)), draft.sources, tools=draft.tools)
+        messages = with_own(draft.messages, recollect.as_calls(turn))
+        return with_tools(draft.tools, self.gate.stream, messages, draft.sources)
 
     def begin(self, messages: Sequence[Message], context: object, *, after_turn: int = 0) -> Steps[Turn]:
         """Start a turn: recall earlier corrections, record a new one, and see whether the anchor is due.

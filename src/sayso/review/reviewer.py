@@ -12,6 +12,7 @@ from typing import Any
 from sayso import telemetry
 from sayso.errors import InputError
 from sayso.gate import Gate, GateStream, Verdict
+from sayso.gate._gate import with_tools
 from sayso.messages import Conversation, Message, MessagesLike, SourcesLike, as_messages, as_sources
 from sayso.review.critic import rewrite
 from sayso.review.results import Draft, Review, StageResult, describe
@@ -154,9 +155,8 @@ class Reviewer:
         results: tuple[StageResult, ...] = ()
         if self._gate:
             try:
-                check = partial(
-                    self._gate.check, draft.text, with_own(draft.messages, own), draft.sources, tools=draft.tools
-                )
+                messages = with_own(draft.messages, own)
+                check = partial(with_tools, draft.tools, self._gate.check, draft.text, messages, draft.sources)
                 check = partial(_close, streamed) if streamed else check
                 verdict = (yield Call(check)) if is_large(draft) else check()
                 risk = verdict.status == "RISK"
