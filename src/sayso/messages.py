@@ -70,6 +70,7 @@ class Conversation:
         replayed: How many leading messages repeat a conversation that was already read (a resumed or forked log).
             They remain as context and evidence, and should not be counted again.
         tools: The tools that the model was given, if the log records them.
+        skipped_tools: How many of `skipped_lines` are declarations of tools, whose loss costs no message.
     """
 
     messages: tuple[Message, ...]
@@ -79,6 +80,7 @@ class Conversation:
     skipped_lines: int = 0
     replayed: int = 0
     tools: tuple[Tool, ...] = ()
+    skipped_tools: int = 0
 
 
 MessagesLike = Conversation | Iterable[Message | Mapping[str, Any]]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,6 +57,20 @@ def as_tools(tools: ToolsLike) -> list[Tool]:
         except RecursionError:
             raise InputError(f"tools[{index}] is nested too deeply.") from None
     return converted
+
+
+def read_declared(declared: object) -> tuple[list[Tool], int]:
+    """The tools that a file lists beside its messages, and how many of the declarations could not be read."""
+    if isinstance(declared, str):  # Data sets often keep the list as JSON in a string.
+        with suppress(ValueError, RecursionError):
+            declared = json.loads(declared)
+    tools, unread = [], 0
+    for entry in declared if isinstance(declared, list) else [declared] if declared else ():
+        try:
+            tools += as_tools([entry])
+        except InputError:
+            unread += 1
+    return tools, unread
 
 
 def _entries(tools: object) -> Iterable[object]:

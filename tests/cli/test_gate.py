@@ -63,7 +63,6 @@ def test_the_report_gives_lines_and_no_terminal_escapes(cli):
         ("--messages", b'[{"role": "wizard"}]', "the role is 'wizard'"),
         ("--tools", b"zx9", "input is not JSON"),
         ("--tools", b'[{"description": "Refund."}]', "input: tools[0]: a tool needs a name"),
-        ("--messages", b'{"messages": [], "tools": [7]}', "input: tools[0]"),
         ("--messages", b"hello", "input"),
     ],
 )
@@ -100,6 +99,14 @@ def test_tools_come_from_their_file_or_else_with_the_messages(cli, tmp_path, bes
     (tmp_path / "t.json").write_text(json.dumps(tools), encoding="utf-16")
     files = ("--messages", tmp_path / "m.json", "--tools", tmp_path / "t.json")
     assert cli("gate", *files, stdin="I've refunded your order.").code == code
+
+
+@pytest.mark.parametrize("is_log", [False, True])
+def test_an_unreadable_tool_beside_the_messages_is_a_warning(cli, tmp_path, is_log):
+    request = {"messages": REFUNDED, "tools": ["search", ZX9]}
+    (tmp_path / "m.json").write_text(json.dumps({"request": request} if is_log else request))
+    result = cli("gate", "--messages", tmp_path / "m.json", stdin="I've refunded your order.")
+    assert (result.code, "1 of its tools cannot be read" in result.err) == (0, True)
 
 
 def test_the_report_says_what_was_not_seen(cli, monkeypatch):

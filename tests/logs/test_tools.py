@@ -26,13 +26,31 @@ def described(tools):
         {"messages": CHAT, "functions": [ZX9]},
         {"messages": CHAT, "tools": json.dumps(LISTED)},
         {"request": {"messages": CHAT, "tools": LISTED}},
-        {"messages": CHAT, "tools": [7, {"novel": 1}, *LISTED]},
     ],
 )
 def test_a_logged_request_gives_its_tools(tmp_path, record):
     conversation = log.read(tmp_path, [record])
     assert (described(conversation.tools), conversation.skipped_lines) == ({"zx9": SAYS}, 0)
     assert log.read(tmp_path, [record], tools=False).tools == ()
+
+
+@pytest.mark.parametrize(
+    ("records", "names", "count"),
+    [
+        ([{"messages": CHAT, "tools": [7, {"novel": 1}, *LISTED]}], ["zx9"], 2),
+        ([{"messages": CHAT, "tools": '[{"name": "zx'}], [], 1),
+        ([{"messages": CHAT, "tools": True}], [], 1),
+        ([{"messages": CHAT, "tools": "null"}], [], 0),
+        ([log.meta(dynamic_tools=[7, {"name": 7}, {"tools": 7}, ZX9]), *log.prompt("Hi.")], ["zx9"], 3),
+        ([log.meta(), *log.prompt("Hi."), log.envelope("response_item", type="tool_search_output", tools="?")], [], 1),
+    ],
+)
+def test_a_declaration_that_cannot_be_read_is_counted(tmp_path, records, names, count):
+    whole = log.read(tmp_path, records)
+    assert (list(described(whole.tools)), whole.skipped_lines, whole.skipped_tools) == (names, count, count)
+    assert whole.messages and log.read(tmp_path, records, tools=False).skipped_lines == 0
+    summary, _ = audited(log.write(tmp_path / "a.jsonl", records))
+    assert sum(summary["files"]["skipped_lines"].values()) == count
 
 
 def test_codex_tools_have_the_names_of_their_calls(tmp_path):

@@ -8,11 +8,11 @@ import time
 
 from sayso import telemetry
 from sayso._files import read_text
-from sayso.cli._io import print_json, printable, read_input
+from sayso.cli._io import print_json, printable, read_input, warn
 from sayso.errors import InputError
 from sayso.gate import Gate, Verdict
 from sayso.messages import Conversation, Source, as_messages
-from sayso.tools import Tool, as_tools
+from sayso.tools import Tool, as_tools, read_declared
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +39,8 @@ def run(args: argparse.Namespace) -> int:
     """Check the draft and print the verdict."""
     gate = Gate(disable=args.disable, tools=None if args.tools is None else _read_tools(args.tools))
     messages = None if args.messages is None else _read_messages(args.messages)
+    if messages and (unread := messages.skipped_tools):
+        warn(f"{args.messages}: {unread:,} of its tools cannot be read, so their calls are judged by name.")
     sources = args.source and [Source(read_text(path), path) for path in args.source]
     draft = read_input(args.draft)
     started = time.perf_counter()
@@ -71,10 +73,10 @@ def _read_messages(path: str) -> Conversation:
         data = None
     listed = data.get("messages") if isinstance(data, dict) else data
     if isinstance(listed, list) and (not listed or (isinstance(listed[0], dict) and "role" in listed[0])):
+        tools, unread = read_declared((data.get("tools") or data.get("functions")) if isinstance(data, dict) else None)
         try:
-            tools = (data.get("tools") or data.get("functions") or ()) if isinstance(data, dict) else ()
-            if not isinstance(tools, str):
-                return Conversation(tuple(as_messages(listed)), tools=tuple(as_tools(tools)))
+            messages = tuple(as_messages(listed))
+            return Conversation(messages, skipped_lines=unread, tools=tuple(tools), skipped_tools=unread)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     from sayso.logs import read_log
@@ -82,9 +84,9 @@ def _read_messages(path: str) -> Conversation:
     conversations = list(read_log(path))
     if len(conversations) != 1:
         raise InputError(f"{path} holds {len(conversations)} conversations; --messages takes one.")
-    if conversations[0].skipped_lines:
+    if lost := conversations[0].skipped_lines - conversations[0].skipped_tools:
         # The lost record may be the very failure that contradicts the draft.
-        raise InputError(f"{path} is damaged: {conversations[0].skipped_lines} of its records cannot be read.")
+        raise InputError(f"{path} is damaged: {lost} of its records cannot be read.")
     return conversations[0]
 
 

@@ -148,8 +148,9 @@ def _conversations(path: str, format: str, tools: bool, limit: int | None = None
                 if held:
                     yield held
                 id = str(transcript.id or "") or f"{Path(path).name}:{messages[0].line}"
-                declared = tuple(transcript.declared.values())
-                held = Conversation(messages, id, path, name, records.skipped - counted, tools=declared)
+                declared, unread = tuple(transcript.declared.values()), transcript.skipped_tools
+                skipped = records.skipped - counted + unread
+                held = Conversation(messages, id, path, name, skipped, tools=declared, skipped_tools=unread)
                 counted = records.skipped
         if held:
             yield replace(held, skipped_lines=held.skipped_lines + records.skipped - counted)

@@ -39,11 +39,12 @@ class Seen:
         if len(stretches) > _MAX_PIECES:
             stretches[_MAX_PIECES - 1 :] = [(stretches[_MAX_PIECES - 1][0], stretches[-1][1])]
         pieces = [
-            replace(conversation, messages=messages[:end], replayed=start, skipped_lines=0)
+            replace(conversation, messages=messages[:end], replayed=start, skipped_lines=0, skipped_tools=0)
             for start, end in stretches
             if any(map(_is_turn, messages[start:end]))
         ]
-        return [replace(piece, skipped_lines=conversation.skipped_lines) for piece in pieces[:1]] + pieces[1:]
+        lines, tools = conversation.skipped_lines, conversation.skipped_tools
+        return [replace(piece, skipped_lines=lines, skipped_tools=tools) for piece in pieces[:1]] + pieces[1:]
 
     def _by_id(self, messages: tuple[Message, ...]) -> list[tuple[int, int]]:
         """The stretches of new messages. Tool traffic and notices go with the turn that follows them."""

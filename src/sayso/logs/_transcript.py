@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sayso.errors import InputError
 from sayso.messages import Kind, Message, Role, ToolCall, parse_arguments, result_text
-from sayso.tools import Tool, as_tools
+from sayso.tools import Tool, read_declared
 
 # Without tools nobody reads a notice, and some hold a whole manual.
 _BRIEF_NOTICE = 200
@@ -49,6 +47,7 @@ class Transcript:
     Attributes:
         tools: Whether tool arguments and results are kept.
         declared: The tools that the log says the model was given, by name.
+        skipped_tools: How many declarations could not be read.
         interrupted: The next user turn follows a reply that the person cut short.
     """
 
@@ -57,6 +56,7 @@ class Transcript:
         self.tools = tools
         self.interrupted = False
         self.declared: dict[str, Tool] = {}
+        self.skipped_tools = 0
         self._messages: list[Message | None] = []
         self._reply: _Reply | None = None
         self._waiting: dict[str, deque[tuple[ToolCall, object]]] = {}
@@ -140,10 +140,11 @@ class Transcript:
         self._messages.append(_message(place, "tool", result_text(content), (), call_id or None, tool, failed))
 
     def declare(self, tools: object) -> None:
-        """Add a list of tools. One in an unknown form is left out, since its calls can still be judged by name."""
-        for entry in tools if self.tools and isinstance(tools, list) else ():
-            with suppress(InputError):
-                self.declared.update((tool.name, tool) for tool in as_tools([entry]))
+        """Add a list of tools. One in an unknown form is counted, and its calls are judged by name."""
+        if self.tools:
+            read, unread = read_declared(tools)
+            self.declared.update((tool.name, tool) for tool in read)
+            self.skipped_tools += unread
 
     def end_reply(self) -> None:
         """Let nothing more join the current reply."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -58,13 +57,9 @@ def _chats_in(record: Record) -> Iterator[tuple[object, list[Any]]]:
 
 
 def _tools_in(record: Record) -> object:
-    """The tools of a logged request. Data sets often keep the list as a JSON string."""
+    """The tools of a logged request."""
     holders = (holder for holder in (record, *map(record.get, REQUEST_KEYS)) if isinstance(holder, dict))
-    listed = next(filter(None, (holder.get("tools") or holder.get("functions") for holder in holders)), None)
-    try:
-        return json.loads(listed) if isinstance(listed, str) else listed
-    except (ValueError, RecursionError):
-        return None
+    return next(filter(None, (holder.get("tools") or holder.get("functions") for holder in holders)), None)
 
 
 def _response(record: Record) -> list[Any]:

@@ -25,14 +25,16 @@ def call_of(item: Record) -> tuple[str, object, object]:
     return id, _full_name(item["name"], item.get("namespace")), item.get("arguments", item.get("input"))
 
 
-def declarations(listed: object, namespace: object = None) -> list[Record]:
+def declarations(listed: object, namespace: object = None) -> list[object]:
     """The tools of a session's header or of a tool search, under the names that their calls get."""
-    found = []
-    for entry in listed if isinstance(listed, list) else ():
+    found: list[object] = []
+    for entry in listed if isinstance(listed, list) else [listed] if listed else ():
         if isinstance(entry, dict) and "tools" in entry:
             found += declarations(entry["tools"], entry.get("name"))
         elif isinstance(entry, dict) and isinstance(entry.get("name"), str):
             found.append({**entry, "name": _full_name(entry["name"], entry.get("namespace", namespace))})
+        else:
+            found.append(entry)
     return found
 
 
