@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from sayso import read_log
+from sayso import check, read_log
+from tests.logs import samples as log
 from tests.logs.samples import node, outline, read, said, use
 
 
@@ -31,6 +32,37 @@ def test_chatgpt_follows_the_branch_that_was_shown(tmp_path):
         ("assistant", "Rain in Oslo."),
     ]
     assert (conversation.messages[0].timestamp, conversation.skipped_lines) == ("1970-01-02T00:00:00.500Z", 1)
+
+
+FERRY = "When does the ferry run, and what does it cost?"
+FOUND = "I searched the web and found two sailings. A ticket costs $18.40, and the season starts on May 3."
+
+
+def chatgpt_run(tool, result):
+    mapping = {
+        **node("ask", None, "user", FERRY),
+        **node("call", "ask", "assistant", 'search("ferry fares")', recipient=tool),
+        **node("result", "call", "tool", result, author={"role": "tool", "name": tool}),
+    }
+    return [{"mapping": mapping, "current_node": "result"}]
+
+
+SEARCH = log.envelope("response_item", type="web_search_call", action={"type": "search", "query": "ferry fares"})
+
+
+@pytest.mark.parametrize(
+    "records", [chatgpt_run("web", ""), chatgpt_run("web.run", ""), [log.meta(), *log.prompt(FERRY), SEARCH]]
+)
+def test_a_web_result_that_was_not_recorded_raises_no_alarm(tmp_path, records):
+    verdict = check(FOUND, read(tmp_path, records))
+    assert (verdict.status, len(verdict.not_seen)) == ("PASS", 1)
+    assert {claim.support for claim in verdict.findings} == {"unchecked"}
+
+
+@pytest.mark.parametrize(("tool", "result"), [("web", "No results found."), ("timetable.search", "")])
+def test_a_search_that_found_nothing_still_backs_nothing(tmp_path, tool, result):
+    verdict = check(FOUND, read(tmp_path, chatgpt_run(tool, result)))
+    assert (verdict.status, verdict.not_seen) == ("RISK", ())
 
 
 def test_a_cycle_of_parents_ends(tmp_path):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._formats.exports import branch, read_export
 from sayso.logs._records import Record
-from sayso.logs._transcript import Place, Transcript, role_named
+from sayso.logs._transcript import NOT_RECORDED, Place, Transcript, role_named
 
 FIELDS = (None, None)
 
@@ -40,6 +40,8 @@ def _add(out: Transcript, node: Record, line: int) -> None:
         status = (metadata.get("aggregate_result") or {}).get("status")
         failed = content.get("content_type") == "system_error" or "fail" in str(status)
         name = message["author"].get("name")
+        if not text.strip() and not failed and str(name).partition(".")[0] == "web":
+            text = NOT_RECORDED
         out.result(name, text, place, failed if failed or status else None, name)
     elif metadata.get("is_visually_hidden_from_conversation"):
         return

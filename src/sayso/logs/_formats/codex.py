@@ -12,7 +12,7 @@ from sayso.logs._formats.codex_tools import call_of, completed_tool, declaration
 from sayso.logs._injected import is_one_element, without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._seen import fingerprint
-from sayso.logs._transcript import Place, Transcript, role_named
+from sayso.logs._transcript import NOT_RECORDED, Place, Transcript, role_named
 
 
 class _Text(TypedDict, total=False):
@@ -135,7 +135,7 @@ class _Rollout:
             if self.out.tools:
                 self._call_ids.add(id)
             if kind == "web_search_call":  # It runs at the provider, and its results are not logged.
-                self.out.result(id, "", place)
+                self.out.result(id, NOT_RECORDED, place)
         elif kind in _OUTPUTS:
             text, failed = result_of(item["output"]) if self.out.tools else ("", None)
             self.out.result(item.get("call_id"), text, place, failed)
