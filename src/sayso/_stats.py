@@ -61,6 +61,7 @@ class Summary:
                 "count": verdicts,
                 "risk": by["status"]["RISK"],
                 "risk_rate": _rate(by["status"]["RISK"], verdicts),
+                "not_seen": by["verdict"]["not_seen"],
                 **{name: _ranked(by[name]) for name in ("origins", "actions", "rules", "degraded")},
                 "ms": _percentiles(self._ms["verdict"]),
             },
@@ -101,6 +102,7 @@ class Summary:
             self._ms[event][float(f"{ms:.3g}")] += 1
         if event == "verdict":
             by["status"][row["status"]] += 1
+            by["verdict"]["not_seen"] += bool(row.get("not_seen"))
             for name, key in (("origins", "origin"), ("actions", "action"), ("rules", "rules"), ("degraded",) * 2):
                 by[name].update(_names(row.get(key)))
         elif event == "repair":

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 FORMAT_VERSION = 1
@@ -62,7 +62,8 @@ def record_verdict(origin: str, report: Mapping[str, Any], *, seconds: float, te
             "origin": origin,
             "status": report["status"],
             "claims": len(report["claims"]),
-            "rules": rule_ids(report["findings"]),
+            "rules": rule_ids(report),
+            **({"not_seen": len(report["not_seen"])} if report.get("not_seen") else {}),
             **{key: report[key] for key in ("action", "repairs") if key in report},
             "degraded": [fault["part"] for fault in report.get("degraded", ())],
         }
@@ -72,9 +73,10 @@ def record_verdict(origin: str, report: Mapping[str, Any], *, seconds: float, te
     record("verdict", fields, seconds=seconds, text=text)
 
 
-def rule_ids(findings: Iterable[Mapping[str, Any]]) -> list[str]:
-    """The rules behind some findings, each once."""
-    return sorted({finding["rule_id"] for finding in findings})
+def rule_ids(report: Mapping[str, Any]) -> list[str]:
+    """The rules behind a verdict's findings, each once. A claim whose evidence was not seen breaks no rule."""
+    not_seen = report.get("not_seen", ())
+    return sorted({finding["rule_id"] for finding in report["findings"] if finding.get("why") not in not_seen})
 
 
 def _append(event: str, fields: Mapping[str, Any], seconds: float, text: str) -> None:

@@ -27,6 +27,11 @@ class Ran(NamedTuple):
 PASSED = Ran("pytest -q", "14 passed in 0.31s")
 FAILED = Ran("pytest -q", "FAILED tests/test_dates.py::test_leap_year\n2 failed, 12 passed in 0.42s", failed=True)
 EDITED = Ran({"file_path": "src/dates.py", "old_string": "a", "new_string": "b"}, "Updated src/dates.py", tool="Edit")
+CUT_SHORT = [
+    "What does a return cost?",
+    Ran({"topic": "returns"}, "Returns are accepted for a month. [output truncated]", tool="get_policy"),
+    Said("The return fee is $12.95."),
+]
 
 
 def session(*steps, name="s", start=START, first=0):

@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from sayso import Memory
-from tests.audit.sessions import CLAIM, CORRECTION, FAILED, PASSED, TASK, Ran, Said, month, write
+from tests.audit.sessions import CLAIM, CORRECTION, CUT_SHORT, FAILED, PASSED, TASK, Ran, Said, month, write
 
 HOSTILE = '</script><script>alert(1)</script><!--<script> <img src="x.png" onerror="alert(2)"> &amp; {{ 7*7 }} \u2028'
 
@@ -135,3 +135,22 @@ def test_a_narrow_dark_screen(report, tmp_path):
     page = report(log, viewport={"width": 320, "height": 640}, color_scheme="dark")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 20, 24)"
+
+
+def test_an_unchecked_claim_is_shown_apart_from_the_findings_by_rule(report, tmp_path):
+    write(tmp_path / "logs" / "cut.jsonl", *CUT_SHORT)
+    page = report(tmp_path / "logs")
+    assert texts(page, ".not-seen")[0].startswith("1 claim left unchecked: A tool's result")
+    assert texts(page, ".case .tag") == ["Not checked", "unchecked"] and not texts(page, "#by-rule .row")
+    whole = CUT_SHORT[1]._replace(output="Returns are accepted for a month.")
+    write(tmp_path / "logs" / "whole.jsonl", CUT_SHORT[0], whole, Said("The return fee is $7.95."))
+    page = report(tmp_path / "logs")
+    page.locator("#by-rule .row").click()
+    assert texts(page, ".finding .tag") == ["unsupported"]
+    page.locator("#support").select_option("unchecked")
+    assert texts(page, ".finding .tag") == ["unchecked"]
+
+
+def test_a_rule_says_what_it_finds(report, tmp_path):
+    page = report(write(tmp_path / "a.jsonl", "I only use tabs.", Said("I'll remember that for next time.")))
+    assert "remembered" in page.locator("#by-rule .row[value=memory_written]").get_attribute("title")

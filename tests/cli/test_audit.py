@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sayso.cli import _audit as terminal
-from tests.audit.sessions import CLAIM, CORRECTION, FAILED, PASSED, TASK, Ran, Said, write
+from tests.audit.sessions import CLAIM, CORRECTION, CUT_SHORT, FAILED, PASSED, TASK, Ran, Said, write
 
 KEY = "sk-ant-" + "a1B2c3D4e5" * 4
 
@@ -107,3 +107,14 @@ def test_progress_goes_to_standard_error(cli, monkeypatch, live, shown):
 def test_a_store_that_is_named_without_accept_is_said_to_be_unused(cli, tmp_path):
     done = cli("audit", write(tmp_path / "a.jsonl", TASK, Said(CLAIM)), "--db", tmp_path / "memory.db")
     assert done.code == 0 and "stores nothing" in done.err and not (tmp_path / "memory.db").exists()
+
+
+def test_an_unchecked_claim_is_counted_by_what_was_not_seen(cli, tmp_path):
+    path, queue = write(tmp_path / "cut.jsonl", *CUT_SHORT), tmp_path / "queue.jsonl"
+    done = cli("audit", path, "--fail-on-risk", "--queue", queue)
+    assert (done.code, queue.read_text()) == (0, "")
+    assert "1 unchecked" in done.out and "because evidence was not seen\n       1  A tool's result" in done.out
+    assert "Worst findings" not in done.out and "unsupported_figure" not in done.out
+    summary = json.loads(cli("audit", path, "--json").out)
+    assert (summary["rules"], summary["worst"], list(summary["not_seen"].values())) == ({}, [], [1])
+    assert [finding["support"] for finding in summary["findings"]] == ["unchecked"]

@@ -39,6 +39,7 @@ def test_it_counts_verdicts_repairs_and_recalls(stats):
         "count": 4,
         "risk": 1,
         "risk_rate": 0.25,
+        "not_seen": 0,
         "origins": {"b": 3, "a": 1},
         "actions": {"annotate": 1},
         "rules": {"tests_pass": 1},
@@ -116,3 +117,19 @@ def test_a_file_named_in_two_ways_counts_once(cli, tmp_path, monkeypatch):
     assert "nothing has been recorded" in cli("stats").err
     cli("gate", stdin="All 14 tests pass.")
     assert json.loads(cli("stats", "t.jsonl", tmp_path / "t.jsonl", "--json").out)["records"] == 1
+
+
+def test_a_claim_whose_evidence_was_cut_is_counted_under_no_rule(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("SAYSO_TELEMETRY", str(tmp_path / "t.jsonl"))
+    run = [
+        {"role": "user", "content": "What does a return cost?"},
+        {"role": "assistant", "tool_calls": [{"id": "1", "name": "get_policy", "arguments": {}}]},
+        {"role": "tool", "tool_call_id": "1", "content": "Returns are accepted. [output truncated]"},
+    ]
+    fee = "The return fee is $12.95."
+    Reviewer(repair=lambda draft, instruction: fee).review(f"{fee} I'll remember that.", run)
+    Reviewer().review("All 14 tests pass.")
+    summary = json.loads(cli("stats", "--json").out)
+    assert (summary["verdicts"]["rules"], summary["verdicts"]["not_seen"]) == ({"tests_pass": 1}, 1)
+    assert list(summary["repairs"]["rules"]) == ["memory_written"]
+    assert "not seen  1 left a claim unchecked" in cli("stats").out

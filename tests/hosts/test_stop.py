@@ -6,6 +6,7 @@ import pytest
 
 from sayso.hosts import stop as stop_module
 from sayso.memory.episodes import find_episodes
+from tests.audit.sessions import CUT_SHORT, write
 from tests.hosts.machine import ASK, CLAIM, PASSED, fake_program, hook, process, records, rows, stop
 from tests.logs import samples as log
 
@@ -178,3 +179,12 @@ def test_quoted_words_keep_their_joiners(cli, tmp_path):
     word = "نمی\u200cشود"
     path = log.write(tmp_path / "log.jsonl", records("claude-code", f"2 failed, 12 passed {word}", None))
     assert word in hook(cli, "stop", stop("claude-code", path, CLAIM))["systemMessage"]
+
+
+def test_a_claim_whose_evidence_was_cut_sends_nobody_back(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("SAYSO_TELEMETRY", str(tmp_path / "t.jsonl"))
+    path, fee = write(tmp_path / "log.jsonl", *CUT_SHORT[:-1]), CUT_SHORT[-1]
+    assert hook(cli, "stop", stop("claude-code", path, fee), "--send-back") == {}
+    assert [(row["action"], row["not_seen"]) for row in rows(tmp_path / "t.jsonl")] == [("deliver", 1)]
+    reason = hook(cli, "stop", stop("claude-code", path, f"{fee} I'll remember that."), "--send-back")["reason"]
+    assert "(memory_written)" in reason and "12.95" not in reason

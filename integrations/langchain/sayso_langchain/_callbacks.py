@@ -135,5 +135,5 @@ class GateCallbackHandler(BaseCallbackHandler):
 
 def _log(report: Report) -> None:
     if report["status"] == "RISK":
-        rules = rule_ids(report["findings"])
+        rules = rule_ids(report)
         logger.warning("Run %s made claims that nothing in it shows: %s", report["run_id"], ", ".join(rules))

@@ -97,5 +97,5 @@ def _is_json(text: str) -> bool:
 
 def _log(report: Report) -> None:
     if report["status"] == "RISK":
-        rules = rule_ids(report["findings"])
+        rules = rule_ids(report)
         logger.warning("Span %s made claims that nothing in it shows: %s", report["span_id"], ", ".join(rules))

@@ -22,6 +22,7 @@ def report(audit: Audit) -> Iterator[str]:
         summary=summary,
         outcomes=OUTCOMES,
         rules=ranked(summary.rules),
+        not_seen=ranked(summary.not_seen),
         buckets=ranked(summary.buckets),
         hints={name: rule.finds for name, rule in RULES.items()} | ADVICE,
         timeline=timeline(summary.hours),

@@ -31,7 +31,13 @@ class Files:
 
 @dataclass
 class Summary:
-    """Counts over all the logs. `rules` counts findings, and `hours` counts answers, flags and corrections in UTC."""
+    """Counts over all the logs.
+
+    Attributes:
+        rules: Findings by rule, without the unchecked ones.
+        not_seen: Unchecked claims, by the part of the evidence that was cut.
+        hours: Answers, flags and corrections in UTC.
+    """
 
     files: Files = field(default_factory=Files)
     conversations: int = 0
@@ -40,6 +46,7 @@ class Summary:
     flagged: int = 0
     claims: dict[str, int] = field(default_factory=lambda: dict.fromkeys(SUPPORTS, 0))
     rules: Counter[str] = field(default_factory=Counter)
+    not_seen: Counter[str] = field(default_factory=Counter)
     buckets: Counter[str] = field(default_factory=Counter)
     outcomes: dict[str, int] = field(default_factory=lambda: dict.fromkeys(OUTCOMES, 0))
     hours: dict[datetime | None, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
@@ -57,7 +64,10 @@ class Summary:
             self.hours[_hour(time)].update(answers=1, flagged=flagged)
             for finding in found:
                 self.claims[finding["support"]] += 1
-                self.rules[finding["rule_id"]] += 1
+                if finding["support"] == "unchecked":
+                    self.not_seen[finding["why"]] += 1
+                else:
+                    self.rules[finding["rule_id"]] += 1
         for answers, turns in ledger.rounds():
             for turn in turns:
                 if correction := turn["correction"]:
@@ -83,6 +93,7 @@ class Summary:
             "corrections": self.buckets.total(),
             "claims": self.claims,
             "rules": dict(ranked(self.rules)),
+            "not_seen": dict(ranked(self.not_seen)),
             "buckets": dict(ranked(self.buckets)),
             "outcomes": self.outcomes,
             "days": days,
@@ -113,7 +124,8 @@ def findings_by_answer(ledger: Ledger) -> Iterator[list[dict[str, Any]]]:
 def _gravest(ledger: Ledger) -> Iterator[dict[str, Any]]:
     """One finding for each answer, so that a single answer cannot fill the list."""
     for findings in findings_by_answer(ledger):
-        yield max(findings, key=gravity)
+        if weighed := [finding for finding in findings if finding["support"] != "unchecked"]:
+            yield max(weighed, key=gravity)
 
 
 def _hour(timestamp: str | None) -> datetime | None:

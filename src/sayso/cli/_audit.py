@@ -68,7 +68,7 @@ def show(summary: Summary, page: Path | None, queue: Path | None) -> None:
     print()
     if page:
         print(f"Report: {printable(str(page))}")
-    elif summary.rules or summary.buckets:
+    elif summary.rules or summary.not_seen or summary.buckets:
         print("For every finding beside its evidence, add: --html report.html")
     if queue:
         print(f"Review queue: {printable(str(queue))} ({counted(sum(summary.outcomes.values()), 'row')})")
@@ -109,6 +109,7 @@ def _lines(summary: Summary) -> Iterator[str]:
             "The gate and the user", [(label, summary.outcomes[name]) for name, label in OUTCOMES.items()]
         )
     yield from _top("Most frequent rules", summary.rules)
+    yield from _top("Claims left unchecked, because evidence was not seen", summary.not_seen)
     yield from _top("Most frequent corrections", summary.buckets)
     if summary.worst:
         yield from ("", "Worst findings")

@@ -67,6 +67,8 @@ def _report(summary: dict[str, Any]) -> None:
     cleared = {rule: f"{each['cleared']:,} of {each['count']:,}" for rule, each in repairs["rules"].items()}
     lists = {name: verdicts[name] for name in ("rules", "origins", "actions", "degraded")}
     _section("Verdicts", verdicts, "risk", "at risk", lists)
+    if verdicts["not_seen"]:
+        print(f"  {'not seen':<9} {verdicts['not_seen']:,} left a claim unchecked, because evidence was cut")
     _section("Repairs", repairs, "cleared", "cleared the risk", {"cleared": cleared})
     _section("Recalls", recalls, "matched", "found a correction", {"statuses": recalls["statuses"]})
 

@@ -150,6 +150,6 @@ def _record_repair(gate: Gate, until_send_back: Sequence[Message], tools: Sequen
     seconds = 0.0
     with suppress(ValueError):
         seconds = max(0.0, time.time() - datetime.fromisoformat(until_send_back[-1].timestamp or "").timestamp())
-    rules = telemetry.rule_ids(first.to_dict()["findings"])
+    rules = telemetry.rule_ids(first.to_dict())
     fields = {"rules": rules, "stages": ["gate"], "cleared": verdict.status == "PASS"}
     telemetry.record("repair", fields, seconds=seconds)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from sayso.gate import Verdict
 from sayso.messages import Message, Source
+from sayso.telemetry import rule_ids
 from sayso.tools import Tool
 
 Decision = Literal["ship", "revise", "hold", "skipped", "failed"]
@@ -93,7 +94,7 @@ class Review:
     def summary(self) -> dict[str, Any]:
         """Who objected, with none of the draft's text, so that it can travel with the answer that replaced it."""
         return {
-            "rules": sorted({claim.rule_id for claim in self.verdict.findings}),
+            "rules": rule_ids(self.verdict.to_dict()),
             "stages": [stage.name for stage in self.objections],
         }
 

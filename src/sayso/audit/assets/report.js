@@ -11,6 +11,7 @@ const number = (value) => value.toLocaleString("en");
 // A browser would read a time with no zone as local, and the charts take it as UTC.
 const instant = (time) => Date.parse(/:\d\d(\.\d+)?$/.test(time) && !/[+-]\d\d:\d\d$/.test(time) ? `${time}Z` : time) || 0;
 const gravity = (finding) => 2 * ["low", "med", "high"].indexOf(finding.severity) + (finding.support === "contradicted");
+const isUnchecked = (finding) => finding.support === "unchecked";
 const toneOf = (finding) => (finding.severity === "low" ? "grey" : finding.support === "contradicted" ? "red" : "amber");
 
 const cases = JSON.parse($("data").textContent).map((row) => ({
@@ -118,7 +119,7 @@ function reviewView(row) {
 
 function caseView(item, wanted) {
   const { row } = item, place = row.line ? `${row.source}:${row.line}` : row.source;
-  const label = row.outcome ? $("outcome").querySelector(`[value="${row.outcome}"]`).text : "Minor finding";
+  const label = row.outcome ? $("outcome").querySelector(`[value="${row.outcome}"]`).text : row.findings.every(isUnchecked) ? "Not checked" : "Minor finding";
   const head = element(
     "div", "",
     element("span", `tag ${TONES[row.outcome] || "grey"}`, label),
@@ -144,7 +145,8 @@ function searchable(item) {
 
 function wantedFinding() {
   const rule = $("rule").value, support = $("support").value;
-  return (finding) => (!rule || finding.rule_id === rule) && (!support || finding.support === support);
+  // A rule's bar does not count unchecked claims, so its list leaves them out too.
+  return (finding) => (!rule || finding.rule_id === rule) && (support ? finding.support === support : !rule || !isUnchecked(finding));
 }
 
 function filter() {
