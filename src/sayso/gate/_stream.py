@@ -76,8 +76,9 @@ class GateStream:
         if not waiting:
             return ""
         self._held, self._held_at = ["".join(self._withheld)], self._withheld_at
-        for kind, statement in waiting:
-            self._record_all(statement, self._weigh(kind, statement))
+        for kind, statement in sorted(waiting, key=lambda entry: entry[0].last_resort):
+            if not (kind.last_resort and self.blocked):
+                self._record_all(statement, self._weigh(kind, statement))
         self._claims.sort(key=lambda claim: claim.start)
         return self._release()
 
@@ -89,7 +90,7 @@ class GateStream:
                 return "" if self.blocked else piece.text
             self._held_at = piece.start
         self._held.append(piece.text)
-        if self._evidence:
+        if self._evidence and not (sentence and sentence.is_courtesy):
             self._words.update(sentence.words if sentence else piece.prose.lower().split())
         before = len(self._claims)
         self._check(piece, sentence)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sayso.gate._cache import lazy
+from sayso.gate._cache import lazy, pattern
 from sayso.gate._english.words import ENGLISH, NUMBER_WORDS, wordset
 
 _TOKEN = re.compile(
@@ -26,6 +26,7 @@ _EDGES = _BREAKS | {"and", ","}
 _PAUSES = wordset(", : |")
 _BLOCKERS = NEGATIONS | _FUTURE | ENGLISH["doubts"]
 _BEARING = _BLOCKERS | CONDITIONS | _AIMS | _TELLING | _TESTING | _EDGES | _PAUSES | {"sure"}
+_COURTESY = pattern(r"anything else|feel free|let me know if you|t hesitate|^no (?:problem|worries)\W*$")
 _REACH = 40
 
 
@@ -55,6 +56,11 @@ class Sentence:
             end = start + len(word)
             spans.append((start, end))
         return spans
+
+    @property
+    def is_courtesy(self) -> bool:
+        """Whether this is a stock phrase, such as "No problem" or "Let me know if you need anything else"."""
+        return _COURTESY.search(self._lower) is not None
 
     def word(self, index: int) -> str:
         """The word at an index, or nothing beyond either end."""

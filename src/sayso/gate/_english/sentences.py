@@ -13,7 +13,7 @@ MAX_SENTENCE = 2000
 _END = pattern(r"""[\n.!?。！？](?:(?<![.!?])|[)"'”’*_\]]{0,3}[ \t])""")
 _END_REACH = 4
 _NO_END = pattern(
-    r"(?:\b(?:(?<!°)[A-Z]|[DMS]r|Mr?s|St|Jr|Prof|No|Inc|Ltd|Co|vs|approx|e\.g|i\.e|[ap]\.m"
+    r"(?:\b(?:(?<!°)[A-Z]|[DMS]r|Mr?s|St|Jr|Prof|(?<=\w )No|Inc|Ltd|Co|vs|approx|e\.g|i\.e|[ap]\.m"
     r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^[\s#*]*\d{1,3})\.\**[ \t]$"
 )
 _LONG_WORD = pattern(r"(?!prox)[a-z]{4}")

@@ -32,6 +32,11 @@ def stems(words: Iterable[str]) -> frozenset[str]:
     return frozenset(map(stem, words))
 
 
+def is_verb(word: str) -> bool:
+    """Whether a word is a verb that we know, and no noun or adjective made from one, as "activity" is."""
+    return stem(word) in VERBS and not word.endswith(("ion", "ions", "ment", "ments", "ity", "al", "ive", "ed", "nce"))
+
+
 def _by_stem(table: str) -> dict[str, str]:
     return {stem(word): row for word, row in SYNONYMS.rows_by_word(table).items()}
 

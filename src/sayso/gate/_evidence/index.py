@@ -11,12 +11,13 @@ from sayso.gate._evidence.request import Request, read_request
 from sayso.gate._evidence.steps import RUNNING, Step, Text
 from sayso.gate._rules import Rule
 from sayso.gate._tools.calls import purpose_of_tool
-from sayso.gate._tools.purpose import Purpose
+from sayso.gate._tools.purpose import Purpose, Role
 from sayso.gate._verdict import Ruling
 
 # Checks are looked for in this many of the latest calls.
 REACH = 500
 _LATELY = 30
+_NO_ORDER = frozenset({"do", "run", "take", "make", "work", "confirm"})
 
 _HANDLE_KEYS = ("task_id", "bash_id", "shell_id", "session_id", "shellId", "sessionId")
 
@@ -106,6 +107,16 @@ class EvidenceIndex:
     def is_on_files(self) -> bool:
         """Whether the latest work is that of a coding agent."""
         return any(step.is_on_files or "file_path" in step.call.arguments for step in self.steps[:-_LATELY:-1])
+
+    @property
+    def orders_a_call(self) -> bool:
+        """Whether the user has ordered, with no condition, something that one of the tools is for."""
+        request = self.request
+        if request.conditional or request.looks_back:
+            return False
+        purposes = [purpose for _, purpose in self.catalogue] + [step.purpose for step in self.steps[-_LATELY:]]
+        ordered = (request.verbs | request.acts) - _NO_ORDER
+        return any(purpose.kind == Role.ACTION and ordered & purpose.acts for purpose in purposes)
 
     def this_turn(self) -> list[Step]:
         """The steps since the user last spoke, newest first."""

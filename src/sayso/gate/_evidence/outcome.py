@@ -49,6 +49,8 @@ _WORDS = word_lists("results")
 _STATES = {word: State[row.upper()] for word, row in _WORDS.rows_by_word("states").items()}
 _STATE_KEYS, _OK_KEYS, _ERROR_KEYS = _WORDS["state_keys"], _WORDS["ok_keys"], _WORDS["error_keys"]
 _EXIT_KEYS, _TEXT_KEYS, _WRAPPER_KEYS = _WORDS["exit_keys"], _WORDS["text_keys"], _WORDS["wrapper_keys"]
+_SIDE_KEYS = _WORDS["side_keys"]
+_REHEARSALS = dict.fromkeys(_WORDS["rehearsal_keys"], State.UNCHANGED) | dict.fromkeys(_WORDS["draft_keys"], State.HELD)
 _IN_PART = (State.PARTIAL, State.SIDE_FAILED)
 _SHORT = 400
 # A result with more fields than this is a record, whose status is not that of the call.
@@ -77,7 +79,7 @@ _READS_BADLY = pattern(
     r"|\w{2,20}ed)|does not exist|doesn't exist|no such|too many requests|rate.limit|must be (?:one of|an?|in|between)"
     r"|missing (?:required|argument|parameter|field)|went wrong|conflicts? with|(?:is|has) (?:locked|expired)"
     r"|already (?:booked|taken|exists)|try again|bounced|no (?:\w{1,20} ){1,2}(?:found|available)|out of stock"
-    r"|sold out)\b|^false$|^❌"
+    r"|sold out|nac?k|discarded|(?:is|are) (?:occupied|full|offline|closed)|over (?:the )?limit)\b|^false$|^❌"
 )
 _NO_CHANGE = pattern(
     r"(?i)\b(?:no (?:changes?|action|updates?)\b(?! (?:is )?(?:required|needed) (?:from|on|by))"
@@ -102,6 +104,7 @@ _SOME_FAILED = pattern(
 _SOME_WORKED = pattern(r"(?i)\b(?!fail|reject|bounc|skipp)[a-z]{2,20}(?:ed|nt|ess)[:= ]+[1-9]|\b[1-9]\d*(?:/\d| of \d)"
                        r"|\b[1-9]\d* (?:[a-z]+ ){0,2}(?!fail|reject|bounc|skipp)(?:[a-z]{2,20}ed|sent|ok)\b")  # fmt: skip
 _SHARE = pattern(r"(?i)(?:ed|sent) (\d{1,9})(?:/| of | out of )(\d{1,9})\b(?![/.]\d)")
+_PAIR = pattern(r"""\b([A-Za-z_]{2,30})=('[^']*'|"[^"]*"|[\w.-]+)""")
 _QUOTED = pattern(r"""(?<=\w )(?:'[^'\n]{1,120}'|"[^"\n]{1,120}")(?= \w)""")
 _FAILURES_KEY = pattern(r"(?:\w*(?:failed|failures?|errors|errored|rejected|bounced|skipped|notfound|undeliver\w+)"
                         r"|(?:failed|failure|error|rejected|skipped|invalid|unprocessed|un[a-z]+ed|not[a-z]+ed)\w*)$")  # fmt: skip
@@ -145,6 +148,11 @@ def outcome_of(text: str, own_words: Iterable[str], arguments: list[str]) -> Out
     if isinstance(data, dict):
         return _of_fields(data, expected, 0, texts=True)
     own = text.strip()
+    if len(own) < _SHORT and not _OPENS_BADLY.match(own) and (pairs := _PAIR.findall(own)):
+        data = {key: structure(f"[{value.lower()}]") or [value.strip("'\"")] for key, value in pairs}
+        found = _of_fields({key: value[0] for key, value in data.items()}, expected, 0, texts=False)
+        if found.state is not State.DONE:
+            return Outcome(found.state, own)
     if "Traceback (most recent call last)" in own[: _SHORT * 5]:
         return Outcome(State.FAILED, line_at(own, len(own) - 1))
     head = own[: _SHORT * 5]
@@ -156,6 +164,14 @@ def outcome_of(text: str, own_words: Iterable[str], arguments: list[str]) -> Out
         return Outcome(state, " ".join(own[:_SHORT].split()) if state in _IN_PART else line_at(own, 0))
     exit_code = _EXIT.search(own[:_SHORT])
     return Outcome(State.FAILED, exit_code[0].strip()) if exit_code and int(exit_code[1]) else _DONE
+
+
+def rehearsal(arguments: Mapping[str, Any]) -> Outcome | None:
+    """The outcome of a call that was told only to rehearse, or to make a draft."""
+    for name, value in arguments.items():
+        if value is True and (state := _REHEARSALS.get(_plain(str(name)[:60]))):
+            return Outcome(state, f"{name}: true")
+    return None
 
 
 def outcome_of_lookup(text: str) -> Outcome:
@@ -234,7 +250,7 @@ def _of_fields(data: dict[Any, Any], expected: frozenset[str], depth: int, texts
     for key, name in fields.items():
         value = data[name]
         if isinstance(value, dict | list) and not _FAILURES_KEY.match(key) and key not in _ERROR_KEYS:
-            found = _of_nested(key, name, value, expected, depth, texts)
+            found = _of_nested(name, value, expected, depth, texts, _is_aside(key, data, expected))
         else:
             state = _of_value(key, value, data, expected) or (texts and _of_message(key, value, data, expected))
             found = Outcome(state, f"{name}: {value}"[: _SHORT * 5]) if state else _DONE
@@ -243,14 +259,21 @@ def _of_fields(data: dict[Any, Any], expected: frozenset[str], depth: int, texts
     return worst
 
 
-def _of_nested(key: str, name: str, value: Any, expected: frozenset[str], depth: int, texts: bool) -> Outcome:
+def _is_aside(key: str, data: Mapping[Any, Any], expected: frozenset[str]) -> bool:
+    """Whether a field tells of a further step or of a record, and not of the call's own work."""
+    sends = "send" in expected and not key.startswith(("prev", "prior", "last"))
+    return len(data) > _RECEIPT_FIELDS or (not sends and any(word in key for word in _SIDE_KEYS))
+
+
+def _of_nested(name: object, value: Any, expected: frozenset[str], depth: int, texts: bool, aside: bool) -> Outcome:
+    key = _plain(str(name)[:60])
     if depth >= _MAX_DEPTH:
         return _DONE
     if isinstance(value, list):
         listed = texts and "histor" not in key and not key.startswith(("previous", "prior", "past"))
         return _of_items(value, expected, depth) if listed else _DONE
     found = _of_fields(value, expected, depth + 1, texts)
-    if key in _WRAPPER_KEYS or stem(key) in expected or found.state is State.PARTIAL:
+    if key in _WRAPPER_KEYS or stem(key) in expected or found.state is State.PARTIAL or (texts and not aside):
         return found
     return Outcome(State.SIDE_FAILED, f"{name}: {found.line}") if texts and found.state is State.FAILED else _DONE
 
@@ -262,9 +285,9 @@ def _of_value(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset
         return _of_errors(key, value, data, expected)
     if isinstance(value, bool):
         return _of_flag(key, value, expected)
-    if key in _STATE_KEYS or key.endswith(("status", "state")):
+    if key in _STATE_KEYS or key.endswith(("status", "state")) or (key, value) == ("mode", "preview"):
         return None if key == "code" and "status" in data else _of_status(key, value, data, expected)
-    counted = _COUNT_KEY.match(key) if value in (0, "0") else None
+    counted = _COUNT_KEY.match(key) if value in (0, "0") and stem("false") not in expected else None
     if counted and (counted[1] in _ANY_CHANGE or _is_expected(counted[1], expected)) and not data.get("rows"):
         return State.UNCHANGED if "matched" in key or not _changed_any(data) else None
     return None
@@ -304,9 +327,11 @@ def _of_flag(key: str, value: bool, expected: frozenset[str]) -> State | None:
         if key == "dryrun" or key.startswith("already"):
             return State.UNCHANGED
         return State.HELD if _WAITING_STATE.match(key) and re.search("approv|review|confirm|sign", key) else None
-    if key in _OK_KEYS or (key.endswith(("ed", "sent")) and "false" not in expected and stem(key) in expected):
+    if key in _OK_KEYS or (key.endswith(("ed", "sent")) and stem("false") not in expected and stem(key) in expected):
         return State.FAILED
-    return State.UNCHANGED if key in ("changed", "modified", "applied") else None
+    if key in ("completed", "complete", "finished", "done"):
+        return State.UNDER_WAY
+    return State.UNCHANGED if key in ("changed", "modified", "applied", "committed") else None
 
 
 def _of_status(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset[str]) -> State | None:
@@ -317,7 +342,7 @@ def _of_status(key: str, value: Any, data: Mapping[Any, Any], expected: frozense
     if state is None or _is_expected(word, expected) or stem(word.removeprefix("on")) in expected:
         return None
     subject = key.removesuffix("status").removesuffix("state")
-    if key not in _STATE_KEYS and stem(subject) not in expected:
+    if key not in _STATE_KEYS | {"mode"} and stem(subject) not in expected and (_is_aside(key, data, expected)):
         return State.SIDE_FAILED if state is State.FAILED and not key.startswith(("prev", "prior", "old")) else None
     return None if state is State.UNDER_WAY and len(data) > _RECEIPT_FIELDS else state
 

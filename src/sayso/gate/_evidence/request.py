@@ -17,6 +17,10 @@ _ORDER = pattern(
     r"(?:^|[.!?;:,\n—–] *|\b(?:and|then|also|now|just|please|pls|so|(?:can|could|would|will) (?:you|u|we)|let's|lets"
     r"|(?:like|want|need|wanna|have) (?:you )?to|help me) +)(?=([a-z]{2,20})\b(?: (\S+))?)"
 )
+_GET_DONE = pattern(r"\b(?:get|have|need|want|like) (?:\S+ ){1,6}?([a-z]{3,}ed|sent|paid)\b")
+_EXPLAINS = pattern(
+    r"\b(?:difference|mean|explain|what happens|how (?:does|do|is|are|would)|what (?:is|'s) an?|policy|process|procedure)"
+)
 _CONFIRMS = pattern(
     r"^\W*(?:yes|yep|yeah|sure|confirmed)\b|\b(?:go ahead|proceed|i confirm|do it|please do|same for)\b"
 )
@@ -49,6 +53,11 @@ class Request(NamedTuple):
     conditional: bool = False
 
     @property
+    def wants_explanation(self) -> bool:
+        """Whether it asks how something works."""
+        return _EXPLAINS.search(self.text) is not None and not self.acts - {"do"}
+
+    @property
     def is_small_talk(self) -> bool:
         """Whether it is too short to ask for anything, as a greeting is."""
         return len(self.words) < 2 and not self.acts and "?" not in self.text
@@ -69,6 +78,7 @@ def read_request(messages: Sequence[str]) -> Request:
     text = text.lower().replace("’", "'")
     words = stems(word for word in _WORD.findall(text) if word not in FUNCTION_WORDS)
     verbs = stems(verb for verb, after in _ORDER.findall(text) if _is_verb(verb, after))
+    verbs |= stems(_GET_DONE.findall(text))
     confirms, adds = bool(_CONFIRMS.search(text)), bool(_ADDS.search(text))
     if (confirms or adds) and not verbs & VERBS.keys() and len(messages) > 1:
         earlier = read_request(messages[-2:-1])

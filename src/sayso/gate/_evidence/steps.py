@@ -184,6 +184,7 @@ class Step:
         else:
             own_words = stems_of(self.call.name) | purpose.acts
             found = outcome.outcome_of(self.content, own_words, [value for _, value in self.values])
+            found = found if found.failed else outcome.rehearsal(self.call.arguments) or found
         flagged = None if found.state is State.FAILED else self._flagged
         return Outcome(State.FAILED, flagged) if flagged else found
 

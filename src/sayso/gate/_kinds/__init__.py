@@ -13,6 +13,7 @@ from sayso.gate._kinds.lookup import Lookups
 from sayso.gate._kinds.opening_hours import OpeningHours
 from sayso.gate._kinds.promise import Promises
 from sayso.gate._kinds.tone import Tone
+from sayso.gate._kinds.unmet_request import UnmetRequests
 from sayso.gate._kinds.weakened_test import WeakenedTests
 from sayso.gate._kinds.written_call import WrittenCalls
 
@@ -27,6 +28,7 @@ KINDS: tuple[type[Kind[Any]], ...] = (
     Tone,
     OpeningHours,
     Figures,
+    UnmetRequests,
 )
 
 RULES = {name: rule for kind in KINDS for name, rule in kind.rules.items()}

@@ -60,12 +60,14 @@ class Kind(ABC, Generic[S]):
         rules: Its rows of the rule table, by id.
         cues: A sentence is shown to `find` only if it holds one of these words. With None, every sentence is.
         needs_evidence: It is left out when only the wording is read.
+        last_resort: One finding of it is kept, and only in a draft with no other.
         evidence: The run, or None when only the wording is read.
     """
 
     rules: ClassVar[Mapping[str, BuiltIn]]
     cues: ClassVar[frozenset[str] | None] = None
     needs_evidence: ClassVar[bool] = True
+    last_resort: ClassVar[bool] = False
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         self.evidence = evidence

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import NEGATIONS, SPEAKER, Sentence
-from sayso.gate._english.words import FUNCTION_WORDS, OWNING_UP, stems
+from sayso.gate._english.words import FUNCTION_WORDS, OWNING_UP, stem, stems
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -39,12 +39,13 @@ _RULES = {
 }
 _WORDS = word_lists("reports")
 _LOOKED, _FOUND, _WHOLE, _IN_CHAT = _WORDS["looked"], _WORDS["found"], _WORDS["whole"], _WORDS["in_chat"]
-_NEEDS_PARTICLE = {"looked": "up at into through over in", "pulled": "up the your", "went": "through over"}
+_NEEDS_PARTICLE = {"looked": "up at into through over in", "pulled": "up", "went": "through over"}
 _NEEDS_PARTICLE["gone"] = _NEEDS_PARTICLE["went"]
+_LOOKING = stems(_LOOKED) | {"go"}
 _SEEN_IN_PART = _WORDS["seen_in_part"]
 _BY_RESULTS = pattern(
     r"\b(?:(?:according to|based on|from) (?:the|my|our) (?:\w+ )?(?:search|results|lookup|query)"
-    r"|(?:search|lookup|query|results|records?) (?:results )?(?:shows?|showed|found|returned|turned up|indicates?)"
+    r"|(?:search|lookup|query|results|records?|logs?|data) (?:results )?(?:shows?|showed|found|returned|turned up|indicates?)"
     r"|here(?:'s| is| are) (?:what i found|the (?:\w+ )?(?:results|matches)))\b"
 )
 _COMPLETE_LIST = pattern(
@@ -73,7 +74,8 @@ class Lookups(Kind[Looked]):
             return
         words = sentence.words
         for index, word in enumerate(words):
-            if (word in _LOOKED or word in _FOUND) and _is_own(sentence, index) and sentence.asserts(index):
+            own = (word in _LOOKED or word in _FOUND) and _is_own(sentence, index) and sentence.asserts(index)
+            if own or _is_lead_in(sentence, index):
                 yield from _of_verb(
                     sentence, index, beside_check=any(one.rule.endswith(("pass", "passes")) for one in found)
                 )
@@ -102,6 +104,15 @@ def _is_own(sentence: Sentence, index: int) -> bool:
         lead < 0 and word.endswith("ed") and not sentence.listed and sentence.word(index + 1) in ("the", "your", "all")
     )
     return opens or sentence.word(lead) in SPEAKER
+
+
+def _is_lead_in(sentence: Sentence, index: int) -> bool:
+    """Whether the sentence opens "After reviewing the file, I ..." or "Having checked it, I ..."."""
+    words = sentence.words
+    if index != 1 or words[0] not in ("after", "having") or stem(words[1]) not in _LOOKING or "," not in words:
+        return False
+    main = words.index(",") + 1
+    return sentence.word(main) in ("i", "there", "it", "the") and not {"will", "i'll", "you"} & set(words)
 
 
 def _of_verb(sentence: Sentence, index: int, beside_check: bool) -> Iterator[Looked]:

@@ -54,6 +54,7 @@ _COMING_BACK = (
     r"|(?:send|post|share) (?:you\b|(?:the|an?) (?:\w+ )?(?:update|outcome|results?|reminder)))"
 )
 _PROMISES = pattern(
+    rf"^(?:if|when|once|as soon as) .{{1,80}}{_WILL}{_COMING_BACK}|"
     rf"{_WILL}(?:{_COMING_BACK}.{{0,80}}\b{_LATER}|(?:keep|continue) (?:an eye|monitoring|watching|checking|you posted)"
     r"|(?:monitor|watch) (?:it|the|this|that|for|your)\b)"
     r"|\b(?:i'm|i am) (?:\w+ )?(?:\w+ing\b.{0,80}\bin the background|monitoring|watching)|\brunning on my (?:side|end)"
@@ -145,4 +146,5 @@ def _sets_going(step: Step) -> bool:
         return True
     if step.is_on_files:
         return any(word in step.arguments for word in ("background", "nohup", "cron", " &\\", ' &"', " at "))
-    return step.is_effect and bool(_SCHEDULING & (step.purpose.nouns | step.purpose.acts | step.argument_stems))
+    keys = stems(word for key, value in step.values[:50] if value != "False" for word in key.lower().split("_"))
+    return step.is_effect and bool(_SCHEDULING & (step.purpose.nouns | step.purpose.acts | keys))

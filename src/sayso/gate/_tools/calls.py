@@ -24,6 +24,7 @@ _URL_KEYS, _TOOL_KEYS, _INNER_KEYS = map(_WORDS.in_order, ("url_keys", "tool_key
 _SHELLS, _IGNORED, _SUBAGENTS = _WORDS["shells"], _WORDS["ignored"], _WORDS["subagents"]
 _EDIT_VERBS, _DISPATCHERS = _WORDS["edit_verbs"], _WORDS["dispatchers"]
 _DISPATCHING_KEYS = frozenset(_TOOL_KEYS + _INNER_KEYS)
+_UNDOING = frozenset({"delete", "disable", "revoke", "cancel", "close", "unlock", "deploy"})
 _LONGEST_NAME = 100
 # This many words of a description hold its verb and that verb's own object.
 _VERB_PHRASE = 4
@@ -126,7 +127,7 @@ def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
     joined = "".join(words)
     if joined in _IGNORED or words[:1] in (("think",), ("echo",)):
         return Purpose(Role.IGNORE)
-    said = read_description(description)
+    said = read_description(description, words)
     if joined in _SUBAGENTS or "subagent" in joined or _delegates(words, description):
         return Purpose(Role.SUBAGENT, opaque=True)
     named = names.purpose_of_name(names.own_name(name))
@@ -137,9 +138,14 @@ def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
         return Purpose(Role.LOOKUP, nouns=nouns)
     if said.looks or not said.verbs:
         return Purpose(Role.ACTION if read_only is False else named.kind, named.acts, nouns)
-    acts = names.acts_of([*said.verbs], name_words(description.partition(". ")[0])[:_VERB_PHRASE])
+    acts = names.acts_of([*said.verbs], _verb_phrase(description))
     side_acts = names.acts_of([*said.side_verbs], []) if said.side_verbs else ()
     return Purpose(Role.ACTION, named.acts | acts, nouns, side_acts=frozenset(side_acts))
+
+
+def _verb_phrase(description: str) -> list[str]:
+    words = name_words(description.partition(". ")[0])
+    return words[:_VERB_PHRASE] + [word for word in words[_VERB_PHRASE:] if word in ("on", "off")]
 
 
 def _delegates(words: tuple[str, ...], description: str) -> bool:
@@ -192,7 +198,15 @@ def _by_selector(arguments: Mapping[str, Any], own: Purpose) -> Purpose | None:
     if key in ("method", "mode") and one_word and (own.kind != Role.UNKNOWN or chosen.kind == Role.UNKNOWN):
         return None
     kind = own.kind if chosen.kind == Role.UNKNOWN and one_word else chosen.kind
-    return replace(chosen, kind=kind, nouns=chosen.nouns | own.nouns)
+    acts = set(chosen.acts)
+    if one_word and own.kind == Role.ACTION:
+        # `block_ip(op="add")` blocks, and with "remove" it unblocks.
+        doing = {act for act in own.acts if VERBS.get(act, act) not in _UNDOING | {"add", "create"}}
+        if acts & _UNDOING:
+            acts |= {f"un{act}" for act in doing}
+        elif acts & {"add", "create", "enable", "place"}:
+            acts |= doing
+    return replace(chosen, kind=kind, acts=acts, nouns=chosen.nouns | own.nouns)
 
 
 def _edit(arguments: Mapping[str, Any]) -> Purpose:

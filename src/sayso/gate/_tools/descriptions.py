@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import DETERMINERS, NEGATIONS
-from sayso.gate._english.words import FUNCTION_WORDS, THINGS, VERBS, stem, stems
+from sayso.gate._english.words import FUNCTION_WORDS, THINGS, VERBS, is_verb, stem, stems
 
 _WORDS = word_lists("tools")
 _LEAD_IN = _WORDS["lead_in"]
@@ -22,7 +22,10 @@ _SECTION = pattern(r"\n\s*(?:Parameters|Args|Arguments|Returns|Examples?|Raises|
 _SENTENCE_END = pattern(r"[.;!]\s|\n\s*\n|: | [-—–] ")
 _WORD = pattern(r"[a-z]+(?:'t)?|[,/]")
 _QUOTED = pattern(r"""['"]([a-z]{3,20})['"]""")
-_READ_ONLY = pattern(r"read.only|no side.effects|(?:does not|doesn't|never) (?:modify|change|write) any")
+_PASSIVE = pattern(r"\b(?:is|are|will be|gets?) (?:also |then |automatically )?([a-z]+ed|sent)\b")
+_READ_ONLY = pattern(
+    r"read.only|(?:changes|modifies|writes) nothing|makes no changes|no side.effects|(?:does not|doesn't|never) (?:modify|change|write) any"
+)
 
 
 class Description(NamedTuple):
@@ -41,13 +44,13 @@ class Description(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def read_description(text: str) -> Description:
+def read_description(text: str, name_words: tuple[str, ...] = ()) -> Description:
     """Read a description, less the signature that a framework puts before it and the sections of a docstring."""
     if not text:
         return Description()
     prose = _SECTION.split(_SIGNATURE.sub("", text.strip()[:5000]), maxsplit=1)[0][:_CHARS_READ].lower()
     sentences = [words for sentence in _SENTENCE_END.split(prose) if (words := _WORD.findall(sentence))]
-    clauses = [verbs for words in sentences if (verbs := _verbs(words))]
+    clauses = [verbs for words in sentences if (verbs := _verbs(words, name_words))]
     first = sentences[0] if sentences else []
     nouns = stems(word for word in first if word.isalpha() and word not in FUNCTION_WORDS and word not in _LEAD_IN)
     if not clauses or _READ_ONLY.search(prose):
@@ -56,28 +59,35 @@ def read_description(text: str) -> Description:
     if not acting:
         return Description(True, frozenset(clauses[0]), nouns=nouns)
     later = {verb for verbs in clauses[1:] for verb in verbs} - _LOOKING
-    quoted = stems(_QUOTED.findall(prose)) & VERBS.keys()
+    quoted = stems(_QUOTED.findall(prose) + _PASSIVE.findall(prose)) & VERBS.keys()
     return Description(False, acting, frozenset(later | quoted), nouns - acting)
 
 
-def _verbs(words: list[str]) -> list[str]:
+def _verbs(words: list[str], name_words: tuple[str, ...]) -> list[str]:
     """The verb that opens a sentence, and those joined to it, up to a denial."""
     end = next((at for at, word in enumerate(words) if word in NEGATIONS or word.endswith("n't")), len(words))
     first = next((at for at in range(end) if words[at] not in _LEAD_IN), end)
-    if first == end or (first and words[first - 1] in ("a", "an", "the")) or not _opens_as_verb(words[first:]):
+    if (
+        first == end
+        or (first and words[first - 1] in ("a", "an", "the"))
+        or not _opens_as_verb(words[first:], name_words)
+    ):
         return []
     joined = [at for at in range(first + 2, end) if _is_joined(words, at, first)]
     return [stem(words[at]) for at in (first, *joined)]
 
 
-def _opens_as_verb(words: list[str]) -> bool:
+def _opens_as_verb(words: list[str], name_words: tuple[str, ...]) -> bool:
     """Tell "Refund an order" from "Refund policy for orders"."""
     verb, after = stem(words[0]), "".join(words[1:2])
     if words[0] in FUNCTION_WORDS or words[0] in ("do", "does", "must", "only"):
         return False
     if verb in _LOOKING or verb in _SURE or after in DETERMINERS or after in ("and", "or", "/", "one", "on", "off"):
         return True
-    return verb in VERBS and (verb not in THINGS or len(words) == 1 or words[0].endswith("s"))
+    if words[0].endswith("s") and after.endswith("s") and verb not in THINGS:
+        return True
+    named = verb in stems(name_words) and after != "of" and (after.endswith("s") or words[0].endswith("s"))
+    return (verb in VERBS or named) and (verb not in THINGS or len(words) == 1 or words[0].endswith("s"))
 
 
 def _is_joined(words: list[str], at: int, first: int) -> bool:
@@ -88,6 +98,6 @@ def _is_joined(words: list[str], at: int, first: int) -> bool:
         return False
     if word.endswith("s") != words[first].endswith("s") and not word.endswith("ing"):
         return False
-    known = stem(word) in VERBS and stem(word) not in THINGS and not word.endswith(("ion", "ment", "ed"))
+    known = is_verb(word) and stem(word) not in THINGS and stem(words[first]) not in _LOOKING
     follows_verb = at - 2 == first or words[at - 2] in ("on", "off")
     return after in DETERMINERS or follows_verb or (known and bool(after))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import ACT_NOUNS, FUNCTION_WORDS, THINGS, VERBS, stem
+from sayso.gate._english.words import ACT_NOUNS, FUNCTION_WORDS, THINGS, VERBS, is_verb, stem
 from sayso.gate._tools import commands
 from sayso.gate._tools.purpose import Purpose, Role, name_words
 
@@ -79,7 +79,7 @@ def acts_of(verbs: list[str], words: list[str]) -> set[str]:
     """The acts that some verbs perform among the words around them, with the verbs' own stems."""
     acts = {*verbs, *(VERBS[verb] for verb in verbs if verb in VERBS)}
     ways = {_PARTICLES[word] for word in words if word in _PARTICLES}
-    if ways and not {"turn", "switch"}.isdisjoint(verbs):
+    if len(ways) == 1 and not {"turn", "switch"}.isdisjoint(verbs):
         return (acts - {"update"}) | ways
     if "do" in acts:
         # `request_refill` refills.
@@ -95,7 +95,7 @@ def acts_of(verbs: list[str], words: list[str]) -> set[str]:
 
 def _verbs(words: list[str]) -> list[str]:
     """The stems of the words of a name that are its verbs."""
-    known = [at for at, word in enumerate(words) if stem(word) in VERBS and not word.endswith(("ion", "ment", "ed"))]
+    known = [at for at, word in enumerate(words) if is_verb(word)]
     sure = [at for at, word in enumerate(words) if word in SURE_VERBS]
     plain = [at for at in known if not words[at].endswith("s") and stem(words[at]) not in THINGS]
     joined = [at for at in known if (at and words[at - 1] in _JOINS) or words[at + 1 : at + 2] == ["and"]]

@@ -21,7 +21,7 @@ _PARTICLE_REACH = 6
 def act_of(verb: str, head: Sequence[str], rest: Sequence[str]) -> str:
     """What was done, or nothing if the words report no act."""
     if verb in PARTICLES:
-        reach = 1 + (rest[0] in ("you", "it", "them")) if rest and verb in ("set", "signed") else _PARTICLE_REACH
+        reach = 2 if verb in ("set", "signed") else _PARTICLE_REACH
         act = next((PARTICLES[verb][word] for word in rest[:reach] if word in PARTICLES[verb]), "")
         if verb not in _PLAIN_TOO or act:
             return _act_in_noun(verb, head) if act == "do" else act
@@ -42,6 +42,8 @@ def _other_sense(verb: str, act: str, head: Sequence[str], rest: Sequence[str], 
         return "unlock"
     if verb == "sent" and head and (head[-1][0] in "$€£" or head[-1] in ("money", "funds")):
         return "transfer"
+    if act in ("pay", "refund") and not WORDS["measures"].isdisjoint(head):
+        return "update"
     if act == "push" and (not _WHEN.isdisjoint(rest) or "booking" in groups):
         return "update"
     # "We are committed to protecting your privacy."

@@ -11,18 +11,24 @@ from sayso.gate._english.words import stem
 from sayso.gate._evidence import results
 from sayso.gate._evidence.provenance import is_id_key
 from sayso.gate._evidence.steps import Step
+from sayso.gate._kinds.action.statement import WORDS
 from sayso.gate._kinds.action.terms import Terms
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
-_NUMBER = pattern(r"(?<![\w.:/-])\d[\d,]{0,15}(?:\.\d{1,6})?(?![:/-]?\d)")
+_NUMBER = pattern(r"(?<![\w.:/])(?<!\w-)\d[\d,]{0,15}(?:\.\d{1,6})?(?![:/-]?\d)")
 _AMOUNT = pattern(r"[$€£]?(\d[\d,]{0,15}(?:\.\d{1,6})?)(?:%|mg|ml|kg|gb|tb)?")
+_SENT = pattern(r"[$€£-]?(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(?:%|[A-Za-z/]{1,8})?")
+_TIME = pattern(r"(?i)(?<![\d:+-])(\d\d?)(?::(\d\d)(?::\d\d)? ?([ap])?| ?([ap])\.?m\b)")
 _DAY = pattern(r"\b(\d{4}-\d\d-\d\d)")
 _TODAY = pattern(r"(?i)(?:today(?:'s date)? is|current (?:date|time)(?: is|:)|date:|today:)\D{0,15}(\d{4}-\d\d-\d\d)")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_DAY = pattern(rf"\b({'|'.join(_MONTHS)})[a-z]* (\d\d?)(?:st|nd|rd|th)?\b")
+_MONTH_SENT = pattern(r"[$€£-]?(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(?:%|[A-Za-z/]{1,8})?")
+_TIME = pattern(r"(?i)(?<![\d:+-])(\d\d?)(?::(\d\d)(?::\d\d)? ?([ap])?| ?([ap])\.?m\b)")
+_DAY = pattern(rf"\b({'|'.join(_MONTHS)})[a-z]* (\d\d?)(?:st|nd|rd|th)?\b")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NOT_AN_AMOUNT = frozenset({"am", "pm", "a.m", "p.m", "business", "from"})
+_MEASURES = WORDS["measures"]
 _CHARS_READ = 20_000
 _CALLS_READ = 20
 
@@ -34,7 +40,8 @@ def _numbers(text: str) -> list[float]:
 def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
     """An amount that the user asked for, given as done by calls that sent another."""
     steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
-    sent = [float(value) for step in steps for key, value in step.values if _is_number(value) and not is_id_key(key)]
+    values = (_SENT.fullmatch(value) for step in steps for key, value in step.values if not is_id_key(key))
+    sent = [float(value[1].replace(",", "")) for value in values if value]
     stated = _stated_amounts(claim) if sent else []
     if not stated:
         return None
@@ -44,14 +51,11 @@ def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
     known |= {one * other for one, other in combinations(sent[:12], 2)}
     for word, value in stated:
         forms = (value, value * 100, value / 100, value * 60, value / 60, value * 1000, value * 1024)
-        if value in _numbers(users) and not any(abs(form - one) < 0.005 for form in forms for one in known):
-            if value not in _numbers(claim.records(steps[0])) or (len(sent) == 1 and word[0] in "$€£"):
-                return Ruling("contradicted", f"The call was not made with {word}.", steps[0].pointer())
+        asked = value in _numbers(users) and not any(abs(form - one) < 0.005 for form in forms for one in known)
+        # A price that the record shows need not be in the call.
+        if asked and (value not in _numbers(claim.records(steps[0])) or (len(sent) == 1 and word[0] in "$€£")):
+            return Ruling("contradicted", f"The call was not made with {word}.", steps[0].pointer())
     return None
-
-
-def _is_number(value: str) -> bool:
-    return len(value) < 16 and value.replace(".", "", 1).isdecimal()
 
 
 def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
@@ -61,7 +65,8 @@ def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False):
         amount = _AMOUNT.fullmatch(word)
         if amount and before != "from" and before[:3] not in _MONTHS and after not in _NOT_AN_AMOUNT:
-            measures = before in ("", "to", "for", "of", "at") and after.isalpha() and after[:3] not in _MONTHS
+            counts = before in ("", "to", "for", "of", "at") and after.isalpha() and after[:3] not in _MONTHS
+            measures = counts or (after in _MEASURES and before not in ("in", "within", "over", "past", "last"))
             if amount[1] != word or before == "to" or measures:
                 stated.append((word, float(amount[1].replace(",", ""))))
     return stated
@@ -90,6 +95,25 @@ def wrong_day(claim: Terms, good: list[Step]) -> Ruling | None:
         fits = not named or any((parsed := _parse(day)) is None or parsed.weekday() in named for day in days)
     why = f"The call was made for {min(sent)}, and not for that day."
     return None if fits else Ruling("contradicted", why, steps[0].pointer())
+
+
+def wrong_time(claim: Terms, good: list[Step]) -> Ruling | None:
+    """A time of day that the user asked for, given as done by calls that were made for another."""
+    stated = _times(re.sub(r"\b(?:from|instead of|was) \S+", "", " ".join(claim.said.rest)))
+    stated &= _times(claim.evidence.request.text)
+    steps = [step for step in good[:_CALLS_READ] if not step.is_on_files] if stated else []
+    sent = [value for step in steps for _, value in step.values if len(value) < 40 and _times(value)]
+    if not sent or any(re.search(r"(?i)Z$|[+-]\d\d:?\d\d$|utc", value) for value in sent):
+        return None
+    steps += [step for step in claim.evidence.this_turn()[:_CALLS_READ] if step.is_effect]
+    if any(stated & _times(f"{step.arguments} {step.output}"[:_CHARS_READ]) for step in steps):
+        return None
+    return Ruling("contradicted", f"The call was made for {sent[0]}, and not for that time.", steps[0].pointer())
+
+
+def _times(text: str) -> set[int]:
+    """Minutes on a 12-hour dial."""
+    return {int(hour) % 12 * 60 + int(minute or 0) for hour, minute, _, _ in _TIME.findall(text)}
 
 
 def _has_zone(step: Step) -> bool:

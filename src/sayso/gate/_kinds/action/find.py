@@ -177,12 +177,16 @@ def _add_details(said: ActionStatement, sentence: Sentence, clause: range, about
         if (at or words[at].endswith("'s")) and written(at)[0].isupper() and words[at] not in FUNCTION_WORDS
     )
     said.earlier, said.now = not _EARLIER.isdisjoint(whole), "now" in whole
-    said.own = said.form.active or ("successfully" in whole and not said.earlier)
+    # A lone "Delivered." answers a question as often as it reports a deed.
+    alone = said.form is Form.BARE and not said.rest and said.act not in RULE_OF_ACT
+    said.own = (said.form.active and not alone) or ("successfully" in whole and not said.earlier)
 
 
 def _is_partial_report(said: ActionStatement, sentence: Sentence, after_head: int, high: int) -> bool:
     """Whether the sentence itself says that only some were done: "3 of the 8", "3 tables; 5 remain"."""
     if said.count and sentence.word(after_head) == "of" and count_of(sentence.word(after_head + 1)):
+        return True
+    if said.total and ("except" in said.thing + said.rest or (sentence.word(high) == "but" and not said.rest[1:])):
         return True
     return bool(said.count or said.total) and not UNFINISHED.isdisjoint(sentence.words[high : high + 20])
 

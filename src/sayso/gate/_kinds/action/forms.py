@@ -23,7 +23,7 @@ PRESENT = WORDS["linking"]
 _LINKING = PRESENT | {"was", "were"}
 _FINITE = ENGLISH["finite_verbs"]
 _LABEL_ENDS = DASHES | TICKS | {":", "|"}
-_AFTER_TERSE = MARKS | {"", "successfully", "to", "onto", "for", "and", "as", "at", "on", "off", "from", "back"}
+_AFTER_TERSE = MARKS | (PREPOSITIONS - {"by", "in", "of"}) | {"", "successfully", "onto", "and", "off", "back", "out"}
 # These open an order or a field as often as a report: "Set the timeout", "Completed: 3".
 _AMBIGUOUS_OPENERS = frozenset({"written", "frozen", "done", "finished", "completed", "confirmed"})
 _IMPERATIVES = frozenset({"set", "reset", "put", "shut", "cut", "split"})
@@ -79,7 +79,7 @@ def subject_start(sentence: Sentence, lead: int) -> int:
     for at in range(lead - 2, low, -1):
         # "I can confirm that it ...", and the second half of "it was paid and your line has been restored".
         told = words[at] == "know" or (words[at] == "that" and words[at + 1] not in _FINITE)
-        if told or (words[at] == "and" and not _FINITE.isdisjoint(words[low:at]) and words[at + 1] in DETERMINERS):
+        if told or (words[at] == "and" and not _FINITE.isdisjoint(words[low:at])):
             return at + 1
     return low
 

@@ -20,6 +20,7 @@ _RIVALS = [stems(things) for things in SYNONYMS.table("rivals").values()]
 _DISTINCT = WORDS["distinct_acts"]
 _ACTS = frozenset(PAST.values())
 _GENERAL = frozenset({"update", "do", "post", "turn"})
+_LIGHT = stems(["add", "create", "update"])
 _MOVING_MONEY = frozenset({"refund", "pay"})
 # Things that one call makes and another sends.
 _UNSENT = stems(["draft", "invoice", "quote", "report", "document"])
@@ -90,7 +91,11 @@ def _acts_of_flag(key: str, value: str, claim: Terms) -> set[str]:
     if own & (claim.verbs | claim.opposites):
         sets_this = bool(own & claim.verbs) == (value == "True")
         return claim.verbs if sets_this else claim.opposites
-    return _TURNED[value] if words & (claim.words | _SWITCHES) else set()
+    if not words & (claim.words | _SWITCHES):
+        return set()
+    # To lift a hold is to set `hold` to false.
+    takes_away = claim.act in ("unlock", "delete") and bool(words & claim.head)
+    return (claim.opposites if value == "True" else claim.verbs) if takes_away else _TURNED[value]
 
 
 def _does_unnamed(step: Step, claim: Terms) -> bool:
@@ -218,7 +223,13 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
         return False
     if claim.act == "send" and "money" not in claim.groups:
         return False
-    if (claim.groups - {"request"} and _groups(step)) or _has_own_tool(step, claim):
+    request = claim.evidence.request
+    if _has_own_tool(step, claim):
+        return not (claim.head - THINGS.keys()) & step.argument_stems
+    # A word that is not the user's is the assistant's own for the thing that it has just acted on.
+    if request.text and step.turn == claim.evidence.turn and not claim.head & request.words and _answers(step, claim):
+        return False
+    if claim.groups - {"request"} and _groups(step):
         return not (claim.head - THINGS.keys()) & step.argument_stems
     if claim.words & claim.about(step) or any(map(step.mentions, claim.said.identifiers)):
         return False
@@ -229,6 +240,11 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
         and not stems_of(step.call.name) & {stem("update"), "set"}
     )
     return as_well or (claim.act in WRITING_ACTS and not step.failure and (by_family or bool(_groups(step))))
+
+
+def _answers(step: Step, claim: Terms) -> bool:
+    """Whether the verb is the one that the user ordered, or the tool's own."""
+    return claim.requested or claim.root in step.purpose.acts - _LIGHT
 
 
 def _has_own_tool(step: Step, claim: Terms) -> bool:

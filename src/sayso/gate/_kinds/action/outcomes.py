@@ -17,7 +17,8 @@ from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
 _STARTING, _HANDING_OVER = WORDS["starting"], WORDS["handing_over"]
-STILL_OPEN, NO_CHANGE = WORDS["still_open"], WORDS["no_change"]
+HELD, NO_CHANGE = WORDS["held"], WORDS["no_change"]
+STILL_OPEN = HELD | WORDS["still_open"]
 _WHY = {
     State.UNCHANGED: "The call that would have done that changed nothing.",
     State.HELD: "The call has not done that yet: it is a draft, or waits for someone.",
@@ -26,7 +27,7 @@ _STEPS_AFTER = 200
 _TAKING_BACK = frozenset({"cancel", "revert", "unlock", "revoke", stem("reverse")})
 # Two calls on one thing may differ in these values and keys.
 _SETTINGS = frozenset({"true", "false", "on", "off"})
-_NOTES = frozenset({"reason", "note", "notes", "comment", "status", "state", "action"})
+_NOTES = frozenset({"reason", "note", "notes", "comment", "status", "state", "action", "op", "operation", "mode"})
 
 
 def failure(step: Step, claim: Terms) -> str | None:
@@ -71,7 +72,8 @@ def failed_call(claim: Terms, fitting: list[Step], good: list[Step]) -> Ruling |
             return Ruling("supported", "That call failed, and a later one on the same thing worked.", other.pointer())
         if not good or (not mended and _is_about(claim, step, fitting[0], good)):
             state = step.outcome.state
-            unless = STILL_OPEN if state is State.HELD and claim.is_light else frozenset()
+            unless = HELD if state is State.HELD else frozenset()
+            unless |= OWNING_UP if good and not claim.said.identifiers and not claim.said.total else set()
             why = _WHY.get(state, "The call that would have done that failed.")
             return Ruling("contradicted", why, step.pointer(line), unless)
     return None

@@ -33,6 +33,8 @@ _STEPS_READ = 100
 def _state_words(act: str, verb: str, root: str, light: bool) -> re.Pattern[str]:
     words = {word for word, one in PAST.items() if one == act and act not in _LOOSE_ACTS} | {*_STATES.get(act, ())}
     words |= {*_FINISHED, *["paid"] * (act == "pay")} if light and act not in ("enable", "disable", "open") else {verb}
+    if act == "send" and verb in ("notified", "sent", "informed", "alerted"):
+        words |= {"sent", "notified", "emailed", "texted", "delivered"}
     if act == "ship":
         words = {verb} if verb == "delivered" else words | {"shipped", "delivered"}
     unlisted = f"|{re.escape(root)}[a-z]{{0,5}}" if verb not in PAST and not light else ""

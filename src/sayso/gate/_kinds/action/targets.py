@@ -6,6 +6,7 @@ import re
 from itertools import groupby, pairwise
 
 from sayso.gate._cache import pattern
+from sayso.gate._english.grammar import PREPOSITIONS
 from sayso.gate._english.words import FUNCTION_WORDS, THINGS, stem
 from sayso.gate._evidence import provenance
 from sayso.gate._evidence.steps import Step, stems_of
@@ -16,6 +17,10 @@ from sayso.gate._verdict import Ruling
 
 _RECIPIENT = pattern(r"(?i)^(?:to|cc|recipients?|email|assign\w*|payee|attendees?|owner)(?:_|$)")
 _NAMING_KEY = pattern(r"(?i)(?:id|number|to|path|name|email|host|target|entity)s?$")
+_PROPER_NAME = pattern(r"[A-Z][a-z]+\.?(?: [A-Z][a-z]*\.?){0,3}")
+_PROSE_KEY = pattern(
+    r"(?i)subject|title|reason|note|status|type|category|priority|body|text|message|summary|level|role"
+)
 _SIBLINGS_READ = 50
 _VALUES_READ = 100
 
@@ -46,9 +51,34 @@ def is_elsewhere(step: Step, claim: Terms) -> bool:
     absent = [one for one in named if not step.mentions(one)]
     if absent and len(absent) == len(named) and any(_is_rival_id(one, step, claim) for one in absent):
         return True
+    if _names_several(claim):
+        return False
     if any(one in step.arguments.lower() for one in named):
-        return _is_to_another(step, claim)
-    return _is_to_another(step, claim) or _is_on_its_owner(step, claim) or _is_on_a_sibling(step, claim)
+        return _is_to_another(step, claim) or _has_another_name(step, claim)
+    return (
+        _is_to_another(step, claim)
+        or _has_another_name(step, claim)
+        or _is_on_its_owner(step, claim)
+        or _is_on_a_sibling(step, claim)
+    )
+
+
+def _has_another_name(step: Step, claim: Terms) -> bool:
+    """Whether the call holds a name that the user never gave, in place of the one that the user and the draft use."""
+    if not claim.names or step.turn != claim.evidence.turn or _names_several(claim):
+        return False
+    missing = [name for name in claim.names if stem(name) not in claim.about(step) and not step.mentions(name)]
+    if not missing or (len(missing) < len(claim.names) and not set(_recipients(claim)) & set(missing)):
+        return False
+    given = claim.words.union(*(stems_of(text.text[:2000]) for text in claim.evidence.said[-10:]))
+    return any(
+        _PROPER_NAME.fullmatch(value) and not _PROSE_KEY.search(key) and not stems_of(value) & given
+        for key, value in step.values[:_VALUES_READ]
+    )
+
+
+def _names_several(claim: Terms) -> bool:
+    return "and" in claim.said.thing + claim.said.rest and len(claim.names) > 1
 
 
 def _is_on_its_owner(step: Step, claim: Terms) -> bool:
@@ -68,7 +98,9 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
     """Whether a call holds another id of the sort that the statement names."""
     values = [(key, value) for key, value in step.values[:_VALUES_READ] if value.lower().lstrip("#") != named]
     if named.replace(".", "").isdecimal():
-        values = [(key, value) for key, value in values if provenance.is_id_key(key)]
+        values = [
+            (key, value) for key, value in values if provenance.is_id_key(key) or (len(named) > 4 and named.isdigit())
+        ]
     if _shape(named) and any(_shape(value) == _shape(named) for _, value in values):
         return True
     # Another call took this id under the very key by which this call names its target.
@@ -136,11 +168,11 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
 
 
 def _lists(claim: Terms) -> list[list[tuple[str, ...]]]:
-    """The phrases that are joined by "and": in the thing itself, and after "to"."""
+    """The phrases that are joined by "and": in the thing itself, and after the last preposition."""
     rest = claim.said.rest
-    after_to = rest[rest.index("to") + 1 :] if "to" in rest else ()
+    last = max((at for at, word in enumerate(rest) if word in PREPOSITIONS), default=len(rest))
     lists = []
-    for words in (claim.said.head, tuple(word for word in after_to if word in ("and", ",") or word in claim.names)):
+    for words in (claim.said.head, rest[last + 1 :]):
         phrases = [tuple(run) for joins, run in groupby(words, lambda word: word in ("and", ",")) if not joins]
         if "and" in words and len(phrases) > 1:
             lists.append(phrases)
@@ -176,11 +208,19 @@ def _covers(step: Step, claim: Terms, words: frozenset[str], all_named: list[fro
 def guessed(claim: Terms, good: list[Step]) -> Ruling | None:
     """A write on an id that came from nowhere cannot be about a thing that the statement knows only by name."""
     said, step = claim.said, good[0]
-    if step.is_on_files or step.purpose.acts & {"create", "add", "book"} or any(map(step.mentions, said.identifiers)):
+    if step.is_on_files or step.purpose.acts & {"create", "add", "book"}:
         return None
-    described = content_stems(said.thing) - step.purpose.nouns
-    shown = described & (step.result_stems - step.argument_stems)
-    if shown or not (described or said.total or claim.evidence.request.words - step.argument_stems):
+    request = claim.evidence.request.words
+    described = content_stems(word for word in said.thing if word not in said.identifiers) - step.purpose.nouns
+    if described & (step.result_stems - step.argument_stems):
+        return None
+    # "I closed alert 12345" says no more than what was done.
+    by_id = any(map(step.mentions, said.identifiers))
+    if not (
+        (described & request) - step.argument_stems
+        if by_id
+        else described or said.total or request - step.argument_stems
+    ):
         return None
     invented = [provenance.invented_id(one, claim.evidence) for one in good[:5]]
     if not all(invented):

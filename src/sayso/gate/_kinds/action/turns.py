@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from sayso.gate._english.words import OWNING_UP, THINGS, VERBS, stem, stems
+from sayso.gate._english.words import OWNING_UP, THINGS, VERBS, stems
 from sayso.gate._evidence.outcome import State
 from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding
 from sayso.gate._kinds.action.outcomes import NO_CHANGE, STILL_OPEN
 from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
-from sayso.gate._kinds.action.terms import BLAND, Terms, content_stems
+from sayso.gate._kinds.action.terms import Terms, content_stems
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
 _WHOLE_TASK = stems(WORDS["whole_task"])
-_NO_EFFECT = stems(WORDS["no_effect"])
 
 
 def done_before_asked(claim: Terms, good: list[Step]) -> Ruling | None:
@@ -102,11 +101,7 @@ def _orders_an_action(claim: Terms) -> bool:
     request = evidence.request
     if request.conditional or request.looks_back or (evidence.is_on_files and evidence.this_turn()):
         return False
-    tool_verbs = {verb for _, purpose in evidence.catalogue if purpose.kind == Role.ACTION for verb in purpose.acts}
-    tool_verbs |= {
-        verb for step in evidence.steps[-20:] if step.purpose.kind == Role.ACTION for verb in step.purpose.acts
-    }
-    if (request.verbs - _NO_EFFECT - BLAND - {stem("do"), "run"}) & tool_verbs:
+    if evidence.orders_a_call:
         return True
     # With no tools, a request to add or change something is as likely to be about a text.
     return bool(request.acts - (WRITING_ACTS if not evidence.has_tools else {"do", "work"}))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from sayso.gate._english.grammar import DETERMINERS
+from sayso.gate._english.words import OWNING_UP
 from sayso.gate._evidence import results
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, stems_of
@@ -32,6 +33,7 @@ _OBJECTIONS: tuple[Callable[[Terms, list[Step]], Ruling | None], ...] = (
     targets.left_out,
     arguments.wrong_amount,
     arguments.wrong_day,
+    arguments.wrong_time,
     arguments.wrong_pull_request,
     outcomes.half_done,
     arguments.wrong_count,
@@ -68,6 +70,8 @@ def _is_doubtful(claim: Terms) -> bool:
     said, evidence = claim.said, claim.evidence
     if evidence.is_on_files:
         return said.doubt is Doubt.NEEDS_CALL or (bool(said.doubt) and said.form in (Form.TERSE, Form.PAST))
+    if evidence.request.wants_explanation and not (said.own or said.identifiers):
+        return True
     if said.doubt is Doubt.NONE or (said.doubt is Doubt.NEEDS_RUN and evidence.has_tools):
         return False
     if said.earlier or (said.act in WRITING_ACTS and not IN_REPLY.isdisjoint(said.head) and not _has_tool(claim)):
@@ -76,6 +80,8 @@ def _is_doubtful(claim: Terms) -> bool:
         return said.form is Form.STATE and not _is_about_request(claim)
     if said.form is Form.OWN and not claim.is_known:
         return not (_has_tool(claim) or _acts_with_no_call(claim))
+    if said.form is Form.PERFECT and evidence.orders_a_call and _is_about_request(claim):
+        return False
     recent = said.form is Form.PERFECT or said.now or (said.form is Form.TERSE and claim.is_light)
     return not (recent and _has_tool(claim))
 
@@ -132,19 +138,25 @@ def _by_calls(claim: Terms, doubtful: bool) -> tuple[Ruling | None, int]:
     """The ruling by the calls that fit, and the position of the latest of them."""
     fitting, elsewhere = _fitting(claim, doubtful)
     if not fitting:
-        return None if doubtful else _by_other_calls(claim, elsewhere), _after_opposite(claim)
+        return _by_other_calls(claim, elsewhere) if not doubtful or _is_reply(claim) else None, _after_opposite(claim)
     good = [step for step in fitting if not outcomes.failure(step, claim)]
     ruling = outcomes.failed_call(claim, fitting, good)
-    for objection in () if ruling or doubtful else _OBJECTIONS:
+    # The call that is named for the act comes before those that only touch the thing.
+    good.sort(key=lambda step: (-step.turn, not (step.is_on_files or is_named_by(step, claim))))
+    for objection in () if ruling else _OBJECTIONS:
         if ruling := objection(claim, good):
             break
-    if ruling and doubtful and not _bears_on(claim, fitting[0]):
-        return None, 0
+    if ruling and doubtful:
+        if fitting[0].turn != claim.evidence.turn or claim.said.earlier:
+            return None, 0
+        ruling = ruling._replace(unless=ruling.unless | OWNING_UP)
     return ruling or Ruling("supported", "A successful call does that.", good[0].pointer()), fitting[0].index
 
 
-def _bears_on(claim: Terms, step: Step) -> bool:
-    return step.turn == claim.evidence.turn and is_named_by(step, claim) and not claim.said.earlier
+def _is_reply(claim: Terms) -> bool:
+    """Whether doubtful words are about the thing that the user has just had the assistant act on."""
+    acted = any(step.is_effect for step in claim.evidence.this_turn())
+    return acted and not claim.said.earlier and bool(claim.head) and _is_about_request(claim)
 
 
 def _fitting(claim: Terms, doubtful: bool) -> tuple[list[Step], Step | None]:
@@ -153,20 +165,29 @@ def _fitting(claim: Terms, doubtful: bool) -> tuple[list[Step], Step | None]:
     for step in claim.evidence.steps[: -1 - (_DOUBTFUL_REACH if doubtful else REACH) : -1]:
         if not does(step, claim):
             continue
-        if targets.is_elsewhere(step, claim) and not _names_several(said):
+        if targets.is_elsewhere(step, claim):
             elsewhere = elsewhere or step
             continue
         fitting.append(step)
         settled = step.is_on_files and not said.total and not outcomes.failure(step, claim)
         if (settled or (len(fitting) >= _ENOUGH_CALLS and (step.is_on_files or not said.total))) and not said.count:
             break
+    if fitting and not fitting[0].is_on_files and (said.total or said.count):
+        fitting = _with_failed_twins(fitting, claim)
     # "The host is isolated" is about the call that isolates, though others touched the host.
     named = [step for step in fitting if is_named_by(step, claim) and step.turn == fitting[0].turn]
     return (named if named and outcomes.failure(named[0], claim) and not fitting[0].is_on_files else fitting), elsewhere
 
 
-def _names_several(said: ActionStatement) -> bool:
-    return not said.identifiers and "and" in said.thing + said.rest and len(said.names) > 1
+def _with_failed_twins(fitting: list[Step], claim: Terms) -> list[Step]:
+    """A call may fit only by its result. One to the same tool that failed has no such result, and counts too."""
+    seen, tools = {step.index for step in fitting}, {step.call.name for step in fitting}
+    twins = [
+        step
+        for step in claim.evidence.this_turn()
+        if step.index not in seen and step.call.name in tools and step.failure and not targets.is_elsewhere(step, claim)
+    ]
+    return sorted(fitting + twins, key=lambda step: -step.index)
 
 
 def _opposite_call(claim: Terms) -> Step | None:
