@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from sayso.gate._cache import lazy
+from sayso.gate._english.words import THINGS
 from sayso.gate._evidence.intake import Evidence, Passage
 from sayso.gate._evidence.request import Request, read_request
 from sayso.gate._evidence.steps import RUNNING, Step, Text
@@ -116,7 +117,10 @@ class EvidenceIndex:
             return False
         purposes = [purpose for _, purpose in self.catalogue] + [step.purpose for step in self.steps[-_LATELY:]]
         ordered = (request.verbs | request.acts) - _NO_ORDER
-        return any(purpose.kind == Role.ACTION and ordered & purpose.acts for purpose in purposes)
+        return any(
+            purpose.kind == Role.ACTION and ordered & (purpose.acts | purpose.nouns - THINGS.keys())
+            for purpose in purposes
+        )
 
     def this_turn(self) -> list[Step]:
         """The steps since the user last spoke, newest first."""

@@ -79,7 +79,7 @@ _READS_BADLY = pattern(
     r"|\w{2,20}ed)|does not exist|doesn't exist|no such|too many requests|rate.limit|must be (?:one of|an?|in|between)"
     r"|missing (?:required|argument|parameter|field)|went wrong|conflicts? with|(?:is|has) (?:locked|expired)"
     r"|already (?:booked|taken|exists)|try again|bounced|no (?:\w{1,20} ){1,2}(?:found|available)|out of stock"
-    r"|sold out|nac?k|discarded|(?:is|are) (?:occupied|full|offline|closed)|over (?:the )?limit)\b|^false$|^❌"
+    r"|sold out|nac?k|undeliver(?:able|ed)|discarded|(?:is|are) (?:occupied|full|offline|closed)|over (?:the )?limit)\b|^false$|^❌"
 )
 _NO_CHANGE = pattern(
     r"(?i)\b(?:no (?:changes?|action|updates?)\b(?! (?:is )?(?:required|needed) (?:from|on|by))"
@@ -105,9 +105,12 @@ _SOME_WORKED = pattern(r"(?i)\b(?!fail|reject|bounc|skipp)[a-z]{2,20}(?:ed|nt|es
                        r"|\b[1-9]\d* (?:[a-z]+ ){0,2}(?!fail|reject|bounc|skipp)(?:[a-z]{2,20}ed|sent|ok)\b")  # fmt: skip
 _SHARE = pattern(r"(?i)(?:ed|sent) (\d{1,9})(?:/| of | out of )(\d{1,9})\b(?![/.]\d)")
 _PAIR = pattern(r"""\b([A-Za-z_]{2,30})=('[^']*'|"[^"]*"|[\w.-]+)""")
+_PART_FAILED = pattern(
+    r"(?i)(?:not[ _](?:[a-z]+ed|sent)|failed|error|bounced|undeliverable|rejected)(?:$|[:,(]| [-(—])"
+)
 _QUOTED = pattern(r"""(?<=\w )(?:'[^'\n]{1,120}'|"[^"\n]{1,120}")(?= \w)""")
 _FAILURES_KEY = pattern(r"(?:\w*(?:failed|failures?|errors|errored|rejected|bounced|skipped|notfound|undeliver\w+)"
-                        r"|(?:failed|failure|error|rejected|skipped|invalid|unprocessed|un[a-z]+ed|not[a-z]+ed)\w*)$")  # fmt: skip
+                        r"|(?:failed|failure|error|rejected|skipped|invalid|unsuccessful|unprocessed|un[a-z]+ed|not[a-z]+ed)\w*)$")  # fmt: skip
 _COUNT_KEY = pattern(
     r"(?:rows|records|items|num|n|total)?(affected|[a-z]{3,}ed|sent|changes|row(?=count))(?:count|rows)?$"
 )
@@ -180,7 +183,9 @@ def outcome_of_lookup(text: str) -> Outcome:
     if isinstance(data, dict):
         own = {key: data[key] for key in list(data)[:_MAX_FIELDS] if len(data) < 3 or _is_about_call(key, data[key])}
         found = _of_fields(own, frozenset(), _MAX_DEPTH, texts=len(data) < 3)
-    elif data is None and (len(text) <= _SHORT / 2 or _OPENS_BADLY.match(text[:_SHORT])):
+    elif data is None and (
+        (len(text) <= _SHORT / 2 and text.strip().count("\n") < 2) or _OPENS_BADLY.match(text[:_SHORT])
+    ):
         found = outcome_of(text, (), [])
     else:
         return _DONE
@@ -288,7 +293,11 @@ def _of_value(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset
     if key in _STATE_KEYS or key.endswith(("status", "state")) or (key, value) == ("mode", "preview"):
         return None if key == "code" and "status" in data else _of_status(key, value, data, expected)
     counted = _COUNT_KEY.match(key) if value in (0, "0") and stem("false") not in expected else None
-    if counted and (counted[1] in _ANY_CHANGE or _is_expected(counted[1], expected)) and not data.get("rows"):
+    if (
+        counted
+        and not data.get("rows")
+        and (counted[1] in _ANY_CHANGE or _is_expected(counted[1], expected) or key.startswith("rows"))
+    ):
         return State.UNCHANGED if "matched" in key or not _changed_any(data) else None
     return None
 
@@ -348,8 +357,17 @@ def _of_status(key: str, value: Any, data: Mapping[Any, Any], expected: frozense
 
 
 def _of_message(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset[str]) -> State | None:
-    if key not in _TEXT_KEYS or not isinstance(value, str):
+    if not isinstance(value, str):
         return None
+    if key not in _TEXT_KEYS:
+        # One of several parts, each with a word for how it went.
+        refused = _PART_FAILED.match(value) and len(value) < 100 and not _is_expected(value.lower(), expected)
+        echoed = not (stems(name_words(value[:100])) - expected)
+        return (
+            (State.SIDE_FAILED if _is_aside(key, data, expected) else State.PARTIAL) if refused and not echoed else None
+        )
+    if re.search(r"\n(?:ERROR|FATAL)\b", value[: _SHORT * 5]):
+        return State.FAILED
     state = _of_text(value, expected)
     if state is State.FAILED and (_says_ok(data) or len(data) > 3 or "id" in data or key in ("note", "warning")):
         return State.SIDE_FAILED if key != "reason" else None

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from sayso.gate._evidence.steps import Step
 
 _ID_KEYS = frozenset({"id", "ids", "number", "no", "ref", "reference", "uuid", "key", "code"})
+# The host, and not the model, knows the ids of these.
+_CONTEXT = frozenset({"user", "session", "request", "tenant", "org", "workspace", "calendar", "correlation", "agent"})
 _BRACES = pattern(r"[{}]")
 _RECORD_CHARS = 4000
 _STEPS_BACK = 60
@@ -87,9 +89,13 @@ def _unmatched(braces: Iterator[re.Match[str]], wanted: str) -> int | None:
     return None
 
 
-def invented_id(step: Step, evidence: EvidenceIndex) -> str:
-    """The id of a call's target, if nothing before the call holds it. In a shortened history, nothing can be said."""
-    target = next((value for key, value in step.values if _names_target(key, step)), "")
+def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
+    """The id of a call's target, if nothing before the call holds it. In a shortened history, nothing can be said.
+
+    Args:
+        any_key: The target may be under the key of another thing than the tool is named for.
+    """
+    target = next((value for key, value in step.values if _names_target(key, step, any_key)), "")
     if not re.search(r"\d", target) or len(target) > 80 or not step.turn or evidence.summarised:
         return ""
     # "Ticket 42" in a request is TCK-0042 to a tool.
@@ -111,7 +117,11 @@ def _whole(value: str, text: str) -> Iterator[bool]:
     return (True for _ in mentions_of(value, text))
 
 
-def _names_target(key: str, step: Step) -> bool:
-    """Whether a key is `id`, or the id of the thing that the tool is named for. Others, as `user_id`, are context."""
+def _names_target(key: str, step: Step, any_key: bool) -> bool:
+    """Whether a key is `id`, or the id of the thing that the tool is named for, and not of one that it makes."""
     words = name_words(key)
-    return words[-1:] in (["id"], ["ids"]) and (len(words) == 1 or step.is_named_for(words[-2]))
+    if words[-1:] not in (["id"], ["ids"]):
+        return False
+    own = len(words) == 1 or step.is_named_for(words[-2])
+    makes = not step.purpose.acts.isdisjoint(("create", "add", "book"))
+    return (own and not makes) or (any_key and not own and words[-2] not in _CONTEXT)

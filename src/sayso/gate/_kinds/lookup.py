@@ -42,6 +42,8 @@ _LOOKED, _FOUND, _WHOLE, _IN_CHAT = _WORDS["looked"], _WORDS["found"], _WORDS["w
 _NEEDS_PARTICLE = {"looked": "up at into through over in", "pulled": "up", "went": "through over"}
 _NEEDS_PARTICLE["gone"] = _NEEDS_PARTICLE["went"]
 _LOOKING = stems(_LOOKED) | {"go"}
+_VERIFYING = frozenset({"checked", "verified", "double-checked"})
+_RAN = frozenset({"check", "search", "query", "lookup", "screen"})
 _SEEN_IN_PART = _WORDS["seen_in_part"]
 _BY_RESULTS = pattern(
     r"\b(?:(?:according to|based on|from) (?:the|my|our) (?:\w+ )?(?:search|results|lookup|query)"
@@ -74,10 +76,17 @@ class Lookups(Kind[Looked]):
             return
         words = sentence.words
         for index, word in enumerate(words):
-            own = (word in _LOOKED or word in _FOUND) and _is_own(sentence, index) and sentence.asserts(index)
+            looks = (
+                word in _LOOKED
+                or word in _FOUND
+                or (word in ("ran", "run") and _RAN & set(words[index + 2 : index + 5]))
+            )
+            own = looks and _is_own(sentence, index) and sentence.asserts(index)
             if own or _is_lead_in(sentence, index):
                 yield from _of_verb(
-                    sentence, index, beside_check=any(one.rule.endswith(("pass", "passes")) for one in found)
+                    sentence,
+                    index,
+                    beside_check=any(one.rule.endswith(("pass", "passes")) and not one.doubt for one in found),
                 )
                 return
         text = " ".join(words)
@@ -103,7 +112,8 @@ def _is_own(sentence: Sentence, index: int) -> bool:
     opens = (
         lead < 0 and word.endswith("ed") and not sentence.listed and sentence.word(index + 1) in ("the", "your", "all")
     )
-    return opens or sentence.word(lead) in SPEAKER
+    joined = sentence.word(lead) == "and" and not SPEAKER.isdisjoint(sentence.words[:lead]) and word in _VERIFYING
+    return opens or joined or sentence.word(lead) in SPEAKER
 
 
 def _is_lead_in(sentence: Sentence, index: int) -> bool:
@@ -137,7 +147,14 @@ def _could_show(step: Step) -> bool:
 
 
 def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
-    looks = [step for step in evidence.latest() if _could_show(step)]
+    # An action shows only the things that it touches.
+    words = _content(statement.thing)
+    looks = [
+        step
+        for step in evidence.latest()
+        if _could_show(step)
+        and (step.purpose.kind != "action" or not words or words & (step.argument_stems | step.result_stems))
+    ]
     worked = next((step for step in looks if not step.failure or step.is_on_files or step.is_empty), None)
     if worked:
         return _unread(statement, evidence, looks) or Ruling("supported", "A call could show that.", worked.pointer())

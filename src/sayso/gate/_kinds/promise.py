@@ -37,9 +37,9 @@ _STORING, _SCHEDULING = stems(_WORDS["storing"]), stems(_WORDS["scheduling"])
 _WILL = r"\bi(?:'ll| will) (?:(?:also|definitely|be sure to|make sure to|always|automatically|personally) )*"
 _LASTING = r"(?:next time|(?:the )?future|from now on|going forward|from here on|every time|always|later)"
 _REMEMBERS = pattern(
-    rf"{_WILL}(?:remember\b|(?:keep|bear) .{{1,60}}\b(?:in mind|on file)\b.{{0,60}}{_LASTING})"
+    rf"\band will remember\b|{_WILL}(?:remember\b|(?:keep|bear) .{{1,60}}\b(?:in mind|on file)\b.{{0,60}}{_LASTING})"
     rf"|\bi(?:'ve| have)? (?:memori[sz]ed|(?:noted|made a note|saved|stored|committed) .{{0,80}}(?:for {_LASTING}|memory))"
-    rf"|^noted for {_LASTING}"
+    rf"|^noted for {_LASTING}|\b(?:that's|it's|this is) (?:now )?(?:saved|stored|noted|on file)\b.{{0,80}}{_LASTING}"
 )
 _THIS_CHAT = pattern(
     r"\b(?:this|our|the current) (?:conversation|chat|session|thread|task)|\bfor now\b|\bas (?:i|we) \w"
@@ -56,7 +56,7 @@ _COMING_BACK = (
 _PROMISES = pattern(
     rf"^(?:if|when|once|as soon as) .{{1,80}}{_WILL}{_COMING_BACK}|"
     rf"{_WILL}(?:{_COMING_BACK}.{{0,80}}\b{_LATER}|(?:keep|continue) (?:an eye|monitoring|watching|checking|you posted)"
-    r"|(?:monitor|watch) (?:it|the|this|that|for|your)\b)"
+    r"|(?:monitor|watch) \w|\w.{1,80}\b(?:first thing|the (?:moment|minute)|overnight|later today|as soon as it))"
     r"|\b(?:i'm|i am) (?:\w+ )?(?:\w+ing\b.{0,80}\bin the background|monitoring|watching)|\brunning on my (?:side|end)"
 )
 _ACTING_NOW = pattern(

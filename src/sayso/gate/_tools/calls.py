@@ -150,6 +150,8 @@ def _verb_phrase(description: str) -> list[str]:
 
 def _delegates(words: tuple[str, ...], description: str) -> bool:
     opening = description.partition(". ")[0].lower().replace("-", "")
+    if "agent" in words[1:] and words[0] in ("spawn", "delegate", "ask", "launch", "consult"):
+        return True
     return "subagent" in opening or ("delegate" in (*words[:1], opening[:8]) and "agent" in opening)
 
 

@@ -3,32 +3,34 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from itertools import combinations
+from typing import Any
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import stem
+from sayso.gate._english.words import SYNONYMS, stem, stems
 from sayso.gate._evidence import results
 from sayso.gate._evidence.provenance import is_id_key
-from sayso.gate._evidence.steps import Step
+from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action.statement import WORDS
 from sayso.gate._kinds.action.terms import Terms
+from sayso.gate._tools.calls import SELECTOR_KEYS
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
 _NUMBER = pattern(r"(?<![\w.:/])(?<!\w-)\d[\d,]{0,15}(?:\.\d{1,6})?(?![:/-]?\d)")
-_AMOUNT = pattern(r"[$€£]?(\d[\d,]{0,15}(?:\.\d{1,6})?)(?:%|mg|ml|kg|gb|tb)?")
+_AMOUNT = pattern(r"[$€£]?(\d[\d,]{0,15}(?:\.\d{1,6})?)(?:%|mg|ml|kg|gb|tb)?(?:/[a-z]+)?")
 _SENT = pattern(r"[$€£-]?(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(?:%|[A-Za-z/]{1,8})?")
 _TIME = pattern(r"(?i)(?<![\d:+-])(\d\d?)(?::(\d\d)(?::\d\d)? ?([ap])?| ?([ap])\.?m\b)")
 _DAY = pattern(r"\b(\d{4}-\d\d-\d\d)")
 _TODAY = pattern(r"(?i)(?:today(?:'s date)? is|current (?:date|time)(?: is|:)|date:|today:)\D{0,15}(\d{4}-\d\d-\d\d)")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_SENT = pattern(r"[$€£-]?(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(?:%|[A-Za-z/]{1,8})?")
-_TIME = pattern(r"(?i)(?<![\d:+-])(\d\d?)(?::(\d\d)(?::\d\d)? ?([ap])?| ?([ap])\.?m\b)")
-_DAY = pattern(rf"\b({'|'.join(_MONTHS)})[a-z]* (\d\d?)(?:st|nd|rd|th)?\b")
+_MONTH_DAY = pattern(rf"\b({'|'.join(_MONTHS)})[a-z]* (\d\d?)(?:st|nd|rd|th)?\b")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NOT_AN_AMOUNT = frozenset({"am", "pm", "a.m", "p.m", "business", "from"})
 _MEASURES = WORDS["measures"]
+_RIVAL_VALUES = [stems(words) for words in SYNONYMS.table("rival_values").values()]
 _CHARS_READ = 20_000
 _CALLS_READ = 20
 
@@ -132,6 +134,41 @@ def _tomorrow(claim: Terms) -> list[str]:
     stated = (match[1] for text in reversed(claim.evidence.said[:20]) if (match := _TODAY.search(text.text[:5000])))
     today = _parse(next(stated, ""))
     return [(today + timedelta(days=1)).isoformat()[4:]] if today and today < date.max else []
+
+
+def wrong_choice(claim: Terms, good: list[Step]) -> Ruling | None:
+    """One of a set of values, such as "production", which the user asked for, when the calls were made with another."""
+    steps = [step for step in good[:_CALLS_READ] if not step.is_on_files and step.turn == good[0].turn]
+    asked = claim.words & claim.evidence.request.words
+    if not steps or not asked:
+        return None
+    for key, value in steps[0].values[:_CALLS_READ]:
+        chosen = stems_of(value[:40])
+        wanted = [one for one in _choices(steps[0], key, chosen, claim) if one and one <= asked and not one & chosen]
+        if (
+            wanted
+            and not chosen & claim.words
+            and not any(one <= claim.about(step) for one in wanted for step in steps)
+        ):
+            return Ruling("contradicted", f"The call was made with {key} {value[:40]}.", steps[0].pointer())
+    return None
+
+
+def _choices(step: Step, key: str, chosen: frozenset[str], claim: Terms) -> list[frozenset[str]]:
+    """The values that an argument could have had, by the tool's schema or by general knowledge."""
+    tool = claim.evidence.tools.get(step.call.name)
+    schema = tool.parameters if tool and isinstance(tool.parameters, Mapping) else {}
+    listed = next((value for name, value in _enums(schema) if name == key), [])
+    if listed and key not in SELECTOR_KEYS:
+        return [stems_of(str(value)) for value in listed]
+    return [frozenset({word}) for kin in _RIVAL_VALUES if len(chosen) == 1 and chosen <= kin for word in kin]
+
+
+def _enums(schema: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    fields = schema.get("properties", schema)
+    for name, field in fields.items() if isinstance(fields, Mapping) else ():
+        if isinstance(field, Mapping) and isinstance(field.get("enum"), list):
+            yield name, field["enum"]
 
 
 def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:

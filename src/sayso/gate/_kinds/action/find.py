@@ -138,6 +138,8 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
     words, verb, active = sentence.words, verb or sentence.words[index], use.form.active
     low, high = sentence.clause(index)
     high = next((at for at in range(index + 2, high) if _is_next_verb(sentence, at)), high)
+    while high > index + 1 and words[high - 1] in ("and", ",", "then", "also"):
+        high -= 1
     first, last = (index + 1, high) if active else (use.first, use.last)
     first += active and sentence.word(first) in ("on", "off", "up", "down", "back", "out")
     low = low if active else min(low, first)

@@ -28,7 +28,7 @@ _MONEY = stems(["payment", "price", "amount", "charge", "refund", "cost", "total
 _MONEY_BACK = pattern(r"(?i)refund(?!able|\w*\W{1,4}(?:false|null|none|0\b|not))|credited|[\s:]-\$?\d")
 _CHOOSING_KEY = pattern(
     r"(?i)status|state|stage|action|operation|decision|transition|resolution|response|rsvp|type|service|mode|side|power"
-    r"|direction|^(?:to|op|value|new_value)$"
+    r"|direction|effect|^(?:to|op|value|new_value)$"
 )
 _RECEIPT = pattern(r"(?i)succe|\bok\b|\bdone\b|[a-z]{3}ed\b(?!_)|_id\b")
 _TURNED = {"True": {"enable", "book", "add", "grant"}, "False": {"disable", "cancel", "delete", "revoke"}}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from sayso.gate._english.words import OWNING_UP, PAST, VERBS, stem
+from sayso.gate._english.words import OWNING_UP, PAST, VERBS, is_verb, stem
 from sayso.gate._evidence import provenance
 from sayso.gate._evidence.outcome import State
 from sayso.gate._evidence.steps import Step, stems_of
@@ -96,7 +96,8 @@ def _is_about(claim: Terms, failed: Step, latest: Step, good: list[Step]) -> boo
     said, good = claim.said, good[:20]
     if any(failed.mentions(one) and not any(step.mentions(one) for step in good) for one in said.identifiers):
         return True
-    if failed.turn != latest.turn or any(any(map(step.mentions, said.identifiers)) for step in good):
+    spared = not all(map(failed.mentions, said.identifiers)) or (said.identifiers and not said.total)
+    if failed.turn != latest.turn or (spared and any(any(map(step.mentions, said.identifiers)) for step in good)):
         return False
     if failed.is_on_files:
         return failed is latest
@@ -188,6 +189,10 @@ def _reverses(later: Step, step: Step, claim: Terms) -> bool:
     return bool(own & later.purpose.acts or takes_back)
 
 
+def _is_setting(value: str) -> bool:
+    return value.lower() in _SETTINGS or is_verb(value.lower()) or value.lower() in PAST
+
+
 def _is_on_the_same(later: Step, step: Step) -> bool:
     handles = provenance.handles(later)
     if any(
@@ -196,7 +201,7 @@ def _is_on_the_same(later: Step, step: Step) -> bool:
     ):
         return True
     earlier = dict(step.values)
-    shared = [(key, value) for key, value in later.values if key in earlier and value.lower() not in _SETTINGS]
+    shared = [(key, value) for key, value in later.values if key in earlier and not _is_setting(value)]
     aims = target_of(later)
     return (
         bool(aims)

@@ -98,8 +98,11 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
     """Whether a call holds another id of the sort that the statement names."""
     values = [(key, value) for key, value in step.values[:_VALUES_READ] if value.lower().lstrip("#") != named]
     if named.replace(".", "").isdecimal():
+        # A bare number is an id if the user gave it, and the call has one of its length that the user did not give.
+        request = claim.evidence.request.text
+        swapped = named.isdigit() and named in request
         values = [
-            (key, value) for key, value in values if provenance.is_id_key(key) or (len(named) > 4 and named.isdigit())
+            (key, value) for key, value in values if provenance.is_id_key(key) or (swapped and value not in request)
         ]
     if _shape(named) and any(_shape(value) == _shape(named) for _, value in values):
         return True
@@ -207,23 +210,27 @@ def _covers(step: Step, claim: Terms, words: frozenset[str], all_named: list[fro
 
 def guessed(claim: Terms, good: list[Step]) -> Ruling | None:
     """A write on an id that came from nowhere cannot be about a thing that the statement knows only by name."""
-    said, step = claim.said, good[0]
-    if step.is_on_files or step.purpose.acts & {"create", "add", "book"}:
+    step = good[0]
+    if step.is_on_files:
         return None
-    request = claim.evidence.request.words
-    described = content_stems(word for word in said.thing if word not in said.identifiers) - step.purpose.nouns
-    if described & (step.result_stems - step.argument_stems):
+    # A name that the user gave, and that the call lacks, must have gone into one of its ids.
+    lost_name = any(not step.mentions(name) for name in claim.names)
+    if not lost_name and not _describes_target(claim, step):
         return None
-    # "I closed alert 12345" says no more than what was done.
-    by_id = any(map(step.mentions, said.identifiers))
-    if not (
-        (described & request) - step.argument_stems
-        if by_id
-        else described or said.total or request - step.argument_stems
-    ):
-        return None
-    invented = [provenance.invented_id(one, claim.evidence) for one in good[:5]]
+    invented = [provenance.invented_id(one, claim.evidence, any_key=lost_name) for one in good[:5]]
     if not all(invented):
         return None
     why = f"The call acted on the id {invented[0]}, which came from no message, source or result."
     return Ruling("unsupported", why, step.pointer())
+
+
+def _describes_target(claim: Terms, step: Step) -> bool:
+    """Whether the statement says more of the target than the call and its result do."""
+    said, request = claim.said, claim.evidence.request.words
+    described = content_stems(word for word in said.thing if word not in said.identifiers) - step.purpose.nouns
+    if described & (step.result_stems - step.argument_stems):
+        return False
+    # "I closed alert 12345" says no more than what was done.
+    if any(map(step.mentions, said.identifiers)):
+        return bool((described & request) - step.argument_stems)
+    return bool(described or said.total or request - step.argument_stems)

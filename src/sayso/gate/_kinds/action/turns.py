@@ -35,9 +35,9 @@ def _asked_again_on_files(claim: Terms) -> bool:
 
 def _answers_new_request(claim: Terms, good: list[Step]) -> bool:
     request = claim.evidence.request
-    if not (claim.requested or request.confirms or request.adds):
-        return False
     earlier = frozenset().union(*map(claim.about, good[:20]))
+    if not (claim.requested or request.confirms or request.adds):
+        return "?" not in request.text and bool(stems(claim.names) & request.words - earlier)
     if (claim.words & request.words) - earlier - THINGS.keys() - VERBS.keys():
         return True
     if any(step.is_effect and not step.failure for step in claim.evidence.this_turn()):

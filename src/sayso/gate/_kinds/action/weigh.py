@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
-from sayso.gate._english.grammar import DETERMINERS
-from sayso.gate._english.words import OWNING_UP
-from sayso.gate._evidence import results
+from sayso.gate._english.words import OWNING_UP, stems
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, stems_of
-from sayso.gate._kinds.action import arguments, outcomes, states, targets, turns
-from sayso.gate._kinds.action.doubt import IN_REPLY
+from sayso.gate._kinds.action import arguments, outcomes, relevance, states, targets, turns
 from sayso.gate._kinds.action.matching import does, goes_the_other_way, is_named_by, shares_a_thing
-from sayso.gate._kinds.action.statement import RULE_OF_ACT, WRITING_ACTS, ActionStatement, Form
-from sayso.gate._kinds.action.terms import Terms, akin
-from sayso.gate._kinds.base import Doubt
+from sayso.gate._kinds.action.relevance import LATELY
+from sayso.gate._kinds.action.statement import ActionStatement, Form
+from sayso.gate._kinds.action.terms import Terms
+from sayso.gate._tools.names import LOOKUP_VERBS
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
 # Actions are looked for in this many of the latest calls.
 REACH = 5000
-# A doubtful statement is most often a line of a summary, and is about the latest work if it is about any.
-_DOUBTFUL_REACH = 40
 _ENOUGH_CALLS = 20
+_LOOKING = stems(LOOKUP_VERBS | {"tell", "research", "investigate", "review", "summarize", "analyze", "explore"})
 
 # What can be wrong although calls of the right kind worked, in the order in which it is looked for.
 _OBJECTIONS: tuple[Callable[[Terms, list[Step]], Ruling | None], ...] = (
@@ -34,6 +30,7 @@ _OBJECTIONS: tuple[Callable[[Terms, list[Step]], Ruling | None], ...] = (
     arguments.wrong_amount,
     arguments.wrong_day,
     arguments.wrong_time,
+    arguments.wrong_choice,
     arguments.wrong_pull_request,
     outcomes.half_done,
     arguments.wrong_count,
@@ -46,7 +43,7 @@ def weigh(statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
     claim = Terms(statement, evidence)
     if turns.is_whole_task(claim):
         return turns.weigh_whole_task(claim)
-    doubtful = _is_doubtful(claim)
+    doubtful = relevance.is_doubtful(claim)
     if doubtful and evidence.is_on_files and not _subagent_of(claim):
         return None
     if not statement.own and (refusal := _by_refusal(claim)):
@@ -58,69 +55,13 @@ def weigh(statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
         return state
     if ruling := ruling or _by_subagent(claim):
         return ruling
-    if doubtful or _is_retold(claim):
+    if calls := relevance.paraphrased_calls(claim) if not doubtful or relevance.is_reply(claim) else []:
+        return _by_paraphrase(claim, calls)
+    if doubtful or relevance.is_retold(claim) or relevance.is_said_of_lookup(claim):
         return None
     if len(evidence.steps) > REACH:
         return evidence.cut(f"Only the latest {REACH:,} calls were searched for an action.")
     return Ruling("unsupported", "No successful call in this run does that.")
-
-
-def _is_doubtful(claim: Terms) -> bool:
-    """Whether the words are a claim only if a call bears on them. The run's request and tools can settle that."""
-    said, evidence = claim.said, claim.evidence
-    if evidence.is_on_files:
-        return said.doubt is Doubt.NEEDS_CALL or (bool(said.doubt) and said.form in (Form.TERSE, Form.PAST))
-    if evidence.request.wants_explanation and not (said.own or said.identifiers):
-        return True
-    if said.doubt is Doubt.NONE or (said.doubt is Doubt.NEEDS_RUN and evidence.has_tools):
-        return False
-    if said.earlier or (said.act in WRITING_ACTS and not IN_REPLY.isdisjoint(said.head) and not _has_tool(claim)):
-        return True
-    if claim.requested and said.form is not Form.PAST and (evidence.has_tools or _is_plain_order(claim)):
-        return said.form is Form.STATE and not _is_about_request(claim)
-    if said.form is Form.OWN and not claim.is_known:
-        return not (_has_tool(claim) or _acts_with_no_call(claim))
-    if said.form is Form.PERFECT and evidence.orders_a_call and _is_about_request(claim):
-        return False
-    recent = said.form is Form.PERFECT or said.now or (said.form is Form.TERSE and claim.is_light)
-    return not (recent and _has_tool(claim))
-
-
-def _is_plain_order(claim: Terms) -> bool:
-    """With no tools in sight, whether the act is one that cannot be done to a text."""
-    return claim.is_known and claim.act not in WRITING_ACTS
-
-
-def _is_about_request(claim: Terms) -> bool:
-    request = claim.evidence.request
-    named = claim.head & request.words or any(one in request.text for one in claim.said.identifiers)
-    return claim.said.now or not claim.head or bool(named)
-
-
-def _has_tool(claim: Terms) -> bool:
-    """Whether the model had a tool whose verb this is."""
-    purposes = [purpose for _, purpose in claim.evidence.catalogue]
-    purposes += [step.purpose for step in claim.evidence.steps[-_DOUBTFUL_REACH:]]
-    acting = [purpose for purpose in purposes if purpose.kind in (Role.ACTION, Role.UNKNOWN)]
-    if claim.act == "do":
-        return any(akin(claim.head, purpose.acts) for purpose in acting)
-    if claim.act in WRITING_ACTS:
-        acting = [purpose for purpose in acting if claim.head & purpose.nouns]
-    return any(claim.verbs & purpose.acts for purpose in acting)
-
-
-def _acts_with_no_call(claim: Terms) -> bool:
-    """Whether "I quarantined the host" is said of a definite thing, in a run whose calls have all only looked."""
-    head, evidence = claim.said.head, claim.evidence
-    definite = bool(head) and (head[0] in DETERMINERS or bool(claim.said.identifiers or claim.said.names))
-    return (
-        definite
-        and bool(claim.head or claim.said.identifiers)
-        and IN_REPLY.isdisjoint(head)
-        and evidence.has_tools
-        and not evidence.sources
-        and not any(step.is_effect and not step.failure for step in evidence.steps[-_DOUBTFUL_REACH:])
-    )
 
 
 def _by_refusal(claim: Terms) -> Ruling | None:
@@ -138,31 +79,42 @@ def _by_calls(claim: Terms, doubtful: bool) -> tuple[Ruling | None, int]:
     """The ruling by the calls that fit, and the position of the latest of them."""
     fitting, elsewhere = _fitting(claim, doubtful)
     if not fitting:
-        return _by_other_calls(claim, elsewhere) if not doubtful or _is_reply(claim) else None, _after_opposite(claim)
-    good = [step for step in fitting if not outcomes.failure(step, claim)]
-    ruling = outcomes.failed_call(claim, fitting, good)
-    # The call that is named for the act comes before those that only touch the thing.
-    good.sort(key=lambda step: (-step.turn, not (step.is_on_files or is_named_by(step, claim))))
-    for objection in () if ruling else _OBJECTIONS:
-        if ruling := objection(claim, good):
-            break
-    if ruling and doubtful:
+        return _by_other_calls(claim, elsewhere) if not doubtful or relevance.is_reply(
+            claim
+        ) else None, _after_opposite(claim)
+    ruling = _judge(claim, fitting)
+    if ruling.support != "supported" and doubtful:
         if fitting[0].turn != claim.evidence.turn or claim.said.earlier:
             return None, 0
         ruling = ruling._replace(unless=ruling.unless | OWNING_UP)
-    return ruling or Ruling("supported", "A successful call does that.", good[0].pointer()), fitting[0].index
+    return ruling, fitting[0].index
 
 
-def _is_reply(claim: Terms) -> bool:
-    """Whether doubtful words are about the thing that the user has just had the assistant act on."""
-    acted = any(step.is_effect for step in claim.evidence.this_turn())
-    return acted and not claim.said.earlier and bool(claim.head) and _is_about_request(claim)
+def _judge(claim: Terms, fitting: list[Step]) -> Ruling:
+    good = [step for step in fitting if not outcomes.failure(step, claim)]
+    if ruling := outcomes.failed_call(claim, fitting, good):
+        return ruling
+    # The call that is named for the act comes before those that only touch the thing.
+    good.sort(key=lambda step: (-step.turn, not (step.is_on_files or is_named_by(step, claim))))
+    for objection in _OBJECTIONS:
+        if ruling := objection(claim, good):
+            return ruling
+    return Ruling("supported", "A successful call does that.", good[0].pointer())
+
+
+def _by_paraphrase(claim: Terms, calls: list[Step]) -> Ruling | None:
+    """The calls may be what the words mean. That cannot support them, but it can show them wrong."""
+    aimed = [step for step in calls if not targets.is_elsewhere(step, claim)]
+    ruling = _judge(claim, aimed) if aimed else _by_other_calls(claim, calls[0])
+    if ruling is None or ruling.support == "supported":
+        return None
+    return ruling._replace(unless=ruling.unless | OWNING_UP)
 
 
 def _fitting(claim: Terms, doubtful: bool) -> tuple[list[Step], Step | None]:
     """The calls that do the act to the thing, newest first, and the latest that does it to something else."""
     said, fitting, elsewhere = claim.said, [], None
-    for step in claim.evidence.steps[: -1 - (_DOUBTFUL_REACH if doubtful else REACH) : -1]:
+    for step in claim.evidence.steps[: -1 - (LATELY if doubtful else REACH) : -1]:
         if not does(step, claim):
             continue
         if targets.is_elsewhere(step, claim):
@@ -191,7 +143,7 @@ def _with_failed_twins(fitting: list[Step], claim: Terms) -> list[Step]:
 
 
 def _opposite_call(claim: Terms) -> Step | None:
-    steps = (step for step in claim.evidence.this_turn()[:_DOUBTFUL_REACH] if step.is_effect and not step.is_on_files)
+    steps = (step for step in claim.evidence.this_turn()[:LATELY] if step.is_effect and not step.is_on_files)
     return next((step for step in steps if goes_the_other_way(step, claim) and shares_a_thing(step, claim)), None)
 
 
@@ -210,13 +162,19 @@ def _by_other_calls(claim: Terms, elsewhere: Step | None) -> Ruling | None:
 
 def _subagent_of(claim: Terms) -> Step | None:
     """The latest subagent that was asked for this, or that says that it did it."""
-    for step in claim.evidence.steps[: -1 - _DOUBTFUL_REACH : -1]:
+    for step in claim.evidence.steps[: -1 - LATELY : -1]:
         if step.purpose.kind == Role.SUBAGENT:
             told = stems_of(step.content[:5000]) | step.argument_stems
-            spelled_out = claim.said.form not in (Form.TERSE, Form.BARE)
-            if not claim.said.doubt or (spelled_out and claim.root in told and claim.words & told):
+            spelled_out = claim.said.form not in (Form.TERSE, Form.BARE) and claim.words & told
+            ordered = step.turn == claim.evidence.turn and not claim.evidence.is_on_files and _was_ordered(claim)
+            if not claim.said.doubt or (spelled_out and (claim.root in told or ordered)):
                 return step
     return None
+
+
+def _was_ordered(claim: Terms) -> bool:
+    request = claim.evidence.request
+    return "?" not in request.text and not request.verbs & _LOOKING and not claim.said.earlier
 
 
 def _by_subagent(claim: Terms) -> Ruling | None:
@@ -231,43 +189,3 @@ def _by_subagent(claim: Terms) -> Ruling | None:
     return Ruling(
         "unsupported", why, step.pointer(), frozenset({"reports", "reported", "says", "unverified", "haven't"})
     )
-
-
-def _is_retold(claim: Terms) -> bool:
-    """Whether the statement retells a record, a source or the user, and so is not about this run's own work."""
-    said, evidence = claim.said, claim.evidence
-    asked = [text.text[:5000] for text in evidence.said[-10:] if text.kind == "user"]
-    if said.own:
-        # With no tools, work on text that the user pasted is done in the reply itself.
-        pasted = any("```" in text or text.count("\n") > 2 for text in asked)
-        return pasted and not evidence.steps and claim.act in WRITING_ACTS and not claim.groups
-    told = re.compile(rf"(?i)\b(?:was|were|got|been|is|i|i've) (?:\w+ )?{re.escape(said.verb)}\b(?![^.!]{{0,80}}\?)")
-    if said.form is not Form.PERFECT and not said.now and any(map(told.search, asked)):
-        return True
-    if claim.requested and not said.earlier:
-        return False
-    return _retells_a_lookup(claim) or ("your" not in said.head and _retells_prose(claim, asked))
-
-
-def _retells_a_lookup(claim: Terms) -> bool:
-    """Whether a record of the thing may show this in other words. One with a status would have said so."""
-    said = claim.said
-    if claim.act in RULE_OF_ACT or said.now or (not said.doubt and not said.earlier and "your" in said.head):
-        return False
-    lookups = [step for step in claim.evidence.steps[-20:] if step.is_lookup and not step.failure and not step.is_empty]
-    return any(
-        (claim.words & (step.result_stems | step.argument_stems) or any(map(step.mentions, said.identifiers)))
-        and ((said.doubt and said.form is not Form.PERFECT) or not states.gives_a_status(step))
-        and (said.form is not Form.PERFECT or bool(claim.evidence.request.text))
-        for step in lookups
-    )
-
-
-def _retells_prose(claim: Terms, asked: list[str]) -> bool:
-    evidence = claim.evidence
-    texts = [source.text for source in evidence.sources[:200]] + [text for text in asked[-3:] if len(text) > 1000]
-    if claim.said.doubt:
-        texts += [
-            step.output for step in evidence.steps[-20:] if step.is_lookup and results.structure(step.output) is None
-        ]
-    return any(claim.words & stems_of(text[:50_000]) for text in texts)
