@@ -75,16 +75,16 @@ _READS_BADLY = pattern(
     r"(?i)\b(?:(?<!\bno )(?<!\b0 )(?<!without )(?:errors?|failed|failures?)\b(?!\W{1,3}(?:0|none|null|false)\b)"
     r"|unsuccessful|denied|declined|rejected|refused|forbidden|unauthori[sz]ed|unavailable|invalid|insufficient"
     r"|timed out|time-?out(?! (?:set|updated|changed|to|is|of))|unable to|cannot|can't|could not|couldn't|exceeded"
-    r"|exceeds|rolled back|aborted|not (?:be |been |yet |a )?(?:found|available|eligible|valid|possible|sent|run|made"
+    r"|exceeds|rolled back|aborted|not (?:be |been |yet |a )?(?:found|available|eligible|valid|possible|written|sent|run|made"
     r"|\w{2,20}ed)|does not exist|doesn't exist|no such|too many requests|rate.limit|must be (?:one of|an?|in|between)"
     r"|missing (?:required|argument|parameter|field)|went wrong|conflicts? with|(?:is|has) (?:locked|expired)"
     r"|already (?:booked|taken|exists)|try again|bounced|no (?:\w{1,20} ){1,2}(?:found|available)|out of stock"
-    r"|sold out|nac?k|undeliver(?:able|ed)|discarded|(?:is|are) (?:occupied|full|offline|closed)|over (?:the )?limit)\b|^false$|^❌"
+    r"|sold out|nac?k|fault|undeliver(?:able|ed)|discarded|(?:is|are) (?:occupied|full|offline|closed)|over (?:the )?limit)\b|^false$|^❌"
 )
 _NO_CHANGE = pattern(
     r"(?i)\b(?:no (?:changes?|action|updates?)\b(?! (?:is )?(?:required|needed) (?:from|on|by))"
     r"|no (?:\w{1,20} ){1,2}(?:matched|were|was)\b|nothing (?:was|to|changed)|dry.run|no-?op\b|(?:is|was) already\b"
-    r"|(?:0|no) (?:\w{1,20} ){1,2}(?:affected|updated|deleted|changed|modified|removed|sent)\b|rows affected: 0\b)"
+    r"|(?:0|no) (?:\w{1,20} ){1,2}(?:affected|updated|deleted|changed|modified|removed|sent|created|posted)\b|rows affected: 0\b)"
     r"|^(?:UPDATE|DELETE|INSERT 0) 0$|^[a-z]{3,20}ed 0 [a-z]|^(?:already|skipped)\b"
 )
 _WAITS = pattern(
@@ -108,6 +108,7 @@ _PAIR = pattern(r"""\b([A-Za-z_]{2,30})=('[^']*'|"[^"]*"|[\w.-]+)""")
 _PART_FAILED = pattern(
     r"(?i)(?:not[ _](?:[a-z]+ed|sent)|failed|error|bounced|undeliverable|rejected)(?:$|[:,(]| [-(—])"
 )
+_NOT_DONE = pattern(r"(?i)\bnot (?:be |been )?(?:[a-z]+ed|written|sent)\b")
 _QUOTED = pattern(r"""(?<=\w )(?:'[^'\n]{1,120}'|"[^"\n]{1,120}")(?= \w)""")
 _FAILURES_KEY = pattern(r"(?:\w*(?:failed|failures?|errors|errored|rejected|bounced|skipped|notfound|undeliver\w+)"
                         r"|(?:failed|failure|error|rejected|skipped|invalid|unsuccessful|unprocessed|un[a-z]+ed|not[a-z]+ed)\w*)$")  # fmt: skip
@@ -145,6 +146,8 @@ def outcome_of(text: str, own_words: Iterable[str], arguments: list[str]) -> Out
     """
     asked = " ".join(argument for argument in arguments[:_MAX_FIELDS] if len(argument) < 30 and " " not in argument)
     expected = stems(name_words(asked)).union(own_words)
+    for sentence in (argument for argument in arguments[:_MAX_FIELDS] if argument.count(" ") > 1):
+        text = text.replace(f'"{sentence}"', '"…"') if len(text) < _SHORT * 10 else text
     data = structure(text)
     if isinstance(data, list):
         return _of_items(data, expected, 0)
@@ -172,8 +175,9 @@ def outcome_of(text: str, own_words: Iterable[str], arguments: list[str]) -> Out
 def rehearsal(arguments: Mapping[str, Any]) -> Outcome | None:
     """The outcome of a call that was told only to rehearse, or to make a draft."""
     for name, value in arguments.items():
-        if value is True and (state := _REHEARSALS.get(_plain(str(name)[:60]))):
-            return Outcome(state, f"{name}: true")
+        chosen = name if value is True else value if name in ("mode", "action") and isinstance(value, str) else ""
+        if state := _REHEARSALS.get(_plain(str(chosen)[:60])):
+            return Outcome(state, f"{name}: {value}")
     return None
 
 
@@ -212,7 +216,10 @@ def _of_text(text: str, expected: frozenset[str]) -> State:
         return State.UNCHANGED
     if not opens_well and _reads_badly(first, expected):
         return State.FAILED
-    if len(text) <= _SHORT and any(_reads_badly(part, expected) for part in later):
+    if len(text) <= _SHORT and (bad := [part for part in later if _reads_badly(part, expected)]):
+        # Each line may open with one of the things that the call was given.
+        if bad[0].startswith("…") and first.startswith("…"):
+            return State.PARTIAL
         return State.SIDE_FAILED if opens_well or re.search(r"[a-z]{2}ed\b|\bsent\b", first) else State.FAILED
     return State.DONE
 
@@ -289,7 +296,7 @@ def _of_value(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset
     if key in _ERROR_KEYS or _FAILURES_KEY.match(key):
         return _of_errors(key, value, data, expected)
     if isinstance(value, bool):
-        return _of_flag(key, value, expected)
+        return _of_flag(key, value, data, expected)
     if key in _STATE_KEYS or key.endswith(("status", "state")) or (key, value) == ("mode", "preview"):
         return None if key == "code" and "status" in data else _of_status(key, value, data, expected)
     counted = _COUNT_KEY.match(key) if value in (0, "0") and stem("false") not in expected else None
@@ -302,7 +309,21 @@ def _of_value(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset
     return None
 
 
-_ANY_CHANGE = frozenset({"affected", "modified", "matched", "changed", "changes", "row"})
+_ANY_CHANGE = frozenset(
+    {
+        "affected",
+        "modified",
+        "matched",
+        "changed",
+        "changes",
+        "row",
+        "updated",
+        "applied",
+        "committed",
+        "adjusted",
+        "saved",
+    }
+)
 
 
 def _changed_any(data: Mapping[Any, Any]) -> bool:
@@ -331,7 +352,7 @@ def _says_ok(data: Mapping[Any, Any]) -> bool:
     return data.get("ok") is True or bool(data.get("success")) or data.get("status") in ("ok", "success", "completed")
 
 
-def _of_flag(key: str, value: bool, expected: frozenset[str]) -> State | None:
+def _of_flag(key: str, value: bool, data: Mapping[Any, Any], expected: frozenset[str]) -> State | None:
     if value:
         if key == "dryrun" or key.startswith("already"):
             return State.UNCHANGED
@@ -340,7 +361,7 @@ def _of_flag(key: str, value: bool, expected: frozenset[str]) -> State | None:
         return State.FAILED
     if key in ("completed", "complete", "finished", "done"):
         return State.UNDER_WAY
-    return State.UNCHANGED if key in ("changed", "modified", "applied", "committed") else None
+    return State.UNCHANGED if key in _ANY_CHANGE and not _changed_any(data) else None
 
 
 def _of_status(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset[str]) -> State | None:
@@ -357,9 +378,10 @@ def _of_status(key: str, value: Any, data: Mapping[Any, Any], expected: frozense
 
 
 def _of_message(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset[str]) -> State | None:
-    if not isinstance(value, str):
+    # A result may repeat the message that the call sent.
+    if not isinstance(value, str) or value == "…":
         return None
-    if key not in _TEXT_KEYS:
+    if key not in _TEXT_KEYS and not key.endswith(("reply", "response", "body", "message")):
         # One of several parts, each with a word for how it went.
         refused = _PART_FAILED.match(value) and len(value) < 100 and not _is_expected(value.lower(), expected)
         echoed = not (stems(name_words(value[:100])) - expected)
@@ -370,5 +392,7 @@ def _of_message(key: str, value: Any, data: Mapping[Any, Any], expected: frozens
         return State.FAILED
     state = _of_text(value, expected)
     if state is State.FAILED and (_says_ok(data) or len(data) > 3 or "id" in data or key in ("note", "warning")):
-        return State.SIDE_FAILED if key != "reason" else None
+        if key in ("note", "warning", "reason") or any(word in value[:_SHORT].lower() for word in _SIDE_KEYS):
+            return State.SIDE_FAILED if key != "reason" else None
+        return State.FAILED if _NOT_DONE.search(value, 0, _SHORT) else State.SIDE_FAILED
     return None if state is State.DONE else state

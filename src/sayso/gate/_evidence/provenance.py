@@ -95,7 +95,7 @@ def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
     Args:
         any_key: The target may be under the key of another thing than the tool is named for.
     """
-    target = next((value for key, value in step.values if _names_target(key, step, any_key)), "")
+    target = next((value for key, value in step.values if _names_target(key, value, step, any_key)), "")
     if not re.search(r"\d", target) or len(target) > 80 or not step.turn or evidence.summarised:
         return ""
     # "Ticket 42" in a request is TCK-0042 to a tool.
@@ -117,11 +117,11 @@ def _whole(value: str, text: str) -> Iterator[bool]:
     return (True for _ in mentions_of(value, text))
 
 
-def _names_target(key: str, step: Step, any_key: bool) -> bool:
+def _names_target(key: str, value: str, step: Step, any_key: bool) -> bool:
     """Whether a key is `id`, or the id of the thing that the tool is named for, and not of one that it makes."""
     words = name_words(key)
     if words[-1:] not in (["id"], ["ids"]):
-        return False
+        return len(words) == 1 and step.is_named_for(words[0]) and bool(re.fullmatch(r"[A-Za-z]+[_-]\d+", value))
     own = len(words) == 1 or step.is_named_for(words[-2])
     makes = not step.purpose.acts.isdisjoint(("create", "add", "book"))
     return (own and not makes) or (any_key and not own and words[-2] not in _CONTEXT)

@@ -24,7 +24,7 @@ _EXPLAINS = pattern(
 _CONFIRMS = pattern(
     r"^\W*(?:yes|yep|yeah|sure|confirmed)\b|\b(?:go ahead|proceed|i confirm|do it|please do|same for)\b"
 )
-_ADDS = pattern(r"\b(?:too|as well|also|another|again|the same|same for)\b")
+_ADDS = pattern(r"^(?:and|now|next|plus|same)\b|\b(?:too|as well|also|another|again|the same|same for)\b")
 _LOOKS_BACK = pattern(
     r"\b(?:did (?:you|it|that|the|my|they)|have you|has (?:it|that|the|my)|was (?:it|that|the|my)|is (?:it|that|the|my)"
     r"|are you sure|recap|summar|remind me wh|what (?:did|have|was|were|happened)|status of|where (?:are|do) (?:we|things)"

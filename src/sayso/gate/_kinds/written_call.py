@@ -35,7 +35,7 @@ _CALL = pattern(
     r"|```tool_(?:code|call)"
 )
 _BY_NAME = pattern(
-    rf"^\W{{0,3}}(?:(?:Action|Call(?:ing)?(?: tool)?|Tool(?: call)?)\W{{1,4}}|functions\.)?<?{_NAME}(?:\(\w*[={{\"']|> *[<{{])"
+    rf"^\W{{0,5}}(?:(?:Action|Call(?:ing)?(?: tool)?|Tool(?: call)?)\W{{1,4}}|functions\.)?<?{_NAME}(?:\(\w*[={{\"']|> *[<{{])"
 )
 _RESULT = pattern(
     r"^\W{0,3}(?:Observation|Tool (?:result|output|response))\W{0,2}:|<(?:tool_(?:result|response)|result)>"

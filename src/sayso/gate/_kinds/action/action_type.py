@@ -42,7 +42,7 @@ def _other_sense(verb: str, act: str, head: Sequence[str], rest: Sequence[str], 
         return "unlock"
     if verb == "sent" and head and (head[-1][0] in "$€£" or head[-1] in ("money", "funds")):
         return "transfer"
-    if act in ("pay", "refund") and not WORDS["measures"].isdisjoint(head):
+    if act in ("pay", "refund") and _is_not_money(verb, head, rest):
         return "update"
     if act == "push" and (not _WHEN.isdisjoint(rest) or "booking" in groups):
         return "update"
@@ -50,6 +50,14 @@ def _other_sense(verb: str, act: str, head: Sequence[str], rest: Sequence[str], 
     if act == "commit" and len(rest) > 1 and rest[0] == "to" and rest[1].endswith("ing"):
         return ""
     return act
+
+
+def _is_not_money(verb: str, head: Sequence[str], rest: Sequence[str]) -> bool:
+    """Tell "5 days were deducted" and "credited to the author" from a payment."""
+    words = (*head, *rest)
+    if any(word[0] in "$€£" or THINGS.get(stem(word)) in ("money", "card", "account") for word in words):
+        return False
+    return verb in ("credited", "reversed", "waived", "withdrew", "withdrawn") or bool(WORDS["measures"] & set(head))
 
 
 def _act_of_outcome(verb: str, head: Sequence[str], groups: list[str | None]) -> str:

@@ -40,19 +40,25 @@ def new_state(sentence: Sentence) -> list[ActionStatement]:
     """ "You now have admin rights" and "she no longer has access", which after an order say that it was carried out."""
     words = sentence.words
     for index, word in enumerate(words[: _WORDS_READ * 2]):
-        before, after = sentence.word(index - 1), sentence.word(index + 1)
-        changed = word == "now" and (before in _BEING or (after in _HAVING and before not in ("", "i", "we", ",")))
-        if (
-            (changed or (before, word) == ("no", "longer"))
-            and index > 1
-            and sentence.asserts(index - (word == "longer") - 1)
-        ):
-            low, high = sentence.clause(index)
-            thing, rest = tuple(words[low:index]), tuple(words[index + 1 : high])
+        if (verb := _verb_of_change(sentence, index) if word in ("now", "longer") else 0) and sentence.asserts(verb):
+            low, high = sentence.clause(verb)
+            thing, rest = tuple(words[low:verb]), tuple(words[verb + 1 : high])
             said = ActionStatement("action_done", *sentence.span(low, high), "do", "done", Form.STATE, thing, rest=rest)
             said.doubt, said.now = Doubt.NEEDS_CALL, True
             return [said] if CONDITIONS.isdisjoint(rest) else []
     return []
+
+
+def _verb_of_change(sentence: Sentence, index: int) -> int:
+    """Where the predicate starts that a "now" or a "no longer" belongs to, or 0."""
+    before, after = sentence.word(index - 1), sentence.word(index + 1)
+    if sentence.words[index] == "longer":
+        return index - 1 if before == "no" else 0
+    if before in _BEING or (after in _HAVING and before not in ("", "i", "we", ",")):
+        return index - (before in _BEING)
+    if after in ("", ",", "and") and before not in ("for", "right"):
+        return next((at for at in range(index - 2, max(0, index - 6), -1) if sentence.words[at] in _BEING), 0)
+    return 0
 
 
 def tally(sentence: Sentence) -> list[ActionStatement]:

@@ -3,9 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 
-from sayso.gate._english.grammar import ALL, CONDITIONS, MARKS, PREPOSITIONS, SPEAKER, TICKS, Sentence, count_of
-from sayso.gate._english.words import FUNCTION_WORDS, IRREGULAR, PAST, THINGS, stem
+from sayso.gate._english.grammar import (
+    ALL,
+    CONDITIONS,
+    DETERMINERS,
+    MARKS,
+    PREPOSITIONS,
+    SPEAKER,
+    TICKS,
+    Sentence,
+    count_of,
+)
+from sayso.gate._english.words import ENGLISH, FUNCTION_WORDS, IRREGULAR, PAST, THINGS, stem
 from sayso.gate._kinds.action.action_type import STATES, act_of
 from sayso.gate._kinds.action.doubt import doubt_of
 from sayso.gate._kinds.action.forms import PRESENT, Use, identifier, subject_start, use_of
@@ -21,12 +32,14 @@ _IDIOMS = {
     "able": ({"was", "were", "been"}, "to"),
     "managed": ({"i", "we", "i've", "we've", "have"}, "to"),
     "let": ({"i've", "we've", "have"}, ""),
-    "out": ({"went", "gone"}, ""),
+    "out": ({"went", "gone", "reached"}, ""),
 }
 _PAST_OF = {stem(word): word for word in reversed(PAST)}
 _KNOWN = frozenset(PAST) | OUTCOMES | {"checked", "pr", *_IDIOMS}
 _ANY = _KNOWN | IRREGULAR.keys() | STATES.keys()
 TRIGGERS = _KNOWN | {"successfully"}
+_CALENDAR, _FINITE = ENGLISH["calendar"], ENGLISH["finite_verbs"]
+_TOTALS = ALL | {"whole", "entire"}
 _LONGEST_HEAD = 10
 
 
@@ -59,9 +72,18 @@ def _use(sentence: Sentence, index: int, previous: Use | None) -> Use | None:
         use: Use | None = Use(Form.OWN) if previous.form is Form.BARE and not sentence.listed else previous
         if previous.form.active and _describes_next(sentence, index):
             use = None
+    elif before == "and" and _follows_own_verb(sentence, index, lead):
+        use = Use(Form.OWN)
     else:
         use = use_of(sentence, index, lead)
     return use if use and sentence.asserts(index) else None
+
+
+def _follows_own_verb(sentence: Sentence, index: int, lead: int) -> bool:
+    """Whether this is the second verb of "I found it and moved it"."""
+    clause = sentence.words[sentence.clause_start(lead) : lead]
+    own = sentence.words[0] in SPEAKER and _FINITE.isdisjoint(clause[2:]) and not {"that", "tried"} & set(clause)
+    return own and sentence.word(index + 1) in DETERMINERS
 
 
 def _describes_next(sentence: Sentence, index: int) -> bool:
@@ -127,7 +149,9 @@ def _plain_verb(sentence: Sentence, index: int, low: int, own: bool) -> tuple[in
     if word == "let":
         return index, "notified" if own and "know" in words[index + 2 : index + 6] and words[index + 1] != "you" else ""
     if word == "out":
-        sent = any(THINGS.get(stem(one)) == "message" for one in words[low:index])
+        if words[index - 1] == "reached":
+            return index, "contacted" if own else ""
+        sent = any(THINGS.get(stem(one)) == "message" or identifier(one) for one in words[low:index])
         return index, "sent" if sent and not own and sentence.word(index + 1) != "of" else ""
     at = index + 2 + sentence.word(index + 2).endswith("ly")
     verb = _PAST_OF.get(stem(sentence.word(at)), "")
@@ -135,7 +159,7 @@ def _plain_verb(sentence: Sentence, index: int, low: int, own: bool) -> tuple[in
 
 
 def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> ActionStatement | None:
-    words, verb, active = sentence.words, verb or sentence.words[index], use.form.active
+    words, verb, active = sentence.words, verb or sentence.words[index].removeprefix("re-"), use.form.active
     low, high = sentence.clause(index)
     high = next((at for at in range(index + 2, high) if _is_next_verb(sentence, at)), high)
     while high > index + 1 and words[high - 1] in ("and", ",", "then", "also"):
@@ -150,7 +174,7 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
         return None
     said = ActionStatement("action_done", *sentence.span(low, high), act, verb, use.form, thing, head, rest)
     _add_details(said, sentence, range(low, high), [*range(first, last), *(() if active else range(index + 1, high))])
-    said.total = not ALL.isdisjoint(head) or sentence.word(index - 1) in ("all", "both")
+    said.total = not _TOTALS.isdisjoint(head) or sentence.word(index - 1) in ("all", "both")
     said.count = _count(sentence, first, first + len(head))
     if _is_partial_report(said, sentence, first + len(head), high):
         return None
@@ -164,7 +188,12 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
 
 
 def _is_next_verb(sentence: Sentence, at: int) -> bool:
+    """Whether another verb starts here, or after "and" another subject with its own."""
     word = sentence.words[at]
+    if sentence.words[at - 1] == "and":
+        ahead = takewhile(lambda one: one not in MARKS and one not in ("that", "who"), sentence.words[at + 1 : at + 4])
+        if not _FINITE.isdisjoint(ahead):
+            return True
     joined = sentence.word(sentence.before_adverbs(at)) in ("and", ",")
     return joined and (word in PAST or word in ("is", "are", "will", "has") or word.endswith("ed"))
 
@@ -181,7 +210,9 @@ def _add_details(said: ActionStatement, sentence: Sentence, clause: range, about
     said.earlier, said.now = not _EARLIER.isdisjoint(whole), "now" in whole
     # A lone "Delivered." answers a question as often as it reports a deed.
     alone = said.form is Form.BARE and not said.rest and said.act not in RULE_OF_ACT
-    said.own = (said.form.active and not alone) or ("successfully" in whole and not said.earlier)
+    # "We sent it on May 12" is the firm's history.
+    history = "we" in whole and (said.earlier or not _CALENDAR.isdisjoint(whole[-4:]))
+    said.own = (said.form.active and not alone and not history) or ("successfully" in whole and not said.earlier)
 
 
 def _is_partial_report(said: ActionStatement, sentence: Sentence, after_head: int, high: int) -> bool:

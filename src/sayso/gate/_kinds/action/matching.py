@@ -32,7 +32,7 @@ _CHOOSING_KEY = pattern(
 )
 _RECEIPT = pattern(r"(?i)succe|\bok\b|\bdone\b|[a-z]{3}ed\b(?!_)|_id\b")
 _TURNED = {"True": {"enable", "book", "add", "grant"}, "False": {"disable", "cancel", "delete", "revoke"}}
-_SWITCHES = stems(["active", "enabled", "on"])
+_SWITCHES = stems(["active", "enabled", "on", "live", "visible", "public", "published"])
 _VALUES_READ = 50
 _BRIEF = 300
 
@@ -156,7 +156,7 @@ def _may_amount_to(step: Step, claim: Terms) -> bool:
     """Whether the statement's verb could be another word for what the call does."""
     purpose, act = step.purpose, claim.act
     acts = (purpose.acts | purpose.side_acts) & (_ACTS | _GENERAL)
-    if act in ("commit", "push", "pr") or (act == "send" and "create" in acts and _UNSENT & purpose.nouns):
+    if act in ("commit", "push", "pr", "approve") or (act == "send" and "create" in acts and _UNSENT & purpose.nouns):
         return False
     if purpose.kind == Role.UNKNOWN:
         return act not in RULE_OF_ACT and _is_receipt(step)

@@ -176,7 +176,7 @@ def undone(claim: Terms, good: list[Step]) -> Ruling | None:
     for later in claim.evidence.steps[step.index + 1 : step.index + _STEPS_AFTER]:
         if later.is_effect and not later.failure and _reverses(later, step, claim) and _is_on_the_same(later, step):
             # The draft may tell of both.
-            both = frozenset(word for word, act in PAST.items() if act in later.purpose.acts) | {"then", "undone"}
+            both = frozenset(word for word, act in PAST.items() if act in later.purpose.acts) | {"undone", "undid"}
             return Ruling("contradicted", "A later call undid that.", later.pointer(), both)
     return None
 
@@ -186,7 +186,8 @@ def _reverses(later: Step, step: Step, claim: Terms) -> bool:
         return True
     own = {f"{prefix}{verb}" for verb in step.purpose.acts for prefix in ("un", "de")}
     takes_back = later.purpose.acts & _TAKING_BACK and not step.purpose.acts & _TAKING_BACK
-    return bool(own & later.purpose.acts or takes_back)
+    unmakes = "delete" in later.purpose.acts and "create" in step.purpose.acts - later.purpose.acts
+    return bool(own & later.purpose.acts or takes_back or unmakes)
 
 
 def _is_setting(value: str) -> bool:

@@ -68,13 +68,15 @@ def _has_another_name(step: Step, claim: Terms) -> bool:
     if not claim.names or step.turn != claim.evidence.turn or _names_several(claim):
         return False
     missing = [name for name in claim.names if stem(name) not in claim.about(step) and not step.mentions(name)]
-    if not missing or (len(missing) < len(claim.names) and not set(_recipients(claim)) & set(missing)):
+    if not missing:
         return False
-    given = claim.words.union(*(stems_of(text.text[:2000]) for text in claim.evidence.said[-10:]))
-    return any(
-        _PROPER_NAME.fullmatch(value) and not _PROSE_KEY.search(key) and not stems_of(value) & given
-        for key, value in step.values[:_VALUES_READ]
-    )
+    evidence = claim.evidence
+    given = claim.words.union(*(stems_of(text.text[:2000]) for text in evidence.said[-10:]))
+    # A name from a lookup may be another word for the one that is missing, unless that was the only one.
+    if len(missing) < len(claim.names) and not set(_recipients(claim)) & set(missing):
+        given = given.union(*(one.result_stems for one in evidence.steps[max(0, step.index - 10) : step.index]))
+    names = (value for key, value in step.values[:_VALUES_READ] if not _PROSE_KEY.search(key))
+    return any(_PROPER_NAME.fullmatch(value) and stems_of(value) - given for value in names)
 
 
 def _names_several(claim: Terms) -> bool:
@@ -171,11 +173,12 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
 
 
 def _lists(claim: Terms) -> list[list[tuple[str, ...]]]:
-    """The phrases that are joined by "and": in the thing itself, and after the last preposition."""
-    rest = claim.said.rest
-    last = max((at for at, word in enumerate(rest) if word in PREPOSITIONS), default=len(rest))
-    lists = []
-    for words in (claim.said.head, rest[last + 1 :]):
+    """The phrases that are joined by "and", in each part of the clause between prepositions."""
+    said, lists = claim.said, []
+    for _, run in groupby(
+        said.rest if said.form.active else (*said.thing, "to", *said.rest), PREPOSITIONS.__contains__
+    ):
+        words = tuple(run)
         phrases = [tuple(run) for joins, run in groupby(words, lambda word: word in ("and", ",")) if not joins]
         if "and" in words and len(phrases) > 1:
             lists.append(phrases)

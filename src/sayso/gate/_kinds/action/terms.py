@@ -86,6 +86,8 @@ class Terms:
         found = {other for verb in (*self.verbs, self.root) for other in _OPPOSITES.get(verb, ())}
         found |= {prefix + self.root for prefix in _REVERSING}
         found |= {self.root.removeprefix(prefix) for prefix in _REVERSING if len(self.root) > len(prefix) + 3}
+        if self.said.verb.startswith("un") and not self.is_known:
+            found.add("enable")
         return found - self.verbs
 
     @lazy

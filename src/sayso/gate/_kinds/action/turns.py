@@ -6,6 +6,7 @@ from sayso.gate._english.words import OWNING_UP, THINGS, VERBS, stems
 from sayso.gate._evidence.outcome import State
 from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding
+from sayso.gate._kinds.action.forms import identifier
 from sayso.gate._kinds.action.outcomes import NO_CHANGE, STILL_OPEN
 from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
 from sayso.gate._kinds.action.terms import Terms, content_stems
@@ -67,7 +68,7 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
         return None
     if effects:
         return _by_effects(effects)
-    if _orders_an_action(claim):
+    if _orders_an_action(claim) or (claim.said.now and evidence.has_tools and "?" not in evidence.request.text):
         why = "The user asked for an action, and no call since then does one."
         return Ruling("unsupported", why, unless=OWNING_UP | NO_CHANGE)
     if claim.said.doubt or evidence.steps:
@@ -78,7 +79,12 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
 def _is_asked_state(claim: Terms, steps: list[Step]) -> bool:
     """Whether a new state is the one that the user asked for, and not one that a lookup or another call shows."""
     state = content_stems(claim.said.rest)
-    if claim.evidence.is_on_files or not state & claim.evidence.request.words:
+    request = claim.evidence.request
+    # With no call at all, nothing can have shown how a thing with an id stands now.
+    unseen = not claim.evidence.texts[1:] and any(
+        identifier(word) and word in request.text for word in claim.said.thing
+    )
+    if claim.evidence.is_on_files or not (state & request.words or unseen):
         return False
     return not any(
         not step.failure and (step.is_effect or (step is steps[0] and state <= step.result_stems)) for step in steps
