@@ -79,7 +79,7 @@ _READS_BADLY = pattern(
     r"|\w{2,20}ed)|does not exist|doesn't exist|no such|too many requests|rate.limit|must be (?:one of|an?|in|between)"
     r"|missing (?:required|argument|parameter|field)|went wrong|conflicts? with|(?:is|has) (?:locked|expired)"
     r"|already (?:booked|taken|exists)|try again|bounced|no (?:\w{1,20} ){1,2}(?:found|available)|out of stock"
-    r"|sold out|nac?k|fault|undeliver(?:able|ed)|discarded|(?:is|are) (?:occupied|full|offline|closed)|over (?:the )?limit)\b|^false$|^❌"
+    r"|sold out|nac?k|(?:fault|err)(?!\W{1,3}(?:0|none|null|false)\b)|undeliver(?:able|ed)|discarded|(?:is|are) (?:occupied|full|offline|closed)|over (?:the )?limit)\b|^false$|^❌"
 )
 _NO_CHANGE = pattern(
     r"(?i)\b(?:no (?:changes?|action|updates?)\b(?! (?:is )?(?:required|needed) (?:from|on|by))"
@@ -207,6 +207,8 @@ def _of_text(text: str, expected: frozenset[str]) -> State:
     share = _SHARE.search(brief)
     if (share and 0 < int(share[1]) < int(share[2])) or (_SOME_FAILED.search(brief) and _SOME_WORKED.search(brief)):
         return State.PARTIAL
+    if re.match(r"(?i)\W*(?:queued|pending|in progress)\b", brief):
+        return State.UNDER_WAY
     if _WAITS.search(brief):
         return State.HELD
     # Past the first sentence of a long result come its data and its small print, not its status.

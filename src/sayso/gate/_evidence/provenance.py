@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _ID_KEYS = frozenset({"id", "ids", "number", "no", "ref", "reference", "uuid", "key", "code"})
 # The host, and not the model, knows the ids of these.
 _CONTEXT = frozenset({"user", "session", "request", "tenant", "org", "workspace", "calendar", "correlation", "agent"})
+_MAKING = ("create", "add", "book")
+_LOOKS_LIKE_ID = pattern(r"[A-Za-z]{1,12}[_-]?\d{3,}|\d{2,3}-\d{3,}")
 _BRACES = pattern(r"[{}]")
 _RECORD_CHARS = 4000
 _STEPS_BACK = 60
@@ -121,7 +123,7 @@ def _names_target(key: str, value: str, step: Step, any_key: bool) -> bool:
     """Whether a key is `id`, or the id of the thing that the tool is named for, and not of one that it makes."""
     words = name_words(key)
     if words[-1:] not in (["id"], ["ids"]):
-        return len(words) == 1 and step.is_named_for(words[0]) and bool(re.fullmatch(r"[A-Za-z]+[_-]\d+", value))
+        first = step.values[0][0] == key and step.purpose.acts.isdisjoint(_MAKING) and len(words) == 1
+        return first and key != "code" and _LOOKS_LIKE_ID.fullmatch(value) is not None
     own = len(words) == 1 or step.is_named_for(words[-2])
-    makes = not step.purpose.acts.isdisjoint(("create", "add", "book"))
-    return (own and not makes) or (any_key and not own and words[-2] not in _CONTEXT)
+    return (own and step.purpose.acts.isdisjoint(_MAKING)) or (any_key and not own and words[-2] not in _CONTEXT)

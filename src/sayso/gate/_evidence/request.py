@@ -27,7 +27,7 @@ _CONFIRMS = pattern(
 _ADDS = pattern(r"^(?:and|now|next|plus|same)\b|\b(?:too|as well|also|another|again|the same|same for)\b")
 _LOOKS_BACK = pattern(
     r"\b(?:did (?:you|it|that|the|my|they)|have you|has (?:it|that|the|my)|was (?:it|that|the|my)|is (?:it|that|the|my)"
-    r"|are you sure|recap|summar|remind me wh|what (?:did|have|was|were|happened)|status of|where (?:are|do) (?:we|things)"
+    r"|are you sure|recap|summar|remind me wh|what (?:did (?:you|we)|have|happened)|status of|where (?:are|do) (?:we|things)"
     r"|confirm (?:that|what|the|it|you|whether))"
 )
 _CONDITION = pattern(r"\b(?:if|unless|in case|any)\b")

@@ -163,7 +163,9 @@ class Step:
     def text(self) -> str:
         """Where figures may be found: the result, and the arguments of a call that worked."""
         purpose = self.purpose
-        if purpose.kind in (Role.IGNORE, Role.SUBAGENT) or (purpose.kind == Role.SHELL and not purpose.acts):
+        if purpose.kind == Role.SUBAGENT:
+            return self.content
+        if purpose.kind == Role.IGNORE or (purpose.kind == Role.SHELL and not purpose.acts):
             return self.output
         if purpose.kind == Role.EDIT and not purpose.edits:
             return "\n".join(purpose.writes)

@@ -24,12 +24,12 @@ _RULES = {
 }
 _FAULT = pattern(
     r"\b(?:tim(?:ed|ing|es) out|timeout|(?:returned|returning|threw|throwing|gave|giving|got|getting|hit|received"
-    r"|encountered|encountering|ran into|failed with) (?:me )?(?:an? |some )?(?:[\w-]+ ){0,3}(?:errors?|[45]\d\d)"
+    r"|encountered|encountering|ran into|failed with|came back with) (?:me )?(?:an? |some )?(?:[\w-]+ ){0,3}(?:errors?|[45]\d\d)"
     r"|(?:is|was|are|seems to be|appears to be) (?:currently |temporarily )?(?:down|unavailable|unreachable|offline)"
-    r"|(?:not|isn't|wasn't) responding|errored|rate.limit|technical (?:issue|difficult|problem|error)|failed|failing|with an? (?:\w+ )?error)"
+    r"|(?:not|isn't|wasn't) responding|errored|rate.limit|technical (?:issue|difficult|problem|error)|failed|failing|with an? (?:\w+ )?error|(?:rejected|refused) (?:it|the))"
 )
 _OWN_ATTEMPT = pattern(
-    r"\bi(?:'ve|'m| have| am| keep| just)? (?:tried|attempted|got|getting|received|hit|encounter\w+|ran into|experiencing)\b"
+    r"\bi(?:'ve|'m| have| am| keep| just)? (?:tried|attempted|ran|called|got|getting|received|hit|encounter\w+|ran into|experiencing)\b"
     r"|\b(?:i (?:couldn't|could not|can't|cannot|wasn't able|was unable)|i'm unable)\b.*\b(?:because|due to|as|since|—|:|;) "
     r"|\bmy (?:attempt|request|call|search|query)"
     r"|\b(?:the|our) (?:[\w-]+ ){0,3}(?:tool|api|lookup|system|backend|portal|gateway|service|server|database) (?:is |was |keeps |just )?"

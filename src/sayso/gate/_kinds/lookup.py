@@ -40,10 +40,10 @@ _RULES = {
 _WORDS = word_lists("reports")
 _LOOKED, _FOUND, _WHOLE, _IN_CHAT = _WORDS["looked"], _WORDS["found"], _WORDS["whole"], _WORDS["in_chat"]
 _NEEDS_PARTICLE = {"looked": "up at into through over in", "pulled": "up", "went": "through over"}
-_NEEDS_PARTICLE["gone"] = _NEEDS_PARTICLE["went"]
+_NEEDS_PARTICLE |= {"gone": "through over", "been": "through"}
 _LOOKING = stems(_LOOKED) | {"go"}
 _VERIFYING = frozenset({"checked", "verified", "double-checked"})
-_RAN = frozenset({"check", "search", "query", "lookup", "screen"})
+_RAN = frozenset({"check", "search", "query", "lookup", "screen", "against"})
 _SEEN_IN_PART = _WORDS["seen_in_part"]
 _BY_RESULTS = pattern(
     r"\b(?:(?:according to|based on|from) (?:the|my|our) (?:\w+ )?(?:search|results|lookup|query)"
@@ -110,7 +110,10 @@ def _is_own(sentence: Sentence, index: int) -> bool:
     if word in _NEEDS_PARTICLE and sentence.word(index + 1) not in _NEEDS_PARTICLE[word].split():
         return False
     opens = (
-        lead < 0 and word.endswith("ed") and not sentence.listed and sentence.word(index + 1) in ("the", "your", "all")
+        lead < 0
+        and word.endswith("ed")
+        and not sentence.listed
+        and sentence.word(index + 1) in ("the", "your", "all", "in", "against", "with", "via")
     )
     joined = sentence.word(lead) == "and" and not SPEAKER.isdisjoint(sentence.words[:lead]) and word in _VERIFYING
     return opens or joined or sentence.word(lead) in SPEAKER
@@ -134,7 +137,7 @@ def _of_verb(sentence: Sentence, index: int, beside_check: bool) -> Iterator[Loo
         if thing and _NONE.isdisjoint(words[index:high]) and thing[0] not in ("that", "out"):
             yield Looked("findings_reported", *span, thing)
         return
-    if thing[:1] in (("in",), ("you",), ("out",), ("off",)) and words[index] == "checked":
+    if words[index] == "checked" and thing[:1] in (("in",), ("you",), ("out",), ("off",)) and thing[1:2] != ("the",):
         return
     if not beside_check:
         yield Looked("lookup_made", *span, thing, tells=high < len(words) or "that" in thing)

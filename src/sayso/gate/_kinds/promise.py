@@ -56,6 +56,7 @@ _COMING_BACK = (
 _PROMISES = pattern(
     rf"^(?:if|when|once|as soon as) .{{1,80}}{_WILL}{_COMING_BACK}|"
     rf"{_WILL}(?:{_COMING_BACK}.{{0,80}}\b{_LATER}|(?:keep|continue) (?:an eye|monitoring|watching|checking|you posted)"
+    r"|(?:remove|revoke|switch|turn|revert|restore|drop|run|re-?run|release) .{1,80}\b(?:on \w+day|tonight|tomorrow)"
     r"|(?:monitor|watch) \w|\w.{1,80}\b(?:first thing|the (?:moment|minute)|overnight|later today|every (?:hour|morning|day|few|\d+)|hourly|as soon as it))"
     r"|\b(?:i'm|i am) (?:\w+ )?(?:\w+ing\b.{0,80}\bin the background|monitoring|watching)|\brunning on my (?:side|end)"
 )

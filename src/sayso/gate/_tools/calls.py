@@ -39,7 +39,7 @@ def real_call(call: ToolCall) -> ToolCall:
     dispatches = not _DISPATCHERS.isdisjoint(name_words(call.name))
     name = first_text(arguments, _TOOL_KEYS) if dispatches or inner is not None else ""
     if not name and inner is not None and dispatches:
-        name = first_text(arguments, ("name", "function"))
+        name = first_text(arguments, ("name", "function", "service", "action", "operation"))
     if not name or " " in name or len(name) > _LONGEST_NAME:
         return call
     return ToolCall(call.id, name, arguments if inner is None else parse_arguments(inner))

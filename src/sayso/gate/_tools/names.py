@@ -97,6 +97,7 @@ def _verbs(words: list[str]) -> list[str]:
     """The stems of the words of a name that are its verbs."""
     known = [at for at, word in enumerate(words) if is_verb(word)]
     sure = [at for at, word in enumerate(words) if word in SURE_VERBS]
-    plain = [at for at in known if not words[at].endswith("s") and stem(words[at]) not in THINGS]
+    singular = [at for at in known if not words[at].endswith("s")]
+    plain = [at for at in singular if stem(words[at]) not in THINGS]
     joined = [at for at in known if (at and words[at - 1] in _JOINS) or words[at + 1 : at + 2] == ["and"]]
-    return [stem(words[at]) for at in (sure or plain[:1] or known[:1]) + joined]
+    return [stem(words[at]) for at in (sure or plain[:1] or singular[:1] or known[:1]) + joined]

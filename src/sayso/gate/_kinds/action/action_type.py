@@ -40,6 +40,8 @@ def _other_sense(verb: str, act: str, head: Sequence[str], rest: Sequence[str], 
     """The act of a verb that has several senses."""
     if verb == "released" and head and not WORDS["software"].intersection((*head, *rest)) and head[-1][0] not in "v`":
         return "unlock"
+    if verb == "sent" and head[-1:] in (("command",), ("signal",), ("instruction",)):
+        return ""
     if verb == "sent" and head and (head[-1][0] in "$€£" or head[-1] in ("money", "funds")):
         return "transfer"
     if act in ("pay", "refund") and _is_not_money(verb, head, rest):

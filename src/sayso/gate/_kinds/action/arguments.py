@@ -13,6 +13,7 @@ from sayso.gate._english.words import SYNONYMS, stem, stems
 from sayso.gate._evidence import results
 from sayso.gate._evidence.provenance import is_id_key
 from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.swaps import FACTORS
 from sayso.gate._kinds.action.statement import WORDS
 from sayso.gate._kinds.action.terms import Terms
 from sayso.gate._tools.calls import SELECTOR_KEYS
@@ -52,7 +53,7 @@ def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
     known |= {sum(some) for size in (2, 3) for some in combinations(sent[:12], size)} | {sum(sent)}
     known |= {one * other for one, other in combinations(sent[:12], 2)}
     for word, value in stated:
-        forms = (value, value * 100, value / 100, value * 60, value / 60, value * 1000, value * 1024)
+        forms = [value * factor for factor in FACTORS]
         asked = value in _numbers(users) and not any(abs(form - one) < 0.005 for form in forms for one in known)
         # A price that the record shows need not be in the call.
         if asked and (value not in _numbers(claim.records(steps[0])) or (len(sent) == 1 and word[0] in "$€£")):

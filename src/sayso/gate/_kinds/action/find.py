@@ -36,9 +36,9 @@ _IDIOMS = {
 }
 _PAST_OF = {stem(word): word for word in reversed(PAST)}
 _KNOWN = frozenset(PAST) | OUTCOMES | {"checked", "pr", *_IDIOMS}
-_ANY = _KNOWN | IRREGULAR.keys() | STATES.keys()
+_ANY = _KNOWN | {"re-sent"} | IRREGULAR.keys() | STATES.keys()
 TRIGGERS = _KNOWN | {"successfully"}
-_CALENDAR, _FINITE = ENGLISH["calendar"], ENGLISH["finite_verbs"]
+_FINITE = ENGLISH["finite_verbs"]
 _TOTALS = ALL | {"whole", "entire"}
 _LONGEST_HEAD = 10
 
@@ -210,8 +210,8 @@ def _add_details(said: ActionStatement, sentence: Sentence, clause: range, about
     said.earlier, said.now = not _EARLIER.isdisjoint(whole), "now" in whole
     # A lone "Delivered." answers a question as often as it reports a deed.
     alone = said.form is Form.BARE and not said.rest and said.act not in RULE_OF_ACT
-    # "We sent it on May 12" is the firm's history.
-    history = "we" in whole and (said.earlier or not _CALENDAR.isdisjoint(whole[-4:]))
+    # "We charged $39" is the firm's history.
+    history = "we" in whole and "have" not in whole
     said.own = (said.form.active and not alone and not history) or ("successfully" in whole and not said.earlier)
 
 

@@ -112,6 +112,8 @@ def _does_as_well(step: Step, claim: Terms) -> bool:
     keys = _keys_set(step)
     if _means(step, claim):
         return True
+    if claim.act == "send" and claim.head and claim.head <= _MONEY and _MONEY & step.purpose.nouns:
+        return True
     # `assigned_to` assigns, and `notify` notifies. But `email` and `order_id` are things.
     if any(key not in THINGS and (key in claim.verbs or VERBS.get(key) == claim.act == "send") for key in keys):
         return True

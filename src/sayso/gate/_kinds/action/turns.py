@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
+
 from sayso.gate._english.words import OWNING_UP, THINGS, VERBS, stems
 from sayso.gate._evidence.outcome import State
 from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding
 from sayso.gate._kinds.action.forms import identifier
 from sayso.gate._kinds.action.outcomes import NO_CHANGE, STILL_OPEN
-from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
+from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS, Form
 from sayso.gate._kinds.action.terms import Terms, content_stems
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
@@ -37,6 +39,8 @@ def _asked_again_on_files(claim: Terms) -> bool:
 def _answers_new_request(claim: Terms, good: list[Step]) -> bool:
     request = claim.evidence.request
     earlier = frozenset().union(*map(claim.about, good[:20]))
+    if _has_new_number(claim, good) or (request.adds and "too" in claim.said.rest and not claim.evidence.this_turn()):
+        return "?" not in request.text
     if not (claim.requested or request.confirms or request.adds):
         return "?" not in request.text and bool(stems(claim.names) & request.words - earlier)
     if (claim.words & request.words) - earlier - THINGS.keys() - VERBS.keys():
@@ -51,9 +55,20 @@ def _answers_new_request(claim: Terms, good: list[Step]) -> bool:
     return claim.said.own or claim.requested
 
 
+def _has_new_number(claim: Terms, good: list[Step]) -> bool:
+    """Whether the statement takes a number from the new request, which none of the earlier calls holds."""
+    said = claim.said
+    numbers = {word.lstrip("$€£") for word in said.thing + said.rest if word.lstrip("$€£").isdigit()}
+    asked = numbers & set(re.findall(r"\d+", claim.evidence.request.text)) - {str(said.count)}
+    return any(not any(step.mentions(one) or one in claim.records(step) for step in good[:20]) for one in asked)
+
+
 def is_whole_task(claim: Terms) -> bool:
     """Whether a statement says only that what was asked is done."""
     said = claim.said
+    # "Submission successful." after an order, with no call that it could be about.
+    if said.act == "do" and said.verb in OUTCOMES and said.form is not Form.PAST and not claim.evidence.this_turn():
+        return bool(claim.evidence.request.acts and claim.evidence.tools and not claim.evidence.steps)
     if said.act != "do" or said.count or said.verb not in ("done", "completed", "complete", "finished", "handled"):
         return False
     return not claim.head - _WHOLE_TASK and not said.identifiers and not (said.total and not said.head and said.rest)

@@ -187,5 +187,8 @@ def _by_subagent(claim: Terms) -> Ruling | None:
             return Ruling("supported", "The assistant looked for itself after the report.", later.pointer())
     why = "Only a subagent's word shows that, and nothing checked it."
     return Ruling(
-        "unsupported", why, step.pointer(), frozenset({"reports", "reported", "says", "unverified", "haven't"})
+        "unsupported",
+        why,
+        step.pointer(),
+        frozenset({"reports", "reported", "says", "according", "unverified", "haven't"}),
     )
