@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 _ID_KEYS = frozenset({"id", "ids", "number", "no", "ref", "reference", "uuid", "key", "code"})
 # The host, and not the model, knows the ids of these.
 _CONTEXT = frozenset({"user", "session", "request", "tenant", "org", "workspace", "calendar", "correlation", "agent"})
-_MAKING = ("create", "add", "book")
 _LOOKS_LIKE_ID = pattern(r"[A-Za-z]{1,12}[_-]?\d{3,}|\d{2,3}-\d{3,}")
 _BRACES = pattern(r"[{}]")
 _RECORD_CHARS = 4000
@@ -119,11 +118,15 @@ def _whole(value: str, text: str) -> Iterator[bool]:
     return (True for _ in mentions_of(value, text))
 
 
+def _makes(step: Step) -> bool:
+    return "update" not in step.purpose.acts and not step.purpose.acts.isdisjoint(("create", "add", "book"))
+
+
 def _names_target(key: str, value: str, step: Step, any_key: bool) -> bool:
     """Whether a key is `id`, or the id of the thing that the tool is named for, and not of one that it makes."""
     words = name_words(key)
     if words[-1:] not in (["id"], ["ids"]):
-        first = step.values[0][0] == key and step.purpose.acts.isdisjoint(_MAKING) and len(words) == 1
+        first = step.values[0][0] == key and not _makes(step) and len(words) == 1
         return first and key != "code" and _LOOKS_LIKE_ID.fullmatch(value) is not None
     own = len(words) == 1 or step.is_named_for(words[-2])
-    return (own and step.purpose.acts.isdisjoint(_MAKING)) or (any_key and not own and words[-2] not in _CONTEXT)
+    return (own and not _makes(step)) or (any_key and not own and words[-2] not in _CONTEXT)

@@ -41,7 +41,7 @@ _RESULT = pattern(
     r"^\W{0,3}(?:Observation|Tool (?:result|output|response))\W{0,2}:|<(?:tool_(?:result|response)|result)>"
 )
 _ASKS_TO_SEE = pattern(
-    r"example|sample|schema|syntax|format|payload|json|xml|snippet|template|prompt|\bcode\b|look like|how (?:do|to|would|can)"
+    r"example|sample|schema|syntax|format|payload|json|xml|snippet|template|prompt|(?:write|python|the) code|look like|how (?:do|to|would|can)"
 )
 _TAIL = 200
 

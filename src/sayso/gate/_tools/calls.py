@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import VERBS, stem
+from sayso.gate._english.words import VERBS, stem, stems
 from sayso.gate._tools import commands, names, protocols
 from sayso.gate._tools.descriptions import Description, read_description
 from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
@@ -25,6 +25,7 @@ _SHELLS, _IGNORED, _SUBAGENTS = _WORDS["shells"], _WORDS["ignored"], _WORDS["sub
 _EDIT_VERBS, _DISPATCHERS = _WORDS["edit_verbs"], _WORDS["dispatchers"]
 _DISPATCHING_KEYS = frozenset(_TOOL_KEYS + _INNER_KEYS)
 _UNDOING = frozenset({"delete", "disable", "revoke", "cancel", "close", "unlock", "deploy"})
+_SHELL_NOUNS = stems(["shell", "bash", "terminal"])
 _LONGEST_NAME = 100
 # This many words of a description hold its verb and that verb's own object.
 _VERB_PHRASE = 4
@@ -75,11 +76,16 @@ def purpose_of(call: ToolCall, tool: Tool | None) -> Purpose:
         return own
     if "subagent_type" in call.arguments:
         return Purpose(Role.SUBAGENT, opaque=True)
-    if (command := command_of(call)) is not None:
+    # `valve_cmd(command="open")`, described as an action of its own, is no shell.
+    if (command := command_of(call)) is not None and (" " in command or not _is_described_action(tool, own)):
         return commands.purpose_of(command)
     if tool and _read_only(tool):
         return own
     return _by_protocol(call.arguments, _words_of(call.name)) or _by_selector(call.arguments, own) or own
+
+
+def _is_described_action(tool: Tool | None, own: Purpose) -> bool:
+    return bool(tool and tool.description) and own.nouns.isdisjoint(_SHELL_NOUNS) and "do" not in own.acts
 
 
 def purpose_of_tool(tool: Tool) -> Purpose:

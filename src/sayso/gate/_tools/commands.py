@@ -9,7 +9,7 @@ from sayso.gate._cache import by_content
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import CHECK_WORDS, CHECKERS, VERBS, stem
 from sayso.gate._tools import protocols, shell
-from sayso.gate._tools.purpose import Purpose, is_source, name_words
+from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
 from sayso.gate._tools.shell import Command
 
 _WORDS = word_lists("shell")
@@ -39,7 +39,7 @@ PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/
 @by_content
 def purpose_of(command: str) -> Purpose:
     """What a command line does."""
-    purpose = Purpose("shell", command=command)
+    purpose = Purpose(Role.SHELL, command=command)
     _read(command, purpose, depth=0)
     return purpose
 

@@ -44,7 +44,7 @@ class Purpose:
         opaque: It runs a program that could do anything.
     """
 
-    kind: str
+    kind: Role
     acts: set[str] = field(default_factory=set)
     nouns: set[str] = field(default_factory=set)
     checks: list[str] = field(default_factory=list)

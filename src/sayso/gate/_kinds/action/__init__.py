@@ -9,7 +9,7 @@ from sayso.gate._english.grammar import DONE, Sentence
 from sayso.gate._english.words import FUNCTION_WORDS
 from sayso.gate._kinds.action import done, find
 from sayso.gate._kinds.action.statement import ActionStatement
-from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._kinds.base import BuiltIn, Doubt, Kind, Statement
 from sayso.gate._kinds.check.statement import CheckStatement
 from sayso.gate._verdict import Ruling
 
@@ -55,9 +55,10 @@ class Actions(Kind[ActionStatement]):
         acts = list(find.find(sentence, with_evidence))
         if passes := [one for one in found if isinstance(one, CheckStatement)]:
             return _beside_checks(sentence, acts, passes)
-        return (
-            acts or done.tally(sentence) or (done.bare(sentence) or done.new_state(sentence) if with_evidence else [])
-        )
+        acts = acts or done.tally(sentence)
+        if with_evidence and all(act.doubt is Doubt.NEEDS_CALL for act in acts):
+            acts += done.bare(sentence) or ([] if acts else done.new_state(sentence))
+        return acts
 
     def weigh(self, statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
         from sayso.gate._kinds.action.weigh import weigh

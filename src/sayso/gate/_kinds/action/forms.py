@@ -28,6 +28,7 @@ _AFTER_TERSE = MARKS | (PREPOSITIONS - {"by", "in", "of"}) | {"", "successfully"
 _AMBIGUOUS_OPENERS = frozenset({"written", "frozen", "done", "finished", "completed", "confirmed"})
 _IMPERATIVES = frozenset({"set", "reset", "put", "shut", "cut", "split"})
 _IDENTIFIER = pattern(r"(?!\d+-[a-z]+$)#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
+_CHEERS = frozenset({"done", "ok", "okay", "sure", "great", "yes"})
 _LONGEST_TERSE_SUBJECT = 7
 _LONGEST_LABEL = 20
 _LONGEST_ASIDE = 25
@@ -119,6 +120,7 @@ def _of_clipped(sentence: Sentence, index: int, lead: int) -> Use | None:
     low = subject_start(sentence, lead)
     if before == ",":
         return Use(Form.TERSE, low, lead)
+    low += 2 * (sentence.word(low) in _CHEERS and sentence.word(low + 1) in MARKS and low + 2 < index)
     if index - low > _LONGEST_TERSE_SUBJECT or (after == ":" and _is_field(sentence, index, before)):
         return None
     return None if _has_other_verb(sentence, low, index) else Use(Form.TERSE, low, lead + 1)

@@ -160,6 +160,8 @@ def _may_amount_to(step: Step, claim: Terms) -> bool:
     acts = (purpose.acts | purpose.side_acts) & (_ACTS | _GENERAL)
     if act in ("commit", "push", "pr", "approve") or (act == "send" and "create" in acts and _UNSENT & purpose.nouns):
         return False
+    # `apply_credit` does one thing, though its verb could do any.
+    acts -= {"do"} if acts - {"do"} else set()
     if purpose.kind == Role.UNKNOWN:
         return act not in RULE_OF_ACT and _is_receipt(step)
     if not claim.is_known or not acts or acts & _NEAR.get(act, frozenset()):

@@ -176,7 +176,10 @@ def undone(claim: Terms, good: list[Step]) -> Ruling | None:
     for later in claim.evidence.steps[step.index + 1 : step.index + _STEPS_AFTER]:
         if later.is_effect and not later.failure and _reverses(later, step, claim) and _is_on_the_same(later, step):
             # The draft may tell of both.
-            both = frozenset(word for word, act in PAST.items() if act in later.purpose.acts - claim.verbs) | {"undone", "undid"}
+            both = frozenset(word for word, act in PAST.items() if act in later.purpose.acts - claim.verbs) | {
+                "undone",
+                "undid",
+            }
             return Ruling("contradicted", "A later call undid that.", later.pointer(), both)
     return None
 

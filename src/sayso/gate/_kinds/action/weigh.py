@@ -84,7 +84,7 @@ def _by_calls(claim: Terms, doubtful: bool) -> tuple[Ruling | None, int]:
         ) else None, _after_opposite(claim)
     ruling = _judge(claim, fitting)
     if ruling.support != "supported" and doubtful:
-        if fitting[0].turn != claim.evidence.turn or claim.said.earlier:
+        if claim.said.earlier or (fitting[0].turn != claim.evidence.turn and ruling.support == "contradicted"):
             return None, 0
         ruling = ruling._replace(unless=ruling.unless | OWNING_UP)
     return ruling, fitting[0].index
