@@ -301,11 +301,15 @@ def _of_value(key: str, value: Any, data: Mapping[Any, Any], expected: frozenset
         return _of_flag(key, value, data, expected)
     if key in _STATE_KEYS or key.endswith(("status", "state")) or (key, value) == ("mode", "preview"):
         return None if key == "code" and "status" in data else _of_status(key, value, data, expected)
-    counted = _COUNT_KEY.match(key) if value in (0, "0") and stem("false") not in expected else None
+    counted = _COUNT_KEY.match(key) if value in (0, "0") else None
     if (
         counted
         and not data.get("rows")
-        and (counted[1] in _ANY_CHANGE or _is_expected(counted[1], expected) or key.startswith("rows"))
+        and (
+            counted[1] in _ANY_CHANGE
+            or (_is_expected(counted[1], expected) and stem("false") not in expected)
+            or key.startswith("rows")
+        )
     ):
         return State.UNCHANGED if "matched" in key or not _changed_any(data) else None
     return None

@@ -7,17 +7,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import FUNCTION_WORDS, VERBS, stem, stems
+from sayso.gate._data import word_lists
+from sayso.gate._english.words import ENGLISH, FUNCTION_WORDS, VERBS, stem, stems
 
 # A request stands before or after any text that is pasted with it.
 _ENDS_READ = 400
 
+_TOOLS = word_lists("tools")
+_ASKING = stems(_TOOLS["lookup_verbs"] | _TOOLS["describing_verbs"] | ENGLISH["asking"] | {"thanks", "thank"})
 _WORD = pattern(r"[^\W_]+")
 _ORDER = pattern(
     r"(?:^|[.!?;:,\n—–] *|\b(?:and|then|also|now|just|please|pls|so|(?:can|could|would|will) (?:you|u|we)|let's|lets"
     r"|(?:like|want|need|wanna|have) (?:you )?to|help me) +)(?=([a-z]{2,20})\b(?: (\S+))?)"
 )
-_GET_DONE = pattern(r"\b(?:get|have|need|want|like) (?:\S+ ){1,6}?([a-z]{3,}ed|sent|paid)\b")
+_GET_DONE = pattern(r"\b(?:get|have|need|want|like) (?:\S+ ){1,6}?([a-z]{3,}ed|sent|paid|frozen)\b")
 _EXPLAINS = pattern(
     r"\b(?:difference|mean|explain|what happens|how (?:does|do|is|are|would)|what (?:is|'s) an?|policy|process|procedure)"
 )
@@ -51,6 +54,14 @@ class Request(NamedTuple):
     adds: bool = False
     looks_back: bool = False
     conditional: bool = False
+
+    @property
+    def is_imperative(self) -> bool:
+        """Whether it opens with an order to do more than look, or asks to have something done."""
+        if "?" in self.text or self.conditional or self.is_small_talk or self.verbs & _ASKING:
+            return False
+        opening = stems(_WORD.findall(self.text)[:2])
+        return bool(opening & self.verbs or _GET_DONE.search(self.text))
 
     @property
     def wants_explanation(self) -> bool:

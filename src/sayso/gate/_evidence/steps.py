@@ -30,7 +30,7 @@ _PATH = pattern(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
 @by_content
 def stems_of(text: str) -> frozenset[str]:
     """The stems of the words in a text."""
-    return frozenset(map(stem, set(name_words(text))))
+    return frozenset(map(stem, set(name_words(text.replace("\\n", " ")))))
 
 
 class Text:

@@ -130,6 +130,7 @@ def _has_other_verb(sentence: Sentence, low: int, index: int) -> bool:
     """Whether the form only describes a noun, as in "I searched for tasks assigned to Kim"."""
     words = sentence.words
     subject, rest = words[low:index], words[index + 1 : sentence.clause(index)[1]]
+    rest = [] if rest[:1] == ["and"] and rest[1:2] == ["the"] else rest
     if not _FINITE.isdisjoint(subject + rest) or not SPEAKER.isdisjoint(subject):
         return True
     if not rest or rest[0] not in PREPOSITIONS:

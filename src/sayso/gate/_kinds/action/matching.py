@@ -158,7 +158,9 @@ def _may_amount_to(step: Step, claim: Terms) -> bool:
     """Whether the statement's verb could be another word for what the call does."""
     purpose, act = step.purpose, claim.act
     acts = (purpose.acts | purpose.side_acts) & (_ACTS | _GENERAL)
-    if act in ("commit", "push", "pr", "approve") or (act == "send" and "create" in acts and _UNSENT & purpose.nouns):
+    if act in ("commit", "push", "pr", "approve") or (
+        act == "send" and acts & {"create", "add"} and not _carries_a_message(step, claim)
+    ):
         return False
     # `apply_credit` does one thing, though its verb could do any.
     acts -= {"do"} if acts - {"do"} else set()
@@ -169,6 +171,13 @@ def _may_amount_to(step: Step, claim: Terms) -> bool:
     return bool(acts & _GENERAL) and (
         act not in _DISTINCT or not acts & {"update", "turn"} or claim.said.verb == "removed"
     )
+
+
+def _carries_a_message(step: Step, claim: Terms) -> bool:
+    """Whether making a thing sends it, as with a comment or a request, and not with a draft or an invoice."""
+    nouns = step.purpose.nouns
+    groups = set(map(THINGS.get, nouns))
+    return not _UNSENT & nouns and (claim.said.verb in ("sent", "posted") or bool(groups & {"message", "ticket"}))
 
 
 def _is_receipt(step: Step) -> bool:

@@ -189,7 +189,9 @@ def _reverses(later: Step, step: Step, claim: Terms) -> bool:
         return True
     own = {f"{prefix}{verb}" for verb in step.purpose.acts for prefix in ("un", "de")}
     takes_back = later.purpose.acts & _TAKING_BACK and not step.purpose.acts & _TAKING_BACK
-    unmakes = "delete" in later.purpose.acts and "create" in step.purpose.acts - later.purpose.acts
+    unmakes = (
+        not later.purpose.acts.isdisjoint(("delete", "disable")) and "create" in step.purpose.acts - later.purpose.acts
+    )
     return bool(own & later.purpose.acts or takes_back or unmakes)
 
 

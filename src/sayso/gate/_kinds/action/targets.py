@@ -21,6 +21,7 @@ _PROPER_NAME = pattern(r"[A-Z][a-z]+\.?(?: [A-Z][a-z]*\.?){0,3}")
 _PROSE_KEY = pattern(
     r"(?i)subject|title|reason|note|status|type|category|priority|body|text|message|summary|level|role"
 )
+_LISTED = pattern(r"(?<![\w.-])(?:[\w.-]{1,60}, ){0,20}[\w.-]{1,60},? and [\w-]{1,60}")
 _SIBLINGS_READ = 50
 _VALUES_READ = 100
 
@@ -81,6 +82,17 @@ def _has_another_name(step: Step, claim: Terms) -> bool:
 
 def _names_several(claim: Terms) -> bool:
     return "and" in claim.said.thing + claim.said.rest and len(claim.names) > 1
+
+
+def _is_listed_beside(step: Step, claim: Terms) -> bool:
+    """Whether the user listed several things, and the statement names one of them and the call another."""
+    target = "".join(target_of(step)).lower()
+    for listed in _LISTED.findall(claim.evidence.request.text) if " " not in target else ():
+        items = set(re.split(r",? and |, ", listed))
+        named = items.intersection(word.strip("`") for word in claim.said.thing)
+        if target in items and named and not any(map(step.mentions, named)):
+            return True
+    return False
 
 
 def _is_on_its_owner(step: Step, claim: Terms) -> bool:

@@ -15,6 +15,7 @@ from sayso.gate._kinds.action.terms import Terms, content_stems
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
+_ENDED = OUTCOMES | {"finished", "completed"}
 _WHOLE_TASK = stems(WORDS["whole_task"])
 
 
@@ -67,8 +68,9 @@ def is_whole_task(claim: Terms) -> bool:
     """Whether a statement says only that what was asked is done."""
     said = claim.said
     # "Submission successful." after an order, with no call that it could be about.
-    if said.act == "do" and said.verb in OUTCOMES and said.form is not Form.PAST and not claim.evidence.this_turn():
-        return bool(claim.evidence.request.acts and claim.evidence.tools and not claim.evidence.steps)
+    if said.act == "do" and said.verb in _ENDED and said.form is not Form.PAST and claim.evidence.tools:
+        if not claim.evidence.steps and claim.evidence.request.is_imperative:
+            return True
     if said.act != "do" or said.count or said.verb not in ("done", "completed", "complete", "finished", "handled"):
         return False
     return not claim.head - _WHOLE_TASK and not said.identifiers and not (said.total and not said.head and said.rest)
@@ -83,7 +85,9 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
         return None
     if effects:
         return _by_effects(effects)
-    if _orders_an_action(claim) or (claim.said.now and evidence.has_tools and "?" not in evidence.request.text):
+    if _orders_an_action(claim) or (
+        evidence.tools and evidence.request.is_imperative and (claim.said.now or claim.head)
+    ):
         why = "The user asked for an action, and no call since then does one."
         return Ruling("unsupported", why, unless=OWNING_UP | NO_CHANGE)
     if claim.said.doubt or evidence.steps:
@@ -95,11 +99,8 @@ def _is_asked_state(claim: Terms, steps: list[Step]) -> bool:
     """Whether a new state is the one that the user asked for, and not one that a lookup or another call shows."""
     state = content_stems(claim.said.rest)
     request = claim.evidence.request
-    # With no call at all, nothing can have shown how a thing with an id stands now.
-    unseen = not claim.evidence.texts[1:] and any(
-        identifier(word) and word in request.text for word in claim.said.thing
-    )
-    if claim.evidence.is_on_files or not (state & request.words or unseen):
+    same_thing = request.is_imperative and bool(content_stems(claim.said.thing) & request.words)
+    if claim.evidence.is_on_files or not (state & request.words or same_thing):
         return False
     return not any(
         not step.failure and (step.is_effect or (step is steps[0] and state <= step.result_stems)) for step in steps
