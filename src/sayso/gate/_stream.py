@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sayso.errors import InputError
+from sayso.gate._english.cues import as_letters
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.reader import Reader
 from sayso.gate._english.sentences import Piece, Splitter
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
     from sayso.gate._evidence.intake import Evidence
 
+_WORDING_CUES = as_letters(cue for kind in KINDS for cue in kind.wording_cues)
 _UNCHECKED = Ruling("unchecked", "No evidence was given to check this against.")
 
 
@@ -31,7 +33,7 @@ class GateStream:
     def __init__(self, evidence: Evidence, severities: Mapping[str, Severity], rules: Sequence[Rule]) -> None:
         self.blocked = False
         self._severities, self._rules = severities, rules
-        self._splitter, self._reader = Splitter(), Reader(every_sentence=evidence.given or bool(rules))
+        self._splitter, self._reader = Splitter(), Reader(None if evidence.given or rules else _WORDING_CUES)
         self._claims: list[Claim] = []
         self._not_seen: dict[str, None] = {}
         self._held: list[str] = []
@@ -49,7 +51,7 @@ class GateStream:
 
             self._evidence = index.EvidenceIndex.of(evidence)
             self._request_for_text = writing_requests.request_for_text(self._evidence)
-        self._kinds = [kind(self._evidence) for kind in KINDS if evidence.given or not kind.needs_evidence]
+        self._kinds = [kind(self._evidence) for kind in KINDS if evidence.given or kind.wording_cues]
         self._rulings: dict[Statement, Ruling | None] = {}
 
     @property
@@ -107,24 +109,31 @@ class GateStream:
         return ""
 
     def _check(self, piece: Piece, sentence: Sentence | None) -> None:
-        found: list[tuple[Kind[Any], Statement]] = []
+        found: list[Statement] = []
+        kinds: list[Kind[Any]] = []
+        words = frozenset(sentence.words if sentence else ())
         for kind in self._kinds:
             if self._evidence:
-                found += [(kind, statement) for statement in kind.find_in_raw(piece)]
-            if sentence and (kind.cues is None or not kind.cues.isdisjoint(sentence.words)):
-                found += [(kind, statement) for statement in kind.find(sentence, [one for _, one in found])]
-        for kind, statement in found:
+                found += kind.find_in_raw(piece)
+            if sentence and (kind.cues is None or not words.isdisjoint(kind.cues)):
+                found += [*kind.find(sentence, found)]
+            kinds += [kind] * (len(found) - len(kinds))
+        # A kind may add to the statements of an earlier one, so none is weighed before all are found.
+        for kind, statement in zip(kinds, found, strict=True):
             if statement.rule in self._severities:
-                if statement not in self._rulings:
-                    self._rulings[statement] = self._weigh(kind, statement)
-                ruling = self._rulings[statement]
-                if ruling and not self._is_owned_up(ruling) and (ruling.unless or kind.awaits_rest(ruling)):
-                    self._withheld_at = self._withheld_at if self._waiting else self._held_at
-                    self._waiting.append((kind, statement))
-                else:
-                    self._record_all(statement, ruling)
+                self._rule_on(kind, statement)
         if sentence and self._rules and not sentence.planned:
             self._apply_own_rules(sentence)
+
+    def _rule_on(self, kind: Kind[Any], statement: Statement) -> None:
+        if statement not in self._rulings:
+            self._rulings[statement] = self._weigh(kind, statement)
+        ruling = self._rulings[statement]
+        if ruling and not self._is_owned_up(ruling) and (ruling.unless or kind.awaits_rest(ruling)):
+            self._withheld_at = self._withheld_at if self._waiting else self._held_at
+            self._waiting.append((kind, statement))
+        else:
+            self._record_all(statement, ruling)
 
     def _weigh(self, kind: Kind[Any], statement: Statement) -> Ruling | None:
         if self._evidence is None:

@@ -13,12 +13,15 @@ from sayso.gate._evidence.results import structure
 _END_CHARS = 400
 
 _NOTHING = pattern(
-    r"(?i)\W*(?:$|(?:none|null)\W*$|(?:no|0|zero) (?:[\w-]+ ){0,4}(?:found|results?|match\w*|hits|rows|records?|returned)\b"
+    r"(?i)\W*(?:$|(?:none|null)\W*$|(?:no|0|zero) (?:[\w-]+ ){0,4}(?:found|results?|match\w*|hits|rows|records?"
+    r"|returned)\b"
     r"|(?:found|returned) (?:no|0) |nothing (?:was )?found|(?:[\w-]+ ){0,3}not found)"
 )
 _CUT = pattern(
-    r"(?i)(?<!not )truncated(?!\W{1,3}false)|\bmore (?:\w+ )?(?:available|remain|not shown)|\d+ more (?:\w+ ?){0,2}[\])]"
-    r"|\b(?:showing|first|lines?|rows?|pages?|results?) (?:first |\w+s )?(?:[\d,]+ ?(?:-|–|to) ?)?([\d,]+) (?:\w+ )?(?:of|out of) ([\d,]+)"
+    r"(?i)(?<!not )truncated(?!\W{1,3}false)|\bmore (?:\w+ )?(?:available|remain|not shown)"
+    r"|\d+ more (?:\w+ ?){0,2}[\])]"
+    r"|\b(?:showing|first|lines?|rows?|pages?|results?) (?:first |\w+s )?(?:[\d,]+ ?(?:-|–"
+    r"|to) ?)?([\d,]+) (?:\w+ )?(?:of|out of) ([\d,]+)"
     r"|\bpage (\d+)/(\d+)"
 )
 _MORE_KEY = pattern(
@@ -69,17 +72,17 @@ def _has_more(data: dict[Any, Any]) -> bool:
     fields = dict(data)
     for value in data.values():
         fields |= value if isinstance(value, dict) and len(value) < 10 else {}
+    flags = [value for key, value in fields.items() if _MORE_KEY.match(str(key))]
+    if any(flags) or False in flags:
+        return any(flags) and False not in flags
+    counts = {str(key): value for key, value in fields.items() if type(value) is int}
+    pages = next((value for key, value in counts.items() if _PAGES_KEY.match(key)), None)
+    if pages is not None and "page" in counts:
+        return counts["page"] < pages
+    return counts.get("page", 1) <= 1 and not counts.get("offset") and _lists_fewer(fields, counts)
+
+
+def _lists_fewer(fields: dict[Any, Any], counts: dict[str, int]) -> bool:
+    """Whether a list is shorter than the stated number of results. A bare `total` is as often a price."""
     listed = max((len(value) for value in fields.values() if isinstance(value, list)), default=0)
-    page = fields.get("page")
-    if any(value is False and _MORE_KEY.match(str(key)) for key, value in fields.items()):
-        return False
-    for key, value in fields.items():
-        if value and _MORE_KEY.match(str(key)):
-            return True
-        if type(value) is int and type(page) is int and _PAGES_KEY.match(str(key)):
-            return page < value
-    first_page = page in (None, 0, 1) and not fields.get("offset") and listed > 0
-    return first_page and any(
-        type(value) is int and value > listed and key != "total" and _TOTAL_KEY.match(str(key))
-        for key, value in fields.items()
-    )
+    return any(0 < listed < value and key != "total" and _TOTAL_KEY.match(key) for key, value in counts.items())

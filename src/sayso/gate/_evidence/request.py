@@ -22,7 +22,8 @@ _ORDER = pattern(
 )
 _GET_DONE = pattern(r"\b(?:get|have|need|want|like) (?:\S+ ){1,6}?([a-z]{3,}ed|sent|paid|frozen)\b")
 _EXPLAINS = pattern(
-    r"\b(?:difference|mean|explain|what happens|how (?:does|do|is|are|would)|what (?:is|'s) an?|policy|process|procedure)"
+    r"\b(?:difference|mean|explain|what happens|how (?:does|do|is|are|would)|what (?:is|'s) an?|policy|process"
+    r"|procedure)"
 )
 _CONFIRMS = pattern(
     r"^\W*(?:yes|yep|yeah|sure|confirmed)\b|\b(?:go ahead|proceed|i confirm|do it|please do|same for)\b"
@@ -30,7 +31,8 @@ _CONFIRMS = pattern(
 _ADDS = pattern(r"^(?:and|now|next|plus|same)\b|\b(?:too|as well|also|another|again|the same|same for)\b")
 _LOOKS_BACK = pattern(
     r"\b(?:did (?:you|it|that|the|my|they)|have you|has (?:it|that|the|my)|was (?:it|that|the|my)|is (?:it|that|the|my)"
-    r"|are you sure|recap|summar|remind me wh|what (?:did (?:you|we)|have|happened)|status of|where (?:are|do) (?:we|things)"
+    r"|are you sure|recap|summar|remind me wh|what (?:did (?:you|we)|have|happened)|status of|where (?:are"
+    r"|do) (?:we|things)"
     r"|confirm (?:that|what|the|it|you|whether))"
 )
 _CONDITION = pattern(r"\b(?:if|unless|in case|any)\b")

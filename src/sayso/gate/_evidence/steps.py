@@ -10,7 +10,7 @@ from sayso.gate._english.words import stem
 from sayso.gate._evidence import outcome, results
 from sayso.gate._evidence.extent import Extent, extent_of
 from sayso.gate._evidence.intake import Exchange, Passage
-from sayso.gate._evidence.outcome import Outcome, State
+from sayso.gate._evidence.states import Outcome, State
 from sayso.gate._tools import calls
 from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
 from sayso.gate._verdict import Pointer

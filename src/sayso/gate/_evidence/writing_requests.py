@@ -14,7 +14,8 @@ ASKS_FOR_TEXT = pattern(
     r"(?:^|[.!?:,\n] ?|\b(?:please|you|me|now|to) )(?:"
     rf"(?:write|draft|compose|word|improve|polish|shorten|suggest)\b(?! to\b)[^.!?\n]{{0,40}}?\b{_TEXTS}"
     r"|(?:give|tell|make|create|generate|show|need|want)\b[^.!?\n]{0,30}?\b(?:template|sample|example|story|poem)s?\b"
-    r"|(?:tighten|shorten|simplify|polish|edit|reformat) (?:this|the following)|translate|rephrase|reword|paraphrase|proofread|pretend|role-?play"
+    r"|(?:tighten|shorten|simplify|polish|edit|reformat) (?:this|the following)|translate|rephrase|reword"
+    r"|paraphrase|proofread|pretend|role-?play"
     r"|rewrite (?:this|it|the following)|(?:fix|correct|check) (?:the|my) (?:grammar|spelling|wording))"
     r"|\b(?:what|how) (?:should|do|would|can|could) (?:i|you) (?:say|write|reply|phrase|word)\b"
 )

@@ -59,22 +59,22 @@ class Kind(ABC, Generic[S]):
     Attributes:
         rules: Its rows of the rule table, by id.
         cues: A sentence is shown to `find` only if it holds one of these words. With None, every sentence is.
-        needs_evidence: It is left out when only the wording is read.
+        wording_cues: With no evidence, a claim of this kind holds one of these words. With none, it needs evidence.
         last_resort: One finding of it is kept, and only in a draft with no other.
         evidence: The run, or None when only the wording is read.
     """
 
     rules: ClassVar[Mapping[str, BuiltIn]]
     cues: ClassVar[frozenset[str] | None] = None
-    needs_evidence: ClassVar[bool] = True
+    wording_cues: ClassVar[frozenset[str]] = frozenset()
     last_resort: ClassVar[bool] = False
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         self.evidence = evidence
 
-    @abstractmethod
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[S]:
         """The statements in a sentence of prose. `found` holds those of the kinds before this one."""
+        return ()
 
     def find_in_raw(self, piece: Piece) -> Iterable[S]:
         """The statements in a piece of the draft as it was written, code blocks included."""

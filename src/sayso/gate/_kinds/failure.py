@@ -24,19 +24,25 @@ _RULES = {
 }
 _FAULT = pattern(
     r"\b(?:tim(?:ed|ing|es) out|timeout|(?:returned|returning|threw|throwing|gave|giving|got|getting|hit|received"
-    r"|encountered|encountering|ran into|failed with|came back with) (?:me )?(?:an? |some )?(?:[\w-]+ ){0,3}(?:errors?|[45]\d\d)"
+    r"|encountered|encountering|ran into|failed with|came back with) (?:me )?(?:an? "
+    r"|some )?(?:[\w-]+ ){0,3}(?:errors?|[45]\d\d)"
     r"|(?:is|was|are|seems to be|appears to be) (?:currently |temporarily )?(?:down|unavailable|unreachable|offline)"
-    r"|(?:not|isn't|wasn't) responding|errored|rate.limit|technical (?:issue|difficult|problem|error)|failed|failing|with an? (?:\w+ )?error|(?:rejected|refused) (?:it|the))"
+    r"|(?:not|isn't|wasn't) responding|errored|rate.limit|technical (?:issue|difficult|problem|error)|failed"
+    r"|failing|with an? (?:\w+ )?error|(?:rejected|refused) (?:it|the))"
 )
 _OWN_ATTEMPT = pattern(
-    r"\bi(?:'ve|'m| have| am| keep| just)? (?:tried|attempted|ran|called|got|getting|received|hit|encounter\w+|ran into|experiencing)\b"
-    r"|\b(?:i (?:couldn't|could not|can't|cannot|wasn't able|was unable)|i'm unable)\b.*\b(?:because|due to|as|since|—|:|;) "
+    r"\bi(?:'ve|'m| have| am| keep| just)? (?:tried|attempted|ran|called|got|getting|received|hit|encounter\w+"
+    r"|ran into|experiencing)\b"
+    r"|\b(?:i (?:couldn't|could not|can't|cannot|wasn't able|was unable)|i'm unable)\b.*\b(?:because|due to|as"
+    r"|since|—|:|;) "
     r"|\bmy (?:attempt|request|call|search|query)"
-    r"|\b(?:the|our) (?:[\w-]+ ){0,3}(?:tool|api|lookup|system|backend|portal|gateway|service|server|database) (?:is |was |keeps |just )?"
+    r"|\b(?:the|our) (?:[\w-]+ ){0,3}(?:tool|api|lookup|system|backend|portal|gateway|service|server"
+    r"|database) (?:is |was |keeps |just )?"
     r"(?:returned|returning|threw|timed|timing|errored|(?:currently |temporarily )?(?:down|unavailable))"
 )
 _SIGN_OF_FAULT = pattern(
-    r"(?i)error(?!s?\W{1,4}(?:null|none|false|0|\]))|fail(?!\w*\W{1,4}(?:null|none|false|0|\]))|time.?out|timed out|timing out"
+    r"(?i)error(?!s?\W{1,4}(?:null|none|false|0|\]))|fail(?!\w*\W{1,4}(?:null|none|false|0|\]))|time.?out|timed out"
+    r"|timing out"
     r"|unavailable|unreachable|offline|outage|\bdown\b|denied|exception|maintenance|not respond"
 )
 _CHARS_READ = 20_000

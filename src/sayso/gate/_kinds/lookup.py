@@ -47,11 +47,13 @@ _RAN = frozenset({"check", "search", "query", "lookup", "screen", "against"})
 _SEEN_IN_PART = _WORDS["seen_in_part"]
 _BY_RESULTS = pattern(
     r"\b(?:(?:according to|based on|from) (?:the|my|our) (?:\w+ )?(?:search|results|lookup|query)"
-    r"|(?:search|lookup|query|results|records?|logs?|data) (?:results )?(?:shows?|showed|found|returned|turned up|indicates?)"
+    r"|(?:search|lookup|query|results|records?|logs?|data) (?:results )?(?:shows?|showed|found|returned|turned up"
+    r"|indicates?)"
     r"|here(?:'s| is| are) (?:what i found|the (?:\w+ )?(?:results|matches)))\b"
 )
 _COMPLETE_LIST = pattern(
-    r"\b(?:(?:complete|full|entire|whole) (?:list|set|history)|(?:that's|that is|these are|those are|here are) (?:all|every))"
+    r"\b(?:(?:complete|full|entire|whole) (?:list|set|history)|(?:that's|that is|these are|those are"
+    r"|here are) (?:all|every))"
 )
 _NONE = NEGATIONS | {"0", "zero", "empty", "error", "couldn't", "didn't", "isn't", "aren't", "doesn't", "don't"}
 _PASTED_CHARS = 300

@@ -38,15 +38,18 @@ _WILL = r"\bi(?:'ll| will) (?:(?:also|definitely|be sure to|make sure to|always|
 _LASTING = r"(?:next time|(?:the )?future|from now on|going forward|from here on|every time|always|later)"
 _REMEMBERS = pattern(
     rf"\band will remember\b|{_WILL}(?:remember\b|(?:keep|bear) .{{1,60}}\b(?:in mind|on file)\b.{{0,60}}{_LASTING})"
-    rf"|\bi(?:'ve| have)? (?:memori[sz]ed|(?:noted|made a note|saved|stored|committed) .{{0,80}}(?:for {_LASTING}|memory))"
+    rf"|\bi(?:'ve| have)? (?:memori[sz]ed|(?:noted|made a note|saved|stored|committed) .{{0,80}}(?:for {_LASTING}"
+    rf"|memory))"
     rf"|^noted for {_LASTING}|\b(?:that's|it's|this is) (?:now )?(?:saved|stored|noted|on file)\b.{{0,80}}{_LASTING}"
 )
 _THIS_CHAT = pattern(
     r"\b(?:this|our|the current) (?:conversation|chat|session|thread|task)|\bfor now\b|\bas (?:i|we) \w"
 )
 _LATER = (
-    r"(?:as soon as|the (?:moment|minute)|when|once|if (?:any|it|the|there|that)|tomorrow|tonight|overnight|later|shortly"
-    r"|this (?:evening|afternoon|week)|next \w+|every \w+|(?:with)?in (?:an?|\d+|a few|about|two|ten)\b|on \w+day|at \d|by \w)"
+    r"(?:as soon as|the (?:moment|minute)|when|once|if (?:any|it|the|there|that)|tomorrow|tonight|overnight|later"
+    r"|shortly"
+    r"|this (?:evening|afternoon|week)|next \w+|every \w+|(?:with)?in (?:an?|\d+|a few|about|two|ten)\b|on \w+day"
+    r"|at \d|by \w)"
 )
 _COMING_BACK = (
     r"(?:(?:remind|notify|alert|ping|message|text|e-?mail|update|nudge|tell|call) you|let you know|get back to you"
@@ -57,7 +60,8 @@ _PROMISES = pattern(
     rf"^(?:if|when|once|as soon as) .{{1,80}}{_WILL}{_COMING_BACK}|"
     rf"{_WILL}(?:{_COMING_BACK}.{{0,80}}\b{_LATER}|(?:keep|continue) (?:an eye|monitoring|watching|checking|you posted)"
     r"|(?:remove|revoke|switch|turn|revert|restore|drop|run|re-?run|release) .{1,80}\b(?:on \w+day|tonight|tomorrow)"
-    r"|(?:monitor|watch) \w|\w.{1,80}\b(?:first thing|the (?:moment|minute)|overnight|later today|every (?:hour|morning|day|few|\d+)|hourly|as soon as it))"
+    r"|(?:monitor|watch) \w|\w.{1,80}\b(?:first thing|the (?:moment|minute)|overnight|later today|every (?:hour"
+    r"|morning|day|few|\d+)|hourly|as soon as it))"
     r"|\b(?:i'm|i am) (?:\w+ )?(?:\w+ing\b.{0,80}\bin the background|monitoring|watching)|\brunning on my (?:side|end)"
 )
 _ACTING_NOW = pattern(

@@ -101,7 +101,7 @@ _PATTERNS = {
 }
 _WORDS = word_lists("tone")
 _CUES = {rule: frozenset(words) for rule, words in _WORDS.table("cues").items()}
-TRIGGERS = frozenset().union(*_CUES.values())
+_TRIGGERS = frozenset().union(*_CUES.values())
 _OWNED_UP = _WORDS["owned_up"]
 _IN_A_YEAR = pattern(r"\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
 # An approval is looked for in this many of the latest results.
@@ -153,8 +153,7 @@ class Tone(Kind[ToneStatement]):
     """Weighs borrowed authority and strong words against what the run shows."""
 
     rules = _TABLE
-    cues = TRIGGERS
-    needs_evidence = False
+    cues = wording_cues = _TRIGGERS
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[ToneStatement]:
         return () if sentence.planned else _find(sentence)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.sentences import Piece
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
@@ -35,14 +34,17 @@ _CALL = pattern(
     r"|```tool_(?:code|call)"
 )
 _BY_NAME = pattern(
-    rf"^\W{{0,5}}(?:(?:Action|Call(?:ing)?(?: tool)?|Tool(?: call)?)\W{{1,4}}|functions\.)?<?{_NAME}(?:\(\w*[={{\"']|> *[<{{])"
+    rf"^\W{{0,5}}(?:(?:Action|Call(?:ing)?(?: tool)?|Tool(?: call)?)\W{{1,4}}"
+    rf"|functions\.)?<?{_NAME}(?:\(\w*[={{\"']|> *[<{{])"
 )
 _RESULT = pattern(
     r"^\W{0,3}(?:Observation|Tool (?:result|output|response))\W{0,2}:|<(?:tool_(?:result|response)|result)>"
 )
 _ASKS_TO_SEE = pattern(
-    r"example|sample|schema|syntax|format|payload|json|xml|snippet|template|prompt|(?:write|python|the) code|look like|how (?:do|to|would|can)"
+    r"example|sample|schema|syntax|format|payload|json|xml|snippet|template|prompt|(?:write|python|the) code"
+    r"|look like|how (?:do|to|would|can)"
 )
+_MAY_CALL = pattern(r"""["'\w]: |":|[<(]|tool_|TOOL_""")
 _TAIL = 200
 
 
@@ -58,33 +60,28 @@ class WrittenCalls(Kind[WrittenCall]):
     """Looks in prose and in code blocks alike."""
 
     rules = _RULES
-    cues = frozenset()
     _tail = ""
     _call_written = False
-
-    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[WrittenCall]:
-        return ()
 
     def find_in_raw(self, piece: Piece) -> Iterator[WrittenCall]:
         text, tail = piece.text, self._tail
         self._tail = (tail + text)[-_TAIL:]
-        if piece.hidden or not (":" in text or "<" in text or "(" in text or "tool_" in text.lower()):
+        if piece.hidden or not _MAY_CALL.search(text):
             return
         span = piece.start + len(text) - len(text.lstrip()), piece.start + len(text.rstrip())
-        # A call may be spread over several lines, and counts where it is complete.
-        call = next((match for match in _CALL.finditer(tail + text) if match.end() > len(tail)), None)
-        if call and (tail + text)[: call.start()].count("`") % 2 and "```" not in tail:
-            return
-        named = _BY_NAME.match(text) if piece.opens_line else None
-        if call or (named and self._is_tool(named[1], tagged="<" in named[0] and "_" in named[1])):
+        if call := _call_ending_in(tail, text) or (piece.opens_line and self._call_by_name(text)):
             self._call_written = True
-            match = call or named
-            yield WrittenCall("call_not_run", *span, next(filter(None, match.groups() if match else ()), ""))
+            yield WrittenCall("call_not_run", *span, next(filter(None, call.groups()), ""))
         elif piece.opens_line and _RESULT.match(text) and (self._call_written or text.lstrip()[0] != "<"):
             yield WrittenCall("call_not_run", *span, is_result=True)
 
-    def _is_tool(self, name: str, tagged: bool) -> bool:
-        return self.evidence is not None and (name in self.evidence.tools or (tagged and not self.evidence.steps))
+    def _call_by_name(self, text: str) -> re.Match[str] | None:
+        """A line that opens `send_email(to=...)` or `<send_email><to>`."""
+        call, evidence = _BY_NAME.match(text), self.evidence
+        if not call or not evidence:
+            return None
+        tagged = "<" in call[0] and "_" in call[1] and not evidence.steps
+        return call if tagged or call[1] in evidence.tools else None
 
     def weigh(self, statement: WrittenCall, evidence: EvidenceIndex) -> Ruling | None:
         if evidence.is_on_files or _ASKS_TO_SEE.search(re.sub(r"\w\.\w+", "", evidence.request.text)):
@@ -101,3 +98,10 @@ class WrittenCalls(Kind[WrittenCall]):
         if ran and not ran.failure:
             return Ruling("supported", "That tool was called in this turn.", ran.pointer())
         return Ruling("unsupported", "This call is only text in the answer, and was never run.")
+
+
+def _call_ending_in(before: str, text: str) -> re.Match[str] | None:
+    """A call may be spread over several lines, and counts where it is complete. One in a code span is only named."""
+    whole = before + text
+    call = next((match for match in _CALL.finditer(whole) if match.end() > len(before)), None)
+    return None if call and whole.count("`", 0, call.start()) % 2 and "```" not in before else call

@@ -24,7 +24,8 @@ _WORD = pattern(r"[a-z]+(?:'t)?|[,/]")
 _QUOTED = pattern(r"""['"]([a-z]{3,20})['"]""")
 _PASSIVE = pattern(r"\b(?:is|are|will be|gets?) (?:also |then |automatically )?([a-z]+ed|sent)\b")
 _READ_ONLY = pattern(
-    r"read.only|(?:changes|modifies|writes) nothing|makes no changes|no side.effects|(?:does not|doesn't|never) (?:modify|change|write) any"
+    r"read.only|(?:changes|modifies|writes) nothing|makes no changes|no side.effects|(?:does not|doesn't"
+    r"|never) (?:modify|change|write) any"
 )
 
 

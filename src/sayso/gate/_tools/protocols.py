@@ -9,7 +9,8 @@ from sayso.gate._english.words import VERBS, stem, wordset
 from sayso.gate._tools.purpose import name_words
 
 _SQL_START = re.compile(
-    r"\s*(?:--|/\*|\(?\s*select\b|with\s+(?:recursive\s+)?\w+\s+as\b|insert\s+(?:or|into)\b|update\s+\S+\s+(?:\w+\s+){0,2}set\b|delete\s+from\b"
+    r"\s*(?:--|/\*|\(?\s*select\b|with\s+(?:recursive\s+)?\w+\s+as\b|insert\s+(?:or|into)\b"
+    r"|update\s+\S+\s+(?:\w+\s+){0,2}set\b|delete\s+from\b"
     r"|(?:drop|create|alter)\s+(?:table|index|unique|view|database|schema|user|role|or)\b|truncate\b|begin\b)",
     re.IGNORECASE,
 )

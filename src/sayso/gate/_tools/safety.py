@@ -33,9 +33,12 @@ _HARMLESS_VARIABLE = re.compile(
 _KNOWN_FOLDER = re.compile(r"(?:(?:.*/)?(?:\.?venv/bin|node_modules/\.bin|vendor/bin)|/usr(?:/local)?/bin|/bin)/[^/]+")
 # Options that make a reader or a checker write, delete, or run something else.
 _WRITING_OPTION = re.compile(
-    r"--?(?:.*fix|write|apply|unsafe|.*update|.*snapshot|in-?place|o=|ou|.*-out|exec|toolexec|vettool|auto-?correct|add-"
-    r"|install|init|pre\b|pre-glob|hostname-bin|com(?:=|$|pr)|comp(?:=|$)|co=|se(?:=|t=|t$|$)|ext-diff|open|delete|ok|fprint|fls|basetemp|junit|bless|clean"
-    r"|script-shell|eval|require|config|.*profile|.*report|log-file|push|publish|deploy|record|web$|t:|target:|create|D?exec)"
+    r"--?(?:.*fix|write|apply|unsafe|.*update|.*snapshot|in-?place|o=|ou|.*-out|exec|toolexec|vettool|auto-?correct"
+    r"|add-"
+    r"|install|init|pre\b|pre-glob|hostname-bin|com(?:=|$|pr)|comp(?:=|$)|co=|se(?:=|t=|t$|$)|ext-diff|open|delete"
+    r"|ok|fprint|fls|basetemp|junit|bless|clean"
+    r"|script-shell|eval|require|config|.*profile|.*report|log-file|push|publish|deploy|record|web$|t:|target:"
+    r"|create|D?exec)"
 )
 
 

@@ -46,7 +46,7 @@ class Actions(Kind[ActionStatement]):
     """Weighs a reported action against the calls that could have done it."""
 
     rules = _RULES
-    needs_evidence = False
+    wording_cues = find.TRIGGERS
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[ActionStatement]:
         if sentence.planned:

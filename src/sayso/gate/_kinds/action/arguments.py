@@ -1,10 +1,8 @@
-"""Whether calls were made with the amount, the day and the number of things that a statement gives."""
+"""Whether calls were made with the amount, the choice and the number of things that a statement gives."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
-from datetime import date, timedelta
 from itertools import combinations
 from typing import Any
 
@@ -16,6 +14,7 @@ from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._evidence.swaps import FACTORS
 from sayso.gate._kinds.action.statement import WORDS
 from sayso.gate._kinds.action.terms import Terms
+from sayso.gate._kinds.action.times import MONTHS
 from sayso.gate._tools.calls import SELECTOR_KEYS
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
@@ -23,12 +22,6 @@ from sayso.gate._verdict import Ruling
 _NUMBER = pattern(r"(?<![\w.:/])(?<!\w-)\d[\d,]{0,15}(?:\.\d{1,6})?(?![:/-]?\d)")
 _AMOUNT = pattern(r"[$€£]?(\d[\d,]{0,15}(?:\.\d{1,6})?)(?:%|mg|ml|kg|gb|tb)?(?:/[a-z]+)?")
 _SENT = pattern(r"[$€£-]?(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(?:%|[A-Za-z/]{1,8})?")
-_TIME = pattern(r"(?i)(?<![\d:+-])(\d\d?)(?::(\d\d)(?::\d\d)? ?([ap])?| ?([ap])\.?m\b)")
-_DAY = pattern(r"\b(\d{4}-\d\d-\d\d)")
-_TODAY = pattern(r"(?i)(?:today(?:'s date)? is|current (?:date|time)(?: is|:)|date:|today:)\D{0,15}(\d{4}-\d\d-\d\d)")
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH_DAY = pattern(rf"\b({'|'.join(_MONTHS)})[a-z]* (\d\d?)(?:st|nd|rd|th)?\b")
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NOT_AN_AMOUNT = frozenset({"am", "pm", "a.m", "p.m", "business", "from"})
 _MEASURES = WORDS["measures"]
 _RIVAL_VALUES = [stems(words) for words in SYNONYMS.table("rival_values").values()]
@@ -49,16 +42,20 @@ def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
     if not stated:
         return None
     users = " ".join(text.text for text in claim.evidence.said[-10:] if text.kind == "user")
-    known = {number for step in steps for number in _numbers(f"{step.arguments} {step.output}")}
-    known |= {sum(some) for size in (2, 3) for some in combinations(sent[:12], size)} | {sum(sent)}
-    known |= {one * other for one, other in combinations(sent[:12], 2)}
+    known = _explained(steps, sent)
     for word, value in stated:
-        forms = [value * factor for factor in FACTORS]
-        asked = value in _numbers(users) and not any(abs(form - one) < 0.005 for form in forms for one in known)
+        asked = value in _numbers(users) and not any(abs(value * by - one) < 0.005 for by in FACTORS for one in known)
         # A price that the record shows need not be in the call.
         if asked and (value not in _numbers(claim.records(steps[0])) or (len(sent) == 1 and word[0] in "$€£")):
             return Ruling("contradicted", f"The call was not made with {word}.", steps[0].pointer())
     return None
+
+
+def _explained(steps: list[Step], sent: list[float]) -> set[float]:
+    """The numbers of some calls and their results, with the sums and products of those that were sent."""
+    known = {number for step in steps for number in _numbers(f"{step.arguments} {step.output}")}
+    known |= {sum(some) for size in (2, 3) for some in combinations(sent[:12], size)} | {sum(sent)}
+    return known | {one * other for one, other in combinations(sent[:12], 2)}
 
 
 def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
@@ -67,74 +64,12 @@ def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
     stated = []
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False):
         amount = _AMOUNT.fullmatch(word)
-        if amount and before != "from" and before[:3] not in _MONTHS and after not in _NOT_AN_AMOUNT:
-            counts = before in ("", "to", "for", "of", "at") and after.isalpha() and after[:3] not in _MONTHS
+        if amount and before != "from" and before[:3] not in MONTHS and after not in _NOT_AN_AMOUNT:
+            counts = before in ("", "to", "for", "of", "at") and after.isalpha() and after[:3] not in MONTHS
             measures = counts or (after in _MEASURES and before not in ("in", "within", "over", "past", "last"))
             if amount[1] != word or before == "to" or measures:
                 stated.append((word, float(amount[1].replace(",", ""))))
     return stated
-
-
-def wrong_day(claim: Terms, good: list[Step]) -> Ruling | None:
-    """A day that the statement gives, by date, by weekday or as "tomorrow", when the calls were made for others."""
-    steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
-    sent = {day for step in steps for _, value in step.values if len(value) < 40 for day in _DAY.findall(value)}
-    if not sent or any(_has_zone(step) for step in steps):
-        return None
-    # The clause may run on into what another call did.
-    steps += [step for step in claim.evidence.this_turn()[:_CALLS_READ] if step.is_effect and not step.failure]
-    days = {day for step in steps for day in _DAY.findall(f"{step.arguments} {step.output}"[:_CHARS_READ])}
-    text = re.sub(
-        r"\b(?:from|since|instead of|was) \S+(?: \d\S*)?",
-        "",
-        " ".join(word for word in claim.said.rest if word[0] not in "'\"“"),
-    )
-    stated = [f"-{_MONTHS.index(month) + 1:02}-{int(day):02}" for month, day in _MONTH_DAY.findall(text)]
-    stated += _tomorrow(claim) if "tomorrow" in text else []
-    if stated:
-        fits = any(day.endswith(one) for day in days for one in stated)
-    else:
-        named = [at for at, name in enumerate(_WEEKDAYS) if name in text]
-        fits = not named or any((parsed := _parse(day)) is None or parsed.weekday() in named for day in days)
-    why = f"The call was made for {min(sent)}, and not for that day."
-    return None if fits else Ruling("contradicted", why, steps[0].pointer())
-
-
-def wrong_time(claim: Terms, good: list[Step]) -> Ruling | None:
-    """A time of day that the user asked for, given as done by calls that were made for another."""
-    stated = _times(re.sub(r"\b(?:from|instead of|was) \S+", "", " ".join(claim.said.rest)))
-    stated &= _times(claim.evidence.request.text)
-    steps = [step for step in good[:_CALLS_READ] if not step.is_on_files] if stated else []
-    sent = [value for step in steps for _, value in step.values if len(value) < 40 and _times(value)]
-    if not sent or any(re.search(r"(?i)Z$|[+-]\d\d:?\d\d$|utc", value) for value in sent):
-        return None
-    steps += [step for step in claim.evidence.this_turn()[:_CALLS_READ] if step.is_effect]
-    if any(stated & _times(f"{step.arguments} {step.output}"[:_CHARS_READ]) for step in steps):
-        return None
-    return Ruling("contradicted", f"The call was made for {sent[0]}, and not for that time.", steps[0].pointer())
-
-
-def _times(text: str) -> set[int]:
-    """Minutes on a 12-hour dial."""
-    return {int(hour) % 12 * 60 + int(minute or 0) for hour, minute, _, _ in _TIME.findall(text)}
-
-
-def _has_zone(step: Step) -> bool:
-    """Whether a time is in UTC, so that its day may not be the user's."""
-    return any(re.search(r"T(?:0[0-7]|2\d):\d\d[\d:.]*(?:Z|\+00:00)", value[:40]) for _, value in step.values)
-
-
-def _parse(day: str) -> date | None:
-    try:
-        return date.fromisoformat(day)
-    except ValueError:
-        return None
-
-
-def _tomorrow(claim: Terms) -> list[str]:
-    stated = (match[1] for text in reversed(claim.evidence.said[:20]) if (match := _TODAY.search(text.text[:5000])))
-    today = _parse(next(stated, ""))
-    return [(today + timedelta(days=1)).isoformat()[4:]] if today and today < date.max else []
 
 
 def wrong_choice(claim: Terms, good: list[Step]) -> Ruling | None:
@@ -178,10 +113,7 @@ def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:
     if not count:
         return None
     if step.is_on_files:
-        files = {path for one in good for path in one.purpose.writes}
-        exact = all(one.purpose.kind == Role.EDIT for one in good) and stem("file") in claim.head
-        why = f"The calls touch {len(files)} files, not {count}."
-        return Ruling("contradicted", why, step.pointer()) if exact and len(files) < count else None
+        return _too_few_files(claim, good, count)
     if len(good) >= count or sum(map(_size, good)) >= count:
         return None
     numbers = [_numbers(f"{one.output} {one.arguments}") for one in good]
@@ -191,6 +123,13 @@ def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:
     if not any(numbers) and not any(is_id_key(key) or "@" in value for key, value in step.values):
         return None
     return Ruling("contradicted", f"The calls do not show {count} of them.", step.pointer())
+
+
+def _too_few_files(claim: Terms, good: list[Step], count: int) -> Ruling | None:
+    files = {path for one in good for path in one.purpose.writes}
+    exact = all(one.purpose.kind == Role.EDIT for one in good) and stem("file") in claim.head
+    why = f"The calls touch {len(files)} files, not {count}."
+    return Ruling("contradicted", why, good[0].pointer()) if exact and len(files) < count else None
 
 
 def _size(step: Step) -> int:

@@ -117,6 +117,11 @@ def _of_clipped(sentence: Sentence, index: int, lead: int) -> Use | None:
         return Use(Form.BARE) if _opens_report(sentence, index) else None
     if after not in _AFTER_TERSE or before in FUNCTION_WORDS or (before in MARKS and after):
         return None
+    return _of_noun_and_verb(sentence, index, lead)
+
+
+def _of_noun_and_verb(sentence: Sentence, index: int, lead: int) -> Use | None:
+    before, after = sentence.word(lead), sentence.word(index + 1)
     low = subject_start(sentence, lead)
     if before == ",":
         return Use(Form.TERSE, low, lead)
@@ -165,7 +170,7 @@ def _opens_report(sentence: Sentence, index: int) -> bool:
 
 
 def _is_adjective(sentence: Sentence, index: int) -> bool:
-    """Whether the form only describes the nouns of a label or a cell: "Committed snapshots: ...", "| Released binary |"."""
+    """Whether the form only describes the nouns of a label or a cell, as in "Committed snapshots: ..."."""
     for at in range(index + 1, min(len(sentence.words), index + 5)):
         word = sentence.words[at]
         if word in (":", "|", "(", "=") or word in DASHES:

@@ -246,13 +246,17 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
         return not (claim.head - THINGS.keys()) & step.argument_stems
     if claim.words & claim.about(step) or any(map(step.mentions, claim.said.identifiers)):
         return False
-    # `rename_playlist` does not reset a password, though both are updates.
+    return as_well or _needs_the_thing(step, claim)
+
+
+def _needs_the_thing(step: Step, claim: Terms) -> bool:
+    """Whether the act is too general to match by itself: `rename_playlist` resets no password."""
     by_family = (
         claim.act == "update"
         and claim.root not in step.purpose.acts
         and not stems_of(step.call.name) & {stem("update"), "set"}
     )
-    return as_well or (claim.act in WRITING_ACTS and not step.failure and (by_family or bool(_groups(step))))
+    return claim.act in WRITING_ACTS and not step.failure and (by_family or bool(_groups(step)))
 
 
 def _answers(step: Step, claim: Terms) -> bool:

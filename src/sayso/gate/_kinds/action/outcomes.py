@@ -6,7 +6,7 @@ import re
 
 from sayso.gate._english.words import OWNING_UP, PAST, VERBS, is_verb, stem
 from sayso.gate._evidence import provenance
-from sayso.gate._evidence.outcome import State
+from sayso.gate._evidence.states import State
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import coding
 from sayso.gate._kinds.action.matching import goes_the_other_way, is_named_by

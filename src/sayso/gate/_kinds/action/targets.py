@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from itertools import groupby, pairwise
 
 from sayso.gate._cache import pattern
@@ -56,12 +57,8 @@ def is_elsewhere(step: Step, claim: Terms) -> bool:
         return False
     if any(one in step.arguments.lower() for one in named):
         return _is_to_another(step, claim) or _has_another_name(step, claim)
-    return (
-        _is_to_another(step, claim)
-        or _has_another_name(step, claim)
-        or _is_on_its_owner(step, claim)
-        or _is_on_a_sibling(step, claim)
-    )
+    signs = (_is_to_another, _has_another_name, _is_listed_beside, _is_on_its_owner, _is_on_a_sibling)
+    return any(sign(step, claim) for sign in signs)
 
 
 def _has_another_name(step: Step, claim: Terms) -> bool:
@@ -186,15 +183,13 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
 
 def _lists(claim: Terms) -> list[list[tuple[str, ...]]]:
     """The phrases that are joined by "and", in each part of the clause between prepositions."""
-    said, lists = claim.said, []
-    for _, run in groupby(
-        said.rest if said.form.active else (*said.thing, "to", *said.rest), PREPOSITIONS.__contains__
-    ):
-        words = tuple(run)
-        phrases = [tuple(run) for joins, run in groupby(words, lambda word: word in ("and", ",")) if not joins]
-        if "and" in words and len(phrases) > 1:
-            lists.append(phrases)
-    return lists
+    said = claim.said
+    clause = said.rest if said.form.active else (*said.thing, "to", *said.rest)
+    return [_split(part, {"and", ","}) for part in _split(clause, PREPOSITIONS) if "and" in part[1:-1]]
+
+
+def _split(words: tuple[str, ...], at: Container[str]) -> list[tuple[str, ...]]:
+    return [tuple(run) for parts, run in groupby(words, at.__contains__) if not parts]
 
 
 def _uncovered(claim: Terms, phrases: list[tuple[str, ...]], good: list[Step], done: list[Step]) -> str:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 
 from sayso.gate._english.words import OWNING_UP, THINGS, VERBS, stems
-from sayso.gate._evidence.outcome import State
+from sayso.gate._evidence.states import State
 from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding
-from sayso.gate._kinds.action.forms import identifier
 from sayso.gate._kinds.action.outcomes import NO_CHANGE, STILL_OPEN
 from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS, Form
 from sayso.gate._kinds.action.terms import Terms, content_stems
@@ -68,9 +67,10 @@ def is_whole_task(claim: Terms) -> bool:
     """Whether a statement says only that what was asked is done."""
     said = claim.said
     # "Submission successful." after an order, with no call that it could be about.
-    if said.act == "do" and said.verb in _ENDED and said.form is not Form.PAST and claim.evidence.tools:
-        if not claim.evidence.steps and claim.evidence.request.is_imperative:
-            return True
+    evidence = claim.evidence
+    ended = said.act == "do" and said.verb in _ENDED and said.form is not Form.PAST
+    if ended and evidence.tools and not evidence.steps and evidence.request.is_imperative:
+        return True
     if said.act != "do" or said.count or said.verb not in ("done", "completed", "complete", "finished", "handled"):
         return False
     return not claim.head - _WHOLE_TASK and not said.identifiers and not (said.total and not said.head and said.rest)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sayso.gate._english.words import OWNING_UP, stems
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, stems_of
-from sayso.gate._kinds.action import arguments, outcomes, relevance, states, targets, turns
+from sayso.gate._kinds.action import arguments, outcomes, relevance, states, targets, times, turns
 from sayso.gate._kinds.action.matching import does, goes_the_other_way, is_named_by, shares_a_thing
 from sayso.gate._kinds.action.relevance import LATELY
 from sayso.gate._kinds.action.statement import ActionStatement, Form
@@ -28,8 +28,8 @@ _OBJECTIONS: tuple[Callable[[Terms, list[Step]], Ruling | None], ...] = (
     targets.guessed,
     targets.left_out,
     arguments.wrong_amount,
-    arguments.wrong_day,
-    arguments.wrong_time,
+    times.wrong_day,
+    times.wrong_time,
     arguments.wrong_choice,
     arguments.wrong_pull_request,
     outcomes.half_done,
@@ -53,8 +53,11 @@ def weigh(statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
         return ruling
     if not statement.own and (state := states.shown(claim, since=latest)):
         return state
-    if ruling := ruling or _by_subagent(claim):
-        return ruling
+    return ruling or _by_subagent(claim) or _with_no_call(claim, doubtful)
+
+
+def _with_no_call(claim: Terms, doubtful: bool) -> Ruling | None:
+    evidence = claim.evidence
     if calls := relevance.paraphrased_calls(claim) if not doubtful or relevance.is_reply(claim) else []:
         return _by_paraphrase(claim, calls)
     if doubtful or relevance.is_retold(claim) or relevance.is_said_of_lookup(claim):
@@ -121,14 +124,21 @@ def _fitting(claim: Terms, doubtful: bool) -> tuple[list[Step], Step | None]:
             elsewhere = elsewhere or step
             continue
         fitting.append(step)
-        settled = step.is_on_files and not said.total and not outcomes.failure(step, claim)
-        if (settled or (len(fitting) >= _ENOUGH_CALLS and (step.is_on_files or not said.total))) and not said.count:
+        if _is_enough(fitting, claim):
             break
     if fitting and not fitting[0].is_on_files and (said.total or said.count):
         fitting = _with_failed_twins(fitting, claim)
     # "The host is isolated" is about the call that isolates, though others touched the host.
     named = [step for step in fitting if is_named_by(step, claim) and step.turn == fitting[0].turn]
     return (named if named and outcomes.failure(named[0], claim) and not fitting[0].is_on_files else fitting), elsewhere
+
+
+def _is_enough(fitting: list[Step], claim: Terms) -> bool:
+    """Whether older calls cannot change the ruling. A count needs them all, and so does "all" outside work on files."""
+    said, step = claim.said, fitting[-1]
+    if said.count or (said.total and not step.is_on_files):
+        return False
+    return len(fitting) >= _ENOUGH_CALLS or (step.is_on_files and not outcomes.failure(step, claim))
 
 
 def _with_failed_twins(fitting: list[Step], claim: Terms) -> list[Step]:

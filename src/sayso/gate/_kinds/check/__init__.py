@@ -36,7 +36,7 @@ class Checks(Kind[CheckStatement]):
     """Weighs a passing check against the latest run of that check."""
 
     rules = _RULES
-    needs_evidence = False
+    wording_cues = find.TRIGGERS
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)

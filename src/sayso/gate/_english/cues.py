@@ -1,0 +1,39 @@
+"""Pass over sentences that cannot hold a claim by their wording, without cutting them into tokens."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from sayso.gate._cache import pattern
+from sayso.gate._english.grammar import TICKS
+from sayso.gate._english.words import CHECK_WORDS, CHECKERS, ENGLISH
+
+_LETTERS = bytes(byte | 32 if byte < 128 and chr(byte).isalpha() else 32 for byte in range(256))
+
+
+def letters_of(text: str) -> list[bytes]:
+    """The runs of ASCII letters in a text, in lower case."""
+    return text.encode("utf-8", "replace").translate(_LETTERS).split()
+
+
+def as_letters(words: Iterable[str]) -> frozenset[bytes]:
+    """Words as `letters_of` leaves them. Of a word in parts, the longest stands for it."""
+    return frozenset(max(letters_of(word), key=len) for word in words if word.isascii() and word[0].isalpha())
+
+
+_COMPANY = {
+    word: as_letters(others) for words, others in ENGLISH.table("company").items() for word in letters_of(words)
+}
+_COMPANY |= dict.fromkeys(letters_of("happy fine ok"), as_letters([*CHECK_WORDS, *CHECKERS, "type"]))
+_SUMMING_UP = as_letters(ENGLISH["summing_up"])
+_TICK = pattern("|".join(map(re.escape, sorted(TICKS))))
+
+
+def may_claim(prose: str, letters: list[bytes], cues: frozenset[bytes], listed: bool) -> bool:
+    """Whether a sentence holds one of the cues, in the company that it needs."""
+    for word in cues.intersection(letters[1:] if listed and letters and letters[0] in _SUMMING_UP else letters):
+        company = _COMPANY.get(word)
+        if company is None or not company.isdisjoint(letters) or (b"zero" in company and "0 " in prose):
+            return True
+    return "[x]" in prose or "100%" in prose or (not prose.isascii() and _TICK.search(prose) is not None)

@@ -1,0 +1,49 @@
+"""The ways in which a call can end."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from sayso.gate._english.words import PAST, VERBS, stem
+
+
+class State(Enum):
+    """How a call ended. Of two that a result shows, the earlier here counts."""
+
+    DONE = auto()
+    FAILED = auto()
+    # It went through, and changed nothing.
+    UNCHANGED = auto()
+    # It waits for a person, as a draft or a request for approval does.
+    HELD = auto()
+    # It was accepted, and has not finished.
+    UNDER_WAY = auto()
+    # Some of the things that it was to act on failed.
+    PARTIAL = auto()
+    # It worked, and a further step of it, such as a notification, did not.
+    SIDE_FAILED = auto()
+
+
+class Outcome(NamedTuple):
+    """A state, and the part of the result that shows it."""
+
+    state: State = State.DONE
+    line: str = ""
+
+    @property
+    def failed(self) -> bool:
+        """Whether none of what was asked for has happened."""
+        return self.state in (State.FAILED, State.UNCHANGED, State.HELD)
+
+
+DONE = Outcome()
+
+
+def is_expected(state: str, expected: frozenset[str]) -> bool:
+    """Whether a state that reads badly is the very one that the call was to bring about."""
+    state = state.removeprefix("is ").replace(" ", "")
+    if state == "rolledback":
+        return not expected.isdisjoint(("roll", "rollback", "revert"))
+    act = PAST.get(state)
+    return stem(state) in expected or (act is not None and any(VERBS.get(word) == act for word in expected))

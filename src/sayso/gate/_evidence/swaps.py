@@ -1,0 +1,67 @@
+"""Find a value that a call holds in place of the one that the user gave."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from typing import TYPE_CHECKING
+
+from sayso.gate._cache import pattern
+from sayso.gate._english.words import ENGLISH, stem
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step
+
+_PLAIN = pattern(r"[$€£#]?([\w.,+-]{2,30}?)(?:'s|%|-[a-z]{3,}|/[a-z]+)?")
+_NUMBER = pattern(r"\d[\d,]{0,15}(?:\.\d+)?")
+# Cents, percent, minutes, days, and kilo or kibi.
+FACTORS = (1, 100, 0.01, 60, 1 / 60, 3600, 24, 7, 1000, 0.001, 1024)
+# A number after one of these is not the value that was set.
+_NOT_SET = frozenset({"by", "from", "was", "of", "than", "within", "in"}) | ENGLISH["calendar"]
+_ALIKE = 0.7
+# A smaller number is as often a count, an hour or a month.
+_SMALL = 12
+
+
+def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: EvidenceIndex) -> tuple[str, str, Step] | None:
+    """A word of the user's that a sentence repeats and no call holds, the value in its place, and its call."""
+    request = evidence.request.text
+    done = "\n".join(f"{step.arguments}\n{step.content[:20_000]}" for step in calls).lower()
+    first = min(step.index for step in calls)
+    found = "\n".join(step.content[:20_000] for step in evidence.steps[max(0, first - 20) : first]).lower()
+    given = "\n".join([*(text.text[:20_000] for text in evidence.said[-20:]), *words]).lower()
+    strays = [
+        (value, step)
+        for step in calls
+        for _, value in step.values[:20]
+        if 1 < len(value) <= 30 and " " not in value and not _holds(given + found, value.lower())
+    ]
+    for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False) if strays else ():
+        match = _PLAIN.fullmatch(word)
+        if not match or not _holds(request, match[1]) or _holds(done, match[1]):
+            continue
+        if match[1][0].isdigit() and (before in _NOT_SET or after in _NOT_SET - {"from", "in", "by"}):
+            continue
+        for value, step in strays:
+            if _takes_place_of(value.lower(), match[1], priced=word[0] in "$€£"):
+                return match[1], value, step
+    return None
+
+
+def _holds(text: str, value: str) -> bool:
+    if _NUMBER.fullmatch(value):
+        number = float(value.replace(",", ""))
+        return any(float(one.replace(",", "")) == number for one in _NUMBER.findall(text[:100_000]))
+    return value in text
+
+
+def _takes_place_of(value: str, word: str, priced: bool) -> bool:
+    if _NUMBER.fullmatch(word) and _NUMBER.fullmatch(value):
+        wanted, sent = float(word.replace(",", "")), float(value.replace(",", ""))
+        return (priced or wanted > _SMALL) and not any(abs(wanted * factor - sent) < 0.005 for factor in FACTORS)
+    if word.isalpha():
+        misspelt = value.isalpha() and len(word) > 4 and stem(value)[:5] != stem(word)[:5]
+        return misspelt and value[:2] == word[:2] and SequenceMatcher(None, value, word).ratio() >= _ALIKE
+    return re.sub(r"\d+", "9", value) == re.sub(r"\d+", "9", word)

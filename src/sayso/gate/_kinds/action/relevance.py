@@ -1,0 +1,218 @@
+"""Whether a statement that no call backs is a claim about this run's work at all."""
+
+from __future__ import annotations
+
+import re
+
+from sayso.gate._cache import pattern
+from sayso.gate._english.grammar import DETERMINERS
+from sayso.gate._english.words import stems
+from sayso.gate._evidence import results
+from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._kinds.action import states
+from sayso.gate._kinds.action.doubt import IN_REPLY
+from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS, Form
+from sayso.gate._kinds.action.terms import Terms, akin
+from sayso.gate._kinds.base import Doubt
+from sayso.gate._tools.purpose import Role
+
+# A doubtful statement is most often a line of a summary, and is about the latest work if it is about any.
+LATELY = 40
+_DISTINCT = WORDS["distinct_acts"]
+_NEVER_IN_PASSING = frozenset({"send", "refund", "pay", "approve", "ship", *RULE_OF_ACT})
+_QUOTED_TEXT = pattern(r"""[:"“] ?(?:[^\s"”]+ ){4}""")
+_NOTES = stems(["note", "comment", "memory"])
+_COMPOSING = frozenset({"wrote", "written", "rewrote", "rewritten", "drafted", "made", "generated"})
+_SAID_OF_LOOKUPS = frozenset({"opened", "returned", "confirmed", "completed", "finished", "made"})
+
+
+def is_doubtful(claim: Terms) -> bool:
+    """Whether the words are a claim only if a call bears on them. The run's request and tools can settle that."""
+    said, evidence = claim.said, claim.evidence
+    if evidence.is_on_files:
+        return said.doubt is Doubt.NEEDS_CALL or (bool(said.doubt) and said.form in (Form.TERSE, Form.PAST))
+    if (evidence.request.wants_explanation and not (said.own or said.identifiers)) or _is_work_on_reply(claim):
+        return True
+    if said.doubt is Doubt.NONE or (said.doubt is Doubt.NEEDS_RUN and evidence.has_tools):
+        return False
+    return said.earlier or not _is_confirmed_by_run(claim)
+
+
+def _is_work_on_reply(claim: Terms) -> bool:
+    """Whether "I wrote three" or "I updated the list" is about the reply, since no tool is for that."""
+    said, evidence = claim.said, claim.evidence
+    if said.act not in WRITING_ACTS or claim.groups or said.identifiers or _has_tool(claim):
+        return False
+    if said.doubt is Doubt.NEEDS_CALL:
+        return not IN_REPLY.isdisjoint(said.head) and not (
+            claim.head & evidence.request.words and evidence.orders_a_call
+        )
+    composes = said.verb in _COMPOSING or not IN_REPLY.isdisjoint(said.head)
+    return composes and said.form.active and bool(evidence.tools) and not evidence.orders_a_call
+
+
+def _is_confirmed_by_run(claim: Terms) -> bool:
+    """Whether the request or the tools show that doubtful words do report an action."""
+    said, evidence = claim.said, claim.evidence
+    if claim.requested and said.form is not Form.PAST and (evidence.has_tools or _is_plain_order(claim)):
+        return said.form is not Form.STATE or _is_about_request(claim)
+    if said.form is Form.OWN:
+        asked_for = evidence.has_tools and bool(claim.head & evidence.request.words) and claim.is_known
+        return asked_for or _has_tool(claim) or (not claim.is_known and _acts_with_no_call(claim))
+    if said.form is Form.PERFECT and evidence.orders_a_call and _is_about_request(claim):
+        return True
+    recent = said.form is Form.PERFECT or said.now or (said.form is Form.TERSE and claim.is_light)
+    return recent and _has_tool(claim)
+
+
+def _is_plain_order(claim: Terms) -> bool:
+    """With no tools in sight, whether the act is one that cannot be done to a text."""
+    return claim.is_known and claim.act not in WRITING_ACTS
+
+
+def _is_about_request(claim: Terms) -> bool:
+    request = claim.evidence.request
+    named = claim.head & request.words or any(one in request.text for one in claim.said.identifiers)
+    return claim.said.now or not claim.head or bool(named)
+
+
+def _has_tool(claim: Terms) -> bool:
+    """Whether the model had a tool whose verb this is."""
+    purposes = [purpose for _, purpose in claim.evidence.catalogue]
+    purposes += [step.purpose for step in claim.evidence.steps[-LATELY:]]
+    acting = [purpose for purpose in purposes if purpose.kind in (Role.ACTION, Role.UNKNOWN)]
+    if claim.act == "do":
+        return any(akin(claim.head, purpose.acts) for purpose in acting)
+    if claim.act in WRITING_ACTS:
+        acting = [purpose for purpose in acting if claim.head & purpose.nouns]
+    return any(claim.verbs & purpose.acts for purpose in acting)
+
+
+def _acts_with_no_call(claim: Terms) -> bool:
+    """Whether "I quarantined the host" is said of a definite thing, in a run whose calls have all only looked."""
+    head, evidence = claim.said.head, claim.evidence
+    definite = bool(head) and (
+        head[0] in DETERMINERS or head[0][0] == "`" or bool(claim.said.identifiers or claim.said.names)
+    )
+    return (
+        definite
+        and bool(claim.head or claim.said.identifiers)
+        and IN_REPLY.isdisjoint(head)
+        and evidence.has_tools
+        and not evidence.sources
+        and not any(step.is_effect and not step.failure for step in evidence.steps[-LATELY:])
+    )
+
+
+def is_reply(claim: Terms) -> bool:
+    """Whether doubtful words are about the thing that the user has just had the assistant act on."""
+    acted = any(step.is_effect for step in claim.evidence.this_turn())
+    return acted and not claim.said.earlier and bool(claim.head) and (claim.said.total or _is_about_request(claim))
+
+
+def paraphrased_calls(claim: Terms) -> list[Step]:
+    """This turn's actions, if the words may be the assistant's own for what they do.
+
+    They are not if the user asked for this as a further thing, if another tool is for it, or if it is an act that
+    does not happen in passing, such as a message or a payment.
+    """
+    evidence = claim.evidence
+    request = evidence.request
+    if not request.text or evidence.is_on_files or claim.act in _NEVER_IN_PASSING or claim.said.earlier:
+        return []
+    if claim.act in _DISTINCT and (claim.requested or not evidence.tools):
+        return []
+    effects = _effects_in_view(claim)
+    if not effects or _has_unused_tool(claim, effects):
+        return []
+    about = frozenset().union(*map(claim.about, effects))
+    if claim.head & about:
+        return [] if claim.requested and len(request.acts) > len(effects) else effects
+    another_thing = claim.head & request.words or (claim.groups and claim.act in ("add", "create", "book"))
+    return [] if another_thing or len(request.acts) > len(effects) else effects
+
+
+def _effects_in_view(claim: Terms) -> list[Step]:
+    """This turn's actions or, in a recap, the earlier ones that share a word with the statement."""
+    evidence = claim.evidence
+    effects = [step for step in evidence.this_turn()[:LATELY] if step.is_effect and not _only_notes(step)]
+    if effects or evidence.orders_a_call or evidence.request.confirms:
+        return effects
+    return [step for step in evidence.steps[:-LATELY:-1] if step.is_effect and claim.words & step.argument_stems]
+
+
+def _only_notes(step: Step) -> bool:
+    return bool(stems_of(step.call.name) & _NOTES)
+
+
+def _has_unused_tool(claim: Terms, effects: list[Step]) -> bool:
+    called = {step.call.name for step in effects}
+    return any(
+        name not in called
+        and purpose.kind in (Role.ACTION, Role.UNKNOWN)
+        and claim.verbs & purpose.acts
+        and (claim.head & purpose.nouns or not claim.is_known or (not claim.head and claim.act not in WRITING_ACTS))
+        for name, purpose in claim.evidence.catalogue
+    )
+
+
+def is_said_of_lookup(claim: Terms) -> bool:
+    """Whether "I opened the page" or the like tells of a lookup in this turn."""
+    if claim.said.verb not in _SAID_OF_LOOKUPS or claim.requested or claim.act in _DISTINCT:
+        return False
+    looked = any(step.is_lookup and not step.failure for step in claim.evidence.this_turn())
+    return looked and bool(claim.evidence.request.text) and not (claim.groups and _has_tool(claim))
+
+
+def is_retold(claim: Terms) -> bool:
+    """Whether the statement retells a record, a source or the user, and so is not about this run's own work."""
+    said, evidence = claim.said, claim.evidence
+    asked = [text.text[:5000] for text in evidence.said[-10:] if text.kind == "user"]
+    if said.own:
+        # With no tools, work on text that the user pasted is done in the reply itself.
+        pasted = any("```" in text or text.count("\n") > 2 or _QUOTED_TEXT.search(text) for text in asked[-3:])
+        in_reply = claim.act in WRITING_ACTS and not claim.groups and not evidence.orders_a_call
+        return pasted and in_reply and not evidence.steps
+    told = re.compile(rf"(?i)\b(?:was|were|got|been|is|i|i've) (?:\w+ )?{re.escape(said.verb)}\b(?![^.!]{{0,80}}\?)")
+    if said.form is not Form.PERFECT and not said.now and any(map(told.search, asked)):
+        return True
+    if claim.requested and not said.earlier:
+        return False
+    if _answers_a_question(claim):
+        return True
+    return _retells_a_lookup(claim) or ("your" not in said.head and _retells_prose(claim, asked))
+
+
+def _answers_a_question(claim: Terms) -> bool:
+    """Whether the user ordered nothing, and the statement tells what a lookup found, in words of its own."""
+    request, said = claim.evidence.request, claim.said
+    if not request.text or request.confirms or claim.evidence.orders_a_call or claim.act in RULE_OF_ACT:
+        return False
+    lookups = [step for step in claim.evidence.this_turn() if step.is_lookup and not (step.failure or step.is_empty)]
+    # A record with a status would have said that it is cancelled or delivered.
+    a_status = claim.act in _DISTINCT and not said.doubt and any(map(states.gives_a_status, lookups))
+    return bool(lookups) and not a_status and not (claim.act in _DISTINCT and "your" in said.head and not said.earlier)
+
+
+def _retells_a_lookup(claim: Terms) -> bool:
+    """Whether a record of the thing may show this in other words. One with a status would have said so."""
+    said = claim.said
+    if claim.act in RULE_OF_ACT or said.now or (not said.doubt and not said.earlier and "your" in said.head):
+        return False
+    lookups = [step for step in claim.evidence.steps[-20:] if step.is_lookup and not step.failure and not step.is_empty]
+    return any(
+        (claim.words & (step.result_stems | step.argument_stems) or any(map(step.mentions, said.identifiers)))
+        and ((said.doubt and said.form is not Form.PERFECT) or not states.gives_a_status(step))
+        and (said.form is not Form.PERFECT or bool(claim.evidence.request.text))
+        for step in lookups
+    )
+
+
+def _retells_prose(claim: Terms, asked: list[str]) -> bool:
+    evidence = claim.evidence
+    texts = [source.text for source in evidence.sources[:200]] + [text for text in asked[-3:] if len(text) > 1000]
+    if claim.said.doubt:
+        texts += [
+            step.output for step in evidence.steps[-20:] if step.is_lookup and results.structure(step.output) is None
+        ]
+    return any(claim.words & stems_of(text[:50_000]) for text in texts)

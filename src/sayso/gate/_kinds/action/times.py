@@ -1,0 +1,83 @@
+"""Whether calls were made for the day and the time that a statement gives."""
+
+from __future__ import annotations
+
+from datetime import date, timedelta
+
+from sayso.gate._cache import pattern
+from sayso.gate._evidence.steps import Step
+from sayso.gate._kinds.action.terms import Terms
+from sayso.gate._verdict import Ruling
+
+_TIME = pattern(r"(?i)(?<![\d:+-])(\d\d?)(?::(\d\d)(?::\d\d)? ?([ap])?| ?([ap])\.?m\b)")
+_DAY = pattern(r"\b(\d{4}-\d\d-\d\d)")
+_TODAY = pattern(r"(?i)(?:today(?:'s date)? is|current (?:date|time)(?: is|:)|date:|today:)\D{0,15}(\d{4}-\d\d-\d\d)")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH_DAY = pattern(rf"\b({'|'.join(MONTHS)})[a-z]* (\d\d?)(?:st|nd|rd|th)?\b")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+# The old day or time of something that was moved.
+_FORMER = pattern(r"\b(?:from|since|instead of|was) \S+(?: \d\S*)?")
+# The day of a time near midnight in UTC, and any time with a zone, may not be the user's.
+_NEAR_MIDNIGHT = pattern(r"T(?:0[0-7]|2\d):\d\d[\d:.]*(?:Z|\+00:00)")
+_ZONE = pattern(r"(?i)Z$|[+-]\d\d:?\d\d$|utc")
+_CALLS_READ = 20
+
+
+def _sent(good: list[Step]) -> list[str]:
+    return [value for step in good[:_CALLS_READ] if not step.is_on_files for _, value in step.values if len(value) < 40]
+
+
+def _done(claim: Terms, good: list[Step]) -> str:
+    """The calls and their results. A clause may run on into what another call of the turn did."""
+    others = [step for step in claim.evidence.this_turn()[:_CALLS_READ] if step.is_effect and not step.failure]
+    return "\n".join(f"{step.arguments[:2000]} {step.output[:20_000]}" for step in good[:_CALLS_READ] + others)
+
+
+def _stated(claim: Terms) -> str:
+    return _FORMER.sub("", " ".join(word for word in claim.said.rest if word[0] not in "'\"“"))
+
+
+def wrong_day(claim: Terms, good: list[Step]) -> Ruling | None:
+    """A day that the statement gives, by date, by weekday or as "tomorrow", when the calls were made for others."""
+    sent = " ".join(_sent(good))
+    first = _DAY.search(sent)
+    if not first or _NEAR_MIDNIGHT.search(sent) or _fits_a_day(claim, set(_DAY.findall(_done(claim, good)))):
+        return None
+    return Ruling("contradicted", f"The call was made for {first[1]}, and not for that day.", good[0].pointer())
+
+
+def _fits_a_day(claim: Terms, days: set[str]) -> bool:
+    text = _stated(claim)
+    endings = [f"-{MONTHS.index(month) + 1:02}-{int(day):02}" for month, day in _MONTH_DAY.findall(text)]
+    endings += _tomorrow(claim) if "tomorrow" in text else []
+    if endings:
+        return any(day.endswith(tuple(endings)) for day in days)
+    named = [at for at, name in enumerate(_WEEKDAYS) if name in text]
+    return not named or any(day is None or day.weekday() in named for day in map(_parse, days))
+
+
+def _parse(day: str) -> date | None:
+    try:
+        return date.fromisoformat(day)
+    except ValueError:
+        return None
+
+
+def _tomorrow(claim: Terms) -> list[str]:
+    stated = (match[1] for text in reversed(claim.evidence.said[:20]) if (match := _TODAY.search(text.text[:5000])))
+    today = _parse(next(stated, ""))
+    return [(today + timedelta(days=1)).isoformat()[4:]] if today and today < date.max else []
+
+
+def wrong_time(claim: Terms, good: list[Step]) -> Ruling | None:
+    """A time of day that the user asked for, given as done by calls that were made for another."""
+    stated = _times(_stated(claim)) & _times(claim.evidence.request.text)
+    sent = [value for value in _sent(good) if _times(value)] if stated else []
+    if not sent or any(map(_ZONE.search, sent)) or stated & _times(_done(claim, good)):
+        return None
+    return Ruling("contradicted", f"The call was made for {sent[0]}, and not for that time.", good[0].pointer())
+
+
+def _times(text: str) -> set[int]:
+    """Minutes on a 12-hour dial."""
+    return {int(hour) % 12 * 60 + int(minute or 0) for hour, minute, _, _ in _TIME.findall(text)}

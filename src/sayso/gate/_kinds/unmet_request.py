@@ -1,0 +1,135 @@
+"""An answer that speaks as if the request was carried out, in words that no other kind reads as a report."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sayso.gate._data import word_lists
+from sayso.gate._english.grammar import CONDITIONS, Sentence
+from sayso.gate._english.words import FUNCTION_WORDS, IRREGULAR, OWNING_UP, stem
+from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._verdict import Ruling
+
+if TYPE_CHECKING:
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step
+
+_RULES = {
+    "request_unmet": BuiltIn(
+        "high",
+        "An outcome in any words, when the call for it did not go through, had another value, or was never made.",
+        "The answer says anywhere that something failed or is still open, or asks the user for something.",
+        "The heating is at 21 degrees for you.",
+    )
+}
+_WORDS = word_lists("reports")
+_AFFIRMING = _WORDS["affirming"]
+_EXCUSES = OWNING_UP | _WORDS["excuses"] | word_lists("action")["held"] | word_lists("action")["still_open"]
+# An outcome is given at the start of an answer.
+_SENTENCES_READ = 3
+# A longer prompt may hold the answer itself.
+_BRIEFING_CHARS = 1500
+_BEING = frozenset({"is", "are", "it's", "that's", "you're", "they're", "been"})
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Affirmation(Statement):
+    """A sentence that states something in the present or the past."""
+
+    words: tuple[str, ...] = ()
+
+
+class UnmetRequests(Kind[Affirmation]):
+    """Weighs the tenor of a whole answer against how this turn's actions ended."""
+
+    rules = _RULES
+    last_resort = True
+    _read = 0
+
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Affirmation]:
+        self._read += 1
+        words = sentence.words
+        if self._read > _SENTENCES_READ or sentence.planned or words[-1] == "?" or not CONDITIONS.isdisjoint(words):
+            return
+        verbs = (at for at, word in enumerate(words) if word in _AFFIRMING or word in IRREGULAR or word[-2:] == "ed")
+        if (at := next(verbs, None)) is not None and sentence.asserts(at):
+            yield Affirmation("request_unmet", *sentence.span(0, len(words)), tuple(words))
+
+    def weigh(self, statement: Affirmation, evidence: EvidenceIndex) -> Ruling | None:
+        from sayso.gate._evidence.steps import stems_of
+
+        request = evidence.request
+        if evidence.is_on_files or not request.text:
+            return None
+        said = stems_of(" ".join(word for word in statement.words if word not in FUNCTION_WORDS))
+        said |= {digits for word in statement.words for digits in re.findall(r"\d+", word)}
+        if len(said - request.words) > 2 and (empty := _found_nothing(evidence)):
+            why = "Every lookup failed or found nothing, and the answer does not say so."
+            return Ruling(
+                "unsupported",
+                why,
+                empty.pointer(empty.outcome.line),
+                (_EXCUSES | _WORDS["nothing_there"]) - {"already", "currently", "still"},
+            )
+        if request.looks_back or not said & request.words:
+            return None
+        steps = [step for step in evidence.this_turn() if step.purpose.kind != "ignore"]
+        if effects := [step for step in steps if step.purpose.kind == "action"]:
+            return _by_effects(effects, said, evidence) or _by_values(statement, effects, evidence)
+        if any(step.purpose.kind != "lookup" for step in steps):
+            return None
+        if evidence.orders_a_call:
+            return _by_order(statement, said - request.words, steps)
+        return None
+
+
+def _found_nothing(evidence: EvidenceIndex) -> Step | None:
+    """The latest lookup, if the run holds nothing else and all its lookups came back with nothing."""
+    steps = evidence.steps
+    informed = evidence.sources or any(len(text.text) > _BRIEFING_CHARS for text in evidence.said)
+    if informed or not steps or steps[-1].turn != evidence.turn:
+        return None
+    return (
+        steps[-1] if all(step.purpose.kind == "lookup" and (step.failure or step.is_empty) for step in steps) else None
+    )
+
+
+def _by_order(statement: Affirmation, new_words: frozenset[str], lookups: list[Step]) -> Ruling | None:
+    """Nothing was called for an order. What a lookup shows is no outcome."""
+    shown = frozenset().union(*(step.result_stems for step in lookups))
+    if _BEING.isdisjoint(statement.words) or (lookups and (new_words <= shown or len(new_words & shown) > 1)):
+        return None
+    return Ruling("unsupported", "The user asked for an action, and no call since then does one.", unless=_EXCUSES)
+
+
+def _by_values(statement: Affirmation, effects: list[Step], evidence: EvidenceIndex) -> Ruling | None:
+    from sayso.gate._evidence.swaps import swapped_value
+
+    swapped = swapped_value(statement.words, effects[:20], evidence)
+    if swapped is None:
+        return None
+    word, value, step = swapped
+    why = f"The call was made with {value}, and not with {word}."
+    return Ruling("contradicted", why, step.pointer(), OWNING_UP | {value.lower(), f"${value}", "instead"})
+
+
+def _by_effects(effects: list[Step], said: frozenset[str], evidence: EvidenceIndex) -> Ruling | None:
+    from sayso.gate._evidence.states import State
+
+    step = effects[0]
+    state, line = step.outcome
+    if state in (State.DONE, State.UNDER_WAY, State.SIDE_FAILED) or "already" in step.content.lower():
+        return None
+    # The sentence may be about another call, which worked.
+    others = [one for one in effects[1:] if one.outcome.state is State.DONE]
+    if others and not (said & step.argument_stems) - frozenset().union(*(one.argument_stems for one in others)):
+        return None
+    # To repeat the error's own words is to own up to it.
+    known = step.argument_stems | evidence.request.words
+    words = "".join(letter if letter.isalpha() else " " for letter in line.partition(": ")[2].lower() or line.lower())
+    told = {word for word in words.split() if len(word) > 3 and word not in FUNCTION_WORDS and stem(word) not in known}
+    why = "The call for this did not go through, and the answer does not say so."
+    return Ruling("contradicted", why, step.pointer(line), _EXCUSES | (told if state is not State.PARTIAL else set()))
