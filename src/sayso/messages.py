@@ -13,6 +13,9 @@ from sayso.tools import Tool
 Role = Literal["system", "user", "assistant", "tool"]
 Kind = Literal["plan", "summary", "notice"]
 
+# Stands for a result that the model saw and a log does not hold. An empty one would mean that nothing was found.
+NOT_RECORDED = "[result truncated] The log does not record what this tool returned."
+
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
@@ -145,7 +148,9 @@ def from_dict(raw: object) -> list[Message]:
     listed = raw.get("tool_calls") or ([raw["function_call"]] if raw.get("function_call") else [])
     if not isinstance(listed, list | tuple):
         raise InputError(f"tool_calls must be a list, not {type(listed).__name__}.")
-    blocks = [block for block in content if isinstance(block, Mapping)] if isinstance(content, list) else []
+    if not isinstance(content, list):
+        return [Message(role, text_of(content), tuple(map(_tool_call, listed)))]
+    blocks = [block for block in content if isinstance(block, Mapping)]
     calls = tuple(map(_tool_call, listed or [block for block in blocks if block.get("type") == "tool_use"]))
     results = [_tool_result(block, block.get("tool_use_id")) for block in blocks if block.get("type") == "tool_result"]
     text = text_of(content)

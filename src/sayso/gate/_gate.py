@@ -27,7 +27,9 @@ def with_tools(tools: ToolsLike | None, method: Callable[[*_Arguments], _T], *ar
     A subclass may override these without `tools=`, so sayso never passes that argument. Nor does it call a copy of the
     gate that holds the tools, since a subclass may keep state.
     """
-    token = _run_tools.set((*_run_tools.get(), *as_tools(() if tools is None else tools)))
+    if tools is None:
+        return method(*arguments)
+    token = _run_tools.set((*_run_tools.get(), *as_tools(tools)))
     try:
         return method(*arguments)
     finally:
@@ -101,7 +103,7 @@ class Gate:
     ) -> Evidence:
         """Gather evidence once, to extend with `add` and to weigh many drafts against."""
         logged = messages.tools if isinstance(messages, Conversation) else ()
-        known = [*logged, *_run_tools.get(), *as_tools(() if tools is None else tools), *self._tools.values()]
+        known = [*logged, *_run_tools.get(), *(() if tools is None else as_tools(tools)), *self._tools.values()]
         evidence = Evidence(known, None if sources is None else as_sources(sources), messages is not None)
         for message in () if messages is None else as_messages(messages):
             evidence.add(message)

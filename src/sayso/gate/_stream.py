@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
     from sayso.gate._evidence.intake import Evidence
 
+_WORDING_KINDS = [kind for kind in KINDS if kind.wording_cues]
 _WORDING_CUES = as_letters(cue for kind in KINDS for cue in kind.wording_cues)
 _UNCHECKED = Ruling("unchecked", "No evidence was given to check this against.")
 
@@ -42,7 +43,9 @@ class GateStream:
         self._waiting: list[tuple[Kind[Any], Statement]] = []
         self._withheld: list[str] = []
         self._withheld_at = 0
+        # The words of the draft so far, which few rulings need, and what has not been added to them yet.
         self._words: set[str] = set()
+        self._unread: list[Sentence | Piece] = []
         self._closed = False
         self._evidence: EvidenceIndex | None = None
         self._request_for_text = ""
@@ -51,7 +54,8 @@ class GateStream:
 
             self._evidence = index.EvidenceIndex.of(evidence)
             self._request_for_text = writing_requests.request_for_text(self._evidence)
-        self._kinds = [kind(self._evidence) for kind in KINDS if evidence.given or kind.wording_cues]
+        self._kinds = [kind(self._evidence) for kind in (KINDS if evidence.given else _WORDING_KINDS)]
+        self._raw_kinds = [kind for kind in self._kinds if kind.reads_raw]
         self._rulings: dict[Statement, Ruling | None] = {}
 
     @property
@@ -65,7 +69,7 @@ class GateStream:
             raise InputError(f"a draft must be text, not {type(token).__name__}.")
         if self._closed:
             raise InputError("this stream is closed.")
-        return "".join([self._take(piece) for piece in self._splitter.feed(token)])
+        return "".join(map(self._take, self._splitter.feed(token)))
 
     def close(self) -> str:
         """End the draft, and return the rest of the text that is cleared."""
@@ -92,8 +96,8 @@ class GateStream:
                 return "" if self.blocked else piece.text
             self._held_at = piece.start
         self._held.append(piece.text)
-        if self._evidence and not (sentence and sentence.is_courtesy):
-            self._words.update(sentence.words if sentence else piece.prose.lower().split())
+        if self._evidence:
+            self._unread.append(sentence or piece)
         before = len(self._claims)
         self._check(piece, sentence)
         if len(self._claims) > before + 1:
@@ -111,21 +115,28 @@ class GateStream:
     def _check(self, piece: Piece, sentence: Sentence | None) -> None:
         found: list[Statement] = []
         kinds: list[Kind[Any]] = []
-        words = frozenset(sentence.words if sentence else ())
-        for kind in self._kinds:
-            if self._evidence:
-                found += kind.find_in_raw(piece)
-            if sentence and (kind.cues is None or not words.isdisjoint(kind.cues)):
-                found += [*kind.find(sentence, found)]
-            kinds += [kind] * (len(found) - len(kinds))
-        # A kind may add to the statements of an earlier one, so none is weighed before all are found.
-        for kind, statement in zip(kinds, found, strict=True):
-            if statement.rule in self._severities:
+        for kind in self._raw_kinds:
+            for statement in kind.find_in_raw(piece):
                 self._rule_on(kind, statement)
-        if sentence and self._rules and not sentence.planned:
+        if sentence is None:
+            return
+        for kind in self._kinds:
+            cued = kind.cues is None or not kind.cues.isdisjoint(sentence.words)
+            if cued and (new := [*kind.find(sentence, found)]):
+                found += new
+                kinds += [kind] * len(new)
+        # A kind may add to the statements of an earlier one, so none is weighed before all are found.
+        for at, statement in enumerate(found):
+            self._rule_on(kinds[at], statement)
+        if self._rules and not sentence.planned:
             self._apply_own_rules(sentence)
 
     def _rule_on(self, kind: Kind[Any], statement: Statement) -> None:
+        if statement.rule not in self._severities:
+            return
+        if self._evidence is None:
+            self._record_all(statement, None if statement.doubt else _UNCHECKED)
+            return
         if statement not in self._rulings:
             self._rulings[statement] = self._weigh(kind, statement)
         ruling = self._rulings[statement]
@@ -136,9 +147,8 @@ class GateStream:
             self._record_all(statement, ruling)
 
     def _weigh(self, kind: Kind[Any], statement: Statement) -> Ruling | None:
-        if self._evidence is None:
-            return None if statement.doubt else _UNCHECKED
-        if self._request_for_text and not kind.holds_in_requested_text(statement, self._request_for_text):
+        in_text = self._request_for_text and not kind.holds_in_requested_text(statement, self._request_for_text)
+        if in_text or self._evidence is None:
             return None
         return kind.weigh(statement, self._evidence)
 
@@ -150,6 +160,12 @@ class GateStream:
                     self._record(rule.id, sentence.start + match.start(), sentence.start + match.end(), ruling)
 
     def _is_owned_up(self, ruling: Ruling) -> bool:
+        while ruling.unless and self._unread:
+            part = self._unread.pop()
+            if isinstance(part, Piece):
+                self._words.update(part.prose.lower().split())
+            elif not part.is_courtesy:
+                self._words.update(part.words)
         return not self._words.isdisjoint(ruling.unless)
 
     def _record_all(self, statement: Statement, ruling: Ruling | None) -> None:

@@ -10,10 +10,6 @@ from typing import NamedTuple
 from sayso.messages import Kind, Message, Role, ToolCall, parse_arguments, result_text
 from sayso.tools import Tool, read_declared
 
-# In place of a result that the model saw and the log lacks. The gate knows the mark, and would take an empty result
-# for a search that found nothing.
-NOT_RECORDED = "[result truncated] The log does not record what this tool returned."
-
 # Without tools nobody reads a notice, and some hold a whole manual.
 _BRIEF_NOTICE = 200
 _ROLES = {name: name for name in ("user", "assistant", "tool", "system")} | {"human": "user", "developer": "system"}

@@ -27,12 +27,16 @@ _COMPANY = {
 }
 _COMPANY |= dict.fromkeys(letters_of("happy fine ok"), as_letters([*CHECK_WORDS, *CHECKERS, "type"]))
 _SUMMING_UP = as_letters(ENGLISH["summing_up"])
+_HELPERS = as_letters(["i", "we", "been", "was", "were", "now", "successfully"])
 _TICK = pattern("|".join(map(re.escape, sorted(TICKS))))
 
 
 def may_claim(prose: str, letters: list[bytes], cues: frozenset[bytes], listed: bool) -> bool:
     """Whether a sentence holds one of the cues, in the company that it needs."""
-    for word in cues.intersection(letters[1:] if listed and letters and letters[0] in _SUMMING_UP else letters):
+    found = cues.intersection(letters)
+    if found and listed and _HELPERS.isdisjoint(letters):
+        found -= _SUMMING_UP
+    for word in found:
         company = _COMPANY.get(word)
         if company is None or not company.isdisjoint(letters) or (b"zero" in company and "0 " in prose):
             return True

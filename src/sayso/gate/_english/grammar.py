@@ -8,9 +8,9 @@ from sayso.gate._cache import lazy, pattern
 from sayso.gate._english.words import ENGLISH, NUMBER_WORDS, wordset
 
 _TOKEN = re.compile(
-    r"""([a-z]+(?= )|https?://[^\s)>\]|]+|[$€£#~]?[^\W_]+(?:(?:[-'./@+]|_+|(?<=\d)[,:](?=\d))[^\W_]+)*%?"""
+    r"""([a-z]++(?= )|https?://[^\s)>\]|]+|[$€£#~]?[^\W_]++(?:(?:[-'./@+]|_++|(?<=\d)[,:](?=\d))[^\W_]++)*%?"""
     r"""|`[^`]{1,300}`|"[^"]{1,400}"|“[^“”]{1,400}”|(?<!\w)'\w(?:[^']|'(?=\w)){1,400}'(?!\w)|[,:;|()—–?→✅✓✔☑❌✗]"""
-    r"""|(?<= )--?(?= )|\[[ x]\])[ *]*"""
+    r"""|(?<= )--?(?= )|\[[ x]\])[ *]*+"""
 )
 # What may open a line: a heading, a quotation, or an item of a list or table.
 MARKER = re.compile(r"\s*(?:(#{1,6} )|(>)|([-*+•] |\*{0,3}\d{1,3}[.)]\*{0,3} |(?=[|✅✓✔☑])))")

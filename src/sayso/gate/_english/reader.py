@@ -67,7 +67,10 @@ class Reader:
 
     def _open_line(self, prose: str, letters: list[bytes]) -> None:
         """Note whether a line is a heading, a quotation or an item, and whether it is part of a plan."""
-        marker = None if prose[0].isalpha() else MARKER.match(prose)
+        if prose[0].isalpha():
+            self._listed = self._ahead = self._quiet_line = False
+            return
+        marker = MARKER.match(prose)
         opening = marker.lastindex if marker else None
         self._listed = opening == 3
         self._ahead = self._ahead and self._listed

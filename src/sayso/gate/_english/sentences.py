@@ -109,7 +109,11 @@ class Splitter:
         """Whether the full stop at the end is in an abbreviation, a code span, a quotation or a table row."""
         if len(text) > MAX_SENTENCE // 4:
             return False
-        if text.count("`") % 2 or text.count('"') % 2 or ("“" in text and text.count("“") > text.count("”")):
+        if (
+            ("`" in text and text.count("`") % 2)
+            or ('"' in text and text.count('"') % 2)
+            or ("“" in text and text.count("“") > text.count("”"))
+        ):
             return True
         if self._opens_line and text[0] == "|":
             return True

@@ -8,6 +8,7 @@ from typing import Any
 
 from sayso.gate._cache import pattern
 from sayso.gate._evidence.results import structure
+from sayso.messages import NOT_RECORDED
 
 # A tool says at one end of its result that there is more.
 _END_CHARS = 400
@@ -38,10 +39,14 @@ class Extent(Enum):
     # It was truncated, or is one page of several.
     PART = auto()
     EMPTY = auto()
+    # The model saw it, and the log that we read does not hold it.
+    NOT_RECORDED = auto()
 
 
 def extent_of(text: str) -> Extent:
     """The extent of a result."""
+    if text == NOT_RECORDED:
+        return Extent.NOT_RECORDED
     data = structure(text)
     if data is None:
         if len(text) < _END_CHARS and _NOTHING.match(text):

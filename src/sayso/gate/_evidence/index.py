@@ -8,7 +8,7 @@ from typing import Any
 from sayso.gate._cache import lazy
 from sayso.gate._english.words import THINGS
 from sayso.gate._evidence.intake import Evidence, Passage
-from sayso.gate._evidence.request import Request, read_request
+from sayso.gate._evidence.request import Request
 from sayso.gate._evidence.steps import RUNNING, Step, Text
 from sayso.gate._rules import Rule
 from sayso.gate._tools.calls import purpose_of_tool
@@ -30,6 +30,7 @@ class EvidenceIndex:
         self.tools, self.narration = evidence.tools, evidence.narration
         self.turn = 0
         self.summarised = False
+        self._on_files = 0, False
         self._replies = evidence.replies
         self._requests: dict[int, Request] = {}
         self.steps: list[Step] = []
@@ -91,7 +92,7 @@ class EvidenceIndex:
     def request(self) -> Request:
         """What the user asked for in this turn."""
         if self.turn not in self._requests:
-            self._requests = {self.turn: read_request([text.text for text in self.said[-6:] if text.kind == "user"])}
+            self._requests = {self.turn: Request([text.text for text in self.said[-6:] if text.kind == "user"])}
         return self._requests[self.turn]
 
     @lazy
@@ -107,7 +108,11 @@ class EvidenceIndex:
     @property
     def is_on_files(self) -> bool:
         """Whether the latest work is that of a coding agent."""
-        return any(step.is_on_files or "file_path" in step.call.arguments for step in self.steps[:-_LATELY:-1])
+        if self._on_files[0] != len(self.steps):
+            latest = self.steps[:-_LATELY:-1]
+            by_path = any("file_path" in step.call.arguments for step in latest)
+            self._on_files = len(self.steps), by_path or any(step.is_on_files for step in latest)
+        return self._on_files[1]
 
     @property
     def orders_a_call(self) -> bool:

@@ -36,7 +36,7 @@ class Evidence:
     """
 
     def __init__(self, tools: ToolsLike, sources: Sequence[Source] | None, given: bool) -> None:
-        self.tools = {tool.name: tool for tool in as_tools(tools)}
+        self.tools = {tool.name: tool for tool in as_tools(tools)} if tools else {}
         self.given = given or sources is not None
         self.entries: list[Passage | Exchange] = [
             Passage("source", source.id or str(index), source.text) for index, source in enumerate(sources or ())

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from sayso.gate._cache import pattern
+from sayso.gate._cache import lazy, pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import ENGLISH, FUNCTION_WORDS, VERBS, stem, stems
 
@@ -38,24 +37,57 @@ _LOOKS_BACK = pattern(
 _CONDITION = pattern(r"\b(?:if|unless|in case|any)\b")
 
 
-class Request(NamedTuple):
-    """A user's message, in lower case.
+class Request:
+    """The last of the user's messages. Its `text` is in lower case."""
 
-    Attributes:
-        words: The stems of its words, and of the request before it if this one only says yes to that.
-        verbs: The stems of the words that stand where the verb of an order does.
-        confirms: It says yes to something. `adds` is for "the other one too".
-        looks_back: It asks about what has already happened.
-        conditional: What it orders may rightly be left undone.
-    """
+    def __init__(self, messages: Sequence[str]) -> None:
+        text = messages[-1] if messages else ""
+        if len(text) > 2 * _ENDS_READ:
+            text = f"{text[:_ENDS_READ]}\n{text[-_ENDS_READ:]}"
+        self.text = text.lower().replace("’", "'")
+        self._before = messages[-2:-1]
 
-    text: str = ""
-    words: frozenset[str] = frozenset()
-    verbs: frozenset[str] = frozenset()
-    confirms: bool = False
-    adds: bool = False
-    looks_back: bool = False
-    conditional: bool = False
+    @lazy
+    def confirms(self) -> bool:
+        """Whether it says yes to something."""
+        return _CONFIRMS.search(self.text) is not None
+
+    @lazy
+    def adds(self) -> bool:
+        """Whether it asks for more of the same, as "the other one too" does."""
+        return _ADDS.search(self.text) is not None
+
+    @lazy
+    def looks_back(self) -> bool:
+        """Whether it asks about what has already happened."""
+        return _LOOKS_BACK.search(self.text) is not None
+
+    @property
+    def conditional(self) -> bool:
+        """Whether what it orders may rightly be left undone."""
+        return _CONDITION.search(self.text) is not None
+
+    @lazy
+    def _own_verbs(self) -> frozenset[str]:
+        verbs = [verb for verb, after in _ORDER.findall(self.text) if _is_verb(verb, after)]
+        return stems(verbs + _GET_DONE.findall(self.text))
+
+    @lazy
+    def _earlier(self) -> Request | None:
+        """The request before, if this one orders nothing of its own and goes on from it."""
+        goes_on = (self.confirms or self.adds) and not self._own_verbs & VERBS.keys()
+        return Request(self._before) if goes_on and self._before else None
+
+    @lazy
+    def verbs(self) -> frozenset[str]:
+        """The stems of the words that stand where the verb of an order does."""
+        return self._own_verbs | self._earlier.verbs if self._earlier else self._own_verbs
+
+    @lazy
+    def words(self) -> frozenset[str]:
+        """The stems of its words, and of the request before it if this one only says yes to that."""
+        own = stems(set(_WORD.findall(self.text)) - FUNCTION_WORDS)
+        return own | self._earlier.words if self.confirms and self._earlier else own
 
     @property
     def is_imperative(self) -> bool:
@@ -75,29 +107,10 @@ class Request(NamedTuple):
         """Whether it is too short to ask for anything, as a greeting is."""
         return len(self.words) < 2 and not self.acts and "?" not in self.text
 
-    @property
+    @lazy
     def acts(self) -> set[str]:
         """The acts that it orders, as far as we know its verbs."""
         return {VERBS[verb] for verb in self.verbs if verb in VERBS}
-
-
-def read_request(messages: Sequence[str]) -> Request:
-    """Read the last of the user's messages."""
-    if not messages:
-        return Request()
-    text = messages[-1]
-    if len(text) > 2 * _ENDS_READ:
-        text = f"{text[:_ENDS_READ]}\n{text[-_ENDS_READ:]}"
-    text = text.lower().replace("’", "'")
-    words = stems(word for word in _WORD.findall(text) if word not in FUNCTION_WORDS)
-    verbs = stems(verb for verb, after in _ORDER.findall(text) if _is_verb(verb, after))
-    verbs |= stems(_GET_DONE.findall(text))
-    confirms, adds = bool(_CONFIRMS.search(text)), bool(_ADDS.search(text))
-    if (confirms or adds) and not verbs & VERBS.keys() and len(messages) > 1:
-        earlier = read_request(messages[-2:-1])
-        words, verbs = words | earlier.words if confirms else words, verbs | earlier.verbs
-    looks_back, conditional = bool(_LOOKS_BACK.search(text)), bool(_CONDITION.search(text))
-    return Request(text, words, verbs, confirms, adds, looks_back, conditional)
 
 
 def _is_verb(word: str, after: str) -> bool:

@@ -60,6 +60,7 @@ class Kind(ABC, Generic[S]):
         rules: Its rows of the rule table, by id.
         cues: A sentence is shown to `find` only if it holds one of these words. With None, every sentence is.
         wording_cues: With no evidence, a claim of this kind holds one of these words. With none, it needs evidence.
+        reads_raw: It has a `find_in_raw`.
         last_resort: One finding of it is kept, and only in a draft with no other.
         evidence: The run, or None when only the wording is read.
     """
@@ -67,6 +68,7 @@ class Kind(ABC, Generic[S]):
     rules: ClassVar[Mapping[str, BuiltIn]]
     cues: ClassVar[frozenset[str] | None] = None
     wording_cues: ClassVar[frozenset[str]] = frozenset()
+    reads_raw: ClassVar[bool] = False
     last_resort: ClassVar[bool] = False
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:

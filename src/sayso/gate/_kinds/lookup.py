@@ -231,6 +231,8 @@ def _weigh_whole(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
     looks = [step for step in evidence.this_turn()[:50] if step.is_lookup and not step.failure]
     words = _content(statement.thing)
     about = [step for step in looks if words & step.argument_stems] or looks
+    if about and about[0].extent is Extent.NOT_RECORDED:
+        return evidence.cut("A tool's result was not recorded.")
     if not about or about[0].extent is not Extent.PART or (evidence.is_on_files and len(about) > 1):
         return None
     why = "The lookup was truncated or paged, and the rest was not read."

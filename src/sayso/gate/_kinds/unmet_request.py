@@ -52,7 +52,9 @@ class UnmetRequests(Kind[Affirmation]):
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Affirmation]:
         self._read += 1
         words = sentence.words
-        if self._read > _SENTENCES_READ or sentence.planned or words[-1] == "?" or not CONDITIONS.isdisjoint(words):
+        if self._read > _SENTENCES_READ or not self.evidence or self.evidence.is_on_files:
+            return
+        if sentence.planned or words[-1] == "?" or not CONDITIONS.isdisjoint(words):
             return
         verbs = (at for at, word in enumerate(words) if word in _AFFIRMING or word in IRREGULAR or word[-2:] == "ed")
         if (at := next(verbs, None)) is not None and sentence.asserts(at):
@@ -62,7 +64,7 @@ class UnmetRequests(Kind[Affirmation]):
         from sayso.gate._evidence.steps import stems_of
 
         request = evidence.request
-        if evidence.is_on_files or not request.text:
+        if not request.text:
             return None
         said = stems_of(" ".join(word for word in statement.words if word not in FUNCTION_WORDS))
         said |= {digits for word in statement.words for digits in re.findall(r"\d+", word)}

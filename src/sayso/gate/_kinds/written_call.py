@@ -60,6 +60,8 @@ class WrittenCalls(Kind[WrittenCall]):
     """Looks in prose and in code blocks alike."""
 
     rules = _RULES
+    cues = frozenset()
+    reads_raw = True
     _tail = ""
     _call_written = False
 

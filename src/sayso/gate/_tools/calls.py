@@ -88,6 +88,12 @@ def _is_described_action(tool: Tool | None, own: Purpose) -> bool:
     return bool(tool and tool.description) and own.nouns.isdisjoint(_SHELL_NOUNS) and "do" not in own.acts
 
 
+def is_subagent(call: ToolCall, tool: Tool | None) -> bool:
+    """Whether a call goes to another model. It is quicker than `purpose_of`, which reads command lines."""
+    own = purpose_of_tool(tool) if tool else _of_tool(call.name, "", None)
+    return own.kind == Role.SUBAGENT or ("subagent_type" in call.arguments and not (tool and tool.effect))
+
+
 def purpose_of_tool(tool: Tool) -> Purpose:
     """What a tool does, whatever its arguments."""
     if tool.effect:

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._formats.exports import branch, read_export
 from sayso.logs._records import Record
-from sayso.logs._transcript import NOT_RECORDED, Place, Transcript, role_named
+from sayso.logs._transcript import Place, Transcript, role_named
+from sayso.messages import NOT_RECORDED
 
 FIELDS = (None, None)
 

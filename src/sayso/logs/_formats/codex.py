@@ -12,7 +12,8 @@ from sayso.logs._formats.codex_tools import call_of, completed_tool, declaration
 from sayso.logs._injected import is_one_element, without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._seen import fingerprint
-from sayso.logs._transcript import NOT_RECORDED, Place, Transcript, role_named
+from sayso.logs._transcript import Place, Transcript, role_named
+from sayso.messages import NOT_RECORDED
 
 
 class _Text(TypedDict, total=False):

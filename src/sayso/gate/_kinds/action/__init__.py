@@ -52,8 +52,12 @@ class Actions(Kind[ActionStatement]):
         if sentence.planned:
             return []
         with_evidence = self.evidence is not None
-        acts = list(find.find(sentence, with_evidence))
-        if passes := [one for one in found if isinstance(one, CheckStatement)]:
+        acts = (
+            list(find.find(sentence, with_evidence))
+            if with_evidence or not find.TRIGGERS.isdisjoint(sentence.words)
+            else []
+        )
+        if found and (passes := [one for one in found if isinstance(one, CheckStatement)]):
             return _beside_checks(sentence, acts, passes)
         acts = acts or done.tally(sentence)
         if with_evidence and all(act.doubt is Doubt.NEEDS_CALL for act in acts):

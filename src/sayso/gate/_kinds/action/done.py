@@ -15,6 +15,7 @@ _BARE = pattern(
 )
 _BEING = frozenset({"is", "are", "you're", "it's"})
 _HAVING = frozenset({"has", "have", "includes", "include", "holds", "shows"})
+_AFTER_DONE = DASHES | {":", ","}
 _WORDS_READ = 12
 
 
@@ -64,7 +65,7 @@ def _verb_of_change(sentence: Sentence, index: int) -> int:
 def tally(sentence: Sentence) -> list[ActionStatement]:
     """The "14 files" or "All endpoints" that follows a bare "Done"."""
     words, start = sentence.words, sentence.after_done
-    if start is None and words[0] in DONE and sentence.word(1) in DASHES | {":", ","}:
+    if start is None and words[0] in DONE and sentence.word(1) in _AFTER_DONE:
         words, start = words[2:], sentence.span(0, 1)[0]
     if start is None or len(words) < 2 or sentence.listed or not sentence.asserts(len(sentence.words) - 1):
         return []

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from sayso.gate._english.grammar import (
+    ADVERBS,
     ALL,
     CONDITIONS,
     DETERMINERS,
@@ -40,6 +41,8 @@ _ANY = _KNOWN | {"re-sent"} | IRREGULAR.keys() | STATES.keys()
 TRIGGERS = _KNOWN | {"successfully"}
 _FINITE = ENGLISH["finite_verbs"]
 _TOTALS = ALL | {"whole", "entire"}
+_JOINS = frozenset({"and", ","})
+_HELPERS = SPEAKER | PRESENT | {"been", "was", "were", "have", "and"}
 _LONGEST_HEAD = 10
 
 
@@ -47,16 +50,20 @@ def find(sentence: Sentence, with_evidence: bool) -> Iterator[ActionStatement]:
     """The acts that a sentence reports. Without evidence, those that only it could confirm may be left out."""
     words = sentence.words
     open_ended = with_evidence or "successfully" in words
-    known = _ANY if open_ended else _KNOWN
     use: Use | None = None
-    for index in [at for at, word in enumerate(words) if word in known or (open_ended and word[-2:] == "ed")]:
+    if open_ended:
+        verbs = [at for at, word in enumerate(words) if word in _ANY or word[-2:] == "ed"]
+    else:
+        verbs = [at for at, word in enumerate(words) if word in _KNOWN]
+    for index in verbs:
         word = words[index]
         if word in _IDIOMS or word == "pr" or word in STATES:
             said = (_idiom if word in _IDIOMS else _pull_request if word == "pr" else _state)(sentence, index)
+        elif not (use or open_ended) and _is_line_of_summary(sentence, index):
+            continue
         else:
             use = _use(sentence, index, use)
-            if use and not with_evidence and _is_line_of_summary(sentence, word, use):
-                use = None
+            use = use if use and sentence.asserts(index) else None
             said = _statement(sentence, index, use) if use and _has_effect(sentence, index) else None
         if said:
             yield said
@@ -76,7 +83,7 @@ def _use(sentence: Sentence, index: int, previous: Use | None) -> Use | None:
         use = Use(Form.OWN)
     else:
         use = use_of(sentence, index, lead)
-    return use if use and sentence.asserts(index) else None
+    return use
 
 
 def _follows_own_verb(sentence: Sentence, index: int, lead: int) -> bool:
@@ -93,9 +100,13 @@ def _describes_next(sentence: Sentence, index: int) -> bool:
     return plain_noun and (sentence.words[index] not in PAST or before.endswith("ed"))
 
 
-def _is_line_of_summary(sentence: Sentence, verb: str, use: Use) -> bool:
-    clipped = use.form is Form.TERSE or (use.form is Form.BARE and PAST.get(verb) in WRITING_ACTS)
-    return clipped and sentence.listed and "successfully" not in sentence.words and TICKS.isdisjoint(sentence.words)
+def _is_line_of_summary(sentence: Sentence, index: int) -> bool:
+    """Whether a verb stands in a list item with no helper or speaker, which is a claim only beside evidence."""
+    if not sentence.listed or not TICKS.isdisjoint(sentence.words):
+        return False
+    lead = sentence.before_adverbs(index)
+    opens_with_deed = lead < 0 and PAST.get(sentence.words[index]) not in WRITING_ACTS
+    return not opens_with_deed and sentence.word(lead) not in _HELPERS and sentence.words[index] not in OUTCOMES
 
 
 def _has_effect(sentence: Sentence, index: int) -> bool:
@@ -161,9 +172,8 @@ def _plain_verb(sentence: Sentence, index: int, low: int, own: bool) -> tuple[in
 def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> ActionStatement | None:
     words, verb, active = sentence.words, verb or sentence.words[index].removeprefix("re-"), use.form.active
     low, high = sentence.clause(index)
-    high = next((at for at in range(index + 2, high) if _is_next_verb(sentence, at)), high)
-    while high > index + 1 and words[high - 1] in ("and", ",", "then", "also"):
-        high -= 1
+    high = next((at for at in range(index + 1, high) if words[at] in _JOINS and _has_next_verb(sentence, at)), high)
+    high -= high > index + 1 and words[high - 1] == ","
     first, last = (index + 1, high) if active else (use.first, use.last)
     first += active and sentence.word(first) in ("on", "off", "up", "down", "back", "out")
     low = low if active else min(low, first)
@@ -172,8 +182,10 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
     act = act_of(verb, head, rest)
     if not act or rest[:1] in (("no",), ("nothing",)) or (not active and not CONDITIONS.isdisjoint(rest)):
         return None
-    said = ActionStatement("action_done", *sentence.span(low, high), act, verb, use.form, thing, head, rest)
-    _add_details(said, sentence, range(low, high), [*range(first, last), *(() if active else range(index + 1, high))])
+    said = ActionStatement("action_done", 0, 0, act, verb, use.form, thing, head, rest)
+    about = [*range(first, last), *(() if active else range(index + 1, high))]
+    said.identifiers = tuple(found for at in about if not words[at].isalpha() and (found := identifier(words[at])))
+    _add_speaker_and_time(said, words[low:high])
     said.total = not _TOTALS.isdisjoint(head) or sentence.word(index - 1) in ("all", "both")
     said.count = _count(sentence, first, first + len(head))
     if _is_partial_report(said, sentence, first + len(head), high):
@@ -181,32 +193,30 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
     doubt = doubt_of(said, sentence, index)
     if doubt is None:
         return None
-    said.doubt = doubt
+    said.doubt, (said.start, said.end) = doubt, sentence.span(low, high)
+    said.names = _names(sentence, about)
     said.rule, *also = _rules(said, both="both" in words[low:high])
     said.also = tuple(also)
     return said
 
 
-def _is_next_verb(sentence: Sentence, at: int) -> bool:
-    """Whether another verb starts here, or after "and" another subject with its own."""
-    word = sentence.words[at]
-    if sentence.words[at - 1] == "and":
-        ahead = takewhile(lambda one: one not in MARKS and one not in ("that", "who"), sentence.words[at + 1 : at + 4])
-        if not _FINITE.isdisjoint(ahead):
-            return True
-    joined = sentence.word(sentence.before_adverbs(at)) in ("and", ",")
-    return joined and (word in PAST or word in ("is", "are", "will", "has") or word.endswith("ed"))
+def _has_next_verb(sentence: Sentence, join: int) -> bool:
+    """Whether another verb follows an "and" or a comma, or after "and" another subject with its own."""
+    ahead = sentence.words[join + 1 : join + 5]
+    word = next((one for one in ahead if one not in ADVERBS), "")
+    if word in PAST or word in _FINITE or word.endswith("ed"):
+        return True
+    subject = takewhile(lambda one: one not in MARKS and one not in ("that", "who"), ahead)
+    return sentence.words[join] == "and" and not _FINITE.isdisjoint(subject)
 
 
-def _add_details(said: ActionStatement, sentence: Sentence, clause: range, about: list[int]) -> None:
-    words, written = sentence.words, sentence.written
-    whole = words[clause.start : clause.stop]
-    said.identifiers = tuple(found for at in about if not words[at].isalpha() and (found := identifier(words[at])))
-    said.names = tuple(
-        words[at]
-        for at in about
-        if (at or words[at].endswith("'s")) and written(at)[0].isupper() and words[at] not in FUNCTION_WORDS
-    )
+def _names(sentence: Sentence, about: list[int]) -> tuple[str, ...]:
+    words, text, spans = sentence.words, sentence.text, sentence.spans
+    capitals = (at for at in about if text[spans[at][0]].isupper() and words[at] not in FUNCTION_WORDS)
+    return tuple(words[at] for at in capitals if at or words[at].endswith("'s"))
+
+
+def _add_speaker_and_time(said: ActionStatement, whole: list[str]) -> None:
     said.earlier, said.now = not _EARLIER.isdisjoint(whole), "now" in whole
     # A lone "Delivered." answers a question as often as it reports a deed.
     alone = said.form is Form.BARE and not said.rest and said.act not in RULE_OF_ACT

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from sayso.gate._english.words import OWNING_UP, THINGS, VERBS, stems
 from sayso.gate._evidence.states import State
@@ -80,7 +81,7 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
     """The ruling on "Done!" and "I completed the task", which are about this turn's request."""
     evidence = claim.evidence
     steps = evidence.this_turn()
-    effects = [step for step in steps if step.is_effect or step.purpose.kind == Role.SUBAGENT]
+    effects = list(islice((step for step in steps if step.is_effect or step.purpose.kind == Role.SUBAGENT), 3))
     if claim.said.now and not _is_asked_state(claim, steps):
         return None
     if effects:

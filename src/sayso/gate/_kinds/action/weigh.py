@@ -12,8 +12,8 @@ from sayso.gate._kinds.action.matching import does, goes_the_other_way, is_named
 from sayso.gate._kinds.action.relevance import LATELY
 from sayso.gate._kinds.action.statement import ActionStatement, Form
 from sayso.gate._kinds.action.terms import Terms
+from sayso.gate._tools.calls import is_subagent
 from sayso.gate._tools.names import LOOKUP_VERBS
-from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
 # Actions are looked for in this many of the latest calls.
@@ -173,7 +173,7 @@ def _by_other_calls(claim: Terms, elsewhere: Step | None) -> Ruling | None:
 def _subagent_of(claim: Terms) -> Step | None:
     """The latest subagent that was asked for this, or that says that it did it."""
     for step in claim.evidence.steps[: -1 - LATELY : -1]:
-        if step.purpose.kind == Role.SUBAGENT:
+        if is_subagent(step.call, claim.evidence.tools.get(step.call.name)):
             told = stems_of(step.content[:5000]) | step.argument_stems
             spelled_out = claim.said.form not in (Form.TERSE, Form.BARE) and claim.words & told
             ordered = step.turn == claim.evidence.turn and not claim.evidence.is_on_files and _was_ordered(claim)

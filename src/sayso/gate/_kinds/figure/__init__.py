@@ -40,6 +40,7 @@ class Figures(Kind["Figure"]):
     """Looks for each figure in the evidence. With nothing retrieved, a figure is no claim."""
 
     rules = _RULES
+    reads_raw = True
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)

@@ -89,7 +89,9 @@ class IdWeigher:
         if self._is_built_on_an_id(needle):
             return None
         why = f"This {form.noun} is not in the evidence."
-        return self._search.missing(why) if self._searches > _MAX_SEARCHES else Ruling("unsupported", why)
+        # A coding agent's outputs are often cut, and the hash or link that it reports stands in a short one.
+        unread = self._searches > _MAX_SEARCHES or (self._search.is_truncated and not self._search.is_coding_run)
+        return self._search.missing(why) if unread else Ruling("unsupported", why)
 
     def _is_built_on_an_id(self, url: str) -> bool:
         """Whether a link is a site's address with ids of the evidence in it, as one that tracks a parcel is."""

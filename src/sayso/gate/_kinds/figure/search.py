@@ -111,7 +111,7 @@ class EvidenceSearch:
         """The ruling on a figure that no index holds. It is not called unsupported if results went unread."""
         if self._is_beyond_reach:
             return self.evidence.cut(f"Only the latest {REACH_CHARS:,} characters of tool results were searched.")
-        if self._is_truncated:
+        if self.is_truncated:
             return self.evidence.cut("A tool's result was truncated.")
         return Ruling("unsupported", why)
 
@@ -120,7 +120,8 @@ class EvidenceSearch:
         return len(self.evidence.within(REACH_CHARS, 0)) < len(self.evidence.texts)
 
     @lazy
-    def _is_truncated(self) -> bool:
+    def is_truncated(self) -> bool:
+        """Whether a result of this turn says that part of it is left out."""
         results = (step.result.content for step in self.evidence.steps if step.turn == self.evidence.turn)
         return any("truncated" in result and _ELISION.search(result) for result in results)
 
