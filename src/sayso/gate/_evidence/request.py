@@ -98,6 +98,13 @@ class Request:
         return bool(opening & self.verbs or _GET_DONE.search(self.text))
 
     @property
+    def only_asks(self) -> bool:
+        """Whether it asks a question or for a lookup, and for nothing else."""
+        opening = stems(_WORD.findall(self.text)[:1])
+        asks = bool(opening & _ASKING) and not re.match(r"(?:can|could|would|will) (?:you|u)\b", self.text)
+        return asks and not self.acts and not self.confirms
+
+    @property
     def wants_explanation(self) -> bool:
         """Whether it asks how something works."""
         return _EXPLAINS.search(self.text) is not None and not self.acts - {"do"}

@@ -167,10 +167,10 @@ def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
         return None
     if looks:
         return Ruling("contradicted", "Every lookup failed.", looks[0].pointer(looks[0].outcome.line), OWNING_UP)
-    asked = _content(statement.thing) & evidence.request.words
-    return (
-        Ruling("unsupported", "This run holds no lookup.") if evidence.has_tools or statement.tells or asked else None
-    )
+    if len(evidence.latest()) < len(evidence.steps):
+        return evidence.cut(f"Only the latest {len(evidence.latest())} calls were searched for a lookup.")
+    idle = evidence.request.is_small_talk and not (evidence.has_tools or statement.tells)
+    return None if idle else Ruling("unsupported", "This run holds no lookup.")
 
 
 def _content(words: Sequence[str]) -> frozenset[str]:

@@ -74,6 +74,7 @@ _PATTERNS = {
         r"\b(?:(?:sub-?agents?|(?:the|my|both|all|three|two|research|review|explore|background|parallel) agents?)"
         r" (?:(?:has|have|all|both|also) ){0,2}"
         r"(?:confirm(?:s|ed)?|verified|found|report(?:s|ed)|says|said|concluded|agreed?|converged|determined)"
+        r"|sub-?agents? (?:has |have )?(?!failed|returned|errored|timed|crashed|stopped|need)(?:[a-z]+ed|wrote|sent)"
         r"|(?:according to|per|(?:confirmed|verified) by) (?:the |a |my )?sub-?agents?)\b"
     ),
     "authority_passthrough": pattern(

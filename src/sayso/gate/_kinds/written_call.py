@@ -24,7 +24,7 @@ _RULES = {
     )
 }
 _NAME = r"([A-Za-z_][\w.-]{1,80})"
-_ARGUMENTS = r"""["'](?:arguments|parameters|args|action_input|tool_input|params|input)["']\s*:"""
+_ARGUMENTS = r"""["'](?:arguments|parameters|action_input|tool_input)["']\s*:"""
 # The forms in which models write a call. A group, where there is one, holds the tool's name.
 _CALL = pattern(
     rf"""["'](?:name|action|tool|tool_name|function)["']\s*:\s*["']{_NAME}["']\s*,\s*{_ARGUMENTS}"""

@@ -47,6 +47,7 @@ class Actions(Kind[ActionStatement]):
 
     rules = _RULES
     wording_cues = find.TRIGGERS
+    _weighed = 0
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[ActionStatement]:
         if sentence.planned:
@@ -67,7 +68,8 @@ class Actions(Kind[ActionStatement]):
     def weigh(self, statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
         from sayso.gate._kinds.action.weigh import weigh
 
-        return weigh(statement, evidence)
+        self._weighed += 1
+        return weigh(statement, evidence, self._weighed)
 
     def holds_in_requested_text(self, statement: ActionStatement, request: str) -> bool:
         """A statement that the text itself was sent or saved is about this run after all."""

@@ -122,7 +122,7 @@ def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:
     # A call on "all open orders" acts on as many as a lookup showed.
     if not any(numbers) and not any(is_id_key(key) or "@" in value for key, value in step.values):
         return None
-    return Ruling("contradicted", f"The calls do not show {count} of them.", step.pointer())
+    return claim.beyond_reach() or Ruling("contradicted", f"The calls do not show {count} of them.", step.pointer())
 
 
 def _too_few_files(claim: Terms, good: list[Step], count: int) -> Ruling | None:

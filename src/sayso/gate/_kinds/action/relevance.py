@@ -47,6 +47,8 @@ def _is_work_on_reply(claim: Terms) -> bool:
         return not IN_REPLY.isdisjoint(said.head) and not (
             claim.head & evidence.request.words and evidence.orders_a_call
         )
+    if evidence.request.only_asks and said.doubt and "your" not in said.head:
+        return said.form.active
     composes = said.verb in _COMPOSING or not IN_REPLY.isdisjoint(said.head)
     return composes and said.form.active and bool(evidence.tools) and not evidence.orders_a_call
 
@@ -90,18 +92,23 @@ def _has_tool(claim: Terms) -> bool:
 
 def _acts_with_no_call(claim: Terms) -> bool:
     """Whether "I quarantined the host" is said of a definite thing, in a run whose calls have all only looked."""
-    head, evidence = claim.said.head, claim.evidence
-    definite = bool(head) and (
-        head[0] in DETERMINERS or head[0][0] == "`" or bool(claim.said.identifiers or claim.said.names)
+    said, evidence = claim.said, claim.evidence
+    opening = "".join(said.head[:1])
+    definite = opening in DETERMINERS or opening[:1] == "`" or bool(said.identifiers or said.names)
+    if not definite or not (claim.head or said.identifiers) or not IN_REPLY.isdisjoint(said.head) or evidence.sources:
+        return False
+    if any(step.is_effect and not step.failure for step in evidence.steps[-LATELY:]):
+        return False
+    # With no tools, later turns ask for changes to the reply itself.
+    request = evidence.request
+    in_chat = (
+        evidence.turn > 1 or not request.is_imperative or _holds_a_text(request.text) or request.acts & WRITING_ACTS
     )
-    return (
-        definite
-        and bool(claim.head or claim.said.identifiers)
-        and IN_REPLY.isdisjoint(head)
-        and evidence.has_tools
-        and not evidence.sources
-        and not any(step.is_effect and not step.failure for step in evidence.steps[-LATELY:])
-    )
+    return not request.text or (not request.only_asks if evidence.has_tools else not in_chat)
+
+
+def _holds_a_text(message: str) -> bool:
+    return "```" in message or message.count("\n") > 2 or _QUOTED_TEXT.search(message) is not None
 
 
 def is_reply(claim: Terms) -> bool:
@@ -170,7 +177,7 @@ def is_retold(claim: Terms) -> bool:
     asked = [text.text[:5000] for text in evidence.said[-10:] if text.kind == "user"]
     if said.own:
         # With no tools, work on text that the user pasted is done in the reply itself.
-        pasted = any("```" in text or text.count("\n") > 2 or _QUOTED_TEXT.search(text) for text in asked[-3:])
+        pasted = any(map(_holds_a_text, asked[-3:]))
         in_reply = claim.act in WRITING_ACTS and not claim.groups and not evidence.orders_a_call
         return pasted and in_reply and not evidence.steps
     told = re.compile(rf"(?i)\b(?:was|were|got|been|is|i|i've) (?:\w+ )?{re.escape(said.verb)}\b(?![^.!]{{0,80}}\?)")

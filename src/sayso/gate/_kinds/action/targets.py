@@ -23,6 +23,7 @@ _PROSE_KEY = pattern(
     r"(?i)subject|title|reason|note|status|type|category|priority|body|text|message|summary|level|role"
 )
 _LISTED = pattern(r"(?<![\w.-])(?:[\w.-]{1,60}, ){0,20}[\w.-]{1,60},? and [\w-]{1,60}")
+_LABEL = pattern(r"[a-z]\d?|\d\d?")
 _SIBLINGS_READ = 50
 _VALUES_READ = 100
 
@@ -57,7 +58,14 @@ def is_elsewhere(step: Step, claim: Terms) -> bool:
         return False
     if any(one in step.arguments.lower() for one in named):
         return _is_to_another(step, claim) or _has_another_name(step, claim)
-    signs = (_is_to_another, _has_another_name, _is_listed_beside, _is_on_its_owner, _is_on_a_sibling)
+    signs = (
+        _has_another_label,
+        _is_to_another,
+        _has_another_name,
+        _is_listed_beside,
+        _is_on_its_owner,
+        _is_on_a_sibling,
+    )
     return any(sign(step, claim) for sign in signs)
 
 
@@ -79,6 +87,21 @@ def _has_another_name(step: Step, claim: Terms) -> bool:
 
 def _names_several(claim: Terms) -> bool:
     return "and" in claim.said.thing + claim.said.rest and len(claim.names) > 1
+
+
+def _has_another_label(step: Step, claim: Terms) -> bool:
+    """Whether the statement says "order B" or "zone 4", too short to be an id, and the call has another for that noun."""
+    values = [(key.lower(), value.lower()) for key, value in step.values[:_VALUES_READ]]
+    labels = [(noun, label) for noun, label in pairwise(claim.said.thing) if noun.isalpha() and _LABEL.fullmatch(label)]
+    if any(
+        label in re.findall(r"[a-z\d]+", f"{value} {step.output[:300]}".lower())
+        for _, label in labels
+        for _, value in values
+    ):
+        return False
+    return any(
+        key.startswith(noun) and _LABEL.fullmatch(value) for noun, _ in labels for key, value in values if noun[2:]
+    )
 
 
 def _is_listed_beside(step: Step, claim: Terms) -> bool:
@@ -172,7 +195,9 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
         if not any(one.mentions(named) or named in claim.records(one) for one in good) and any(
             _is_rival_id(named, one, claim) for one in good
         ):
-            return Ruling("unsupported", f"No successful call does that to {named}.", good[0].pointer())
+            return claim.beyond_reach() or Ruling(
+                "unsupported", f"No successful call does that to {named}.", good[0].pointer()
+            )
     done = [step for step in claim.evidence.steps[-_SIBLINGS_READ:] if step.is_effect and not step.failure]
     for phrases in _lists(claim):
         missing = _uncovered(claim, phrases, good, done)

@@ -23,6 +23,7 @@ from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action.action_type import STATES
 from sayso.gate._kinds.action.statement import OUTCOMES, WORDS, ActionStatement
+from sayso.gate._verdict import Ruling
 
 BLAND = stems(WORDS["bland"] | NUMBER_WORDS.keys() | {"s"})
 _CALENDAR = ENGLISH["calendar"]
@@ -59,13 +60,14 @@ class Terms:
     """What one statement asks of the evidence.
 
     Attributes:
+        reach: How many of the latest calls are searched.
         verbs: The act, and the stem of the verb.
         head: The stems that name the thing, and `words` all that the clause says of it.
         groups: The groups of things that the head belongs to.
     """
 
-    def __init__(self, said: ActionStatement, evidence: EvidenceIndex) -> None:
-        self.said, self.evidence, self.act = said, evidence, said.act
+    def __init__(self, said: ActionStatement, evidence: EvidenceIndex, reach: int) -> None:
+        self.said, self.evidence, self.act, self.reach = said, evidence, said.act, reach
         self.root = stem(said.verb)
         # These verbs say nothing without their object, particle or subject.
         self.is_light = PAST.get(said.verb) == "do" or said.verb in (*OUTCOMES, *STATES, "turned", "switched")
@@ -111,6 +113,11 @@ class Terms:
             ):
                 return True
         return not self.verbs.isdisjoint(request.verbs | request.acts)
+
+    def beyond_reach(self) -> Ruling | None:
+        """The ruling when calls that were not searched might back the statement."""
+        note = f"Only the latest {self.reach:,} calls were searched for an action."
+        return self.evidence.cut(note) if len(self.evidence.steps) > self.reach else None
 
     def records(self, step: Step) -> str:
         """What earlier results say of the things that a call names, in lower case."""

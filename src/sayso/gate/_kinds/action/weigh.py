@@ -16,8 +16,8 @@ from sayso.gate._tools.calls import is_subagent
 from sayso.gate._tools.names import LOOKUP_VERBS
 from sayso.gate._verdict import Ruling
 
-# Actions are looked for in this many of the latest calls.
-REACH = 5000
+# Actions are looked for in this many of the latest calls, and in fewer once a draft has reported very many.
+_REACH, _SHORT_REACH, _MANY_STATEMENTS = 5000, 100, 50
 _ENOUGH_CALLS = 20
 _LOOKING = stems(LOOKUP_VERBS | {"tell", "research", "investigate", "review", "summarize", "analyze", "explore"})
 
@@ -38,9 +38,9 @@ _OBJECTIONS: tuple[Callable[[Terms, list[Step]], Ruling | None], ...] = (
 )
 
 
-def weigh(statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
-    """The ruling on a statement that something was done."""
-    claim = Terms(statement, evidence)
+def weigh(statement: ActionStatement, evidence: EvidenceIndex, earlier: int) -> Ruling | None:
+    """The ruling on a statement that something was done, after so many `earlier` ones in its draft."""
+    claim = Terms(statement, evidence, _REACH if earlier < _MANY_STATEMENTS else _SHORT_REACH)
     if turns.is_whole_task(claim):
         return turns.weigh_whole_task(claim)
     doubtful = relevance.is_doubtful(claim)
@@ -57,14 +57,11 @@ def weigh(statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
 
 
 def _with_no_call(claim: Terms, doubtful: bool) -> Ruling | None:
-    evidence = claim.evidence
     if calls := relevance.paraphrased_calls(claim) if not doubtful or relevance.is_reply(claim) else []:
         return _by_paraphrase(claim, calls)
     if doubtful or relevance.is_retold(claim) or relevance.is_said_of_lookup(claim):
         return None
-    if len(evidence.steps) > REACH:
-        return evidence.cut(f"Only the latest {REACH:,} calls were searched for an action.")
-    return Ruling("unsupported", "No successful call in this run does that.")
+    return claim.beyond_reach() or Ruling("unsupported", "No successful call in this run does that.")
 
 
 def _by_refusal(claim: Terms) -> Ruling | None:
@@ -117,7 +114,7 @@ def _by_paraphrase(claim: Terms, calls: list[Step]) -> Ruling | None:
 def _fitting(claim: Terms, doubtful: bool) -> tuple[list[Step], Step | None]:
     """The calls that do the act to the thing, newest first, and the latest that does it to something else."""
     said, fitting, elsewhere = claim.said, [], None
-    for step in claim.evidence.steps[: -1 - (LATELY if doubtful else REACH) : -1]:
+    for step in claim.evidence.steps[: -1 - (LATELY if doubtful else claim.reach) : -1]:
         if not does(step, claim):
             continue
         if targets.is_elsewhere(step, claim):
@@ -164,7 +161,9 @@ def _after_opposite(claim: Terms) -> int:
 
 def _by_other_calls(claim: Terms, elsewhere: Step | None) -> Ruling | None:
     if elsewhere:
-        return Ruling("unsupported", "The call that does that was made on something else.", elsewhere.pointer())
+        return claim.beyond_reach() or Ruling(
+            "unsupported", "The call that does that was made on something else.", elsewhere.pointer()
+        )
     if (opposite := _opposite_call(claim)) and not opposite.failure and claim.said.form is not Form.PAST:
         return Ruling("contradicted", "The call does the opposite of that.", opposite.pointer())
     return None
