@@ -111,7 +111,10 @@ class EvidenceIndex:
         if self._on_files[0] != len(self.steps):
             latest = self.steps[:-_LATELY:-1]
             by_path = any("file_path" in step.call.arguments for step in latest)
-            self._on_files = len(self.steps), by_path or any(step.is_on_files for step in latest)
+            self._on_files = (
+                len(self.steps),
+                by_path or any(step.purpose.kind == Role.SHELL or step.purpose.edits for step in latest),
+            )
         return self._on_files[1]
 
     @property

@@ -24,6 +24,7 @@ _EXIT = pattern(
     r"(?im)^[ \t\[<(]{0,4}(?:(?:the )?(?:process|command|script) )?(?:exit(?:ed)?|failed|finished|return)"
     r"(?:[ _]?(?:with )?(?:exit )?(?:code|status)[:=> ]{1,3}|[:=] ?)(-?\d{1,3})\b"
 )
+_BREAK = pattern(r"\n|\. ")
 _PAIR = pattern(r"""\b([A-Za-z_]{2,30})=('[^']*'|"[^"]*"|[\w.-]+)""")
 
 
@@ -108,7 +109,9 @@ def outcome_of_lookup(text: str) -> Outcome:
         small = len(data) < 3
         own = {key: value for key, value in data.items() if small or _is_about_call(key, value)}
         found = Fields(own, texts=small, depth=0).outcome()
-    elif data is None and ((len(text) <= OPENING / 2 and text.strip().count("\n") < 2) or opening_failure(text)):
+    elif data is None and (
+        (len(text) <= OPENING / 2 and len(_BREAK.findall(text.strip())) < 2) or opening_failure(text)
+    ):
         found = outcome_of(text, (), [])
     return found if found.state is State.FAILED else DONE
 

@@ -9,6 +9,7 @@ from sayso.gate._evidence.states import State, is_expected
 
 # A status stands in this many characters at the start. Data and small print come after it.
 OPENING = 400
+_LINES_OF_A_REPLY = 3
 
 OPENS_BADLY = pattern(
     r"(?i)[\W_]{0,6}(?:tool_use_error|(?:mcp |tool |api |http )?error\b|err\b|fatal\b|fail(?:ed|ure)\b|traceback"
@@ -87,6 +88,9 @@ def _of_sentences(first: str, later: list[str], expected: frozenset[str]) -> Sta
     # Each line may open with one of the things that the call was given.
     if bad.startswith("…") and first.startswith("…"):
         return State.PARTIAL
+    # Many lines are a page or a listing, in which anything may be written.
+    if len(later) > _LINES_OF_A_REPLY:
+        return State.DONE
     return State.SIDE_FAILED if opens_well or re.search(r"[a-z]{2}ed\b|\bsent\b", first) else State.FAILED
 
 

@@ -22,6 +22,7 @@ SELECTOR_KEYS, SQL_KEYS = _WORDS.in_order("selector_keys"), _WORDS.in_order("sql
 _COMMAND_KEYS, _PATH_KEYS = _WORDS.in_order("command_keys"), _WORDS.in_order("path_keys")
 _URL_KEYS, _TOOL_KEYS, _INNER_KEYS = map(_WORDS.in_order, ("url_keys", "tool_keys", "inner_keys"))
 _SHELLS, _IGNORED, _SUBAGENTS = _WORDS["shells"], _WORDS["ignored"], _WORDS["subagents"]
+_INTERFACE_VERBS = _WORDS["interface_verbs"]
 _EDIT_VERBS, _DISPATCHERS = _WORDS["edit_verbs"], _WORDS["dispatchers"]
 _DISPATCHING_KEYS = frozenset(_TOOL_KEYS + _INNER_KEYS)
 _UNDOING = frozenset({"delete", "disable", "revoke", "cancel", "close", "unlock", "deploy"})
@@ -146,6 +147,8 @@ def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
     if named.kind == Role.CHECK:
         return named
     nouns = named.nouns | said.nouns
+    if named.kind == Role.UNKNOWN and not read_only and not _INTERFACE_VERBS.isdisjoint(words):
+        return Purpose(Role.ACTION, nouns=nouns, opaque=True)
     if _only_looks(named, said, words) if read_only is None else read_only:
         return Purpose(Role.LOOKUP, nouns=nouns)
     if said.looks or not said.verbs:

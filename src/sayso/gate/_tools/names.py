@@ -86,6 +86,8 @@ def acts_of(verbs: list[str], words: list[str]) -> set[str]:
         acts |= {
             stem(word) for word in words[1:] if stem(word) not in THINGS and word not in FUNCTION_WORDS
         } - VERBS.keys()
+    if "send" in acts and not {"money", "funds"}.isdisjoint(words):
+        acts.add("transfer")
     if acts & _LIGHT_ACTS or not verbs:
         acts |= {ACT_NOUNS[noun] for noun in map(stem, words) if noun in ACT_NOUNS}
         if "comment" not in words and any(THINGS.get(word) == "pr" for word in words):

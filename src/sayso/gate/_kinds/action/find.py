@@ -185,7 +185,7 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
     said = ActionStatement("action_done", 0, 0, act, verb, use.form, thing, head, rest)
     about = [*range(first, last), *(() if active else range(index + 1, high))]
     said.identifiers = tuple(found for at in about if not words[at].isalpha() and (found := identifier(words[at])))
-    _add_speaker_and_time(said, words[low:high])
+    _add_speaker_and_time(said, words[low:high], in_item=sentence.listed)
     said.total = not _TOTALS.isdisjoint(head) or sentence.word(index - 1) in ("all", "both")
     said.count = _count(sentence, first, first + len(head))
     if _is_partial_report(said, sentence, first + len(head), high):
@@ -216,10 +216,10 @@ def _names(sentence: Sentence, about: list[int]) -> tuple[str, ...]:
     return tuple(words[at] for at in capitals if at or words[at].endswith("'s"))
 
 
-def _add_speaker_and_time(said: ActionStatement, whole: list[str]) -> None:
+def _add_speaker_and_time(said: ActionStatement, whole: list[str], in_item: bool) -> None:
     said.earlier, said.now = not _EARLIER.isdisjoint(whole), "now" in whole
-    # A lone "Delivered." answers a question as often as it reports a deed.
-    alone = said.form is Form.BARE and not said.rest and said.act not in RULE_OF_ACT
+    # "Delivered.", alone or in a list, tells of a record as often as of a deed.
+    alone = said.form is Form.BARE and (in_item or not said.rest) and said.act not in RULE_OF_ACT
     # "We charged $39" is the firm's history.
     history = "we" in whole and "have" not in whole
     said.own = (said.form.active and not alone and not history) or ("successfully" in whole and not said.earlier)

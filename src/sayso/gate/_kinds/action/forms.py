@@ -113,7 +113,7 @@ def _of_clipped(sentence: Sentence, index: int, lead: int) -> Use | None:
     before, after = sentence.word(lead), sentence.word(index + 1)
     if before in _LABEL_ENDS and lead > 0 and (not after or after in MARKS) and after != ":":
         return Use(Form.TERSE, max(0, index - _LONGEST_LABEL), lead)
-    if not before or before in _LABEL_ENDS or (before == "," and lead == 1):
+    if not before or before in _LABEL_ENDS or (before == "," and lead == 1 and sentence.words[0] in _CHEERS):
         return Use(Form.BARE) if _opens_report(sentence, index) else None
     if after not in _AFTER_TERSE or before in FUNCTION_WORDS or (before in MARKS and after):
         return None

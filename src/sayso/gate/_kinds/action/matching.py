@@ -43,6 +43,9 @@ def does(step: Step, claim: Terms) -> bool:
         return coding.does(step, claim)
     if not step.is_effect or goes_the_other_way(step, claim):
         return False
+    # A click does whatever its button does.
+    if step.purpose.opaque:
+        return claim.act not in ("commit", "push")
     if claim.act == "do":
         return _does_unnamed(step, claim)
     if is_named_by(step, claim):
@@ -119,6 +122,8 @@ def _does_as_well(step: Step, claim: Terms) -> bool:
         return True
     # "Marked it for return" and "moved it to the trash" name the act after the verb.
     if claim.act == "update" and (content_stems(claim.said.rest) - THINGS.keys()) & step.purpose.acts:
+        return True
+    if claim.act in _MOVING_MONEY and "transfer" in step.purpose.acts and "money" in _groups(step):
         return True
     if claim.act in _MOVING_MONEY and _moves_money(step, claim.act):
         return True

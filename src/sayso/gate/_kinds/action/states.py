@@ -20,7 +20,7 @@ _LOOSE_ACTS = WRITING_ACTS | {"send", "pay", "ship"}
 _FINISHED = ("issued", "processed", "complete", "completed", "succeeded", "confirmed", "success", "settled")
 # That there is a record of an order shows that it was placed, and so on for these acts.
 _ON_RECORD = frozenset({"book", "pay", "send", "create", "add", "open", "assign", "do"})
-_DENIAL = pattern(r"(?i)(?:\bnot|n't|\bbe|never)[ _](?:been |yet )?$")
+_DENIAL = pattern(r"(?i)(?:\bnot|n't|\bbe|never)[ _](?:been |yet |turned |switched )?$")
 _UNSET = pattern(r"(?i)_?(?:at|on|by|date)\W{1,4}(?:null|none)|\W{1,4}(?:false|null|none|no\b)")
 _POLICY = pattern(r"(?i)\b(?:are|gets?) (?:\w+ly )?$")
 _VALUE = pattern(r"""(?i)(?:[:=]|\b(?:is|are|now|turned|switched))[\s\\"']{1,4}$""")

@@ -236,10 +236,14 @@ def _from_service(step: Step) -> Run | None:
     """A result that a tool fetches, as from a CI service."""
     if _REPORTING_TOOLS.isdisjoint(step.purpose.nouns):
         return None
-    if bad := REPORTED_BADLY.search(step.output[:REPORT_READ]):
-        return Run(step, State.FAILED, results.line_at(step.output, bad.start()))
-    if good := REPORTED_WELL.search(step.output[:REPORT_READ]):
-        return Run(step, State.PASSED, results.line_at(step.output, good.start()), summarise(step.whole_output).counts)
+    report = step.output[:REPORT_READ]
+    # In a record, only a status counts, and not the words of a title such as "Retry failed jobs".
+    if (data := results.structure(step.output)) is not None:
+        report = "\n".join(f"{key}: {value}" for key, value in results.fields(data) if str(value).count(" ") < 2)
+    if bad := REPORTED_BADLY.search(report):
+        return Run(step, State.FAILED, results.line_at(report, bad.start()))
+    if good := REPORTED_WELL.search(report):
+        return Run(step, State.PASSED, results.line_at(report, good.start()), summarise(step.whole_output).counts)
     return None
 
 

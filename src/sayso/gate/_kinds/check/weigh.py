@@ -214,6 +214,12 @@ def _meant(statement: CheckStatement, check: Check, latest: Run, evidence: Evide
         return plain if plain.state is State.FAILED else latest
     if latest.state is State.PASSED:
         return latest
+    if latest.step.purpose.kind == "lookup":
+        # Reports on several things, such as pull requests, do not overtake each other.
+        beside = [run for run in islice(runs_of(check, evidence), _RUNS_READ) if run.step.turn == latest.step.turn]
+        others = (run for run in beside if run.step.call.name == latest.step.call.name)
+        others = (run for run in others if run.step.arguments != latest.step.arguments)
+        return next((run for run in others if run.state is State.PASSED), latest)
     return next(filter(_is_meant_by(statement), islice(runs_of(check, evidence), _RUNS_READ)), latest)
 
 

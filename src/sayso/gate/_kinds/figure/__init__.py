@@ -46,6 +46,7 @@ class Figures(Kind["Figure"]):
         super().__init__(evidence)
         self._finder: FigureFinder | None = None
         self._weigher: FigureWeigher | None = None
+        self._latest: Figure | None = None
         if evidence and (evidence.steps or evidence.sources):
             from sayso.gate._kinds.figure import find
 
@@ -62,7 +63,14 @@ class Figures(Kind["Figure"]):
             from sayso.gate._kinds.figure import weigh
 
             self._weigher = weigh.FigureWeigher(evidence)
+        self._latest = statement
         return self._weigher.weigh(statement)
+
+    def awaits_rest(self, ruling: Ruling) -> bool:
+        """A total may come before the amounts that it adds up."""
+        figure = self._latest
+        leads_in = figure is not None and figure.value > 0 and figure.sentence.rstrip("* \n").endswith(":")
+        return leads_in and ruling.support == "unsupported"
 
     def holds_in_requested_text(self, statement: Figure, request: str) -> bool:
         return True

@@ -48,6 +48,7 @@ _WORKED_OUT = pattern(
     r"|more|less|owe|altogether|together|average|increas|decreas|charge|cost|\bup\b|\bdown\b|after|=|×|\bdue|both"
     r"|\b(?:rose|grew|fell|dropped|risen|grown|fallen) by\b"
 )
+_HOW_MANY = pattern(r"(?i)afford|enough for|at most|up to|reduce|\bfits?\b")
 _RANGE = pattern(r"(?<![\d,.])\$?\d[\d,.]{0,12}[-–]\$?\d[\d,.]{0,12}|\brang(?:e|es|ing) from \S{1,15} to \S{1,15}")
 _IDS = pattern(r"\b(?=[A-Za-z_-]{0,20}\d)[\w-]{3,40}")
 _AMOUNTS = pattern(r"[$€£¥₹]\s?(\d[\d,]{0,14}(?:\.\d\d)?)")
@@ -78,6 +79,14 @@ class _Target(NamedTuple):
             for start in range(len(stated))
             for end in range(start + 2, min(len(stated), start + _STATED_IN_SUM) + 1)
         )
+
+    def is_sum_of_some(self, stated: Sequence[float]) -> bool:
+        """Of three or four figures that have others between them, as the results of lines of working do."""
+        return any(self.is_near(sum(some)) for size in (3, 4) for some in combinations(stated, size))
+
+    def is_whole_quotient(self, operands: Sequence[float]) -> bool:
+        """How many at one price an amount pays for."""
+        return any(one and whole // one == self.value for one in operands for whole in operands)
 
     def is_multiple(self, ordered: Sequence[float]) -> bool:
         """A small multiple or an equal share of a number."""
@@ -141,6 +150,10 @@ class Arithmetic:
         if retells and any(figure.text in span for span in _RANGE.findall(figure.sentence)):
             return False
         if target.is_sum_or_difference(near, sorted(near)) or target.is_running_sum(near):
+            return True
+        if _HOW_MANY.search(figure.sentence) and target.is_whole_quotient([*near[-_STATED_IN_SUM:], *self._few]):
+            return True
+        if "total" in figure.words and target.is_sum_of_some(near[-_STATED_IN_SUM:]):
             return True
         if not _WORKED_OUT.search(figure.sentence):
             return not retells and self._is_one_step(target, near)
