@@ -90,7 +90,7 @@ def _names_several(claim: Terms) -> bool:
 
 
 def _has_another_label(step: Step, claim: Terms) -> bool:
-    """Whether the statement says "order B" or "zone 4", too short to be an id, and the call has another for that noun."""
+    """Whether the statement says "order B" or "zone 4", too short for an id, and the call has another label."""
     values = [(key.lower(), value.lower()) for key, value in step.values[:_VALUES_READ]]
     labels = [(noun, label) for noun, label in pairwise(claim.said.thing) if noun.isalpha() and _LABEL.fullmatch(label)]
     if any(
