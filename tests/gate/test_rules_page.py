@@ -12,7 +12,7 @@ HEAD = """\
 
 Each claim in a [verdict](gate.md) carries one of these ids. A claim that nothing backs is a finding, and a finding of
 severity `med` or `high` makes the verdict RISK. The `unsupported_` rules apply only when there are sources or tool
-results to check against.
+results to check against. With wording alone, only checks, plainly worded actions and the rules of tone are seen.
 
 | Rule | Severity | Finds | Backed by | Example |
 |---|---|---|---|---|
