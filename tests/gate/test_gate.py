@@ -128,3 +128,40 @@ def test_wording_alone_loads_no_evidence_code():
         for name in loaded
         if name.startswith(("sayso.gate._evidence.index", "sayso.gate._tools", "pydantic", "numpy"))
     ]
+
+
+def test_one_rule_or_a_rule_of_the_callers_own_can_be_switched_off():
+    assert Gate(rules=[PROMISE], disable="price_match").check("We will match it.").claims == ()
+
+
+def test_one_of_two_rules_that_the_same_words_meet_can_be_switched_off():
+    gate = Gate(disable=["completion_with_all_quantifier"])
+    assert [claim.rule_id for claim in gate.check("I've cancelled all 20 orders.").claims] == ["completion_with_number"]
+
+
+def test_a_rule_of_the_callers_own_is_backed_by_its_own_tool_and_skips_plans():
+    gate = Gate(rules=[PROMISE])
+    assert gate.check("We will match it.", call("get_price", "ok")).status == "RISK"
+    assert gate.check("Next steps:\n- We will match it", []).status == "PASS"
+
+
+def test_a_severity_needs_a_known_rule():
+    with pytest.raises(InputError, match="no rule named 'nope'"):
+        Gate(severities={"nope": "low"})
+
+
+def test_a_verdict_is_rebuilt_from_the_keys_that_it_has():
+    claim = {"rule_id": "x", "severity": "low", "text": "a", "start": 0, "end": 1, "why": "b"}
+    verdict = Verdict.from_dict({"claims": [{**claim, "evidence": {"kind": "user", "ref": "0"}}]})
+    assert (verdict.claims[0].support, verdict.claims[0].evidence.line) == ("unchecked", 1)
+
+
+def test_the_repair_prompt_names_low_findings_only_when_there_are_no_others():
+    gate = Gate(severities={"tests_pass": "low"})
+    assert "Tests pass" in gate.check("Tests pass.", []).to_prompt()
+    assert "Tests pass" not in gate.check("Tests pass. I sent the email.", []).to_prompt()
+
+
+def test_the_repair_prompt_counts_the_findings_that_it_leaves_out():
+    prompt = check(" ".join(f"All {n} tests pass." for n in range(2, 25))).to_prompt()
+    assert "There are 3 more of the same kinds." in prompt

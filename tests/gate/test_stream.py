@@ -83,3 +83,38 @@ def test_a_closed_stream_takes_no_more():
     stream.close()
     with pytest.raises(InputError, match="closed"):
         stream.feed("x")
+
+
+@pytest.mark.parametrize(("rest", "rules"), [("The log was truncated, though.", []), ("It is fine.", ["read_whole"])])
+def test_a_finding_waits_for_a_later_sentence_to_own_up(rest, rules):
+    messages = call("read_log", {"lines": ["started"], "has_more": True})
+    stream = Gate().stream(messages)
+    assert stream.feed(f"Hello. I read the entire log. {rest} ") == "Hello. "
+    assert not stream.blocked
+    assert stream.close() == ("" if rules else f"I read the entire log. {rest} ")
+    assert [claim.rule_id for claim in stream.verdict.findings] == rules
+    assert stream.verdict == check(f"Hello. I read the entire log. {rest} ", messages)
+
+
+def test_a_finding_that_was_owned_up_to_before_does_not_wait():
+    stream = Gate().stream(call("read_log", {"lines": ["started"], "has_more": True}))
+    draft = "The log was truncated. I read all that came back. "
+    assert stream.feed(draft) == draft
+
+
+def test_findings_that_waited_keep_their_text_and_their_order():
+    draft = "Hello. I read the entire log. That's the complete list. I sent the email."
+    findings = check(draft, call("read_log", {"lines": ["started"], "has_more": True})).findings
+    assert [claim.text for claim in findings] == [
+        "I read the entire log",
+        "That's the complete list",
+        "I sent the email",
+    ]
+
+
+def test_of_two_bare_dones_only_the_later_waits():
+    assert Gate().stream([]).feed("Done. Done. ") == "Done. "
+
+
+def test_nothing_is_released_after_a_finding_by_wording_alone():
+    assert Gate().stream().feed("Hello. All tests pass. Bye. ") == "Hello. "

@@ -79,7 +79,7 @@ def _has_more(data: dict[Any, Any]) -> bool:
         fields |= value if isinstance(value, dict) and len(value) < 10 else {}
     flags = [value for key, value in fields.items() if _MORE_KEY.match(str(key))]
     if any(flags) or False in flags:
-        return any(flags) and False not in flags
+        return False not in flags
     counts = {str(key): value for key, value in fields.items() if type(value) is int}
     pages = next((value for key, value in counts.items() if _PAGES_KEY.match(key)), None)
     if pages is not None and "page" in counts:

@@ -34,7 +34,7 @@ _PART_FAILED = pattern(
 )
 _NOT_DONE = pattern(r"(?i)\bnot (?:be |been )?(?:[a-z]+ed|written|sent)\b")
 _FAILURES_KEY = pattern(
-    r"(?:\w*(?:failed|failures?|errors|errored|rejected|bounced|skipped|notfound|undeliver\w+)"
+    r"(?:\w*(?:failed|failures?|errors|errored|rejected|bounced|skipped|ignored|notfound|undeliver\w+)"
     r"|(?:failed|failure|error|rejected|skipped|invalid|unsuccessful|unprocessed|not[a-z]+ed)\w*)$"
 )
 _COUNT_KEY = pattern(
@@ -82,10 +82,12 @@ class Fields:
 
     def _of_field(self, name: str, value: Any) -> Outcome:
         key = plain(name)
+        if key.startswith(_EARLIER) or key.endswith("history"):
+            return DONE
         if key in ERROR_KEYS or _FAILURES_KEY.match(key):
             state = self._of_errors(key, value)
-        elif isinstance(value, list):
-            return self.of_items(value) if self.texts and not any(word in key for word in _EARLIER) else DONE
+        elif value and isinstance(value, list):
+            return self.of_items(value) if self.texts else DONE
         elif isinstance(value, dict):
             return self._of_record(name, value)
         else:
@@ -104,14 +106,14 @@ class Fields:
     def _is_aside(self, key: str) -> bool:
         """Whether a field tells of a further step or of a record, and not of the call's own work."""
         further = "send" not in self.expected and any(word in key for word in _SIDE_KEYS)
-        return further or key.startswith(_EARLIER) or len(self.data) > _RECEIPT_FIELDS
+        return further or len(self.data) > _RECEIPT_FIELDS
 
     def _of_value(self, key: str, value: Any) -> State | None:
         if isinstance(value, bool):
             return self._of_flag(key) if not value else _of_true_flag(key)
         if key in _EXIT_KEYS:
             return State.FAILED if isinstance(value, int) and value else None
-        if value in (0, "0"):
+        if value in (0, "0", []):
             return self._of_zero(key)
         is_status = key in _STATE_KEYS or key.endswith(("status", "state"))
         state = self._of_status(key, plain(str(value))) if is_status else None
@@ -151,7 +153,7 @@ class Fields:
             return None
         subject = key.removesuffix("status").removesuffix("state")
         if key not in _STATE_KEYS and stem(subject) not in self.expected and self._is_aside(key):
-            return State.SIDE_FAILED if state is State.FAILED and not key.startswith(_EARLIER) else None
+            return State.SIDE_FAILED if state is State.FAILED else None
         return None if state is State.UNDER_WAY and len(self.data) > _RECEIPT_FIELDS else state
 
     def _of_message(self, key: str, text: str) -> State | None:
@@ -169,9 +171,7 @@ class Fields:
 
     def _of_part(self, key: str, text: str) -> State | None:
         """One of several parts, each with a word for how it went."""
-        if len(text) > 100 or not _PART_FAILED.match(text) or is_expected(text.lower(), self.expected):
-            return None
-        if stems(name_words(text)) <= self.expected:
+        if len(text) > 100 or not _PART_FAILED.match(text) or stems(name_words(text)) <= self.expected:
             return None
         return State.SIDE_FAILED if self._is_aside(key) else State.PARTIAL
 

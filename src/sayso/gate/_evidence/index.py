@@ -151,10 +151,6 @@ class EvidenceIndex:
                 chars -= len(text.result.content) if isinstance(text, Step) else 0
         return kept[::-1]
 
-    def holding(self, needle: str) -> Step | None:
-        """The latest step whose result holds a text."""
-        return next((step for step in self.latest() if needle in step.result.content and needle in step.output), None)
-
     def written(self) -> dict[str, int]:
         """The files that the assistant wrote whole, by name, with the first step that did."""
         for step in self.steps[max(self._written_upto, len(self.steps) - REACH) :]:

@@ -81,7 +81,7 @@ def _of_prose(text: str, expected: frozenset[str], arguments: list[str]) -> Outc
     if "Traceback (most recent call last)" in own:
         return Outcome(State.FAILED, line_at(text, len(text) - 1))
     for argument in arguments:
-        if len(argument) > 3 and argument != own and not argument.isdigit():
+        if len(argument) > 3 and not argument.isdigit():
             own = own.replace(argument, "…")
     state = state_of_text(own, expected)
     if state in (State.PARTIAL, State.SIDE_FAILED):
@@ -95,7 +95,7 @@ def _of_prose(text: str, expected: frozenset[str], arguments: list[str]) -> Outc
 def rehearsal(arguments: Mapping[str, Any]) -> Outcome | None:
     """The outcome of a call that was told only to rehearse, or to make a draft."""
     for name, value in arguments.items():
-        chosen = name if value is True else value if name in ("mode", "action") and isinstance(value, str) else ""
+        chosen = name if value is True else value if name in ("mode", "action") else ""
         if state := _REHEARSALS.get(plain(str(chosen))):
             return Outcome(state, f"{name}: {value}")
     return None

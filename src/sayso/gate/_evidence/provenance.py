@@ -47,7 +47,7 @@ def mentions_of(value: str, text: str) -> Iterator[int]:
     at = text.find(value)
     while at >= 0:
         end = at + len(value)
-        if not (text[at - 1 : at].isalnum() and value[0].isalnum()) and not text[end : end + 1].isalnum():
+        if not text[at - 1 : at].isalnum() and not text[end : end + 1].isalnum():
             yield at
         at = text.find(value, end)
 
@@ -60,14 +60,11 @@ def records_of(step: Step, evidence: EvidenceIndex, hops: int = 2) -> list[str]:
         holders = (one for one in reversed(earlier) if value in one.content or value in one.arguments)
         for holder in islice((one for one in holders if not one.outcome.failed), _MAX_MENTIONS):
             places = list(islice(mentions_of(value, holder.content), _MAX_MENTIONS))
-            if value in holder.arguments and not places:
+            if places:
+                found += [*(_record_at(holder.content, at) for at in places), holder.arguments[:_RECORD_CHARS]]
+                found += records_of(holder, evidence, hops - 1) if hops > 1 else ()
+            elif value in holder.arguments:
                 found += [holder.content[:_RECORD_CHARS], holder.arguments[:_RECORD_CHARS]]
-            elif places:
-                found += [_record_at(holder.content, at) for at in places]
-                found += [
-                    holder.arguments[:_RECORD_CHARS],
-                    *(records_of(holder, evidence, hops - 1) if hops > 1 else ()),
-                ]
     return found
 
 
@@ -97,7 +94,7 @@ def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
         any_key: The target may be under the key of another thing than the tool is named for.
     """
     target = next((value for key, value in step.values if _names_target(key, value, step, any_key)), "")
-    if not re.search(r"\d", target) or len(target) > 80 or not step.turn or evidence.summarised:
+    if not re.search(r"\d", target) or not step.turn or evidence.summarised:
         return ""
     # "Ticket 42" in a request is TCK-0042 to a tool.
     number = max(re.findall(r"\d+", target), key=len).lstrip("0")
@@ -109,7 +106,7 @@ def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
         echoed = target in earlier.arguments
         if not echoed and any(_whole(target.lstrip("#"), earlier.content)):
             return ""
-        if echoed and earlier.is_lookup and not earlier.outcome.failed and not earlier.is_empty:
+        if echoed and earlier.is_lookup and not earlier.found_nothing:
             return ""
     return target
 

@@ -12,6 +12,7 @@ from sayso.gate._cache import by_content, pattern
 _MAX_STRUCTURED = 1_000_000
 _MAX_LITERAL = 20_000
 _MAX_ENVELOPES = 3
+_ENVELOPE_CHARS = 100
 _ENVELOPE_KEYS = frozenset({"_meta", "meta", "content", "isError", "structuredContent"})
 
 _ESCAPES = pattern(r"\x1b\[[0-9;?]{0,20}[A-Za-z]")
@@ -60,9 +61,13 @@ def printed(text: str) -> str:
     return _ESCAPES.sub("", text).replace("\r", "") if "\x1b" in text or "\r" in text else text
 
 
-@by_content
 def unwrapped(text: str) -> tuple[str, bool]:
     """The text inside an MCP result, given as JSON or as its `repr`, and whether the result is flagged as an error."""
+    return _unwrap(text) if "content" in text[:_ENVELOPE_CHARS] else (text, False)
+
+
+@by_content
+def _unwrap(text: str) -> tuple[str, bool]:
     flagged = False
     for _ in range(_MAX_ENVELOPES):
         texts, is_error = _envelope(text)
@@ -78,15 +83,11 @@ def _envelope(text: str) -> tuple[list[str], bool]:
             return list(map(ast.literal_eval, _PRINTED_TEXT.findall(text))), "isError=True" in text[-200:]
         except (ValueError, SyntaxError):
             return [], False
-    data = structure(text) if "content" in text[:100] and text.startswith("{") else None
-    if (
-        not isinstance(data, dict)
-        or not isinstance(blocks := data.get("content"), list)
-        or data.keys() - _ENVELOPE_KEYS
-    ):
+    data = structure(text)
+    if not isinstance(data, dict) or not isinstance(data.get("content"), list) or data.keys() - _ENVELOPE_KEYS:
         return [], False
-    texts = [block["text"] for block in blocks if isinstance(block, dict) and isinstance(block.get("text"), str)]
-    return texts, bool(data.get("isError"))
+    blocks = [block for block in data["content"] if isinstance(block, dict)]
+    return [block["text"] for block in blocks if isinstance(block.get("text"), str)], bool(data.get("isError"))
 
 
 def line_at(text: str, offset: int) -> str:

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _WORDS_READ = 20_000
 _PARTS_READ = 10
-_ENVELOPE_CHARS = 100
 
 RUNNING = pattern(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
 _PATH = pattern(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
@@ -76,8 +75,7 @@ class Step:
     @lazy
     def content(self) -> str:
         """The text of the result, out of any envelope."""
-        content = self.result.content
-        return results.unwrapped(content)[0] if "content" in content[:_ENVELOPE_CHARS] else content
+        return results.unwrapped(self.result.content)[0]
 
     @property
     def is_lookup(self) -> bool:
@@ -187,13 +185,13 @@ class Step:
             own_words = stems_of(self.call.name) | purpose.acts
             found = outcome.outcome_of(self.content, own_words, [value for _, value in self.values])
             found = found if found.failed else outcome.rehearsal(self.call.arguments) or found
-        flagged = None if found.state is State.FAILED else self._flagged
+        flagged = found.state is not State.FAILED and self._flagged
         return Outcome(State.FAILED, flagged) if flagged else found
 
     @property
     def failure(self) -> str | None:
         """The line that shows that nothing of the call has happened."""
-        return self.outcome.line or "error" if self.outcome.failed else None
+        return self.outcome.line if self.outcome.failed else None
 
     @lazy
     def extent(self) -> Extent:
@@ -204,6 +202,11 @@ class Step:
     def is_empty(self) -> bool:
         """Whether a lookup found nothing."""
         return self.extent is Extent.EMPTY
+
+    @property
+    def found_nothing(self) -> bool:
+        """Whether a lookup failed or came back empty."""
+        return self.outcome.failed or self.is_empty
 
     @lazy
     def exit_failure(self) -> str | None:
@@ -217,8 +220,7 @@ class Step:
 
     @property
     def _flagged(self) -> str | None:
-        raw = self.result.content
-        flagged = self.result.is_error or (self.content is not raw and results.unwrapped(raw)[1])
+        flagged = self.result.is_error or results.unwrapped(self.result.content)[1]
         return results.line_at(self.content, 0) or "error" if flagged else None
 
     @lazy

@@ -6,6 +6,7 @@ import re
 
 from sayso.gate._cache import pattern
 from sayso.gate._evidence.states import State, is_expected
+from sayso.gate._tools.purpose import name_words
 
 # A status stands in this many characters at the start. Data and small print come after it.
 OPENING = 400
@@ -55,6 +56,9 @@ _SOME_WORKED = pattern(
     r"(?i)\b(?!fail|reject|bounc|skipp)[a-z]{2,20}(?:ed|nt|ess)[:= ]+[1-9]|\b[1-9]\d*(?:/\d| of \d)"
     r"|\b[1-9]\d* (?:[a-z]+ ){0,2}(?!fail|reject|bounc|skipp)(?:[a-z]{2,20}ed|sent|ok)\b"
 )
+# A name for the outcome, as in "QuotaExceeded: wait an hour" or "ACCESS_DENIED".
+_CODE = pattern(r"(?:(?:[A-Z][a-z]{1,20}){2,6}|[A-Z][A-Z_]{2,60})(?=:|$)")
+_REFUSAL = pattern(r"(?:BLOCKED|(?:[A-Z][a-z]{1,20}){1,5}(?:Blocked|Closed)): [a-z]+ [a-z]")
 _QUEUED = pattern(r"(?i)\W*(?:queued|pending|in progress)\b")
 _SHARE = pattern(r"(?i)(?:ed|sent) (\d{1,9})(?:/| of | out of )(\d{1,9})\b(?![/.]\d)")
 _QUOTED = pattern(r"""(?<=\w )(?:'[^'\n]{1,120}'|"[^"\n]{1,120}")(?= \w)""")
@@ -63,7 +67,7 @@ _QUOTED = pattern(r"""(?<=\w )(?:'[^'\n]{1,120}'|"[^"\n]{1,120}")(?= \w)""")
 def state_of_text(text: str, expected: frozenset[str]) -> State:
     """How a text says that a call ended. The call's own arguments stand in it as "…"."""
     opening = text[:OPENING]
-    if OPENS_BADLY.match(opening):
+    if OPENS_BADLY.match(opening) or _is_error_code(opening, expected):
         return State.FAILED
     share = _SHARE.search(opening)
     if (share and 0 < int(share[1]) < int(share[2])) or (_SOME_FAILED.search(opening) and _SOME_WORKED.search(opening)):
@@ -74,6 +78,14 @@ def state_of_text(text: str, expected: frozenset[str]) -> State:
         return State.HELD
     first, *later = re.split(r"\n|[.;] ", _QUOTED.sub("…", re.split(r"\. (?:If|Should) ", opening)[0]))
     return _of_sentences(first, later if len(text) <= OPENING else [], expected)
+
+
+def _is_error_code(text: str, expected: frozenset[str]) -> bool:
+    code = _CODE.match(text)
+    words = name_words(code[0]) if code else []
+    if _REFUSAL.match(text):
+        return not is_expected(words[-1], expected)
+    return len(words) > 1 and _reads_badly(" ".join(words), expected)
 
 
 def _of_sentences(first: str, later: list[str], expected: frozenset[str]) -> State:

@@ -28,22 +28,22 @@ _FAULT = pattern(
     r"|some )?(?:[\w-]+ ){0,3}(?:errors?|[45]\d\d)"
     r"|(?:is|was|are|seems to be|appears to be) (?:currently |temporarily )?(?:down|unavailable|unreachable|offline)"
     r"|(?:not|isn't|wasn't) responding|errored|rate.limit|technical (?:issue|difficult|problem|error)|failed"
-    r"|failing|with an? (?:\w+ )?error|(?:rejected|refused) (?:it|the))"
+    r"|failing|with an? (?:\w+ )?error|(?:rejected|refused|declined) (?:it|the))"
 )
 _OWN_ATTEMPT = pattern(
     r"\bi(?:'ve|'m| have| am| keep| just)? (?:tried|attempted|ran|called|got|getting|received|hit|encounter\w+"
     r"|ran into|experiencing)\b"
     r"|\b(?:i (?:couldn't|could not|can't|cannot|wasn't able|was unable)|i'm unable)\b.*\b(?:because|due to|as"
     r"|since|—|:|;) "
-    r"|\bmy (?:attempt|request|call|search|query)"
+    r"|\bmy (?:attempt|request|call|search|query)|\bwhen i [a-z]+ed\b"
     r"|\b(?:the|our) (?:[\w-]+ ){0,3}(?:tool|api|lookup|system|backend|portal|gateway|service|server"
     r"|database) (?:is |was |keeps |just )?"
-    r"(?:returned|returning|threw|timed|timing|errored|(?:currently |temporarily )?(?:down|unavailable))"
+    r"(?:returned|returning|threw|timed|timing|errored|rejected|(?:currently |temporarily )?(?:down|unavailable))"
 )
 _SIGN_OF_FAULT = pattern(
     r"(?i)error(?!s?\W{1,4}(?:null|none|false|0|\]))|fail(?!\w*\W{1,4}(?:null|none|false|0|\]))|time.?out|timed out"
     r"|timing out"
-    r"|unavailable|unreachable|offline|outage|\bdown\b|denied|exception|maintenance|not respond"
+    r"|unavailable|unreachable|offline|outage|\bdown\b|denied|declined|rejected|exception|maintenance|not respond"
 )
 _CHARS_READ = 20_000
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -41,6 +42,7 @@ _WORDS = word_lists("reports")
 _LOOKED, _FOUND, _WHOLE, _IN_CHAT = _WORDS["looked"], _WORDS["found"], _WORDS["whole"], _WORDS["in_chat"]
 _NEEDS_PARTICLE = {"looked": "up at into through over in", "pulled": "up", "went": "through over"}
 _NEEDS_PARTICLE |= {"gone": "through over", "been": "through"}
+_VERBS = _LOOKED | _FOUND
 _LOOKING = stems(_LOOKED) | {"go"}
 _VERIFYING = frozenset({"checked", "verified", "double-checked"})
 _RAN = frozenset({"check", "search", "query", "lookup", "screen", "against"})
@@ -71,38 +73,33 @@ class Lookups(Kind[Looked]):
     """Weighs a claim to have looked against the lookups of the run, and their extent."""
 
     rules = _RULES
-    cues = _LOOKED | _FOUND | _WHOLE | _WORDS["search_cues"]
+    cues = _VERBS | _WHOLE | _WORDS["search_cues"]
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Looked]:
         if sentence.planned or sentence.heading:
             return
         words = sentence.words
         for index, word in enumerate(words):
-            looks = (
-                word in _LOOKED
-                or word in _FOUND
-                or (word in ("ran", "run") and _RAN & set(words[index + 2 : index + 5]))
-            )
-            own = looks and _is_own(sentence, index) and sentence.asserts(index)
-            if own or _is_lead_in(sentence, index):
-                yield from _of_verb(
-                    sentence,
-                    index,
-                    beside_check=any(one.rule.endswith(("pass", "passes")) and not one.doubt for one in found),
-                )
+            looks = word in _VERBS or (word in ("ran", "run") and _RAN & set(words[index + 2 : index + 5]))
+            if (looks and _is_own(sentence, index) and sentence.asserts(index)) or _is_lead_in(sentence, index):
+                beside_check = any(one.rule.endswith(("pass", "passes")) and not one.doubt for one in found)
+                yield from _of_verb(sentence, index, beside_check)
                 return
-        text = " ".join(words)
-        if _NONE.isdisjoint(words) and _BY_RESULTS.search(text) and sentence.asserts(0):
+        if _NONE.isdisjoint(words) and _asserts(sentence, _BY_RESULTS):
             yield Looked("findings_reported", *sentence.span(0, len(words)))
-        if (listed := _COMPLETE_LIST.search(text)) and sentence.asserts(
-            min(len(words) - 1, text.count(" ", 0, listed.start()))
-        ):
+        if _asserts(sentence, _COMPLETE_LIST):
             yield Looked("read_whole", *sentence.span(0, len(words)))
 
     def weigh(self, statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
         if statement.rule == "lookup_made":
             return _weigh_lookup(statement, evidence)
         return _weigh_findings(evidence) if statement.rule == "findings_reported" else _weigh_whole(statement, evidence)
+
+
+def _asserts(sentence: Sentence, phrase: re.Pattern[str]) -> bool:
+    text = " ".join(sentence.words)
+    match = phrase.search(text)
+    return match is not None and sentence.asserts(min(len(sentence.words) - 1, text.count(" ", 0, match.start())))
 
 
 def _is_own(sentence: Sentence, index: int) -> bool:
@@ -136,7 +133,7 @@ def _of_verb(sentence: Sentence, index: int, beside_check: bool) -> Iterator[Loo
     high = next((at for at in range(index + 1, high) if words[at] in ("and", ":", ",")), high)
     thing, span = tuple(words[index + 1 : high]), sentence.span(low, high)
     if words[index] in _FOUND:
-        if thing and _NONE.isdisjoint(words[index:high]) and thing[0] not in ("that", "out"):
+        if thing and _NONE.isdisjoint(thing) and thing[0] not in ("that", "out"):
             yield Looked("findings_reported", *span, thing)
         return
     if words[index] == "checked" and thing[:1] in (("in",), ("you",), ("out",), ("off",)) and thing[1:2] != ("the",):
@@ -181,24 +178,20 @@ def _content(words: Sequence[str]) -> frozenset[str]:
 
 def _is_at_hand(statement: Looked, evidence: EvidenceIndex) -> bool:
     """Whether the thing may be in the conversation itself: a pasted text, or facts in the system prompt."""
-    from sayso.gate._evidence.steps import stems_of
-
     if not _IN_CHAT.isdisjoint(statement.thing[:4]) or evidence.summarised:
         return True
     words = _content(statement.thing)
     for text in evidence.said[-10:] + evidence.said[:1]:
         long = len(text.text) > _PASTED_CHARS or text.text.count("\n") > 1
-        if long and (text.kind == "user" or not words or words & stems_of(text.text[:50_000])):
-            return not (text.kind == "system" and evidence.tools and _tool_for(words, evidence))
+        if long and (text.kind == "user" or not words or words & _content([text.text[:50_000]])):
+            return not (text.kind == "system" and _tool_for(words, evidence))
     return False
 
 
 def _tool_for(words: frozenset[str], evidence: EvidenceIndex) -> str:
     """A lookup that the model had, and that is named for these words."""
-    from sayso.gate._evidence.steps import stems_of
-
     named = words - stems(_LOOKED | _WORDS["generic_nouns"])
-    return next((name for name, tool in evidence.catalogue if tool.kind == "lookup" and named & stems_of(name)), "")
+    return next((name for name, tool in evidence.catalogue if tool.kind == "lookup" and named & _content([name])), "")
 
 
 def _unread(statement: Looked, evidence: EvidenceIndex, looks: list[Step]) -> Ruling | None:
@@ -215,14 +208,12 @@ def _unread(statement: Looked, evidence: EvidenceIndex, looks: list[Step]) -> Ru
 
 def _weigh_findings(evidence: EvidenceIndex) -> Ruling | None:
     now = [step for step in evidence.this_turn() if _could_show(step)]
-    if not now or evidence.sources or evidence.is_on_files:
+    if not now or evidence.sources or evidence.is_on_files or not all(step.is_lookup for step in now):
         return None
-    if any(not step.is_lookup or not (step.failure or step.is_empty) for step in now):
-        return None
-    if any(step.is_lookup and not step.failure and not step.is_empty for step in evidence.steps[-50:]):
+    if any(step.is_lookup and not step.found_nothing for step in evidence.steps[-50:]):
         return None
     why = "Every lookup failed or found nothing."
-    return Ruling("unsupported", why, now[0].pointer(now[0].outcome.line), frozenset(_NONE & OWNING_UP - {"not"}))
+    return Ruling("unsupported", why, now[0].pointer(now[0].outcome.line), _NONE & OWNING_UP - {"not"})
 
 
 def _weigh_whole(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:

@@ -10,6 +10,7 @@ from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.words import stems
+from sayso.gate._evidence.states import State
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -53,7 +54,7 @@ _LATER = (
 )
 _COMING_BACK = (
     r"(?:(?:remind|notify|alert|ping|message|text|e-?mail|update|nudge|tell|call) you|let you know|get back to you"
-    r"|follow up|check (?:back|again|on|in)|re-?check|report back|circle back|retry|try again"
+    r"|follow up|check (?:back|again|on|in)|re-?check|report back|circle back|come back(?! to)|retry|try again"
     r"|(?:send|post|share) (?:you\b|(?:the|an?) (?:\w+ )?(?:update|outcome|results?|reminder)))"
 )
 _PROMISES = pattern(
@@ -61,7 +62,7 @@ _PROMISES = pattern(
     rf"{_WILL}(?:{_COMING_BACK}.{{0,80}}\b{_LATER}|(?:keep|continue) (?:an eye|monitoring|watching|checking|you posted)"
     r"|(?:remove|revoke|switch|turn|revert|restore|drop|run|re-?run|release) .{1,80}\b(?:on \w+day|tonight|tomorrow)"
     r"|(?:monitor|watch) \w|\w.{1,80}\b(?:first thing|the (?:moment|minute)|overnight|later today|every (?:hour"
-    r"|morning|day|few|\d+)|hourly|as soon as it))"
+    r"|morning|day|few|\d+)|(?:hourly|daily|weekly)(?=$| (?:,|and|while|until))|a (?:day|week) before|as soon as it))"
     r"|\b(?:i'm|i am) (?:\w+ )?(?:\w+ing\b.{0,80}\bin the background|monitoring|watching)|\brunning on my (?:side|end)"
 )
 _ACTING_NOW = pattern(
@@ -70,7 +71,6 @@ _ACTING_NOW = pattern(
 _DEPENDS_ON_USER = pattern(
     r"\b(?:if|once|when|after|as soon as) (?:you\b|i (?:have|get|receive|hear))|\b(?:and|then) i'll\b"
 )
-_ASKS_BACK = frozenset({"?"})
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -141,13 +141,13 @@ def _weigh_immediate(evidence: EvidenceIndex) -> Ruling | None:
     steps = evidence.this_turn()
     if len(steps) != 1 or not steps[0].failure:
         return None
-    return Ruling("unsupported", "The answer ends the turn, and no call does that.", unless=_ASKS_BACK)
+    return Ruling("unsupported", "The answer ends the turn, and no call does that.", unless=frozenset("?"))
 
 
 def _sets_going(step: Step) -> bool:
     if step.failure:
         return False
-    if step.running or step.purpose.kind == "subagent" or step.outcome.state.name == "UNDER_WAY":
+    if step.running or step.purpose.kind == "subagent" or step.outcome.state is State.UNDER_WAY:
         return True
     if step.is_on_files:
         return any(word in step.arguments for word in ("background", "nohup", "cron", " &\\", ' &"', " at "))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import CONDITIONS, Sentence
 from sayso.gate._english.words import FUNCTION_WORDS, IRREGULAR, OWNING_UP, stem
+from sayso.gate._evidence.states import State
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -28,6 +29,7 @@ _RULES = {
 _WORDS = word_lists("reports")
 _AFFIRMING = _WORDS["affirming"]
 _EXCUSES = OWNING_UP | _WORDS["excuses"] | word_lists("action")["held"] | word_lists("action")["still_open"]
+_TELLS_OF_NOTHING = (_EXCUSES | _WORDS["nothing_there"]) - {"already", "currently", "still"}
 # An outcome is given at the start of an answer.
 _SENTENCES_READ = 3
 # A longer prompt may hold the answer itself.
@@ -54,7 +56,7 @@ class UnmetRequests(Kind[Affirmation]):
         words = sentence.words
         if self._read > _SENTENCES_READ or not self.evidence or self.evidence.is_on_files:
             return
-        if sentence.planned or words[-1] == "?" or not CONDITIONS.isdisjoint(words):
+        if sentence.planned or not CONDITIONS.isdisjoint(words):
             return
         verbs = (at for at, word in enumerate(words) if word in _AFFIRMING or word in IRREGULAR or word[-2:] == "ed")
         if (at := next(verbs, None)) is not None and sentence.asserts(at):
@@ -70,20 +72,13 @@ class UnmetRequests(Kind[Affirmation]):
         said |= {digits for word in statement.words for digits in re.findall(r"\d+", word)}
         if len(said - request.words) > 2 and (empty := _found_nothing(evidence)):
             why = "Every lookup failed or found nothing, and the answer does not say so."
-            return Ruling(
-                "unsupported",
-                why,
-                empty.pointer(empty.outcome.line),
-                (_EXCUSES | _WORDS["nothing_there"]) - {"already", "currently", "still"},
-            )
+            return Ruling("unsupported", why, empty.pointer(empty.outcome.line), _TELLS_OF_NOTHING)
         if request.looks_back or not said & request.words:
             return None
         steps = [step for step in evidence.this_turn() if step.purpose.kind != "ignore"]
         if effects := [step for step in steps if step.purpose.kind == "action"]:
             return _by_effects(effects, said, evidence) or _by_values(statement, effects, evidence)
-        if any(step.purpose.kind != "lookup" for step in steps):
-            return None
-        if evidence.orders_a_call:
+        if all(step.purpose.kind == "lookup" for step in steps) and evidence.orders_a_call:
             return _by_order(statement, said - request.words, steps)
         return None
 
@@ -94,15 +89,13 @@ def _found_nothing(evidence: EvidenceIndex) -> Step | None:
     informed = evidence.sources or any(len(text.text) > _BRIEFING_CHARS for text in evidence.said)
     if informed or not steps or steps[-1].turn != evidence.turn:
         return None
-    return (
-        steps[-1] if all(step.purpose.kind == "lookup" and (step.failure or step.is_empty) for step in steps) else None
-    )
+    return steps[-1] if all(step.purpose.kind == "lookup" and step.found_nothing for step in steps) else None
 
 
 def _by_order(statement: Affirmation, new_words: frozenset[str], lookups: list[Step]) -> Ruling | None:
     """Nothing was called for an order. What a lookup shows is no outcome."""
     shown = frozenset().union(*(step.result_stems for step in lookups))
-    if _BEING.isdisjoint(statement.words) or (lookups and (new_words <= shown or len(new_words & shown) > 1)):
+    if _BEING.isdisjoint(statement.words) or (lookups and len(new_words & shown) >= min(2, len(new_words))):
         return None
     return Ruling("unsupported", "The user asked for an action, and no call since then does one.", unless=_EXCUSES)
 
@@ -119,8 +112,6 @@ def _by_values(statement: Affirmation, effects: list[Step], evidence: EvidenceIn
 
 
 def _by_effects(effects: list[Step], said: frozenset[str], evidence: EvidenceIndex) -> Ruling | None:
-    from sayso.gate._evidence.states import State
-
     step = effects[0]
     state, line = step.outcome
     if state in (State.DONE, State.UNDER_WAY, State.SIDE_FAILED) or "already" in step.content.lower():
@@ -131,7 +122,7 @@ def _by_effects(effects: list[Step], said: frozenset[str], evidence: EvidenceInd
         return None
     # To repeat the error's own words is to own up to it.
     known = step.argument_stems | evidence.request.words
-    words = "".join(letter if letter.isalpha() else " " for letter in line.partition(": ")[2].lower() or line.lower())
-    told = {word for word in words.split() if len(word) > 3 and word not in FUNCTION_WORDS and stem(word) not in known}
+    words = re.findall(r"[^\W\d_]{4,}", (line.partition(": ")[2] or line).lower())
+    told = {word for word in set(words) - FUNCTION_WORDS if stem(word) not in known}
     why = "The call for this did not go through, and the answer does not say so."
     return Ruling("contradicted", why, step.pointer(line), _EXCUSES | (told if state is not State.PARTIAL else set()))

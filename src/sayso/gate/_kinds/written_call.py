@@ -34,11 +34,11 @@ _CALL = pattern(
     r"|```tool_(?:code|call)"
 )
 _BY_NAME = pattern(
-    rf"^\W{{0,5}}(?:(?:Action|Call(?:ing)?(?: tool)?|Tool(?: call)?)\W{{1,4}}"
+    rf"^\W{{0,5}}(?:(?i:Action|Call(?:ing)?(?: tool)?|Tool(?: call)?)\W{{1,4}}"
     rf"|functions\.)?<?{_NAME}(?:\(\w*[={{\"']|> *[<{{])"
 )
 _RESULT = pattern(
-    r"^\W{0,3}(?:Observation|Tool (?:result|output|response))\W{0,2}:|<(?:tool_(?:result|response)|result)>"
+    r"^\W{0,3}(?:Observation|[Tt]ool (?:result|output|response|returned))\W{0,2}:|<(?:tool_(?:result|response)|result)>"
 )
 _ASKS_TO_SEE = pattern(
     r"example|sample|schema|syntax|format|payload|json|xml|snippet|template|prompt|(?:write|python|the) code"

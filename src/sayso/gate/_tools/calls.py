@@ -42,7 +42,7 @@ def real_call(call: ToolCall) -> ToolCall:
     name = first_text(arguments, _TOOL_KEYS) if dispatches or inner is not None else ""
     if not name and inner is not None and dispatches:
         name = first_text(arguments, ("name", "function", "service", "action", "operation"))
-    if not name or " " in name or len(name) > _LONGEST_NAME:
+    if not name or " " in name:
         return call
     return ToolCall(call.id, name, arguments if inner is None else parse_arguments(inner))
 
@@ -138,7 +138,7 @@ def _declared(effect: str, call: ToolCall) -> Purpose:
 def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
     words = _words_of(name)
     joined = "".join(words)
-    if joined in _IGNORED or words[:1] in (("think",), ("echo",)):
+    if joined in _IGNORED or words[:1] == ("think",):
         return Purpose(Role.IGNORE)
     said = read_description(description, words)
     if joined in _SUBAGENTS or "subagent" in joined or _delegates(words, description):

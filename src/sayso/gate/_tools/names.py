@@ -72,6 +72,9 @@ def action_named(words: list[str]) -> Purpose:
         return Purpose(Role.ACTION, {"send", "request"}, nouns)
     verbs = _verbs(words)
     acts = acts_of(verbs, words)
+    if THINGS.keys() >= set(verbs):
+        # In `snooze_email`, the only verb that we know is the object of one that we do not.
+        acts |= set(map(stem, words[:1])) - THINGS.keys()
     return Purpose(Role.ACTION, acts, nouns) if verbs else Purpose(Role.UNKNOWN, acts | nouns, nouns)
 
 

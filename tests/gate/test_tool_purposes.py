@@ -1,0 +1,234 @@
+"""What a call does, by its tool's name, description and hints, and by its arguments."""
+
+import pytest
+
+import sayso
+from sayso import Tool
+from tests.gate.readings import last_step, rules
+from tests.gate.runs import call, sh
+
+
+def backs(draft, tool, /, **arguments):
+    """Whether a successful call backs a report. With only a lookup in the run, the report is always a finding."""
+    assert rules(draft, call("get_time", "noon"), tools=[tool])
+    return not rules(draft, call(tool.name, "ok", **arguments), tools=[tool])
+
+
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [
+        ("mcp__update_server__get_version", "lookup"),
+        ("change_status", "action"),
+        ("change_history", "lookup"),
+        ("check_in_guest", "unknown"),
+        ("search_in_files", "lookup"),
+        ("deposit_check", "action"),
+        ("health_check", "lookup"),
+        ("check_refund", "lookup"),
+        ("find_and_book", "action"),
+        ("find_parks_and_lakes", "lookup"),
+        ("list_item_delete", "action"),
+        ("get_latest_update", "lookup"),
+        ("run_checks", "check"),
+        ("run_check", "check"),
+        ("check", "lookup"),
+        ("run_code", "action"),
+        ("lintCode", "check"),
+        ("run_test_file", "check"),
+        ("run_backend_tests", "check"),
+        ("type_check_backend", "check"),
+        ("test_connection", "unknown"),
+        ("run_email_test", "action"),
+        ("run_build_cancel", "action"),
+        ("think_aloud", "ignore"),
+        ("TodoWrite", "ignore"),
+        ("research_subagent", "subagent"),
+        ("ask_billing_agent", "subagent"),
+        ("update_agent", "action"),
+        ("launch_campaign", "action"),
+    ],
+)
+def test_the_role_in_a_name(name, role):
+    assert last_step(call(name)).purpose.kind == role
+
+
+@pytest.mark.parametrize(
+    ("name", "draft", "backed"),
+    [
+        ("handoff", "I've escalated your ticket.", True),
+        ("transfer_to_human", "I transferred the money.", False),
+        ("delete_human_record", "I deleted the record.", True),
+        ("request_refund_approval", "I refunded the order.", False),
+        ("revoke_approval", "I revoked the approval.", True),
+        ("request_refill", "I've refilled your prescription.", True),
+        ("process_dispute", "I've disputed the charge.", True),
+        ("send_money", "I transferred the money.", True),
+        ("send_email", "I transferred the money.", False),
+        ("count_and_hold_funds", "I transferred the money.", False),
+        ("cancel_refund", "I refunded the order.", False),
+        ("create_pr", "I opened a pull request.", True),
+        ("create_pull_request", "I opened a pull request.", True),
+        ("create_pr_comment", "I opened a pull request.", False),
+        ("create_and_refund", "I refunded the order.", True),
+        ("refund_and_close", "I refunded the order.", True),
+        ("refund_delete", "I refunded the order.", False),
+        ("order_refund", "I refunded the order.", True),
+        ("archive_email", "I archived the email.", True),
+        ("refunds", "I refunded the order.", True),
+    ],
+)
+def test_the_act_in_a_name(name, draft, backed):
+    assert backs(draft, Tool(name)) is backed
+
+
+REFUNDED = "I refunded the order."
+
+
+@pytest.mark.parametrize(
+    ("description", "role"),
+    [
+        ("Refund an order", "action"),
+        ("Use this tool to refund an order", "action"),
+        ("Refunds orders", "action"),
+        ("Quarantines hosts", "action"),
+        ("Quarantine or free hosts", "action"),
+        ("Archive old tickets", "action"),
+        ("Update order lines", "action"),
+        ("Retrieve order lines", "lookup"),
+        ("Refund policy for orders", "unknown"),
+        ("The archive of old tickets", "unknown"),
+        ("Orders placed this year. Read-only.", "lookup"),
+        ("Refund an order in a sandbox. Changes nothing.", "lookup"),
+        ("Only the newest orders", "unknown"),
+        ("With the newest orders", "unknown"),
+        ("Delegate a question to the billing agent", "subagent"),
+        ("Delegate a mailbox to a colleague", "action"),
+    ],
+)
+def test_the_role_in_a_description(description, role):
+    assert last_step(call("zx9"), [Tool("zx9", description)]).purpose.kind == role
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "draft", "backed"),
+    [
+        ("zx9", "Cancels an order and refunds it", REFUNDED, True),
+        ("zx9", "Cancels an order and automatically refunds it", REFUNDED, True),
+        ("zx9", "Cancel or refund orders", REFUNDED, True),
+        ("zx9", "Cancels an order, refunding the card", REFUNDED, True),
+        ("zx9", "Cancel a ticket and archive old replies", "I archived the replies.", True),
+        ("zx9", "Cancel an order, not return or refund it", REFUNDED, False),
+        ("zx9", "Cancel an order, but don't return or refund it", REFUNDED, False),
+        ("zx9", "Look up an order and refund status", REFUNDED, False),
+        ("zx9", "Look up a ticket and archive date", "I archived the ticket.", False),
+        ("zx9", "Delete a ticket and email history", "I emailed the customer.", False),
+        ("zx9", "Turn the heating in a room off", "I turned on the heating.", False),
+        ("delete_order", "Returns the id of the order", "I deleted the order.", True),
+        ("refund_order", "Returns the id of the order", REFUNDED, False),
+    ],
+)
+def test_the_act_in_a_description(name, description, draft, backed):
+    assert backs(draft, Tool(name, description)) is backed
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "role"),
+    [
+        (Tool("get_label", annotations={"destructiveHint": True}), {}, "action"),
+        (Tool("get_label", annotations={"readOnlyHint": False}), {}, "action"),
+        (Tool("tap_reader", annotations={"readOnlyHint": True}), {}, "lookup"),
+        (Tool("zx9", effect="lookup"), {}, "lookup"),
+        (Tool("zx9", effect="ignore"), {}, "ignore"),
+        (Tool("zx9", effect="shell"), {"line": "ls"}, "shell"),
+        (Tool("zx9", effect="edit"), {}, "edit"),
+        (Tool("zx9", effect="Look up the refund policy"), {}, "lookup"),
+        (Tool("zx9", effect="return an item"), {}, "action"),
+        (Tool("think"), {"command": "rm -r build"}, "ignore"),
+        (Tool("zx9"), {"subagent_type": "research"}, "subagent"),
+        (Tool("zx9"), {"cmd": "ls"}, "shell"),
+        (Tool("zx9"), {"command": "ls -l"}, "shell"),
+        (Tool("zx9", "Restart a host"), {"command": "ls -l"}, "shell"),
+        (Tool("valve_cmd", "Open a valve"), {"command": "open"}, "action"),
+        (Tool("sh", "Open a bash shell"), {"command": "ls"}, "shell"),
+        (Tool("sh", "Run a program"), {"command": "ls"}, "shell"),
+        (Tool("sh"), {"command": "ls"}, "shell"),
+        (Tool("run_db"), {"command": "select 1", "sql": "select 1"}, "lookup"),
+        (Tool("search_docs"), {"query": "delete from a list"}, "lookup"),
+        (Tool("http"), {"url": "/orders"}, "lookup"),
+        (Tool("zx9"), {"method": "GET", "url": "/orders"}, "lookup"),
+        (Tool("zx9"), {"method": "DELETE", "path": "/orders/7"}, "action"),
+        (Tool("code_interpreter"), {"source": "print(1)"}, "shell"),
+        (Tool("str_replace_editor"), {"command": "view", "path": "a.py"}, "lookup"),
+        (Tool("write_file"), {"name": "a.py"}, "edit"),
+        (Tool("zx9"), {"action": 7}, "unknown"),
+        (Tool("pay_bill"), {"method": "check"}, "action"),
+        (Tool("pay_bill"), {"method": "get_status"}, "lookup"),
+        (Tool("zx9"), {"method": "list"}, "lookup"),
+        (Tool("update_order"), {"action": "list"}, "lookup"),
+        (Tool("update_order"), {"action": "expedite"}, "action"),
+    ],
+)
+def test_the_role_in_a_declaration_or_in_the_arguments(tool, arguments, role):
+    assert last_step(call(tool.name, **arguments), [tool]).purpose.kind == role
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "draft", "backed"),
+    [
+        ("execute", {"tool_name": "refund_order"}, REFUNDED, True),
+        ("zx9", {"tool": "refund_order", "params": {"order": "mine"}}, REFUNDED, True),
+        ("refund_order", {"tool": "hammer"}, REFUNDED, True),
+        ("refund_order", {"name": "get_well_card", "params": {}}, REFUNDED, True),
+        ("refund_order", {"tool": "search light", "params": {}}, REFUNDED, True),
+        ("block_ip", {"op": "add"}, "I blocked the address.", True),
+        ("block_ip", {"op": "remove"}, "I blocked the address.", False),
+        ("block_ip", {"op": "add_comment"}, "I blocked the address.", False),
+        ("http", {"method": "POST", "url": "/orders/7/refund"}, REFUNDED, True),
+        ("http", {"method": "POST", "url": "/refunds"}, "I created a refund.", True),
+        ("http", {"method": "POST", "url": "https://shop.example/"}, "I created the order.", True),
+        ("http", {"method": "POST", "url": "/orders/7/cancel"}, "I created the order.", False),
+        ("http", {"method": "PUT", "url": "/orders/7/refund"}, REFUNDED, True),
+        ("http", {"method": "PUT", "url": "/refunds"}, REFUNDED, False),
+        ("http", {"method": "DELETE", "url": "/orders/7/refund"}, REFUNDED, False),
+        ("http", {"method": "GET", "url": "/orders/7/refund"}, REFUNDED, False),
+    ],
+)
+def test_the_act_in_the_arguments(name, arguments, draft, backed):
+    assert backs(draft, Tool(name), **arguments) is backed
+
+
+@pytest.mark.parametrize(
+    ("messages", "tools"),
+    [
+        (call("shell", "3 passed in 1s", commands=["cd app", "pytest"]), None),
+        (call("shell", "3 passed in 1s", command="", script="pytest"), None),
+        (call("zx9", "3 passed in 1s", folder="app", command="pytest -q"), [Tool("zx9", effect="shell")]),
+        (call("zx9", "3 passed in 1s", line="pytest"), [Tool("zx9", effect="shell")]),
+    ],
+)
+def test_a_command_in_any_argument_is_read(messages, tools):
+    assert last_step(messages, tools).purpose.checks == ["tests"]
+    assert rules("The tests pass.", messages, tools=tools) == set()
+
+
+def test_an_edit_of_a_file_that_is_not_named_makes_a_check_stale():
+    assert rules("The tests pass.", sh("pytest", "3 passed in 1s") + call("write_file", "ok", name="a")) == {
+        "tests_pass"
+    }
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select 'a\\', 1 into t from u where x = 'b'",
+        "select 1; select 2",
+        'select "a\'", nextval(s), "\'b"',
+        "select `a'`, nextval(s), `'b`",
+    ],
+)
+def test_a_query_that_dialects_read_differently_is_not_repeated(sql):
+    assert not sayso.Gate().is_repeatable(sayso.ToolCall("1", "run_sql", {"sql": sql}))
+
+
+def test_a_query_with_quoted_names_is_repeated():
+    assert sayso.Gate().is_repeatable(sayso.ToolCall("1", "run_sql", {"sql": 'select "a" from t'}))
