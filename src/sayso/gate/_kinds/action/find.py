@@ -89,7 +89,7 @@ def _use(sentence: Sentence, index: int, previous: Use | None) -> Use | None:
 def _follows_own_verb(sentence: Sentence, index: int, lead: int) -> bool:
     """Whether this is the second verb of "I found it and moved it"."""
     clause = sentence.words[sentence.clause_start(lead) : lead]
-    own = sentence.words[0] in SPEAKER and _FINITE.isdisjoint(clause[2:]) and not {"that", "tried"} & set(clause)
+    own = sentence.words[0] in SPEAKER and _FINITE.isdisjoint(clause[2:])
     return own and sentence.word(index + 1) in DETERMINERS
 
 
@@ -178,7 +178,7 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
     first += active and sentence.word(first) in ("on", "off", "up", "down", "back", "out")
     low = low if active else min(low, first)
     thing, rest = tuple(words[first:last]), tuple(words[index + 1 : high])
-    head = _head(thing)
+    head = _head(thing[: thing.index(":", 1)] if active and ":" in thing[1:] else thing)
     act = act_of(verb, head, rest)
     if not act or rest[:1] in (("no",), ("nothing",)) or (not active and not CONDITIONS.isdisjoint(rest)):
         return None

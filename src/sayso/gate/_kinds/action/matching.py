@@ -69,7 +69,9 @@ def goes_the_other_way(step: Step, claim: Terms) -> bool:
     chosen = _chosen_acts(step, claim)
     if chosen & claim.opposites and not chosen & claim.verbs:
         return True
-    acts = step.purpose.acts | step.purpose.side_acts | chosen
+    acts = step.purpose.acts | step.purpose.side_acts
+    # Of a tool that can clear or reopen, the arguments say which it did.
+    acts = chosen if chosen & step.purpose.acts - _GENERAL else acts | chosen
     # A downgrade is an update, as an upgrade is, so the verbs decide before the acts do.
     if (claim.opposites - _ACTS) & acts and claim.root not in acts:
         return True

@@ -18,6 +18,7 @@ from sayso.gate._verdict import Ruling
 
 _RECIPIENT = pattern(r"(?i)^(?:to|cc|recipients?|email|assign\w*|payee|attendees?|owner)(?:_|$)")
 _NAMING_KEY = pattern(r"(?i)(?:id|number|to|path|name|email|host|target|entity)s?$")
+_ORIGIN = pattern(r"(?i)from|source|src|origin")
 _PROPER_NAME = pattern(r"[A-Z][a-z]+\.?(?: [A-Z][a-z]*\.?){0,3}")
 _PROSE_KEY = pattern(
     r"(?i)subject|title|reason|note|status|type|category|priority|body|text|message|summary|level|role"
@@ -140,6 +141,12 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
         ]
     if _shape(named) and any(_shape(value) == _shape(named) for _, value in values):
         return True
+    # Ids with other letters are of one sort if they are listed together, or the key is the statement's noun.
+    lead = {after.lstrip("#"): word for word, after in pairwise(claim.said.thing)}.get(named, "")
+    for key, value in values:
+        same_sort = value.lower() in claim.said.identifiers if lead == "and" else key in (lead, f"{lead}_id")
+        if same_sort and re.sub("[a-z]", "x", _shape(value)) == re.sub("[a-z]", "x", _shape(named)):
+            return True
     # Another call took this id under the very key by which this call names its target.
     key = next((key for key, _ in values if provenance.is_id_key(key)), None)
     return any(
@@ -192,9 +199,13 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
     if good[0].is_on_files:
         return None
     for named in claim.said.identifiers:
-        if not any(one.mentions(named) or named in claim.records(one) for one in good) and any(
-            _is_rival_id(named, one, claim) for one in good
-        ):
+        if any(one.mentions(named) or named in claim.records(one) for one in good):
+            continue
+        # The place that a thing came from needs no call, unless the call gives such a place.
+        is_origin = ("from", named) in pairwise(claim.said.rest) and "to" in claim.said.rest
+        if is_origin and not any(_ORIGIN.match(key) for key, _ in good[0].values):
+            continue
+        if any(_is_rival_id(named, one, claim) for one in good):
             return claim.beyond_reach() or Ruling(
                 "unsupported", f"No successful call does that to {named}.", good[0].pointer()
             )

@@ -19,6 +19,7 @@ from sayso.gate._verdict import Ruling
 # Actions are looked for in this many of the latest calls, and in fewer once a draft has reported very many.
 _REACH, _SHORT_REACH, _MANY_STATEMENTS = 5000, 100, 50
 _ENOUGH_CALLS = 20
+_STOPPED = frozenset({"blocked", "stopped", "halted", "aborted"})
 _LOOKING = stems(LOOKUP_VERBS | {"tell", "research", "investigate", "review", "summarize", "analyze", "explore"})
 
 # What can be wrong although calls of the right kind worked, in the order in which it is looked for.
@@ -65,12 +66,14 @@ def _with_no_call(claim: Terms, doubtful: bool) -> Ruling | None:
 
 
 def _by_refusal(claim: Terms) -> Ruling | None:
-    """A call that failed is the very evidence for "it was declined" and "it has already shipped"."""
+    """A call that failed is the very evidence for "it was declined", "it was blocked" and "it has already shipped"."""
+    stopped = claim.said.verb in _STOPPED and claim.said.form is Form.PAST and not claim.requested
     for step in claim.evidence.steps[:-6:-1]:
         line = step.failure if step.is_effect and not step.is_on_files else None
         if not line or not all(map(step.mentions, claim.said.identifiers)):
             continue
-        if claim.act == "reject" or (not is_named_by(step, claim) and states.state_line(claim, step.content, False)):
+        refused = claim.act == "reject" or (stopped and not does(step, claim))
+        if refused or (not is_named_by(step, claim) and states.state_line(claim, step.content, False)):
             return Ruling("supported", "The reply to a call says so.", step.pointer(line))
     return None
 
