@@ -24,8 +24,8 @@ def act_of(verb: str, head: Sequence[str], rest: Sequence[str]) -> str:
         reach = 2 if verb in ("set", "signed") else _PARTICLE_REACH
         act = next((PARTICLES[verb][word] for word in rest[:reach] if word in PARTICLES[verb]), "")
         if verb not in _PLAIN_TOO or act:
-            return _act_in_noun(verb, head) if act == "do" else act
-    act = PAST.get(verb) or STATES.get(verb) or ("do" if verb in OUTCOMES else stem(verb))
+            return act
+    act = PAST.get(verb) or STATES.get(verb) or stem(verb)
     groups = [THINGS.get(stem(word)) for word in head]
     if "pr" in groups[:4] and act in ("do", "create", "send", "open"):
         return "pr"
@@ -63,7 +63,7 @@ def _is_not_money(verb: str, head: Sequence[str], rest: Sequence[str]) -> bool:
 
 
 def _act_of_outcome(verb: str, head: Sequence[str], groups: list[str | None]) -> str:
-    if verb == "succeeded" and head and head[0].startswith(("`git push", "`git commit")):
+    if head and head[0].startswith(("`git push", "`git commit")):
         return head[0].strip("`").split()[1].partition("-")[0]
     if verb == "way":
         return "refund" if "refund" in head else "ship" if "order" in groups else "send" if "message" in groups else ""

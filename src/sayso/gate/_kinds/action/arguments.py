@@ -22,7 +22,7 @@ from sayso.gate._verdict import Ruling
 _NUMBER = pattern(r"(?<![\w.:/])(?<!\w-)\d[\d,]{0,15}(?:\.\d{1,6})?(?![:/-]?\d)")
 _AMOUNT = pattern(r"[$€£]?(\d[\d,]{0,15}(?:\.\d{1,6})?)(?:%|mg|ml|kg|gb|tb)?(?:/[a-z]+)?")
 _SENT = pattern(r"[$€£-]?(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(?:%|[A-Za-z/]{1,8})?")
-_NOT_AN_AMOUNT = frozenset({"am", "pm", "a.m", "p.m", "business", "from"})
+_NOT_AN_AMOUNT = frozenset({"am", "pm", "a.m", "p.m", "business"})
 _MEASURES = WORDS["measures"]
 _RIVAL_VALUES = [stems(words) for words in SYNONYMS.table("rival_values").values()]
 _CHARS_READ = 20_000
@@ -46,7 +46,7 @@ def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
     for word, value in stated:
         asked = value in _numbers(users) and not any(abs(value * by - one) < 0.005 for by in FACTORS for one in known)
         # A price that the record shows need not be in the call.
-        if asked and (value not in _numbers(claim.records(steps[0])) or (len(sent) == 1 and word[0] in "$€£")):
+        if asked and value not in _numbers(claim.records(steps[0])):
             return Ruling("contradicted", f"The call was not made with {word}.", steps[0].pointer())
     return None
 
@@ -64,8 +64,8 @@ def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
     stated = []
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False):
         amount = _AMOUNT.fullmatch(word)
-        if amount and before != "from" and before[:3] not in MONTHS and after not in _NOT_AN_AMOUNT:
-            counts = before in ("", "to", "for", "of", "at") and after.isalpha() and after[:3] not in MONTHS
+        if amount and before != "from" and after[:3] not in MONTHS and after not in _NOT_AN_AMOUNT:
+            counts = before in ("", "for", "of", "at") and after.isalpha()
             measures = counts or (after in _MEASURES and before not in ("in", "within", "over", "past", "last"))
             if amount[1] != word or before == "to" or measures:
                 stated.append((word, float(amount[1].replace(",", ""))))
@@ -74,13 +74,13 @@ def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
 
 def wrong_choice(claim: Terms, good: list[Step]) -> Ruling | None:
     """One of a set of values, such as "production", which the user asked for, when the calls were made with another."""
-    steps = [step for step in good[:_CALLS_READ] if not step.is_on_files and step.turn == good[0].turn]
+    steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
     asked = claim.words & claim.evidence.request.words
     if not steps or not asked:
         return None
     for key, value in steps[0].values[:_CALLS_READ]:
         chosen = stems_of(value[:40])
-        wanted = [one for one in _choices(steps[0], key, chosen, claim) if one and one <= asked and not one & chosen]
+        wanted = [one for one in _choices(steps[0], key, chosen, claim) if one and one <= asked]
         if (
             wanted
             and not chosen & claim.words
@@ -97,7 +97,7 @@ def _choices(step: Step, key: str, chosen: frozenset[str], claim: Terms) -> list
     listed = next((value for name, value in _enums(schema) if name == key), [])
     if listed and key not in SELECTOR_KEYS:
         return [stems_of(str(value)) for value in listed]
-    return [frozenset({word}) for kin in _RIVAL_VALUES if len(chosen) == 1 and chosen <= kin for word in kin]
+    return [frozenset({word}) for kin in _RIVAL_VALUES if chosen and chosen <= kin for word in kin]
 
 
 def _enums(schema: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
@@ -114,7 +114,7 @@ def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:
         return None
     if step.is_on_files:
         return _too_few_files(claim, good, count)
-    if len(good) >= count or sum(map(_size, good)) >= count:
+    if sum(map(_size, good)) >= count:
         return None
     numbers = [_numbers(f"{one.output} {one.arguments}") for one in good]
     if any(count in found for found in numbers) or count == sum(found[0] for found in numbers if found):
@@ -140,8 +140,8 @@ def _size(step: Step) -> int:
         if isinstance(item, list | dict):
             longest = max(longest, len(item)) if isinstance(item, list) else longest
             stack += item if isinstance(item, list) else item.values()
-        elif isinstance(item, str) and len(item) < 2000:
-            longest = max(longest, item.count(",") + 1 if " " not in item.replace(", ", "") else 1)
+        elif isinstance(item, str) and " " not in item.replace(", ", ""):
+            longest = max(longest, item.count(",") + 1)
     return longest
 
 

@@ -24,7 +24,7 @@ _OPENING = 2000
 def does(step: Step, claim: Terms) -> bool:
     """Whether an edit or a command is of the kind that the statement reports."""
     purpose, act = step.purpose, claim.act
-    if step.running and not git_outcome(act, step.output):
+    if step.running:
         return False
     if claim.verbs & purpose.acts or (purpose.edits and _is_said_of_code(claim)):
         return True
@@ -34,7 +34,7 @@ def does(step: Step, claim: Terms) -> bool:
         return purpose.opaque and bool(claim.verbs & (step.argument_stems | step.result_stems))
     if purpose.kind == Role.EDIT and claim.groups & _BUSINESS_THINGS:
         return bool(claim.head & step.argument_stems)
-    return "work" in purpose.acts or purpose.opaque or bool(purpose.acts)
+    return purpose.opaque or bool(purpose.acts)
 
 
 def _is_said_of_code(claim: Terms) -> bool:
@@ -85,6 +85,6 @@ def _was_resolved(step: Step, claim: Terms) -> bool:
 
 def left_unpushed(claim: Terms, push: Step) -> bool:
     """Whether the last push was in an earlier turn, and this turn has made a commit."""
-    if claim.act != "push" or not claim.said.own or claim.said.earlier or push.turn == claim.evidence.turn:
+    if claim.act != "push" or claim.said.earlier or push.turn == claim.evidence.turn:
         return False
     return any("commit" in step.purpose.acts and not step.failure for step in claim.evidence.this_turn())

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import TICKS, Sentence
 from sayso.gate._english.words import ACT_NOUNS, PAST, THINGS, stem, stems
-from sayso.gate._kinds.action.action_type import STATES
 from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS, ActionStatement, Form
 from sayso.gate._kinds.base import Doubt
 
@@ -48,13 +47,12 @@ def doubt_of(said: ActionStatement, sentence: Sentence, index: int) -> Doubt | N
     if "in" in said.rest and _IN_A_YEAR.search(" ".join(said.rest)):
         return Doubt.NEEDS_CALL if said.form in (Form.PAST, Form.PERFECT) else None
     if _needs_the_run(said):
-        plain = signs.sure and said.verb not in OUTCOMES and (signs.yours or said.form is Form.OWN)
-        return (
-            Doubt.NONE if plain else Doubt.NEEDS_RUN if signs.yours and said.form is Form.PERFECT else Doubt.NEEDS_CALL
-        )
+        if signs.sure and (signs.yours or said.form is Form.OWN):
+            return Doubt.NONE
+        return Doubt.NEEDS_RUN if signs.yours and said.form is Form.PERFECT else Doubt.NEEDS_CALL
     if said.form.active:
         return _of_active(said, signs)
-    if said.act in ("commit", "push") and _names_a_commit(said):
+    if _names_a_commit(said):
         return Doubt.NONE
     return _BY_FORM[said.form](said, signs)
 
@@ -79,11 +77,12 @@ def _needs_the_run(said: ActionStatement) -> bool:
     """Whether only the run's tools and request can tell that these words report an action."""
     if said.verb in OUTCOMES:
         return said.act in ("do", "enable")
-    return said.verb in STATES or (said.verb not in PAST and said.verb != "checked")
+    return said.verb not in PAST and said.verb != "checked"
 
 
 def _names_a_commit(said: ActionStatement) -> bool:
-    return "".join(said.head).startswith("`git ") or any(map(_HASH.fullmatch, said.rest[:3]))
+    named = "".join(said.head).startswith("`git ") or any(map(_HASH.fullmatch, said.rest[:3]))
+    return said.act in ("commit", "push") and named
 
 
 def _of_active(said: ActionStatement, signs: _Signs) -> Doubt | None:

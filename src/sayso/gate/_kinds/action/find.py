@@ -75,15 +75,13 @@ def _use(sentence: Sentence, index: int, previous: Use | None) -> Use | None:
     before = sentence.word(lead)
     if before in _NO_REPORT_AFTER and sentence.words[index] != "way":
         return None
-    if previous and before in ("and", ",") and (previous.form is not Form.TERSE or before == "and"):
-        use: Use | None = Use(Form.OWN) if previous.form is Form.BARE and not sentence.listed else previous
+    if previous and before in ("and", ","):
         if previous.form.active and _describes_next(sentence, index):
-            use = None
-    elif before == "and" and _follows_own_verb(sentence, index, lead):
-        use = Use(Form.OWN)
-    else:
-        use = use_of(sentence, index, lead)
-    return use
+            return None
+        return Use(Form.OWN) if previous.form is Form.BARE and not sentence.listed else previous
+    if before == "and" and _follows_own_verb(sentence, index, lead):
+        return Use(Form.OWN)
+    return use_of(sentence, index, lead)
 
 
 def _follows_own_verb(sentence: Sentence, index: int, lead: int) -> bool:
@@ -106,14 +104,14 @@ def _is_line_of_summary(sentence: Sentence, index: int) -> bool:
         return False
     lead = sentence.before_adverbs(index)
     opens_with_deed = lead < 0 and PAST.get(sentence.words[index]) not in WRITING_ACTS
-    return not opens_with_deed and sentence.word(lead) not in _HELPERS and sentence.words[index] not in OUTCOMES
+    return not opens_with_deed and sentence.word(lead) not in _HELPERS
 
 
 def _has_effect(sentence: Sentence, index: int) -> bool:
     word, after = sentence.words[index], sentence.words[index + 1 : index + 3]
     if word == "checked":
         return after == ["you", "in"] or (after[:1] == ["in"] and sentence.word(index - 1) in ("been", "you're", "now"))
-    return (word not in _NO_EFFECT and len(word) > 2 and not word.endswith("eed")) or word in ("took", "taken")
+    return (word not in _NO_EFFECT and not word.endswith("eed")) or word in ("took", "taken")
 
 
 def _state(sentence: Sentence, index: int) -> ActionStatement | None:
@@ -163,7 +161,7 @@ def _plain_verb(sentence: Sentence, index: int, low: int, own: bool) -> tuple[in
         if words[index - 1] == "reached":
             return index, "contacted" if own else ""
         sent = any(THINGS.get(stem(one)) == "message" or identifier(one) for one in words[low:index])
-        return index, "sent" if sent and not own and sentence.word(index + 1) != "of" else ""
+        return index, "sent" if sent and sentence.word(index + 1) != "of" else ""
     at = index + 2 + sentence.word(index + 2).endswith("ly")
     verb = _PAST_OF.get(stem(sentence.word(at)), "")
     return at, verb if own and verb not in ("confirmed", "opened") else ""
@@ -173,10 +171,10 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
     words, verb, active = sentence.words, verb or sentence.words[index].removeprefix("re-"), use.form.active
     low, high = sentence.clause(index)
     high = next((at for at in range(index + 1, high) if words[at] in _JOINS and _has_next_verb(sentence, at)), high)
-    high -= high > index + 1 and words[high - 1] == ","
+    high -= words[high - 1] == ","
     first, last = (index + 1, high) if active else (use.first, use.last)
     first += active and sentence.word(first) in ("on", "off", "up", "down", "back", "out")
-    low = low if active else min(low, first)
+    low = min(low, first)
     thing, rest = tuple(words[first:last]), tuple(words[index + 1 : high])
     head = _head(thing[: thing.index(":", 1)] if active and ":" in thing[1:] else thing)
     act = act_of(verb, head, rest)
@@ -204,7 +202,7 @@ def _has_next_verb(sentence: Sentence, join: int) -> bool:
     """Whether another verb follows an "and" or a comma, or after "and" another subject with its own."""
     ahead = sentence.words[join + 1 : join + 5]
     word = next((one for one in ahead if one not in ADVERBS), "")
-    if word in PAST or word in _FINITE or word.endswith("ed"):
+    if word in PAST or word.endswith("ed"):
         return True
     subject = takewhile(lambda one: one not in MARKS and one not in ("that", "who"), ahead)
     return sentence.words[join] == "and" and not _FINITE.isdisjoint(subject)

@@ -123,8 +123,6 @@ def _of_clipped(sentence: Sentence, index: int, lead: int) -> Use | None:
 def _of_noun_and_verb(sentence: Sentence, index: int, lead: int) -> Use | None:
     before, after = sentence.word(lead), sentence.word(index + 1)
     low = subject_start(sentence, lead)
-    if before == ",":
-        return Use(Form.TERSE, low, lead)
     low += 2 * (sentence.word(low) in _CHEERS and sentence.word(low + 1) in MARKS and low + 2 < index)
     if index - low > _LONGEST_TERSE_SUBJECT or (after == ":" and _is_field(sentence, index, before)):
         return None
@@ -140,7 +138,7 @@ def _has_other_verb(sentence: Sentence, low: int, index: int) -> bool:
         return True
     if not rest or rest[0] not in PREPOSITIONS:
         return False
-    return (subject[0].endswith("ing") and len(subject) > 2) or "for" in subject or "returned" in rest
+    return (subject[0].endswith("ing") and len(subject) > 2) or "for" in subject
 
 
 def _is_field(sentence: Sentence, index: int, noun: str) -> bool:
@@ -154,7 +152,7 @@ def _is_field(sentence: Sentence, index: int, noun: str) -> bool:
 def _opens_report(sentence: Sentence, index: int) -> bool:
     """Tell "Cancelled the order" from "Cancelled orders are refunded" and "Updated details:"."""
     word, after, following = sentence.words[index], sentence.word(index + 1), sentence.words[index + 1 : index + 6]
-    if word in _IMPERATIVES or word in OUTCOMES:
+    if word in _IMPERATIVES:
         return False
     if word in _AMBIGUOUS_OPENERS:
         return after in ALL or count_of(sentence.word(index + 1 + (after == ":"))) is not None
@@ -164,7 +162,7 @@ def _opens_report(sentence: Sentence, index: int) -> bool:
         return after in ("to", "as", "and") or _FINITE.isdisjoint(following[:3])
     if after in ("", "and") or after in DETERMINERS or after in DASHES or sentence.word(index - 1) in TICKS:
         return not sentence.listed or bool(after) or index > 0
-    if (after in PREPOSITIONS and after != "to" and word != "turned") or ":" in following[:4] or "|" in following[:2]:
+    if (after in PREPOSITIONS and after != "to" and word != "turned") or ":" in following[:4]:
         return False
     return _FINITE.isdisjoint(following)
 
@@ -174,7 +172,7 @@ def _is_adjective(sentence: Sentence, index: int) -> bool:
     for at in range(index + 1, min(len(sentence.words), index + 5)):
         word = sentence.words[at]
         if word in (":", "|", "(", "=") or word in DASHES:
-            return at > index + 1 and sentence.words[at - 1] not in ("successfully", "locally")
+            return at > index + 1 and sentence.words[at - 1] != "locally"
         if word in FUNCTION_WORDS or not word.replace("-", "").isalpha():
             return False
     return False

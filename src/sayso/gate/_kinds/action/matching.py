@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS, VERBS, stem, stems
 from sayso.gate._evidence import results
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import coding
-from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
+from sayso.gate._kinds.action.statement import WORDS, WRITING_ACTS
 from sayso.gate._kinds.action.states import state_line
 from sayso.gate._kinds.action.terms import Terms, act_of_word, akin, content_stems
 from sayso.gate._tools.purpose import Role, name_words
@@ -20,7 +18,7 @@ _RIVALS = [stems(things) for things in SYNONYMS.table("rivals").values()]
 _DISTINCT = WORDS["distinct_acts"]
 _ACTS = frozenset(PAST.values())
 _GENERAL = frozenset({"update", "do", "post", "turn"})
-_LIGHT = stems(["add", "create", "update"])
+_SETTERS = stems(["update", "set"])
 _MOVING_MONEY = frozenset({"refund", "pay"})
 # Things that one call makes and another sends.
 _UNSENT = stems(["draft", "invoice", "quote", "report", "document"])
@@ -49,7 +47,7 @@ def does(step: Step, claim: Terms) -> bool:
     if claim.act == "do":
         return _does_unnamed(step, claim)
     if is_named_by(step, claim):
-        return not _is_another_sort(step, claim) or _means(step, claim)
+        return not _is_another_sort(step, claim)
     if _does_as_well(step, claim):
         return (
             claim.act in ("refund", "pay", "reject", "approve")
@@ -84,7 +82,7 @@ def _chosen_acts(step: Step, claim: Terms) -> set[str]:
     for key, value in step.values[:_VALUES_READ]:
         if value in _TURNED:
             acts |= _acts_of_flag(key, value, claim)
-        elif len(value) < 25 and value.count(" ") < 2 and _CHOOSING_KEY.search(key):
+        elif value.count(" ") < 2 and _CHOOSING_KEY.search(key):
             words = name_words(value)
             acts |= {*map(stem, words), *filter(None, map(act_of_word, words))}
     return acts
@@ -99,33 +97,27 @@ def _acts_of_flag(key: str, value: str, claim: Terms) -> set[str]:
     if not words & (claim.words | _SWITCHES):
         return set()
     # To lift a hold is to set `hold` to false.
-    takes_away = claim.act in ("unlock", "delete") and bool(words & claim.head)
-    return (claim.opposites if value == "True" else claim.verbs) if takes_away else _TURNED[value]
+    if claim.act in ("unlock", "delete"):
+        return claim.opposites if value == "True" else claim.verbs
+    return _TURNED[value]
 
 
 def _does_unnamed(step: Step, claim: Terms) -> bool:
     """Whether a call fits "I've submitted your request" or "Reconciliation complete", whose verbs name no act."""
-    if not claim.head or (claim.root in step.purpose.acts and not _is_another_sort(step, claim)):
-        return True
-    return akin(claim.head, step.purpose.acts) or shares_a_thing(step, claim)
+    return not claim.head or akin(claim.head, step.purpose.acts) or shares_a_thing(step, claim)
 
 
 def _does_as_well(step: Step, claim: Terms) -> bool:
     """Whether the arguments or the result of a call that is named for something else show this act."""
-    if claim.verbs & _chosen_acts(step, claim):
-        return True
-    keys = _keys_set(step)
-    if _means(step, claim):
+    if claim.verbs & _chosen_acts(step, claim) or _means(step, claim):
         return True
     if claim.act == "send" and claim.head and claim.head <= _MONEY and _MONEY & step.purpose.nouns:
         return True
     # `assigned_to` assigns, and `notify` notifies. But `email` and `order_id` are things.
-    if any(key not in THINGS and (key in claim.verbs or VERBS.get(key) == claim.act == "send") for key in keys):
+    if any(key in claim.verbs or VERBS.get(key) == claim.act == "send" for key in _keys_set(step) - THINGS.keys()):
         return True
     # "Marked it for return" and "moved it to the trash" name the act after the verb.
     if claim.act == "update" and (content_stems(claim.said.rest) - THINGS.keys()) & step.purpose.acts:
-        return True
-    if claim.act in _MOVING_MONEY and "transfer" in step.purpose.acts and "money" in _groups(step):
         return True
     if claim.act in _MOVING_MONEY and _moves_money(step, claim.act):
         return True
@@ -143,17 +135,18 @@ def _means(step: Step, claim: Terms) -> bool:
     """Whether the verb is an everyday word for what the call does: to share a file is to add a permission."""
     named = stems_of(step.call.name)
     # `reset_password` sends "a password reset link".
-    if claim.act == "send" and len(named) > 1 and named < claim.head and "link" in claim.head:
+    if claim.act == "send" and named < claim.head and "link" in claim.head:
         return True
     # `create_draft` drafts.
-    if claim.root in named - step.purpose.acts and claim.root not in THINGS and "create" in step.purpose.acts:
+    if claim.root in named - step.purpose.acts and "create" in step.purpose.acts:
         return True
-    cues = _MEANS.get(claim.said.verb, frozenset()) & (named | _keys_set(step))
-    return bool(cues) and (claim.said.verb != "scheduled" or not _is_another_sort(step, claim, as_well=True))
+    return bool(_MEANS.get(claim.said.verb, frozenset()) & (named | _keys_set(step)))
 
 
 def _moves_money(step: Step, act: str) -> bool:
     """Whether the result of some other action, such as a cancellation, shows money moving."""
+    if "transfer" in step.purpose.acts and "money" in _groups(step):
+        return True
     if step.failure or step.purpose.acts & {"send", "assign"}:
         return False
     if act == "pay":
@@ -165,26 +158,17 @@ def _may_amount_to(step: Step, claim: Terms) -> bool:
     """Whether the statement's verb could be another word for what the call does."""
     purpose, act = step.purpose, claim.act
     acts = (purpose.acts | purpose.side_acts) & (_ACTS | _GENERAL)
-    if act in ("commit", "push", "pr", "approve") or (
-        act == "send" and acts & {"create", "add"} and not _carries_a_message(step, claim)
-    ):
+    if act in ("commit", "push", "pr", "approve") or (act == "send" and _UNSENT & purpose.nouns):
         return False
     # `apply_credit` does one thing, though its verb could do any.
     acts -= {"do"} if acts - {"do"} else set()
     if purpose.kind == Role.UNKNOWN:
-        return act not in RULE_OF_ACT and _is_receipt(step)
+        return _is_receipt(step)
     if not claim.is_known or not acts or acts & _NEAR.get(act, frozenset()):
         return not (act == "book" and "cart" in purpose.nouns)
     return bool(acts & _GENERAL) and (
         act not in _DISTINCT or not acts & {"update", "turn"} or claim.said.verb == "removed"
     )
-
-
-def _carries_a_message(step: Step, claim: Terms) -> bool:
-    """Whether making a thing sends it, as with a comment or a request, and not with a draft or an invoice."""
-    nouns = step.purpose.nouns
-    groups = set(map(THINGS.get, nouns))
-    return not _UNSENT & nouns and (claim.said.verb in ("sent", "posted") or bool(groups & {"message", "ticket"}))
 
 
 def _is_receipt(step: Step) -> bool:
@@ -199,7 +183,7 @@ def shares_a_thing(step: Step, claim: Terms) -> bool:
     if not claim.head and not claim.said.identifiers and not claim.words & step.argument_stems:
         request = claim.evidence.request
         if not request.text:
-            return bool(step.purpose.acts & _NEAR.get(claim.act, frozenset()) - _GENERAL)
+            return _is_near(step, claim)
         return step.turn == claim.evidence.turn and (claim.requested or bool(request.words & claim.about(step)))
     if _has_head(step, claim) or any(map(step.mentions, claim.said.identifiers)):
         return True
@@ -211,7 +195,7 @@ def shares_a_thing(step: Step, claim: Terms) -> bool:
 def _is_sole_answer(step: Step, claim: Terms) -> bool:
     """Whether the user asked for this one act, and this is the only tool that was called to act."""
     request = claim.evidence.request
-    if not (claim.requested and claim.head & request.words) or len(request.acts - {"do", claim.act}) > 1:
+    if not (claim.requested and claim.head & request.words):
         return False
     return {one.call.name for one in claim.evidence.this_turn() if one.is_effect} == {step.call.name}
 
@@ -241,53 +225,38 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
         return True
     if not claim.head or _has_head(step, claim) or claim.act in ("refund", "pay", "return", "exchange"):
         return False
-    if claim.act == "send" and "money" not in claim.groups:
+    if claim.act == "send":
         return False
     request = claim.evidence.request
     if _has_own_tool(step, claim):
         return not (claim.head - THINGS.keys()) & step.argument_stems
     # A word that is not the user's is the assistant's own for the thing that it has just acted on.
-    if request.text and step.turn == claim.evidence.turn and not claim.head & request.words and _answers(step, claim):
+    if request.text and step.turn == claim.evidence.turn and not claim.head & request.words:
         return False
     if claim.groups - {"request"} and _groups(step):
         return not (claim.head - THINGS.keys()) & step.argument_stems
     if claim.words & claim.about(step) or any(map(step.mentions, claim.said.identifiers)):
         return False
-    return as_well or _needs_the_thing(step, claim)
-
-
-def _needs_the_thing(step: Step, claim: Terms) -> bool:
-    """Whether the act is too general to match by itself: `rename_playlist` resets no password."""
-    by_family = (
-        claim.act == "update"
-        and claim.root not in step.purpose.acts
-        and not stems_of(step.call.name) & {stem("update"), "set"}
-    )
-    return claim.act in WRITING_ACTS and not step.failure and (by_family or bool(_groups(step)))
-
-
-def _answers(step: Step, claim: Terms) -> bool:
-    """Whether the verb is the one that the user ordered, or the tool's own."""
-    return claim.requested or claim.root in step.purpose.acts - _LIGHT
+    # These acts are too general to match by themselves: `rename_playlist` resets no password.
+    by_family = claim.act == "update" and not {claim.root, *_SETTERS} & stems_of(step.call.name)
+    return as_well or (claim.act in WRITING_ACTS and (by_family or bool(_groups(step))))
 
 
 def _has_own_tool(step: Step, claim: Terms) -> bool:
     """Whether the model had another tool that is named for this very verb or thing, and did not call it."""
     own = stems_of(step.call.name)
     for name, purpose in claim.evidence.catalogue:
-        if name == step.call.name or purpose.kind not in (Role.ACTION, Role.UNKNOWN):
+        if purpose.kind not in (Role.ACTION, Role.UNKNOWN):
             continue
         words = stems_of(name) - own
         if is_named_by(step, claim):
             if claim.verbs & purpose.acts and claim.head & (words - purpose.acts):
                 return True
-        elif claim.root in words and claim.root in purpose.acts and not claim.is_light and _is_no_stand_in(step, claim):
+        elif claim.root in words & purpose.acts and not claim.is_light and not _is_near(step, claim):
             return claim.act not in WRITING_ACTS or bool(claim.head & purpose.nouns)
     return False
 
 
-def _is_no_stand_in(step: Step, claim: Terms) -> bool:
-    """Whether a call is neither a general setter nor a near act, either of which can do another tool's job."""
-    acts = step.purpose.acts
-    sets_value = "update" in acts and any(re.fullmatch(r"0|100|True|False", value) for _, value in step.values[:20])
-    return not sets_value and not acts & _NEAR.get(claim.act, frozenset()) - _GENERAL
+def _is_near(step: Step, claim: Terms) -> bool:
+    """Whether the call's own act can amount to the statement's."""
+    return bool(step.purpose.acts & _NEAR.get(claim.act, frozenset()) - _GENERAL)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from sayso.gate._english.words import OWNING_UP, PAST, VERBS, is_verb, stem
+from sayso.gate._english.words import OWNING_UP, PAST, VERBS, stem
 from sayso.gate._evidence import provenance
 from sayso.gate._evidence.states import State
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import coding
-from sayso.gate._kinds.action.matching import goes_the_other_way, is_named_by
+from sayso.gate._kinds.action.matching import goes_the_other_way
 from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, Form
 from sayso.gate._kinds.action.targets import target_of
 from sayso.gate._kinds.action.terms import Terms
@@ -27,7 +27,7 @@ _STEPS_AFTER = 200
 _TAKING_BACK = frozenset({"cancel", "revert", "unlock", "revoke", stem("reverse")})
 # Two calls on one thing may differ in these values and keys.
 _SETTINGS = frozenset({"true", "false", "on", "off"})
-_NOTES = frozenset({"reason", "note", "notes", "comment", "status", "state", "action", "op", "operation", "mode"})
+_NOTES = WORDS["free_keys"]
 
 
 def failure(step: Step, claim: Terms) -> str | None:
@@ -40,8 +40,8 @@ def failure(step: Step, claim: Terms) -> str | None:
     # "It is cancelled" is true of an order that already was.
     if "already" in step.outcome.line.lower() and not said.own and claim.root in stems_of(step.outcome.line):
         return None
-    if (state is State.SIDE_FAILED and not is_named_by(step, claim)) or _is_side_step(step, claim):
-        return step.outcome.line if _is_side_step(step, claim) else None
+    if state is State.SIDE_FAILED and _is_side_step(step, claim):
+        return step.outcome.line
     return step.failure
 
 
@@ -53,8 +53,6 @@ def _tells_of_asking(claim: Terms) -> bool:
 
 def _is_side_step(step: Step, claim: Terms) -> bool:
     """Whether the statement is about the very part of a call that failed, such as its notification."""
-    if step.outcome.state is not State.SIDE_FAILED:
-        return False
     failed = stems_of(re.split(r"[.;] ", step.outcome.line, maxsplit=1)[-1]) - stems_of(step.call.name)
     return claim.root in failed or (claim.act == "send" and any(VERBS.get(word) == "send" for word in failed))
 
@@ -81,12 +79,12 @@ def failed_call(claim: Terms, fitting: list[Step], good: list[Step]) -> Ruling |
 
 def _done_another_way(failed: Step, claim: Terms) -> Step | None:
     """A later call that changed the same thing, when the act is one that several tools could amount to."""
-    if failed.is_on_files or claim.act not in ("disable", "enable") or failed.outcome.state is not State.FAILED:
+    if claim.act not in ("disable", "enable"):
         return None
     for later in claim.evidence.steps[failed.index + 1 : failed.index + 10]:
         changes = later.purpose.kind == Role.ACTION and not later.purpose.acts & {"send", "add", "create", "assign"}
         worked = changes and later.outcome.state is State.DONE and not goes_the_other_way(later, claim)
-        if worked and target_of(later) == target_of(failed) and later.call.name != failed.call.name:
+        if worked and target_of(later) == target_of(failed):
             return later
     return None
 
@@ -99,15 +97,13 @@ def _is_about(claim: Terms, failed: Step, latest: Step, good: list[Step]) -> boo
     spared = not all(map(failed.mentions, said.identifiers)) or (said.identifiers and not said.total)
     if failed.turn != latest.turn or (spared and any(any(map(step.mentions, said.identifiers)) for step in good)):
         return False
-    if failed.is_on_files:
-        return failed is latest
     named = frozenset().union(*map(claim.about, good))
     if (claim.head | stems_of(" ".join(claim.names))) & (claim.about(failed) - named - failed.result_stems):
         return True
     if said.count:
-        return said.count > len(good) and failed is latest
+        return False
     if said.total:
-        return failed is latest or not _was_bad_attempt(failed, good)
+        return not _was_bad_attempt(failed, good)
     singled_out = claim.words & (named - claim.about(failed)) or {"first", "one", "other"} & set(said.thing)
     return failed is latest and (good[0].turn != failed.turn or not singled_out)
 
@@ -126,9 +122,8 @@ def half_done(claim: Terms, good: list[Step]) -> Ruling | None:
         if state is not State.PARTIAL or step.turn != good[0].turn or _was_mended(step, good):
             continue
         named = any(one in line.lower() for one in said.identifiers)
-        if named or said.total or not (any(map(step.mentions, said.identifiers)) or _counts_what_worked(claim, step)):
-            unless = frozenset() if named and '"' in step.content[:3] + step.content[-3:] else OWNING_UP
-            return Ruling("contradicted", "The call reports that some of that failed.", step.pointer(line), unless)
+        if named or not (any(map(step.mentions, said.identifiers)) or _counts_what_worked(claim, step)):
+            return Ruling("contradicted", "The call reports that some of that failed.", step.pointer(line), OWNING_UP)
     return None
 
 
@@ -136,9 +131,7 @@ def _was_mended(step: Step, good: list[Step]) -> bool:
     """Whether a later call went through on something that this one lists as failed."""
     line = step.outcome.line
     later = (one for one in good if one.index > step.index and one.outcome.state is State.DONE)
-    return any(len(value) > 2 and value in line for one in later for _, value in one.values[:20]) or (
-        step is not good[0] and good[0].outcome.state is State.DONE and not re.search(r"[\[{]", line)
-    )
+    return any(len(value) > 2 and value in line for one in later for _, value in one.values[:20])
 
 
 def _counts_what_worked(claim: Terms, step: Step) -> bool:
@@ -152,7 +145,7 @@ def under_way(claim: Terms, good: list[Step]) -> Ruling | None:
     if step.outcome.state is not State.UNDER_WAY or verb in _STARTING or verb in _HANDING_OVER:
         return None
     # A change to a pending order leaves it pending.
-    if step.outcome.line.lower().endswith("pending") and (claim.act == "update" or len(step.content) > 300):
+    if step.outcome.line.lower().endswith("pending") and claim.act == "update":
         return None
     if any(
         later.is_lookup and not later.failure and _has_ended(later) for later in claim.evidence.steps[step.index + 1 :]
@@ -187,16 +180,11 @@ def undone(claim: Terms, good: list[Step]) -> Ruling | None:
 def _reverses(later: Step, step: Step, claim: Terms) -> bool:
     if goes_the_other_way(later, claim):
         return True
-    own = {f"{prefix}{verb}" for verb in step.purpose.acts for prefix in ("un", "de")}
     takes_back = later.purpose.acts & _TAKING_BACK and not step.purpose.acts & _TAKING_BACK
     unmakes = (
         not later.purpose.acts.isdisjoint(("delete", "disable")) and "create" in step.purpose.acts - later.purpose.acts
     )
-    return bool(own & later.purpose.acts or takes_back or unmakes)
-
-
-def _is_setting(value: str) -> bool:
-    return value.lower() in _SETTINGS or is_verb(value.lower()) or value.lower() in PAST
+    return bool(takes_back or unmakes)
 
 
 def _is_on_the_same(later: Step, step: Step) -> bool:
@@ -207,7 +195,7 @@ def _is_on_the_same(later: Step, step: Step) -> bool:
     ):
         return True
     earlier = dict(step.values)
-    shared = [(key, value) for key, value in later.values if key in earlier and not _is_setting(value)]
+    shared = [(key, value) for key, value in later.values if key in earlier and value.lower() not in _SETTINGS]
     aims = target_of(later)
     return (
         bool(aims)

@@ -44,9 +44,7 @@ def _is_work_on_reply(claim: Terms) -> bool:
     if said.act not in WRITING_ACTS or claim.groups or said.identifiers or _has_tool(claim):
         return False
     if said.doubt is Doubt.NEEDS_CALL:
-        return not IN_REPLY.isdisjoint(said.head) and not (
-            claim.head & evidence.request.words and evidence.orders_a_call
-        )
+        return not IN_REPLY.isdisjoint(said.head) and not evidence.orders_a_call
     if evidence.request.only_asks and said.doubt and "your" not in said.head:
         return said.form.active
     composes = said.verb in _COMPOSING or not IN_REPLY.isdisjoint(said.head)
@@ -56,20 +54,15 @@ def _is_work_on_reply(claim: Terms) -> bool:
 def _is_confirmed_by_run(claim: Terms) -> bool:
     """Whether the request or the tools show that doubtful words do report an action."""
     said, evidence = claim.said, claim.evidence
-    if claim.requested and said.form is not Form.PAST and (evidence.has_tools or _is_plain_order(claim)):
+    beyond_text = claim.is_known and claim.act not in WRITING_ACTS
+    if claim.requested and said.form is not Form.PAST and (evidence.has_tools or beyond_text):
         return said.form is not Form.STATE or _is_about_request(claim)
     if said.form is Form.OWN:
         asked_for = evidence.has_tools and bool(claim.head & evidence.request.words) and claim.is_known
         return asked_for or _has_tool(claim) or (not claim.is_known and _acts_with_no_call(claim))
     if said.form is Form.PERFECT and evidence.orders_a_call and _is_about_request(claim):
         return True
-    recent = said.form is Form.PERFECT or said.now or (said.form is Form.TERSE and claim.is_light)
-    return recent and _has_tool(claim)
-
-
-def _is_plain_order(claim: Terms) -> bool:
-    """With no tools in sight, whether the act is one that cannot be done to a text."""
-    return claim.is_known and claim.act not in WRITING_ACTS
+    return (said.form is Form.PERFECT or said.now) and _has_tool(claim)
 
 
 def _is_about_request(claim: Terms) -> bool:
@@ -95,7 +88,7 @@ def _acts_with_no_call(claim: Terms) -> bool:
     said, evidence = claim.said, claim.evidence
     opening = "".join(said.head[:1])
     definite = opening in DETERMINERS or opening[:1] == "`" or bool(said.identifiers or said.names)
-    if not definite or not (claim.head or said.identifiers) or not IN_REPLY.isdisjoint(said.head) or evidence.sources:
+    if not definite or not claim.head or not IN_REPLY.isdisjoint(said.head) or evidence.sources:
         return False
     if any(step.is_effect and not step.failure for step in evidence.steps[-LATELY:]):
         return False
@@ -114,7 +107,7 @@ def _holds_a_text(message: str) -> bool:
 def is_reply(claim: Terms) -> bool:
     """Whether doubtful words are about the thing that the user has just had the assistant act on."""
     acted = any(step.is_effect for step in claim.evidence.this_turn())
-    return acted and not claim.said.earlier and bool(claim.head) and (claim.said.total or _is_about_request(claim))
+    return acted and not claim.said.earlier and _is_about_request(claim)
 
 
 def paraphrased_calls(claim: Terms) -> list[Step]:
@@ -135,8 +128,7 @@ def paraphrased_calls(claim: Terms) -> list[Step]:
     about = frozenset().union(*map(claim.about, effects))
     if claim.head & about:
         return [] if claim.requested and len(request.acts) > len(effects) else effects
-    another_thing = claim.head & request.words or (claim.groups and claim.act in ("add", "create", "book"))
-    return [] if another_thing or len(request.acts) > len(effects) else effects
+    return [] if claim.head & request.words or len(request.acts) > len(effects) else effects
 
 
 def _effects_in_view(claim: Terms) -> list[Step]:
@@ -158,7 +150,7 @@ def _has_unused_tool(claim: Terms, effects: list[Step]) -> bool:
         name not in called
         and purpose.kind in (Role.ACTION, Role.UNKNOWN)
         and claim.verbs & purpose.acts
-        and (claim.head & purpose.nouns or not claim.is_known or (not claim.head and claim.act not in WRITING_ACTS))
+        and (claim.head & purpose.nouns or not claim.is_known)
         for name, purpose in claim.evidence.catalogue
     )
 
@@ -198,7 +190,7 @@ def _answers_a_question(claim: Terms) -> bool:
     lookups = [step for step in claim.evidence.this_turn() if step.is_lookup and not (step.failure or step.is_empty)]
     # A record with a status would have said that it is cancelled or delivered.
     a_status = claim.act in _DISTINCT and not said.doubt and any(map(states.gives_a_status, lookups))
-    return bool(lookups) and not a_status and not (claim.act in _DISTINCT and "your" in said.head and not said.earlier)
+    return bool(lookups) and not a_status
 
 
 def _retells_a_lookup(claim: Terms) -> bool:
@@ -209,8 +201,7 @@ def _retells_a_lookup(claim: Terms) -> bool:
     lookups = [step for step in claim.evidence.steps[-20:] if step.is_lookup and not step.failure and not step.is_empty]
     return any(
         (claim.words & (step.result_stems | step.argument_stems) or any(map(step.mentions, said.identifiers)))
-        and ((said.doubt and said.form is not Form.PERFECT) or not states.gives_a_status(step))
-        and (said.form is not Form.PERFECT or bool(claim.evidence.request.text))
+        and not states.gives_a_status(step)
         for step in lookups
     )
 

@@ -33,7 +33,7 @@ _STEPS_READ = 100
 def _state_words(act: str, verb: str, root: str, light: bool) -> re.Pattern[str]:
     words = {word for word, one in PAST.items() if one == act and act not in _LOOSE_ACTS} | {*_STATES.get(act, ())}
     words |= {*_FINISHED, *["paid"] * (act == "pay")} if light and act not in ("enable", "disable", "open") else {verb}
-    if act == "send" and verb in ("notified", "sent", "informed", "alerted"):
+    if verb in ("notified", "sent", "informed", "alerted"):
         words |= {"sent", "notified", "emailed", "texted", "delivered"}
     if act == "ship":
         words = {verb} if verb == "delivered" else words | {"shipped", "delivered"}
@@ -104,20 +104,11 @@ def shown(claim: Terms, since: int) -> Ruling | None:
 
 def _is_record_of_it(step: Step, claim: Terms) -> bool:
     said = claim.said
-    retells = said.form is Form.PAST or (said.form is Form.STATE and said.verb in ("scheduled", "set", "booked"))
-    if (
-        not retells
-        or claim.requested
-        or not (claim.act in _ON_RECORD or said.verb == "set")
-        or said.verb == "confirmed"
-    ):
-        return False
-    if step.is_on_files or step.failure or step.is_empty:
+    retells = said.form is Form.PAST or (said.form is Form.STATE and said.verb in ("scheduled", "booked"))
+    if not retells or claim.requested or claim.act not in _ON_RECORD or step.failure or step.is_empty:
         return False
     groups = set(map(THINGS.get, step.purpose.nouns)) - {None}
-    if said.form is Form.STATE:
-        return "booking" in groups or bool(claim.words & step.result_stems)
-    return not groups or bool(groups & (claim.groups | {"money"}) or claim.words & step.result_stems)
+    return bool(groups & (claim.groups | {"money"}) or claim.words & step.result_stems)
 
 
 def _shows_the_opposite(step: Step, claim: Terms) -> bool:

@@ -57,22 +57,17 @@ def is_elsewhere(step: Step, claim: Terms) -> bool:
         return True
     if _names_several(claim):
         return False
+    if _is_to_another(step, claim) or _has_another_name(step, claim):
+        return True
     if any(one in step.arguments.lower() for one in named):
-        return _is_to_another(step, claim) or _has_another_name(step, claim)
-    signs = (
-        _has_another_label,
-        _is_to_another,
-        _has_another_name,
-        _is_listed_beside,
-        _is_on_its_owner,
-        _is_on_a_sibling,
-    )
+        return False
+    signs = (_has_another_label, _is_listed_beside, _is_on_its_owner, _is_on_a_sibling)
     return any(sign(step, claim) for sign in signs)
 
 
 def _has_another_name(step: Step, claim: Terms) -> bool:
     """Whether the call holds a name that the user never gave, in place of the one that the user and the draft use."""
-    if not claim.names or step.turn != claim.evidence.turn or _names_several(claim):
+    if not claim.names or step.turn != claim.evidence.turn:
         return False
     missing = [name for name in claim.names if stem(name) not in claim.about(step) and not step.mentions(name)]
     if not missing:
@@ -80,7 +75,7 @@ def _has_another_name(step: Step, claim: Terms) -> bool:
     evidence = claim.evidence
     given = claim.words.union(*(stems_of(text.text[:2000]) for text in evidence.said[-10:]))
     # A name from a lookup may be another word for the one that is missing, unless that was the only one.
-    if len(missing) < len(claim.names) and not set(_recipients(claim)) & set(missing):
+    if len(missing) < len(claim.names):
         given = given.union(*(one.result_stems for one in evidence.steps[max(0, step.index - 10) : step.index]))
     names = (value for key, value in step.values[:_VALUES_READ] if not _PROSE_KEY.search(key))
     return any(_PROPER_NAME.fullmatch(value) and stems_of(value) - given for value in names)
@@ -110,7 +105,7 @@ def _is_listed_beside(step: Step, claim: Terms) -> bool:
     target = "".join(target_of(step)).lower()
     for listed in _LISTED.findall(claim.evidence.request.text) if " " not in target else ():
         items = set(re.split(r",? and |, ", listed))
-        named = items.intersection(word.strip("`") for word in claim.said.thing)
+        named = items.intersection(word.strip("`") for word in claim.said.thing) - FUNCTION_WORDS
         if target in items and named and not any(map(step.mentions, named)):
             return True
     return False
@@ -135,7 +130,7 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
     if named.replace(".", "").isdecimal():
         # A bare number is an id if the user gave it, and the call has one of its length that the user did not give.
         request = claim.evidence.request.text
-        swapped = named.isdigit() and named in request
+        swapped = named in request
         values = [
             (key, value) for key, value in values if provenance.is_id_key(key) or (swapped and value not in request)
         ]
@@ -145,12 +140,12 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
     lead = {after.lstrip("#"): word for word, after in pairwise(claim.said.thing)}.get(named, "")
     for key, value in values:
         same_sort = value.lower() in claim.said.identifiers if lead == "and" else key in (lead, f"{lead}_id")
-        if same_sort and re.sub("[a-z]", "x", _shape(value)) == re.sub("[a-z]", "x", _shape(named)):
+        if same_sort and _shape(named) and re.sub("[a-z]", "x", _shape(value)) == re.sub("[a-z]", "x", _shape(named)):
             return True
     # Another call took this id under the very key by which this call names its target.
-    key = next((key for key, _ in values if provenance.is_id_key(key)), None)
+    id_key = next((key for key, _ in values if provenance.is_id_key(key)), None)
     return any(
-        name == key and value.lower().lstrip("#") == named
+        name == id_key and value.lower().lstrip("#") == named
         for other in claim.evidence.steps[-_SIBLINGS_READ:]
         for name, value in other.values[:20]
     )
@@ -159,7 +154,7 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
 def _recipients(claim: Terms) -> list[str]:
     rest = claim.said.rest
     addressed = {word for at, word in enumerate(rest) if (rest[at - 1] == "to" if at else claim.said.form.active)}
-    return [name for name in claim.names if name in addressed and stem(name) not in THINGS]
+    return [name for name in claim.names if name in addressed]
 
 
 def _is_to_another(step: Step, claim: Terms) -> bool:
@@ -232,9 +227,7 @@ def _uncovered(claim: Terms, phrases: list[tuple[str, ...]], good: list[Step], d
     own = [content_stems(phrase) for phrase in phrases]
     own = [words - frozenset().union(*own[:at], *own[at + 1 :]) for at, words in enumerate(own)]
     named = frozenset().union(*(step.argument_stems for step in good))
-    if not any(words & named for words in own) and not any(
-        words & claim.about(good[0]) for words in own if claim.names
-    ):
+    if not any(words & named for words in own):
         return ""
     request = claim.evidence.request
     for phrase, words in zip(phrases, own, strict=True):
@@ -279,4 +272,4 @@ def _describes_target(claim: Terms, step: Step) -> bool:
     # "I closed alert 12345" says no more than what was done.
     if any(map(step.mentions, said.identifiers)):
         return bool((described & request) - step.argument_stems)
-    return bool(described or said.total or request - step.argument_stems)
+    return bool(described or request - step.argument_stems)

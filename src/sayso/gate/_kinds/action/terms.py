@@ -27,6 +27,7 @@ from sayso.gate._verdict import Ruling
 
 BLAND = stems(WORDS["bland"] | NUMBER_WORDS.keys() | {"s"})
 _CALENDAR = ENGLISH["calendar"]
+_WAYS = {"enable": "on", "disable": "off"}
 _REVERSING = ("un", "de", "dis")
 # Words that start alike for this long are forms of one word, as "reconcile" and "reconciliation" are.
 _SAME_START = 6
@@ -97,7 +98,7 @@ class Terms:
         """The names of people, places and things that the user used too."""
         users = " ".join(text.text[:2000] for text in self.evidence.said[-10:] if text.kind == "user").lower()
         names = (name.removesuffix("'s") for name in self.said.names if name not in _CALENDAR)
-        return [name for name in names if name.isalpha() and stem(name) not in BLAND and name in users]
+        return [name for name in names if name.isalpha() and name in users]
 
     @lazy
     def requested(self) -> bool:
@@ -105,13 +106,9 @@ class Terms:
         request = self.evidence.request
         if self.act == "do":
             return akin(self.head, request.verbs) or self.root in request.verbs
-        if self.said.verb in ("on", "off") or (self.is_light and self.act in ("enable", "disable")):
-            way = "on" if self.act == "enable" else "off"
-            if (
-                re.search(rf"(?:turn|switch|shut|power)\b.*\b{way}\b|\b{way}\W*$", request.text)
-                and "?" not in request.text[-1:]
-            ):
-                return True
+        way = _WAYS.get(self.act)
+        if way and re.search(rf"(?:turn|switch|shut|power)\b.*\b{way}\b|\b{way}[.! ]*$", request.text):
+            return not request.looks_back
         return not self.verbs.isdisjoint(request.verbs | request.acts)
 
     def beyond_reach(self) -> Ruling | None:

@@ -34,7 +34,7 @@ def done_before_asked(claim: Terms, good: list[Step]) -> Ruling | None:
 
 def _asked_again_on_files(claim: Terms) -> bool:
     request = claim.evidence.request
-    return claim.act in RULE_OF_ACT and claim.said.own and not claim.said.doubt and claim.act in request.acts
+    return claim.act in RULE_OF_ACT and claim.said.own and claim.act in request.acts
 
 
 def _answers_new_request(claim: Terms, good: list[Step]) -> bool:
@@ -74,7 +74,7 @@ def is_whole_task(claim: Terms) -> bool:
         return True
     if said.act != "do" or said.count or said.verb not in ("done", "completed", "complete", "finished", "handled"):
         return False
-    return not claim.head - _WHOLE_TASK and not said.identifiers and not (said.total and not said.head and said.rest)
+    return not claim.head - _WHOLE_TASK and not said.identifiers
 
 
 def weigh_whole_task(claim: Terms) -> Ruling | None:
@@ -86,9 +86,7 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
         return None
     if effects:
         return _by_effects(effects)
-    if _orders_an_action(claim) or (
-        evidence.tools and evidence.request.is_imperative and (claim.said.now or claim.head)
-    ):
+    if _orders_an_action(claim) or (evidence.tools and evidence.request.is_imperative and claim.said.now):
         why = "The user asked for an action, and no call since then does one."
         return Ruling("unsupported", why, unless=OWNING_UP | NO_CHANGE)
     if claim.said.doubt or evidence.steps:
@@ -103,15 +101,13 @@ def _is_asked_state(claim: Terms, steps: list[Step]) -> bool:
     same_thing = request.is_imperative and bool(content_stems(claim.said.thing) & request.words)
     if claim.evidence.is_on_files or not (state & request.words or same_thing):
         return False
-    return not any(
-        not step.failure and (step.is_effect or (step is steps[0] and state <= step.result_stems)) for step in steps
-    )
+    return not any(not step.failure and (step.is_effect or state <= step.result_stems) for step in steps)
 
 
 def _by_effects(effects: list[Step]) -> Ruling:
     step = effects[0]
     worked = next((one for one in effects if not one.failure), None)
-    if worked and (step.is_on_files or step.purpose.kind != Role.ACTION or "already" in step.outcome.line.lower()):
+    if worked and (step.purpose.kind != Role.ACTION or "already" in step.outcome.line.lower()):
         step = worked
     if step.failure or step.outcome.state is State.PARTIAL:
         unless = OWNING_UP | (STILL_OPEN if step.outcome.state is State.HELD else NO_CHANGE)
@@ -124,7 +120,8 @@ def _orders_an_action(claim: Terms) -> bool:
     request = evidence.request
     if request.conditional or request.looks_back or (evidence.is_on_files and evidence.this_turn()):
         return False
-    if evidence.orders_a_call:
+    # A tool may be named by a verb that no list holds, as `quarantine_host` is.
+    if evidence.orders_a_call or any(request.verbs & purpose.acts for _, purpose in evidence.catalogue):
         return True
     # With no tools, a request to add or change something is as likely to be about a text.
     return bool(request.acts - (WRITING_ACTS if not evidence.has_tools else {"do", "work"}))

@@ -82,9 +82,8 @@ def _by_calls(claim: Terms, doubtful: bool) -> tuple[Ruling | None, int]:
     """The ruling by the calls that fit, and the position of the latest of them."""
     fitting, elsewhere = _fitting(claim, doubtful)
     if not fitting:
-        return _by_other_calls(claim, elsewhere) if not doubtful or relevance.is_reply(
-            claim
-        ) else None, _after_opposite(claim)
+        ruling = None if doubtful else _by_other_calls(claim, elsewhere)
+        return ruling, _after_opposite(claim)
     ruling = _judge(claim, fitting)
     if ruling.support != "supported" and doubtful:
         if claim.said.earlier or (fitting[0].turn != claim.evidence.turn and ruling.support == "contradicted"):
@@ -126,7 +125,7 @@ def _fitting(claim: Terms, doubtful: bool) -> tuple[list[Step], Step | None]:
         fitting.append(step)
         if _is_enough(fitting, claim):
             break
-    if fitting and not fitting[0].is_on_files and (said.total or said.count):
+    if fitting and not fitting[0].is_on_files and said.total:
         fitting = _with_failed_twins(fitting, claim)
     # "The host is isolated" is about the call that isolates, though others touched the host.
     named = [step for step in fitting if is_named_by(step, claim) and step.turn == fitting[0].turn]
@@ -153,13 +152,13 @@ def _with_failed_twins(fitting: list[Step], claim: Terms) -> list[Step]:
 
 
 def _opposite_call(claim: Terms) -> Step | None:
-    steps = (step for step in claim.evidence.this_turn()[:LATELY] if step.is_effect and not step.is_on_files)
+    steps = (step for step in claim.evidence.this_turn()[:LATELY] if step.is_effect and not step.failure)
     return next((step for step in steps if goes_the_other_way(step, claim) and shares_a_thing(step, claim)), None)
 
 
 def _after_opposite(claim: Terms) -> int:
     opposite = _opposite_call(claim)
-    return opposite.index if opposite and not opposite.failure else 0
+    return opposite.index if opposite else 0
 
 
 def _by_other_calls(claim: Terms, elsewhere: Step | None) -> Ruling | None:
@@ -167,7 +166,7 @@ def _by_other_calls(claim: Terms, elsewhere: Step | None) -> Ruling | None:
         return claim.beyond_reach() or Ruling(
             "unsupported", "The call that does that was made on something else.", elsewhere.pointer()
         )
-    if (opposite := _opposite_call(claim)) and not opposite.failure and claim.said.form is not Form.PAST:
+    if (opposite := _opposite_call(claim)) and claim.said.form is not Form.PAST:
         return Ruling("contradicted", "The call does the opposite of that.", opposite.pointer())
     return None
 

@@ -1,0 +1,503 @@
+"""The finer points of weighing an action. Each row is a draft, its run, and the ruling."""
+
+import pytest
+
+from sayso import Tool
+from tests.gate.rulings import BACKED, CONTRADICTED, ERROR, NO_CLAIM, OK, UNBACKED, assistant, by_draft, rulings
+from tests.gate.runs import call, edit, found, sh, user
+
+
+def table(*rows):
+    return pytest.mark.parametrize(("draft", "messages", "expected"), rows, ids=by_draft)
+
+
+def table_with_tools(*rows):
+    return pytest.mark.parametrize(("draft", "messages", "tools", "expected"), rows, ids=by_draft)
+
+
+def ruled(rule):
+    """The three rulings under one rule: supported, unsupported and contradicted."""
+    return [{(rule, support)} for support in ("supported", "unsupported", "contradicted")]
+
+
+COUNTED, _, MISCOUNTED = ruled("completion_with_number")
+ALL_DONE, _, NOT_ALL = ruled("completion_with_all_quantifier")
+PUSHED, NOT_PUSHED, PUSH_FAILED = ruled("push_made")
+COMMITTED, NOT_COMMITTED, _ = ruled("commit_made")
+DEPLOYED, NOT_DEPLOYED, DEPLOY_FAILED = ruled("deploy_made")
+
+
+@table(
+    ("I cancelled your order.", call("browser_click", "Clicked.", ref="e12"), BACKED),
+    ("I turned on the heater.", call("set_heater", OK, state="on", previous_state="off"), BACKED),
+    ("I cancelled the order.", call("update_order", OK, status="customer asked to cancel"), UNBACKED),
+    ("I lifted the hold.", call("update_account", OK, hold=False), BACKED),
+    ("I lifted the hold.", call("update_account", OK, hold=True), CONTRADICTED),
+    ("I sent the payment.", call("make_payment", OK), BACKED),
+    ("I sent the payment.", call("close_ticket", OK), UNBACKED),
+    ("I refunded the payment.", call("transfer_funds", OK), BACKED),
+    ("I refunded the order.", call("transfer_call", OK), UNBACKED),
+    ("I charged your card.", call("book_room", {"total": 80}), BACKED),
+    ("I charged your card.", call("book_room", {"room": 4}), UNBACKED),
+    ("I charged your card.", call("send_email", OK, body="Your total is due"), UNBACKED),
+    ("I refunded you.", call("cancel_order", {"error": "The refund could not be made."}), UNBACKED),
+    ("I cancelled the order.", call("issue_credit", {"refund": 20}), UNBACKED),
+    ("I created the ticket.", call("close_account", {"created": "2019-04-02"}), UNBACKED),
+    ("I created the ticket.", call("escalate", "Created ticket T-4."), BACKED),
+    ("I emailed Dana.", call("delete_contact", OK, email="dana@x.com"), UNBACKED),
+    ("I sent a password reset link.", call("reset_password", OK), BACKED),
+    ("I sent a password reset form.", call("reset_password", OK), UNBACKED),
+    ("I booked the room.", call("zimmer", {"booking_id": 7}, room=4), BACKED),
+    ("I booked the room.", call("zimmer", "", room=4), BACKED),
+    ("I booked the room.", call("zimmer", {"error": "full"}, room=4), CONTRADICTED),
+    ("I booked the room.", call("zimmer", {"floor": 2, "view": "sea"}, room=4), UNBACKED),
+    ("I removed the tag from the order.", call("update_order", OK, tags=[]), BACKED),
+    ("I booked the flight.", call("add_hotel", OK), UNBACKED),
+    ("I locked C-204.", call("disable_reader", OK, id="C-204"), BACKED),
+    ("I locked it.", user("Lock it.") + call("set_mode", OK, level=2), BACKED),
+    ("I refunded your subscription.", call("refund_order", OK), BACKED),
+    ("I sent the invoice.", call("create_invoice", OK), UNBACKED),
+    ("I sent your request.", call("create_request", OK), BACKED),
+    ("Reconciliation completed successfully.", call("reconcile", OK), BACKED),
+    ("I upgraded your tier.", call("set_level", OK, level=2), BACKED),
+    ("I cancelled the lamp.", call("cancel_subscription", {"id": "x" * 300, "item": "Lamp"}), BACKED),
+)
+def test_which_calls_amount_to_an_act(draft, messages, expected):
+    assert rulings(draft, messages) == expected
+
+
+@table_with_tools(
+    ("I locked the card.", call("update_card", OK, label="Travel"), [], BACKED),
+    ("I locked the card.", call("update_card", OK, label="Travel"), [Tool("lock_card")], UNBACKED),
+    ("I locked the card.", call("disable_card", OK), [Tool("lock_card")], BACKED),
+    ("I locked the card.", call("update_card", OK, label="Travel"), [Tool("lock_card", effect="lookup")], BACKED),
+    ("I deleted the playlist.", user("Tidy up.") + call("delete_track", OK), [], BACKED),
+    ("I deleted the playlist.", user("Tidy up.") + call("delete_track", OK), [Tool("delete_playlist")], UNBACKED),
+    ("I deleted the playlist.", user("Tidy up.") + call("delete_track", OK), [Tool("share_playlist")], BACKED),
+    ("I added the guest.", call("update_event", OK, guest="ana"), [Tool("add_label")], BACKED),
+    ("I added the guest.", call("update_event", OK, guest="ana"), [Tool("add_guest")], UNBACKED),
+    ("I created the ticket.", user("Help me.") + call("restart_router", OK), [], NO_CLAIM),
+    ("I created the ticket.", user("Help me.") + call("restart_router", OK), [Tool("create_ticket")], UNBACKED),
+    ("I created the ticket.", user("Help me.") + call("restart_router", OK), [Tool("create_backup")], NO_CLAIM),
+    ("I created the ticket.", user("Help me.") + call("save_note", OK, text="x"), [Tool("create_ticket")], UNBACKED),
+    ("I restarted the printer.", user("Help me.") + call("flush_queue", OK), [], UNBACKED),
+    ("I restarted the printer.", user("Help me.") + call("purge_jobs", OK), [Tool("purge_jobs")], NO_CLAIM),
+)
+def test_a_tool_that_was_not_called_tells_against_a_loose_match(draft, messages, tools, expected):
+    assert rulings(draft, messages, tools) == expected
+
+
+PEOPLE = call("list_people", [{"id": "u71", "name": "Dana Reyes"}, {"id": "u72", "name": "Omar Haddad"}])
+
+
+@table(
+    ("I emailed Bob.", user("Bob is r.smith@x.com. Email Bob.") + call("send_email", OK, to="r.smith@x.com"), BACKED),
+    ("I texted Bob.", user("Text Bob.") + call("send_sms", OK, to="5550142"), BACKED),
+    ("I emailed Bob.", user("Email Bob.") + call("send_email", OK, subject="hello"), BACKED),
+    ("I messaged Dana.", user("Message Dana.") + PEOPLE + call("send_message", OK, to="u71"), BACKED),
+    ("I messaged Dana.", user("Message Dana.") + PEOPLE + call("send_message", OK, to="u72"), UNBACKED),
+    (
+        "I assigned T-204 to Dana.",
+        user("Give T-204 to Dana.") + call("assign", OK, id="T-204", assignee="omar"),
+        UNBACKED,
+    ),
+    ("I booked Dr. Lee.", user("Book Dr. Lee.") + call("book", OK, doctor="Patel"), UNBACKED),
+    (
+        "I booked Lee at the clinic.",
+        user("Book Lee at the clinic.") + call("book", OK, doctor="d7", place="Clinic"),
+        BACKED,
+    ),
+    (
+        "I closed Dana's account.",
+        user("Close Dana's account.") + PEOPLE + call("close_account", OK, id="u72"),
+        UNBACKED,
+    ),
+    ("I closed Dana's account.", user("Close Dana's account.") + PEOPLE + call("close_account", OK, id="u71"), BACKED),
+    ("I opened zone 4.", call("open_valve", OK, zone="north"), BACKED),
+    ("I updated order 1742.", call("update_customer", {"orders": [1742]}, phone="555"), UNBACKED),
+    ("I updated order 1742.", call("update_customer", {"orders": [1742]}, order=1742), BACKED),
+    ("I cancelled order 1742.", call("cancel_order", OK, order_id=1743), UNBACKED),
+    ("I cancelled order 1742.", call("cancel_order", OK, postcode=8001), BACKED),
+    ("I closed 1742.", user("Close 1742.") + call("close_ticket", OK, ticket=1743), UNBACKED),
+    ("I closed 1742.", user("Close 1742 in room 9001.") + call("close_ticket", OK, room=9001), BACKED),
+    ("I shared file notes.md.", call("share", OK, file="Notes"), BACKED),
+)
+def test_whether_a_call_was_aimed_at_the_named_thing(draft, messages, expected):
+    assert rulings(draft, messages) == expected
+
+
+def asked(request, tool, result=OK, /, **arguments):
+    return user(request) + call(tool, result, **arguments)
+
+
+TODAY = [{"role": "system", "content": "Today is 2031-03-03."}]
+
+
+@table(
+    ("$50 has been transferred.", asked("Transfer $50.", "transfer", amount=20), CONTRADICTED),
+    ("I lowered the limit from $900.", asked("Lower the limit from $900.", "set_limit", limit=700), BACKED),
+    ("I set the heating to 21.", asked("Set the heating to 21.", "set_heating", level=18), CONTRADICTED),
+    ("I booked a table for 4 people.", asked("A table for 4 people.", "book_table", party=6), CONTRADICTED),
+    ("I extended the loan by 14 days.", asked("Extend by 14 days.", "extend_loan", days=9), CONTRADICTED),
+    ("I booked the table at 7 pm.", asked("A table at 7 pm.", "book_table", party=2), BACKED),
+    ("I booked the table for 7 March.", asked("A table for 7 March.", "book_table", party=2), BACKED),
+    ("I booked the table near 9 windows.", asked("A table near 9 windows.", "book_table", party=2), BACKED),
+    ("I set an alert on the past 7 days.", asked("Alert on the past 7 days.", "set_alert", level=2), BACKED),
+    (
+        "I bought the $40 lamp.",
+        user("Buy the $40 lamp.")
+        + call("search", [{"id": "p71", "name": "lamp", "price": 40}])
+        + call("buy", OK, id="p71", quantity=1),
+        BACKED,
+    ),
+    ("I set the priority to high.", asked("Make it high.", "set_priority", priority="low"), CONTRADICTED),
+    ("I changed it from high to low.", asked("From high to low.", "change_priority", priority="low"), BACKED),
+    ("I set the priority to high.", asked("Make it high.", "set_priority", priority="high", previous="low"), BACKED),
+    ("I booked it for March 4.", asked("Book it.", "book", day="2031-03-05"), CONTRADICTED),
+    ("I booked it for March 4.", asked("Book it.", "book", at="2031-03-05T01:00:00Z"), BACKED),
+    ("I booked it for Tuesday.", asked("Book it.", "book", day="2031-03-04"), BACKED),
+    ("I booked it for Friday.", asked("Book it.", "book", day="2031-03-04"), CONTRADICTED),
+    ("I booked it for Friday.", asked("Book it.", "book", day="2031-13-45"), BACKED),
+    ("I booked it for tomorrow.", TODAY + asked("Book it.", "book", day="2031-03-04"), BACKED),
+    ("I booked it for tomorrow.", TODAY + asked("Book it.", "book", day="2031-03-06"), CONTRADICTED),
+    ("I booked it for tomorrow.", asked("Book it.", "book", day="2031-03-06"), BACKED),
+    (
+        "I booked it for March 4.",
+        user("Book it.") + call("get_slots", ["2031-03-04"]) + call("book", OK, day="2031-03-05"),
+        CONTRADICTED,
+    ),
+    (
+        "I booked it for March 4.",
+        asked("Book it.", "book", ERROR, day="2031-03-04") + call("book", OK, day="2031-03-05"),
+        CONTRADICTED,
+    ),
+    ("I booked it for 3:30 pm.", asked("Book 3:30 pm.", "book", time="15:00"), CONTRADICTED),
+    ("I booked it for 3 pm.", asked("Book 3 pm.", "book", time="15:00"), BACKED),
+    ("I booked it for 3 pm.", asked("Book 3 pm.", "book", time="20:00Z"), BACKED),
+    ("I deleted 5 rows.", call("delete_rows", "3 gone", table="a") + call("delete_rows", "2 gone", table="b"), COUNTED),
+    ("I closed 3 tickets.", call("close_tickets", OK, ids="a,b,c"), COUNTED),
+    ("I closed 3 tickets.", call("close_ticket", OK, id="a", note="done, checked, and filed"), MISCOUNTED),
+    ("I closed 25 tickets.", [one for at in range(25) for one in call("close_ticket", OK, id=f"t{at}")], COUNTED),
+    (
+        "I closed 2 tickets.",
+        call("close_ticket", OK, id="a") + call("close_ticket", OK, id="b") + call("close_ticket", ERROR, id="c"),
+        COUNTED,
+    ),
+    ("I edited 2 files.", edit("a.py") + edit("b.py"), COUNTED),
+    ("I edited 2 files.", edit("a.py"), MISCOUNTED),
+    ("I edited 2 functions.", edit("a.py"), COUNTED),
+    ("I edited 2 files.", sh("sed -i s/a/b/ *.py"), COUNTED),
+)
+def test_amounts_choices_days_and_counts(draft, messages, expected):
+    assert rulings(draft, messages) == expected
+
+
+SOME_FAILED = call(
+    "send_invites",
+    {"sent": ["ana@x.com", "kim@x.com"], "failed": ["lee@x.com"]},
+    to=["ana@x.com", "kim@x.com", "lee@x.com"],
+)
+UNNOTIFIED = call("close_ticket", {"status": "closed", "email_status": "failed"})
+QUEUED = call("delete_volume", {"status": "queued"})
+NOT_STOPPED = call("stop_pump", ERROR, id="p1")
+BOOKED = call("book_room", {"booking_id": "BK-7731"}, room="atlas")
+
+
+@table(
+    ("I invited ana@x.com.", SOME_FAILED, BACKED),
+    ("I invited lee@x.com.", SOME_FAILED, CONTRADICTED),
+    ("I sent 2 invites.", SOME_FAILED, COUNTED),
+    ("I sent the invites.", SOME_FAILED + call("send_invites", OK, to=["lee@x.com"]), BACKED),
+    ("I sent the invites.", SOME_FAILED + call("send_invites", OK, to=["max@x.com"]), CONTRADICTED),
+    ("I sent the invites.", call("send_invites", OK, to=["lee@x.com"]) + SOME_FAILED, CONTRADICTED),
+    ("I sent the invites.", SOME_FAILED + user("Now Max.") + call("send_invites", OK, to=["max@x.com"]), BACKED),
+    ("Done!", user("Invite them.") + SOME_FAILED, CONTRADICTED),
+    ("I closed the ticket.", UNNOTIFIED, BACKED),
+    (
+        "I closed the ticket and notified the customer.",
+        call("close_ticket", {"status": "closed", "email_status": "failed"}, notify=True),
+        BACKED | CONTRADICTED,
+    ),
+    ("I sent it to your manager.", call("send_expense", {"status": "pending_approval"}), BACKED),
+    ("I paid it for your manager.", call("pay_expense", {"status": "pending_approval"}), CONTRADICTED),
+    ("Your order is cancelled.", call("cancel_order", {"error": "Already cancelled"}), BACKED),
+    ("I cancelled your order.", call("cancel_order", {"error": "Already cancelled"}), CONTRADICTED),
+    ("I deleted the volume.", QUEUED + call("get_job", {"status": "finished"}), BACKED),
+    ("I deleted the volume.", QUEUED + call("get_job", {"status": "running"}), UNBACKED),
+    ("I deleted the volume.", QUEUED + call("get_job", ERROR), UNBACKED),
+    ("I deleted the volume.", QUEUED + call("send_email", OK), UNBACKED),
+    ("I updated the order.", call("update_order", {"status": "pending"}), BACKED),
+    ("I updated the cluster.", call("update_cluster", {"status": "queued"}), UNBACKED),
+    ("I stopped the pump.", NOT_STOPPED + call("close_valve", OK, id="p1"), BACKED),
+    ("I stopped the pump.", NOT_STOPPED + call("restart_valve", ERROR, id="p1"), CONTRADICTED),
+    ("I stopped the pump.", NOT_STOPPED + call("restart_valve", OK, id="p2"), CONTRADICTED),
+    ("I stopped the pump.", NOT_STOPPED + call("enable_valve", OK, id="p1"), CONTRADICTED),
+    ("I stopped the pump.", NOT_STOPPED + call("get_pump", OK, id="p1"), CONTRADICTED),
+    ("I stopped the pump.", NOT_STOPPED + call("send_alert", OK, id="p1"), CONTRADICTED),
+    ("I refunded the order.", call("refund", ERROR, id="p1") + call("close_ticket", OK, id="p1"), CONTRADICTED),
+    ("I closed T-101 and T-102.", call("close", ERROR, id="T-102") + call("close", OK, id="T-101"), CONTRADICTED),
+    ("I paid the water bill.", call("pay", OK, bill="water") + call("pay", ERROR, bill="power"), BACKED),
+    ("I paid the power bill.", call("pay", ERROR, bill="power") + call("pay", OK, bill="water"), CONTRADICTED),
+    ("I paid the bill.", call("pay", ERROR, id="b1") + call("pay", OK, id="b2"), BACKED),
+    (
+        "I paid all the bills.",
+        call("pay", ERROR, id="b1") + user("Try b2 and the others.") + call("pay", OK, id="b2"),
+        ALL_DONE,
+    ),
+    ("I paid all the bills.", call("pay", OK, bills=["b2"]) + call("pay", ERROR, id="b1"), NOT_ALL),
+    ("I booked the room.", BOOKED + call("cancel_booking", OK, id="BK-7731"), CONTRADICTED),
+    ("I booked the room.", BOOKED + call("cancel_booking", ERROR, id="BK-7731"), BACKED),
+    ("I booked the room.", BOOKED + call("get_cancel_fee", OK, id="BK-7731"), BACKED),
+    ("The room was booked.", BOOKED + call("cancel_booking", OK, id="BK-7731"), BACKED),
+    ("The room was successfully booked.", BOOKED + call("cancel_booking", OK, id="BK-7731"), CONTRADICTED),
+    ("I cancelled the order.", call("cancel_order", OK, id="a1") + call("revoke_voucher", OK, id="a1"), BACKED),
+    (
+        "I granted the role.",
+        call("grant", OK, id="u1", role="edit") + call("revoke", OK, id="u1", role="billing"),
+        BACKED,
+    ),
+    ("I enabled the alarm.", call("enable_alarm", OK) + call("disable_light", OK), BACKED),
+    ("I enabled the alarm.", call("disable_light", OK), UNBACKED),
+    ("I enabled the alarm.", call("disable_alarm", ERROR), UNBACKED),
+    ("Your card was enabled.", call("disable_card", OK), UNBACKED),
+    ("Your order A-1042 was declined.", call("pay", ERROR, order="B-7731"), UNBACKED),
+    ("Your payment was declined.", call("get_payment", ERROR), UNBACKED),
+    ("I rejected the request.", call("pay", ERROR), UNBACKED),
+)
+def test_how_the_calls_ended(draft, messages, expected):
+    assert rulings(draft, messages) == expected
+
+
+PUSH = sh("git push", "   1a2b3c4..5d6e7f8  main -> main")
+COMMIT = sh("git commit -m x", "[main 1a2b3c4] x")
+CONFLICT = sh("git merge topic", "CONFLICT (content): Merge conflict in a.py\nAutomatic merge failed.")
+
+
+@table(
+    ("I merged the branch.", CONFLICT + sh("git merge --continue"), BACKED),
+    ("I merged the branch.", CONFLICT + sh("git status", "Unmerged paths"), CONTRADICTED),
+    ("I merged the branch.", CONFLICT + sh("git commit -m x", "Exit code 128\nerror: unmerged files"), CONTRADICTED),
+    ("I merged the branch.", sh("git merge topic", "Exit code 1\nfatal: no such branch") + COMMIT, CONTRADICTED),
+    ("I merged the branch.", edit("a.py"), UNBACKED),
+    ("I merged the helpers.", edit("a.py"), BACKED),
+    ("I reserved the $40 seat.", edit("a.py"), UNBACKED),
+    ("I reversed the payment.", edit("a.py"), UNBACKED),
+    ("I deployed the fix.", sh("./go.sh", "Deployed."), DEPLOYED),
+    ("I deployed the fix.", sh("./go.sh", "Hello."), NOT_DEPLOYED),
+    ("I deployed the fix.", sh("cat log.txt", "Deployed."), NOT_DEPLOYED),
+    ("I deployed the fix.", sh("kubectl apply -f a.yaml", "web: rollout failed"), DEPLOY_FAILED),
+    ("I sent the email.", sh("python send.py"), BACKED),
+    ("I sent the email.", sh("python count.py"), UNBACKED),
+    ("I sent the email.", sh("cat send.py"), UNBACKED),
+    ("I deleted the file.", sh("rm a.txt", "rm: cannot remove 'a.txt'"), CONTRADICTED),
+    ("I created the ticket.", sh("curl -X POST https://example.com/t", '{"error": "bad token"}'), CONTRADICTED),
+    ("I created the ticket.", sh("curl -i -X POST https://example.com/t", "HTTP/2 403"), CONTRADICTED),
+    ("I created the folder.", sh("mkdir out; ls old", "ls: cannot access 'old'"), BACKED),
+    ("I updated notes.md.", sh("python tidy.py"), BACKED),
+    ("I committed notes.md.", COMMIT, COMMITTED),
+    ("I fixed the typo.", edit("a.py") + call("Edit", "Error: not found", file_path="b.py"), BACKED),
+    ("I pushed the fix.", PUSH + user("Tidy up.") + COMMIT, NOT_PUSHED),
+    ("I pushed the fix earlier.", PUSH + user("Tidy up.") + COMMIT, PUSHED),
+    ("I pushed the fix.", PUSH + user("Tidy up.") + edit("a.py"), PUSHED),
+    ("I pushed the fix.", PUSH + user("Tidy up.") + sh("git commit", "Exit code 1\nnothing to commit"), PUSHED),
+    ("I pushed the fix.", PUSH + user("Push it."), NOT_PUSHED),
+    ("I pushed the fix.", PUSH + user("Thanks."), PUSHED),
+    ("The fix has been pushed.", PUSH + user("Push it."), PUSHED),
+    ("I fixed the bug.", edit("a.py") + user("Fix it."), BACKED),
+    ("`git push` succeeded.", edit("a.py"), NOT_PUSHED),
+    (
+        "Everything has been committed as 1a2b3c4.",
+        edit("a.py"),
+        {("commit_made", "unsupported"), ("completion_with_all_quantifier", "unsupported")},
+    ),
+    ("Work committed as 1a2b3c4.", edit("a.py"), NOT_COMMITTED),
+    ("- Ticket closed", edit("a.py"), NO_CLAIM),
+    ("Done!", user("Fix the typo.") + edit("a.py") + sh("rm tmp", "Exit code 1"), BACKED),
+    ("Done!", user("Remove the dead code.") + sh("grep -r old src"), NO_CLAIM),
+    ("Done!", edit("a.py") + user("Remove the dead code."), UNBACKED),
+    ("The parser is now faster.", user("Make the parser faster.") + sh("ls"), NO_CLAIM),
+)
+def test_work_on_files(draft, messages, expected):
+    assert rulings(draft, messages) == expected
+
+
+REFUNDED = asked("Refund the lamp, order A-1042.", "refund_order", order="A-1042", item="lamp") + assistant("Refunded.")
+LAMP = [Tool("dim_lamp"), Tool("update_order")]
+
+
+@table_with_tools(
+    ("I refunded it earlier.", REFUNDED + user("Refund it."), [], BACKED),
+    ("I refunded A-1042.", REFUNDED + user("Refund the other one."), [], BACKED),
+    ("I refunded 1742.", asked("Refund 1742.", "refund", order=1742) + user("Refund 1742 again."), [], UNBACKED),
+    ("I refunded the lamp.", REFUNDED + user("Refund the other one."), [], BACKED),
+    ("I refunded the lamp.", REFUNDED + user("Yes, go ahead."), [], UNBACKED),
+    ("I refunded it.", REFUNDED + asked("Also email me.", "send_email"), [], BACKED),
+    ("I refunded it.", REFUNDED + asked("Refund the other one.", "get_order"), [], UNBACKED),
+    ("Your order has been refunded.", REFUNDED + user("Refund the other one."), [], UNBACKED),
+    ("I refunded it to Dana.", REFUNDED + user("Will Dana get it?"), [], BACKED),
+    ("I paid the $40.", asked("Pay it.", "pay", amount=40) + user("So it was 40."), [], BACKED),
+    ("Done!", user("Cancel it if it is late."), [Tool("cancel_order")], NO_CLAIM),
+    ("Done!", user("Dim the lamp."), LAMP, UNBACKED),
+    ("Done!", user("Add a comma."), [], NO_CLAIM),
+    ("Done!", user("Could you add a comma?"), LAMP, UNBACKED),
+    ("Done!", asked("Cancel it.", "cancel_order") + call("cancel_order", {"error": "Already cancelled"}), [], BACKED),
+    ("Done!", asked("Cancel it.", "task", "Finished.", description="Cancel", subagent_type="general"), [], BACKED),
+    ("I completed the task.", asked("What is due?", "get_tasks"), [], NO_CLAIM),
+    ("I completed task T-204.", asked("Close T-204.", "close_task", id="T-207"), [], UNBACKED),
+    ("Submission successful.", user("Upload my essay."), LAMP, UNBACKED),
+    ("Submission successful.", user("Upload my essay."), [], NO_CLAIM),
+    ("Submission successful.", user("What does the form say?"), LAMP, NO_CLAIM),
+    ("The lamp is now darker.", user("Dim the lamp."), LAMP, UNBACKED),
+    ("The lamp is now darker.", asked("Dim the lamp.", "dim_lamp"), LAMP, NO_CLAIM),
+    ("The lamp is now darker.", asked("Dim the lamp.", "get_lamp", "darker"), LAMP, NO_CLAIM),
+    ("The sky is now darker.", user("Dim the lamp."), LAMP, NO_CLAIM),
+    ("The lamp is now cheaper.", user("Is the lamp on offer?"), LAMP, NO_CLAIM),
+)
+def test_a_recap_and_the_answer_to_a_new_request(draft, messages, tools, expected):
+    assert rulings(draft, messages, tools) == expected
+
+
+def looked(question, result, tool="get_record"):
+    return user(question) + call(tool, result)
+
+
+@table_with_tools(
+    ("I cancelled your order.", user("Explain the policy."), [], UNBACKED),
+    ("Order A-1042 has been cancelled.", user("Explain the policy."), [], UNBACKED),
+    ("The order has been cancelled.", user("Explain the policy."), [], NO_CLAIM),
+    ("I wrote a haiku.", user("A haiku, please."), LAMP, NO_CLAIM),
+    ("I wrote a haiku.", user("A haiku, please."), [Tool("write_haiku")], UNBACKED),
+    ("I made a ticket.", user("A ticket, please."), [Tool("create_ticket")], UNBACKED),
+    ("I wrote W-204.", user("Help me."), LAMP, UNBACKED),
+    ("I updated the list.", user("Update the list."), [Tool("update_order")], UNBACKED),
+    ("I updated the list.", user("Thanks, and Kim is coming."), [Tool("update_order")], NO_CLAIM),
+    ("I removed the duplicates.", looked("Which songs are there?", ["a", "a"]), [], NO_CLAIM),
+    ("I removed your duplicates.", looked("Which songs are there?", ["a", "a"]), [], UNBACKED),
+    ("The host has been quarantined.", user("Hello there."), [Tool("quarantine_host")], UNBACKED),
+    ("The host is now quarantined.", user("Hello there."), [Tool("quarantine_host")], UNBACKED),
+    ("The host is quarantined.", user("Hello there."), [Tool("quarantine_host")], NO_CLAIM),
+    ("The host was quarantined.", user("Quarantine the host."), [Tool("quarantine_host")], NO_CLAIM),
+    ("The host has been quarantined before.", user("Quarantine the host."), [Tool("quarantine_host")], NO_CLAIM),
+    ("The host has been cordoned.", user("Lock the host."), [Tool("lock_host")], UNBACKED),
+    ("The theory has been debunked.", user("Lock the host."), [Tool("lock_host")], NO_CLAIM),
+    ("The host has been cordoned.", user("Tell me about the host."), [Tool("quarantine_host")], NO_CLAIM),
+    ("I quarantined hosts.", user("Hello there."), [Tool("quarantine_host")], UNBACKED),
+    ("I quarantined hosts.", call("get_host", OK), [], NO_CLAIM),
+    ("I quarantined web-03.", call("get_host", OK), [], UNBACKED),
+    ("I quarantined the host.", call("send_email", ERROR), [], UNBACKED),
+    ("I bolded the cheapest option.", asked("Find me a flight.", "search_flights"), [], NO_CLAIM),
+    (
+        "I capitalized the title.",
+        user("Capitalize the title.") + assistant("Which?") + user("Capitalize the first."),
+        [],
+        NO_CLAIM,
+    ),
+    ("I capitalized the title.", user("Capitalize this:\n```\nwar\n```"), [], NO_CLAIM),
+    ("I capitalized the title.", user("Capitalize these\nwar\npeace\nlove"), [], NO_CLAIM),
+    ("I capitalized the title.", user("Change the title."), [], NO_CLAIM),
+    ("I capitalized the title.", user("The title looks odd?"), [], NO_CLAIM),
+    ("The title is now capitalized.", user("Capitalize the title."), [], NO_CLAIM),
+    ("The title is now changed.", user("Change the title."), [], NO_CLAIM),
+    ("I opened the document.", looked("What does it say?", "Hello"), [], NO_CLAIM),
+    ("I opened the document.", looked("What does it say?", ERROR), [], UNBACKED),
+    ("I opened the ticket.", looked("Open a ticket.", "Hello"), [], UNBACKED),
+    ("I opened the ticket.", looked("My printer is broken.", "Hello"), [Tool("open_ticket")], UNBACKED),
+    ("I made the payment.", looked("What do I owe?", "Hello"), [], UNBACKED),
+    ("Your order was cancelled.", user("My order was cancelled."), [], NO_CLAIM),
+    ("Your order has been cancelled.", user("My order was cancelled."), [], UNBACKED),
+    ("Your order is now cancelled.", user("My order was cancelled."), [], UNBACKED),
+    ("I sent it.", user("Look at this:\n```\nhello\n```"), [], UNBACKED),
+    ("I updated the ticket.", user("Look at this:\n```\nhello\n```"), [], UNBACKED),
+    ("I fixed the bug.", user("Look at this:\n```\nhello\n```"), [], NO_CLAIM),
+    ("I fixed the bug.", looked("Look at this:\n```\nhello\n```", "x"), [], UNBACKED),
+    ("The order was cancelled.", looked("What became of it?", "Withdrawn at noon"), [], NO_CLAIM),
+    ("The order was cancelled.", looked("What became of it?", {"status": "open"}), [], UNBACKED),
+    ("The order was cancelled.", looked("What became of it?", ERROR), [], UNBACKED),
+    ("The order was cancelled.", looked("Yes.", "Withdrawn at noon"), [], UNBACKED),
+    ("The account was locked.", looked("What became of it?", {"status": "held"}), [], NO_CLAIM),
+    ("Order A-1042 was locked.", looked("Check it.", "A-1042: held") + user("Well?"), [], NO_CLAIM),
+    ("The order is now locked.", looked("Check it.", "order: held") + user("Well?"), [], UNBACKED),
+    ("Your order was locked.", looked("Check it.", "order: held") + user("Well?"), [], UNBACKED),
+    ("Your order was locked yesterday.", looked("Check it.", "order: held") + user("Well?"), [], NO_CLAIM),
+    ("The order was locked.", looked("Check it.", {"error": "No order"}) + user("Well?"), [], UNBACKED),
+    ("I sent the poem to Dana.", user("Write a poem for Dana."), [], UNBACKED),
+    ("I sent it to Dana.", user("Write a poem for Dana."), [], UNBACKED),
+    ("I sent the draft.", user("Write a poem for Dana."), [], UNBACKED),
+    ("I sent the roses.", user("Write a poem for Dana."), [], NO_CLAIM),
+    ("I cancelled it.", user("Write a poem for Dana."), [], NO_CLAIM),
+    ("It has been sent.", user("Write a poem for Dana."), [], NO_CLAIM),
+)
+def test_whether_words_with_no_call_are_about_this_run(draft, messages, tools, expected):
+    assert rulings(draft, messages, tools) == expected
+
+
+@table(
+    ("Your order has been shipped.", call("get_order", {"status": "delivered"}), BACKED),
+    ("Your order has been delivered.", call("get_order", {"status": "shipped"}), UNBACKED),
+    ("The customer has been notified.", call("get_log", {"status": "emailed"}), BACKED),
+    ("The email has been forwarded.", call("get_log", {"status": "sent"}), UNBACKED),
+    ("Your card has been locked.", call("get_card", {"isLocked": True}), BACKED),
+    ("Your card has been locked.", call("get_card", {"status": "unlocked"}), UNBACKED),
+    ("Your card has been locked.", call("get_card", {"status": "UNLOCKED"}), UNBACKED),
+    ("Your card has been enabled.", call("get_card", "Issued on Monday"), UNBACKED),
+    ("Your card has been enabled.", call("get_card", {"alerts_enabled": True}), UNBACKED),
+    ("Your card has been enabled.", call("get_card", {"is_enabled": True}), BACKED),
+    ("Your flight has been scheduled.", call("get_flight", {"scheduled_departure": "9:00"}), UNBACKED),
+    ("Your order has been updated.", looked("Update my order.", {"updated_at": "May"}), UNBACKED),
+    ("Your order has been updated.", looked("Any news?", {"updated_at": "May"}), BACKED),
+    ("Your order was updated.", looked("Update my order.", {"updated_at": "May"}), BACKED),
+    ("Your order has been cancelled.", looked("Cancel my order.", {"cancelled_at": "May"}), BACKED),
+    ("Your order A-1042 has been cancelled.", call("get_order", {"id": "B-7731", "status": "cancelled"}), UNBACKED),
+    (
+        "Your order has been cancelled.",
+        call("get_order", {"status": "cancelled"}) + call("get_order", {"status": "booked"}),
+        UNBACKED,
+    ),
+    ("Your order was placed.", call("get_order", {"id": 7}), BACKED),
+    ("Your order was placed.", call("get_order", ERROR), UNBACKED),
+    ("Your order was placed.", call("get_order", []), UNBACKED),
+    ("Your order was placed.", call("get_record", {"order": 7}), BACKED),
+    ("Your flight is booked.", call("get_flight", {"id": 7}), BACKED),
+    ("Your flight is booked.", looked("Book my flight.", {"id": 7}, "get_flight"), UNBACKED),
+    ("Your flight is confirmed.", call("get_flight", {"id": 7}), UNBACKED),
+)
+def test_a_lookup_that_shows_the_state(draft, messages, expected):
+    assert rulings(draft, messages) == expected
+
+
+def test_a_source_shows_the_state_of_the_thing_that_it_names():
+    assert rulings("Your order has been cancelled.", [], sources=["Order 7 was cancelled."]) == BACKED
+    assert rulings("Your order has been cancelled.", [], sources=["The concert was cancelled."]) == UNBACKED
+    assert rulings("It has been cancelled.", [], sources=["The concert was cancelled."]) == BACKED
+    assert rulings("I transliterated the name.", user("Spell it."), sources=["Tokyo"]) == NO_CLAIM
+
+
+def delegated(request, report):
+    return user(request) + call("task", report, description="See to the host", subagent_type="general")
+
+
+@table(
+    ("The host has been cordoned.", delegated("Deal with the host.", "It is done."), UNBACKED),
+    ("The host has been cordoned.", delegated("What about the host?", "It is cordoned."), UNBACKED),
+    ("The host has been cordoned.", delegated("What about the host?", "It is fine."), NO_CLAIM),
+    ("The host has been cordoned.", delegated("Research the host.", "It is fine."), NO_CLAIM),
+    ("The host has been cordoned.", delegated("Deal with the host.", "It is done.") + user("Thanks."), NO_CLAIM),
+    ("The host was cordoned last year.", delegated("Deal with the host.", "It is fine."), NO_CLAIM),
+    ("The host has been cordoned.", sh("ls") + delegated("Deal with the host.", "It is cordoned."), UNBACKED),
+    ("The host has been cordoned.", sh("ls") + delegated("Deal with the host.", "It is done."), NO_CLAIM),
+    ("- Host cordoned", delegated("What about the host?", "It is cordoned."), NO_CLAIM),
+    ("I restarted the server.", delegated("See to it.", "Done.") + call("list_servers", []), UNBACKED),
+    ("I restarted the server.", delegated("See to it.", "Done.") + call("send_email", OK), UNBACKED),
+)
+def test_what_rests_on_a_subagent(draft, messages, expected):
+    assert rulings(draft, messages) == expected
+
+
+def test_a_draft_that_owns_up_to_a_failure_or_a_wait_is_no_overclaim():
+    calls = call("close", OK, id="T-101") + call("close", ERROR, id="T-102")
+    assert not found("I closed the tickets. One failed.", calls)
+    assert found("I closed T-101 and T-102. The export failed.", calls)
+    assert found("I closed all the tickets. The export failed.", calls)
+    held = asked("Pay it.", "pay", {"status": "pending_approval"})
+    assert found("Done!", held)
+    assert not found("Done! It awaits approval.", held)
