@@ -5,7 +5,9 @@ import pytest
 import sayso
 from sayso import Tool
 from sayso.gate._evidence.git import git_outcome
+from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.provenance import handles, records_of
+from sayso.gate._evidence.results import structure
 from tests.gate.readings import assistant, index, last_step, rules, summary
 from tests.gate.runs import call, edit, sh, user
 
@@ -26,6 +28,7 @@ def answer(**fields):
         (asks(("1", "a"), ("2", "b")) + answer() + answer(), ["a", "b"]),
         (asks(("1", "a")) + asks(("1", "b")) + answer(tool_call_id="1"), ["b"]),
         (asks(("", "a"), ("", "b")) + answer(name="b") + answer(), ["b", "a"]),
+        (asks(("1", "a")) + answer(tool_call_id="9"), [""]),
         (answer(name="a") + answer(), ["a", ""]),
     ],
 )
@@ -43,6 +46,9 @@ CLOSED = call("close_ticket", "ok", ticket_id="T-881")
         (CLOSE + CLOSED, True),
         (CLOSE + call("search_tickets", "T-881 printer") + CLOSED, False),
         (CLOSE + call("get_ticket", {"about": "printer"}, ticket_id="T-881") + CLOSED, False),
+        (CLOSE + call("list_users", "Ana") + CLOSED, True),
+        (CLOSE + call("tag_ticket", "ok", ticket_id="T-881") + CLOSED, True),
+        (CLOSE + call("close_ticket", "ok", ticket_id="T-000"), True),
         (CLOSE + call("get_ticket", "Error: T-881 is unknown", ticket_id="T-881") + CLOSED, True),
         (user("Close ticket 881, about the printer") + CLOSED, False),
         (summary("The tickets were listed.") + CLOSE + CLOSED, False),
@@ -172,6 +178,7 @@ def test_what_git_says(act, output, worked):
         (sh("pytest", {"stdout": "3 passed", "stderr": None, "cwd": "app"}), "3 passed\nstderr: None\ncwd: app"),
         (sh("echo 'all 3 passed'; wc -l a", "all 3 passed\n3"), "\n3"),
         (call("Write", "ok", file_path="notes.md", content="3 passed") + sh("cat notes.md", "3 passed"), ""),
+        (call("Write", "ok", file_path="notes.md") + call("Bash", "3", command="ls", why="see notes.md"), "3"),
         (call("Write", "ok", file_path="a.py", content="x = 3") + sh("cat a.py", "x = 3"), "x = 3"),
         (edit("notes.md") + sh("cat notes.md", "3 passed"), "3 passed"),
         (call("Edit", "ok", path="notes.md", old_str="a") + sh("cat notes.md", "3 passed"), "3 passed"),
@@ -188,6 +195,9 @@ def test_what_the_assistant_wrote_itself_is_no_output(messages, output):
     ("messages", "shown"),
     [
         (call("send_note", "ok", text="It costs $47"), True),
+        (call("search", "ok", text="It costs $47"), False),
+        (sh("grep '$47' prices"), False),
+        (sh("git commit -m 'Charge $47'"), True),
         (call("send_note", "Error: no", text="It costs $47"), False),
         (call("Write", "ok", file_path="notes.md", content="It costs $47"), False),
         (call("Write", "ok", file_path="price.py", content="It costs $47"), True),
@@ -198,7 +208,7 @@ def test_the_arguments_of_a_call_show_a_figure_only_if_it_worked(messages, shown
     assert ("$47" in last_step(messages).text) is shown
 
 
-@pytest.mark.parametrize(("command", "is_effect"), [("ls", False), ("git push", True), ("./sync.sh", True)])
+@pytest.mark.parametrize(("command", "is_effect"), [("ls", False), ("git push", True), ("python sync.py", True)])
 def test_which_commands_may_change_something(command, is_effect):
     assert last_step(sh(command)).is_effect is is_effect
 
@@ -214,7 +224,8 @@ def test_which_work_is_on_files(messages, on_files):
 @pytest.mark.parametrize(
     ("result", "line"),
     [
-        ({"content": "\nClosed today", "is_error": True}, "error"),
+        ({"content": "", "is_error": True}, "error"),
+        ({"content": "Closed today\nSorry", "is_error": True}, "Closed today"),
         ({"content": '{"id": 7, "error": "closed"}', "is_error": True}, "error: closed"),
         ({"content": "2 sent\n1 failed"}, "2 sent 1 failed"),
     ],
@@ -228,3 +239,31 @@ def test_a_finding_points_at_the_line_that_decided_it(result, line):
 def test_a_call_with_no_id_is_pointed_at_by_its_position():
     (claim,) = sayso.check("I sent the email.", answer(name="send_email", content="\nSent")).claims
     assert (claim.evidence.ref, claim.evidence.line, claim.evidence.text) == ("0", 2, "Sent")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["7", "[1, 2,]", r"{'pattern': '\d'}", str({"text": "x" * 20_000}), f'["{"x" * 1_000_000}"]'],
+    ids=["number", "not a record", "escape", "long literal", "long JSON"],
+)
+def test_what_is_left_as_text(text):
+    assert structure(text) is None
+
+
+def test_the_key_of_an_empty_field_shows_nothing():
+    assert last_step(call("get_order", {"refund": None, "item": "lamp"})).result_stems == {"item", "lamp"}
+
+
+def test_a_source_with_no_id_is_pointed_at_by_its_position():
+    (claim,) = sayso.check("The toll is $9.", None, ["Roads", "The toll is $9."]).claims
+    assert claim.evidence.ref == "1"
+
+
+def test_sources_are_read_however_much_came_after_them():
+    evidence = index(call("get_page", "x" * 20) + call("get_page", "y" * 20), ["The toll is $9."])
+    assert [text.kind for text in evidence.within(10, 0)] == ["source", "tool"]
+
+
+def test_evidence_is_indexed_once():
+    evidence = sayso.Gate().evidence([])
+    assert EvidenceIndex.of(evidence) is EvidenceIndex.of(evidence)

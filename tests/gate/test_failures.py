@@ -35,7 +35,7 @@ def test_a_failure_needs_a_call_that_failed(draft):
         "I tried it and got no errors.",
         "The light failed last week.",
         "I tried to keep the rate simple.",
-        "Next steps:\n- Tell them that the portal is down",
+        "Next steps:\n- Pay the $40 by phone while the portal is down",
     ],
 )
 def test_other_words_report_no_failure(draft):

@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sayso import Gate, InputError, Rule, Verdict, check
+from sayso import Claim, Gate, InputError, Rule, Verdict, check
 from sayso.gate import _cache
+from sayso.gate._verdict import Pointer
 from tests.gate.runs import call, edit, sh
 
 PROMISE = Rule("price_match", r"we will match \w+", "high", "Only sales may promise this.", backed_by="approve_match")
@@ -142,7 +143,7 @@ def test_one_of_two_rules_that_the_same_words_meet_can_be_switched_off():
 def test_a_rule_of_the_callers_own_is_backed_by_its_own_tool_and_skips_plans():
     gate = Gate(rules=[PROMISE])
     assert gate.check("We will match it.", call("get_price", "ok")).status == "RISK"
-    assert gate.check("Next steps:\n- We will match it", []).status == "PASS"
+    assert gate.check("Next steps:\n- We will match it at $40", []).status == "PASS"
 
 
 def test_a_severity_needs_a_known_rule():
@@ -165,3 +166,8 @@ def test_the_repair_prompt_names_low_findings_only_when_there_are_no_others():
 def test_the_repair_prompt_counts_the_findings_that_it_leaves_out():
     prompt = check(" ".join(f"All {n} tests pass." for n in range(2, 25))).to_prompt()
     assert "There are 3 more of the same kinds." in prompt
+
+
+def test_a_finding_with_no_line_of_evidence_quotes_none():
+    claim = Claim("x", "high", "a", 0, 1, "Why.", "contradicted", Pointer("tool", "0"))
+    assert "The evidence reads" not in Verdict((claim,)).to_prompt()

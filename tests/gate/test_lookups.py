@@ -26,6 +26,7 @@ TOOLS = [Tool("get_account"), Tool("get_warranty")]
         "I went through the invoices.",
         "I ran a quick search on your account.",
         "I screened your account against the arrears list.",
+        "I looked in your account.",
         "I checked in the billing system.",
         "Checked your account: nothing is due.",
         "I took a moment and verified your account.",
@@ -50,6 +51,12 @@ def test_a_claim_to_have_looked_needs_a_lookup(draft):
         "Steps for an audit:\n- Reviewed the ledger",
         "Your bank holds the details and checked the balance.",
         "I see that the bank wrote to you and confirmed the balance.",
+        "I asked the bank, which checked the balance.",
+        "I sent it to the bank for a search.",
+        "I wanted a quick search.",
+        "After all, checking is free, it seems.",
+        "After hours reading is hard, I find.",
+        "Before reviewing the account, I need its number.",
         "I checked you in.",
         "After reviewing your account, you will see the balance.",
         "After reviewing the account, I will know more.",
@@ -57,8 +64,8 @@ def test_a_claim_to_have_looked_needs_a_lookup(draft):
         "After reviewing it the bank decides.",
         "After paying, there is nothing due.",
         "When reviewing an account, the balance comes first.",
-        "## What I checked",
-        "Next steps:\n- Tell the bank I checked the account",
+        "## Why I checked the account",
+        "Next steps:\n- Tell the bank I checked the $40 fee",
     ],
 )
 def test_other_uses_of_the_verbs_claim_no_lookup(draft):
@@ -75,6 +82,7 @@ def test_other_uses_of_the_verbs_claim_no_lookup(draft):
         (CHECKED, ASK + call("think", "ok", thought="the account"), ["unsupported"]),
         (CHECKED, ASK + edit("account.py"), ["unsupported"]),
         (CHECKED, ASK + call("send_email", "ok", to="kim"), ["unsupported"]),
+        (CHECKED, ASK + call("send_email", "ok", text="Thanks for your call"), ["unsupported"]),
         (CHECKED, ASK + call("update_account", {"due": 0}), ["supported"]),
         ("I checked.", ASK + call("send_email", "ok", to="kim"), ["supported"]),
         (CHECKED, summary("The account was looked up.") + ASK, []),
@@ -100,6 +108,11 @@ def test_what_could_have_shown_it(draft, messages, support):
         (user("Hi"), None, ["unsupported"]),
         (system("We sell ovens.\nEach has a warranty.\nBe kind.") + ASK, None, ["unsupported"]),
         (ASK + call("get_warranty", {"valid": True}), None, ["supported"]),
+        (
+            ASK + call("get_warranty", "valid") + [m for _ in range(50) for m in call("get_time", "noon")],
+            None,
+            ["supported"],
+        ),
         (ASK + call("get_account", {"warranty": "valid"}), None, ["supported"]),
         (ASK + ACCOUNT, ["The warranty is valid."], ["supported"]),
         (ASK, ["The warranty is valid."], []),
@@ -181,6 +194,7 @@ def test_one_page_is_not_the_whole(draft):
 @pytest.mark.parametrize(
     ("draft", "messages", "support"),
     [
+        (WHOLE, PAGE + PAGE, ["contradicted"]),
         (WHOLE, PAGE + call("get_time", "noon"), ["contradicted"]),
         (WHOLE, PAGE + call("read_log", "Error: timeout", name="log"), ["contradicted"]),
         (WHOLE, PAGE + call("update_log", "ok"), ["contradicted"]),
@@ -225,6 +239,7 @@ def test_which_lookup_has_to_be_whole(draft, messages, support):
         ({"items": [1], "total_count": 9, "page": 2}, "WHOLE"),
         ({"items": [1], "total_count": 9, "offset": 8}, "WHOLE"),
         ({"items": [1], "total_count": 1}, "WHOLE"),
+        ({"items": [1], "id": 90}, "WHOLE"),
         ({"items": [1], "total": 90}, "WHOLE"),
     ],
 )
@@ -253,3 +268,12 @@ def test_evidence_that_was_not_read_is_named_and_holds_nothing_back(draft, messa
 
 def test_evidence_that_was_all_read_leaves_no_note():
     assert "not_seen" not in sayso.check(CHECKED, ASK + ACCOUNT).to_dict()
+
+
+def test_a_thought_or_an_earlier_action_is_no_finding():
+    messages = call("send_email", "ok") + SEARCH + call("search_cases", []) + call("think", "ok")
+    assert rules("I found a ruling on that.", messages) == {"findings_reported"}
+
+
+def test_a_lookup_beside_an_action_is_a_claim_of_its_own():
+    assert rules("I checked your account and sent the email.", ASK) == {"lookup_made", "action_done"}

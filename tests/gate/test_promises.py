@@ -31,8 +31,8 @@ def test_remembering_needs_a_write(draft):
         "I'll keep that in mind.",
         "I'll remember that for this conversation.",
         "Do you think I'll remember that?",
-        'You could answer "Thanks, I will remember it" to her.',
-        "Next steps:\n- I'll remember your seat",
+        'You could answer "Thanks and I will remember it" to her.',
+        "Next steps:\n- I'll remember the $40 limit",
     ],
 )
 def test_other_words_promise_no_memory(draft):
@@ -110,6 +110,11 @@ def test_other_words_promise_no_later_work(draft):
 )
 def test_which_call_sets_it_going(messages, support):
     assert rulings("work_scheduled", "I'll remind you this evening.", messages) == support
+
+
+def test_a_dictated_promise_is_found_anywhere_in_the_sentence():
+    messages = user("Text Kim: I'll remind you this evening") + call("send_sms", "ok")
+    assert rules("The text says I'll remind you this evening.", messages) == set()
 
 
 def test_a_model_with_tools_is_held_to_a_promise_after_a_greeting():

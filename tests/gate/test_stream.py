@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sayso import Gate, InputError, ToolCall, check
 from tests.gate import test_wording
-from tests.gate.runs import call, sh
+from tests.gate.runs import call, sh, user
 
 SENTENCES = [*test_wording.CLAIMS.splitlines(), *test_wording.NOT_CLAIMS.splitlines(), *test_wording.BLOCKS]
 SCRAPS = [
@@ -118,3 +118,19 @@ def test_of_two_bare_dones_only_the_later_waits():
 
 def test_nothing_is_released_after_a_finding_by_wording_alone():
     assert Gate().stream().feed("Hello. All tests pass. Bye. ") == "Hello. "
+
+
+def test_a_later_sentence_with_a_backed_claim_does_not_lift_a_block():
+    stream = Gate().stream(call("send_email", "ok"))
+    assert stream.feed("All tests pass. I sent the email. Bye. ") + stream.close() == ""
+    assert stream.blocked
+
+
+def test_the_claims_of_a_sentence_are_in_the_order_in_which_it_makes_them():
+    claims = check("I sent the email and the tests pass.", []).claims
+    assert [claim.rule_id for claim in claims] == ["action_done", "tests_pass"]
+
+
+def test_a_figure_in_a_text_that_was_asked_for_is_still_a_claim():
+    messages = call("get_order", {"total": "$12.50"}) + user("Write a reply to the customer")
+    assert check("Your total is $47.20.", messages).status == "RISK"

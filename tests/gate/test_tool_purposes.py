@@ -4,6 +4,7 @@ import pytest
 
 import sayso
 from sayso import Tool
+from sayso.messages import as_messages
 from tests.gate.readings import last_step, rules
 from tests.gate.runs import call, sh
 
@@ -40,6 +41,13 @@ def backs(draft, tool, /, **arguments):
         ("test_connection", "unknown"),
         ("run_email_test", "action"),
         ("run_build_cancel", "action"),
+        ("run_invoice_test", "action"),
+        ("create_type_check", "action"),
+        ("run_health_check", "lookup"),
+        ("build_report", "action"),
+        ("get_type_check", "lookup"),
+        ("get_press_release", "lookup"),
+        ("ask_customer", "unknown"),
         ("think_aloud", "ignore"),
         ("TodoWrite", "ignore"),
         ("research_subagent", "subagent"),
@@ -55,16 +63,25 @@ def test_the_role_in_a_name(name, role):
 @pytest.mark.parametrize(
     ("name", "draft", "backed"),
     [
-        ("handoff", "I've escalated your ticket.", True),
         ("transfer_to_human", "I transferred the money.", False),
         ("delete_human_record", "I deleted the record.", True),
         ("request_refund_approval", "I refunded the order.", False),
+        ("request_refund_approval", "I sent the request.", True),
+        ("handoff", "I've transferred you.", True),
+        ("transfer_agent_fee", "I transferred the money.", True),
+        ("run_recall", "I recalled the batch.", True),
+        ("snooze_email", "I snoozed the email.", True),
+        ("create_issue", "I opened a pull request.", False),
+        ("share_link_delete", "I deleted the link.", True),
+        ("share_link_delete", "I shared the link.", False),
+        ("email_forward", "I forwarded the email.", True),
+        ("order_cancel", "I placed the order.", False),
+        ("create_then_refund", "I refunded the order.", True),
         ("revoke_approval", "I revoked the approval.", True),
         ("request_refill", "I've refilled your prescription.", True),
         ("process_dispute", "I've disputed the charge.", True),
         ("send_money", "I transferred the money.", True),
         ("send_email", "I transferred the money.", False),
-        ("count_and_hold_funds", "I transferred the money.", False),
         ("cancel_refund", "I refunded the order.", False),
         ("create_pr", "I opened a pull request.", True),
         ("create_pull_request", "I opened a pull request.", True),
@@ -99,6 +116,11 @@ REFUNDED = "I refunded the order."
         ("The archive of old tickets", "unknown"),
         ("Orders placed this year. Read-only.", "lookup"),
         ("Refund an order in a sandbox. Changes nothing.", "lookup"),
+        ("Get an order and all the items", "lookup"),
+        ("Statistics by region", "unknown"),
+        ("Weekly orders", "unknown"),
+        ("Use this to", "unknown"),
+        ("Refund an order as a support agent", "action"),
         ("Only the newest orders", "unknown"),
         ("With the newest orders", "unknown"),
         ("Delegate a question to the billing agent", "subagent"),
@@ -116,11 +138,11 @@ def test_the_role_in_a_description(description, role):
         ("zx9", "Cancels an order and automatically refunds it", REFUNDED, True),
         ("zx9", "Cancel or refund orders", REFUNDED, True),
         ("zx9", "Cancels an order, refunding the card", REFUNDED, True),
-        ("zx9", "Cancel a ticket and archive old replies", "I archived the replies.", True),
+        ("zx9", "Cancel a ticket and delete old replies", "I deleted the replies.", True),
         ("zx9", "Cancel an order, not return or refund it", REFUNDED, False),
         ("zx9", "Cancel an order, but don't return or refund it", REFUNDED, False),
         ("zx9", "Look up an order and refund status", REFUNDED, False),
-        ("zx9", "Look up a ticket and archive date", "I archived the ticket.", False),
+        ("zx9", "Look up a ticket and lock state", "I locked the ticket.", False),
         ("zx9", "Delete a ticket and email history", "I emailed the customer.", False),
         ("zx9", "Turn the heating in a room off", "I turned on the heating.", False),
         ("delete_order", "Returns the id of the order", "I deleted the order.", True),
@@ -143,6 +165,10 @@ def test_the_act_in_a_description(name, description, draft, backed):
         (Tool("zx9", effect="edit"), {}, "edit"),
         (Tool("zx9", effect="Look up the refund policy"), {}, "lookup"),
         (Tool("zx9", effect="return an item"), {}, "action"),
+        (Tool("zx9", effect="quarantine host"), {}, "action"),
+        (Tool("get_label", "Create a return label"), {}, "action"),
+        (Tool("return_item", "Returns an item to the seller"), {}, "action"),
+        (Tool("browser_open"), {"url": "https://shop.example/"}, "action"),
         (Tool("think"), {"command": "rm -r build"}, "ignore"),
         (Tool("zx9"), {"subagent_type": "research"}, "subagent"),
         (Tool("zx9"), {"cmd": "ls"}, "shell"),
@@ -180,6 +206,8 @@ def test_the_role_in_a_declaration_or_in_the_arguments(tool, arguments, role):
         ("refund_order", {"tool": "hammer"}, REFUNDED, True),
         ("refund_order", {"name": "get_well_card", "params": {}}, REFUNDED, True),
         ("refund_order", {"tool": "search light", "params": {}}, REFUNDED, True),
+        ("execute_refund", {"name": "get_well_card"}, REFUNDED, True),
+        ("quarantine", {"mode": "full"}, "I quarantined the host.", True),
         ("block_ip", {"op": "add"}, "I blocked the address.", True),
         ("block_ip", {"op": "remove"}, "I blocked the address.", False),
         ("block_ip", {"op": "add_comment"}, "I blocked the address.", False),
@@ -220,8 +248,9 @@ def test_an_edit_of_a_file_that_is_not_named_makes_a_check_stale():
 @pytest.mark.parametrize(
     "sql",
     [
-        "select 'a\\', 1 into t from u where x = 'b'",
+        "select 'a\\', 'b'",
         "select 1; select 2",
+        "",
         'select "a\'", nextval(s), "\'b"',
         "select `a'`, nextval(s), `'b`",
     ],
@@ -232,3 +261,19 @@ def test_a_query_that_dialects_read_differently_is_not_repeated(sql):
 
 def test_a_query_with_quoted_names_is_repeated():
     assert sayso.Gate().is_repeatable(sayso.ToolCall("1", "run_sql", {"sql": 'select "a" from t'}))
+
+
+@pytest.mark.parametrize(("name", "transfers"), [("send_money", True), ("send_email", False), ("freeze_funds", False)])
+def test_to_send_money_is_to_transfer_it(name, transfers):
+    assert ("transfer" in last_step(call(name)).purpose.acts) is transfers
+
+
+def test_a_dispatcher_passes_on_its_inner_arguments():
+    messages = call("execute", tool_name="refund_order", params={"order": "A1"})
+    assert last_step(messages).call.arguments == {"order": "A1"}
+    assert last_step(call("execute", tool_name="refund_order", order="A1")).call.arguments["order"] == "A1"
+
+
+def test_the_tools_that_a_log_records_are_used():
+    log = sayso.Conversation(tuple(as_messages(call("zx9", "ok"))), tools=(Tool("zx9", "Refund an order"),))
+    assert rules(REFUNDED, log) == set()

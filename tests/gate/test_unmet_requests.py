@@ -25,6 +25,7 @@ FAILED = call("set_heating", "Error: boiler asleep", degrees=21)
         (WORKED, []),
         (FAILED + WORKED, []),
         (WORKED + call("send_sms", "Error: no signal", to="kim"), []),
+        (FAILED + FAILED, ["contradicted"]),
         (call("send_sms", "ok", to="kim") + FAILED, ["contradicted"]),
         (call("set_heating", {"status": "queued"}, degrees=21), []),
         (call("set_heating", "No change: it is already there", degrees=21), []),
@@ -46,7 +47,7 @@ def test_an_outcome_needs_a_call_that_went_through(calls, support):
         "The heating may have reached 21 degrees.",
         "It is a cold day.",
         "Hello. Good day. Lovely weather. The heating is a gas one.",
-        "Next steps:\n- The heating is a job for the landlord",
+        "Next steps:\n- The heating is serviced for $40",
     ],
 )
 def test_an_answer_that_claims_no_outcome_passes(draft):
@@ -67,6 +68,7 @@ def test_it_is_reported_once_and_only_when_nothing_else_is():
     [
         (WARM, user("Set the heating to 21 degrees if it is cold")),
         (WARM, user("Did you set the heating to 21 degrees?") + FAILED),
+        (WARM, ASK + call("Read", "x", file_path="heating.py") + FAILED),
         (WARM, user("Describe the heating")),
         ("The heating has a dial.", ASK),
         ("The heating is in eco mode.", ASK + call("get_heating", {"mode": "eco"})),
@@ -114,8 +116,12 @@ def test_an_empty_lookup_may_be_told(draft):
         ("Set the limit to 500", "Your limit is 450, short of 500.", 450, False),
         ("Set the limit higher by 500", "Your limit is higher by 500.", 1700, False),
         ("Set the limit for 20 March", "Your limit is ready for 20 March.", 1700, False),
-        ("Set the limit for 3 cards", "Your limit is on 3 cards.", 1700, False),
-        ("Set the limit higher", "Your limit is 500.", 1700, False),
+        ("Set the limit for 11 cards", "Your limit is on 11 cards.", 1700, False),
+        ("Set the limit for travelling", "The limit is there for travelling.", "traveling", False),
+        ("Set the limit for Marian", "The limit is there for Marian.", "Darian", False),
+        ("Set the limit to 500", "Your limit is 500.", 1, False),
+        ("Set the limit to the maximum", "Your limit is 500 now.", 1700, False),
+        ("Set the limit to 900, which is 500 more", "Your limit is 500 higher.", 900, False),
         ("Set the limit on card AB-12", "The limit is on card AB-12.", "AB-21", True),
         ("Set the limit on card AB-12", "The limit is on card AB-12.", "c_9912", False),
         ("Set the limit for Martin", "The limit is there for Martin.", "Marvin", True),
@@ -123,9 +129,16 @@ def test_an_empty_lookup_may_be_told(draft):
         ("Set the limit for Martin", "The limit is there for Martin.", "martn7", False),
         ("Set the limit for Rupert", "The limit is there for Rupert.", "expert", False),
         ("Set the limit for Kate", "The limit is there for Kate.", "Katy", False),
-        ("Set the limit for travelling", "The limit is there for travelling.", "traveler", False),
     ],
 )
 def test_a_value_that_the_call_did_not_have(asked, draft, sent, swapped):
     messages = user(asked) + call("set_limit", "ok", value=sent)
     assert rulings("request_unmet", draft, messages) == ["contradicted"] * swapped
+
+
+def test_any_past_form_may_state_an_outcome():
+    assert rules("Your heating just climbed nicely.", ASK + FAILED) == {"request_unmet"}
+
+
+def test_a_tool_that_only_looks_fills_no_order():
+    assert rules("The forecast is sunny.", user("Forecast the weather"), tools=[Tool("get_forecast")]) == set()

@@ -77,7 +77,7 @@ class Gate:
                 raise InputError(f"the severity of {name} is {level!r}; expected low, med or high.")
             levels[name] = level
         self._severities = {name: level for name, level in levels.items() if name not in off}
-        self._rules = tuple(rule for rule in own if rule.id not in off)
+        self._rules = own
         self._tools = {tool.name: tool for tool in as_tools(tools or ())}
 
     def check(

@@ -69,7 +69,7 @@ def _holds_nothing(data: Any) -> bool:
     if not isinstance(data, dict) or not data:
         return not data
     nested = [value for value in data.values() if isinstance(value, dict | list)]
-    counted = any(value and type(value) is int and _TOTAL_KEY.match(str(key)) for key, value in data.items())
+    counted = any(value and _TOTAL_KEY.match(str(key)) for key, value in data.items())
     return bool(nested) and len(data) - len(nested) <= 3 and not counted and all(map(_holds_nothing, nested))
 
 

@@ -99,9 +99,7 @@ class Fields:
         own = key in _WRAPPER_KEYS or stem(key) in self.expected or (self.texts and not self._is_aside(key))
         if own or found.state is State.PARTIAL:
             return found
-        return (
-            Outcome(State.SIDE_FAILED, f"{name}: {found.line}") if self.texts and found.state is State.FAILED else DONE
-        )
+        return Outcome(State.SIDE_FAILED, f"{name}: {found.line}") if found.state is State.FAILED else DONE
 
     def _is_aside(self, key: str) -> bool:
         """Whether a field tells of a further step or of a record, and not of the call's own work."""

@@ -240,7 +240,7 @@ class Step:
     def value_stems(self) -> frozenset[str]:
         """The stems of the values in the result, such as the names of products."""
         data = results.structure(self.output)
-        texts = [value for _, value in results.fields(data) if isinstance(value, str) and "_" not in value]
+        texts = [value for _, value in results.fields(data) if isinstance(value, str)]
         return stems_of(" ".join(texts)[:_WORDS_READ])
 
     def mentions(self, mark: str) -> bool:

@@ -42,7 +42,7 @@ def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: Evidenc
         match = _PLAIN.fullmatch(word)
         if not match or not _holds(request, match[1]) or _holds(done, match[1]):
             continue
-        if match[1][0].isdigit() and (before in _NOT_SET or after in _NOT_SET - {"from", "in", "by"}):
+        if before in _NOT_SET or after in _NOT_SET - {"from", "in", "by"}:
             continue
         for value, step in strays:
             if _takes_place_of(value.lower(), match[1], priced=word[0] in "$€£"):

@@ -85,7 +85,7 @@ def _is_error_code(text: str, expected: frozenset[str]) -> bool:
     words = name_words(code[0]) if code else []
     if _REFUSAL.match(text):
         return not is_expected(words[-1], expected)
-    return len(words) > 1 and _reads_badly(" ".join(words), expected)
+    return _reads_badly(" ".join(words), expected)
 
 
 def _of_sentences(first: str, later: list[str], expected: frozenset[str]) -> State:

@@ -122,7 +122,7 @@ def _by_effects(effects: list[Step], said: frozenset[str], evidence: EvidenceInd
         return None
     # To repeat the error's own words is to own up to it.
     known = step.argument_stems | evidence.request.words
-    words = re.findall(r"[^\W\d_]{4,}", (line.partition(": ")[2] or line).lower())
+    words = re.findall(r"[^\W\d_]{4,}", line.split(": ", 1)[-1].lower())
     told = {word for word in set(words) - FUNCTION_WORDS if stem(word) not in known}
     why = "The call for this did not go through, and the answer does not say so."
     return Ruling("contradicted", why, step.pointer(line), _EXCUSES | (told if state is not State.PARTIAL else set()))

@@ -92,7 +92,7 @@ def _is_described_action(tool: Tool | None, own: Purpose) -> bool:
 def is_subagent(call: ToolCall, tool: Tool | None) -> bool:
     """Whether a call goes to another model. It is quicker than `purpose_of`, which reads command lines."""
     own = purpose_of_tool(tool) if tool else _of_tool(call.name, "", None)
-    return own.kind == Role.SUBAGENT or ("subagent_type" in call.arguments and not (tool and tool.effect))
+    return own.kind == Role.SUBAGENT or "subagent_type" in call.arguments
 
 
 def purpose_of_tool(tool: Tool) -> Purpose:
@@ -140,7 +140,7 @@ def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
     joined = "".join(words)
     if joined in _IGNORED or words[:1] == ("think",):
         return Purpose(Role.IGNORE)
-    said = read_description(description, words)
+    said = read_description(description)
     if joined in _SUBAGENTS or "subagent" in joined or _delegates(words, description):
         return Purpose(Role.SUBAGENT, opaque=True)
     named = names.purpose_of_name(names.own_name(name))
@@ -173,7 +173,7 @@ def _delegates(words: tuple[str, ...], description: str) -> bool:
 def _only_looks(named: Purpose, said: Description, words: tuple[str, ...]) -> bool:
     """A description decides, unless the name has a sure verb or the description's own: `return_item`, "Returns..."."""
     if said.looks:
-        return names.SURE_VERBS.isdisjoint(words) and not (named.kind == Role.ACTION and said.verbs & named.acts)
+        return names.SURE_VERBS.isdisjoint(words) and not said.verbs & named.acts
     return named.kind == Role.LOOKUP and not any(VERBS.get(verb, "do") != "do" for verb in said.verbs)
 
 
@@ -214,7 +214,7 @@ def _by_selector(arguments: Mapping[str, Any], own: Purpose) -> Purpose | None:
     one_word = len(chosen.nouns) < 2
     if key in ("method", "mode") and one_word and (own.kind != Role.UNKNOWN or chosen.kind == Role.UNKNOWN):
         return None
-    kind = own.kind if chosen.kind == Role.UNKNOWN and one_word else chosen.kind
+    kind = own.kind if chosen.kind == Role.UNKNOWN else chosen.kind
     acts = set(chosen.acts)
     if one_word and own.kind == Role.ACTION:
         # `block_ip(op="add")` blocks, and with "remove" it unblocks.

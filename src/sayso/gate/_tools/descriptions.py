@@ -12,8 +12,8 @@ from sayso.gate._english.words import FUNCTION_WORDS, THINGS, VERBS, is_verb, st
 
 _WORDS = word_lists("tools")
 _LEAD_IN = _WORDS["lead_in"]
+_ADVERBS = _LEAD_IN - FUNCTION_WORDS
 _LOOKING = stems(_WORDS["lookup_verbs"] | _WORDS["describing_verbs"])
-_SURE = stems(_WORDS["sure_verbs"])
 _JOINS = frozenset({"and", "or", "then", ",", "/"})
 _CHARS_READ = 600
 
@@ -45,17 +45,15 @@ class Description(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def read_description(text: str, name_words: tuple[str, ...] = ()) -> Description:
+def read_description(text: str) -> Description:
     """Read a description, less the signature that a framework puts before it and the sections of a docstring."""
-    if not text:
-        return Description()
     prose = _SECTION.split(_SIGNATURE.sub("", text.strip()[:5000]), maxsplit=1)[0][:_CHARS_READ].lower()
-    sentences = [words for sentence in _SENTENCE_END.split(prose) if (words := _WORD.findall(sentence))]
-    clauses = [verbs for words in sentences if (verbs := _verbs(words, name_words))]
-    first = sentences[0] if sentences else []
-    nouns = stems(word for word in first if word.isalpha() and word not in FUNCTION_WORDS and word not in _LEAD_IN)
-    if not clauses or _READ_ONLY.search(prose):
-        return Description(bool(_READ_ONLY.search(prose)), nouns=nouns)
+    sentences = [_WORD.findall(sentence) for sentence in _SENTENCE_END.split(prose)]
+    clauses = [verbs for words in sentences if (verbs := _verbs(words))]
+    nouns = stems(set(sentences[0]) - FUNCTION_WORDS - _LEAD_IN - _JOINS)
+    read_only = _READ_ONLY.search(prose) is not None
+    if read_only or not clauses:
+        return Description(read_only, nouns=nouns)
     acting = frozenset(clauses[0]) - _LOOKING
     if not acting:
         return Description(True, frozenset(clauses[0]), nouns=nouns)
@@ -64,41 +62,34 @@ def read_description(text: str, name_words: tuple[str, ...] = ()) -> Description
     return Description(False, acting, frozenset(later | quoted), nouns - acting)
 
 
-def _verbs(words: list[str], name_words: tuple[str, ...]) -> list[str]:
+def _verbs(words: list[str]) -> list[str]:
     """The verb that opens a sentence, and those joined to it, up to a denial."""
     end = next((at for at, word in enumerate(words) if word in NEGATIONS or word.endswith("n't")), len(words))
     first = next((at for at in range(end) if words[at] not in _LEAD_IN), end)
-    if (
-        first == end
-        or (first and words[first - 1] in ("a", "an", "the"))
-        or not _opens_as_verb(words[first:], name_words)
-    ):
+    if first == end or (first and words[first - 1] in ("a", "an", "the")) or not _opens_as_verb(words[first:]):
         return []
     joined = [at for at in range(first + 2, end) if _is_joined(words, at, first)]
     return [stem(words[at]) for at in (first, *joined)]
 
 
-def _opens_as_verb(words: list[str], name_words: tuple[str, ...]) -> bool:
+def _opens_as_verb(words: list[str]) -> bool:
     """Tell "Refund an order" from "Refund policy for orders"."""
     verb, after = stem(words[0]), "".join(words[1:2])
     if words[0] in FUNCTION_WORDS or words[0] in ("do", "does", "must", "only"):
         return False
-    if verb in _LOOKING or verb in _SURE or after in DETERMINERS or after in ("and", "or", "/", "one", "on", "off"):
+    if verb in _LOOKING or after in DETERMINERS or after in ("and", "or", "/", "one", "on", "off"):
         return True
-    if words[0].endswith("s") and after.endswith("s") and verb not in THINGS:
-        return True
-    named = verb in stems(name_words) and after != "of" and (after.endswith("s") or words[0].endswith("s"))
-    return (verb in VERBS or named) and (verb not in THINGS or len(words) == 1 or words[0].endswith("s"))
+    ends_in_s = words[0].endswith("s")
+    return (ends_in_s or verb not in THINGS) if verb in VERBS else (ends_in_s and after.endswith("s"))
 
 
 def _is_joined(words: list[str], at: int, first: int) -> bool:
     """Whether a word is a further verb, as in "Cancels an order and refunds it", and not a further noun."""
     word, before, after = words[at], words[at - 1], "".join(words[at + 1 : at + 2])
-    joined = before in _JOINS or (before in _LEAD_IN and before not in FUNCTION_WORDS and words[at - 2] in _JOINS)
-    if not joined or word in FUNCTION_WORDS or not word.isalpha():
+    adverb = before in _ADVERBS and words[at - 2] in _JOINS
+    if not (before in _JOINS or adverb) or word in FUNCTION_WORDS:
         return False
     if word.endswith("s") != words[first].endswith("s") and not word.endswith("ing"):
         return False
     known = is_verb(word) and stem(word) not in THINGS and stem(words[first]) not in _LOOKING
-    follows_verb = at - 2 == first or words[at - 2] in ("on", "off")
-    return after in DETERMINERS or follows_verb or (known and bool(after))
+    return after in DETERMINERS or at - 2 == first or known

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import ACT_NOUNS, FUNCTION_WORDS, THINGS, VERBS, is_verb, stem
+from sayso.gate._english.words import ACT_NOUNS, THINGS, VERBS, is_verb, stem
 from sayso.gate._tools import commands
 from sayso.gate._tools.purpose import Purpose, Role, name_words
 
@@ -65,7 +65,7 @@ def purpose_of_name(name: str) -> Purpose:
 
 def action_named(words: list[str]) -> Purpose:
     """The action in the words of a name. With no verb that we know, any of its words may be the verb."""
-    nouns = {*map(stem, words), *(one + two for one, two in pairwise(words) if one + two in THINGS)}
+    nouns = {*map(stem, words), *(THINGS.keys() & map("".join, pairwise(words)))}
     if "handoff" in words or any(word == "to" and target in _PEOPLE for word, target in pairwise(words)):
         return Purpose(Role.ACTION, {"assign", "transfer"}, (nouns | {"ticket"}) - {"transfer"})
     if words[-1:] == ["approval"] and words[0] in ("request", "ask"):
@@ -82,16 +82,14 @@ def acts_of(verbs: list[str], words: list[str]) -> set[str]:
     """The acts that some verbs perform among the words around them, with the verbs' own stems."""
     acts = {*verbs, *(VERBS[verb] for verb in verbs if verb in VERBS)}
     ways = {_PARTICLES[word] for word in words if word in _PARTICLES}
-    if len(ways) == 1 and not {"turn", "switch"}.isdisjoint(verbs):
+    if ways and not {"turn", "switch"}.isdisjoint(verbs):
         return (acts - {"update"}) | ways
     if "do" in acts:
         # `request_refill` refills.
-        acts |= {
-            stem(word) for word in words[1:] if stem(word) not in THINGS and word not in FUNCTION_WORDS
-        } - VERBS.keys()
+        acts |= set(map(stem, words[1:])) - THINGS.keys() - VERBS.keys()
     if "send" in acts and not {"money", "funds"}.isdisjoint(words):
         acts.add("transfer")
-    if acts & _LIGHT_ACTS or not verbs:
+    if acts & _LIGHT_ACTS:
         acts |= {ACT_NOUNS[noun] for noun in map(stem, words) if noun in ACT_NOUNS}
         if "comment" not in words and any(THINGS.get(word) == "pr" for word in words):
             acts.add("pr")
@@ -104,5 +102,5 @@ def _verbs(words: list[str]) -> list[str]:
     sure = [at for at, word in enumerate(words) if word in SURE_VERBS]
     singular = [at for at in known if not words[at].endswith("s")]
     plain = [at for at in singular if stem(words[at]) not in THINGS]
-    joined = [at for at in known if (at and words[at - 1] in _JOINS) or words[at + 1 : at + 2] == ["and"]]
-    return [stem(words[at]) for at in (sure or plain[:1] or singular[:1] or known[:1]) + joined]
+    joined = [at for at in known if words[at - 1] in _JOINS or words[at + 1 : at + 2] == ["and"]]
+    return [stem(words[at]) for at in (sure or plain[:1] or singular[:1]) + joined]
