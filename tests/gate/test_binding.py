@@ -238,7 +238,7 @@ def test_every_one_of_2000_calls_is_counted():
 
 def test_the_verdict_says_when_calls_lay_beyond_reach(monkeypatch):
     monkeypatch.setattr("sayso.gate._kinds.action.weigh._REACH", 10)
-    for draft in ("I've cancelled 20 orders.", "I emailed Dana."):
-        verdict = sayso.check(draft, call("send_email", OK, to="dana") + cancellations(20))
+    for draft in ("I've cancelled 20 orders.", "I emailed Dana.", "I cancelled order A10."):
+        verdict = sayso.check(draft, call("send_email", OK, to="dana") + cancellations(30))
         assert verdict.claims[0].support == "unchecked"
         assert verdict.not_seen == ("Only the latest 10 calls were searched for an action.",)

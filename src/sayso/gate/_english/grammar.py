@@ -99,7 +99,7 @@ class Sentence:
 
     def _joins(self, index: int) -> bool:
         """Whether a new subject starts here, after "and" or a comma."""
-        if self.words[index - 1] not in ("and", ",") or self.word(index) not in _SUBJECTS:
+        if self.word(index) not in _SUBJECTS:
             return False
         return self.words[index] not in ("the", "your", "a", "an") or self.word(index - 2) == ","
 

@@ -6,7 +6,6 @@ from sayso.gate._cache import pattern
 from sayso.gate._english.words import stem, stems
 from sayso.gate._evidence import outcome, results
 from sayso.gate._evidence.git import git_outcome
-from sayso.gate._evidence.runners import summarise
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
 from sayso.gate._kinds.action.states import state_line
@@ -72,7 +71,7 @@ def failure(step: Step, claim: Terms) -> str | None:
         return outcome.failure(step.content, step.purpose.command[:200], [])
     opening = step.output[:_OPENING]
     found = _REFUSED.search(opening) or (_SOME_FAILED.search(opening) if claim.act in RULE_OF_ACT else None)
-    return found[0] if found else summarise(step.output).fault or None
+    return found[0] if found else None
 
 
 def _was_resolved(step: Step, claim: Terms) -> bool:

@@ -123,7 +123,7 @@ def _of_state(said: ActionStatement, signs: _Signs) -> Doubt | None:
     """ "Your flight is changed." is a report, and the steps of how something works are not."""
     if said.head[:1] in (("a",), ("an",)) or "not" in said.rest:
         return None
-    curt = signs.yours and not said.rest and not signs.listed and said.act in ("update", "do")
+    curt = signs.yours and not said.rest and said.act in ("update", "do")
     settled = curt or said.verb in _SETTLED or said.verb in OUTCOMES
     # "The app is deployed on Vercel" says how a project is set up.
     set_up = said.verb == "deployed" and said.rest[:1] not in ((), ("to",), ("and",))

@@ -53,7 +53,7 @@ def use_of(sentence: Sentence, index: int, lead: int) -> Use | None:
     word, before, second = sentence.words[index], sentence.word(lead), sentence.word(lead - 1)
     if word in OUTCOMES:
         return _of_outcome(sentence, index, lead)
-    if before in SPEAKER or (before == "have" and second in SPEAKER) or (second, before) == ("ahead", "and"):
+    if before in SPEAKER or (second, before) in (("we", "have"), ("ahead", "and")):
         return Use(Form.OWN)
     if before == "been":
         return _of_perfect(sentence, lead)
@@ -113,7 +113,7 @@ def _of_clipped(sentence: Sentence, index: int, lead: int) -> Use | None:
     before, after = sentence.word(lead), sentence.word(index + 1)
     if before in _LABEL_ENDS and lead > 0 and (not after or after in MARKS) and after != ":":
         return Use(Form.TERSE, max(0, index - _LONGEST_LABEL), lead)
-    if not before or before in _LABEL_ENDS or (before == "," and lead == 1 and sentence.words[0] in _CHEERS):
+    if not before or before in _LABEL_ENDS or (lead == 1 and before == "," and sentence.words[0] in _CHEERS):
         return Use(Form.BARE) if _opens_report(sentence, index) else None
     if after not in _AFTER_TERSE or before in FUNCTION_WORDS or (before in MARKS and after):
         return None
@@ -123,7 +123,7 @@ def _of_clipped(sentence: Sentence, index: int, lead: int) -> Use | None:
 def _of_noun_and_verb(sentence: Sentence, index: int, lead: int) -> Use | None:
     before, after = sentence.word(lead), sentence.word(index + 1)
     low = subject_start(sentence, lead)
-    low += 2 * (sentence.word(low) in _CHEERS and sentence.word(low + 1) in MARKS and low + 2 < index)
+    low += 2 * (sentence.word(low) in _CHEERS and low + 2 < index)
     if index - low > _LONGEST_TERSE_SUBJECT or (after == ":" and _is_field(sentence, index, before)):
         return None
     return None if _has_other_verb(sentence, low, index) else Use(Form.TERSE, low, lead + 1)
@@ -133,7 +133,7 @@ def _has_other_verb(sentence: Sentence, low: int, index: int) -> bool:
     """Whether the form only describes a noun, as in "I searched for tasks assigned to Kim"."""
     words = sentence.words
     subject, rest = words[low:index], words[index + 1 : sentence.clause(index)[1]]
-    rest = [] if rest[:1] == ["and"] and rest[1:2] == ["the"] else rest
+    rest = [] if rest[:2] == ["and", "the"] else rest
     if not _FINITE.isdisjoint(subject + rest) or not SPEAKER.isdisjoint(subject):
         return True
     if not rest or rest[0] not in PREPOSITIONS:
@@ -162,7 +162,7 @@ def _opens_report(sentence: Sentence, index: int) -> bool:
         return after in ("to", "as", "and") or _FINITE.isdisjoint(following[:3])
     if after in ("", "and") or after in DETERMINERS or after in DASHES or sentence.word(index - 1) in TICKS:
         return not sentence.listed or bool(after) or index > 0
-    if (after in PREPOSITIONS and after != "to" and word != "turned") or ":" in following[:4]:
+    if (after in PREPOSITIONS and after != "to") or ":" in following[:4]:
         return False
     return _FINITE.isdisjoint(following)
 
@@ -172,7 +172,7 @@ def _is_adjective(sentence: Sentence, index: int) -> bool:
     for at in range(index + 1, min(len(sentence.words), index + 5)):
         word = sentence.words[at]
         if word in (":", "|", "(", "=") or word in DASHES:
-            return at > index + 1 and sentence.words[at - 1] != "locally"
+            return at > index + 1
         if word in FUNCTION_WORDS or not word.replace("-", "").isalpha():
             return False
     return False

@@ -235,7 +235,7 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
         return False
     if claim.groups - {"request"} and _groups(step):
         return not (claim.head - THINGS.keys()) & step.argument_stems
-    if claim.words & claim.about(step) or any(map(step.mentions, claim.said.identifiers)):
+    if claim.words & claim.about(step):
         return False
     # These acts are too general to match by themselves: `rename_playlist` resets no password.
     by_family = claim.act == "update" and not {claim.root, *_SETTERS} & stems_of(step.call.name)
@@ -246,8 +246,6 @@ def _has_own_tool(step: Step, claim: Terms) -> bool:
     """Whether the model had another tool that is named for this very verb or thing, and did not call it."""
     own = stems_of(step.call.name)
     for name, purpose in claim.evidence.catalogue:
-        if purpose.kind not in (Role.ACTION, Role.UNKNOWN):
-            continue
         words = stems_of(name) - own
         if is_named_by(step, claim):
             if claim.verbs & purpose.acts and claim.head & (words - purpose.acts):

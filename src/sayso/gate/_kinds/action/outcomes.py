@@ -94,8 +94,8 @@ def _is_about(claim: Terms, failed: Step, latest: Step, good: list[Step]) -> boo
     said, good = claim.said, good[:20]
     if any(failed.mentions(one) and not any(step.mentions(one) for step in good) for one in said.identifiers):
         return True
-    spared = not all(map(failed.mentions, said.identifiers)) or (said.identifiers and not said.total)
-    if failed.turn != latest.turn or (spared and any(any(map(step.mentions, said.identifiers)) for step in good)):
+    names_what_worked = any(step.mentions(one) for step in good for one in said.identifiers)
+    if failed.turn != latest.turn or (names_what_worked and not said.total):
         return False
     named = frozenset().union(*map(claim.about, good))
     if (claim.head | stems_of(" ".join(claim.names))) & (claim.about(failed) - named - failed.result_stems):
@@ -181,18 +181,13 @@ def _reverses(later: Step, step: Step, claim: Terms) -> bool:
     if goes_the_other_way(later, claim):
         return True
     takes_back = later.purpose.acts & _TAKING_BACK and not step.purpose.acts & _TAKING_BACK
-    unmakes = (
-        not later.purpose.acts.isdisjoint(("delete", "disable")) and "create" in step.purpose.acts - later.purpose.acts
-    )
+    unmakes = later.purpose.acts & {"delete", "disable"} and "create" in step.purpose.acts - later.purpose.acts
     return bool(takes_back or unmakes)
 
 
 def _is_on_the_same(later: Step, step: Step) -> bool:
-    handles = provenance.handles(later)
-    if any(
-        any(True for _ in provenance.mentions_of(value, step.content)) and value not in step.arguments
-        for value in handles
-    ):
+    made = (value for value in provenance.handles(later) if value not in step.arguments)
+    if any(True for value in made for _ in provenance.mentions_of(value, step.content)):
         return True
     earlier = dict(step.values)
     shared = [(key, value) for key, value in later.values if key in earlier and value.lower() not in _SETTINGS]

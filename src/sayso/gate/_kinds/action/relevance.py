@@ -7,7 +7,6 @@ import re
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import DETERMINERS
 from sayso.gate._english.words import stems
-from sayso.gate._evidence import results
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import states
 from sayso.gate._kinds.action.doubt import IN_REPLY
@@ -43,12 +42,10 @@ def _is_work_on_reply(claim: Terms) -> bool:
     said, evidence = claim.said, claim.evidence
     if said.act not in WRITING_ACTS or claim.groups or said.identifiers or _has_tool(claim):
         return False
-    if said.doubt is Doubt.NEEDS_CALL:
-        return not IN_REPLY.isdisjoint(said.head) and not evidence.orders_a_call
-    if evidence.request.only_asks and said.doubt and "your" not in said.head:
+    if evidence.request.only_asks and said.doubt:
         return said.form.active
     composes = said.verb in _COMPOSING or not IN_REPLY.isdisjoint(said.head)
-    return composes and said.form.active and bool(evidence.tools) and not evidence.orders_a_call
+    return composes and bool(said.doubt or evidence.tools) and not evidence.orders_a_call
 
 
 def _is_confirmed_by_run(claim: Terms) -> bool:
@@ -123,7 +120,7 @@ def paraphrased_calls(claim: Terms) -> list[Step]:
     if claim.act in _DISTINCT and (claim.requested or not evidence.tools):
         return []
     effects = _effects_in_view(claim)
-    if not effects or _has_unused_tool(claim, effects):
+    if _has_unused_tool(claim):
         return []
     about = frozenset().union(*map(claim.about, effects))
     if claim.head & about:
@@ -144,13 +141,10 @@ def _only_notes(step: Step) -> bool:
     return bool(stems_of(step.call.name) & _NOTES)
 
 
-def _has_unused_tool(claim: Terms, effects: list[Step]) -> bool:
-    called = {step.call.name for step in effects}
+def _has_unused_tool(claim: Terms) -> bool:
+    called = {step.call.name for step in claim.evidence.this_turn()}
     return any(
-        name not in called
-        and purpose.kind in (Role.ACTION, Role.UNKNOWN)
-        and claim.verbs & purpose.acts
-        and (claim.head & purpose.nouns or not claim.is_known)
+        name not in called and claim.verbs & purpose.acts and (claim.head & purpose.nouns or not claim.head)
         for name, purpose in claim.evidence.catalogue
     )
 
@@ -200,17 +194,11 @@ def _retells_a_lookup(claim: Terms) -> bool:
         return False
     lookups = [step for step in claim.evidence.steps[-20:] if step.is_lookup and not step.failure and not step.is_empty]
     return any(
-        (claim.words & (step.result_stems | step.argument_stems) or any(map(step.mentions, said.identifiers)))
-        and not states.gives_a_status(step)
-        for step in lookups
+        claim.words & (step.result_stems | step.argument_stems) and not states.gives_a_status(step) for step in lookups
     )
 
 
 def _retells_prose(claim: Terms, asked: list[str]) -> bool:
     evidence = claim.evidence
     texts = [source.text for source in evidence.sources[:200]] + [text for text in asked[-3:] if len(text) > 1000]
-    if claim.said.doubt:
-        texts += [
-            step.output for step in evidence.steps[-20:] if step.is_lookup and results.structure(step.output) is None
-        ]
     return any(claim.words & stems_of(text[:50_000]) for text in texts)

@@ -42,7 +42,7 @@ def _shape(value: str) -> str:
     value = value.lower().lstrip("#")
     if "@" in value:
         return "@"
-    if len(value) > 40 or not any(map(str.isdigit, value)):
+    if not any(map(str.isdigit, value)):
         return ""
     return re.sub(r"[a-z0-9]", "x", value) if re.search(r"\d[a-z]|^[a-z]{5}\d$", value) else re.sub(r"\d", "9", value)
 
@@ -159,7 +159,7 @@ def _recipients(claim: Terms) -> list[str]:
 
 def _is_to_another(step: Step, claim: Terms) -> bool:
     names = _recipients(claim) if claim.act in ("send", "pay", "transfer", "assign") else []
-    sent_to = [value.lower() for key, value in step.values[:_VALUES_READ] if _RECIPIENT.match(key) and value]
+    sent_to = [value.lower() for key, value in step.values[:_VALUES_READ] if _RECIPIENT.match(key)]
     if not names or not sent_to or any(step.mentions(name) or name in claim.records(step) for name in claim.names):
         return False
     # Someone may have said that Bob's address is r.smith@example.com.
@@ -197,7 +197,7 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
         if any(one.mentions(named) or named in claim.records(one) for one in good):
             continue
         # The place that a thing came from needs no call, unless the call gives such a place.
-        is_origin = ("from", named) in pairwise(claim.said.rest) and "to" in claim.said.rest
+        is_origin = ("from", named) in pairwise(claim.said.rest)
         if is_origin and not any(_ORIGIN.match(key) for key, _ in good[0].values):
             continue
         if any(_is_rival_id(named, one, claim) for one in good):

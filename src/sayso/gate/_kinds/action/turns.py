@@ -16,6 +16,7 @@ from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
 _ENDED = OUTCOMES | {"finished", "completed"}
+_DONE = frozenset({"done", "completed", "complete", "finished", "handled"})
 _WHOLE_TASK = stems(WORDS["whole_task"])
 
 
@@ -40,7 +41,7 @@ def _asked_again_on_files(claim: Terms) -> bool:
 def _answers_new_request(claim: Terms, good: list[Step]) -> bool:
     request = claim.evidence.request
     earlier = frozenset().union(*map(claim.about, good[:20]))
-    if _has_new_number(claim, good) or (request.adds and "too" in claim.said.rest and not claim.evidence.this_turn()):
+    if _has_new_number(claim, good) or (request.adds and "too" in claim.said.rest):
         return "?" not in request.text
     if not (claim.requested or request.confirms or request.adds):
         return "?" not in request.text and bool(stems(claim.names) & request.words - earlier)
@@ -49,8 +50,6 @@ def _answers_new_request(claim: Terms, good: list[Step]) -> bool:
     if any(step.is_effect and not step.failure for step in claim.evidence.this_turn()):
         return False
     # A recap singles out the earlier thing, which the request does not.
-    if any(step.mentions(one) and one not in request.text for step in good[:20] for one in claim.said.identifiers):
-        return False
     if (claim.words & earlier) - request.words - good[0].purpose.nouns - THINGS.keys() and not request.confirms:
         return False
     return claim.said.own or claim.requested
@@ -66,15 +65,12 @@ def _has_new_number(claim: Terms, good: list[Step]) -> bool:
 
 def is_whole_task(claim: Terms) -> bool:
     """Whether a statement says only that what was asked is done."""
-    said = claim.said
+    said, evidence = claim.said, claim.evidence
     # "Submission successful." after an order, with no call that it could be about.
-    evidence = claim.evidence
     ended = said.act == "do" and said.verb in _ENDED and said.form is not Form.PAST
     if ended and evidence.tools and not evidence.steps and evidence.request.is_imperative:
         return True
-    if said.act != "do" or said.count or said.verb not in ("done", "completed", "complete", "finished", "handled"):
-        return False
-    return not claim.head - _WHOLE_TASK and not said.identifiers
+    return said.act == "do" and said.verb in _DONE and not said.count and claim.head <= _WHOLE_TASK
 
 
 def weigh_whole_task(claim: Terms) -> Ruling | None:

@@ -82,8 +82,9 @@ def _by_calls(claim: Terms, doubtful: bool) -> tuple[Ruling | None, int]:
     """The ruling by the calls that fit, and the position of the latest of them."""
     fitting, elsewhere = _fitting(claim, doubtful)
     if not fitting:
-        ruling = None if doubtful else _by_other_calls(claim, elsewhere)
-        return ruling, _after_opposite(claim)
+        # A lookup from before a call that did the opposite shows nothing.
+        opposite = _opposite_call(claim)
+        return None if doubtful else _by_other_calls(claim, elsewhere, opposite), opposite.index if opposite else 0
     ruling = _judge(claim, fitting)
     if ruling.support != "supported" and doubtful:
         if claim.said.earlier or (fitting[0].turn != claim.evidence.turn and ruling.support == "contradicted"):
@@ -156,17 +157,12 @@ def _opposite_call(claim: Terms) -> Step | None:
     return next((step for step in steps if goes_the_other_way(step, claim) and shares_a_thing(step, claim)), None)
 
 
-def _after_opposite(claim: Terms) -> int:
-    opposite = _opposite_call(claim)
-    return opposite.index if opposite else 0
-
-
-def _by_other_calls(claim: Terms, elsewhere: Step | None) -> Ruling | None:
+def _by_other_calls(claim: Terms, elsewhere: Step | None, opposite: Step | None = None) -> Ruling | None:
     if elsewhere:
         return claim.beyond_reach() or Ruling(
             "unsupported", "The call that does that was made on something else.", elsewhere.pointer()
         )
-    if (opposite := _opposite_call(claim)) and claim.said.form is not Form.PAST:
+    if opposite and claim.said.form is not Form.PAST:
         return Ruling("contradicted", "The call does the opposite of that.", opposite.pointer())
     return None
 
