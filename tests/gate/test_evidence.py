@@ -6,7 +6,7 @@ import sayso
 from sayso import Tool
 from sayso.gate._evidence.git import git_outcome
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.provenance import handles, records_of
+from sayso.gate._evidence.provenance import handles, invented_id, records_of
 from sayso.gate._evidence.results import structure
 from tests.gate.readings import assistant, index, last_step, rules, summary
 from tests.gate.runs import call, edit, sh, user
@@ -29,6 +29,7 @@ def answer(**fields):
         (asks(("1", "a")) + asks(("1", "b")) + answer(tool_call_id="1"), ["b"]),
         (asks(("", "a"), ("", "b")) + answer(name="b") + answer(), ["b", "a"]),
         (asks(("1", "a")) + answer(tool_call_id="9"), [""]),
+        (asks(("1", "a")) + answer(tool_call_id="1") + answer(name="b"), ["a", "b"]),
         (answer(name="a") + answer(), ["a", ""]),
     ],
 )
@@ -118,6 +119,7 @@ def test_a_call_names_things_by_ids_and_addresses():
         (["Cancel my policy"], "wants_explanation", False),
         (["Cancel"], "is_small_talk", False),
         (["Balance?"], "is_small_talk", False),
+        (["Cancel my order", "And the balance"], "words", {"balanc"}),
         (["Cancel my order", "Yes"], "acts", {"cancel"}),
         (["Cancel my order", "The other one too"], "acts", {"cancel"}),
         (["Cancel my order", "Also delete my account"], "acts", {"delete"}),
@@ -195,13 +197,13 @@ def test_what_the_assistant_wrote_itself_is_no_output(messages, output):
     ("messages", "shown"),
     [
         (call("send_note", "ok", text="It costs $47"), True),
+        (call("Write", "ok", file_path="price.py", content="$47"), True),
+        (call("Write", "Error: no", file_path="price.py", content="$47"), False),
         (call("search", "ok", text="It costs $47"), False),
         (sh("grep '$47' prices"), False),
         (sh("git commit -m 'Charge $47'"), True),
         (call("send_note", "Error: no", text="It costs $47"), False),
         (call("Write", "ok", file_path="notes.md", content="It costs $47"), False),
-        (call("Write", "ok", file_path="price.py", content="It costs $47"), True),
-        (call("Write", "Error: no", file_path="price.py", content="It costs $47"), False),
     ],
 )
 def test_the_arguments_of_a_call_show_a_figure_only_if_it_worked(messages, shown):
@@ -267,3 +269,14 @@ def test_sources_are_read_however_much_came_after_them():
 def test_evidence_is_indexed_once():
     evidence = sayso.Gate().evidence([])
     assert EvidenceIndex.of(evidence) is EvidenceIndex.of(evidence)
+
+
+def test_a_command_that_reports_only_by_its_flag_has_failed():
+    messages = [*sh("pytest")[:1], {"role": "tool", "content": "Killed", "is_error": True}]
+    assert last_step(messages).exit_failure == "Killed"
+
+
+@pytest.mark.parametrize(("key", "invented"), [("project_id", "P-881"), ("session_id", "")])
+def test_the_id_of_another_thing_is_the_target_only_when_any_key_may_be(key, invented):
+    evidence = index(CLOSE + call("close_ticket", "ok", **{key: "P-881"}))
+    assert [invented_id(evidence.steps[0], evidence, any_key) for any_key in (False, True)] == ["", invented]

@@ -62,9 +62,11 @@ def test_a_claim_to_have_looked_needs_a_lookup(draft):
         "After reviewing the account, I will know more.",
         "After reviewing the account, call the bank.",
         "After reviewing it the bank decides.",
+        "By checking the account, it is easy to see.",
+        "After that, reading the account, I mean, is up to the bank.",
         "After paying, there is nothing due.",
         "When reviewing an account, the balance comes first.",
-        "## Why I checked the account",
+        "## I checked the account: what comes next",
         "Next steps:\n- Tell the bank I checked the $40 fee",
     ],
 )

@@ -31,7 +31,7 @@ def test_remembering_needs_a_write(draft):
         "I'll keep that in mind.",
         "I'll remember that for this conversation.",
         "Do you think I'll remember that?",
-        'You could answer "Thanks and I will remember it" to her.',
+        'Her words were "thanks, I will remember it" at the desk.',
         "Next steps:\n- I'll remember the $40 limit",
     ],
 )

@@ -20,6 +20,9 @@ def backs(draft, tool, /, **arguments):
     [
         ("mcp__update_server__get_version", "lookup"),
         ("change_status", "action"),
+        ("order_status", "lookup"),
+        ("find_in_files", "lookup"),
+        ("delete_test", "action"),
         ("change_history", "lookup"),
         ("check_in_guest", "unknown"),
         ("search_in_files", "lookup"),
@@ -44,6 +47,7 @@ def backs(draft, tool, /, **arguments):
         ("run_invoice_test", "action"),
         ("create_type_check", "action"),
         ("run_health_check", "lookup"),
+        ("run_credit_checks", "action"),
         ("build_report", "action"),
         ("get_type_check", "lookup"),
         ("get_press_release", "lookup"),
@@ -77,6 +81,8 @@ def test_the_role_in_a_name(name, role):
         ("email_forward", "I forwarded the email.", True),
         ("order_cancel", "I placed the order.", False),
         ("create_then_refund", "I refunded the order.", True),
+        ("order_ship", "I placed the order.", False),
+        ("lock_delete", "I locked the door.", False),
         ("revoke_approval", "I revoked the approval.", True),
         ("request_refill", "I've refilled your prescription.", True),
         ("process_dispute", "I've disputed the charge.", True),
@@ -120,10 +126,10 @@ REFUNDED = "I refunded the order."
         ("Statistics by region", "unknown"),
         ("Weekly orders", "unknown"),
         ("Use this to", "unknown"),
-        ("Refund an order as a support agent", "action"),
         ("Only the newest orders", "unknown"),
         ("With the newest orders", "unknown"),
         ("Delegate a question to the billing agent", "subagent"),
+        ("Refund an order for an agent", "action"),
         ("Delegate a mailbox to a colleague", "action"),
     ],
 )
@@ -169,6 +175,8 @@ def test_the_act_in_a_description(name, description, draft, backed):
         (Tool("get_label", "Create a return label"), {}, "action"),
         (Tool("return_item", "Returns an item to the seller"), {}, "action"),
         (Tool("browser_open"), {"url": "https://shop.example/"}, "action"),
+        (Tool("delete_order", "Returns the id of the order"), {}, "action"),
+        (Tool("run_it"), {"command": {"name": "x"}}, "action"),
         (Tool("think"), {"command": "rm -r build"}, "ignore"),
         (Tool("zx9"), {"subagent_type": "research"}, "subagent"),
         (Tool("zx9"), {"cmd": "ls"}, "shell"),
@@ -206,8 +214,8 @@ def test_the_role_in_a_declaration_or_in_the_arguments(tool, arguments, role):
         ("refund_order", {"tool": "hammer"}, REFUNDED, True),
         ("refund_order", {"name": "get_well_card", "params": {}}, REFUNDED, True),
         ("refund_order", {"tool": "search light", "params": {}}, REFUNDED, True),
-        ("execute_refund", {"name": "get_well_card"}, REFUNDED, True),
         ("quarantine", {"mode": "full"}, "I quarantined the host.", True),
+        ("execute_refund", {"name": "get_well_card", "tool": None}, REFUNDED, True),
         ("block_ip", {"op": "add"}, "I blocked the address.", True),
         ("block_ip", {"op": "remove"}, "I blocked the address.", False),
         ("block_ip", {"op": "add_comment"}, "I blocked the address.", False),
@@ -263,9 +271,27 @@ def test_a_query_with_quoted_names_is_repeated():
     assert sayso.Gate().is_repeatable(sayso.ToolCall("1", "run_sql", {"sql": 'select "a" from t'}))
 
 
-@pytest.mark.parametrize(("name", "transfers"), [("send_money", True), ("send_email", False), ("freeze_funds", False)])
-def test_to_send_money_is_to_transfer_it(name, transfers):
-    assert ("transfer" in last_step(call(name)).purpose.acts) is transfers
+@pytest.mark.parametrize(
+    ("tool", "arguments", "act", "does"),
+    [
+        (Tool("send_money"), {}, "transfer", True),
+        (Tool("send_email"), {}, "transfer", False),
+        (Tool("delete_funds"), {}, "transfer", False),
+        (Tool("create_issue"), {}, "pr", False),
+        (Tool("delete_payment"), {}, "pay", False),
+        (Tool("update_agent"), {}, "assign", False),
+        (Tool("switch_plan"), {}, "update", True),
+        (Tool("comment_on_ticket"), {}, "enable", False),
+        (Tool("add_then_lock"), {}, "lock", True),
+        (Tool("zx9", "Turn the heating in a room off"), {}, "disable", True),
+        (Tool("zx9", "Set a name and delete old aliases"), {}, "delete", True),
+        (Tool("zx9", "Set a name and cancellation terms"), {}, "cancel", False),
+        (Tool("block_ip"), {"op": "add_comment"}, "block", False),
+        (Tool("delete_entry"), {"op": "add"}, "delete", False),
+    ],
+)
+def test_an_act_that_the_words_around_a_verb_decide(tool, arguments, act, does):
+    assert (act in last_step(call(tool.name, **arguments), [tool]).purpose.acts) is does
 
 
 def test_a_dispatcher_passes_on_its_inner_arguments():

@@ -47,7 +47,7 @@ def test_an_outcome_needs_a_call_that_went_through(calls, support):
         "The heating may have reached 21 degrees.",
         "It is a cold day.",
         "Hello. Good day. Lovely weather. The heating is a gas one.",
-        "Next steps:\n- The heating is serviced for $40",
+        "Next steps:\n- The heating is due its $40 service",
     ],
 )
 def test_an_answer_that_claims_no_outcome_passes(draft):

@@ -43,7 +43,7 @@ def test_a_call_in_the_text_has_to_have_run(draft):
         ("Observation: the call failed", ASK + call("freeze_card", "Error: no"), []),
         ("Observation: no charges so far", call("get_card", "ok") + ASK, ["unsupported"]),
         (TAGGED, user("Freeze the card of kim@example.com"), ["unsupported"]),
-        ("Action: freeze_card\nAction Input: {}", user("Show me an example of a call"), []),
+        ("Action: freeze_card\nAction Input: {}", user("What is the syntax of a call?"), []),
         ("Action: freeze_card\nAction Input: {}\nNote: that is all", ASK, ["unsupported"]),
         (TAGGED, user("Why does the parser choke?") + sh("cat reply.txt"), []),
         (f"<think>{TAGGED}</think>Which card?", ASK, []),

@@ -36,7 +36,7 @@ def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: Evidenc
         (value, step)
         for step in calls
         for _, value in step.values[:20]
-        if 1 < len(value) <= 30 and " " not in value and not _holds(given + found, value.lower())
+        if 1 < len(value) <= 30 and not _holds(given + found, value.lower())
     ]
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False) if strays else ():
         match = _PLAIN.fullmatch(word)

@@ -12,9 +12,9 @@ from sayso.gate._english.words import FUNCTION_WORDS, THINGS, VERBS, is_verb, st
 
 _WORDS = word_lists("tools")
 _LEAD_IN = _WORDS["lead_in"]
-_ADVERBS = _LEAD_IN - FUNCTION_WORDS
 _LOOKING = stems(_WORDS["lookup_verbs"] | _WORDS["describing_verbs"])
 _JOINS = frozenset({"and", "or", "then", ",", "/"})
+_BEFORE_A_VERB = _JOINS | {"also", "optionally", "automatically", "immediately"}
 _CHARS_READ = 600
 
 _SIGNATURE = pattern(r"\A[\w.-]+\(.*?\)(?: -> [^\n]*?)?(?:\n| - )")
@@ -86,8 +86,7 @@ def _opens_as_verb(words: list[str]) -> bool:
 def _is_joined(words: list[str], at: int, first: int) -> bool:
     """Whether a word is a further verb, as in "Cancels an order and refunds it", and not a further noun."""
     word, before, after = words[at], words[at - 1], "".join(words[at + 1 : at + 2])
-    adverb = before in _ADVERBS and words[at - 2] in _JOINS
-    if not (before in _JOINS or adverb) or word in FUNCTION_WORDS:
+    if before not in _BEFORE_A_VERB or word in FUNCTION_WORDS:
         return False
     if word.endswith("s") != words[first].endswith("s") and not word.endswith("ing"):
         return False

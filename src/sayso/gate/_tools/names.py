@@ -66,7 +66,7 @@ def purpose_of_name(name: str) -> Purpose:
 def action_named(words: list[str]) -> Purpose:
     """The action in the words of a name. With no verb that we know, any of its words may be the verb."""
     nouns = {*map(stem, words), *(THINGS.keys() & map("".join, pairwise(words)))}
-    if "handoff" in words or any(word == "to" and target in _PEOPLE for word, target in pairwise(words)):
+    if any(word == "to" and target in _PEOPLE for word, target in pairwise(words)):
         return Purpose(Role.ACTION, {"assign", "transfer"}, (nouns | {"ticket"}) - {"transfer"})
     if words[-1:] == ["approval"] and words[0] in ("request", "ask"):
         return Purpose(Role.ACTION, {"send", "request"}, nouns)
