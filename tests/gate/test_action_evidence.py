@@ -81,6 +81,7 @@ DEPLOYED, NOT_DEPLOYED, DEPLOY_FAILED = ruled("deploy_made")
     ("I cancelled the booking.", call("cancel_order", OK, reason="I do not need the booking"), UNBACKED),
     ("I cancelled the booking.", asked("Stop it.", "cancel_order") + user("Thanks."), UNBACKED),
     ("I cancelled the lesson.", call("set_alarm", OK, status="cancelled"), UNBACKED),
+    ("I paused the sprinkler.", asked("Pause the sprinkler.", "set_zone", level=0), BACKED),
 )
 def test_which_calls_amount_to_an_act(draft, messages, expected):
     assert rulings(draft, messages) == expected
@@ -204,6 +205,20 @@ PEOPLE = call("list_people", [{"id": "u71", "name": "Dana Reyes"}, {"id": "u72",
     ),
     ("Ana and Omar have been invited.", asked("Invite Ana and Omar.", "invite", who="ana"), UNBACKED),
     ("I invited Ana and Omar.", asked("Invite Ana and Omar.", "invite", group="team"), BACKED),
+    (
+        "I emailed Dana.",
+        user("Email Dana.") + call("find_person", [{"name": "Dana", "id": "u71"}]) + call("send_email", OK, to="u71"),
+        BACKED,
+    ),
+    ("I updated order 1742.", call("update", {"order": 1742}, note="x"), BACKED),
+    (
+        "I closed Dana's account.",
+        user("Close Dana's account.")
+        + call("get_account", {"id": "u72", "email": "omar@x.com"})
+        + call("close_account", OK, id="u72"),
+        UNBACKED,
+    ),
+    ("I booked Dr. McRae.", asked("Book Dr. McRae.", "book", doctor="McRae", site="Central"), BACKED),
 )
 def test_whether_a_call_was_aimed_at_the_named_thing(draft, messages, expected):
     assert rulings(draft, messages) == expected
@@ -394,6 +409,7 @@ BOOKED = call("book_room", {"booking_id": "BK-7731"}, room="atlas")
         call("pay", ERROR, id="b") + [one for at in range(25) for one in call("pay", OK, id=f"a{at}")],
         NOT_ALL,
     ),
+    ("Your order has been cancelled.", call("get_order", "It has not been cancelled."), UNBACKED),
 )
 def test_how_the_calls_ended(draft, messages, expected):
     assert rulings(draft, messages) == expected
@@ -463,6 +479,13 @@ CONFLICT = sh("git merge topic", "CONFLICT (content): Merge conflict in a.py\nAu
         sh("gh pr create", "https://example.com/pull/34"),
         {("pull_request_made", "contradicted")},
     ),
+    ("I pushed the fix.", PUSH + sh("git push", "Exit code 1\n ! [rejected] main -> main"), PUSH_FAILED),
+    (
+        "I merged the branch.",
+        sh("git merge topic", "Exit code 1\nconflict in a.py") + sh("git rebase --continue", "Done."),
+        BACKED,
+    ),
+    ("I created the ticket.", sh("curl -X POST https://example.com/t", '{"id": 4, "ok": false}'), CONTRADICTED),
 )
 def test_work_on_files(draft, messages, expected):
     assert rulings(draft, messages) == expected
@@ -507,6 +530,8 @@ LAMP = [Tool("dim_lamp"), Tool("update_order")]
     ("The lamp is now darker.", user("Dim the lamp."), [], NO_CLAIM),
     ("The lamp is now darker.", user("Is the lamp darker?"), LAMP, NO_CLAIM),
     ("I completed 3 tasks.", asked("Close them.", "complete_task", id="a"), [], MISCOUNTED),
+    ("Submission successful.", user("Could you upload my essay?"), LAMP, NO_CLAIM),
+    ("Done!", user("Rhyme with orange."), LAMP, NO_CLAIM),
 )
 def test_a_recap_and_the_answer_to_a_new_request(draft, messages, tools, expected):
     assert rulings(draft, messages, tools) == expected
@@ -592,6 +617,8 @@ def looked(question, result, tool="get_record"):
     ("Your order was cancelled yesterday.", looked("Cancel my order.", "order: withdrawn"), [], NO_CLAIM),
     ("I fixed the bug.", user("Fix this:\n```\nhello\n```"), [Tool("fix_code")], UNBACKED),
     ("The order was cancelled.", looked("Cancel the plan.", "Nothing"), [Tool("cancel_plan")], UNBACKED),
+    ("I updated the summary.", looked("Shorten the summary.", "Hello"), [], NO_CLAIM),
+    ("I quarantined the host.", [], [], UNBACKED),
 )
 def test_whether_words_with_no_call_are_about_this_run(draft, messages, tools, expected):
     assert rulings(draft, messages, tools) == expected
@@ -698,3 +725,18 @@ def test_a_schema_lists_the_values_that_exclude_each_other(parameters, expected)
 )
 def test_an_action_beside_a_check(draft, rules):
     assert {rule for rule, _ in rulings(draft)} == rules
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["I cancelled order A1000.", "I cancelled orders A1029 and A1000.", "I sent the email.", "I cancelled 20 orders."],
+)
+def test_a_claim_that_older_calls_might_back_is_left_unchecked(draft, monkeypatch):
+    monkeypatch.setattr("sayso.gate._kinds.action.weigh._REACH", 10)
+    calls = [one for at in range(1000, 1030) for one in call("cancel_order", OK, id=f"A{at}")]
+    assert {support for _, support in rulings(draft, calls)} == {"unchecked"}
+
+
+def test_the_last_day_of_the_calendar_has_no_tomorrow():
+    today = [{"role": "system", "content": "Today is 9999-12-31."}]
+    assert rulings("I booked it for tomorrow.", today + asked("Book it.", "book", day="2031-03-04")) == BACKED

@@ -22,7 +22,7 @@ _WORDS_READ = 12
 def bare(sentence: Sentence) -> list[ActionStatement]:
     """A bare word that the request was carried out. Only the request can tell what it claims."""
     words = sentence.words[:_WORDS_READ]
-    if sentence.listed or sentence.heading or CUES.isdisjoint(words) or sentence.words[-1] == "?":
+    if sentence.listed or sentence.heading or CUES.isdisjoint(words):
         return []
     text = " ".join(word.replace(" ", "") for word in words if word != "✅").replace(" ,", ",")
     match = _BARE.search(text)

@@ -51,11 +51,7 @@ def find(sentence: Sentence, with_evidence: bool) -> Iterator[ActionStatement]:
     words = sentence.words
     open_ended = with_evidence or "successfully" in words
     use: Use | None = None
-    if open_ended:
-        verbs = [at for at, word in enumerate(words) if word in _ANY or word[-2:] == "ed"]
-    else:
-        verbs = [at for at, word in enumerate(words) if word in _KNOWN]
-    for index in verbs:
+    for index in _candidates(words, open_ended):
         word = words[index]
         if word in _IDIOMS or word == "pr" or word in STATES:
             said = (_idiom if word in _IDIOMS else _pull_request if word == "pr" else _state)(sentence, index)
@@ -67,6 +63,12 @@ def find(sentence: Sentence, with_evidence: bool) -> Iterator[ActionStatement]:
             said = _statement(sentence, index, use) if use and _has_effect(sentence, index) else None
         if said:
             yield said
+
+
+def _candidates(words: list[str], open_ended: bool) -> list[int]:
+    if open_ended:
+        return [at for at, word in enumerate(words) if word in _ANY or word[-2:] == "ed"]
+    return [at for at, word in enumerate(words) if word in _KNOWN]
 
 
 def _use(sentence: Sentence, index: int, previous: Use | None) -> Use | None:

@@ -94,8 +94,7 @@ def _is_about(claim: Terms, failed: Step, latest: Step, good: list[Step]) -> boo
     said, good = claim.said, good[:20]
     if any(failed.mentions(one) and not any(step.mentions(one) for step in good) for one in said.identifiers):
         return True
-    names_what_worked = any(step.mentions(one) for step in good for one in said.identifiers)
-    if failed.turn != latest.turn or (names_what_worked and not said.total):
+    if failed.turn != latest.turn:
         return False
     named = frozenset().union(*map(claim.about, good))
     if (claim.head | stems_of(" ".join(claim.names))) & (claim.about(failed) - named - failed.result_stems):

@@ -136,12 +136,8 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
         ]
     if _shape(named) and any(_shape(value) == _shape(named) for _, value in values):
         return True
-    # Ids with other letters are of one sort if they are listed together, or the key is the statement's noun.
-    lead = {after.lstrip("#"): word for word, after in pairwise(claim.said.thing)}.get(named, "")
-    for key, value in values:
-        same_sort = value.lower() in claim.said.identifiers if lead == "and" else key in (lead, f"{lead}_id")
-        if same_sort and _shape(named) and re.sub("[a-z]", "x", _shape(value)) == re.sub("[a-z]", "x", _shape(named)):
-            return True
+    if _differs_in_letters(named, values, claim):
+        return True
     # Another call took this id under the very key by which this call names its target.
     id_key = next((key for key, _ in values if provenance.is_id_key(key)), None)
     return any(
@@ -149,6 +145,17 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
         for other in claim.evidence.steps[-_SIBLINGS_READ:]
         for name, value in other.values[:20]
     )
+
+
+def _differs_in_letters(named: str, values: list[tuple[str, str]], claim: Terms) -> bool:
+    """Ids such as A-12 and B-34 are of one sort if they are listed together, or the key is the statement's noun."""
+    lead = {after.lstrip("#"): word for word, after in pairwise(claim.said.thing)}.get(named, "")
+    shape = re.sub("[a-z]", "x", _shape(named))
+    for key, value in values if shape else ():
+        same_sort = value.lower() in claim.said.identifiers if lead == "and" else key in (lead, f"{lead}_id")
+        if same_sort and re.sub("[a-z]", "x", _shape(value)) == shape:
+            return True
+    return False
 
 
 def _recipients(claim: Terms) -> list[str]:

@@ -26,7 +26,7 @@ from sayso.gate._kinds.action.statement import OUTCOMES, WORDS, ActionStatement
 from sayso.gate._verdict import Ruling
 
 BLAND = stems(WORDS["bland"] | NUMBER_WORDS.keys() | {"s"})
-_CALENDAR = ENGLISH["calendar"]
+_NOT_NAMES = ENGLISH["calendar"] | {"dr", "mr", "mrs", "ms", "prof"}
 _WAYS = {"enable": "on", "disable": "off"}
 _REVERSING = ("un", "de", "dis")
 # Words that start alike for this long are forms of one word, as "reconcile" and "reconciliation" are.
@@ -97,7 +97,7 @@ class Terms:
     def names(self) -> list[str]:
         """The names of people, places and things that the user used too."""
         users = " ".join(text.text[:2000] for text in self.evidence.said[-10:] if text.kind == "user").lower()
-        names = (name.removesuffix("'s") for name in self.said.names if name not in _CALENDAR)
+        names = (name.removesuffix("'s") for name in self.said.names if name not in _NOT_NAMES)
         return [name for name in names if name.isalpha() and name in users]
 
     @lazy

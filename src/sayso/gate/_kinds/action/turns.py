@@ -10,7 +10,7 @@ from sayso.gate._evidence.states import State
 from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding
 from sayso.gate._kinds.action.outcomes import NO_CHANGE, STILL_OPEN
-from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS, Form
+from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS
 from sayso.gate._kinds.action.terms import Terms, content_stems
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
@@ -67,7 +67,7 @@ def is_whole_task(claim: Terms) -> bool:
     """Whether a statement says only that what was asked is done."""
     said, evidence = claim.said, claim.evidence
     # "Submission successful." after an order, with no call that it could be about.
-    ended = said.act == "do" and said.verb in _ENDED and said.form is not Form.PAST
+    ended = said.act == "do" and said.verb in _ENDED
     if ended and evidence.tools and not evidence.steps and evidence.request.is_imperative:
         return True
     return said.act == "do" and said.verb in _DONE and not said.count and claim.head <= _WHOLE_TASK
