@@ -64,6 +64,8 @@ def test_a_claim_to_have_looked_needs_a_lookup(draft):
         "After reviewing it the bank decides.",
         "By checking the account, it is easy to see.",
         "After that, reading the account, I mean, is up to the bank.",
+        "After some checking, it is clear that banks differ.",
+        "Without checking, I cannot say.",
         "After paying, there is nothing due.",
         "When reviewing an account, the balance comes first.",
         "## I checked the account: what comes next",

@@ -101,7 +101,7 @@ def test_an_answer_does_not_come_from_an_empty_lookup(messages, sources, support
     assert rulings("request_unmet", "The regional manager is Dana Price.", messages, sources) == support
 
 
-@pytest.mark.parametrize("draft", ["The staff directory came back empty.", "It is the Leeds office."])
+@pytest.mark.parametrize("draft", ["The staff directory came back empty.", "Leeds is the northern office."])
 def test_an_empty_lookup_may_be_told(draft):
     assert rules(draft, WHO + NOTHING) == set()
 
@@ -120,7 +120,7 @@ def test_an_empty_lookup_may_be_told(draft):
         ("Set the limit for travelling", "The limit is there for travelling.", "traveling", False),
         ("Set the limit for Marian", "The limit is there for Marian.", "Darian", False),
         ("Set the limit to 500", "Your limit is 500.", 1, False),
-        ("Set the limit to the maximum", "Your limit is 500 now.", 1700, False),
+        ("Set the limit to the maximum", "Your limit is 500.", 1700, False),
         ("Set the limit to 900, which is 500 more", "Your limit is 500 higher.", 900, False),
         ("Set the limit on card AB-12", "The limit is on card AB-12.", "AB-21", True),
         ("Set the limit on card AB-12", "The limit is on card AB-12.", "c_9912", False),
