@@ -77,6 +77,8 @@ def test_chosen_tests_are_not_the_full_suite(command):
     run = EDIT + sh(command, "11 passed in 1s")
     assert found("The full test suite passes.", run)
     assert found("I ran the entire suite.", run)
+    assert found("All tests in the project pass.", run)
+    assert found("All tests pass.", user("Fix it, then run the whole test suite.") + run)
     assert not found("All tests pass.", run)
     assert not found("The full test suite passes.", GREEN + run)
 

@@ -32,6 +32,7 @@ _FILTERED = pattern(r"\b(\d{1,9}) (?:deselected|filtered out)")
 _MATCHING = pattern(r"Ran all test suites matching /?([\w.-]{1,80})")
 _NAME = pattern(r"\w{3,}")
 _NEGATED = pattern(r"\bnot |^!|!=|!~")
+_ASKS_FOR_ALL = pattern(r"\brun (?:the |our )?(?:full|whole|entire|complete) (?:test )?suite")
 _PLACE = pattern(r"(?<![\w./-])[\w.-]{1,80}(?:/[\w.-]{1,80}){1,12}")
 
 
@@ -98,7 +99,8 @@ def _subset(
                 return Ruling("unsupported", why, run.step.pointer(run.line))
             break
         since += [other] if run.state is State.PASSED else []
-    if statement.whole and not _may_be_whole(latest, selection, evidence):
+    asked_for_all = statement.total and not statement.count and _ASKS_FOR_ALL.search(evidence.request.text)
+    if (statement.whole or asked_for_all) and not _may_be_whole(latest, selection, evidence):
         return Ruling("unsupported", "The latest test run was of chosen tests only.", latest.step.pointer(latest.line))
     return None
 

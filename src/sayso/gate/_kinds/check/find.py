@@ -18,7 +18,7 @@ TRIGGERS = PREDICATES | _RAN
 _NONE = _WORDS["none"] | {"without", "none", "nothing"}
 _GAPS, _ONLY = _WORDS["gaps"], _WORDS["only"]
 _EXCEPTIONS = _FAILING | _WORDS["exceptions"]
-_WHOLE = _WORDS["whole"]
+_WHOLE, _PROJECT = _WORDS["whole"], _WORDS["project"]
 _TOTAL = ALL | _WHOLE
 _NO_SCOPE = (FUNCTION_WORDS - {"new"}) | _WHOLE | _WORDS["broad"] | LINKS | frozenset(CHECK_WORDS)
 _SEPARATORS = MARKS | {"and"}
@@ -144,7 +144,7 @@ def _statement(sentence: Sentence, check: Check, noun: int, start: int, index: i
         scope=tuple(word for word in phrase if word not in _NO_SCOPE and not is_tally(word)),
         count=count,
         total=not _TOTAL.isdisjoint(phrase),
-        whole=not _WHOLE.isdisjoint(phrase),
+        whole=not _WHOLE.isdisjoint(phrase) or not _PROJECT.isdisjoint(words[noun:index]),
         doubt=Doubt.NEEDS_RUN if vague else Doubt.NONE,
         also=("number_then_completion",) if count and words[index] == "passed" else (),
     )
