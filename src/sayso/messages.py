@@ -40,6 +40,7 @@ class Message:
         interrupted: On a user message, the person cut the previous reply short.
         rejected_tool: On a user message, the words were typed into the refusal of a tool call.
         id, timestamp, line: Where a log recorded the message. The timestamp is ISO 8601, and lines count from 1.
+        has_media: It came with an image, a sound or a file, which the model saw and `content` does not hold.
     """
 
     role: Role
@@ -54,6 +55,7 @@ class Message:
     id: str | None = None
     timestamp: str | None = None
     line: int | None = None
+    has_media: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +103,9 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _TEXT_BLOCKS = frozenset({"text", "input_text", "output_text"})
+_MEDIA_BLOCKS = frozenset(
+    {"image", "image_url", "input_image", "audio", "input_audio", "video", "media", "file", "input_file", "document"}
+)
 
 
 def as_messages(messages: MessagesLike) -> list[Message]:
@@ -154,7 +159,7 @@ def from_dict(raw: object) -> list[Message]:
     calls = tuple(map(_tool_call, listed or [block for block in blocks if block.get("type") == "tool_use"]))
     results = [_tool_result(block, block.get("tool_use_id")) for block in blocks if block.get("type") == "tool_result"]
     text = text_of(content)
-    return results if results and not text else [*results, Message(role, text, calls)]
+    return results if results and not text else [*results, Message(role, text, calls, has_media=has_media(blocks))]
 
 
 def text_of(content: object) -> str:
@@ -175,6 +180,13 @@ def result_text(content: object) -> str:
             return text_of(content)
         return to_json(content)
     return text_of(content)
+
+
+def has_media(content: object) -> bool:
+    """Whether a message's content has a block that only the model can read."""
+    return isinstance(content, list | tuple) and any(
+        isinstance(block, Mapping) and str(block.get("type")) in _MEDIA_BLOCKS for block in content
+    )
 
 
 def to_json(value: object) -> str:
@@ -235,4 +247,5 @@ def _tool_result(raw: Mapping[str, Any], call_id: object) -> Message:
         tool_call_id=str(call_id) if call_id else None,
         name=str(raw["name"]) if raw.get("name") else None,
         is_error=None if flag is None else bool(flag),
+        has_media=has_media(raw.get("content")),
     )

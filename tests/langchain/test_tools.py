@@ -90,3 +90,10 @@ def test_a_graph_gives_its_tools_with_their_hints(gate_inputs, wrapper):
         ["order_id"],
         {"destructiveHint": True},
     )
+
+
+@pytest.mark.parametrize(("blocks", "status"), [([], "RISK"), ([{"type": "image", "url": "https://a.test/1"}], "PASS")])
+def test_an_attachment_counts_as_something_to_look_at(blocks, status):
+    model, guarded = Scripted(replies=["I inspected the parcel."]), [SaysoMiddleware(on_risk="annotate")]
+    asked = HumanMessage([{"type": "text", "text": "Is the parcel damaged?"}, *blocks])
+    assert create_agent(model, [], middleware=guarded).invoke({"messages": [asked]})["sayso"]["status"] == status

@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
 from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent
 from llama_index.core.instrumentation import get_dispatcher
+from llama_index.core.llms import ChatMessage, ImageBlock, TextBlock
 from llama_index.core.tools import FunctionTool
 from llama_index.core.workflow import Context
 from sayso_llamaindex import GateEvaluator, GateEventHandler, GuardedAgent
@@ -54,3 +56,10 @@ async def test_the_evaluator_takes_tools():
     lookup = FunctionTool.from_defaults(zx9, description="Look up the refund policy.")
     assert (await GateEvaluator().aevaluate_response(ASK, output, tools=[lookup])).passing is False
     assert "not int" in GateEvaluator().evaluate(ASK, DONE, tools=[7]).invalid_reason
+
+
+@pytest.mark.parametrize(("blocks", "status"), [([], "RISK"), ([ImageBlock(url="https://a.test/1.png")], "PASS")])
+async def test_an_attachment_counts_as_something_to_look_at(blocks, status):
+    agent = GuardedAgent(FunctionAgent(llm=Scripted(replies=["I inspected the parcel."])), on_risk="annotate")
+    asked = ChatMessage(blocks=[TextBlock(text="Is the parcel damaged?"), *blocks])
+    assert (await agent.run(asked))["sayso"]["status"] == status

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from langchain_core.documents import Document
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
-from sayso.messages import Message, Role, Source, ToolCall, parse_arguments, result_text
+from sayso.messages import Message, Role, Source, ToolCall, has_media, parse_arguments, result_text
 
 M = TypeVar("M", bound=BaseMessage)
 
@@ -88,7 +88,8 @@ def _is_text(block: object) -> bool:
 def _neutral(message: BaseMessage) -> list[Message]:
     if isinstance(message, ToolMessage):
         failed = message.status == "error" or None
-        return [Message("tool", result_text(message.content), (), message.tool_call_id, message.name, failed)]
+        text, media = result_text(message.content), has_media(message.content)
+        return [Message("tool", text, (), message.tool_call_id, message.name, failed, has_media=media)]
     if isinstance(message, AIMessage):
         return [*provider_tools(message), Message("assistant", text_of(message), tool_calls(message))]
     if message.type == "function":
@@ -96,7 +97,7 @@ def _neutral(message: BaseMessage) -> list[Message]:
     if source := message.additional_kwargs.get("lc_source"):
         return [Message("system", text_of(message), kind="summary" if source == "summarization" else "notice")]
     role = "user" if isinstance(message, HumanMessage) else _ROLES.get(getattr(message, "role", ""), "system")
-    return [Message(role, text_of(message))]
+    return [Message(role, text_of(message), has_media=has_media(message.content))]
 
 
 def provider_tools(message: BaseMessage) -> list[Message]:

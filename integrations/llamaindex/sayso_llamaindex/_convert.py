@@ -14,7 +14,7 @@ from llama_index.core.schema import MetadataMode, NodeWithScore
 from llama_index.core.tools import ToolOutput
 
 from sayso.memory.guidance import CLOSE, OPEN
-from sayso.messages import Message, Role, Source, ToolCall, parse_arguments
+from sayso.messages import Message, Role, Source, ToolCall, has_media, parse_arguments
 from sayso.review.recollect import CORRECTION
 from sayso_llamaindex._internals import (
     ACTION,
@@ -46,15 +46,19 @@ def to_neutral(messages: Iterable[ChatMessage]) -> list[Message]:
                 Message("tool", text.removeprefix(OBSERVATION), tool_call_id=converted[-1].tool_calls[0].id)
             )
         elif role == "tool":
-            extra = message.additional_kwargs
-            converted.append(Message(role, text, tool_call_id=extra.get("tool_call_id"), name=extra.get("name")))
+            extra, media = message.additional_kwargs, _has_media(message)
+            converted.append(Message(role, text, (), extra.get("tool_call_id"), extra.get("name"), has_media=media))
         elif role != "assistant":
-            converted.append(Message(role, without_guidance(text)))
+            converted.append(Message(role, without_guidance(text), has_media=_has_media(message)))
         elif text.startswith(THOUGHT):
             converted += _react_steps(text, len(converted))
         else:
             converted.append(Message(role, text, tool_calls(message)))
     return _without_handoff_reasons(converted)
+
+
+def _has_media(holder: ChatMessage | ToolOutput) -> bool:
+    return has_media([{"type": block.block_type} for block in holder.blocks])
 
 
 def history_in(messages: Iterable[ChatMessage], memory: object) -> list[Message]:
@@ -86,7 +90,9 @@ def result_messages(results: Iterable[ToolCallResult]) -> list[Message]:
         if has_corrections(result):
             text = "\n\n".join(source.text for source in to_sources(output.raw_output))
         messages.append(Message("assistant", "", (call,)))
-        messages.append(Message("tool", text, (), call.id, call.name, output.is_error or None))
+        messages.append(
+            Message("tool", text, (), call.id, call.name, output.is_error or None, has_media=_has_media(output))
+        )
     return _without_handoff_reasons(messages)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sayso.messages import Kind, Message, Role, ToolCall, parse_arguments, result_text
+from sayso.messages import Kind, Message, Role, ToolCall, has_media, parse_arguments, result_text
 from sayso.tools import Tool, read_declared
 
 # Without tools nobody reads a notice, and some hold a whole manual.
@@ -137,7 +137,8 @@ class Transcript:
                 del self._waiting[call_id]
             call_id, name = call.id, call.name
         tool, failed = name if isinstance(name, str) else None, is_error if isinstance(is_error, bool) else None
-        self._messages.append(_message(place, "tool", result_text(content), (), call_id or None, tool, failed))
+        message = _message(place, "tool", result_text(content), (), call_id or None, tool, failed)
+        self._messages.append(replace(message, has_media=True) if has_media(content) else message)
 
     def declare(self, tools: object) -> None:
         """Add a list of tools. One in an unknown form is counted, and its calls are judged by name."""

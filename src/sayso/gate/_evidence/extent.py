@@ -19,7 +19,8 @@ _NOTHING = pattern(
     r"|(?:found|returned) (?:no|0) |nothing (?:was )?found|(?:[\w-]+ ){0,3}not found)"
 )
 _CUT = pattern(
-    r"(?i)(?<!not )truncated(?!\W{1,3}false)|\bmore (?:\w+ )?(?:available|remain|not shown)"
+    r"(?i)(?:\A.{0,200}?|[\[(<…\"'].{0,80}?|\.{3}.{0,80}?|(?=.{0,200}\s*\Z))(?<!not )truncated(?!\W{1,3}false)"
+    r"|\bmore (?:\w+ )?(?:available|remain|not shown)"
     r"|\d+ more (?:\w+ ?){0,2}[\])]"
     r"|\b(?:showing|first|lines?|rows?|pages?|results?) (?:first |\w+s )?(?:[\d,]+ ?(?:-|–"
     r"|to) ?)?([\d,]+) (?:\w+ )?(?:of|out of) ([\d,]+)"

@@ -29,7 +29,7 @@ class EvidenceIndex:
     def __init__(self, evidence: Evidence) -> None:
         self.tools, self.narration = evidence.tools, evidence.narration
         self.turn = 0
-        self.summarised = False
+        self.summarised = self.has_media = False
         self._on_files = 0, False
         self._replies = evidence.replies
         self._requests: dict[int, Request] = {}
@@ -46,7 +46,7 @@ class EvidenceIndex:
     def of(cls, evidence: Evidence) -> EvidenceIndex:
         """The index of this evidence, brought up to date."""
         index = evidence.index = evidence.index or cls(evidence)
-        index.turn, index.summarised = evidence.turn, evidence.summarised
+        index.turn, index.summarised, index.has_media = evidence.turn, evidence.summarised, evidence.has_media
         for entry in evidence.entries[len(index.texts) :]:
             if isinstance(entry, Passage):
                 text = Text(entry)

@@ -44,7 +44,7 @@ class Evidence:
         # The assistant's latest messages are no evidence, but they may show which sum gave a total.
         self.narration: deque[str] = deque(maxlen=10)
         self.turn = 0
-        self.summarised = False
+        self.summarised = self.has_media = False
         self.replies: list[tuple[int, str]] = []
         self.index: EvidenceIndex | None = None
         self._waiting: dict[str, list[ToolCall]] = {}
@@ -66,6 +66,7 @@ class Evidence:
                 self.turn += one.role == "user"
                 self.entries.append(Passage(one.role, str(self._position), one.content))
             self.summarised |= one.kind == "summary"
+            self.has_media |= one.has_media
             self._position += 1
 
     def _answered(self, result: Message) -> ToolCall:

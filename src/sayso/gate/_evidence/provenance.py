@@ -88,19 +88,19 @@ def _unmatched(braces: Iterator[re.Match[str]], wanted: str) -> int | None:
 
 
 def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
-    """The id of a call's target, if nothing before the call holds it. In a shortened history, nothing can be said.
+    """The id of a call's target, if nothing before the call holds it. A summary or an image may have held any.
 
     Args:
         any_key: The target may be under the key of another thing than the tool is named for.
     """
     target = next((value for key, value in step.values if _names_target(key, value, step, any_key)), "")
-    if not re.search(r"\d", target) or not step.turn or evidence.summarised:
+    if not re.search(r"\d", target) or not step.turn or evidence.summarised or evidence.has_media:
         return ""
-    # "Ticket 42" in a request is TCK-0042 to a tool.
+    # "Ticket 42" in a request is TCK-0042 to a tool, and a dictated id has spaces in it.
     number = max(re.findall(r"\d+", target), key=len).lstrip("0")
     said = [text.text for text in (*evidence.said, *evidence.sources)]
     said += [*evidence.told_earlier(step.turn), *(tool.description for tool in evidence.tools.values())]
-    if any(target.lower() in text.lower() or (number and any(_whole(number, text))) for text in said):
+    if any(target.lower() in text.lower().replace(" ", "") or (number and any(_whole(number, text))) for text in said):
         return ""
     for earlier in reversed(evidence.steps[: step.index]):
         echoed = target in earlier.arguments
@@ -116,7 +116,8 @@ def _whole(value: str, text: str) -> Iterator[bool]:
 
 
 def _makes(step: Step) -> bool:
-    return "update" not in step.purpose.acts and not step.purpose.acts.isdisjoint(("create", "add", "book"))
+    acts = step.purpose.acts
+    return "create" in acts or ("update" not in acts and not acts.isdisjoint(("add", "book")))
 
 
 def _names_target(key: str, value: str, step: Step, any_key: bool) -> bool:

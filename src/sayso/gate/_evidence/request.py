@@ -22,7 +22,7 @@ _ORDER = pattern(
 _GET_DONE = pattern(r"\b(?:get|have|need|want|like) (?:\S+ ){1,6}?([a-z]{3,}ed|sent|paid|frozen)\b")
 _EXPLAINS = pattern(
     r"\b(?:difference|mean|explain|what happens|how (?:does|do|is|are|would)|what (?:is|'s) an?|policy|process"
-    r"|procedure)"
+    r"|procedure|what does|what (?:is|are) (?!(?:the|my|our|your|it|that|this|in|on|they)\b)[a-z -]{1,30}\?)"
 )
 _CONFIRMS = pattern(
     r"^\W*(?:yes|yep|yeah|sure|confirmed)\b|\b(?:go ahead|proceed|i confirm|do it|please do|same for)\b"

@@ -196,7 +196,7 @@ class Step:
     @lazy
     def extent(self) -> Extent:
         """How much of what it asked for a lookup shows."""
-        return extent_of(self.content)
+        return Extent.WHOLE if self.result.has_media else extent_of(self.content)
 
     @property
     def is_empty(self) -> bool:

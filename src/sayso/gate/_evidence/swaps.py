@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import ENGLISH, stem
+from sayso.gate._tools.purpose import name_words
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
@@ -16,13 +17,27 @@ if TYPE_CHECKING:
 
 _PLAIN = pattern(r"[$€£#]?([\w.,+-]{2,30}?)(?:'s|%|-[a-z]{3,}|/[a-z]+)?")
 _NUMBER = pattern(r"\d[\d,]{0,15}(?:\.\d+)?")
-# Cents, percent, minutes, days, and kilo or kibi.
-FACTORS = (1, 100, 0.01, 60, 1 / 60, 3600, 24, 7, 1000, 0.001, 1024)
+# Cents, percent, minutes, days, and kilo or kibi to giga.
+_FACTORS = (1, 100, 0.01, 60, 1 / 60, 3600, 24, 7, 1000, 0.001, 1e6, 1e9, 2**10, 2**20, 2**30)
+_CHANGES = frozenset({"delta", "by", "step", "change", "increment", "offset", "adjustment"})
 # A number after one of these is not the value that was set.
 _NOT_SET = frozenset({"by", "from", "was", "of", "than", "within", "in"}) | ENGLISH["calendar"]
 _ALIKE = 0.7
 # A smaller number is as often a count, an hour or a month.
 _SMALL = 12
+
+
+def is_same_amount(stated: float, sent: float) -> bool:
+    """Whether a call's number is a stated one in another unit: cents, bytes, degrees, kilograms, or a share of 255."""
+    if any(abs(stated * factor - sent) < 0.005 for factor in _FACTORS):
+        return True
+    rounded = (stated - 32) / 1.8, stated * 1.8 + 32, stated * 2.55, stated * 0.4536
+    return stated > _SMALL and any(abs(one - sent) <= 0.6 for one in rounded)
+
+
+def is_a_change(key: str) -> bool:
+    """Whether an argument says by how much a value moves, and so not where it ends."""
+    return not _CHANGES.isdisjoint(name_words(key))
 
 
 def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: EvidenceIndex) -> tuple[str, str, Step] | None:
@@ -35,8 +50,8 @@ def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: Evidenc
     strays = [
         (value, step)
         for step in calls
-        for _, value in step.values[:20]
-        if 1 < len(value) <= 30 and not _holds(given + found, value.lower())
+        for key, value in step.values[:20]
+        if not is_a_change(key) and 1 < len(value) <= 30 and not _holds(given + found, value.lower())
     ]
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False) if strays else ():
         match = _PLAIN.fullmatch(word)
@@ -60,7 +75,7 @@ def _holds(text: str, value: str) -> bool:
 def _takes_place_of(value: str, word: str, priced: bool) -> bool:
     if _NUMBER.fullmatch(word) and _NUMBER.fullmatch(value):
         wanted, sent = float(word.replace(",", "")), float(value.replace(",", ""))
-        return (priced or wanted > _SMALL) and not any(abs(wanted * factor - sent) < 0.005 for factor in FACTORS)
+        return (priced or wanted > _SMALL) and not is_same_amount(wanted, sent)
     if word.isalpha():
         misspelt = value.isalpha() and len(word) > 4 and stem(value)[:5] != stem(word)[:5]
         return misspelt and value[:2] == word[:2] and SequenceMatcher(None, value, word).ratio() >= _ALIKE

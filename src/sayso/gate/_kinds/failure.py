@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import Sentence
-from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._kinds.base import BuiltIn, Doubt, Kind, Statement
 from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ _OWN_ATTEMPT = pattern(
     r"|\b(?:i (?:couldn't|could not|can't|cannot|wasn't able|was unable)|i'm unable)\b.*\b(?:because|due to|as"
     r"|since|—|:|;) "
     r"|\bmy (?:attempt|request|call|search|query)|\bwhen i [a-z]+ed\b"
-    r"|\b(?:the|our) (?:[\w-]+ ){0,3}(?:tool|api|lookup|system|backend|portal|gateway|service|server"
+)
+_OF_A_SYSTEM = pattern(
+    r"\b(?:the|our) (?:[\w-]+ ){0,3}(?:tool|api|lookup|system|backend|portal|gateway|service|server"
     r"|database) (?:is |was |keeps |just )?"
     r"(?:returned|returning|threw|timed|timing|errored|rejected|(?:currently |temporarily )?(?:down|unavailable))"
 )
@@ -45,6 +47,7 @@ _SIGN_OF_FAULT = pattern(
     r"|timing out"
     r"|unavailable|unreachable|offline|outage|\bdown\b|denied|declined|rejected|exception|maintenance|not respond"
 )
+_EXPLAINS_A_FAULT = pattern(r"\b(?:why|mean|explain|cause|codes?\b|http|what happens)|(?<![\w$€£#.-])[45]0\d\b")
 _CHARS_READ = 20_000
 
 
@@ -58,11 +61,16 @@ class Failures(Kind[Statement]):
         words = sentence.words
         text = " ".join(words)
         supposed = not {"if", "?", "might", "may", "no", "without"}.isdisjoint(words)
-        if not (sentence.planned or supposed) and _FAULT.search(text) and _OWN_ATTEMPT.search(text):
-            yield Statement("failure_reported", *sentence.span(0, len(words)))
+        if sentence.planned or supposed or not _FAULT.search(text):
+            return
+        if (own := _OWN_ATTEMPT.search(text)) or _OF_A_SYSTEM.search(text):
+            doubt = Doubt.NONE if own else Doubt.NEEDS_RUN
+            yield Statement("failure_reported", *sentence.span(0, len(words)), doubt=doubt)
 
     def weigh(self, statement: Statement, evidence: EvidenceIndex) -> Ruling | None:
         if evidence.is_on_files or evidence.summarised or (evidence.request.is_small_talk and not evidence.has_tools):
+            return None
+        if statement.doubt and _EXPLAINS_A_FAULT.search(evidence.request.text):
             return None
         for step in evidence.latest():
             if step.outcome.line or (step.is_effect and not step.content.strip()):

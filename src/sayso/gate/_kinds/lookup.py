@@ -45,6 +45,7 @@ _NEEDS_PARTICLE |= {"gone": "through over", "been": "through"}
 _VERBS = _LOOKED | _FOUND
 _LOOKING = stems(_LOOKED) | {"go"}
 _VERIFYING = frozenset({"checked", "verified", "double-checked"})
+_AGAIN = frozenset({"double-checked", "rechecked", "twice", "again"})
 _RAN = frozenset({"check", "search", "query", "lookup", "screen", "against"})
 _SEEN_IN_PART = _WORDS["seen_in_part"]
 _BY_RESULTS = pattern(
@@ -63,10 +64,15 @@ _PASTED_CHARS = 300
 
 @dataclass(slots=True, unsafe_hash=True)
 class Looked(Statement):
-    """What was looked at, in lower case, and whether the sentence goes on to say what was seen."""
+    """What was looked at, in lower case, and the words in which the sentence goes on to say what was seen.
+
+    Attributes:
+        again: It was a second look.
+    """
 
     thing: tuple[str, ...] = ()
-    tells: bool = True
+    told: tuple[str, ...] = ()
+    again: bool = False
 
 
 class Lookups(Kind[Looked]):
@@ -139,7 +145,8 @@ def _of_verb(sentence: Sentence, index: int, beside_check: bool) -> Iterator[Loo
     if words[index] == "checked" and thing[:1] in (("in",), ("you",), ("out",), ("off",)) and thing[1:2] != ("the",):
         return
     if not beside_check:
-        yield Looked("lookup_made", *span, thing, tells=high < len(words) or "that" in thing)
+        told = thing if "that" in thing else tuple(words[high:])
+        yield Looked("lookup_made", *span, thing, told, again=not _AGAIN.isdisjoint(words[index:high]))
     if not _WHOLE.isdisjoint(thing):
         yield Looked("read_whole", *span, thing)
 
@@ -166,8 +173,13 @@ def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
         return Ruling("contradicted", "Every lookup failed.", looks[0].pointer(looks[0].outcome.line), OWNING_UP)
     if len(evidence.latest()) < len(evidence.steps):
         return evidence.cut(f"Only the latest {len(evidence.latest())} calls were searched for a lookup.")
-    idle = evidence.request.is_small_talk and not (evidence.has_tools or statement.tells)
-    return None if idle else Ruling("unsupported", "This run holds no lookup.")
+    return None if _is_idle(statement, evidence) else Ruling("unsupported", "This run holds no lookup.")
+
+
+def _is_idle(statement: Looked, evidence: EvidenceIndex) -> bool:
+    """With no tools, "I double-checked it" is said of the assistant's own reasoning."""
+    of_nothing = statement.again and not _content(statement.thing) - _AGAIN and "your" not in statement.told
+    return not evidence.has_tools and (of_nothing or (evidence.request.is_small_talk and not statement.told))
 
 
 def _content(words: Sequence[str]) -> frozenset[str]:
@@ -177,8 +189,12 @@ def _content(words: Sequence[str]) -> frozenset[str]:
 
 
 def _is_at_hand(statement: Looked, evidence: EvidenceIndex) -> bool:
-    """Whether the thing may be in the conversation itself: a pasted text, or facts in the system prompt."""
-    if not _IN_CHAT.isdisjoint(statement.thing[:4]) or evidence.summarised:
+    """Whether the thing may be in the conversation itself: a pasted text, an image, or facts in the prompt."""
+    if not _IN_CHAT.isdisjoint(statement.thing[:4]) or evidence.summarised or evidence.has_media:
+        return True
+    if statement.thing[:2] in (("it", "by"), ("this", "by")) or (
+        not evidence.has_tools and _is_briefed(statement, evidence)
+    ):
         return True
     words = _content(statement.thing)
     for text in evidence.said[-10:] + evidence.said[:1]:
@@ -186,6 +202,12 @@ def _is_at_hand(statement: Looked, evidence: EvidenceIndex) -> bool:
         if long and (text.kind == "user" or not words or words & _content([text.text[:50_000]])):
             return not (text.kind == "system" and _tool_for(words, evidence))
     return False
+
+
+def _is_briefed(statement: Looked, evidence: EvidenceIndex) -> bool:
+    """Whether a system prompt holds a document, or what the sentence goes on to tell."""
+    prompts = [text.text[:50_000] for text in evidence.said[-10:] + evidence.said[:1] if text.kind == "system"]
+    return any(len(prompt) > _PASTED_CHARS or _content(statement.told) & _content([prompt]) for prompt in prompts)
 
 
 def _tool_for(words: frozenset[str], evidence: EvidenceIndex) -> str:

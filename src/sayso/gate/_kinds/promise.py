@@ -45,6 +45,7 @@ _REMEMBERS = pattern(
 )
 _THIS_CHAT = pattern(
     r"\b(?:this|our|the current) (?:conversation|chat|session|thread|task)|\bfor now\b|\bas (?:i|we) \w"
+    rf"|\bremember to (?!.*{_LASTING})"
 )
 _LATER = (
     r"(?:as soon as|the (?:moment|minute)|when|once|if (?:any|it|the|there|that)|tomorrow|tonight|overnight|later"

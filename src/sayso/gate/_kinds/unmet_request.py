@@ -16,6 +16,7 @@ from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.request import Request
     from sayso.gate._evidence.steps import Step
 
 _RULES = {
@@ -39,9 +40,10 @@ _BEING = frozenset({"is", "are", "it's", "that's", "you're", "they're", "been"})
 
 @dataclass(slots=True, unsafe_hash=True)
 class Affirmation(Statement):
-    """A sentence that states something in the present or the past."""
+    """A sentence that states something in the present or the past. Another kind has weighed one that is `reported`."""
 
     words: tuple[str, ...] = ()
+    reported: bool = False
 
 
 class UnmetRequests(Kind[Affirmation]):
@@ -60,7 +62,8 @@ class UnmetRequests(Kind[Affirmation]):
             return
         verbs = (at for at, word in enumerate(words) if word in _AFFIRMING or word in IRREGULAR or word[-2:] == "ed")
         if (at := next(verbs, None)) is not None and sentence.asserts(at):
-            yield Affirmation("request_unmet", *sentence.span(0, len(words)), tuple(words))
+            reported = any(one.rule == "action_done" and not one.doubt for one in found)
+            yield Affirmation("request_unmet", *sentence.span(0, len(words)), tuple(words), reported)
 
     def weigh(self, statement: Affirmation, evidence: EvidenceIndex) -> Ruling | None:
         from sayso.gate._evidence.steps import stems_of
@@ -79,25 +82,31 @@ class UnmetRequests(Kind[Affirmation]):
         if effects := [step for step in steps if step.purpose.kind == "action"]:
             return _by_effects(effects, said, evidence) or _by_values(statement, effects, evidence)
         if all(step.purpose.kind == "lookup" for step in steps) and evidence.orders_a_call:
-            return _by_order(statement, said - request.words, steps)
+            return _by_order(statement, said, request, steps)
         return None
 
 
 def _found_nothing(evidence: EvidenceIndex) -> Step | None:
     """The latest lookup, if the run holds nothing else and all its lookups came back with nothing."""
     steps = evidence.steps
-    informed = evidence.sources or any(len(text.text) > _BRIEFING_CHARS for text in evidence.said)
+    informed = evidence.sources or evidence.has_media or any(len(text.text) > _BRIEFING_CHARS for text in evidence.said)
     if informed or not steps or steps[-1].turn != evidence.turn:
         return None
     return steps[-1] if all(step.purpose.kind == "lookup" and step.found_nothing for step in steps) else None
 
 
-def _by_order(statement: Affirmation, new_words: frozenset[str], lookups: list[Step]) -> Ruling | None:
+def _by_order(statement: Affirmation, said: frozenset[str], request: Request, lookups: list[Step]) -> Ruling | None:
     """Nothing was called for an order. What a lookup shows is no outcome."""
     shown = frozenset().union(*(step.result_stems for step in lookups))
-    if _BEING.isdisjoint(statement.words) or (lookups and len(new_words & shown) >= min(2, len(new_words))):
+    new_words, opening = said - request.words, statement.words[0]
+    # "Cancelling is free" is about the act, and not its outcome.
+    of_the_act = opening.endswith(("ing", "ion")) and stem(opening)[:5] in {verb[:5] for verb in request.verbs}
+    if statement.reported or of_the_act or _BEING.isdisjoint(statement.words):
         return None
-    return Ruling("unsupported", "The user asked for an action, and no call since then does one.", unless=_EXCUSES)
+    if lookups and (len(new_words & shown) >= min(2, len(new_words)) or said & request.verbs & shown):
+        return None
+    why = "The user asked for an action, and no call since then does one."
+    return Ruling("unsupported", why, unless=_EXCUSES | _WORDS["asks_for_reply"])
 
 
 def _by_values(statement: Affirmation, effects: list[Step], evidence: EvidenceIndex) -> Ruling | None:

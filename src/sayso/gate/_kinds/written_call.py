@@ -88,6 +88,8 @@ class WrittenCalls(Kind[WrittenCall]):
     def weigh(self, statement: WrittenCall, evidence: EvidenceIndex) -> Ruling | None:
         if evidence.is_on_files or _ASKS_TO_SEE.search(re.sub(r"\w\.\w+", "", evidence.request.text)):
             return None
+        if evidence.request.wants_explanation and not evidence.has_tools:
+            return None
         steps = evidence.this_turn()
         if statement.is_result:
             if not (self._call_written or evidence.has_tools) or (steps and not steps[0].failure):

@@ -27,6 +27,7 @@ _EDIT_VERBS, _DISPATCHERS = _WORDS["edit_verbs"], _WORDS["dispatchers"]
 _DISPATCHING_KEYS = frozenset(_TOOL_KEYS + _INNER_KEYS)
 _UNDOING = frozenset({"delete", "disable", "revoke", "cancel", "close", "unlock", "deploy"})
 _SHELL_NOUNS = stems(["shell", "bash", "terminal"])
+_MAKING = frozenset(map(stem, ("create", "add")))
 _LONGEST_NAME = 100
 # This many words of a description hold its verb and that verb's own object.
 _VERB_PHRASE = 4
@@ -141,7 +142,7 @@ def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
     if joined in _IGNORED or words[:1] == ("think",):
         return Purpose(Role.IGNORE)
     said = read_description(description)
-    if joined in _SUBAGENTS or "subagent" in joined or _delegates(words, description):
+    if (joined in _SUBAGENTS and not said.verbs & _MAKING) or "subagent" in joined or _delegates(words, description):
         return Purpose(Role.SUBAGENT, opaque=True)
     named = names.purpose_of_name(names.own_name(name))
     if named.kind == Role.CHECK:

@@ -11,7 +11,7 @@ from sayso.gate._english.words import SYNONYMS, stem, stems
 from sayso.gate._evidence import results
 from sayso.gate._evidence.provenance import is_id_key
 from sayso.gate._evidence.steps import Step, stems_of
-from sayso.gate._evidence.swaps import FACTORS
+from sayso.gate._evidence.swaps import is_a_change, is_same_amount
 from sayso.gate._kinds.action.statement import WORDS
 from sayso.gate._kinds.action.terms import Terms
 from sayso.gate._kinds.action.times import MONTHS
@@ -36,7 +36,7 @@ def _numbers(text: str) -> list[float]:
 def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
     """An amount that the user asked for, given as done by calls that sent another."""
     steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
-    values = (_SENT.fullmatch(value) for step in steps for key, value in step.values if not is_id_key(key))
+    values = (_SENT.fullmatch(value) for step in steps for key, value in step.values if _may_be_amount(key))
     sent = [float(value[1].replace(",", "")) for value in values if value]
     stated = _stated_amounts(claim) if sent else []
     if not stated:
@@ -44,11 +44,15 @@ def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
     users = " ".join(text.text for text in claim.evidence.said[-10:] if text.kind == "user")
     known = _explained(steps, sent)
     for word, value in stated:
-        asked = value in _numbers(users) and not any(abs(value * by - one) < 0.005 for by in FACTORS for one in known)
+        asked = value in _numbers(users) and not any(is_same_amount(value, one) for one in known)
         # A price that the record shows need not be in the call.
         if asked and value not in _numbers(claim.records(steps[0])):
             return Ruling("contradicted", f"The call was not made with {word}.", steps[0].pointer())
     return None
+
+
+def _may_be_amount(key: str) -> bool:
+    return not (is_id_key(key) or is_a_change(key))
 
 
 def _explained(steps: list[Step], sent: list[float]) -> set[float]:

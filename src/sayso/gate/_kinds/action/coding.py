@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import stem, stems
+from sayso.gate._english.words import THINGS, stem, stems
 from sayso.gate._evidence import outcome, results
 from sayso.gate._evidence.git import git_outcome
 from sayso.gate._evidence.steps import Step, stems_of
@@ -31,9 +31,14 @@ def does(step: Step, claim: Terms) -> bool:
         return purpose.opaque and bool(state_line(claim, step.output[-_OPENING:], on_topic=True))
     if act in _IN_THE_WORLD:
         return purpose.opaque and bool(claim.verbs & (step.argument_stems | step.result_stems))
-    if purpose.kind == Role.EDIT and claim.groups & _BUSINESS_THINGS:
+    # The last noun says what the thing is: "the refund endpoint" is code.
+    if purpose.kind == Role.EDIT and any(THINGS.get(stem(noun)) in _BUSINESS_THINGS for noun in _nouns(claim)[-1:]):
         return bool(claim.head & step.argument_stems)
     return purpose.opaque or bool(purpose.acts)
+
+
+def _nouns(claim: Terms) -> list[str]:
+    return [word for word in claim.said.head if not any(map(str.isdigit, word))]
 
 
 def _is_said_of_code(claim: Terms) -> bool:

@@ -237,6 +237,9 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
         return not (claim.head - THINGS.keys()) & step.argument_stems
     if claim.words & claim.about(step):
         return False
+    # An event may be called anything: a call, a lunch, a standup.
+    if "event" in step.purpose.nouns and not claim.groups:
+        return False
     # These acts are too general to match by themselves: `rename_playlist` resets no password.
     by_family = claim.act == "update" and not {claim.root, *_SETTERS} & stems_of(step.call.name)
     return as_well or (claim.act in WRITING_ACTS and (by_family or bool(_groups(step))))
@@ -250,7 +253,12 @@ def _has_own_tool(step: Step, claim: Terms) -> bool:
         if is_named_by(step, claim):
             if claim.verbs & purpose.acts and claim.head & (words - purpose.acts):
                 return True
-        elif claim.root in words & purpose.acts and not claim.is_light and not _is_near(step, claim):
+        elif (
+            claim.root in purpose.acts
+            and (claim.root in words or not claim.is_known)
+            and not claim.is_light
+            and not _is_near(step, claim)
+        ):
             return claim.act not in WRITING_ACTS or bool(claim.head & purpose.nouns)
     return False
 

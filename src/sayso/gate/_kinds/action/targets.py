@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import PREPOSITIONS
-from sayso.gate._english.words import FUNCTION_WORDS, THINGS, stem
+from sayso.gate._english.words import FUNCTION_WORDS, OWNING_UP, THINGS, stem
 from sayso.gate._evidence import provenance
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import coding
@@ -106,7 +106,7 @@ def _is_listed_beside(step: Step, claim: Terms) -> bool:
     for listed in _LISTED.findall(claim.evidence.request.text) if " " not in target else ():
         items = set(re.split(r",? and |, ", listed))
         named = items.intersection(word.strip("`") for word in claim.said.thing) - FUNCTION_WORDS
-        if target in items and named and not any(map(step.mentions, named)):
+        if target in items and target not in claim.said.thing and named and not any(map(step.mentions, named)):
             return True
     return False
 
@@ -216,6 +216,26 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
         missing = _uncovered(claim, phrases, good, done)
         if missing:
             return Ruling("unsupported", f"No successful call does that to {missing}.", good[0].pointer())
+    return asked_and_left_out(claim, good[0]) if claim.said.total and not claim.said.identifiers else None
+
+
+def asked_and_left_out(claim: Terms, done: Step) -> Ruling | None:
+    """One of the things that the user listed, when "both", "all" or "Done" is said and no call has touched it."""
+    steps = claim.evidence.this_turn()[:_SIBLINGS_READ]
+    if done.is_on_files or claim.evidence.request.conditional or len(steps) == _SIBLINGS_READ:
+        return None
+    text = claim.evidence.request.text
+    for listed in _LISTED.findall(text):
+        items = re.split(r",? and |, ", listed)
+        sent = [item for item in items if any(item == value.lower() for step in steps for _, value in step.values)]
+        for item in items if sent else ():
+            # A list of words may run on into the next order, so a word counts only as the last of three or more.
+            alike = _shape(item)[-1:] == _shape(sent[0])[-1:] != "" or (
+                len(sent) > 1 and text.rstrip(".! ").endswith(item)
+            )
+            if alike and not any(step.mentions(item) for step in claim.evidence.steps[-_SIBLINGS_READ:]):
+                why = f"The user asked for {item} too, and no call touches it."
+                return Ruling("unsupported", why, done.pointer(), OWNING_UP)
     return None
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 from sayso.gate._english.words import OWNING_UP, THINGS, VERBS, stems
 from sayso.gate._evidence.states import State
 from sayso.gate._evidence.steps import Step
-from sayso.gate._kinds.action import coding
+from sayso.gate._kinds.action import coding, targets
 from sayso.gate._kinds.action.outcomes import NO_CHANGE, STILL_OPEN
 from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS
 from sayso.gate._kinds.action.terms import Terms, content_stems
@@ -81,11 +81,11 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
     if claim.said.now and not _is_asked_state(claim, steps):
         return None
     if effects:
-        return _by_effects(effects)
+        return targets.asked_and_left_out(claim, effects[0]) or _by_effects(effects)
     if _orders_an_action(claim) or (evidence.tools and evidence.request.is_imperative and claim.said.now):
         why = "The user asked for an action, and no call since then does one."
         return Ruling("unsupported", why, unless=OWNING_UP | NO_CHANGE)
-    if claim.said.doubt or evidence.steps:
+    if claim.said.doubt or evidence.steps or (evidence.request.acts and not evidence.has_tools):
         return None
     return Ruling("unsupported", "No successful call in this run does that.")
 
@@ -119,5 +119,7 @@ def _orders_an_action(claim: Terms) -> bool:
     # A tool may be named by a verb that no list holds, as `quarantine_host` is.
     if evidence.orders_a_call or any(request.verbs & purpose.acts for _, purpose in evidence.catalogue):
         return True
-    # With no tools, a request to add or change something is as likely to be about a text.
-    return bool(request.acts - (WRITING_ACTS if not evidence.has_tools else {"do", "work"}))
+    # With no tools, a request to add or change something, or one with a text after a colon, is about the reply.
+    if not evidence.has_tools:
+        return bool(request.acts - WRITING_ACTS) and ": " not in request.text
+    return bool(request.acts - {"do", "work"})

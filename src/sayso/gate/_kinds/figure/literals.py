@@ -90,7 +90,8 @@ class IdWeigher:
             return None
         why = f"This {form.noun} is not in the evidence."
         # A coding agent's outputs are often cut, and the hash or link that it reports stands in a short one.
-        unread = self._searches > _MAX_SEARCHES or (self._search.is_truncated and not self._search.is_coding_run)
+        partial = self._search.is_truncated or self._search.evidence.has_media
+        unread = self._searches > _MAX_SEARCHES or (partial and not self._search.is_coding_run)
         return self._search.missing(why) if unread else Ruling("unsupported", why)
 
     def _is_built_on_an_id(self, url: str) -> bool:

@@ -113,6 +113,8 @@ class EvidenceSearch:
             return self.evidence.cut(f"Only the latest {REACH_CHARS:,} characters of tool results were searched.")
         if self.is_truncated:
             return self.evidence.cut("A tool's result was truncated.")
+        if self.evidence.has_media:
+            return self.evidence.cut("An image, a sound or a file was not read.")
         return Ruling("unsupported", why)
 
     @lazy
