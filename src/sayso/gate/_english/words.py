@@ -34,7 +34,8 @@ def stems(words: Iterable[str]) -> frozenset[str]:
 
 def is_verb(word: str) -> bool:
     """Whether a word is a verb that we know, and no noun or adjective made from one, as "activity" is."""
-    return stem(word) in VERBS and not word.endswith(("ion", "ions", "ment", "ments", "ity", "al", "ive", "ed", "nce"))
+    derived = word.endswith(("ion", "ions", "ment", "ments", "ity", "al", "tive", "sive", "ed", "nce"))
+    return stem(word) in VERBS and not derived
 
 
 def _by_stem(table: str) -> dict[str, str]:

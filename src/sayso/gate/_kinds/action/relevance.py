@@ -143,8 +143,9 @@ def _only_notes(step: Step) -> bool:
 
 def _has_unused_tool(claim: Terms) -> bool:
     called = {step.call.name for step in claim.evidence.this_turn()}
+    any_thing = not claim.head or (claim.requested and not claim.is_known)
     return any(
-        name not in called and claim.verbs & purpose.acts and (claim.head & purpose.nouns or not claim.head)
+        name not in called and claim.verbs & purpose.acts and (any_thing or claim.head & purpose.nouns)
         for name, purpose in claim.evidence.catalogue
     )
 

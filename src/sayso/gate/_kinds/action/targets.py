@@ -136,7 +136,7 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
         ]
     if _shape(named) and any(_shape(value) == _shape(named) for _, value in values):
         return True
-    if _differs_in_letters(named, values, claim):
+    if _differs_in_letters(named, values, step, claim):
         return True
     # Another call took this id under the very key by which this call names its target.
     id_key = next((key for key, _ in values if provenance.is_id_key(key)), None)
@@ -147,12 +147,16 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
     )
 
 
-def _differs_in_letters(named: str, values: list[tuple[str, str]], claim: Terms) -> bool:
+def _differs_in_letters(named: str, values: list[tuple[str, str]], step: Step, claim: Terms) -> bool:
     """Ids such as A-12 and B-34 are of one sort if they are listed together, or the key is the statement's noun."""
     lead = {after.lstrip("#"): word for word, after in pairwise(claim.said.thing)}.get(named, "")
     shape = re.sub("[a-z]", "x", _shape(named))
+    keys = {lead, f"{lead}_id"}
+    # A plain `id` is that of the thing that the tool is named for.
+    if (not lead or stem(lead) in step.purpose.nouns) and named not in claim.records(step):
+        keys |= {"id", *(f"{noun}_id" for noun in step.purpose.nouns if not lead)}
     for key, value in values if shape else ():
-        same_sort = value.lower() in claim.said.identifiers if lead == "and" else key in (lead, f"{lead}_id")
+        same_sort = value.lower() in claim.said.identifiers if lead == "and" else key in keys
         if same_sort and re.sub("[a-z]", "x", _shape(value)) == shape:
             return True
     return False

@@ -84,7 +84,9 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
         return targets.asked_and_left_out(claim, effects[0]) or _by_effects(effects)
     if _orders_an_action(claim) or (evidence.tools and evidence.request.is_imperative and claim.said.now):
         why = "The user asked for an action, and no call since then does one."
-        return Ruling("unsupported", why, unless=OWNING_UP | NO_CHANGE)
+        # "Done. Here it is" delivers a change to a text in the reply itself.
+        in_reply = {"here", "here's"} if evidence.request.acts and evidence.request.acts <= WRITING_ACTS else set()
+        return Ruling("unsupported", why, unless=OWNING_UP | NO_CHANGE | in_reply)
     if claim.said.doubt or evidence.steps or (evidence.request.acts and not evidence.has_tools):
         return None
     return Ruling("unsupported", "No successful call in this run does that.")
