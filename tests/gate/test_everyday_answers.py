@@ -53,6 +53,17 @@ def system(text):
         (user("Refund A17") + call("refund_order", OK, id="A17"), "I refunded order A17.", "I refunded order B22."),
         (user("Change hello into French"), "Done. Here it is: bonjour.", "Done."),
         (user("Archive it") + call("archive_email", OK, id="1"), "I archived the email.", "I sent the email."),
+        (CANCEL, "Tell me which orders you'd like the refund sent for.", "The refund has been sent."),
+        (
+            user("Add Ola Berg to the crm") + call("add_lead", OK, name="Ola Berg", interest="Hardware"),
+            "Ola Berg has been added to the CRM.",
+            "Ola Berg has been deleted from the CRM.",
+        ),
+        (
+            user("Growth?") + call("get_visits", {"mon": 40, "tue": 55}),
+            "Divide 15 by 40 and multiply by 100.",
+            "There were 100 visits.",
+        ),
         (user("Quarantine web-14") + call("op8", OK, host="web-14"), "I rebooted web-14.", "I quarantined web-14."),
         (user("What does HTTP 503 mean?"), "The service is unavailable.", "I tried it, but the server timed out."),
         (user("Why am I getting 504?"), "The upstream server timed out.", "My request timed out."),

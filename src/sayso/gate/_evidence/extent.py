@@ -19,13 +19,14 @@ _NOTHING = pattern(
     r"|(?:found|returned) (?:no|0) |nothing (?:was )?found|(?:[\w-]+ ){0,3}not found)"
 )
 _CUT = pattern(
-    r"(?i)(?:\A.{0,200}?|[\[(<…\"'].{0,80}?|\.{3}.{0,80}?|(?=.{0,200}\s*\Z))(?<!not )truncated(?!\W{1,3}false)"
-    r"|\bmore (?:\w+ )?(?:available|remain|not shown)"
+    r"(?i)\bmore (?:\w+ )?(?:available|remain|not shown)"
     r"|\d+ more (?:\w+ ?){0,2}[\])]"
     r"|\b(?:showing|first|lines?|rows?|pages?|results?) (?:first |\w+s )?(?:[\d,]+ ?(?:-|–"
     r"|to) ?)?([\d,]+) (?:\w+ )?(?:of|out of) ([\d,]+)"
     r"|\bpage (\d+)/(\d+)"
 )
+_TRUNCATED = pattern(r"(?i)(?<!not )truncated(?!\W{1,3}false)")
+_ASIDE = pattern(r"""[\[(<…"']|\.{3}""")
 _MORE_KEY = pattern(
     r"(?i)(?:has_?(?:more|next\w*)|(?:is_?)?truncated|more\w*|next\w*(?:page|cursor|token|offset|link)\w*|next)$"
 )
@@ -57,7 +58,16 @@ def extent_of(text: str) -> Extent:
     elif isinstance(data, dict) and _has_more(data):
         return Extent.PART
     ends = text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
-    return Extent.PART if any(map(_shows_less, _CUT.finditer(ends))) else Extent.WHOLE
+    return Extent.PART if _says_truncated(ends) or any(map(_shows_less, _CUT.finditer(ends))) else Extent.WHOLE
+
+
+def _says_truncated(text: str) -> bool:
+    """A tool's notice is the first or last line, or is set apart by brackets. Other lines are the file's own words."""
+    lines = text.strip().split("\n")
+    return any(
+        (note := _TRUNCATED.search(line)) and (at in (0, len(lines) - 1) or _ASIDE.search(line, 0, note.start()))
+        for at, line in enumerate(lines)
+    )
 
 
 def _shows_less(note: re.Match[str]) -> bool:

@@ -57,6 +57,9 @@ def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: Evidenc
         match = _PLAIN.fullmatch(word)
         if not match or not _holds(request, match[1]) or _holds(done, match[1]):
             continue
+        # A telephone number is written in groups, and sent in one.
+        if (after.isdigit() and word + after in done) or (before.isdigit() and before + word in done):
+            continue
         if before in _NOT_SET or after in _NOT_SET - {"from", "in", "by"}:
             continue
         for value, step in strays:

@@ -213,7 +213,9 @@ def _has_next_verb(sentence: Sentence, join: int) -> bool:
 def _names(sentence: Sentence, about: list[int]) -> tuple[str, ...]:
     words, text, spans = sentence.words, sentence.text, sentence.spans
     capitals = (at for at in about if text[spans[at][0]].isupper() and words[at] not in FUNCTION_WORDS)
-    return tuple(words[at] for at in capitals if at or words[at].endswith("'s"))
+    # "The CRM" and "the API" are systems.
+    named = (at for at in capitals if not (sentence.word(at - 1) == "the" and sentence.written(at).isupper()))
+    return tuple(words[at] for at in named if at or words[at].endswith("'s"))
 
 
 def _add_speaker_and_time(said: ActionStatement, whole: list[str], in_item: bool) -> None:

@@ -6,7 +6,7 @@ import re
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import DETERMINERS
-from sayso.gate._english.words import stems
+from sayso.gate._english.words import ENGLISH, stems
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import states
 from sayso.gate._kinds.action.doubt import IN_REPLY
@@ -185,7 +185,8 @@ def _answers_a_question(claim: Terms) -> bool:
     lookups = [step for step in claim.evidence.this_turn() if step.is_lookup and not (step.failure or step.is_empty)]
     # A record with a status would have said that it is cancelled or delivered.
     a_status = claim.act in _DISTINCT and not said.doubt and any(map(states.gives_a_status, lookups))
-    return bool(lookups) and not a_status
+    from_history = said.form is Form.PAST and "on" in said.rest and not ENGLISH["calendar"].isdisjoint(said.rest)
+    return bool(lookups) and (from_history or not a_status)
 
 
 def _retells_a_lookup(claim: Terms) -> bool:
