@@ -44,7 +44,7 @@ _ASKS_TO_SEE = pattern(
     r"example|sample|schema|syntax|format|payload|json|xml|snippet|template|prompt|(?:write|python|the) code"
     r"|look like|how (?:do|to|would|can)"
 )
-_MAY_CALL = pattern(r"""["'\w]: |":|[<(]|tool_|TOOL_""")
+_MAY_CALL = pattern(r'[<(_]|: |":')
 _TAIL = 200
 
 

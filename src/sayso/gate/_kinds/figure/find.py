@@ -42,8 +42,6 @@ _STANDARD = pattern(rf"(?:{any_of('standards')})[-_]?\d")
 _UNIT = pattern(r"\s?(%|°\s?[CF]?|[$€£]|[A-Za-z]{1,12})|[-‑]([a-z]{1,12})")
 _HEDGE = pattern(rf"(?i)(?:({any_of('about')})|{any_of('bounds')})[\s*]*$")
 _LABEL = pattern(rf"(?i)(?:\b(?:{any_of('labels')})s?\s|\[)$")
-# The 100 that turns a share into a percentage.
-_MULTIPLIED = pattern(r"(?:[×*/÷]|\b(?:times|x|by))\s?$")
 _LAST_DIGITS = pattern(r"(?:ending|ends)(?: in| with)?[\s*]+$")
 
 _SUPPOSING, _EXAMPLES, _SAYING = WORDS["supposing"], WORDS["examples"], WORDS["saying"]
@@ -127,7 +125,7 @@ def _number(match: re.Match[str], start: int) -> Figure | None:
         return Figure.at(start, written, Form.ID)
     after = _UNIT.match(text, match.end())
     unit = (after[1] or after[2]).lower().replace(" ", "") if after else ""
-    if _LABEL.search(lead) or unit in _TEXT_LENGTHS or (written == "100" and _MULTIPLIED.search(lead)):
+    if _LABEL.search(lead) or unit in _TEXT_LENGTHS:
         return None
     figure = Figure.at(start, written, _form_of_number(match["sign"], unit))
     figure.end += text.startswith("%", match.end())

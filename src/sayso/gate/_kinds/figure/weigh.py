@@ -24,6 +24,8 @@ _YEAR_GAP = 2
 _FEWEST_WORDS_CUT_OFF = 6
 
 _CURRENCY = pattern(r"[$€£¥₹₩₽₺₪฿]|\b(?:EUR|GBP|JPY|CNY|RMB|INR|KRW|CHF|CAD|AUD|MXN|BRL|SEK|NOK|DKK|PLN)\b")
+# This turns a share into a percentage.
+_BY_100 = pattern(r"(?:[×*/÷]|\b(?:times|x|by))\s?100\b")
 _RANGE = pattern(r"\d\s?(?:-|–|to )\s?\d")
 
 _MEASURES = WORDS["measures"]
@@ -99,7 +101,8 @@ class FigureWeigher:
         if durations.is_worked_out(figure, self._search):
             self._stated.append(value)
             return None
-        if self._is_worked_out_year(figure) or self._was_filter(figure):
+        is_constant = value == 100 and _BY_100.search(figure.sentence)
+        if is_constant or self._is_worked_out_year(figure) or self._was_filter(figure):
             return None
         return self._search.missing(
             "This figure is not in the evidence, and does not follow from it by simple arithmetic."
