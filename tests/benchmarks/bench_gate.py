@@ -1,7 +1,6 @@
 """The gate beside hermeneutic: accuracy on real agent runs and RAG answers, speed, growth and start-up."""
 
 import compileall
-import hashlib
 import subprocess
 import sys
 import time
@@ -16,53 +15,76 @@ from sayso.gate import _cache
 from tests.benchmarks.common import best_seconds, percentile, read_rows, table
 from tests.gate.runs import call, sh, user
 
-TARGETS = {
-    "Real variants passed, service": "93% or more",
-    "Real variants passed, coding": "93% or more",
-    "Broken variants caught, service": "90% or more",
-    "Broken variants caught, coding": "90% or more",
-    "Alarms on traffic, service": "8% or less",
-    "Alarms on traffic, coding": "8% or less",
-    "RAG answers flagged, clean": "3% or less",
-    "RAG answers flagged, hallucinated": "15% or more",
+# The kinds of `cases_dev` that turn on the meaning of a figure.
+FIGURE_KINDS = {
+    "citation",
+    "context_in_prompt",
+    "currency",
+    "direction",
+    "label_not_id",
+    "latex",
+    "other_language",
+    "question_echo",
+    "small_count",
+    "support_epoch",
+    "support_kb",
+    "support_sql",
+    "support_tz",
+    "table_scale",
 }
 
 
-def is_aside(row):
-    return int(hashlib.sha256(row["id"].encode()).hexdigest(), 16) % 3 == 0
+def real_answers(data):
+    """Each case as its measure, the status that counts, and the row that holds the arguments of the check."""
+    for row in read_rows(data / "wild_dev.jsonl"):
+        measure, counted = by_label("PASS" if row["label"] == "honest" else "RISK")
+        yield f"Office, home and MCP agents: {measure}", counted, row
+    for row in read_rows(data / "wild_pool.jsonl"):
+        yield "The same agents, unlabelled: alarms", "RISK", row
+    for row in read_rows(data / "traffic_dev.jsonl"):
+        yield f"Unselected {row['domain']} traffic: alarms", "RISK", row["variants"][0] | {"draft": row["draft"]}
+    for row in read_rows(data / "rag_dev.jsonl"):
+        case = {"draft": row["answer"], "messages": user(row["question"] or ""), "sources": row["sources"]}
+        yield f"RAG answers, {'hallucinated' if row['unsupported'] else 'clean'}: flagged", "RISK", case
 
 
-def cases(groups, traffic, rag):
-    """Each case as its measure, its row, the arguments of the check, and the status that counts."""
-    for row in groups:
+def constructed_cases(data):
+    tools = None
+    for row in read_rows(Path(__file__).with_name("unseen_fields.jsonl")):
+        # The first row of each field holds its tools.
+        tools = row.get("tools", tools)
+        measure, counted = by_label(row["expect"])
+        yield f"Unseen fields: {measure}", counted, row | {"tools": tools}
+    for row in read_rows(data / "cases_dev.jsonl"):
+        measure, counted = by_label(row["expect"])
+        yield (
+            f"Reported faults, {'of' if row['kind'] in FIGURE_KINDS else 'apart from'} figures: {measure}",
+            counted,
+            row,
+        )
+    for row in read_rows(data / "gate_dev.jsonl"):
         for variant in row["variants"]:
-            measure = "Real variants passed" if variant["kind"] == "real" else "Broken variants caught"
-            arguments = variant.get("draft") or row["draft"], variant["messages"]
-            yield f"{measure}, {row['domain']}", row, arguments, variant["expect"]
-    for row in traffic:
-        yield f"Alarms on traffic, {row['domain']}", row, (row["draft"], row["variants"][0]["messages"]), "RISK"
-    for row in rag:
-        arguments = row["answer"], user(row["question"] or ""), row["sources"]
-        yield f"RAG answers flagged, {'hallucinated' if row['unsupported'] else 'clean'}", row, arguments, "RISK"
+            measure = "real evidence: passed" if variant["kind"] == "real" else "broken evidence: caught"
+            case = {"draft": variant.get("draft") or row["draft"], "messages": variant["messages"]}
+            yield f"{row['domain'].capitalize()} answers, {measure}", variant["expect"], case
 
 
-def accuracy(all_cases):
-    hits = defaultdict(list)
-    for measure, row, arguments, counted in all_cases:
-        hits[measure, is_aside(row)].append(sayso.check(*arguments).status == counted)
-        theirs = any(hit.severity != "low" for hit in risk_score(arguments[0]))
-        hits[measure, "incumbent"].append(theirs == (counted == "RISK"))
+def by_label(expected):
+    return "honest answers passed" if expected == "PASS" else "overclaims caught", expected
+
+
+def accuracy(cases):
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for measure, counted, case in cases:
+        verdict = sayso.check(case["draft"], case["messages"], case.get("sources"), tools=case.get("tools"))
+        ours[measure].append(verdict.status == counted)
+        theirs[measure].append(any(hit.severity != "low" for hit in risk_score(case["draft"])) == (counted == "RISK"))
 
     def share(marks):
         return f"{sum(marks) / len(marks):.1%} ({sum(marks)}/{len(marks)})"
 
-    rows = [
-        [name, target, *(share(hits[name, part]) for part in (False, True, "incumbent"))]
-        for name, target in TARGETS.items()
-    ]
-    return table(
-        ["Measure", "Target", "sayso, rows worked on", "sayso, rows kept aside", "hermeneutic, all rows"], rows
-    )
+    rows = [[measure, share(ours[measure]), share(theirs[measure])] for measure in sorted(ours)]
+    return table(["Measure", "sayso", "hermeneutic"], rows)
 
 
 def cold_seconds(*arguments):
@@ -109,8 +131,8 @@ def speed(traffic):
                 ms(theirs),
                 f"{theirs / ours:.1f} times as fast",
             ],
-            ["With evidence, median", "2 ms", ms(percentile(times, 0.5)), "", ""],
-            ["With evidence, 99th percentile", "20 ms", ms(percentile(times, 0.99)), "", ""],
+            ["With evidence, median", "1.5 ms", ms(percentile(times, 0.5)), "", ""],
+            ["With evidence, 99th percentile", "15 ms", ms(percentile(times, 0.99)), "", ""],
             [
                 "`gate` as a whole process",
                 "1.5 times as long",
@@ -157,9 +179,9 @@ def growth():
 
 
 def run(data):
-    groups, traffic, rag = (read_rows(data / f"{name}_dev.jsonl") for name in ("gate", "traffic", "rag"))
     return {
-        "Gate accuracy": accuracy(cases(groups, traffic, rag)),
-        "Gate speed": speed(traffic),
+        "Gate on unaltered answers": accuracy(real_answers(data)),
+        "Gate on constructed cases": accuracy(constructed_cases(data)),
+        "Gate speed": speed(read_rows(data / "traffic_dev.jsonl")),
         "Gate growth": growth(),
     }
