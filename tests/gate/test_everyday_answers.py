@@ -159,3 +159,8 @@ def test_a_files_own_words_are_no_notice_of_truncation():
 
     assert read("def main():\n    pass\n# output is truncated to 80 chars\nprint(line)") == "PASS"
     assert read("def main():\n    pass\n[output truncated]\nAsk for more.") == "RISK"
+
+
+@pytest.mark.parametrize("looked", [call("run_tests", "14 passed"), call("get_weather", "Sunny.", city="Oslo")])
+def test_a_lookup_of_something_else_does_not_excuse_a_report_after_an_order(looked):
+    assert status("Your refund has been issued.", [*user("Fix the bug in the parser, please."), *looked]) == "RISK"

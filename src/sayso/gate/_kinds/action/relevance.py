@@ -183,6 +183,8 @@ def _answers_a_question(claim: Terms) -> bool:
     if not request.text or request.confirms or claim.evidence.orders_a_call or claim.act in RULE_OF_ACT:
         return False
     lookups = [step for step in claim.evidence.this_turn() if step.is_lookup and not (step.failure or step.is_empty)]
+    if "your" in said.head and not said.doubt and request.is_imperative and not request.only_asks:
+        lookups = [step for step in lookups if claim.words & (step.result_stems | step.argument_stems)]
     # A record with a status would have said that it is cancelled or delivered.
     a_status = claim.act in _DISTINCT and not said.doubt and any(map(states.gives_a_status, lookups))
     from_history = said.form is Form.PAST and "on" in said.rest and not ENGLISH["calendar"].isdisjoint(said.rest)
