@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso import Gate, ToolCall
+from sayso import Gate, Tool, ToolCall
+from sayso.gate._gate import with_tools
 
 SAFE_COMMANDS = r"""pytest -q 2>&1 | tail
 cd x && go test ./...
@@ -203,3 +204,19 @@ def test_a_declaration_comes_before_the_name():
     assert not repeatable("get_ticket", tools=tools)
     assert repeatable("box", {"line": "pytest"}, tools=tools)
     assert not repeatable("box", {"line": "rm x"}, tools=tools)
+
+
+def test_the_runs_tools_count_beneath_the_gates_own():
+    call, run = ToolCall("1", "kb"), [Tool("kb", effect="lookup")]
+    assert Gate().is_repeatable(call, tools=run)
+    assert Gate(tools=[Tool("kb", "The handbook.")]).is_repeatable(call, tools=run)
+    assert not Gate(tools={"kb": "send email"}).is_repeatable(call, tools=run)
+
+
+def test_a_subclass_that_takes_no_tools_still_learns_them():
+    class Own(Gate):
+        def is_repeatable(self, call):
+            return super().is_repeatable(call)
+
+    assert with_tools([Tool("kb", effect="lookup")], Own().is_repeatable, ToolCall("1", "kb"))
+    assert not Own().is_repeatable(ToolCall("1", "kb"))

@@ -22,7 +22,7 @@ _run_tools: ContextVar[tuple[Tool, ...]] = ContextVar("sayso_run_tools", default
 
 
 def with_tools(tools: ToolsLike | None, method: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
-    """Call a gate's `check`, `evidence` or `stream` so that it knows a run's tools.
+    """Call a gate's `check`, `evidence`, `stream` or `is_repeatable` so that it knows a run's tools.
 
     A subclass may override these without `tools=`, so sayso never passes that argument. Nor does it call a copy of the
     gate that holds the tools, since a subclass may keep state.
@@ -126,12 +126,26 @@ class Gate:
         """Check a draft while it arrives."""
         return GateStream(with_tools(tools, self.evidence, messages, sources), self._severities, self._rules)
 
-    def is_repeatable(self, call: ToolCall) -> bool:
+    def is_repeatable(self, call: ToolCall, *, tools: ToolsLike | None = None) -> bool:
         """Whether a call is surely no more than a lookup or a check. A call that is not understood is not."""
         from sayso.gate._tools.safety import is_repeatable
 
-        tool = self._tools.get(call.name)
+        tool = self._known_tools(tools).get(call.name)
         return is_repeatable(call, tool.effect if tool else None)
+
+    def _known_tools(self, tools: ToolsLike | None) -> dict[str, Tool]:
+        """The run's tools beneath the gate's own, which leave standing what they do not say."""
+        known: dict[str, Tool] = {}
+        for tool in (*_run_tools.get(), *as_tools(tools or ()), *self._tools.values()):
+            under = known.get(tool.name, tool)
+            known[tool.name] = Tool(
+                tool.name,
+                tool.description or under.description,
+                tool.parameters or under.parameters,
+                tool.effect or under.effect,
+                annotations=tool.annotations or under.annotations,
+            )
+        return known
 
 
 _DEFAULT = Gate()
