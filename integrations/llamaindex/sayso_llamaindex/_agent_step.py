@@ -91,6 +91,7 @@ class AgentStep:
                     return await self._go_on(output, before, added, stream)
                 if ruling == "give_up":
                     await self.judge(can_repair=False)
+                turn.instruction += f"\n\n{turn.refusal}" if turn.repairing else ""
                 continue
             turn.answer, turn.structured, turn.after = text, await self._structure([*before, *added]), len(before)
             # The reasoning behind a repaired answer tends to quote the draft, so only a first draft goes out as it is.

@@ -69,7 +69,7 @@ class Anchor:
         return _CONTROL.sub("\ufffd", "\n\n".join(parts)) + "\n"
 
     def to_prompt(self, turn: int | str | None = None) -> str:
-        """The anchor as a delimited block for a system prompt. The quoted text cannot close the block."""
+        """The anchor as a delimited block for a prompt. The quoted text cannot close the block."""
         return (
             "<recovery_anchor>\nThis quotes how the conversation began. Keep to it, except where the user has since "
             "asked for something else. Do not redo what is already done.\n\n"

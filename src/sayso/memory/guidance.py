@@ -1,4 +1,4 @@
-"""Write matches as a block for a system prompt."""
+"""Write matches as a block for a prompt."""
 
 from __future__ import annotations
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from sayso import telemetry
@@ -12,20 +12,25 @@ from sayso.errors import InputError, RiskError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
 from sayso.messages import Message, ToolCall
-from sayso.review import recollect
+from sayso.review import nested, recollect
+from sayso.review.continuation import ask_to_continue, continued
 from sayso.review.options import NOTICE, Action, Options, Report, build_reviewer, choose
 from sayso.review.results import Draft, Review, describe, fault
 from sayso.review.reviewer import logger, record_repair, whole_number, with_own
 from sayso.review.steps import Call, Steps, call_function
 from sayso.review.turn import Turn
+from sayso.tools import Tool
 
 MAX_LOOKUP_ROUNDS = 10
 
 _ENDINGS: tuple[Action, ...] = ("annotate", "block", "raise")
-_FRAME = "This is an automatic check, not a message from the user, who has not seen your draft."
+_FRAME = "This is an automatic check, not a message from the user."
+_UNSEEN = "This is an automatic check, not a message from the user, who has not seen your draft."
+# Beside a call, these rules would object to what that very call is about to do.
+_AWAIT_THE_CALL = ("memory_written", "work_scheduled", "call_not_run", "request_unmet")
 _RESTATE = (
     "Your call to {names} was not run: only a few lookups and checks may run while an answer is being corrected. "
-    "Make no more calls. Write the answer again, saying plainly what this run shows and what is undone or unverified."
+    "Make no more calls. Answer now, saying plainly what this run shows and what is undone or unverified."
 )
 
 
@@ -60,11 +65,14 @@ class Loop:
         if unknown := sorted(set(options) - set(Options.__annotations__)):
             raise InputError(f"unknown option {unknown[0]!r}. The options are: {', '.join(Options.__annotations__)}.")
         endings: tuple[Action, ...] = (*_ENDINGS, "interrupt") if agent else _ENDINGS
-        self.origin = origin
+        self.origin, self._is_agent = origin, agent
         on_risk = options.get("on_risk", "repair" if agent else "annotate")
         self.on_risk = choose("on_risk", on_risk, ("repair", *endings) if can_repair else endings)
         self.on_exhausted = choose("on_exhausted", options.get("on_exhausted", "annotate"), endings)
         self.max_repairs = whole_number("max_repairs", options.get("max_repairs", 1), least=0)
+        if (stream := options.get("stream")) not in (None, "sentences"):
+            raise InputError(f'stream must be "sentences" or None, not {stream!r}.')
+        self.by_sentence = stream is not None
         self.notice = options.get("notice", NOTICE)
         if not isinstance(self.notice, str):
             raise InputError(f"notice must be text, not {type(self.notice).__name__}.")
@@ -98,8 +106,13 @@ class Loop:
 
     @property
     def streams_sentences(self) -> bool:
-        """Whether a held answer can be released a sentence at a time. A repair would replace what was released."""
-        return self.on_risk in ("block", "raise") and self.reviewer._gate_decides
+        """Whether a held answer is released a sentence at a time.
+
+        Unasked, that is so only where it changes nothing else: no repair follows, and the gate alone decides.
+        """
+        if self.by_sentence:
+            return self.holds and self.reviewer._gate is not None
+        return not self._is_agent and self.on_risk in ("block", "raise") and self.reviewer._gate_decides
 
     def stream(self, turn: Turn, draft: Draft) -> GateStream:
         """A gate for a text that is yet to come, on this draft's evidence."""
@@ -173,13 +186,19 @@ class Loop:
             action = self.on_exhausted
         if action == "repair":
             turn.rejected.append(review.summary())
-            turn.draft, turn.instruction = draft.text, f"{_FRAME}\n\n{review.to_prompt()}"
+            turn.draft, turn.instruction = draft.text, f"{_FRAME if turn.shown else _UNSEEN}\n\n{review.to_prompt()}"
+            if turn.shown:
+                turn.instruction = ask_to_continue(turn.instruction, turn.shown)
             turn.disputed = [finding.text for finding in review.verdict.findings]
             turn.sent_back_at = time.time()
         report = {**review.to_dict(), "action": action, "repairs": len(turn.rejected), "rejected": [*turn.rejected]}
         report["degraded"] += turn.degraded
         if turn.memory is not None:
             report["memory"] = turn.memory
+        report.update({key: found for key in ("beside_calls", "subagents") if (found := getattr(turn, key))})
+        if any(said["action"] == "annotate" for said in turn.beside_calls):
+            report["status"] = "RISK"
+            report["action"] = "annotate" if action == "deliver" else action
         decision = Decision(action, review, report)
         if not decision.delivers_draft:
             report["draft"] = draft.text
@@ -188,43 +207,68 @@ class Loop:
     def settle(
         self, turn: Turn, draft: Draft, rewrite: Callable[[], Steps[Draft]] | None, streamed: GateStream | None = None
     ) -> Steps[Decision]:
-        """Judge and repair until done, for a host whose repair is one model call. If that fails, the draft stands."""
+        """Judge and repair until done, for a host whose repair is one model call. If that fails, the draft stands.
+
+        Args:
+            rewrite: Gives the model's next reply, which continues `turn.shown` if there is any.
+        """
         decision = yield from self.judge(turn, draft, can_repair=rewrite is not None, streamed=streamed)
         while decision.action == "repair" and rewrite is not None:
             try:
                 draft = yield from rewrite()
+                draft = replace(draft, text=continued(turn.shown, draft.text))
             except Exception as error:
                 turn.degrade("repair", error)
                 rewrite = None
             decision = yield from self.judge(turn, draft, can_repair=rewrite is not None)
         return decision
 
-    def may_run(self, call: ToolCall) -> bool:
-        """Whether a call is safe during a repair, which a false alarm can start after the action was really done."""
-        return call.name in self.repair_tools or self.gate.is_repeatable(call)
+    def clear_narration(self, turn: Turn, draft: Draft) -> str:
+        """The part of the words beside a tool call that may be delivered. Only `stream="sentences"` checks them."""
+        if not (self.by_sentence and draft.text.strip() and self.reviewer._gate):
+            return draft.text
+        try:
+            gate = self.stream(turn, draft)
+            cleared = gate.feed(draft.text) + gate.close()
+        except Exception as error:
+            turn.degrade("gate", error)
+            return turn.shown if self.holds and self.reviewer._fail_closed else draft.text
+        verdict = Verdict(tuple(claim for claim in gate.verdict.findings if claim.rule_id not in _AWAIT_THE_CALL))
+        if verdict.status == "PASS":
+            return draft.text
+        action = "block" if self.holds else "annotate"
+        turn.beside_calls.append({"text": draft.text, "findings": verdict.to_dict()["findings"], "action": action})
+        return (turn.shown or cleared) if self.holds else draft.text
 
-    def screen(self, turn: Turn, calls: Sequence[ToolCall]) -> str:
+    def may_run(self, call: ToolCall, tools: Sequence[Tool] = ()) -> bool:
+        """Whether a call is safe during a repair, which a false alarm can start after the action was really done."""
+        return call.name in self.repair_tools or with_tools(tools, self.gate.is_repeatable, call)
+
+    def screen(self, turn: Turn, calls: Sequence[ToolCall], tools: Sequence[Tool] = ()) -> str:
         """Decide on the tool calls that a model makes.
 
         Returns:
-            `run`; or `retry`, to run none and ask again with the extended `turn.instruction`; or `give_up`, to run
-            none and judge the draft under repair with `can_repair=False`.
+            `run`; or `retry`, to run none, answer each with `turn.refusal` and ask again; or `give_up`, to run none
+            and judge the draft under repair with `can_repair=False`.
         """
         if not turn.repairing:
             return "run"
         spent = turn.lookups >= MAX_LOOKUP_ROUNDS
-        refused = [call.name for call in calls if spent or not self.may_run(call)]
+        refused = [call.name for call in calls if spent or not self.may_run(call, tools)]
         if not refused:
             turn.lookups += 1
             return "run"
         if turn.refused:
             return "give_up"
-        turn.refused = True
-        turn.instruction += "\n\n" + _RESTATE.format(names=", ".join(dict.fromkeys(refused)))
+        turn.refused, turn.refusal = True, _RESTATE.format(names=", ".join(dict.fromkeys(refused)))
         return "retry"
 
-    def finish(self, turn: Turn, report: Report, answer: str) -> Steps[None]:
-        """Hand a final verdict to telemetry and to `on_verdict`."""
+    def finish(
+        self, turn: Turn, report: Report, answer: str, evidence: Callable[[], Draft] | None = None
+    ) -> Steps[None]:
+        """Hand a final verdict to telemetry and `on_verdict` and, with its evidence, to an agent whose tool this is."""
+        if evidence is not None:
+            nested.hand_up(report, answer, evidence)
         telemetry.record_verdict(self.origin, report, seconds=turn.review_seconds, text=answer)
         if self.on_verdict is not None:
             try:

@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
         on_exhausted: What to do with the last draft when repair did not clear it. The default is `annotate`.
         max_repairs: The most times that one answer is sent back. The default is 1.
         repair_tools: Names of tools that may run during a repair, beside lookups and checks.
+        stream: `sentences` sends each cleared sentence at once, and holds the answer only from its first finding on.
         notice: The text delivered in place of a blocked answer.
         on_verdict: Called once for each answer, with the verdict as plain JSON. It may be async in an async run.
         gate: A configured `Gate`.
@@ -45,6 +46,7 @@ class Options(TypedDict, total=False):
     on_exhausted: Action
     max_repairs: int
     repair_tools: Iterable[str]
+    stream: Literal["sentences"] | None
     notice: str
     on_verdict: Callable[[Report], object] | None
     gate: Gate | None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sayso.gate import GateStream
+from sayso.review.continuation import unsent
 from sayso.review.loop import Decision, Loop
 
 
@@ -46,10 +47,7 @@ class TextRelay:
 
     def rest(self, decision: Decision) -> str:
         """What is left of the answer, which may be a repaired one, or else the notice."""
-        if decision.delivers_draft:
-            return decision.review.answer[self._released :]
-        released = self.released
-        return (" " if released and not released[-1].isspace() else "") + self._loop.notice
+        return unsent(self.released, decision.review.answer if decision.delivers_draft else self._loop.notice)
 
     def _pass_gate(self, token: str) -> str:
         if not token or not self._by_sentence:

@@ -16,7 +16,7 @@ class Turn:
 
     Attributes:
         number: Which of the user's turns this is, from 1.
-        guidance: Recalled corrections, for the system prompt.
+        guidance: Recalled corrections, to send with the user's turn.
         anchor: The conversation's original goals, when they are due.
         memory: What the memory did, for the result.
         rejected: A summary of each draft that was sent back.
@@ -25,6 +25,11 @@ class Turn:
         lookups: Rounds of tool calls made during this repair.
         refused: Whether a call was already refused during this repair.
         remembered: What the memory stored from this turn, and will recall.
+        noted: Whether the guidance and the anchor have been sent.
+        refusal: What the model is told about the calls that were just refused.
+        shown: The beginning of the answer, which has gone out and so cannot be repaired.
+        beside_calls: The findings on words that were said beside a tool call, and what was done with those words.
+        subagents: The verdicts of the wrappers that ran inside this turn's tools.
     """
 
     question: str = ""
@@ -42,6 +47,11 @@ class Turn:
     review_seconds: float = 0.0
     disputed: list[str] = field(default_factory=list)
     remembered: list[str] = field(default_factory=list)
+    noted: bool = False
+    refusal: str = ""
+    shown: str = ""
+    beside_calls: list[dict[str, Any]] = field(default_factory=list)
+    subagents: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def repairing(self) -> bool:
@@ -49,7 +59,7 @@ class Turn:
 
     @property
     def preamble(self) -> str:
-        """What goes into the system prompt."""
+        """What is added to the prompt."""
         return "\n\n".join(part for part in (self.anchor, self.guidance) if part)
 
     def degrade(self, part: str, cause: BaseException | str) -> None:
