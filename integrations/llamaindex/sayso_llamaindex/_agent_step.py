@@ -27,8 +27,8 @@ from sayso.review.structured import structured_text, withhold
 from sayso.review.toolbox import Toolbox, read_tools
 from sayso.tools import Tool
 from sayso_llamaindex._agent_turn import AgentTurn
-from sayso_llamaindex._convert import with_system
 from sayso_llamaindex._internals import HANDOFF, ITERATIONS, Notes, Shadow, altered, with_prompt_change, without_text
+from sayso_llamaindex._prompts import with_system
 
 # The agent's own `take_step`, given the agent, a context and the prompt.
 Take = Callable[[Any, Any, list[ChatMessage]], Awaitable[AgentOutput]]

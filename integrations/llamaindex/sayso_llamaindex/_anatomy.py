@@ -15,7 +15,6 @@ from llama_index.core.tools import QueryEngineTool
 
 from sayso.errors import InputError
 from sayso.messages import Message
-from sayso_llamaindex._convert import with_system
 from sayso_llamaindex._internals import (
     MAKE_SYNTHESIZER,
     PREFIX,
@@ -25,7 +24,7 @@ from sayso_llamaindex._internals import (
     SYSTEM_PROMPT,
     altered,
 )
-from sayso_llamaindex._prompts import extended
+from sayso_llamaindex._prompts import extended, with_system
 
 T = TypeVar("T")
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from llama_index.core.agent.workflow import ToolCallResult
-from llama_index.core.llms import ChatMessage, TextBlock
+from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import ChatSummaryMemoryBuffer
 from llama_index.core.schema import MetadataMode, NodeWithScore
 from llama_index.core.tools import ToolOutput
@@ -115,15 +115,6 @@ def nodes_behind(outputs: Iterable[ToolOutput]) -> list[NodeWithScore]:
 
 def is_correction(value: object) -> bool:
     return isinstance(value, NodeWithScore) and CORRECTION in value.node.metadata
-
-
-def with_system(messages: Sequence[ChatMessage], text: str, *, first: bool = False) -> list[ChatMessage]:
-    """The messages with the text at the end, or the start, of their system message. Some providers refuse a second."""
-    if not messages or _ROLES.get(messages[0].role.value) != "system":
-        return [ChatMessage(role="system", content=text), *messages]
-    blocks = messages[0].blocks
-    joined = [TextBlock(text=f"{text}\n"), *blocks] if first else [*blocks, TextBlock(text=f"\n{text}")]
-    return [messages[0].model_copy(update={"blocks": joined}), *messages[1:]]
 
 
 def without_guidance(text: str) -> str:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from llama_index.core.base.llms.base import BaseLLM
-from llama_index.core.llms import ChatMessage
+from llama_index.core.llms import ChatMessage, TextBlock
 from llama_index.core.prompts import BasePromptTemplate, ChatPromptTemplate, PromptTemplate, SelectorPromptTemplate
 
 from sayso.blind import wrap
 from sayso.errors import InputError
-from sayso_llamaindex._convert import with_system
 
 
 def BlindPromptTemplate(template: str | BasePromptTemplate, variant: str = "v1") -> BasePromptTemplate:
@@ -33,6 +33,15 @@ def extended(template: BasePromptTemplate, text: str, *, first: bool = False) ->
         return template.model_copy(update={"default_template": default, "conditionals": choices})
     shared = {name: getattr(template, name) for name in ("metadata", "template_vars", "kwargs", "output_parser")}
     return _Extended.model_construct(inner=template, text=text, first=first, **shared)
+
+
+def with_system(messages: Sequence[ChatMessage], text: str, *, first: bool = False) -> list[ChatMessage]:
+    """The messages with the text at the end, or the start, of their system message. Some providers refuse a second."""
+    if not messages or messages[0].role not in ("system", "developer"):
+        return [ChatMessage(role="system", content=text), *messages]
+    blocks = messages[0].blocks
+    joined = [TextBlock(text=f"{text}\n"), *blocks] if first else [*blocks, TextBlock(text=f"\n{text}")]
+    return [messages[0].model_copy(update={"blocks": joined}), *messages[1:]]
 
 
 class _Extended(BasePromptTemplate):

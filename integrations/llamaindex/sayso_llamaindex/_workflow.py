@@ -17,8 +17,9 @@ from sayso.review.options import Options
 from sayso.review.steps import arun
 from sayso.review.turn import Turn
 from sayso_llamaindex._context import current_context
-from sayso_llamaindex._convert import to_neutral, to_sources, with_system
+from sayso_llamaindex._convert import to_neutral, to_sources
 from sayso_llamaindex._events import DraftEvent, RepairEvent, ReviewedEvent
+from sayso_llamaindex._prompts import with_system
 
 
 class ReviewStep:
