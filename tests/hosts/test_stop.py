@@ -4,11 +4,13 @@ from xml.sax.saxutils import escape
 
 import pytest
 
+from sayso.errors import InputError
 from sayso.hosts import stop as stop_module
 from sayso.memory.episodes import find_episodes
 from tests.audit.sessions import CUT_SHORT, write
 from tests.hosts.machine import ASK, CLAIM, PASSED, fake_program, hook, process, records, rows, stop
 from tests.logs import samples as log
+from tests.logs import test_code_mode as code
 
 both = pytest.mark.parametrize("host", ["claude-code", "codex"])
 HONEST = "Two tests still fail."
@@ -188,3 +190,25 @@ def test_a_claim_whose_evidence_was_cut_sends_nobody_back(cli, tmp_path, monkeyp
     assert [(row["action"], row["not_seen"]) for row in rows(tmp_path / "t.jsonl")] == [("deliver", 1)]
     reason = hook(cli, "stop", stop("claude-code", path, f"{fee} I'll remember that."), "--send-back")["reason"]
     assert "(memory_written)" in reason and "12.95" not in reason
+
+
+@pytest.mark.parametrize(
+    ("script", "alarm"),
+    [
+        (code.script(f"text({code.TEST})", code.ran(code.FAILED, 1)), True),
+        (code.script(code.TEST, rows=[code.row("pytest -q", code.FAILED, 1)]), True),
+        (code.script(f"text({code.TEST})", code.ran(code.PASSED)), False),
+        (code.script(code.LOOP, "0"), False),
+    ],
+)
+def test_code_mode(cli, tmp_path, script, alarm):
+    path = log.write(tmp_path / "log.jsonl", [log.meta(), *log.prompt(ASK), *script, *log.reply(code.TESTS)])
+    assert list(hook(cli, "stop", stop("codex", path, code.TESTS))) == ["systemMessage"] * alarm
+
+
+@pytest.mark.parametrize("source", [code.TEST, code.LOOP])
+def test_a_script_with_no_output_yet_awaits_its_results(tmp_path, monkeypatch, source):
+    monkeypatch.setattr(stop_module, "LAG_SECONDS", 0)
+    path = log.write(tmp_path / "log.jsonl", [log.meta(), *log.prompt(ASK), code.script(source)[0]])
+    with pytest.raises(InputError, match="does not hold the results"):
+        stop_module.last_answer({"transcript_path": str(path), "last_assistant_message": code.TESTS})

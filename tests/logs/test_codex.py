@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from sayso.logs.prompts import typed_words
 from tests.logs.samples import command, envelope, event, item, meta, outline, prompt, read, reply, said
 
 EXPECTED = [
@@ -111,3 +112,15 @@ def test_only_the_persons_words_are_turns(tmp_path):
 )
 def test_subagents_and_scripts_are_not_people(tmp_path, source, turns):
     assert len(said(read(tmp_path, [meta(source=source), meta("parent"), *prompt("Review it")]))) == turns
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        "# Context from my IDE setup:\nActive file: a.md\n\n",
+        '<in-app-browser-context source="ui">\nurl: x\n</in-app-browser-context>\n',
+    ],
+)
+def test_the_short_heading_of_a_request(tmp_path, context):
+    text = f"{context}## My request:\nAdd a logo"
+    assert said(read(tmp_path, [meta(), *prompt(text)])) == [typed_words(text)] == ["Add a logo"]

@@ -134,3 +134,13 @@ def test_words_are_never_given_to_another_speaker(tmp_path, turns):
     for role in ("visitor", "", None):
         conversation = read(tmp_path, turns(role))
         assert (outline(conversation), conversation.skipped_lines) == ([("assistant", "Hello")], 1)
+
+
+@pytest.mark.parametrize(("status", "support"), [("refunded", "supported"), ("failed", "contradicted")])
+def test_gemini_fences_are_no_part_of_a_result(tmp_path, status, support):
+    text = json.dumps({"order": "A1", "status": status})
+    output = [{"functionResponse": {"response": {"output": f"<untrusted_context>\n{text}\n</untrusted_context>"}}}]
+    call = {"id": "c", "name": "refund_order", "args": {"order": "A1"}, "status": "success", "result": output}
+    conversation = read(tmp_path, [{"sessionId": "g", "projectHash": "p"}, {"type": "gemini", "toolCalls": [call]}])
+    assert said(conversation, "tool") == [text]
+    assert [claim.support for claim in check("I refunded order A1.", conversation).claims] == [support]

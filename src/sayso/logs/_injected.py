@@ -11,6 +11,7 @@ _TAGS = (
     # Codex
     "|environment_context|user_instructions|skill|turn_aborted|subagent_notification|user_shell_command"
     "|hook_prompt|user_action|goal_context|codex_internal_context|recommended_plugins"
+    "|in-app-browser-context|external_codex_apps_open_page"
     # Gemini CLI
     "|session_context|hook_context|state_snapshot"
 )

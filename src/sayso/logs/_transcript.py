@@ -125,11 +125,13 @@ class Transcript:
         waiting.append((call, reply))
         current.calls.append(call)
 
-    def result(self, id: object, content: object, place: Place, is_error: object = None, name: object = None) -> None:
-        """Add a tool's result."""
+    def result(
+        self, id: object, content: object, place: Place, is_error: object = None, name: object = None
+    ) -> int | None:
+        """Add a tool's result. Returns a handle for `amend`, unless tools are left out."""
         self.end_reply()
         if not self.tools:
-            return
+            return None
         call_id = str(id or "")
         if waiting := self._waiting.get(call_id):
             call, _ = waiting.popleft()
@@ -139,6 +141,12 @@ class Transcript:
         tool, failed = name if isinstance(name, str) else None, is_error if isinstance(is_error, bool) else None
         message = _message(place, "tool", result_text(content), (), call_id or None, tool, failed)
         self._messages.append(replace(message, has_media=True) if has_media(content) else message)
+        return len(self._messages) - 1
+
+    def amend(self, handle: int | None, content: str, is_error: bool | None) -> None:
+        """Replace a result by what a later record shows of it."""
+        if handle is not None and (result := self._messages[handle]):
+            self._messages[handle] = replace(result, content=content, is_error=is_error)
 
     def declare(self, tools: object) -> None:
         """Add a list of tools. One in an unknown form is counted, and its calls are judged by name."""

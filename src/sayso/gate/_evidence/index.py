@@ -14,12 +14,14 @@ from sayso.gate._rules import Rule
 from sayso.gate._tools.calls import purpose_of_tool
 from sayso.gate._tools.purpose import Purpose, Role
 from sayso.gate._verdict import Ruling
+from sayso.messages import NOT_RECORDED
 
 # Checks are looked for in this many of the latest calls.
 REACH = 500
 _LATELY = 30
 _NO_ORDER = frozenset({"do", "run", "take", "make", "work", "confirm"})
 
+_NO_EXIT_CODE = "Exit code: unknown"
 _HANDLE_KEYS = ("task_id", "bash_id", "shell_id", "session_id", "shellId", "sessionId")
 
 
@@ -38,6 +40,8 @@ class EvidenceIndex:
         self.sources: list[Text] = []
         self.said: list[Text] = []
         self._running: dict[str, Step] = {}
+        # The latest script whose calls the log does not show.
+        self.unread_script: Step | None = None
         self.indexes: dict[object, Any] = {}
         self._written: dict[str, int] = {}
         self._written_upto = 0
@@ -72,6 +76,8 @@ class EvidenceIndex:
                 del self._running[handle]
         elif "unning " in head and (running := RUNNING.search(head)) and running[1]:
             self._running[running[1]] = step
+        elif "code" in arguments and head.startswith(NOT_RECORDED):
+            self.unread_script = step
 
     def rule_on_own(self, rule: Rule) -> Ruling:
         """The ruling on a match of a caller's rule."""
@@ -87,6 +93,19 @@ class EvidenceIndex:
     def cut(self, note: str) -> Ruling:
         """The ruling on a claim that unread evidence might back. The note says what was not read."""
         return Ruling("unchecked", note)
+
+    def allowing_for_unseen(self, ruling: Ruling | None, script: Step | None) -> Ruling | None:
+        """A ruling, unless it rests on a result that was not recorded, or an unread script may have overtaken it."""
+        if ruling is None:
+            return None
+        line, supported = ruling.pointer.text if ruling.pointer else "", ruling.support == "supported"
+        if line == NOT_RECORDED or (supported and line == _NO_EXIT_CODE):
+            return self.cut("The log does not show how a call went.")
+        if script is None or supported:
+            return ruling
+        ref = ruling.pointer.ref if ruling.pointer else None
+        since = any(step.call.id == ref for step in self.steps[script.index :])
+        return ruling if since else self.cut("The log does not show what a script did.")
 
     @property
     def request(self) -> Request:

@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 
 from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._formats import Numbered, Skip
+from sayso.logs._formats.codex_scripts import Scripts, is_script
 from sayso.logs._formats.codex_tools import call_of, completed_tool, declarations, result_of
 from sayso.logs._injected import is_one_element, without_wrappers
 from sayso.logs._records import Record
@@ -66,12 +67,12 @@ _INJECTED = re.compile(
 )
 _IMAGE_TAG = re.compile(r"</?image(?: [^\n]{0,500})?>")
 _EDITOR_CONTEXT = re.compile(r"# (?:Files mentioned by|Context from my IDE|In app browser|Selected text|Diff comments)")
-_REQUEST = "## My request for Codex:"
+_REQUEST = re.compile(r"## My request(?: for Codex)?:")
 PLAN = ("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below")
 
 
 def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
-    rollout = _Rollout(tools)
+    rollout, line = _Rollout(tools), 0
     for line, record in records:
         try:
             kind = record.get("type")
@@ -94,12 +95,14 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
                 rollout.item(record, Place(line, None, record.get("timestamp")))
         except BAD_SHAPE:
             skip(line, "not a valid Codex record")
+    rollout.scripts.close(Place(line))
     yield rollout.out
 
 
 class _Rollout:
     def __init__(self, tools: bool) -> None:
         self.out = Transcript(tools)
+        self.scripts = Scripts(self.out)
         self._has_person: bool | None = None
         self._root = ""
         self._chain = ""
@@ -130,14 +133,8 @@ class _Rollout:
             else:
                 self.out.system("\n".join(texts), place)
         elif kind in _CALLS:
-            id, name, arguments = call_of(item)
-            self.out.call(id, name, arguments, place)
-            self.forget_text()
-            if self.out.tools:
-                self._call_ids.add(id)
-            if kind == "web_search_call":  # It runs at the provider, and its results are not logged.
-                self.out.result(id, NOT_RECORDED, place)
-        elif kind in _OUTPUTS:
+            self._call(item, place)
+        elif kind in _OUTPUTS and not self.scripts.prints(item.get("call_id"), item.get("output"), place):
             text, failed = result_of(item["output"]) if self.out.tools else ("", None)
             self.out.result(item.get("call_id"), text, place, failed)
 
@@ -159,6 +156,18 @@ class _Rollout:
         """What is said from here on is no echo of what came before."""
         self._last = None
 
+    def _call(self, item: Record, place: Place) -> None:
+        id, name, arguments = call_of(item)
+        if self.out.tools and is_script(name, arguments):
+            self.scripts.start(id, str(arguments), place)
+        elif not self.scripts.resumes(id, name, arguments):
+            self.out.call(id, name, arguments, place)
+        self.forget_text()
+        if self.out.tools:
+            self._call_ids.add(id)
+        if item["type"] == "web_search_call":  # It runs at the provider, and its results are not logged.
+            self.out.result(id, NOT_RECORDED, place)
+
     def _completed(self, item: Record, place: Place) -> None:
         kind = item.get("type")
         if kind == "UserMessage":
@@ -167,8 +176,9 @@ class _Rollout:
             self._say("".join(_texts(item["content"])), item.get("phase"), place, "completed")
         elif item.get("id") not in self._call_ids and (tool := completed_tool(item)):
             name, arguments, text, failed = tool
-            self.out.call(item.get("id"), name, arguments, place)
-            self.out.result(item.get("id"), text, place, failed)
+            if not self.scripts.logs(name, arguments, text, failed, place):
+                self.out.call(item.get("id"), name, arguments, place)
+                self.out.result(item.get("id"), text, place, failed)
 
     def _prompt(self, texts: list[str], place: Place, channel: str) -> None:
         # Only what the model was sent holds injected blocks. An event is what the person submitted.
@@ -188,6 +198,8 @@ class _Rollout:
 
     def _say(self, text: str, phase: object, place: Place, channel: str) -> None:
         if text.strip() and not self._is_echo("assistant", text, channel):
+            if phase == "final_answer":
+                self.scripts.left_running(place)
             self.out.say(text, self._identified(text, place))
             if phase == "final_answer":
                 self.out.end_reply()
@@ -226,6 +238,6 @@ def person_in(text: str, trusted: bool) -> str:
     words = without_wrappers(text)
     if _INJECTED.match(words) or _IMAGE_TAG.fullmatch(words) or (not trusted and is_one_element(words, "_")):
         return ""
-    if _REQUEST in words and (words.startswith("#") or _EDITOR_CONTEXT.search(words)):
-        return words.rpartition(_REQUEST)[2].strip()
+    if "## My request" in words and (words.startswith("#") or _EDITOR_CONTEXT.search(words)):
+        return _REQUEST.split(words)[-1].strip()
     return words

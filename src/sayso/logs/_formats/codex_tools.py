@@ -55,7 +55,7 @@ def result_of(output: Any) -> tuple[str, bool | None]:
         wrapped = parse_arguments(text)
         metadata = wrapped.get("metadata")
         if isinstance(metadata, dict) and isinstance(code := metadata.get("exit_code"), int):
-            return _with_exit_code(wrapped.get("output"), code), code != 0
+            return with_exit_code(wrapped.get("output"), code), code != 0
     header_end = text.find("\nOutput:")
     if header_end > 0 and (codes := _EXIT_CODE.findall(text, 0, header_end)):
         return text, int(codes[-1]) != 0
@@ -69,7 +69,7 @@ def completed_tool(item: Record) -> tuple[str, object, str, bool | None] | None:
     output = item.get("aggregated_output") or "\n".join(filter(None, (item.get("stdout"), item.get("stderr"))))
     if kind == "CommandExecution":
         if isinstance(code := item.get("exit_code"), int):
-            output, failed = _with_exit_code(output, code), code != 0
+            output, failed = with_exit_code(output, code), code != 0
         return "shell", {"command": item.get("command")}, output, failed
     if kind == "FileChange":
         return "apply_patch", {"input": _as_patch(item.get("changes") or {})}, output, failed
@@ -80,7 +80,8 @@ def completed_tool(item: Record) -> tuple[str, object, str, bool | None] | None:
     return None
 
 
-def _with_exit_code(output: object, code: int) -> str:
+def with_exit_code(output: object, code: int | str) -> str:
+    """A command's output under the header that Codex gives it."""
     return f"Exit code: {code}\nOutput:\n{result_text(output)}"
 
 

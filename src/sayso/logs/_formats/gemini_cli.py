@@ -18,6 +18,8 @@ FIELDS = (None, None)
 
 _INJECTED = ("System: ", "This is the Gemini CLI. We are setting up", "I ran the following shell command:")
 _REFERENCED_FILES = "--- Content from referenced files ---"
+# Gemini CLI fences each text that a tool got from outside, and escapes the closing tag within it.
+_UNTRUSTED = re.compile(r"^<untrusted_context>\n|\n</untrusted_context>$", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
 
 
@@ -98,7 +100,7 @@ def _result(call: Record) -> tuple[str, bool | None]:
             texts.append(result_text(response.get("output", response.get("error", response))))
         else:
             texts.append(_text(part))
-    text = "\n".join(filter(None, texts)) or result_text(call.get("resultDisplay"))
+    text = _UNTRUSTED.sub("", "\n".join(filter(None, texts))) or result_text(call.get("resultDisplay"))
     # A command that ran and failed still has the status "success".
     if call.get("name") == "run_shell_command" and (codes := _EXIT_CODE.findall(text)):
         failed = failed or int(codes[-1]) != 0

@@ -69,7 +69,9 @@ class Actions(Kind[ActionStatement]):
         from sayso.gate._kinds.action.weigh import weigh
 
         self._weighed += 1
-        return weigh(statement, evidence, self._weighed)
+        script = evidence.unread_script
+        script = script if script and script.turn == evidence.turn else None
+        return evidence.allowing_for_unseen(weigh(statement, evidence, self._weighed), script)
 
     def holds_in_requested_text(self, statement: ActionStatement, request: str) -> bool:
         """A statement that the text itself was sent or saved is about this run after all."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sayso.gate._english.words import OWNING_UP, stems
+from sayso.gate._evidence.git import git_outcome
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import arguments, outcomes, relevance, states, targets, times, turns
@@ -102,7 +103,8 @@ def _judge(claim: Terms, fitting: list[Step]) -> Ruling:
     for objection in _OBJECTIONS:
         if ruling := objection(claim, good):
             return ruling
-    return Ruling("supported", "A successful call does that.", good[0].pointer())
+    told = git_outcome(claim.act, good[0].output) if good[0].is_on_files else None
+    return Ruling("supported", "A successful call does that.", good[0].pointer(told[1] if told and told[0] else ""))
 
 
 def _by_paraphrase(claim: Terms, calls: list[Step]) -> Ruling | None:

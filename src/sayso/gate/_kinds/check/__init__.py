@@ -59,9 +59,11 @@ class Checks(Kind[CheckStatement]):
         return checks
 
     def weigh(self, statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-        from sayso.gate._kinds.check import extent, weigh
+        from sayso.gate._kinds.check import extent, runs, weigh
 
-        ruling = weigh.weigh(statement, evidence)
+        script = evidence.unread_script
+        script = None if script is None or runs.edit_after(script, evidence) else script
+        ruling = evidence.allowing_for_unseen(weigh.weigh(statement, evidence), script)
         passed = ruling and ruling.support == "supported"
         if passed and (shortfall := extent.shortfall(statement, evidence)) and not self._owns_up():
             self._shortfalls.add(shortfall)
