@@ -90,6 +90,19 @@ def test_a_prompt_refused_for_its_length_is_halved(in_sources, window):
     assert all(line in seen for line in text.splitlines())
 
 
+def test_a_rubric_is_written_from_as_much_context_as_the_model_takes():
+    judge = scripted_judge()
+
+    def narrow(prompt):
+        if len(prompt) > 5000:
+            raise PromptTooLongError("too long.")
+        return judge(prompt)
+
+    result = sayso.assess("It went well.", intent="Judge a report.", context=filler(7000), model=narrow)
+    assert result.aggregate == 8
+    assert "Step 000000" in prompts(judge, "rubric")[0]
+
+
 def test_long_sources_are_read_in_parts_each_with_the_question():
     judge = scripted_judge(against=FLAW)
     result = sayso.assess(

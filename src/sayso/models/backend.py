@@ -17,15 +17,17 @@ from typing import Any, Self, TypeVar
 
 from sayso.errors import InputError
 from sayso.models._slots import Slots
-from sayso.models.errors import ModelError, ModelTimeoutError, PromptTooLongError, ReplyCutError
+from sayso.models.errors import ModelError, ModelTimeoutError, PromptTooLongError, RefusalError, ReplyCutError
 from sayso.models.fingerprint import fingerprint
 from sayso.models.protocol import Reply, Request
 
 T = TypeVar("T")
 
 DEFAULT_TIMEOUT = 180.0
-TOO_LONG = re.compile(r"context[ _](?:length|window|size)|too long|maximum number of tokens", re.IGNORECASE)
+TOO_LONG = re.compile(r"context[ _](?:length|window|size|limit)|too long|maximum number of tokens", re.IGNORECASE)
 """How servers word their refusal of a prompt for its length."""
+OUTPUT_LIMIT = "output limit was reached"
+"""How OpenAI words a 400 that stands for a cut-off reply."""
 
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 30.0
@@ -115,6 +117,9 @@ class Backend(ABC):
 
     def _cut_off(self) -> ReplyCutError:
         return ReplyCutError(f"the reply of {self.id} was cut off at its length limit.")
+
+    def _declined(self, why: object) -> RefusalError:
+        return RefusalError(f"{self.id} declined to answer: {brief(why)}")
 
     def _too_long(self, window: int | None = None) -> PromptTooLongError:
         size = f" of {window:,} tokens" if window else ""

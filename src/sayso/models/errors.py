@@ -25,5 +25,9 @@ class ReplyCutError(ModelError):
     """The reply stopped at its length limit."""
 
 
+class RefusalError(ModelError):
+    """The model, or its provider's filter, declined to answer. Callers know it as a `ModelError`."""
+
+
 class BadReplyError(ModelError):
     """The reply holds no complete, readable answer."""

@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import inspect
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from sayso.errors import InputError
-from sayso.models.backend import DEFAULT_TIMEOUT, TOO_LONG, Backend, brief, bytes_that_fit, off_loop, whole_number
+from sayso.models.backend import (
+    DEFAULT_TIMEOUT,
+    OUTPUT_LIMIT,
+    TOO_LONG,
+    Backend,
+    brief,
+    bytes_that_fit,
+    off_loop,
+    whole_number,
+)
 from sayso.models.errors import BadReplyError, ModelError, ModelTimeoutError, ModelUnavailableError
 from sayso.models.protocol import Reply, Request
 
@@ -18,6 +28,13 @@ from sayso.models.protocol import Reply, Request
 _UNREACHABLE = {"ConnectionError", "ConnectError", "ConnectTimeout", "APIConnectionError", "gaierror"}
 _TIMED_OUT = {"TimeoutError", "ReadTimeout", "APITimeoutError"}
 _REFUSED_STATUSES = {401, 403, 404}
+_DECLINED = {"ModelRefusalError", "OpenAIRefusalError", "ContentFilterFinishReasonError"}
+_FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+# LlamaIndex's Gemini raises the reason for stopping.
+_STOPPED_EARLY = re.compile(r"Response was terminated early: (\w+)")
+_CUT_STOPS = {"length", "max_tokens", "max_output_tokens"}
+_DECLINED_STOPS = {"refusal", "content_filter", "content_filtered", "guardrail_intervened"}
+_DECLINED_STOPS |= {"safety", "prohibited_content", "blocklist", "recitation", "spii"}
 _MAX_CAUSES = 5
 
 
@@ -51,17 +68,36 @@ class ForeignBackend(Backend):
         causes = list(_causes(error))
         kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
         statuses = {_status(cause) for cause in causes}
-        detail = f"{type(error).__name__}: {brief(error)}"
+        said, detail = str(error), f"{type(error).__name__}: {brief(error)}"
         if kinds & _TIMED_OUT:
             return ModelTimeoutError(f"{self.id} timed out ({detail}).")
-        if kinds & _UNREACHABLE or statuses & _REFUSED_STATUSES:
+        # Gemini answers a bad key with a 400.
+        if kinds & _UNREACHABLE or statuses & _REFUSED_STATUSES or "API key not valid" in said:
             return ModelUnavailableError(
                 f"cannot reach {self.id} ({detail}). Check that its server is running, and its address, name and key."
             )
-        is_about_length = statuses & {400, 422} and TOO_LONG.search(str(error))
+        if "LengthFinishReasonError" in kinds or OUTPUT_LIMIT in said:
+            return self._cut_off()
+        if kinds & _DECLINED or any(getattr(cause, "code", None) in _FILTER_CODES for cause in causes):
+            return self._declined(error)
+        is_about_length = statuses & {400, 422} and TOO_LONG.search(said) and "schema" not in said.lower()
         if is_about_length or 413 in statuses or "ContextOverflowError" in kinds:
             return self._too_long(self._window)
-        return ModelError(f"{self.id} failed ({detail}).")
+        return self._stopped_early(_STOPPED_EARLY.findall(said)) or ModelError(f"{self.id} failed ({detail}).")
+
+    def _stopped_early(self, reasons: list[Any]) -> ModelError | None:
+        """The error that a provider's reasons for stopping stand for, if they stand for one."""
+        stops = {str(getattr(reason, "name", reason)).lower() for reason in reasons}
+        if declined := stops & _DECLINED_STOPS:
+            return self._declined(min(declined))
+        if "model_context_window_exceeded" in stops:
+            return self._too_long(self._window)
+        return self._cut_off() if stops & _CUT_STOPS else None
+
+
+def is_bad_request(error: BaseException | None) -> bool:
+    """Whether a server refused a request for its form."""
+    return any(_status(cause) in (400, 422) for cause in _causes(error))
 
 
 def _causes(error: object) -> Iterator[BaseException]:

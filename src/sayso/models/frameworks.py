@@ -10,12 +10,11 @@ from typing import Any
 
 from sayso.errors import InputError
 from sayso.models.backend import DEFAULT_TIMEOUT, off_loop, token_count
-from sayso.models.errors import BadReplyError, ModelError, ModelTimeoutError, ModelUnavailableError, PromptTooLongError
-from sayso.models.foreign import ForeignBackend
+from sayso.models.errors import BadReplyError, ModelError
+from sayso.models.foreign import ForeignBackend, is_bad_request
 from sayso.models.protocol import Reply, Request
 
 _STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
-_CUT = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
 _OLLAMA_DEFAULT_WINDOW = 4096
 # What LlamaIndex reports for a model whose window it does not know.
 _LLAMAINDEX_PLACEHOLDER_WINDOW = 3900
@@ -32,12 +31,17 @@ def is_llamaindex_model(value: object) -> bool:
 
 
 class _FrameworkModel(ForeignBackend):
-    def _checked(self, reply: Reply, stops: list[Any]) -> Reply:
-        """The reply, unless its counts or the provider's reason for stopping show that something was cut."""
+    def _checked(self, reply: Reply, holders: list[Any]) -> Reply:
+        """The reply, unless its counts or the parts of the provider's response show that it was cut or refused."""
         if self._window and (reply.input_tokens or 0) >= self._window:
             raise self._too_long(self._window)
-        if any(str(getattr(stop, "name", stop)).lower() in _CUT for stop in stops):
-            raise self._cut_off()
+        for holder in holders:
+            if why := _get(holder, "refusal") or _get(_get(holder, "prompt_feedback"), "block_reason"):
+                raise self._declined(getattr(why, "name", why))
+        stops = [_get(holder, key) for holder in holders for key in _STOP_KEYS]
+        stops += [_get(_get(holder, "incomplete_details"), "reason") for holder in holders]
+        if error := self._stopped_early(stops):
+            raise error
         return reply
 
 
@@ -114,9 +118,8 @@ class LangChainModel(_FrameworkModel):
         """Go on without a schema if it is what was refused. Any other failure is raised."""
         cause = error.__cause__
         refused = isinstance(cause, ValueError | TypeError | NotImplementedError) or "schema" in str(cause).lower()
-        if isinstance(error, ModelUnavailableError | ModelTimeoutError | PromptTooLongError) or not (
-            refused or _get(cause, "status_code") in (400, 422)
-        ):
+        # Each subclass names another cause.
+        if type(error) is not ModelError or not (refused or is_bad_request(cause)):
             raise error
         self._takes_schema = False
 
@@ -134,8 +137,7 @@ class LangChainModel(_FrameworkModel):
             text = json.dumps(calls[0]["args"])
         usage, metadata = _get(message, "usage_metadata"), _get(message, "response_metadata")
         reply = Reply(str(text), token_count(_get(usage, "input_tokens")), token_count(_get(usage, "output_tokens")))
-        stops = [_get(metadata, key) for key in _STOP_KEYS]
-        return self._checked(reply, [*stops, _get(_get(metadata, "incomplete_details"), "reason")])
+        return self._checked(reply, [metadata, _get(message, "additional_kwargs"), *_list(message, "content")])
 
 
 class LlamaIndexModel(_FrameworkModel):
@@ -212,8 +214,9 @@ class LlamaIndexModel(_FrameworkModel):
             token_count(_get(usage, "prompt_tokens") or _get(usage, "input_tokens")),
             token_count(_get(usage, "completion_tokens") or _get(usage, "output_tokens")),
         )
-        places = [raw, *(_get(raw, "choices") or ())]
-        return self._checked(reply, [_get(place, key) for place in places for key in _STOP_KEYS])
+        choices = _list(raw, "choices")
+        blocks = [block for item in _list(raw, "output") for block in _list(item, "content")]
+        return self._checked(reply, [raw, *choices, *(_get(choice, "message") for choice in choices), *blocks])
 
 
 def _config() -> dict[str, Any]:
@@ -224,6 +227,11 @@ def _config() -> dict[str, Any]:
 def _get(holder: object, name: str) -> Any:
     """A field of a provider's response, which may be a mapping, an object or absent."""
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
+
+
+def _list(holder: object, name: str) -> list[Any]:
+    value = _get(holder, name)
+    return value if isinstance(value, list) else []
 
 
 def _name(framework: str, model: object) -> str:

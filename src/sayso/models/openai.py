@@ -12,6 +12,7 @@ from sayso.errors import InputError
 from sayso.models._http import PASSING_STATUSES, Address
 from sayso.models.backend import (
     DEFAULT_TIMEOUT,
+    OUTPUT_LIMIT,
     TOO_LONG,
     Backend,
     Retry,
@@ -135,7 +136,7 @@ class OpenAIModel(Backend):
                 raise _Adjusted
             raise self._cut_off()
         if reason == "content_filter" or message.get("refusal"):
-            raise ModelError(f"{self.id} declined to answer: {brief(message.get('refusal') or 'content filter')}")
+            raise self._declined(message.get("refusal") or "content filter")
         return Reply(text, read, token_count(usage.get("completion_tokens")))
 
     @contextmanager
@@ -180,6 +181,8 @@ class OpenAIModel(Backend):
         cause = f"{self._address} answered {status} for {self._name} ({self._detail(said)})."
         if status == 413 or (status in (400, 422) and TOO_LONG.search(str(said))):
             return self._too_long(self._window)
+        if OUTPUT_LIMIT in str(said):
+            return self._cut_off()
         if status in (401, 403):
             return ModelUnavailableError(f"{cause} Check the API key.")
         if status in (404, 405):

@@ -13,7 +13,7 @@ from sayso.models.calls import Steps
 from sayso.rubric.definition import Rubric, plain_key
 from sayso.rubric.documents import size
 from sayso.rubric.errors import AssessmentError
-from sayso.rubric.judge import Judge, Question
+from sayso.rubric.judge import MAX_HALVINGS, Judge, Question
 from sayso.rubric.options import Settings
 from sayso.rubric.parsing import first_fault
 from sayso.rubric.prompts import Brief, synthesis_prompt, synthesis_schema
@@ -27,10 +27,6 @@ def synthesise(judge: Judge, settings: Settings, background: Sequence[Unit]) -> 
     """A new rubric, and a note if its writer saw only the start of the question and context."""
     purpose = compose_intent(settings.intent, intent_debias=settings.intent_debias, scope_class=settings.scope_class)
     brief = Brief(purpose, settings.target_type or "document", settings.mask)
-    room = settings.context_window_bytes
-    if judge.room is not None:
-        room = min(room, judge.room - size(synthesis_prompt(brief, [])) - TAG_BYTES)
-    parts = pack(background, room) or [[]]
 
     def read(reply: Mapping[str, Any], _: Sequence[str]) -> dict[str, Rubric]:
         rubric = {"rubric_intent": settings.intent, "target_type": brief.target_type, "rubric_source": "synthesized"}
@@ -39,8 +35,19 @@ def synthesise(judge: Judge, settings: Settings, background: Sequence[Unit]) -> 
         except ValidationError as error:
             raise BadReplyError(first_fault(error)) from None
 
-    question = Question(["rubric"], lambda _: (synthesis_prompt(brief, parts[0]), synthesis_schema()), read)
-    yield from judge.ask("rubric", [question])
+    def question_about(shown: Sequence[Unit]) -> Question[Rubric]:
+        return Question(["rubric"], lambda _: (synthesis_prompt(brief, shown), synthesis_schema()), read)
+
+    for _attempt in range(1 + MAX_HALVINGS):
+        # Each prompt that the model refuses for its length halves the judge's room.
+        room = settings.context_window_bytes
+        if judge.room is not None:
+            room = min(room, judge.room - size(synthesis_prompt(brief, [])) - TAG_BYTES)
+        parts = pack(background, room) or [[]]
+        question = question_about(parts[0])
+        yield from judge.ask("rubric", [question])
+        if not question.too_long or len(parts[0]) < 2:
+            break
     if question.faults:
         raise AssessmentError(
             "rubric",
