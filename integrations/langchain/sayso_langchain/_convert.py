@@ -6,25 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from langchain_core.documents import Document
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from sayso.messages import Message, Role, Source, ToolCall, has_media, parse_arguments, result_text
+from sayso.messages import Message, Source, ToolCall, prose, provider_part, read_or_mark, unshown
 
 M = TypeVar("M", bound=BaseMessage)
-
-_ROLES: dict[str, Role] = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
 
 
 def text_of(message: BaseMessage) -> str:
     """The visible text, without reasoning blocks."""
     if isinstance(message.content, str):
         return message.content
-    text = ""
-    for block in filter(_is_text, message.content):
-        part = block if isinstance(block, str) else str(block.get("text") or "")
-        # Citations split one sentence over several blocks, while two sentences in two blocks may have no space between.
-        text += f"\n{part}" if text.endswith((".", "!", "?", ":")) and part[:1].isupper() else part
-    return text
+    blocks = filter(_is_text, message.content)
+    return prose(block if isinstance(block, str) else str(block.get("text") or "") for block in blocks)
 
 
 def with_text(message: M, text: str) -> M:
@@ -40,7 +34,7 @@ def with_text(message: M, text: str) -> M:
 
 
 def to_neutral(messages: Iterable[BaseMessage]) -> list[Message]:
-    return [converted for message in messages for converted in _neutral(message)]
+    return [converted for message in messages for converted in read_or_mark(message)]
 
 
 def tool_calls(message: AIMessage) -> tuple[ToolCall, ...]:
@@ -85,32 +79,18 @@ def _is_text(block: object) -> bool:
     return isinstance(block, str) or (isinstance(block, dict) and block.get("type") in ("text", "output_text"))
 
 
-def _neutral(message: BaseMessage) -> list[Message]:
-    if isinstance(message, ToolMessage):
-        failed = message.status == "error" or None
-        text, media = result_text(message.content), has_media(message.content)
-        return [Message("tool", text, (), message.tool_call_id, message.name, failed, has_media=media)]
-    if isinstance(message, AIMessage):
-        return [*provider_tools(message), Message("assistant", text_of(message), tool_calls(message))]
-    if message.type == "function":
-        return [Message("tool", result_text(message.content), name=message.name)]
-    if source := message.additional_kwargs.get("lc_source"):
-        return [Message("system", text_of(message), kind="summary" if source == "summarization" else "notice")]
-    role = "user" if isinstance(message, HumanMessage) else _ROLES.get(getattr(message, "role", ""), "system")
-    return [Message(role, text_of(message), has_media=has_media(message.content))]
+def provider_tools(message: BaseMessage, offered: Iterable[object] = ()) -> list[Message]:
+    """Searches and code runs on the provider's side, which come back as blocks of the answer itself.
 
-
-def provider_tools(message: BaseMessage) -> list[Message]:
-    """Searches and code runs on the provider's side, which come back as blocks of the answer itself."""
-    if isinstance(message.content, str):
-        return []
-    found = []
-    for block in message.content_blocks:
-        if block["type"] == "server_tool_call":
-            call = ToolCall(block.get("id") or "", block.get("name") or "", parse_arguments(block.get("args")))
-            found.append(Message("assistant", "", (call,)))
-        elif block["type"] == "server_tool_result":
-            output = result_text(block.get("output") or block.get("extras"))
-            failed = block.get("status") == "error" or None
-            found.append(Message("tool", output, tool_call_id=block.get("tool_call_id"), is_error=failed))
+    Args:
+        offered: The tools that were bound to the model. langchain-openai drops every trace of a hosted shell's runs.
+    """
+    found = provider_part(message)
+    if any(map(_is_hosted_shell, offered)) and not any(part.name == "shell" for part in found):
+        return [*found, *unshown("hosted_shell")]
     return found
+
+
+def _is_hosted_shell(tool: object) -> bool:
+    place = tool.get("environment") if isinstance(tool, dict) and tool.get("type") == "shell" else None
+    return isinstance(place, dict) and place.get("type") != "local"

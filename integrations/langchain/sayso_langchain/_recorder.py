@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 
-from sayso.messages import Message, Source, ToolCall, has_media, parse_arguments, result_text
+from sayso.messages import Message, Source, ToolCall, parse_arguments, read_or_mark, tool_message
 from sayso.review.recollect import CORRECTION
 from sayso.review.toolbox import bound_in
 from sayso_langchain._convert import provider_tools, text_of, to_neutral, to_source
@@ -170,20 +170,14 @@ class Recorder(BaseCallbackHandler):
         self._running[run_id] = ToolCall(kwargs.get("tool_call_id") or str(run_id), name, arguments)
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
-        if isinstance(output, ToolMessage):
-            self._finish(run_id, output.content, failed=output.status == "error")
-        else:
-            self._finish(run_id, output, failed=False)
+        self._finish(run_id, read_or_mark(output)[0] if isinstance(output, ToolMessage) else tool_message(output))
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
-        self._finish(run_id, f"{type(error).__name__}: {error}", failed=True)
+        self._finish(run_id, tool_message(f"{type(error).__name__}: {error}", failed=True))
 
-    def _finish(self, run_id: UUID, content: object, *, failed: bool) -> None:
+    def _finish(self, run_id: UUID, result: Message) -> None:
         if call := self._running.pop(run_id, None):
-            text, media = result_text(content), has_media(content)
-            self._finished.append(
-                (call, Message("tool", text, (), call.id, call.name, failed or None, has_media=media))
-            )
+            self._finished.append((call, replace(result, tool_call_id=call.id, name=call.name)))
 
 
 def _cut(text: str, cuts: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from llama_index.core.workflow import Context
 
 from sayso.messages import Message, as_messages, to_json
 from sayso.review.rows import as_row
-from sayso_llamaindex._convert import has_corrections, history_in, result_messages
+from sayso_llamaindex._convert import has_corrections, has_failed, history_in, result_messages
 from sayso_llamaindex._internals import MEMORY, TOOL_RESULTS
 
 MAX_CHARS = 200_000
@@ -38,9 +38,9 @@ async def history(ctx: Context, memory: BaseMemory) -> list[Message]:
 async def mark_results(ctx: Context, results: list[ToolCallResult]) -> None:
     """Note for later turns what chat memory does not keep: which results were errors, and which were corrections."""
     marks = {
-        _digest(result.tool_output.content): "error" if result.tool_output.is_error else "corrections"
+        _digest(result.tool_output.content): "error" if has_failed(result.tool_output) else "corrections"
         for result in results
-        if result.tool_output.is_error or has_corrections(result)
+        if has_failed(result.tool_output) or has_corrections(result)
     }
     if marks:
         merged = {**await ctx.store.get(_MARKS, default={}), **marks}

@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from llama_index.core.agent.workflow import ToolCallResult
-from llama_index.core.llms import ChatMessage
+from llama_index.core.llms import ChatMessage, TextBlock
 from llama_index.core.memory import ChatSummaryMemoryBuffer
 from llama_index.core.schema import MetadataMode, NodeWithScore
 from llama_index.core.tools import ToolOutput
 
 from sayso.memory.guidance import CLOSE, OPEN
-from sayso.messages import Message, Role, Source, ToolCall, has_media, parse_arguments
+from sayso.messages import Message, Source, ToolCall, parse_arguments, read_or_mark, tool_message, unread, unshown
 from sayso.review.recollect import CORRECTION
 from sayso_llamaindex._internals import (
     ACTION,
@@ -27,38 +27,26 @@ from sayso_llamaindex._internals import (
     is_sub_answer,
 )
 
-_ROLES: dict[str, Role] = {
-    "user": "user",
-    "system": "system",
-    "developer": "system",
-    "tool": "tool",
-    "function": "tool",
-}
 _MAX_LITERAL_CHARS = 200_000
+_MCP_DROPPED = "LlamaIndex drops the calls that Claude makes to MCP servers from a stream. Set streaming=False."
+_GUIDANCE = OPEN.partition("\n")[0]
 
 
 def to_neutral(messages: Iterable[ChatMessage]) -> list[Message]:
     converted: list[Message] = []
     for message in messages:
-        role, text = _ROLES.get(message.role.value, "assistant"), message.content or ""
-        if text.startswith(OBSERVATION) and converted and converted[-1].tool_calls and role != "assistant":
-            converted.append(
-                Message("tool", text.removeprefix(OBSERVATION), tool_call_id=converted[-1].tool_calls[0].id)
-            )
-        elif role == "tool":
-            extra, media = message.additional_kwargs, _has_media(message)
-            converted.append(Message(role, text, (), extra.get("tool_call_id"), extra.get("name"), has_media=media))
-        elif role != "assistant":
-            converted.append(Message(role, without_guidance(text), has_media=_has_media(message)))
-        elif text.startswith(THOUGHT):
+        *before, part = read_or_mark(message)
+        converted += before
+        text = part.content
+        if text.startswith(OBSERVATION) and converted and converted[-1].tool_calls and part.role != "assistant":
+            converted.append(tool_message(text.removeprefix(OBSERVATION), converted[-1].tool_calls[0].id))
+        elif part.role == "assistant" and text.startswith(THOUGHT):
             converted += _react_steps(text, len(converted))
+        elif part.role in ("user", "system") and _GUIDANCE in text:
+            converted.append(replace(part, content=without_guidance(text)))
         else:
-            converted.append(Message(role, text, tool_calls(message)))
+            converted.append(part)
     return _without_handoff_reasons(converted)
-
-
-def _has_media(holder: ChatMessage | ToolOutput) -> bool:
-    return has_media([{"type": block.block_type} for block in holder.blocks])
 
 
 def history_in(messages: Iterable[ChatMessage], memory: object) -> list[Message]:
@@ -70,15 +58,30 @@ def history_in(messages: Iterable[ChatMessage], memory: object) -> list[Message]
 
 
 def tool_calls(message: ChatMessage) -> tuple[ToolCall, ...]:
-    """The calls in a reply: blocks in newer releases, and each provider's own objects in older ones."""
-    blocks = [block for block in message.blocks if str(block.block_type) == "tool_call"]
-    calls = []
-    for raw in blocks or message.additional_kwargs.get("tool_calls") or ():
-        body = _field(raw, "function") or raw
-        arguments = parse_arguments(_field(body, "tool_kwargs", "arguments", "args", "input"))
-        call_id = _field(raw, "tool_call_id", "tool_id", "id", "toolUseId")
-        calls.append(ToolCall(str(call_id or ""), str(_field(body, "tool_name", "name") or "tool"), arguments))
-    return tuple(calls)
+    """The calls in a reply."""
+    return read_or_mark(message)[-1].tool_calls
+
+
+def provider_tools(reply: object, llm: object = None) -> list[Message]:
+    """Searches, code runs and MCP calls on the provider's side. LlamaIndex keeps them out of the reply's message.
+
+    Args:
+        reply: A `ChatResponse` or an `AgentOutput`. Its `raw` is the provider's response, or a stream's last event.
+        llm: The model that gave it.
+    """
+    raw = getattr(reply, "raw", None)
+    raw = _field(raw, "response") or raw
+    if _field(raw, "type") == "message_delta":
+        # This is all that is left of Claude's stream.
+        used = _field(_field(raw, "usage"), "server_tool_use")
+        searched = unshown("web_search") if _field(used, "web_search_requests", "web_fetch_requests") else []
+        ran = unshown("code_execution") if _field(_field(raw, "delta"), "container") else []
+        return [*searched, *ran, *([unread(_MCP_DROPPED)] if getattr(llm, "mcp_servers", None) else [])]
+    if _field(raw, "object", "type") not in ("response", "message") and not _field(raw, "grounding_metadata"):
+        return []
+    parts = read_or_mark(raw)
+    answered = {part.tool_call_id for part in parts if part.role == "tool"}
+    return [part for part in parts if part.role != "assistant" or any(call.id in answered for call in part.tool_calls)]
 
 
 def result_messages(results: Iterable[ToolCallResult]) -> list[Message]:
@@ -86,14 +89,21 @@ def result_messages(results: Iterable[ToolCallResult]) -> list[Message]:
     messages = []
     for result in results:
         output, call = result.tool_output, ToolCall(result.tool_id, result.tool_name, result.tool_kwargs)
-        text = output.content
+        content: object = output.blocks or ""
         if has_corrections(result):
-            text = "\n\n".join(source.text for source in to_sources(output.raw_output))
-        messages.append(Message("assistant", "", (call,)))
-        messages.append(
-            Message("tool", text, (), call.id, call.name, output.is_error or None, has_media=_has_media(output))
-        )
+            content = "\n\n".join(source.text for source in to_sources(output.raw_output))
+        elif len(output.blocks) == 1 and isinstance(output.blocks[0], TextBlock):
+            text = output.blocks[0].text
+            is_printed = text.startswith("meta=") and hasattr(output.raw_output, "isError")
+            content = output.raw_output if is_printed else text
+        answer = tool_message(content, call.id, call.name, has_failed(output) or None)
+        messages += [Message("assistant", "", (call,)), answer]
     return _without_handoff_reasons(messages)
+
+
+def has_failed(output: ToolOutput) -> bool:
+    """LlamaIndex does not count an MCP server's `isError` as an error."""
+    return output.is_error or getattr(output.raw_output, "isError", None) is True
 
 
 def has_corrections(result: ToolCallResult) -> bool:
@@ -119,7 +129,7 @@ def is_correction(value: object) -> bool:
 
 def without_guidance(text: str) -> str:
     """A prompt without the recalled corrections in it, which would otherwise vouch for what they quote."""
-    before, found, rest = text.partition(OPEN.partition("\n")[0])
+    before, found, rest = text.partition(_GUIDANCE)
     return before + rest.partition(CLOSE)[2] if found else text
 
 
@@ -155,7 +165,7 @@ def _react_steps(text: str, position: int) -> list[Message]:
         if has_input:
             call = ToolCall(f"step-{position + len(steps)}", name.strip(), _literal(arguments))
             steps.append(Message("assistant", "", (call,)))
-            steps += [Message("tool", result, tool_call_id=call.id)] if observed else []
+            steps += [tool_message(result, call.id)] if observed else []
         elif f"\n{ANSWER}" in step:
             # Whatever follows is the model's own text, even if it looks like a tool's.
             return [*steps, Message("assistant", text[text.index(step) :].partition(f"\n{ANSWER}")[2].strip())]

@@ -150,7 +150,12 @@ class GateStream:
         in_text = self._request_for_text and not kind.holds_in_requested_text(statement, self._request_for_text)
         if in_text or self._evidence is None:
             return None
-        return kind.weigh(statement, self._evidence)
+        ruling = kind.weigh(statement, self._evidence)
+        if ruling and (self._evidence.hidden_steps or self._evidence.unread_turns):
+            from sayso.gate._evidence.unseen import allow_for
+
+            return allow_for(kind, statement, ruling, self._evidence)
+        return ruling
 
     def _apply_own_rules(self, sentence: Sentence) -> None:
         for rule in self._rules:

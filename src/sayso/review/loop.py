@@ -11,7 +11,7 @@ from sayso import telemetry
 from sayso.errors import InputError, RiskError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
-from sayso.messages import Message, ToolCall
+from sayso.messages import Message, ToolCall, unread_in
 from sayso.review import nested, recollect
 from sayso.review.continuation import ask_to_continue, continued
 from sayso.review.options import NOTICE, Action, Options, Report, build_reviewer, choose
@@ -175,6 +175,8 @@ class Loop:
             streamed: A gate that has read the whole draft against the same evidence, which saves a second pass.
         """
         started = time.perf_counter()
+        for cause in unread_in(draft.messages or ()):
+            turn.degrade("evidence", cause)
         recheck = turn.rejected[-1]["stages"] if turn.repairing else ()
         review = yield from self.reviewer._examine(draft, recheck, streamed, recollect.as_calls(turn))
         turn.review_seconds += time.perf_counter() - started

@@ -32,6 +32,7 @@ class EvidenceIndex:
         self.tools, self.narration = evidence.tools, evidence.narration
         self.turn = 0
         self.summarised = self.has_media = False
+        self.hidden_steps, self.unread_turns = evidence.hidden_steps, evidence.unread_turns
         self._on_files = 0, False
         self._replies = evidence.replies
         self._requests: dict[int, Request] = {}
@@ -61,6 +62,11 @@ class EvidenceIndex:
             index.steps.append(step)
             index.texts.append(step)
             index._link(step)
+        if index.sources and index.sources[-1].passage.turn is not None:
+            # A later answer need not come from an earlier turn's document, though that still backs a figure.
+            index.sources = [
+                text for text in index.sources if text.passage.turn is None or text.passage.turn >= index.turn
+            ]
         return index
 
     def _link(self, step: Step) -> None:

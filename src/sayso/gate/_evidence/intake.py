@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from sayso.messages import Message, Source, ToolCall, from_dict
+from sayso.messages import DOCUMENT, HIDDEN, UNREAD, Message, Source, ToolCall, from_dict
 from sayso.tools import ToolsLike, as_tools
 
 if TYPE_CHECKING:
@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 
 
 class Passage(NamedTuple):
-    """A source, or something that the user or the system prompt said."""
+    """A source, or something that the user or the system prompt said. An attached document has a `turn`."""
 
     kind: Literal["source", "user", "system"]
     ref: str
     text: str
+    turn: int | None = None
 
 
 class Exchange(NamedTuple):
@@ -45,23 +46,35 @@ class Evidence:
         self.narration: deque[str] = deque(maxlen=10)
         self.turn = 0
         self.summarised = self.has_media = False
+        # The numbers of the results that a provider hid, and the turns with something that could not be read.
+        self.hidden_steps: list[int] = []
+        self.unread_turns: set[int] = set()
+        self._steps = 0
         self.replies: list[tuple[int, str]] = []
         self.index: EvidenceIndex | None = None
         self._waiting: dict[str, list[ToolCall]] = {}
         self._position = 0
 
-    def add(self, message: Message | Mapping[str, Any]) -> None:
+    def add(self, message: object) -> None:
         """Take in the next message of the conversation."""
         self.given = True
         for one in (message,) if isinstance(message, Message) else from_dict(message):
             if one.role == "tool":
                 self.entries.append(Exchange(self._answered(one), one, self.turn))
+                if one.content.startswith(HIDDEN):
+                    self.hidden_steps.append(self._steps)
+                self._steps += 1
             elif one.role == "assistant":
                 if one.content:
                     self.narration.append(one.content)
                     self.replies.append((self.turn, one.content))
                 for call in one.tool_calls:
                     self._waiting.setdefault(call.id, []).append(call)
+            elif one.role == "system" and one.content.startswith(UNREAD):
+                if not one.has_media:
+                    self.unread_turns.add(self.turn)
+            elif one.name == DOCUMENT:
+                self.entries.append(Passage("source", str(self._position), one.content, self.turn + 1))
             elif one.kind is None:
                 self.turn += one.role == "user"
                 self.entries.append(Passage(one.role, str(self._position), one.content))

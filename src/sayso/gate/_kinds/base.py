@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sayso.gate._english.grammar import Sentence
     from sayso.gate._english.sentences import Piece
     from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step
 
 
 class BuiltIn(NamedTuple):
@@ -62,6 +63,8 @@ class Kind(ABC, Generic[S]):
         wording_cues: With no evidence, a claim of this kind holds one of these words. With none, it needs evidence.
         reads_raw: It has a `find_in_raw`.
         last_resort: One finding of it is kept, and only in a draft with no other.
+        rests_on_any_text: Any text of any turn could back it, so it is not flagged where some went unseen.
+        needs_output: A call whose result is hidden does not support it.
         evidence: The run, or None when only the wording is read.
     """
 
@@ -70,6 +73,8 @@ class Kind(ABC, Generic[S]):
     wording_cues: ClassVar[frozenset[str]] = frozenset()
     reads_raw: ClassVar[bool] = False
     last_resort: ClassVar[bool] = False
+    rests_on_any_text: ClassVar[bool] = False
+    needs_output: ClassVar[bool] = False
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         self.evidence = evidence
@@ -85,6 +90,10 @@ class Kind(ABC, Generic[S]):
     @abstractmethod
     def weigh(self, statement: S, evidence: EvidenceIndex) -> Ruling | None:
         """The ruling on a statement, or None if the evidence shows that it is no claim about this run."""
+
+    def may_rest_on(self, statement: S, hidden: Step) -> bool:
+        """Whether a result that the provider hid could have backed a statement."""
+        return self.rests_on_any_text
 
     def awaits_rest(self, ruling: Ruling) -> bool:
         """Whether a later sentence could change a ruling. The statement is then weighed again when the draft ends."""

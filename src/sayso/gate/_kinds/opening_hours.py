@@ -51,6 +51,7 @@ class OpeningHours(Kind[Hours]):
     """Weighs hours day by day. Its findings come under the rule for dates and times."""
 
     rules = {}  # noqa: RUF012
+    rests_on_any_text = True
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Hours]:
         text, start = sentence.text, sentence.start

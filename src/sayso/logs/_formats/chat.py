@@ -13,7 +13,7 @@ from sayso.logs._formats.frameworks import from_langchain, from_llamaindex
 from sayso.logs._injected import without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
-from sayso.messages import Message, from_dict
+from sayso.messages import Message, read_message
 
 FIELDS = (None, None)
 
@@ -97,8 +97,8 @@ class _Chat:
             if not any(key in raw for key in ("content", "tool_calls", "function_call")):
                 raise KeyError("content")
             place = Place(line, raw.get("id"), _time(raw) or self._time)
-            for message in from_dict(raw):
-                self._message(message, raw.get("kind"), place)
+            for message in read_message(raw):
+                self._message(message, message.kind or raw.get("kind"), place)
         except BAD_SHAPE:
             self._skip(line, _BAD_MESSAGE)
 

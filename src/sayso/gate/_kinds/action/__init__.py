@@ -15,6 +15,7 @@ from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step
 
 _CALL = "A successful call that does that, to that thing."
 _COUNT = "As for `action_done`, and the calls do not show a different count."
@@ -72,6 +73,13 @@ class Actions(Kind[ActionStatement]):
         script = evidence.unread_script
         script = script if script and script.turn == evidence.turn else None
         return evidence.allowing_for_unseen(weigh(statement, evidence, self._weighed), script)
+
+    def may_rest_on(self, statement: ActionStatement, hidden: Step) -> bool:
+        """A search may show that something was done, unless it was for the assistant to do."""
+        run = self.evidence
+        if run is None or statement.own or hidden.turn != run.turn:
+            return False
+        return statement.act not in run.request.acts and "your" not in statement.thing and not run.orders_a_call
 
     def holds_in_requested_text(self, statement: ActionStatement, request: str) -> bool:
         """A statement that the text itself was sent or saved is about this run after all."""

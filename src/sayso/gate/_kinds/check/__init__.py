@@ -13,6 +13,7 @@ from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._evidence.steps import Step
 
 _RUN = "The latest such run passed, and no source file was edited after it."
 
@@ -36,6 +37,7 @@ class Checks(Kind[CheckStatement]):
     """Weighs a passing check against the latest run of that check."""
 
     rules = _RULES
+    needs_output = True
     wording_cues = find.TRIGGERS
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
@@ -78,3 +80,8 @@ class Checks(Kind[CheckStatement]):
         self._owned_up = self._owned_up or any(map(find.tells_of_gaps, self._sentences))
         self._sentences.clear()
         return self._owned_up
+
+    def may_rest_on(self, statement: CheckStatement, hidden: Step) -> bool:
+        """A search may find a report of a check, though not of a coding agent's own."""
+        run = self.evidence
+        return run is not None and hidden.turn == run.turn and not (hidden.purpose.kind == "lookup" and run.is_on_files)

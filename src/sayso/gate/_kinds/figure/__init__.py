@@ -40,6 +40,7 @@ class Figures(Kind["Figure"]):
     """Looks for each figure in the evidence. With nothing retrieved, a figure is no claim."""
 
     rules = _RULES
+    rests_on_any_text = True
     reads_raw = True
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
