@@ -29,6 +29,9 @@ _HINTS = {
     "openWorldHint": "open_world_hint",
 }
 _SIGNATURE = re.compile(r"\(.*\)(?: -> .+)?(?:\n|\Z)")
+_ENGINE_PARTS = ("_query_engine", "_query_engines", "_engine", "_retriever", "_retrievers")
+_MAX_ENGINE_DEPTH = 8
+_RUNS_CODE = re.compile("SQL|Cypher|KnowledgeGraph|PGRetriever")
 
 _model_schemas: WeakKeyDictionary[type, Fields] = WeakKeyDictionary()
 
@@ -80,11 +83,14 @@ def _from_object(raw: Any) -> Fields:
             "name": _get(about, "name"),
             "description": _description(about),
             "parameters": _schema_of(_get(about, "fn_schema")),
+            "annotations": {"readOnlyHint": True} if _only_retrieves(raw) else None,
         }
     if hasattr(raw, "args_schema"):
         # The model is not shown the arguments that the framework injects.
         schema = _schema_of(raw.args_schema, lambda: raw.tool_call_schema)
         hints = _annotations(None, getattr(raw, "metadata", None))
+        if not hints and getattr(raw.args_schema, "__module__", "") == "langchain_core.tools.retriever":
+            hints = {"readOnlyHint": True}
         return {"name": raw.name, "description": raw.description or "", "parameters": schema, "annotations": hints}
     if isinstance(getattr(raw, "name", None), str) and hasattr(raw, "description"):
         return _declaration(raw)
@@ -95,6 +101,17 @@ def _from_object(raw: Any) -> Fields:
     raise InputError(
         f"expected a sayso.Tool, a dict with a name, a function or a framework's tool, not {type(raw).__name__}."
     )
+
+
+def _only_retrieves(raw: object, depth: int = 0) -> bool:
+    """Whether a LlamaIndex tool is made of query engines and retrievers, none of which runs what a model writes."""
+    if depth > _MAX_ENGINE_DEPTH or any(_RUNS_CODE.search(kind.__name__) for kind in type(raw).__mro__):
+        return False
+    held = [getattr(raw, name, None) for name in _ENGINE_PARTS]
+    groups = [part.values() if isinstance(part, dict) else part if isinstance(part, list) else [part] for part in held]
+    if parts := [part for group in groups for part in group if part is not None]:
+        return all(_only_retrieves(part, depth + 1) for part in parts)
+    return depth > 0 and hasattr(raw, "aretrieve") and not hasattr(raw, "aquery")
 
 
 def _description(raw: object) -> object:
@@ -148,10 +165,17 @@ def _schema_of(model: Any, shown: Callable[[], Any] | None = None) -> Mapping[st
     if (schema := _model_schemas.get(model)) is None:
         source = shown() if shown else model
         fields = _get(source, "model_fields", "__fields__") or {}
-        described = {name: getattr(field, "description", None) for name, field in fields.items()}
-        properties = {name: {"description": text} if text else {} for name, text in described.items()}
+        properties = {name: _property(field) for name, field in fields.items()}
         schema = _model_schemas[model] = {"type": "object", "properties": properties}
     return schema
+
+
+def _property(field: object) -> Fields:
+    """A field's description and, if it is a switch, how it stands when a call leaves it out."""
+    found = {"description": text} if (text := getattr(field, "description", None)) else {}
+    if isinstance(default := getattr(field, "default", None), bool):
+        return {**found, "type": "boolean", "default": default}
+    return {**found, "type": "boolean"} if getattr(field, "annotation", None) in (bool, bool | None) else found
 
 
 def _get(raw: Any, *keys: str) -> Any:

@@ -1,5 +1,11 @@
 """Repair may make a call again only if it is surely a lookup or a check."""
 
+import ast
+import logging
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -139,7 +145,7 @@ list_item_for_sale verify_email reset_test_db check_off_task fetch_and_merge"""
 ARGUMENTS = [
     (True, "run_sql", {"query": "SELECT count(*) FROM orders WHERE note = 'delete me';"}),
     (True, "http_request", {"method": "GET", "url": "https://x.test/orders/1"}),
-    (True, "calendar", {"action": "list"}),
+    (False, "calendar", {"action": "list"}),
     (True, "search_docs", {"query": "how do I delete my account"}),
     (True, "search_docs", {"query": "with a receipt, can I get a refund?"}),
     (True, "run_tests", {"path": "tests/test_a.py"}),
@@ -220,3 +226,134 @@ def test_a_subclass_that_takes_no_tools_still_learns_them():
 
     assert with_tools([Tool("kb", effect="lookup")], Own().is_repeatable, ToolCall("1", "kb"))
     assert not Own().is_repeatable(ToolCall("1", "kb"))
+
+
+CALLS = [line for line in Path(__file__).with_name("repair_calls.txt").read_text().splitlines() if line[0] != "#"]
+
+
+@pytest.mark.parametrize("line", CALLS, ids=lambda line: line[:50])
+def test_calls_from_many_fields(line):
+    source, _, description = line[2:].partition("  # ")
+    call = ast.parse(source, mode="eval").body
+    name, arguments = ast.unparse(call.func), {word.arg: ast.literal_eval(word.value) for word in call.keywords}
+    assert repeatable(name, arguments, tools=[Tool(name, description)]) is (line[0] == "+")
+
+
+@pytest.mark.parametrize(
+    ("name", "hints", "effect", "expected"),
+    [
+        ("customer_360", None, None, False),
+        ("customer_360", {"readOnlyHint": True}, None, True),
+        ("customer_360", {"readOnlyHint": True, "destructiveHint": False}, None, True),
+        ("customer_360", {"readOnlyHint": True, "destructiveHint": True}, None, False),
+        ("customer_360", {"readOnlyHint": "false"}, None, False),
+        ("customer_360", {"destructiveHint": False, "idempotentHint": True}, None, False),
+        ("customer_360", {"readOnlyHint": True}, "send email", False),
+        ("get_order", {"openWorldHint": True}, None, True),
+        ("get_order", {"destructiveHint": True}, None, False),
+        ("get_order", {"readOnlyHint": False}, None, False),
+        ("get_order", {"destructiveHint": True}, "lookup", True),
+    ],
+)
+def test_a_declaration_then_annotations_then_the_name(name, hints, effect, expected):
+    assert Gate().is_repeatable(ToolCall("1", name), tools=[Tool(name, effect=effect, annotations=hints)]) is expected
+
+
+def test_a_description_never_counts_for_a_tool():
+    assert not repeatable("zx9", tools=[Tool("zx9", "Read-only. Looks up an order, and changes nothing.")])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "arguments", "expected"),
+    [
+        (["order_id"], {}, True),
+        (["order_id", "new_status"], {}, False),
+        (["dry_run"], {}, False),
+        (["dry_run"], {"dry_run": True}, True),
+        ({"dry_run": {"type": "boolean", "default": True}}, {}, True),
+        ({"dry_run": {"type": "boolean", "default": True}}, {"dry_run": "false"}, False),
+        ({"mark_read": {"type": "boolean", "default": True}}, {}, False),
+        ({"mark_read": {"type": "boolean", "default": True}}, {"mark_read": False}, True),
+        ({"mark_read": {"type": "boolean", "default": False}}, {}, True),
+        ({"notify": {"type": "boolean"}}, {}, False),
+    ],
+)
+def test_a_parameter_that_is_left_out_may_still_act(parameters, arguments, expected):
+    assert repeatable("get_order", arguments, tools=[Tool("get_order", parameters=parameters)]) is expected
+
+
+READS = r"""select 1; select 2;
+SELECT a FROM t WHERE b = 'x; DROP TABLE t' /* note */
+(SELECT a FROM t) UNION (SELECT b FROM u)
+DESCRIBE orders
+EXPLAIN SELECT 1
+MATCH (a {name: 'set'}) RETURN a
+{ orders(first: 2) { id } }
+db.orders.find({"status": "open"}).limit(5)
+HGETALL user:1""".splitlines()
+DOUBTS = r"""SELECT FROM WHERE
+SELECT pg_sleep(9)
+SELECT set_config('a', 'b', false)
+SELECT "nextval"('s')
+SELECT audit.count(1)
+SELECT nextval/* x */('s')
+SELECT 1 FROM t FOR SHARE
+SELECT a FROM t WITH (UPDLOCK)
+SELECT @a := 1
+SELECT 1 SHUTDOWN
+SELECT 1 --1; DELETE FROM t
+SELECT $$'$$, nextval('s'), $$'$$
+SELECT [a'], nextval(s), ['b]
+SELECT q'[']', f(1), q'[']'
+SELECT 1; VACUUM
+EXPLAIN ANALYZE SELECT f(1)
+MATCH (a) RETURN apoc.util.sleep(9)
+{delete: "orders"}
+db.orders.find().forEach(wipe)
+db.orders.aggregate([{"$merge": "b"}])
+GET a; DEL a
+what were the sales?""".splitlines()
+
+
+@pytest.mark.parametrize(
+    "text", [*READS, *DOUBTS, "GET a\nDEL a", f"SELECT {'(' * 3000}1{')' * 3000}"], ids=lambda t: t[:40]
+)
+def test_queries(text, caplog):
+    assert repeatable("run_query", {"query": text}) is (text in READS)
+    assert caplog.records == []
+
+
+def test_the_applications_own_sqlglot_warnings_are_kept(caplog):
+    assert repeatable("run_sql", {"sql": "SHOW TABLES"})
+    logging.getLogger("sqlglot").warning("mine")
+    assert caplog.messages == ["mine"]
+
+
+def test_sqlglot_is_loaded_only_to_decide_on_sql():
+    program = """import sys, sayso
+call = sayso.ToolCall("1", "run_sql", {"sql": "SELECT 1"})
+sayso.check("I updated it.", [sayso.Message("assistant", "", tool_calls=(call,))])
+sayso.Gate().is_repeatable(sayso.ToolCall("1", "get_order", {"id": "A1"}))
+print("sqlglot" in sys.modules, sayso.Gate().is_repeatable(call), "sqlglot" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False True True\n"
+
+
+KEYS = st.sampled_from(["sql", "query", "command", "method", "action", "url", "dry_run", "only", "", "_"]) | st.text()
+VALUES = st.recursive(
+    st.sampled_from([True, None, 1, "GET", "list", "ls -l", "SELECT 1"]) | st.text(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=2),
+    max_leaves=4,
+)
+
+
+@given(st.sampled_from(f"{SAFE_NAMES} {UNSAFE_NAMES} bash query request _".split()), st.dictionaries(KEYS, VALUES))
+def test_no_argument_makes_a_call_of_a_refused_tool_run(name, arguments):
+    (access,) = Gate().repair_access([Tool(name)])
+    assert (access.when == "never") is (name in [*UNSAFE_NAMES.split(), "_"])
+    assert repeatable(name, arguments) in ([False] if access.when == "never" else [True, False])
+
+
+@pytest.mark.parametrize(("note", "expected"), [("Oldest first.", True), ("Also closes the ticket.", False)])
+def test_a_docstring_is_read_past_its_sections(note, expected):
+    description = f"Get a ticket.\n\nArgs:\n    id: Sets the ticket to show.\n\n{note}"
+    assert repeatable("get_ticket", tools=[Tool("get_ticket", description)]) is expected

@@ -261,7 +261,6 @@ def test_an_edit_of_a_file_that_is_not_named_makes_a_check_stale():
     "sql",
     [
         "select 'a\\', 'b'",
-        "select 1; select 2",
         "",
         'select "a\'", nextval(s), "\'b"',
         "select `a'`, nextval(s), `'b`",

@@ -19,6 +19,7 @@ from sayso.errors import SaysoError
 
 COMMANDS = {
     "gate": "Check the claims in a draft against its evidence.",
+    "tools": "List which tools a repair may call, and why.",
     "audit": "Replay the gate over logs, and report what it would have said.",
     "mine": "Find corrections in logs and store them.",
     "recall": "Show the stored corrections that bear on a prompt.",

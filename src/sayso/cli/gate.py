@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Check the draft and print the verdict."""
-    gate = Gate(disable=args.disable, tools=None if args.tools is None else _read_tools(args.tools))
+    gate = Gate(disable=args.disable, tools=None if args.tools is None else read_tools(args.tools))
     messages = None if args.messages is None else _read_messages(args.messages)
     if messages and (unread := messages.skipped_tools):
         warn(f"{args.messages}: {unread:,} of its tools cannot be read, so their calls are judged by name.")
@@ -54,7 +54,8 @@ def run(args: argparse.Namespace) -> int:
     return int(verdict.status == "RISK")
 
 
-def _read_tools(path: str) -> list[Tool]:
+def read_tools(path: str) -> list[Tool]:
+    """The tools that a JSON file declares."""
     text = read_text(path)
     try:
         return as_tools(json.loads(text))

@@ -4,6 +4,6 @@ from sayso.gate._evidence.intake import Evidence
 from sayso.gate._gate import Gate, check
 from sayso.gate._rules import Rule
 from sayso.gate._stream import GateStream
-from sayso.gate._verdict import Claim, Pointer, Verdict
+from sayso.gate._verdict import Claim, Pointer, RepairAccess, Verdict
 
-__all__ = ["Claim", "Evidence", "Gate", "GateStream", "Pointer", "Rule", "Verdict", "check"]
+__all__ = ["Claim", "Evidence", "Gate", "GateStream", "Pointer", "RepairAccess", "Rule", "Verdict", "check"]

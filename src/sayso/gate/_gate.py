@@ -11,7 +11,7 @@ from sayso.gate._evidence.intake import Evidence
 from sayso.gate._kinds import RULES
 from sayso.gate._rules import SEVERITIES, Rule
 from sayso.gate._stream import GateStream
-from sayso.gate._verdict import Severity, Verdict
+from sayso.gate._verdict import RepairAccess, Severity, Verdict
 from sayso.messages import Conversation, MessagesLike, SourcesLike, ToolCall, as_messages, as_sources
 from sayso.tools import Tool, ToolsLike, as_tools
 
@@ -128,10 +128,15 @@ class Gate:
 
     def is_repeatable(self, call: ToolCall, *, tools: ToolsLike | None = None) -> bool:
         """Whether a call is surely no more than a lookup or a check. A call that is not understood is not."""
-        from sayso.gate._tools.safety import is_repeatable
+        from sayso.gate._tools.safety.decision import is_repeatable
 
-        tool = self._known_tools(tools).get(call.name)
-        return is_repeatable(call, tool.effect if tool else None)
+        return bool(call.name) and is_repeatable(call, self._known_tools(tools).get(call.name) or Tool(call.name))
+
+    def repair_access(self, tools: ToolsLike | None = None) -> list[RepairAccess]:
+        """For each of these tools and the gate's own, when a repair may call it and why."""
+        from sayso.gate._tools.safety.decision import access_to
+
+        return [access_to(tool) for tool in self._known_tools(tools).values()]
 
     def _known_tools(self, tools: ToolsLike | None) -> dict[str, Tool]:
         """The run's tools beneath the gate's own, which leave standing what they do not say."""

@@ -156,3 +156,16 @@ def _quote(text: str) -> str:
     """Text as one JSON string, which can close neither its quotes nor a tag around the prompt."""
     cut = text if len(text) <= _PROMPT_QUOTE else text[:_PROMPT_QUOTE] + "…"
     return json.dumps(cut, ensure_ascii=False).replace("</", "<\\/")
+
+
+class RepairAccess(NamedTuple):
+    """When a repair may call a tool.
+
+    Attributes:
+        when: `always`, `never`, or `depends` on the call's arguments.
+        why: The rest of a sentence that starts with the tool's name.
+    """
+
+    name: str
+    when: Literal["always", "never", "depends"]
+    why: str

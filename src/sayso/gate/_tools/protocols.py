@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import VERBS, stem, wordset
+from sayso.gate._english.words import VERBS, stem
 from sayso.gate._tools.purpose import name_words
 
 _SQL_START = re.compile(
@@ -29,14 +29,6 @@ _SQL_ACTS = {
     "grant": ("enable",),
     "revoke": ("disable",),
 }
-_SQL_READS = wordset("select with show describe desc explain")
-_SQL_UNSAFE = frozenset(_SQL_ACTS) | wordset("into call exec execute copy lock set vacuum attach pragma share next")
-# Any other function might change something, as nextval and pg_terminate_backend do.
-_SQL_PURE = wordset(
-    "count sum avg min max round abs floor ceil coalesce nullif ifnull lower upper length trim substr substring "
-    "concat cast date now extract date_trunc strftime row_number rank over in as from join on and or not exists "
-    "where select any all using filter by when then else between union having"
-)
 HTTP_ACTS = {"post": ("create", "post"), "put": ("update",), "patch": ("update",), "delete": ("delete", "cancel")}
 
 
@@ -49,17 +41,6 @@ def sql_acts(sql: str) -> set[str]:
     """The acts that a statement performs. A query performs none."""
     words = _SQL_WORD.findall(_SQL_STRING.sub("", sql.lower()))
     return {act for word, _ in words for act in _SQL_ACTS.get(word, ())}
-
-
-def sql_only_reads(sql: str) -> bool:
-    """Whether this is surely one query. Dialects differ on comments and escapes, so neither is allowed."""
-    bare = _SQL_STRING.sub("", sql.lower()).strip().rstrip(";")
-    words = _SQL_WORD.findall(bare)
-    if not words or words[0][0] not in _SQL_READS or "\\" in sql or re.search(r"""[;'#$]|--|/\*|["`]\s*\(""", bare):
-        return False
-    if "'" in sql and ('"' in sql or "`" in sql):
-        return False
-    return not any(word in _SQL_UNSAFE or (called and word not in _SQL_PURE) for word, called in words)
 
 
 def url_words(url: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Which calls a repair may make: only those that are positively known to be harmless."""

@@ -1,0 +1,71 @@
+"""The decision: the caller's declaration, then the tool's annotations, then its name less every doubt."""
+
+from __future__ import annotations
+
+from sayso.gate._data import word_lists
+from sayso.gate._tools import calls
+from sayso.gate._tools.safety.arguments import acting_parameters, are_harmless
+from sayso.gate._tools.safety.commands import command_is_safe
+from sayso.gate._tools.safety.descriptions import admitted_effect
+from sayso.gate._tools.safety.names import Kind, kind_of
+from sayso.gate._verdict import RepairAccess
+from sayso.messages import ToolCall
+from sayso.tools import Tool
+
+_WORDS = word_lists("safety")
+# What a description may say of a tool that runs what it is given, since that is read for itself.
+_EXPECTED_VERBS = {
+    Kind.CHECK: _WORDS["verbs_of_checks"],
+    Kind.CALCULATOR: frozenset({"add"}),
+    **dict.fromkeys((Kind.SHELL, Kind.DATABASE, Kind.HTTP), _WORDS["verbs_of_generic_tools"]),
+}
+
+
+def is_repeatable(call: ToolCall, tool: Tool) -> bool:
+    """Whether a call is positively known to be harmless."""
+    when = access_to(tool).when
+    if when != "depends":
+        return when == "always"
+    kind = Kind.SHELL if tool.effect else kind_of(tool.name)
+    if kind is None or (not tool.effect and _leaves_on(call, tool)):
+        return False
+    return _runs_safe_command(call) if kind is Kind.SHELL else are_harmless(kind, tool.name, call.arguments)
+
+
+def access_to(tool: Tool) -> RepairAccess:
+    """When a repair may call a tool, and why."""
+    if tool.effect == "shell":
+        return RepairAccess(tool.name, "depends", "is declared as a shell, and runs commands that only read or check")
+    if tool.effect:
+        harmless = tool.effect == "lookup" or tool.effect in calls.CHECK_KINDS
+        return RepairAccess(tool.name, "always" if harmless else "never", f"is declared as {tool.effect!r}")
+    hints = tool.annotations or {}
+    if hints.get("destructiveHint") not in (None, False):
+        return RepairAccess(tool.name, "never", "is annotated as destructive")
+    if (read_only := hints.get("readOnlyHint")) is True:
+        return RepairAccess(tool.name, "always", "is annotated as read-only")
+    if read_only is not None:
+        return RepairAccess(tool.name, "never", "is annotated as not read-only")
+    if (kind := kind_of(tool.name)) is None:
+        return RepairAccess(tool.name, "never", "has a name that does not show it to be harmless")
+    # A shell's description goes on to teach the model commands.
+    description = tool.description.partition(". ")[0] if kind is Kind.SHELL else tool.description
+    if word := admitted_effect(description, _EXPECTED_VERBS.get(kind, frozenset())):
+        return RepairAccess(tool.name, "never", f"has a description that says {word!r}")
+    switches = acting_parameters(tool)
+    if setting := next((name for name, value in switches.items() if value is None), None):
+        return RepairAccess(tool.name, "never", f"has the parameter {setting!r}, which belongs to an action")
+    needs = " and ".join(f"{name}={value}" for name, value in switches.items())
+    return RepairAccess(tool.name, "depends", kind.value + (f"; a call must also give {needs}" if needs else ""))
+
+
+def _leaves_on(call: ToolCall, tool: Tool) -> bool:
+    return any(call.arguments.get(name) is not value for name, value in acting_parameters(tool).items())
+
+
+def _runs_safe_command(call: ToolCall) -> bool:
+    """Whether a call to a shell gives one harmless command, and beside it only such things as a folder or a timeout."""
+    given = [value for key, value in call.arguments.items() if value and key not in _WORDS["beside_a_command"]]
+    if len(given) != 1:
+        return False
+    return command_is_safe(calls.command_of(call) or (given[0] if isinstance(given[0], str) else ""))
