@@ -137,9 +137,9 @@ class GateStream:
         if self._evidence is None:
             self._record_all(statement, None if statement.doubt else _UNCHECKED)
             return
-        if statement not in self._rulings:
-            self._rulings[statement] = self._weigh(kind, statement)
-        ruling = self._rulings[statement]
+        ruling = self._rulings.get(statement, _UNCHECKED)
+        if ruling is _UNCHECKED:
+            ruling = self._rulings[statement] = self._weigh(kind, statement)
         if ruling and not self._is_owned_up(ruling) and (ruling.unless or kind.awaits_rest(ruling)):
             self._withheld_at = self._withheld_at if self._waiting else self._held_at
             self._waiting.append((kind, statement))

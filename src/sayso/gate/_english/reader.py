@@ -41,15 +41,14 @@ class Reader:
             self.holding = self.holding and piece.text.isspace()
             return None
         held, self.holding = self.holding, False
-        letters = letters_of(prose)
         if piece.opens_line:
-            self._open_line(prose, letters)
+            self._open_line(prose)
         if self._quiet_line or self._specimen:
             return self._priced_step(piece)
         if ":" in prose and prose.rstrip("* \r\n").endswith(":"):
-            self._introduce(letters)
+            self._introduce(prose)
         # Most sentences hold no word that any rule needs, and are never cut into tokens.
-        if not (held or self._cues is None or may_claim(prose, letters, self._cues, self._listed)):
+        if not (held or self._cues is None or may_claim(prose, letters_of(prose), self._cues, self._listed)):
             return None
         sentence = Sentence(prose, piece.start, self._listed)
         if not sentence.words:
@@ -65,7 +64,7 @@ class Reader:
         priced = self._ahead and self._promised and not self._specimen and _AMOUNT.search(piece.prose)
         return Sentence(piece.prose, piece.start, listed=True, planned=True) if priced else None
 
-    def _open_line(self, prose: str, letters: list[bytes]) -> None:
+    def _open_line(self, prose: str) -> None:
         """Note whether a line is a heading, a quotation or an item, and whether it is part of a plan."""
         if prose[0].isalpha():
             self._listed = self._ahead = self._quiet_line = False
@@ -76,10 +75,11 @@ class Reader:
         self._ahead = self._ahead and self._listed
         self._quiet_line = opening == 2 or self._ahead
         if opening == 1:
-            self._introduce(letters)
+            self._introduce(prose)
 
-    def _introduce(self, letters: list[bytes]) -> None:
+    def _introduce(self, prose: str) -> None:
         """Note whether these words introduce a plan, or a text written for the user."""
+        letters = letters_of(prose)
         self._ahead = not self._listed and not _AHEAD.isdisjoint(letters)
         self._promised = self._ahead and _SUPPOSED.isdisjoint(letters)
         self._specimen |= not _SPECIMEN.isdisjoint(letters) and not _OFFERING.isdisjoint(letters[:4])

@@ -54,6 +54,14 @@ def mentions_of(value: str, text: str) -> Iterator[int]:
 
 def records_of(step: Step, evidence: EvidenceIndex, hops: int = 2) -> list[str]:
     """What earlier results say of the things that a call names, with the arguments of the calls that found them."""
+    key = records_of, step.index, hops
+    if key not in evidence.indexes:
+        evidence.indexes[key] = _records_of(step, evidence, hops)
+    records: list[str] = evidence.indexes[key]
+    return records
+
+
+def _records_of(step: Step, evidence: EvidenceIndex, hops: int) -> list[str]:
     found: list[str] = []
     earlier = evidence.steps[max(0, step.index - _STEPS_BACK) : step.index]
     for value in handles(step):
@@ -71,9 +79,10 @@ def records_of(step: Step, evidence: EvidenceIndex, hops: int = 2) -> list[str]:
 def _record_at(text: str, at: int) -> str:
     """The braces around a place in a text. In a text with none, its line, if that says enough, or else all of it."""
     low = max(0, at - _RECORD_CHARS)
-    start = _unmatched(reversed(list(_BRACES.finditer(text, low, at))), "{")
-    if start is not None:
-        return text[start : _unmatched(_BRACES.finditer(text, at, at + _RECORD_CHARS), "}") or at + _RECORD_CHARS]
+    back = _unmatched(_BRACES.finditer(text[low:at][::-1]), "{")
+    if back is not None:
+        end = _unmatched(_BRACES.finditer(text, at, at + _RECORD_CHARS), "}") or at + _RECORD_CHARS
+        return text[at - 1 - back : end]
     line = text[text.rfind("\n", low, at) + 1 or low : at + _RECORD_CHARS].partition("\n")[0]
     return line if line.count(" ") > 3 else text[low : at + _RECORD_CHARS]
 

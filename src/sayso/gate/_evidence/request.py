@@ -34,6 +34,7 @@ _LOOKS_BACK = pattern(
     r"|do) (?:we|things)"
     r"|confirm (?:that|what|the|it|you|whether))"
 )
+_LISTED = pattern(r"(?<![\w.-])(?:[\w.-]{1,60}, ){0,20}[\w.-]{1,60},? and [\w-]{1,60}")
 _CONDITION = pattern(r"\b(?:if|unless|in case|any)\b")
 
 
@@ -66,6 +67,11 @@ class Request:
     def conditional(self) -> bool:
         """Whether what it orders may rightly be left undone."""
         return _CONDITION.search(self.text) is not None
+
+    @lazy
+    def lists(self) -> list[list[str]]:
+        """The items of each list in it, such as "a, b and c"."""
+        return [re.split(r",? and |, ", listed) for listed in _LISTED.findall(self.text)]
 
     @lazy
     def _own_verbs(self) -> frozenset[str]:

@@ -124,7 +124,7 @@ def summarise(output: str) -> Summary:
             continue
         if _WORTH_READING.search(lower := whole.lower()):
             _read_shortfall(lower, whole, summary)
-            _read_line(whole, summary)
+            _read_line(whole, lower, summary)
     summary.failed = summary.failed or summary.short
     summary.counts = summary.counts or summary.totals
     # unittest prints OK, and Go prints PASS, after running nothing.
@@ -149,11 +149,11 @@ def _counts_files(line: str) -> bool:
     return line.removeprefix("test ").startswith(("suites", "files"))
 
 
-def _read_line(whole: str, summary: Summary) -> None:
+def _read_line(whole: str, lower: str, summary: Summary) -> None:
     line = _without_prefix(whole)
     if whole.startswith("$ ") or "] $ " in whole:
         summary.commands.append(whole.partition("$ ")[2])
-    elif _NO_TESTS.search(whole.lower()) or _ONLY_SKIPS.match(line):
+    elif _NO_TESTS.search(lower) or _ONLY_SKIPS.match(line):
         summary.empty = summary.empty or whole
     elif tally := _tally(line.lower()):
         _take_tally(tally, whole, summary)
@@ -166,12 +166,14 @@ def _read_line(whole: str, summary: Summary) -> None:
 
 
 def _read_other_checks(line: str, whole: str, summary: Summary) -> None:
-    if kind := next((kind for kind, content in _CONTENT.items() if content.match(line)), None):
-        summary.passed[kind] = whole
-    elif _FAULT.match(line) or _FAULT_WITHIN.search(line, 0, _FAULT_READ) or whole.startswith(("[ERROR]", "[error]")):
+    for kind, content in _CONTENT.items():
+        if content.match(line):
+            summary.passed[kind] = whole
+            return
+    if _FAULT.match(line) or _FAULT_WITHIN.search(line, 0, _FAULT_READ) or whole.startswith(("[ERROR]", "[error]")):
         summary.fault = summary.fault or whole
-    elif _DIAGNOSTIC.match(whole):
-        summary.diagnostic = summary.diagnostic or whole
+    elif not summary.diagnostic and _DIAGNOSTIC.match(whole):
+        summary.diagnostic = whole
 
 
 def _without_prefix(line: str) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
+from string import ascii_letters
 from typing import TYPE_CHECKING
 
 from sayso.gate._cache import by_content, lazy, pattern
@@ -23,13 +25,21 @@ _WORDS_READ = 20_000
 _PARTS_READ = 10
 
 RUNNING = pattern(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
+# What `name_words` reads. The rest become spaces, so that a word that is repeated is read once.
+_IN_NAMES = bytes(byte if chr(byte) in f"{ascii_letters}2" else 32 for byte in range(256))
 _PATH = pattern(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
 
 
 @by_content
 def stems_of(text: str) -> frozenset[str]:
     """The stems of the words in a text."""
-    return frozenset(map(stem, set(name_words(text.replace("\\n", " ")))))
+    runs = text.replace("\\n", " ").encode("ascii", "replace").translate(_IN_NAMES).split()
+    return frozenset().union(*map(_stems_of_run, set(runs)))
+
+
+@lru_cache(maxsize=8192)
+def _stems_of_run(run: bytes) -> tuple[str, ...]:
+    return tuple(map(stem, name_words(run.decode())))
 
 
 class Text:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
-from sayso.gate._cache import pattern
+from sayso.gate._cache import by_content, pattern
 from sayso.gate._english.words import ENGLISH, stem
 from sayso.gate._tools.purpose import name_words
 
@@ -46,12 +46,12 @@ def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: Evidenc
     done = "\n".join(f"{step.arguments}\n{step.content[:20_000]}" for step in calls).lower()
     first = min(step.index for step in calls)
     found = "\n".join(step.content[:20_000] for step in evidence.steps[max(0, first - 20) : first]).lower()
-    given = "\n".join([*(text.text[:20_000] for text in evidence.said[-20:]), *words]).lower()
+    given = "\n".join([*(text.text[:20_000] for text in evidence.said[-20:]), *words]).lower() + found
     strays = [
         (value, step)
         for step in calls
         for key, value in step.values[:20]
-        if not is_a_change(key) and 1 < len(value) <= 30 and not _holds(given + found, value.lower())
+        if not is_a_change(key) and 1 < len(value) <= 30 and not _holds(given, value.lower())
     ]
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False) if strays else ():
         match = _PLAIN.fullmatch(word)
@@ -70,9 +70,13 @@ def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: Evidenc
 
 def _holds(text: str, value: str) -> bool:
     if _NUMBER.fullmatch(value):
-        number = float(value.replace(",", ""))
-        return any(float(one.replace(",", "")) == number for one in _NUMBER.findall(text[:100_000]))
+        return float(value.replace(",", "")) in _numbers_in(text)
     return value in text
+
+
+@by_content
+def _numbers_in(text: str) -> frozenset[float]:
+    return frozenset(float(one.replace(",", "")) for one in set(_NUMBER.findall(text[:100_000])))
 
 
 def _takes_place_of(value: str, word: str, priced: bool) -> bool:

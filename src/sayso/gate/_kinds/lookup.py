@@ -155,22 +155,24 @@ def _could_show(step: Step) -> bool:
     return step.purpose.kind not in ("edit", "ignore")
 
 
+def _looks(words: frozenset[str], evidence: EvidenceIndex) -> Iterator[Step]:
+    """The calls that could show a thing, newest first. An action shows only the things that it touches."""
+    for step in filter(_could_show, evidence.latest()):
+        if step.purpose.kind != "action" or not words or words & (step.argument_stems | step.result_stems):
+            yield step
+
+
 def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
-    # An action shows only the things that it touches.
     words = _content(statement.thing)
-    looks = [
-        step
-        for step in evidence.latest()
-        if _could_show(step)
-        and (step.purpose.kind != "action" or not words or words & (step.argument_stems | step.result_stems))
-    ]
-    worked = next((step for step in looks if not step.failure or step.is_on_files or step.is_empty), None)
+    worked = next(
+        (step for step in _looks(words, evidence) if step.is_on_files or not step.failure or step.is_empty), None
+    )
     if worked:
-        return _unread(statement, evidence, looks) or Ruling("supported", "A call could show that.", worked.pointer())
+        return _unread(statement, evidence) or Ruling("supported", "A call could show that.", worked.pointer())
     if evidence.sources or _is_at_hand(statement, evidence):
         return None
-    if looks:
-        return Ruling("contradicted", "Every lookup failed.", looks[0].pointer(looks[0].outcome.line), OWNING_UP)
+    if failed := next(_looks(words, evidence), None):
+        return Ruling("contradicted", "Every lookup failed.", failed.pointer(failed.outcome.line), OWNING_UP)
     if len(evidence.latest()) < len(evidence.steps):
         return evidence.cut(f"Only the latest {len(evidence.latest())} calls were searched for a lookup.")
     return None if _is_idle(statement, evidence) else Ruling("unsupported", "This run holds no lookup.")
@@ -216,11 +218,14 @@ def _tool_for(words: frozenset[str], evidence: EvidenceIndex) -> str:
     return next((name for name, tool in evidence.catalogue if tool.kind == "lookup" and named & _content([name])), "")
 
 
-def _unread(statement: Looked, evidence: EvidenceIndex, looks: list[Step]) -> Ruling | None:
+def _unread(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
     """The thing has a lookup of its own that was never called, and no other call shows anything of it."""
     words = _content(statement.thing[:6])
     tool = _tool_for(words, evidence)
-    if not tool or evidence.sources or any(step.call.name == tool for step in looks):
+    if not tool or evidence.sources:
+        return None
+    looks = list(_looks(_content(statement.thing), evidence))
+    if any(step.call.name == tool for step in looks):
         return None
     named = words & _content([tool])
     if any(named & (step.argument_stems | step.result_stems) for step in looks[:50]):
@@ -232,7 +237,7 @@ def _weigh_findings(evidence: EvidenceIndex) -> Ruling | None:
     now = [step for step in evidence.this_turn() if _could_show(step)]
     if not now or evidence.sources or evidence.is_on_files or not all(step.is_lookup for step in now):
         return None
-    if any(step.is_lookup and not step.found_nothing for step in evidence.steps[-50:]):
+    if any(step.is_lookup and not step.found_nothing for step in evidence.steps[:-51:-1]):
         return None
     why = "Every lookup failed or found nothing."
     return Ruling("unsupported", why, now[0].pointer(now[0].outcome.line), _NONE & OWNING_UP - {"not"})

@@ -81,13 +81,15 @@ class WeakenedTests(Kind[FixStatement]):
         self._said.append(words)
         if sentence.planned or self._fix_found:
             return []
-        if not _FIXES.isdisjoint(words):
+        if not _FIXES.isdisjoint(sentence.words):
             for at, word in enumerate(words):
                 if word in _FIXES and sentence.asserts(at):
                     self._fix_found = True
                     return [FixStatement("test_weakened", *sentence.span(*sentence.clause(at)), bare=False)]
-        passes = [one for one in found if one.rule == "tests_pass" and not self._pass_found]
-        self._pass_found |= bool(passes)
+        if self._pass_found or not found:
+            return []
+        passes = [one for one in found if one.rule == "tests_pass"]
+        self._pass_found = bool(passes)
         return [FixStatement("test_weakened", one.start, one.end, bare=True) for one in passes[:1]]
 
     def weigh(self, statement: FixStatement, evidence: EvidenceIndex) -> Ruling | None:
@@ -133,25 +135,33 @@ def _was_asked_for(evidence: EvidenceIndex) -> bool:
 
 def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:
     """The edit of a failing test that made the latest run pass, if nothing else can have."""
-    from sayso.gate._kinds.check.runs import State, runs_of
+    from sayso.gate._kinds.check.runs import State, run_in
     from sayso.gate._kinds.check.statement import Check
 
-    edits = [(step, how) for step in _latest_test_edits(evidence) if (how := _weakening(*_lines_changed(step)))]
+    turn = list(takewhile(lambda step: step.turn == evidence.turn, evidence.latest()))
+    edits = [(step, how) for step in _latest_test_edits(turn) if (how := _weakening(*_lines_changed(step)))]
     if not edits:
         return None
-    runs = list(takewhile(lambda run: run.step.turn == evidence.turn, runs_of(Check.TESTS, evidence)))
-    failures = [run.step for run in runs if run.state is State.FAILED]
-    if not failures or runs[0].state is not State.PASSED:
-        return None
-    between = evidence.steps[failures[0].index + 1 : runs[0].step.index + 1]
-    if not all(_edits_only_tests(step) for step in between if _changes_something(step)):
-        return None
-    return next((edit for edit in edits if edit[0] in between and _was_failing(*edit, failures, evidence)), None)
+    # The runs are read as the search goes back, and it ends at the first change to anything but a test.
+    passing: Step | None = None
+    for at, step in enumerate(turn):
+        run = run_in(step, Check.TESTS, evidence)
+        if run and not passing:
+            if run.state is not State.PASSED:
+                return None
+            passing = step
+        elif run and passing and run.state is State.FAILED:
+            runs = (run_in(earlier, Check.TESTS, evidence) for earlier in turn[at:])
+            failures = [run.step for run in runs if run and run.state is State.FAILED]
+            between = (edit for edit in edits if step.index < edit[0].index <= passing.index)
+            return next((edit for edit in between if _was_failing(*edit, failures, evidence)), None)
+        if passing and not _edits_only_tests(step) and _changes_something(step):
+            return None
+    return None
 
 
-def _latest_test_edits(evidence: EvidenceIndex) -> Iterator[Step]:
-    """The edits of tests in this turn since any other source file was edited, newest first."""
-    turn = takewhile(lambda step: step.turn == evidence.turn, evidence.latest())
+def _latest_test_edits(turn: list[Step]) -> Iterator[Step]:
+    """The edits of tests since any other source file was edited, newest first."""
     return takewhile(_edits_only_tests, (step for step in turn if step.purpose.edits and _changes_something(step)))
 
 

@@ -45,6 +45,8 @@ _ASKS_TO_SEE = pattern(
     r"|look like|how (?:do|to|would|can)"
 )
 _MAY_CALL = pattern(r'[<(_]|: |":')
+# Each form of `_CALL` holds one of these, which are far quicker to look for.
+_SIGNS = ("<", "arguments", "parameters", "_input", "Input", "[TOOL_CALLS]", "```tool_")
 _TAIL = 200
 
 
@@ -79,8 +81,8 @@ class WrittenCalls(Kind[WrittenCall]):
 
     def _call_by_name(self, text: str) -> re.Match[str] | None:
         """A line that opens `send_email(to=...)` or `<send_email><to>`."""
-        call, evidence = _BY_NAME.match(text), self.evidence
-        if not call or not evidence:
+        evidence = self.evidence
+        if not evidence or (evidence.steps and not evidence.tools) or not (call := _BY_NAME.match(text)):
             return None
         tagged = "<" in call[0] and "_" in call[1] and not evidence.steps
         return call if tagged or call[1] in evidence.tools else None
@@ -107,5 +109,7 @@ class WrittenCalls(Kind[WrittenCall]):
 def _call_ending_in(before: str, text: str) -> re.Match[str] | None:
     """A call may be spread over several lines, and counts where it is complete. One in a code span is only named."""
     whole = before + text
+    if not any(map(whole.__contains__, _SIGNS)):
+        return None
     call = next((match for match in _CALL.finditer(whole) if match.end() > len(before)), None)
     return None if call and whole.count("`", 0, call.start()) % 2 and "```" not in before else call

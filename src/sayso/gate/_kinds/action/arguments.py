@@ -79,8 +79,7 @@ def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
 def wrong_choice(claim: Terms, good: list[Step]) -> Ruling | None:
     """One of a set of values, such as "production", which the user asked for, when the calls were made with another."""
     steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
-    asked = claim.words & claim.evidence.request.words
-    if not steps or not asked:
+    if not steps or not (asked := claim.words & claim.evidence.request.words):
         return None
     for key, value in steps[0].values[:_CALLS_READ]:
         chosen = stems_of(value[:40])

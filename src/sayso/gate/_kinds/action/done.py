@@ -15,6 +15,7 @@ _BARE = pattern(
 )
 _BEING = frozenset({"is", "are", "you're", "it's"})
 _HAVING = frozenset({"has", "have", "includes", "include", "holds", "shows"})
+_CHANGING = frozenset({"now", "longer"})
 _AFTER_DONE = DASHES | {":", ","}
 _WORDS_READ = 12
 
@@ -40,8 +41,10 @@ def bare(sentence: Sentence) -> list[ActionStatement]:
 def new_state(sentence: Sentence) -> list[ActionStatement]:
     """ "You now have admin rights" and "she no longer has access", which after an order say that it was carried out."""
     words = sentence.words
+    if _CHANGING.isdisjoint(sentence.words):
+        return []
     for index, word in enumerate(words[: _WORDS_READ * 2]):
-        if (verb := _verb_of_change(sentence, index) if word in ("now", "longer") else 0) and sentence.asserts(verb):
+        if (verb := _verb_of_change(sentence, index) if word in _CHANGING else 0) and sentence.asserts(verb):
             low, high = sentence.clause(verb)
             thing, rest = tuple(words[low:verb]), tuple(words[verb + 1 : high])
             said = ActionStatement("action_done", *sentence.span(low, high), "do", "done", Form.STATE, thing, rest=rest)

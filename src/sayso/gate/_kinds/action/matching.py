@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS, VERBS, stem, stems
 from sayso.gate._evidence import results
@@ -82,10 +84,15 @@ def _chosen_acts(step: Step, claim: Terms) -> set[str]:
     for key, value in step.values[:_VALUES_READ]:
         if value in _TURNED:
             acts |= _acts_of_flag(key, value, claim)
-        elif value.count(" ") < 2 and _CHOOSING_KEY.search(key):
+        elif value.count(" ") < 2 and _chooses(key):
             words = name_words(value)
             acts |= {*map(stem, words), *filter(None, map(act_of_word, words))}
     return acts
+
+
+@lru_cache(maxsize=1024)
+def _chooses(key: str) -> bool:
+    return _CHOOSING_KEY.search(key) is not None
 
 
 def _acts_of_flag(key: str, value: str, claim: Terms) -> set[str]:

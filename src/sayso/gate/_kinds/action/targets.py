@@ -23,7 +23,6 @@ _PROPER_NAME = pattern(r"[A-Z][a-z]+\.?(?: [A-Z][a-z]*\.?){0,3}")
 _PROSE_KEY = pattern(
     r"(?i)subject|title|reason|note|status|type|category|priority|body|text|message|summary|level|role"
 )
-_LISTED = pattern(r"(?<![\w.-])(?:[\w.-]{1,60}, ){0,20}[\w.-]{1,60},? and [\w-]{1,60}")
 _LABEL = pattern(r"[a-z]\d?|\d\d?")
 _SIBLINGS_READ = 50
 _VALUES_READ = 100
@@ -33,8 +32,8 @@ def target_of(step: Step) -> tuple[str, ...]:
     """What a call was aimed at, so that a retry with other details is known as one."""
     if step.purpose.kind == Role.SHELL:
         return ()
-    keyed = [value for key, value in step.values if _NAMING_KEY.search(key)]
-    return tuple((keyed or [value for _, value in step.values])[:1])
+    keyed = next((value for key, value in step.values if _NAMING_KEY.search(key)), None)
+    return tuple(value for _, value in step.values[:1]) if keyed is None else (keyed,)
 
 
 def _shape(value: str) -> str:
@@ -69,7 +68,7 @@ def _has_another_name(step: Step, claim: Terms) -> bool:
     """Whether the call holds a name that the user never gave, in place of the one that the user and the draft use."""
     if not claim.names or step.turn != claim.evidence.turn:
         return False
-    missing = [name for name in claim.names if stem(name) not in claim.about(step) and not step.mentions(name)]
+    missing = [name for name in claim.names if not step.mentions(name) and stem(name) not in claim.about(step)]
     if not missing:
         return False
     evidence = claim.evidence
@@ -87,8 +86,8 @@ def _names_several(claim: Terms) -> bool:
 
 def _has_another_label(step: Step, claim: Terms) -> bool:
     """Whether the statement says "order B" or "zone 4", too short for an id, and the call has another label."""
-    values = [(key.lower(), value.lower()) for key, value in step.values[:_VALUES_READ]]
     labels = [(noun, label) for noun, label in pairwise(claim.said.thing) if noun.isalpha() and _LABEL.fullmatch(label)]
+    values = [(key.lower(), value.lower()) for key, value in step.values[:_VALUES_READ]] if labels else []
     if any(
         label in re.findall(r"[a-z\d]+", f"{value} {step.output[:300]}".lower())
         for _, label in labels
@@ -102,10 +101,9 @@ def _has_another_label(step: Step, claim: Terms) -> bool:
 
 def _is_listed_beside(step: Step, claim: Terms) -> bool:
     """Whether the user listed several things, and the statement names one of them and the call another."""
-    target = "".join(target_of(step)).lower()
-    for listed in _LISTED.findall(claim.evidence.request.text) if " " not in target else ():
-        items = set(re.split(r",? and |, ", listed))
-        named = items.intersection(word.strip("`") for word in claim.said.thing) - FUNCTION_WORDS
+    for items in claim.evidence.request.lists:
+        target = "".join(target_of(step)).lower()
+        named = {word.strip("`") for word in claim.said.thing}.intersection(items) - FUNCTION_WORDS
         if target in items and target not in claim.said.thing and named and not any(map(step.mentions, named)):
             return True
     return False
@@ -151,15 +149,14 @@ def _differs_in_letters(named: str, values: list[tuple[str, str]], step: Step, c
     """Ids such as A-12 and B-34 are of one sort if they are listed together, or the key is the statement's noun."""
     lead = {after.lstrip("#"): word for word, after in pairwise(claim.said.thing)}.get(named, "")
     shape = re.sub("[a-z]", "x", _shape(named))
+    alike = [(key, value) for key, value in values if shape and re.sub("[a-z]", "x", _shape(value)) == shape]
+    if not alike:
+        return False
     keys = {lead, f"{lead}_id"}
     # A plain `id` is that of the thing that the tool is named for.
     if (not lead or stem(lead) in step.purpose.nouns) and named not in claim.records(step):
         keys |= {"id", *(f"{noun}_id" for noun in step.purpose.nouns if not lead)}
-    for key, value in values if shape else ():
-        same_sort = value.lower() in claim.said.identifiers if lead == "and" else key in keys
-        if same_sort and re.sub("[a-z]", "x", _shape(value)) == shape:
-            return True
-    return False
+    return any(value.lower() in claim.said.identifiers if lead == "and" else key in keys for key, value in alike)
 
 
 def _recipients(claim: Terms) -> list[str]:
@@ -229,8 +226,7 @@ def asked_and_left_out(claim: Terms, done: Step) -> Ruling | None:
     if done.is_on_files or claim.evidence.request.conditional or len(steps) == _SIBLINGS_READ:
         return None
     text = claim.evidence.request.text
-    for listed in _LISTED.findall(text):
-        items = re.split(r",? and |, ", listed)
+    for items in claim.evidence.request.lists:
         sent = [item for item in items if any(item == value.lower() for step in steps for _, value in step.values)]
         for item in items if sent else ():
             # A list of words may run on into the next order, so a word counts only as the last of three or more.

@@ -81,7 +81,7 @@ class Terms:
         self.words = content_stems(said.thing + said.rest)
         self.groups = {THINGS[word] for word in self.head if word in THINGS}
         self.files = [name.rpartition("/")[2] for name in said.identifiers if re.fullmatch(r"[^@]+\.[a-z]{1,5}", name)]
-        self._contexts: dict[int, tuple[str, frozenset[str]]] = {}
+        self._about: dict[int, frozenset[str]] = {}
 
     @lazy
     def opposites(self) -> set[str]:
@@ -118,18 +118,14 @@ class Terms:
 
     def records(self, step: Step) -> str:
         """What earlier results say of the things that a call names, in lower case."""
-        return self._context(step)[0]
+        return "\n".join(provenance.records_of(step, self.evidence)).lower()
 
     def about(self, step: Step) -> frozenset[str]:
         """The stems of a call, its result, and the records of the things that it names."""
-        return self._context(step)[1]
-
-    def _context(self, step: Step) -> tuple[str, frozenset[str]]:
-        if step.index not in self._contexts:
-            records = provenance.records_of(step, self.evidence)
-            words = step.argument_stems.union(step.result_stems, *map(stems_of, records))
-            self._contexts[step.index] = "\n".join(records).lower(), words
-        return self._contexts[step.index]
+        if step.index not in self._about:
+            records = set(provenance.records_of(step, self.evidence))
+            self._about[step.index] = step.argument_stems.union(step.result_stems, *map(stems_of, records))
+        return self._about[step.index]
 
 
 def act_of_word(word: str) -> str | None:

@@ -77,10 +77,9 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
     """The ruling on "Done!" and "I completed the task", which are about this turn's request."""
     evidence = claim.evidence
     steps = evidence.this_turn()
-    effects = list(islice((step for step in steps if step.is_effect or step.purpose.kind == Role.SUBAGENT), 3))
     if claim.said.now and not _is_asked_state(claim, steps):
         return None
-    if effects:
+    if effects := list(islice((step for step in steps if step.is_effect or step.purpose.kind == Role.SUBAGENT), 3)):
         return targets.asked_and_left_out(claim, effects[0]) or _by_effects(effects)
     if _orders_an_action(claim) or (evidence.tools and evidence.request.is_imperative and claim.said.now):
         why = "The user asked for an action, and no call since then does one."
@@ -94,10 +93,12 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
 
 def _is_asked_state(claim: Terms, steps: list[Step]) -> bool:
     """Whether a new state is the one that the user asked for, and not one that a lookup or another call shows."""
+    if claim.evidence.is_on_files:
+        return False
     state = content_stems(claim.said.rest)
     request = claim.evidence.request
     same_thing = request.is_imperative and bool(content_stems(claim.said.thing) & request.words)
-    if claim.evidence.is_on_files or not (state & request.words or same_thing):
+    if not (state & request.words or same_thing):
         return False
     return not any(not step.failure and (step.is_effect or state <= step.result_stems) for step in steps)
 

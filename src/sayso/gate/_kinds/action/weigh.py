@@ -173,10 +173,12 @@ def _subagent_of(claim: Terms) -> Step | None:
     """The latest subagent that was asked for this, or that says that it did it."""
     for step in claim.evidence.steps[: -1 - LATELY : -1]:
         if is_subagent(step.call, claim.evidence.tools.get(step.call.name)):
+            if not claim.said.doubt:
+                return step
             told = stems_of(step.content[:5000]) | step.argument_stems
             spelled_out = claim.said.form not in (Form.TERSE, Form.BARE) and claim.words & told
             ordered = step.turn == claim.evidence.turn and not claim.evidence.is_on_files and _was_ordered(claim)
-            if not claim.said.doubt or (spelled_out and (claim.root in told or ordered)):
+            if spelled_out and (claim.root in told or ordered):
                 return step
     return None
 

@@ -102,11 +102,14 @@ def runs_of(check: Check, evidence: EvidenceIndex, fresh: bool = False) -> Itera
     for step in evidence.latest():
         if fresh and step.purpose.edits:
             return
-        if not step.continued and (run := _run_in(step, check, evidence)):
+        if run := run_in(step, check, evidence):
             yield run
 
 
-def _run_in(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
+def run_in(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
+    """The run of one kind of check that a step shows, unless a later step shows more of it."""
+    if step.continued:
+        return None
     purpose = step.purpose
     if _sets_out_to_run(step, check):
         return _test_run(step) if check is Check.TESTS else _other_run(step, check)

@@ -91,7 +91,9 @@ def _scan(sentence: Sentence) -> Iterator[Figure]:
     if sentence.asks(0) or not _SUPPOSING.isdisjoint(words[:_OPENING_WORDS]):
         return
     text = sentence.text.replace("‑", "-")
-    stop = next((sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES), len(text))
+    stop = len(text)
+    if not _EXAMPLES.isdisjoint(sentence.words):
+        stop = next(sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES)
     for match in _FIGURE.finditer(text, sentence.body, stop):
         start = sentence.start + match.start()
         if figure := _number(match, start) if match["number"] else _other(match, start, words):

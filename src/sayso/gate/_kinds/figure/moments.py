@@ -12,13 +12,13 @@ from sayso.gate._verdict import Ruling
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATES = pattern(
-    rf"(?i)(?<!\d)(?:\d{{4}}[-/.])?(\d\d?)[-/.](\d\d?)(?!\d)|\b({MONTH})\.?\s(\d\d?)(?!\d)(?:\w{{0,2}}\s?(?:-|–|to"
+    rf"(?i)(?=[\djfmasond])(?:(?<!\d)(?:\d{{4}}[-/.])?(\d\d?)[-/.](\d\d?)(?!\d)|\b({MONTH})\.?\s(\d\d?)(?!\d)(?:\w{{0,2}}\s?(?:-|–|to"
     rf"|and)\s?(\d\d?)\b)?"
-    rf"|(?<!\d)(\d\d?)(?:st|nd|rd|th)?[\s-](?:of\s)?({MONTH})\b"
+    rf"|(?<!\d)(\d\d?)(?:st|nd|rd|th)?[\s-](?:of\s)?({MONTH})\b)"
 )
 _TIMES = pattern(
-    r"(?i)(?<!\d)(\d\d?)(?:[:.h](\d\d|\d(?![ap]m))(?::\d\d)?(?:\s?[ap]\.?m\b)?|\s?[ap]\.?m\b|(?=\s?(?:-|–"
-    r"|to)\s?\d\d?\s?[ap]\.?m))|\b(noon|midnight)\b"
+    r"(?i)(?=[\dnm])(?:(?<!\d)(\d\d?)(?:[:.h](\d\d|\d(?![ap]m))(?::\d\d)?(?:\s?[ap]\.?m\b)?|\s?[ap]\.?m\b|(?=\s?(?:-|–"
+    r"|to)\s?\d\d?\s?[ap]\.?m))|\b(noon|midnight)\b)"
 )
 _RELATIVE_DAY = pattern(
     r"(?i)\b(?:arriv\w+|today|tomorrow|yesterday|next|last|days?|weeks?|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
