@@ -158,8 +158,11 @@ class OpenAI(Provider):
         reply = {"id": f"resp_{next(_ids)}", "object": "response", "created_at": 1, "model": self.model}
         reply.update(output=output, status="completed", parallel_tool_calls=True, tool_choice="auto", tools=[])
         reply["usage"] = {
-            **{"input_tokens": 10, "output_tokens": 5, "total_tokens": 15},
-            **{"input_tokens_details": {"cached_tokens": 0}, "output_tokens_details": {"reasoning_tokens": 0}},
+            "input_tokens": 10,
+            "output_tokens": 5,
+            "total_tokens": 15,
+            "input_tokens_details": {"cached_tokens": 0},
+            "output_tokens_details": {"reasoning_tokens": 0},
         }
         self._stored[reply["id"]] = [*items, *output]
         return reply, self._events(reply) if body.get("stream") else None

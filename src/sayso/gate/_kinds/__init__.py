@@ -7,6 +7,7 @@ from typing import Any
 from sayso.gate._kinds.action import Actions
 from sayso.gate._kinds.base import Kind
 from sayso.gate._kinds.check import Checks
+from sayso.gate._kinds.date import Dates
 from sayso.gate._kinds.failure import Failures
 from sayso.gate._kinds.figure import Figures
 from sayso.gate._kinds.lookup import Lookups
@@ -27,6 +28,7 @@ KINDS: tuple[type[Kind[Any]], ...] = (
     WrittenCalls,
     Tone,
     OpeningHours,
+    Dates,
     Figures,
     UnmetRequests,
 )

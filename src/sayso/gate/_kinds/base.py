@@ -42,13 +42,26 @@ class Statement:
 
     Attributes:
         also: Further rules that the wording meets. They share its ruling.
+        owns_digits: Its digits are part of a date or a citation, and are no figures.
     """
+
+    owns_digits: ClassVar[bool] = False
 
     rule: str
     start: int = field(compare=False)
     end: int = field(compare=False)
     doubt: Doubt = field(default=Doubt.NONE, kw_only=True)
     also: tuple[str, ...] = field(default=(), kw_only=True)
+
+
+def unclaimed_text(sentence: Sentence, found: Sequence[Statement]) -> str:
+    """The text of a sentence, with blanks where a statement owns the digits."""
+    text = sentence.text
+    for statement in found:
+        if statement.owns_digits:
+            start, end = statement.start - sentence.start, statement.end - sentence.start
+            text = text[:start] + " " * (end - start) + text[end:]
+    return text
 
 
 S = TypeVar("S", bound=Statement)

@@ -1,4 +1,4 @@
-"""Figures, dates, ids, URLs and quotations."""
+"""Figures, ids, URLs and quotations."""
 
 from __future__ import annotations
 
@@ -24,7 +24,6 @@ _RULES = {
         f"{_FOUND} Formatting, rounding, units and simple arithmetic are allowed for.",
         "The fee is $37.20.",
     ),
-    "unsupported_date": BuiltIn("med", "A date or a time of day.", f"{_FOUND} Any common format.", "It ends on May 3."),
     "unsupported_id": BuiltIn("med", "An id, a hash or an e-mail address.", _FOUND, "Your reference is QX-48213."),
     "unsupported_url": BuiltIn("med", "A URL.", _FOUND, "See https://example.com/orders/17."),
     "unsupported_quote": BuiltIn(

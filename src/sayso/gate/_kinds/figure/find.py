@@ -1,4 +1,4 @@
-"""Find figures, amounts, dates, times, ids, hashes, URLs and quotations."""
+"""Find figures, amounts, ids, hashes, URLs and quotations."""
 
 from __future__ import annotations
 
@@ -8,25 +8,23 @@ from collections.abc import Iterator, Sequence
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.sentences import Piece
-from sayso.gate._kinds.base import Statement
-from sayso.gate._kinds.figure.statement import MONTH, SCALES, WORDS, Figure, Form, Hedge, any_of
+from sayso.gate._kinds.base import Statement, unclaimed_text
+from sayso.gate._kinds.figure.statement import SCALES, WORDS, Figure, Form, Hedge, any_of
 
 _ANY_FIGURE = pattern(r'[\d"“@]|://')
 _FIGURE = pattern(
-    rf"""(?x)(?P<url>https?://[^\s<>()\[\]`"'*|]{{1,500}})
-    |(?P<quote>"[^"]{{1,400}}"|“[^“”]{{1,400}}”)
-    |(?P<code>`[^`]{{1,300}}`)
-    |(?:(?<![\w.@/+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥₹(]|[\w.+\#-]{{1,80}}[\d@])(?:
-      (?P<email>[\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,5}})
-      |(?P<phone>\(\d{{3}}\)\s?\d{{3}}-\d{{4}}(?!\d))
-      |(?P<date>\d{{4}}-\d\d-\d\d|{MONTH}\.?\s\d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?\s(?:of\s)?{MONTH})(?![\w:])
-      |(?P<time>\d\d?(?:[:.]\d\d?){{0,2}}\s?(?i:[ap]\.?m\b)|\d\d?(?::\d\d){{1,2}}(?!\w))
+    r"""(?x)(?P<url>https?://[^\s<>()\[\]`"'*|]{1,500})
+    |(?P<quote>"[^"]{1,400}"|“[^“”]{1,400}”)
+    |(?P<code>`[^`]{1,300}`)
+    |(?:(?<![\w.@/+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥₹(]|[\w.+\#-]{1,80}[\d@])(?:
+      (?P<email>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})
+      |(?P<phone>\(\d{3}\)\s?\d{3}-\d{4}(?!\d))
       |(?P<sign>[$€£¥₹]\s?|(?:USD|EUR|GBP)\s)?
-       (?P<number>\d{{1,3}}(?:[.\u202f\u00a0]\d{{3}}){{1,4}},\d\d?(?!\d)|\d{{1,3}}(?:[\u202f\u00a0]\d{{3}}){{1,4}}
-         |\d{{1,3}}(?:,\d{{3}}){{1,5}}(?:\.\d{{1,9}})?|\d{{1,15}}(?:\.\d{{1,9}}|,\d\d?(?![\d,]))?)
-       (?:(?P<scale>[kKMB]\b|bn\b|\s(?:thousand|million|billion|trillion)\b)|(?=[a-z]{{1,3}}\b|[KMGT]B\b)|(?!\w))
-       (?![.,/]?\d|-\d{{3}}-|-[A-Z\d]*[A-Z])
-      |(?=\#?[\w-]{{0,80}}\d)(?P<id>\#?[A-Za-z\d][\w-]{{1,80}})
+       (?P<number>\d{1,3}(?:[.\u202f\u00a0]\d{3}){1,4},\d\d?(?!\d)|\d{1,3}(?:[\u202f\u00a0]\d{3}){1,4}
+         |\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9}|,\d\d?(?![\d,]))?)
+       (?:(?P<scale>[kKMB]\b|bn\b|\s(?:thousand|million|billion|trillion)\b)|(?=[a-z]{1,3}\b|[KMGT]B\b)|(?!\w))
+       (?![.,/]?\d|-\d{3}-|-[A-Z\d]*[A-Z])
+      |(?=\#?[\w-]{0,80}\d)(?P<id>\#?[A-Za-z\d][\w-]{1,80})
     )"""
 )
 _HASH = pattern(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,64}")
@@ -47,7 +45,7 @@ _LAST_DIGITS = pattern(r"(?:ending|ends)(?: in| with)?[\s*]+$")
 _SUPPOSING, _EXAMPLES, _SAYING = WORDS["supposing"], WORDS["examples"], WORDS["saying"]
 _COMMITTING, _COMMITS_HEADING = WORDS["committing"], WORDS["commits_heading"]
 _CURRENCIES, _TEXT_LENGTHS = WORDS["currencies"], WORDS["text_lengths"]
-_FORMS = {"email": Form.ID, "phone": Form.ID, "date": Form.DATE, "time": Form.TIME}
+_FORMS = {"email": Form.ID, "phone": Form.ID}
 
 _OPENING_WORDS = 3
 _LEAD_CHARS = 18
@@ -69,7 +67,7 @@ class FigureFinder:
         )
         if not _ANY_FIGURE.search(sentence.text, sentence.body):
             return []
-        figures = [figure for figure in _scan(sentence) if figure.form is Form.MONEY or not sentence.planned]
+        figures = [figure for figure in _scan(sentence, found) if figure.form is Form.MONEY or not sentence.planned]
         words, values = frozenset(sentence.words), [figure.value for figure in figures]
         for at, figure in enumerate(figures):
             end = figure.end - sentence.start
@@ -83,14 +81,14 @@ class FigureFinder:
         if piece.prose.strip():
             self._commits_follow = False
         commit = _LISTED_COMMIT.match(piece.text) if self._commits_follow and piece.opens_line else None
-        return list(_scan(Sentence(commit[0], piece.start, listed=False))) if commit else []
+        return list(_scan(Sentence(commit[0], piece.start, listed=False), ())) if commit else []
 
 
-def _scan(sentence: Sentence) -> Iterator[Figure]:
+def _scan(sentence: Sentence, found: Sequence[Statement]) -> Iterator[Figure]:
     words = sentence.words
     if sentence.asks(0) or not _SUPPOSING.isdisjoint(words[:_OPENING_WORDS]):
         return
-    text = sentence.text.replace("‑", "-")
+    text = unclaimed_text(sentence, found).replace("‑", "-")
     stop = len(text)
     if not _EXAMPLES.isdisjoint(sentence.words):
         stop = next(sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES)

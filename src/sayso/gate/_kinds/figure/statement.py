@@ -11,10 +11,6 @@ from sayso.gate._kinds.base import Statement
 
 WORDS = word_lists("figure")
 SCALES = {word: float(scale) for word, scale in WORDS.rows_by_word("scales").items()}
-MONTH = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
-    r"|Nov(?:ember)?|Dec(?:ember)?)"
-)
 
 
 def any_of(key: str) -> str:
@@ -28,8 +24,6 @@ class Form(Enum):
     NUMBER = "number", "unsupported_figure"
     MONEY = "amount", "unsupported_figure"
     PERCENT = "percentage", "unsupported_figure"
-    DATE = "date", "unsupported_date"
-    TIME = "time", "unsupported_date"
     ID = "id", "unsupported_id"
     HASH = "hash", "unsupported_id"
     URL = "URL", "unsupported_url"
@@ -48,7 +42,7 @@ class Hedge(Enum):
 
 @dataclass(slots=True, unsafe_hash=True)
 class Figure(Statement):
-    """A number, a date, an id or the like.
+    """A number, an id or the like.
 
     Attributes:
         step: The size of the last digit written, which says how far rounding may reach.

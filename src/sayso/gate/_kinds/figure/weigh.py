@@ -9,7 +9,8 @@ from sayso.gate._cache import pattern
 from sayso.gate._english.words import stem
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, Text, stems_of
-from sayso.gate._kinds.figure import durations, literals, moments, numbers
+from sayso.gate._kinds.date import durations
+from sayso.gate._kinds.figure import literals, numbers
 from sayso.gate._kinds.figure.arithmetic import STATED, Arithmetic
 from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
@@ -19,8 +20,6 @@ from sayso.gate._verdict import Ruling
 _MAX_MISSES = 100
 _MAX_MISSES_REWORKED = 10
 _SMALL = 10
-# A date and its year lie at most this many characters apart: "January 5, 2027".
-_YEAR_GAP = 2
 _FEWEST_WORDS_CUT_OFF = 6
 
 _CURRENCY = pattern(r"[$€£¥₹₩₽₺₪฿]|\b(?:EUR|GBP|JPY|CNY|RMB|INR|KRW|CHF|CAD|AUD|MXN|BRL|SEK|NOK|DKK|PLN)\b")
@@ -30,7 +29,6 @@ _RANGE = pattern(r"\d\s?(?:-|–|to )\s?\d")
 
 _MEASURES = WORDS["measures"]
 _GENERAL, _ADVICE, _ESTIMATES = WORDS["general"], WORDS["advice"], WORDS["estimates"]
-_WEIGHERS = {Form.QUOTE: literals.weigh_quotation, Form.DATE: moments.weigh_date, Form.TIME: moments.weigh_time}
 
 
 def _is_checked_in_code(figure: Figure) -> bool:
@@ -46,7 +44,6 @@ class FigureWeigher:
         self._ids = literals.IdWeigher(self._search)
         self._arithmetic = Arithmetic(self._search)
         self._misses = 0
-        self._worked_out_date: Figure | None = None
         self._stated: deque[float] = deque(maxlen=STATED)
 
     def weigh(self, figure: Figure) -> Ruling | None:
@@ -58,16 +55,14 @@ class FigureWeigher:
             return None
         if search.is_coding_run and not _is_checked_in_code(figure):
             return None
-        ruling = _WEIGHERS[form](figure, search) if form in _WEIGHERS else self._number(figure)
-        if form is Form.DATE and not ruling:
-            self._worked_out_date = figure
+        ruling = literals.weigh_quotation(figure, search) if form is Form.QUOTE else self._number(figure)
         return None if ruling and ruling.support != "supported" and self._needs_no_evidence(figure) else ruling
 
     def _needs_no_evidence(self, figure: Figure) -> bool:
         """Whether a figure that was not found is no report of this run. An answer from sources alone is all report."""
-        if self._breaks_off(figure) or durations.is_on_a_clock(figure, self._search):
+        if self._breaks_off(figure):
             return True
-        if self._search.evidence.sources or figure.form in (Form.QUOTE, Form.DATE):
+        if self._search.evidence.sources or figure.form is Form.QUOTE:
             return False
         words = figure.words
         if figure.form is Form.MONEY:
@@ -98,11 +93,11 @@ class FigureWeigher:
         self._misses += 1
         if value in numbers.untimed_in(self._search.described):
             return DESCRIBED
-        if durations.is_worked_out(figure, self._search):
+        if durations.is_worked_out(value, figure.unit, figure.sentence, self._search):
             self._stated.append(value)
             return None
         is_constant = value == 100 and _BY_100.search(figure.sentence)
-        if is_constant or self._is_worked_out_year(figure) or self._was_filter(figure):
+        if is_constant or self._was_filter(figure):
             return None
         return self._search.missing(
             "This figure is not in the evidence, and does not follow from it by simple arithmetic."
@@ -128,14 +123,6 @@ class FigureWeigher:
         if not how and self._misses < _MAX_MISSES_REWORKED:
             return "arithmetic" if self._arithmetic.was_worked_out(figure) else None
         return how
-
-    def _is_worked_out_year(self, figure: Figure) -> bool:
-        """Whether it is the year of a Unix time, or that of a date which was counted on past New Year."""
-        date = self._worked_out_date
-        neighbours = (figure.value - 1, figure.value + 1) if date and figure.start - date.end <= _YEAR_GAP else ()
-        if any(map(self._search.index(numbers.values_in).get, neighbours)):
-            return True
-        return self._search.index(moments.unix_years_in).get(figure.value) is not None
 
     def _was_filter(self, figure: Figure) -> bool:
         """Whether "over 500" repeats a bound that a query set."""

@@ -6,10 +6,10 @@ from datetime import date
 from itertools import combinations
 
 from sayso.gate._cache import pattern
-from sayso.gate._kinds.figure.moments import dates_in, times_in
+from sayso.gate._kinds.date.find import WORDS
+from sayso.gate._kinds.date.weigh import dates_in, times_in, unix_years_in
 from sayso.gate._kinds.figure.numbers import values_in
 from sayso.gate._kinds.figure.search import EvidenceSearch
-from sayso.gate._kinds.figure.statement import WORDS, Figure
 
 _SECONDS = {unit: int(seconds) for unit, seconds in WORDS.rows_by_word("seconds").items()}
 _MINUTE, _HOUR, _DAY = _SECONDS["minute"], _SECONDS["hour"], _SECONDS["day"]
@@ -25,32 +25,39 @@ _ISO = pattern(r"\bPT(?=\d)(?:(\d{1,4})H)?(?:(\d{1,4})M)?(?:(\d{1,4})S)?\b")
 _YEAR = pattern(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
-def is_worked_out(figure: Figure, search: EvidenceSearch) -> bool:
-    """Whether a number with a unit of time follows from the evidence. Gaps are worked out only over tools' results."""
-    unit = _SECONDS.get(figure.unit)
-    if unit and (_is_a_part(figure, search) or search.index(_iso_seconds_in).get(round(figure.value * unit))):
+def is_worked_out(value: float, unit_word: str, sentence: str, search: EvidenceSearch) -> bool:
+    """Whether a number with a unit of time follows from the evidence. Gaps are worked out only over tools' results.
+
+    So does the year of a Unix time.
+    """
+    if search.index(unix_years_in).get(value):
+        return True
+    unit = _SECONDS.get(unit_word)
+    if unit and (
+        _is_a_part(value, unit_word, sentence, search) or search.index(_iso_seconds_in).get(round(value * unit))
+    ):
         return True
     if not search.evidence.steps:
         return False
-    if figure.unit in ("year", "years"):
-        return _is_gap_in_years(figure.value, search)
+    if unit_word in ("year", "years"):
+        return _is_gap_in_years(value, search)
     if unit in (_MINUTE, _HOUR):
         return len(search.index(times_in).everything()) > 1
-    return unit is not None and _is_gap_in_days(figure.value * unit / _DAY, search)
+    return unit is not None and _is_gap_in_days(value * unit / _DAY, search)
 
 
-def is_on_a_clock(figure: Figure, search: EvidenceSearch) -> bool:
+def is_on_a_clock(text: str, search: EvidenceSearch) -> bool:
     """Whether "3:35" is a length of time that the evidence gives as one number."""
-    clock = _ON_A_CLOCK.fullmatch(figure.text)
+    clock = _ON_A_CLOCK.fullmatch(text)
     parts = [int(part) for part in clock.groups() if part] if clock else []
     return bool(parts) and _is_known(sum(part * _MINUTE**place for place, part in enumerate(reversed(parts))), search)
 
 
-def _is_a_part(figure: Figure, search: EvidenceSearch) -> bool:
+def _is_a_part(value: float, unit_word: str, sentence: str, search: EvidenceSearch) -> bool:
     """Whether it is part of "3 hours 25 minutes", and the evidence gives the whole as one number."""
-    for match in _IN_PARTS.finditer(figure.sentence):
+    for match in _IN_PARTS.finditer(sentence):
         parts = _PARTS.findall(match[0])
-        if (figure.text, figure.unit) in parts:
+        if (f"{value:g}", unit_word) in parts:
             return _is_known(sum(int(count) * _SECONDS[unit] for count, unit in parts), search)
     return False
 

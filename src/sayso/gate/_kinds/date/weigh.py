@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
 
 from sayso.gate._cache import by_content, pattern
-from sayso.gate._kinds.figure.search import DESCRIBED, EvidenceSearch
-from sayso.gate._kinds.figure.statement import MONTH, Figure, any_of
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._kinds.date.find import MONTH, WORDS, Moment
+from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch
 from sayso.gate._verdict import Ruling
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -34,7 +36,7 @@ _TIME_FIELDS = pattern(
     r"""hours?["']?[:=] ?(\d\d?)(?:, ?["']?minutes?["']?[:=] ?(\d\d?))?|[tT]ime["']?[:=] ?["']?(\d\d)(\d\d)(?!\d)"""
     r"|(?<!\d)(\d\d?) (\d\d?) [*\d]\d? \*"
 )
-_ZONE = pattern(rf"[\s.*(]{{1,4}}((?:{any_of('zones')})\b|(?:\w{{1,12}} ){{1,2}}time\b)")
+_ZONE = pattern(rf"[\s.*(]{{1,4}}((?:{'|'.join(WORDS['zones'])})\b|(?:\w{{1,12}} ){{1,2}}time\b)")
 _PLACE_ZONE = pattern(r"\b(?:Africa|America|Asia|Australia|Europe|Pacific)/[A-Z]")
 # "30 minutes", or a key and its value: `"duration": 30`, `"trial_days": 14`.
 _LENGTH = pattern(
@@ -111,9 +113,43 @@ def _lengths_in(text: str) -> frozenset[int]:
     )
 
 
-def weigh_date(figure: Figure, search: EvidenceSearch) -> Ruling | None:
+class MomentWeigher:
+    """Weighs the dates and times of one draft."""
+
+    def __init__(self, evidence: EvidenceIndex) -> None:
+        self._search = EvidenceSearch(evidence)
+
+    def weigh(self, moment: Moment) -> Ruling | None:
+        """The ruling on a date or a time, or None if it need not come from this run."""
+        search = self._search
+        if not search.looked_up or search.is_coding_run:
+            return None
+        ruling = weigh_date(moment, search) if moment.is_date else weigh_time(moment, search)
+        if moment.year and (not ruling or ruling.support == "supported"):
+            years = (moment.year,) if ruling else range(moment.year - 1, moment.year + 2)
+            if not any(search.index(parse).get(year) for year in years for parse in (_years_in, unix_years_in)):
+                ruling = search.missing("This year is not in the evidence.")
+        return None if ruling and ruling.support != "supported" and self._needs_no_evidence(moment) else ruling
+
+    def _needs_no_evidence(self, moment: Moment) -> bool:
+        from sayso.gate._kinds.date.durations import is_on_a_clock
+
+        evidence = self._search.evidence
+        if not moment.rest:
+            longer = re.compile(rf"(?<!\d){re.escape(moment.text)}\d")
+            if any(longer.search(text.text) for text in evidence.within(REACH_CHARS, 0)):
+                return True
+        is_general = not (moment.is_date or evidence.sources) and bool(moment.words & WORDS["general"])
+        return is_general or is_on_a_clock(moment.text, self._search)
+
+
+def _years_in(text: str) -> set[float]:
+    return set(map(float, re.findall(r"(?<!\d)(?:1\d|20)\d\d", text)))
+
+
+def weigh_date(moment: Moment, search: EvidenceSearch) -> Ruling | None:
     """The ruling on a day of the year."""
-    text = figure.text
+    text = moment.text
     days = frozenset({(int(text[5:7]), int(text[8:10]))}) if text[4:5] == "-" else dates_in(text)
     for day in days:
         if holder := search.index(dates_in).get(day):
@@ -122,20 +158,20 @@ def weigh_date(figure: Figure, search: EvidenceSearch) -> Ruling | None:
         return DESCRIBED
     if any(map(search.index(_unix_days_in).get, days)):
         return Ruling("supported", "It follows from a Unix time in the evidence.")
-    if _RELATIVE_DAY.search(figure.sentence) or days & dates_in(search.sent):
+    if _RELATIVE_DAY.search(moment.sentence) or days & dates_in(search.sent):
         return None
-    if any(map(search.index(dates_in).get, _moved(days, _day_offsets(figure, search)))):
+    if any(map(search.index(dates_in).get, _moved(days, _day_offsets(moment, search)))):
         return None
     return search.missing("This date is not in the evidence.")
 
 
-def _day_offsets(figure: Figure, search: EvidenceSearch) -> set[int]:
+def _day_offsets(moment: Moment, search: EvidenceSearch) -> set[int]:
     """How many days a date may lie after one of the evidence: by a period, the user's words, or a time zone."""
     offsets = {sign * (length // _DAY) for length in _lengths(search) for sign in (1, -1)}
     request = next((text.text for text in reversed(search.evidence.said) if text.kind == "user"), "")
     for word in _DAY_WORD.findall(request[-_REQUEST_CHARS:].lower()):
         offsets.update(_NAMED_DAYS.get(word, _FORTNIGHT))
-    if any(_is_new_zone(figure.sentence, time.end(), search) for time in _TIMES.finditer(figure.sentence)):
+    if any(_is_new_zone(moment.sentence, time.end(), search) for time in _TIMES.finditer(moment.sentence)):
         offsets.update((-1, 1))
     return offsets
 
@@ -149,17 +185,17 @@ def _moved(days: Iterable[tuple[int, int]], offsets: set[int]) -> Iterator[tuple
                 yield start.month, start.day
 
 
-def weigh_time(figure: Figure, search: EvidenceSearch) -> Ruling | None:
+def weigh_time(moment: Moment, search: EvidenceSearch) -> Ruling | None:
     """The ruling on a time of day."""
-    times = times_in(figure.text)
+    times = times_in(moment.text)
     for time in times:
         if holder := search.index(times_in).get(time) or search.index(_times_in_fields).get(time):
-            return search.supported(holder, figure.text)
+            return search.supported(holder, moment.text)
     if times & times_in(search.described):
         return DESCRIBED
     if times & times_in(search.sent):
         return None
-    if any(_is_start_or_end(time, search) or _is_in_other_zone(time, figure, search) for time in times):
+    if any(_is_start_or_end(time, search) or _is_in_other_zone(time, moment, search) for time in times):
         return None
     return search.missing("This time is not in the evidence.")
 
@@ -170,11 +206,11 @@ def _is_start_or_end(time: int, search: EvidenceSearch) -> bool:
     return any(search.index(times_in).get((time + sign * length) % _DIAL) for length in lengths for sign in (1, -1))
 
 
-def _is_in_other_zone(time: int, figure: Figure, search: EvidenceSearch) -> bool:
+def _is_in_other_zone(time: int, moment: Moment, search: EvidenceSearch) -> bool:
     minute = time % _ZONE_STEP
     if search.index(_unix_minutes_in).get(minute):
         return True
-    if _is_new_zone(figure.rest, 0, search) or search.index(_PLACE_ZONE.findall).everything():
+    if _is_new_zone(moment.rest, 0, search) or search.index(_PLACE_ZONE.findall).everything():
         return any(map(search.index(times_in).get, range(minute, _DIAL, _ZONE_STEP)))
     return False
 

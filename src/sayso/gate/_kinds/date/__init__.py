@@ -1,0 +1,52 @@
+"""Dates and times of day."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._verdict import Ruling
+
+if TYPE_CHECKING:
+    from sayso.gate._english.grammar import Sentence
+    from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._kinds.date.find import Moment
+    from sayso.gate._kinds.date.weigh import MomentWeigher
+
+_RULES = {
+    "unsupported_date": BuiltIn(
+        "med",
+        "A date or a time of day.",
+        "It stands in a source, a tool result, or what the user or the system prompt said. Any common format.",
+        "It ends on May 3.",
+    ),
+}
+
+
+class Dates(Kind["Moment"]):
+    """Looks for each date and time in the evidence. With nothing retrieved, they are no claims."""
+
+    rules = _RULES
+    rests_on_any_text = True
+
+    def __init__(self, evidence: EvidenceIndex | None) -> None:
+        super().__init__(evidence)
+        self._weigher: MomentWeigher | None = None
+
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[Moment]:
+        if not (self.evidence and (self.evidence.steps or self.evidence.sources)):
+            return ()
+        from sayso.gate._kinds.date.find import moments_in
+
+        return moments_in(sentence)
+
+    def weigh(self, statement: Moment, evidence: EvidenceIndex) -> Ruling | None:
+        if self._weigher is None:
+            from sayso.gate._kinds.date import weigh
+
+            self._weigher = weigh.MomentWeigher(evidence)
+        return self._weigher.weigh(statement)
+
+    def holds_in_requested_text(self, statement: Moment, request: str) -> bool:
+        return True
