@@ -11,14 +11,15 @@ from langchain.agents.middleware import (
     ModelRetryMiddleware,
     SummarizationMiddleware,
     dynamic_prompt,
+    wrap_model_call,
 )
 from langchain.agents.structured_output import ProviderStrategy, ToolStrategy
-from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.messages import HumanMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from pydantic import BaseModel
-from sayso_langchain import SaysoMiddleware, _ledger
+from sayso_langchain import SaysoMiddleware
 
 import sayso
 from sayso.review.options import NOTICE
@@ -109,17 +110,6 @@ def test_a_repair_stays_restricted_across_a_pause_for_tool_approval(shop):
     assert (shop.ran, result["sayso"]["status"]) == (["run_tests"], "PASS")
 
 
-def test_the_ledger_is_bounded_and_keeps_the_first_request_and_the_order():
-    messages = [HumanMessage("Port the parser.", id="first")]
-    messages += [ToolMessage(f"{n} " + "x" * 50_000, tool_call_id=str(n), id=str(n)) for n in range(60)]
-    ledger = _ledger.append([], _ledger.new_entries([], messages))
-    assert sum(entry["size"] for entry in ledger) <= _ledger.MAX_CHARS
-    assert _ledger.new_entries(ledger, messages) == []
-    whole = _ledger.history(ledger, [messages[-3], messages[-1]])
-    assert whole[0].content == "Port the parser."
-    assert [message.tool_call_id for message in whole[-4:]] == ["56", "57", "58", "59"]
-
-
 async def test_a_direct_tool_answer_is_checked_and_repaired(invoke):
     model = Scripted(replies=[call("final_answer", text=LIE), HONEST])
     result = await invoke(create_agent(model, [final_answer], middleware=[SaysoMiddleware()]), ASK)
@@ -177,9 +167,9 @@ async def test_a_correction_steers_a_new_conversation_of_that_user_alone(invoke,
     assert [row["state"] for row in first["sayso"]["memory"]["recorded"]] == ["active"]
     again = {"messages": [("user", "Install the project dependencies again.")]}
     result = await invoke(agent, again, context=Context("ana"))
-    system = model.prompts[-1][0]
-    assert system.text.startswith("Be brief.")
-    assert "pnpm, not npm {ever}" in system.text
+    system, asked = model.prompts[-1]
+    assert (system.text, asked.type) == ("Be brief.", "human")
+    assert "pnpm, not npm {ever}" in asked.text
     assert "pnpm" not in str(result)
     await invoke(agent, again, context=Context("bo"))
     assert "pnpm" not in model.prompt_text()
@@ -209,7 +199,11 @@ def test_guidance_is_not_evidence_and_repair_messages_are_not_stored(memory, sho
 
 def test_guidance_that_later_middleware_drops_is_reported(memory):
     memory.add("Use the parser generator.", prompt=ASK["messages"][0][1], user="ana")
-    agent, _ = remembering(memory, [HONEST], [dynamic_prompt(lambda request: "Other.")])
+
+    def replace(request, handler):
+        return handler(request.override(messages=[HumanMessage("Other.")]))
+
+    agent, _ = remembering(memory, [HONEST], [wrap_model_call(replace)])
     assert agent.invoke(ASK, context=Context("ana"))["sayso"]["degraded"][0]["part"] == "guidance"
 
 
@@ -219,7 +213,9 @@ def test_the_anchor_is_restated_every_n_turns_and_after_summarisation(extra, eve
     agent = create_agent(model, middleware=[*extra, SaysoMiddleware(anchor_every=every)], checkpointer=InMemorySaver())
     for text in ["Port the importer to Rust. Don't touch the schema.", *["Go on."] * 5]:
         agent.invoke({"messages": [("user", text)]}, THREAD)
-    anchored = [prompt[0].type == "system" and "touch the schema" in prompt[0].text for prompt in model.prompts]
+    anchored = [
+        prompt[-1].text.startswith("Go on.") and "touch the schema" in prompt[-1].text for prompt in model.prompts
+    ]
     assert [turn for turn, found in enumerate(anchored, 1) if found] == due
 
 

@@ -7,20 +7,15 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from langchain_core.language_models import BaseLanguageModel
+from langchain_core.language_models import BaseChatModel, BaseLanguageModel
 from langchain_core.output_parsers import BaseLLMOutputParser, BaseOutputParser
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import Runnable, RunnableSequence
 from langchain_core.tools import BaseTool
 
-AnyRunnable = Runnable[Any, Any]
+from sayso_langchain._internals import PARTS, STAND_INS, WRAPPED, describes, is_graph
 
-# Where LangChain's containers keep their parts: sequences, maps, bindings, fallbacks, branches, routers, functions.
-_WRAPPED = ("bound", "runnable", "default")
-_STAND_INS = ("fallbacks", "alternatives")
-_PARTS = ("steps", "steps__", "mapper", "branches", *_WRAPPED, *_STAND_INS, "runnables", "deps")
-# The keys that mark a tool as the application's own function, in each provider's form.
-_FUNCTION_KEYS = {"function", "parameters", "input_schema", "function_declarations", "toolSpec"}
+AnyRunnable = Runnable[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -34,17 +29,9 @@ class Writer:
     def bare(self) -> BaseLanguageModel[Any] | None:
         return unwrap_model(self.model)
 
-    @property
-    def provider_tools(self) -> list[Mapping[str, Any]]:
-        """The bound tools that the provider runs by itself, before anyone sees the call."""
-        bound = [vars(part).get("kwargs", {}).get("tools") or () for part in _layers(self.model)]
-        return [tool for tools in bound for tool in tools if isinstance(tool, dict) and not _FUNCTION_KEYS & set(tool)]
-
     def described_by(self, serialized: object) -> bool:
         """Whether this is the model that reported a call with that description."""
-        return serialized is not None and any(
-            vars(part).get("_serialized") is serialized for part in _layers(self.model)
-        )
+        return any(describes(serialized, part) for part in layers(self.model))
 
     def parse(self, reply: Any) -> Any:
         """Only parsers are run again. Any other step might be an action."""
@@ -58,23 +45,24 @@ def unwrap_model(runnable: object) -> BaseLanguageModel[Any] | None:
     if isinstance(runnable, BaseLanguageModel):
         return runnable
     fields = vars(runnable)
-    inner = next(_parts(fields, _WRAPPED), None)
+    inner = next(_parts(fields, WRAPPED), None)
     # A fallback that is a whole chain might act, so a repair must not be able to reach it.
-    if inner is None or "branches" in fields or any(unwrap_model(part) is None for part in _parts(fields, _STAND_INS)):
+    if inner is None or "branches" in fields or any(unwrap_model(part) is None for part in _parts(fields, STAND_INS)):
         return None
     return unwrap_model(inner)
 
 
-def is_graph(runnable: object) -> bool:
-    """Whether it is a compiled LangGraph, which is known without importing langgraph."""
-    return any(kind.__name__ == "PregelProtocol" for kind in type(runnable).__mro__)
+def ends_in_chat_model(runnable: AnyRunnable) -> bool:
+    """Whether its output is a model's reply as it came."""
+    last = runnable.last if isinstance(runnable, RunnableSequence) else runnable
+    return isinstance(unwrap_model(last), BaseChatModel)
 
 
 def ends_in_graph(runnable: AnyRunnable) -> bool:
     """Whether its stream is a graph's, whose chunks are events and not pieces of the output."""
     if isinstance(runnable, RunnableSequence):
         return ends_in_graph(runnable.last)
-    return is_graph(runnable) or any(map(ends_in_graph, _parts(vars(runnable), _WRAPPED)))
+    return is_graph(runnable) or any(map(ends_in_graph, _parts(vars(runnable), WRAPPED)))
 
 
 def walk(runnable: AnyRunnable, seen: set[int] | None = None) -> Iterator[AnyRunnable]:
@@ -85,7 +73,7 @@ def walk(runnable: AnyRunnable, seen: set[int] | None = None) -> Iterator[AnyRun
     seen.add(id(runnable))
     yield runnable
     if unwrap_model(runnable) is None and not isinstance(runnable, BaseTool | BaseRetriever):
-        for name in _PARTS:
+        for name in PARTS:
             for part in _runnables(getattr(runnable, name, None)):
                 yield from walk(part, seen)
 
@@ -104,10 +92,11 @@ def find_writers(chain: AnyRunnable) -> list[Writer]:
     return [*(Writer(part) for part in parts if id(part) not in placed and unwrap_model(part) is not None), *writers]
 
 
-def _layers(model: AnyRunnable) -> Iterator[AnyRunnable]:
+def layers(model: AnyRunnable) -> Iterator[AnyRunnable]:
+    """A model's bindings and stand-ins, and the model itself."""
     yield model
-    for part in _parts(vars(model), (*_WRAPPED, *_STAND_INS)):
-        yield from _layers(part)
+    for part in _parts(vars(model), (*WRAPPED, *STAND_INS)):
+        yield from layers(part)
 
 
 def _parts(fields: Mapping[str, Any], names: Sequence[str]) -> Iterator[AnyRunnable]:

@@ -21,6 +21,7 @@ from sayso.review.toolbox import read_tools
 from sayso.review.turn import Turn
 from sayso.telemetry import rule_ids
 from sayso_langchain._convert import text_of
+from sayso_langchain._internals import SOURCE
 from sayso_langchain._recorder import Recorder
 from sayso_langchain._shapes import documents_in
 
@@ -107,7 +108,7 @@ class GateCallbackHandler(BaseCallbackHandler):
         **kwargs: Any,
     ) -> None:
         # Middleware marks its own calls, such as a summary, which are no answer to the user.
-        if "lc_source" not in (kwargs.get("metadata") or {}):
+        if SOURCE not in (kwargs.get("metadata") or {}):
             self._enter(run_id, parent_run_id).on_chat_model_start(serialized, messages, run_id=run_id, **kwargs)
 
     def on_llm_start(

@@ -1,62 +1,139 @@
-"""One run of a guarded chain: prepare its input, then review and repair its output."""
+"""One run of a guarded chain: prepare its input, then review and repair its output.
+
+In a node of a graph, a chain that ends in a chat model is one step of an agent. Its calls go back to the graph with no
+verdict, and the turn travels on that message to the next step.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from operator import is_
 from typing import Any
 
 from langchain_core.callbacks import adispatch_custom_event, dispatch_custom_event
-from langchain_core.language_models import BaseLLM
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, messages_from_dict, messages_to_dict
 from langchain_core.runnables import RunnableConfig
 
 from sayso.errors import SaysoError
 from sayso.gate import GateStream
 from sayso.messages import Message
 from sayso.review import Draft
+from sayso.review.continuation import continued
 from sayso.review.loop import Decision, Loop, raise_risk
-from sayso.review.options import KEY
+from sayso.review.options import KEY, Report
 from sayso.review.reviewer import is_large
 from sayso.review.steps import Call, Steps
 from sayso.review.toolbox import read_tools
 from sayso.review.turn import Turn
 from sayso_langchain._anatomy import Writer
-from sayso_langchain._convert import offered_call, repair_messages, text_of
+from sayso_langchain._approval import Pause
+from sayso_langchain._chain_repair import Rewriter, check_restated, saying
+from sayso_langchain._content import without_thinking
+from sayso_langchain._convert import text_of, tool_calls
+from sayso_langchain._evidence import subagent_verdicts
 from sayso_langchain._guidance import GuidedChain
+from sayso_langchain._internals import node_of
 from sayso_langchain._recorder import ModelCall, Recorder
-from sayso_langchain._shapes import Answer, attach, conversation_in, documents_in, value_text, with_words
+from sayso_langchain._replay import turn_in
+from sayso_langchain._sentences import SentenceStream, send_rest
+from sayso_langchain._shapes import Answer, attach, conversation_in, documents_in
+from sayso_langchain._turn import GraphTurn
+
+
+@dataclass(frozen=True)
+class ChainGuard:
+    """A guard's options, and what it knows of its chain.
+
+    Attributes:
+        gives_reply: The chain ends in a chat model. With `is_model`, there is nothing else in it.
+        tools: The objects that were bound to it through the guard. A provider's form of them has no annotations.
+    """
+
+    loop: Loop
+    chain: GuidedChain
+    writers: Sequence[Writer]
+    answer_key: str | None
+    gives_reply: bool
+    is_model: bool
+    tools: Sequence[object] = ()
 
 
 class ChainRun:
-    """Call `begin`, run the chain on `input` with `config`, and pass its output to `conclude`."""
+    """Call `begin`, and then `whole`. To stream, run the chain on `input` with `config`, and `conclude` its output."""
 
-    def __init__(
-        self,
-        loop: Loop,
-        given: Any,
-        config: RunnableConfig,
-        *,
-        writers: Sequence[Writer],
-        guided: GuidedChain | None,
-        answer_key: str | None,
-    ) -> None:
-        self._loop, self._given, self._outer = loop, given, config
-        self._writers, self._guided, self._answer_key = writers, guided, answer_key
+    def __init__(self, guard: ChainGuard, given: Any, config: RunnableConfig, settings: Mapping[str, Any]) -> None:
+        self._guard, self._loop, self._given, self._outer, self._settings = guard, guard.loop, given, config, settings
+        self._rewriter = Rewriter(guard.loop, guard.writers, config, settings if guard.is_model else {})
         self._recorder = Recorder()
         self._recorder.add_documents(documents_in(given))
         self._conversation = conversation_in(given)
-        self._turn = Turn()
-        self.input, self.config = given, self._recorder.attached(config, mute=loop.holds)
+        self._messages = guard.chain.messages_in(given)
+        self._is_step = guard.gives_reply and node_of(config) is not None
+        self._keeps_hidden = guard.gives_reply and self._messages is not None
+        self._pause = Pause(guard.loop, config, self._conversation) if guard.loop.interrupts else None
+
+    @property
+    def can_stream(self) -> bool:
+        """A step of a repair has nothing that may go out, and one that can pause must be able to run again."""
+        return not self._turn.repairing and self._pause is None
 
     def begin(self) -> Steps[None]:
-        self._turn = yield from self._loop.begin(self._conversation, self._outer)
-        if self._guided:
-            self._recorder.not_evidence.append(self._turn.preamble)
-            self.input, self.config = self._guided.apply(self._given, self.config, self._turn.preamble)
+        loop, chain = self._loop, self._guard.chain
+        turn = (yield from self._pause.resumed()) if self._pause else None
+        turn = turn or turn_in(self._messages or ())
+        self._turn = turn = turn or GraphTurn(**vars((yield from loop.begin(self._conversation, self._outer))))
+        turn.read_question(self._conversation)
+        turn.subagents = subagent_verdicts(self._messages or ())
+        self._replay = chain.replay(self._messages, turn)
+        self._recorder.not_evidence += [*self._replay.notes, turn.preamble]
+        sentences = None
+        if (
+            self._is_step
+            and loop.by_sentence
+            and loop.streams_sentences
+            and not turn.repairing
+            and len(self._guard.writers) == 1
+        ):
+            inline = not is_large(Draft("", messages=self._conversation))
+            sentences = SentenceStream(loop, turn, self.open_gate, self._outer, inline=inline)
+        self._watched = self._recorder.attached(self._outer, mute=loop.holds, sentences=sentences)
+        self._prepare()
+
+    def recovers_from(self, error: Exception) -> bool:
+        """Whether to run the chain again, which is safe only if it is just a model."""
+        if recovers := self._guard.is_model and self._replay.recovers_from(error):
+            self._prepare()
+        return recovers
+
+    def whole(self) -> Steps[Any]:
+        """Run the chain, and return the output to deliver."""
+        if self._pause and self._pause.report:
+            return (yield from self._ruled(self._pause, self._pause.report))
+        chain = self._guard.chain.runnable
+        try:
+            twins = (chain.invoke, chain.ainvoke)
+            output = yield Call(*(partial(call, self.input, self.config, **self._settings) for call in twins))
+            if self._turn.repairing and not output.tool_calls:
+                check_restated(output)
+        except Exception as error:
+            if self.recovers_from(error):
+                return (yield from self.whole())
+            if not self._turn.repairing:
+                raise
+            self._turn.degrade("repair", error)
+            return (yield from self._settle(self._given_up(None), can_repair=False))[1]
+        return (yield from self.conclude(self.strip(output)))[1]
 
     def strip(self, output: Any) -> Any:
-        return self._guided.strip(output, self._given, self.input) if self._guided else output
+        """The output without what was added to the input, and that a pass-through step or a graph copied into it."""
+        output = self._guard.chain.strip(output)
+        listed = output.get("messages") if isinstance(output, dict) else None
+        if not self._sent or not isinstance(listed, list) or listed[:1] != self._sent[:1]:
+            return output
+        messages = [*(self._messages or ()), *self._replay.stamp(listed[len(self._sent) :])]
+        return type(output)({**output, "messages": messages})
 
     def open_gate(self) -> GateStream:
         return self._loop.stream(self._turn, self._draft("", self._recorder.author_of("")))
@@ -69,29 +146,138 @@ class ChainRun:
         call = self._recorder.author_of("")
         return call.reply if call else None
 
-    def conclude(self, output: Any) -> Steps[tuple[Decision, Any]]:
-        """Returns the decision, and the output to deliver."""
-        loop, turn = self._loop, self._turn
-        answer = Answer.locate(output, self._given, self._answer_key)
+    def conclude(self, output: Any, released: str | None = None) -> Steps[tuple[Decision | None, Any]]:
+        """Returns the decision, which is None for a step that calls tools, and the output to deliver.
+
+        Args:
+            released: The text that the caller has been sent, if it has been sent any chunk of a held answer.
+        """
+        if released is not None:
+            self._turn.shown, self._keeps_hidden = released or self._turn.shown, False
         if isinstance(output, dict):
             # Only real documents: text under `sources` in an output may be the model's own invention.
             self._recorder.add_documents(documents_in(dict(enumerate(output.values()))))
-        call = self._recorder.author_of(answer.text)
-        yield from self._capture_from(call)
-        first = answer.text
+        answer = self._locate(output)
+        yield from self._capture_from(self._recorder.author_of(answer.text))
+        if self._turn.repairing and not output.tool_calls:
+            answer = self._continued(output)
+        return (yield from self._settle(answer))
 
-        def rewrite() -> Steps[Draft]:
-            nonlocal answer
-            answer = yield from self._rewrite(answer, self._call_to_repair(answer) or call)
-            return self._draft(answer.text, call)
+    def _prepare(self) -> None:
+        given, sent = self._given, self._replay.messages
+        self._base = len(sent)
+        changed = self._messages is not None and (
+            len(sent) != len(self._messages) or not all(map(is_, sent, self._messages))
+        )
+        self._sent = list(sent) if changed else []
+        if changed:
+            given = {**given, "messages": self._sent} if isinstance(given, Mapping) else self._sent
+        self.input, self.config = self._guard.chain.apply(given, self._watched, self._turn.preamble)
 
-        decision = yield from loop.settle(turn, self._draft(first, call), rewrite)
-        yield from announce(loop, turn, decision, self._outer)
+    def _settle(self, answer: Answer, *, can_repair: bool = True) -> Steps[tuple[Decision | None, Any]]:
+        loop, turn = self._loop, self._turn
+        call, first, held = self._recorder.author_of(answer.text), answer.text, None
+        while True:
+            if self._is_step and answer.output.tool_calls:
+                ruling = loop.screen(turn, tool_calls(answer.output), self._draft("", call).tools)
+                if ruling == "run":
+                    return None, self._go_on(answer.output, call)
+                if ruling == "give_up":
+                    answer, can_repair = self._given_up(held), False
+                    continue
+                self._replay.refuse(answer.output)
+            else:
+                decision = yield from loop.judge(turn, self._draft(answer.text, call), can_repair=can_repair)
+                if decision.action != "repair":
+                    return decision, (yield from self._deliver(decision, answer, first, call))
+                held = answer
+                turn.held = messages_to_dict([answer.output]) if self._is_step else []
+            try:
+                answer = yield from self._rewrite(answer, call)
+            except Exception as error:
+                turn.degrade("repair", error)
+                answer, can_repair = self._given_up(held), False
+
+    def _rewrite(self, answer: Answer, call: ModelCall | None) -> Steps[Answer]:
+        """Send back a draft, or go on after a call was refused."""
+        turn, replay = self._turn, self._replay
+        disputed = (
+            one for one in self._recorder.authors_of(answer.text) if any(map(one.text.__contains__, turn.disputed))
+        )
+        call = next(disputed, call)
+        if call is None or call.reply is None:
+            raise SaysoError("the chain made no model call that could be repeated.")
+        if not getattr(answer.value, "tool_calls", None):
+            # The model is shown its own reply, since it must answer in the form that the parsers expect.
+            self._base = self._base if self._guard.gives_reply else len(replay.messages)
+            replay.send_back(call.reply)
+        elif not self._is_step:
+            raise SaysoError("the reply asks for tools, so it is not yet an answer to restate.")
+        added = replay.messages[self._base :]
+        if not self._guard.gives_reply:
+            new = yield from self._rewriter.rewrite(answer, call, added, turn.shown)
+            return new if isinstance(new, Answer) else self._locate(new)
+        reply = yield from self._rewriter.ask(self._rewriter.writers_of(call)[-1], [*call.prompt, *added])
+        reply = AIMessage(reply) if isinstance(reply, str) else reply
+        if not (self._is_step and self._keeps_hidden and reply.tool_calls):
+            check_restated(reply)
+        call.replies.append(reply)
+        reply = reply if self._keeps_hidden else without_thinking(reply)
+        return self._locate(reply) if reply.tool_calls else self._continued(reply)
+
+    def _given_up(self, held: Answer | None) -> Answer:
+        """The draft that began the repair, which may have been in an earlier step."""
+        answer = held or self._locate(messages_from_dict(self._turn.held)[0])
+        if self._keeps_hidden and (held is None or self._replay.hidden.before):
+            self._replay.give_up([answer.output])
+        return answer
+
+    def _go_on(self, reply: AIMessage, call: ModelCall | None) -> BaseMessage:
+        """Hand the graph a reply with calls to run."""
+        turn = self._turn
+        if turn.repairing:
+            # Words beside the call would tell the user about a draft that they never saw.
+            return self._stamped(saying(reply, ""))
+        words = self._loop.clear_narration(turn, self._draft(continued(turn.shown, text_of(reply)), call))
+        sent = send_rest(turn, saying(reply, words), self._outer)
+        turn.shown = ""
+        return self._stamped(sent)
+
+    def _deliver(self, decision: Decision, answer: Answer, first: str, call: ModelCall | None) -> Steps[Any]:
+        loop, turn, draft = self._loop, self._turn, decision.review.answer
+        if decision.action == "interrupt" and self._pause:
+            turn.held = messages_to_dict([self._stamped(answer.output)])
+            return (yield from self._ruled(self._pause, decision.report))
+        yield from announce(loop, turn, decision.report, draft, self._outer, lambda: self._draft(draft, call))
         if not decision.delivers_draft:
-            answer = answer.withheld(decision.review, loop.notice)
+            answer = answer.withheld(decision.review, continued(turn.shown, loop.notice))
         if answer.text != first:
             answer = answer.without(first, self._given)
-        return decision, attach(answer.output, decision.report)
+        output = answer.output
+        if isinstance(output, AIMessage):
+            output = self._stamped(send_rest(turn, output, self._outer))
+        return attach(output, decision.report)
+
+    def _ruled(self, pause: Pause, report: Report) -> Steps[Any]:
+        reply, report = pause.ask(self._turn, report)
+        yield from announce(self._loop, self._turn, report, report["draft"], self._outer, lambda: self._draft("", None))
+        return attach(send_rest(self._turn, reply, self._outer), report)
+
+    def _stamped(self, reply: BaseMessage) -> BaseMessage:
+        hidden, turn = self._replay.hidden, self._turn
+        if self._messages is None:
+            return reply
+        if not self._keeps_hidden:
+            hidden.before = []
+        if getattr(reply, "tool_calls", None) and (self._loop.guides or turn.repairing or turn.beside_calls):
+            hidden.turn = turn.to_keep()
+        return self._replay.stamp([reply])[0]
+
+    def _locate(self, output: Any) -> Answer:
+        return Answer.locate(output, self._given, self._guard.answer_key)
+
+    def _continued(self, reply: BaseMessage) -> Answer:
+        return self._locate(saying(reply, continued(self._turn.shown, text_of(reply))))
 
     def _draft(self, text: str, call: ModelCall | None) -> Draft:
         recorder = self._recorder
@@ -101,18 +287,10 @@ class ChainRun:
         ]
         told = [Message("system", part.content) for part in beside if part.role in ("system", "user") and not part.kind]
         messages = [*told, *recorder.evidence(call, self._conversation)]
-        writers = self._writers_of(call)
+        writers = self._rewriter.writers_of(call)
         author = writers[-1].bare if writers else None
-        tools = read_tools(recorder.tools(), self._turn)
+        tools = read_tools([*recorder.tools(), *self._guard.tools], self._turn)
         return Draft(text, self._turn.question, messages, recorder.sources(call), author=author, tools=tools)
-
-    def _call_to_repair(self, answer: Answer) -> ModelCall | None:
-        """Among the calls that wrote an answer, one whose own words are disputed."""
-        authors = self._recorder.authors_of(answer.text)
-        return next((call for call in authors if any(words in call.text for words in self._turn.disputed)), None)
-
-    def _writers_of(self, call: ModelCall | None) -> Sequence[Writer]:
-        return [writer for writer in self._writers if call and writer.described_by(call.serialized)] or self._writers
 
     def _capture_from(self, call: ModelCall | None) -> Steps[None]:
         """A chain that loads its own history shows the reply being corrected only in its prompt."""
@@ -124,60 +302,22 @@ class ChainRun:
             history = [*prompt[: replies[-1] + 1], Message("user", self._turn.question)]
             yield from self._loop.capture_late(self._turn, history, self._outer)
 
-    def _rewrite(self, answer: Answer, call: ModelCall | None) -> Steps[Answer]:
-        """Call the model alone, and put its reply where the first one ended up."""
-        if call is None or call.reply is None:
-            raise SaysoError("the chain made no model call that could be repeated.")
-        writer, old = self._fitting_writer(answer, call, call.reply)
-        if acting := [tool.name for tool in map(offered_call, writer.provider_tools) if not self._loop.may_run(tool)]:
-            raise SaysoError(f"the provider could run {', '.join(acting)} again. Pass a repair_model without it.")
-        # The model is shown its own reply, since it must answer in the form that the parsers expect.
-        prompt = [*call.prompt, *repair_messages(call.text or self._turn.draft, self._turn.instruction)]
-        model, config = writer.model, Recorder().attached(self._outer, mute=True)
-        reply = yield Call(partial(model.invoke, prompt, config), partial(model.ainvoke, prompt, config))
-        new = writer.parse(reply)
-        if getattr(new, "tool_calls", None):
-            raise SaysoError("the model asked for a tool instead of restating, and the call was dropped.")
-        if not value_text(new).strip():
-            raise SaysoError("the model gave no text.")
-        call.replies.append(reply if isinstance(reply, BaseMessage) else AIMessage(reply))
-        if _same(old, answer.output) and not isinstance(old, str):
-            return Answer.locate(new, self._given, self._answer_key)
-        if _same(old, answer.value):
-            return answer.replaced(new)
-        return answer.replaced(with_words(answer.value, value_text(old).strip(), value_text(new).strip()))
 
-    def _fitting_writer(self, answer: Answer, call: ModelCall, reply: BaseMessage) -> tuple[Writer, Any]:
-        """The writer whose parsed reply is the answer, or can be found in it, and that parsed reply."""
-        if getattr(answer.value, "tool_calls", None):
-            raise SaysoError("the reply asks for tools, so it is not yet an answer to restate.")
-        for writer in reversed(self._writers_of(call)):
-            try:
-                old = writer.parse(text_of(reply) if isinstance(writer.bare, BaseLLM) else reply)
-            except Exception:
-                continue
-            text = value_text(old).strip()
-            in_text = text and value_text(with_words(answer.value, text, "")) != answer.text
-            if in_text or _same(old, answer.output) or _same(old, answer.value):
-                return writer, old
-        raise SaysoError("steps after the model changed its text, and only parsers are safe to run again.")
-
-
-def announce(loop: Loop, turn: Turn, decision: Decision, config: RunnableConfig | None) -> Steps[None]:
+def announce(
+    loop: Loop,
+    turn: Turn,
+    report: Report,
+    answer: str,
+    config: RunnableConfig,
+    evidence: Callable[[], Draft] | None = None,
+) -> Steps[None]:
     """Report a final verdict to `on_verdict` and as a custom event, and raise if that was the decision."""
-    report = decision.report
-    yield from loop.finish(turn, report, decision.review.answer)
-    if config and getattr(config.get("callbacks"), "parent_run_id", None):
+    yield from loop.finish(turn, report, answer, evidence)
+    if getattr(config.get("callbacks"), "parent_run_id", None):
         event = (KEY, report)
         yield Call(
             partial(dispatch_custom_event, *event, config=config),
             partial(adispatch_custom_event, *event, config=config),
         )
-    if decision.action == "raise":
+    if report["action"] == "raise":
         raise_risk(report)
-
-
-def _same(parsed: object, value: object) -> bool:
-    if isinstance(parsed, BaseMessage) and isinstance(value, BaseMessage):
-        return text_of(parsed) == text_of(value)
-    return bool(parsed == value)

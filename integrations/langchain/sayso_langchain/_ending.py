@@ -13,21 +13,21 @@ from langchain_core.messages import (
     HumanMessage,
     RemoveMessage,
     ToolMessage,
-    messages_from_dict,
     messages_to_dict,
 )
 from langgraph.runtime import Runtime
-from langgraph.types import interrupt
 
-from sayso.errors import InputError
-from sayso.review import Draft, approval
-from sayso.review.loop import Loop, raise_risk
+from sayso.review import Draft
+from sayso.review.loop import Decision, Loop, raise_risk
 from sayso.review.options import KEY, Report
 from sayso.review.steps import Steps
 from sayso.review.structured import structured_text, withhold
 from sayso.review.toolbox import Toolbox
-from sayso_langchain import _ledger
-from sayso_langchain._convert import text_of
+from sayso_langchain._approval import ask_a_person, ruled_answer
+from sayso_langchain._convert import text_of, to_neutral
+from sayso_langchain._history import WITHHELD, History
+from sayso_langchain._internals import current_config
+from sayso_langchain._sentences import send_rest
 from sayso_langchain._state import AgentTurn
 
 Update = dict[str, Any]
@@ -52,7 +52,10 @@ def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Ru
         update = _ask_a_person(loop, turn, state, report)
         report = update[KEY]
     faults = len(report["degraded"])
-    yield from loop.finish(turn, report, report.get("draft") or text_of(messages[-1]))
+    history = History(state, turn)
+    history.end()
+    answer = report.get("draft") or text_of(messages[-1])
+    yield from loop.finish(turn, report, answer, lambda: Draft(answer, messages=history.recent()))
     if len(report["degraded"]) > faults:
         update[KEY] = report
     runtime.stream_writer({KEY: report})
@@ -73,9 +76,11 @@ def _is_concluded(turn: AgentTurn, messages: list[BaseMessage]) -> bool:
     return True
 
 
-def _draft(text: str, turn: AgentTurn, state: Mapping[str, Any], toolbox: Toolbox) -> Draft:
-    history = _ledger.history(state.get("sayso_ledger") or [], state["messages"])
-    return Draft(text, turn.question, history, tools=toolbox.for_run(history))
+def _judge(
+    loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any], text: str, *, can_repair: bool = True
+) -> Steps[Decision]:
+    draft = Draft(text, tools=toolbox.for_run(to_neutral(state["messages"])))
+    return History(state, turn).judge(loop, draft, can_repair=can_repair)
 
 
 def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
@@ -83,16 +88,16 @@ def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Ma
     messages, structured = state["messages"], state.get("structured_response")
     results = list(takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages)))[::-1]
     text = "\n\n".join(map(text_of, results)) if structured is None else structured_text(structured)
-    decision = yield from loop.judge(turn, _draft(text, turn, state, toolbox))
+    decision = yield from _judge(loop, toolbox, turn, state, text)
     if decision.delivers_draft:
         turn.concluded, turn.held = messages[-1].id, []
         return {KEY: decision.report}
     turn.held, turn.after = messages_to_dict([AIMessage(text)]), messages[-1].id
     turn.owes_notice = decision.action != "repair"
-    hidden = {"content": _WITHHELD_TEXT, "additional_kwargs": {_ledger.WITHHELD: True}}
+    turn.withheld |= {result.tool_call_id: text_of(result) for result in results}
+    hidden = {"content": _WITHHELD_TEXT, "additional_kwargs": {WITHHELD: True}}
     update: Update = {
         "jump_to": "model",
-        "sayso_ledger": _ledger.new_entries(state.get("sayso_ledger") or [], messages),
         "messages": [result.model_copy(update=hidden) for result in results] if structured is None else [],
     }
     if structured is not None:
@@ -109,7 +114,7 @@ def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: M
         turn.degrade("repair", "other middleware ended the run before the repair was done.")
     # The verdict is on the draft, so that the notice does not pass for a successful repair.
     text = turn.draft if cut_short else text_of(state["messages"][-1])
-    decision = yield from loop.judge(turn, _draft(text, turn, state, toolbox), can_repair=False)
+    decision = yield from _judge(loop, toolbox, turn, state, text, can_repair=False)
     turn.concluded, turn.held = state["messages"][-1].id, []
     if cut_short:
         return {KEY: {**decision.report, "action": "block", "draft": text}}
@@ -118,24 +123,15 @@ def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: M
 
 
 def _ask_a_person(loop: Loop, turn: AgentTurn, state: Mapping[str, Any], report: Report) -> Update:
-    problem = ""
-    while True:
-        reply = interrupt(approval.question(report, problem))
-        try:
-            ruling = approval.read_ruling(reply)
-            break
-        except InputError as error:
-            # LangGraph keeps a reply and plays it again on each resume, so raising would leave the thread stuck.
-            problem = str(error)
+    ruling = ask_a_person(report)
     update: Update = {KEY: ruling.applied_to(report), "sayso_structured": None}
-    if ruling.type == "approve":
-        answer = messages_from_dict(turn.held)
-        if state.get("sayso_structured") is not None:
-            update["structured_response"] = state["sayso_structured"]
-    else:
-        answer = [AIMessage(ruling.text if ruling.type == "edit" else loop.notice)]
+    if ruling.type == "approve" and state.get("sayso_structured") is not None:
+        update["structured_response"] = state["sayso_structured"]
+    answer = ruled_answer(loop, turn, ruling)
     # A message that reuses an id changes the state, but is not sent on the message stream.
     answer = [message.model_copy(update={"id": str(uuid4())}) for message in answer]
-    waiting = [RemoveMessage(message.id) for message in state["messages"] if message.id == turn.concluded]
+    if turn.shown:
+        answer[0] = send_rest(turn, answer[0], current_config())
+    waiting = [RemoveMessage(one.id) for one in state["messages"] if one.id == turn.concluded != answer[0].id]
     turn.concluded, turn.held = answer[-1].id, []
     return {**update, "messages": [*waiting, *answer], "sayso_turn": turn.pack()}

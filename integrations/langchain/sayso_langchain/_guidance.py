@@ -1,16 +1,18 @@
-"""Carry guidance and the anchor into a chain's prompt."""
+"""Carry guidance, the anchor and the hidden part of a thread into a chain's input."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
+from langchain_core.messages import BaseMessage
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import RunnableConfig, RunnableLambda, RunnableSequence
 
 from sayso.errors import InputError
+from sayso.review.turn import Turn
 from sayso_langchain._anatomy import AnyRunnable, unwrap_model, walk
-from sayso_langchain._convert import with_system
+from sayso_langchain._replay import MessageReplay
 from sayso_langchain._shapes import as_message_list
 
 # LangChain copies other configurable values into the metadata of every trace, but not those that start like this.
@@ -22,19 +24,20 @@ _NO_PLACE = (
 
 
 class GuidedChain:
-    """A chain with a place for guidance.
+    """A chain, and its place for guidance if it is `guided`.
 
     Attributes:
         runnable: The chain to run. Where a prompt in a sequence takes the variable, a step before it supplies the
             value, since earlier steps may take a plain string or drop keys that they do not know.
     """
 
-    def __init__(self, chain: AnyRunnable, key: str | None) -> None:
-        self.runnable, self._key, self._supplied = chain, key, False
+    def __init__(self, chain: AnyRunnable, key: str | None, *, guided: bool) -> None:
+        self.runnable, self._key, self._supplied, self._guided = chain, key, False, guided
         steps = chain.steps if isinstance(chain, RunnableSequence) else [chain]
         self._takes_messages = unwrap_model(steps[0]) is not None
+        self._reads_input = not self._takes_messages and not isinstance(steps[0], BasePromptTemplate)
         if key is None:
-            if isinstance(steps[0], BasePromptTemplate) and not _takes(steps[0], "messages"):
+            if guided and isinstance(steps[0], BasePromptTemplate) and not _takes(steps[0], "messages"):
                 raise InputError(_NO_PLACE)
             return
         prompts = [part for part in walk(chain) if isinstance(part, BasePromptTemplate)]
@@ -45,30 +48,35 @@ class GuidedChain:
             parts = [part for step in steps for part in ([supply, step] if _takes(step, key) else [step])]
             self.runnable, self._supplied = RunnableSequence(*parts, name=chain.name), True
 
-    def apply(self, given: Any, config: RunnableConfig, text: str) -> tuple[Any, RunnableConfig]:
-        """The input and config that carry the text. An input with no place for it is an error, text or no text."""
-        if self._key is not None:
-            if not isinstance(given, Mapping) and not self._supplied:
-                raise InputError(f"guidance_key needs a dict as the chain's input, not {type(given).__name__}.")
-            config = {**config, "configurable": {**config.get("configurable", {}), _SLOT: text}}
-            return self._supply(given, config) if isinstance(given, Mapping) else given, config
-        if isinstance(given, Mapping) and (messages := as_message_list(given.get("messages"))):
-            return {**given, "messages": with_system(messages, text)} if text else given, config
-        messages = as_message_list([("human", given)] if isinstance(given, str) and self._takes_messages else given)
-        if messages is None:
-            raise InputError(_NO_PLACE)
-        return with_system(messages, text) if text else given, config
+    def messages_in(self, given: Any) -> list[BaseMessage] | None:
+        """The conversation, if the input is one or has one under `messages`."""
+        if isinstance(given, Mapping):
+            return as_message_list(given.get("messages"))
+        return as_message_list([("human", given)] if isinstance(given, str) and self._takes_messages else given)
 
-    def strip(self, output: Any, given: Any, sent: Any) -> Any:
-        """The output without the guidance that a pass-through step copied into it, on its way to the history."""
-        if not isinstance(output, dict):
+    def replay(self, messages: list[BaseMessage] | None, turn: Turn) -> MessageReplay:
+        """What to send of that conversation. An input with no place for guidance is an error, guidance or none."""
+        replay = MessageReplay(messages or (), turn, apart=self._reads_input)
+        if self._guided and self._key is None:
+            if messages is None:
+                raise InputError(_NO_PLACE)
+            replay.add_note()
+        return replay
+
+    def apply(self, given: Any, config: RunnableConfig, text: str) -> tuple[Any, RunnableConfig]:
+        """The input and config that carry the text to the variable, if there is one."""
+        if self._key is None:
+            return given, config
+        if not isinstance(given, Mapping) and not self._supplied:
+            raise InputError(f"guidance_key needs a dict as the chain's input, not {type(given).__name__}.")
+        config = {**config, "configurable": {**config.get("configurable", {}), _SLOT: text}}
+        return self._supply(given, config) if isinstance(given, Mapping) else given, config
+
+    def strip(self, output: Any) -> Any:
+        """The output without the variable, which a pass-through step copies into it."""
+        if self._key is None or not isinstance(output, dict):
             return output
-        cleaned = type(output)({key: value for key, value in output.items() if key != self._key})
-        if self._key is None and sent is not given and isinstance(given, Mapping) and output.get("messages"):
-            original = as_message_list(given["messages"]) or []
-            if output["messages"][0] == sent["messages"][0]:
-                cleaned["messages"] = [*original, *output["messages"][len(sent["messages"]) :]]
-        return cleaned
+        return type(output)({key: value for key, value in output.items() if key != self._key})
 
     def _supply(self, values: Any, config: RunnableConfig) -> Any:
         text = config["configurable"][_SLOT]

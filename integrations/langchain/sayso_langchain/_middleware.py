@@ -10,19 +10,26 @@ from langchain.agents.middleware.types import (
     ExtendedModelResponse,
     ModelRequest,
     ModelResponse,
+    ToolCallRequest,
     hook_config,
 )
-from langgraph.config import get_config
+from langchain_core.messages import ToolMessage
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from sayso.review.loop import Loop
+from sayso.review.nested import listening
 from sayso.review.options import KEY, Options
 from sayso.review.steps import Steps, arun, run
 from sayso.review.toolbox import Toolbox
-from sayso_langchain import _ledger
 from sayso_langchain._ending import Update, end_turn
+from sayso_langchain._evidence import with_inner_answers
+from sayso_langchain._history import History
+from sayso_langchain._internals import checkpointer_of, current_config
 from sayso_langchain._model_step import ModelStep
 from sayso_langchain._state import AgentTurn, SaysoState
+
+ToolResult = ToolMessage | Command[Any]
 
 
 class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
@@ -66,15 +73,28 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
     async def aafter_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update | None:
         return await arun(end_turn(self._loop, self._toolbox, state, runtime))
 
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]) -> ToolResult:
+        with listening() as heard:
+            result: ToolResult = with_inner_answers(handler(request), request.tool_call["name"], heard)
+        return result
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
+    ) -> ToolResult:
+        with listening() as heard:
+            result: ToolResult = with_inner_answers(await handler(request), request.tool_call["name"], heard)
+        return result
+
     def _begin_turn(self, state: Mapping[str, Any], runtime: Runtime[Any]) -> Steps[Update]:
-        loop, ledger, messages = self._loop, state.get("sayso_ledger") or [], state["messages"]
-        history = _ledger.history(ledger, messages)
-        begun = yield from loop.begin(history, runtime.context, after_turn=AgentTurn.of(state).number)
-        turn = AgentTurn(**vars(begun))
-        if "interrupt" in (loop.on_risk, loop.on_exhausted) and not _has_checkpointer():
+        loop, last = self._loop, AgentTurn.of(state)
+        turn = AgentTurn(number=last.number + 1, seen=last.seen, seen_last=last.seen_last)
+        history = History(state, turn)
+        yield from history.look(redacted=False)
+        if loop.guides:
+            begun = yield from loop.begin(history.recent(), runtime.context, after_turn=last.number)
+            # The model step makes the anchor, from the whole history and after any redaction.
+            vars(turn).update(vars(begun), anchor="", degraded=[*turn.degraded, *begun.degraded])
+        history.fold()
+        if loop.interrupts and checkpointer_of(current_config()) is None:
             turn.degrade("interrupt", "the agent has no checkpointer, so a paused answer cannot be resumed.")
-        return {KEY: None, "sayso_turn": turn.pack(), "sayso_ledger": _ledger.new_entries(ledger, messages)}
-
-
-def _has_checkpointer() -> bool:
-    return get_config().get("configurable", {}).get("__pregel_checkpointer") is not None
+        return {KEY: None, "sayso_turn": turn.pack(), **history.update}

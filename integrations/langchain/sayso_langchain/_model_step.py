@@ -3,35 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 from langchain.agents.middleware.types import ExtendedModelResponse, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, messages_from_dict, messages_to_dict
-from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
+from sayso.errors import SaysoError
 from sayso.messages import Message, ToolCall
 from sayso.review import Draft
 from sayso.review.approval import WAITING
+from sayso.review.continuation import continued
 from sayso.review.loop import Decision, Loop
 from sayso.review.options import KEY
+from sayso.review.reviewer import is_large
 from sayso.review.steps import Call, Steps
 from sayso.review.structured import structured_text, withhold
 from sayso.review.toolbox import Toolbox
-from sayso_langchain import _ledger
-from sayso_langchain._convert import (
-    add_to_system,
-    offered_call,
-    provider_tools,
-    repair_messages,
-    text_of,
-    to_neutral,
-    tool_calls,
-    with_text,
-)
+from sayso_langchain._content import with_text
+from sayso_langchain._convert import provider_tools, text_of, to_neutral, tool_calls
+from sayso_langchain._history import History
+from sayso_langchain._hosted import repair_settings
+from sayso_langchain._internals import current_config, under_config
 from sayso_langchain._recorder import Recorder
+from sayso_langchain._replay import MessageReplay
+from sayso_langchain._sentences import SentenceStream, send_rest
 from sayso_langchain._state import AgentTurn
 
 Response = ModelResponse[Any]
@@ -48,65 +48,90 @@ class ModelStep:
         self._turn = AgentTurn.of(self._state)
         self._turn.concluded = None
         self._toolbox, self._offered = toolbox, toolbox.note(request.tools, self._turn)
-        self._ledger = self._state.get("sayso_ledger") or []
+        self._history = History(self._state, self._turn)
+        self._replay = MessageReplay(request.messages, self._turn)
         self._update: dict[str, Any] = {}
         self._structured = self._state.get("sayso_structured")
-        self._recorder = Recorder()
+        self._recorder, self._config = Recorder(), current_config()
 
     def steps(self) -> Steps[ExtendedModelResponse[Any]]:
+        yield from self._history.look(redacted=True)
         response = yield from self._respond()
+        update = {**self._history.update, **self._update}
         if (packed := self._turn.pack()) != self._state.get("sayso_turn"):
-            self._update["sayso_turn"] = packed
-        if entries := _ledger.new_entries(self._ledger, self._state["messages"]):
-            self._update["sayso_ledger"] = entries
+            update["sayso_turn"] = packed
         structured = self._structured if self._turn.held else None
         if structured is not self._state.get("sayso_structured"):
-            self._update["sayso_structured"] = structured
-        return ExtendedModelResponse(response, Command(update=self._update) if self._update else None)
+            update["sayso_structured"] = structured
+        return ExtendedModelResponse(response, Command(update=update) if update else None)
 
     def _respond(self) -> Steps[Response]:
-        loop, turn = self._loop, self._turn
+        loop, turn, replay = self._loop, self._turn, self._replay
         if turn.owes_notice:
             turn.owes_notice = False
             return self._concluded(ModelResponse([self._notice(self._state[KEY]["action"])]))
         if loop.anchor_every and not turn.anchor:
-            loop.restate_anchor(turn, self._history())
+            loop.restate_anchor(turn, self._history.whole())
+        replay.add_note()
+        if turn.repairing and turn.after:
+            turn.after = None
+            replay.send_back(AIMessage(turn.draft))
         while True:
             try:
-                response: Response = yield self._call(self._prepared())
+                response = yield from self._ask()
             except Exception as error:
                 if not turn.repairing or isinstance(error, GraphBubbleUp):
                     raise
                 turn.degrade("repair", error)
                 return (yield from self._give_up())
-            calls = _unanswered(response)
-            if calls or _is_unfinished(response):
-                ruling = loop.screen(turn, calls)
+            if (calls := _unanswered(response)) or _is_unfinished(response):
+                ruling = loop.screen(turn, calls, self._offered)
                 if ruling == "run":
-                    return _without_narration(response) if turn.repairing else response
+                    return self._go_on(response)
                 if ruling == "give_up":
                     return (yield from self._give_up())
+                replay.refuse(_reply_in(response))
                 continue
-            draft = self._draft(response)
-            if turn.repairing and (cause := self._no_answer(draft, response)):
-                turn.degrade("repair", cause)
-                return (yield from self._give_up())
-            decision = yield from loop.judge(turn, draft)
+            answer = _with_words(response, continued(turn.shown, text_of(_reply_in(response))))
+            decision = yield from self._history.judge(loop, self._draft(answer))
             if decision.action != "repair":
-                return self._conclude(decision, response)
-            self._hold(response)
-            turn.after = self._request.messages[-1].id if self._request.messages else None
+                return self._conclude(decision, answer)
+            self._hold(answer)
+            replay.send_back(_reply_in(response))
 
-    def _no_answer(self, draft: Draft, response: Response) -> BaseException | str | None:
-        """Why a reply is no answer. Silence, or retry middleware's word on an outage, would pass for a repair."""
-        if self._recorder.error and not self._recorder.model_calls:
-            return self._recorder.error
-        return None if draft.text.strip() or response.structured_response is not None else "the model gave no text."
+    def _ask(self) -> Steps[Response]:
+        """Call the model. In a repair, silence or retry middleware's word on an outage must not pass for an answer."""
+        try:
+            response: Response = yield self._call()
+        except Exception as error:
+            if not self._replay.recovers_from(error):
+                raise
+            return (yield from self._ask())
+        if (error_seen := self._recorder.error) and not self._recorder.model_calls:
+            if self._replay.recovers_from(error_seen):
+                return (yield from self._ask())
+            if self._turn.repairing:
+                raise error_seen
+        reply = _reply_in(response)
+        if self._turn.repairing and not (reply.tool_calls or text_of(reply).strip()):
+            raise SaysoError("the model gave no text.")
+        return response
+
+    def _go_on(self, response: Response) -> Response:
+        """Hand the graph a reply with calls to run."""
+        turn, reply = self._turn, _reply_in(response)
+        if turn.repairing:
+            # Words beside the call would tell the user about a draft that they never saw.
+            return self._stamped(_with_words(response, ""))
+        if self._loop.by_sentence:
+            words = self._loop.clear_narration(turn, self._in_context(continued(turn.shown, text_of(reply))))
+            response = _with_words(response, words)
+        return self._sent(self._stamped(response))
 
     def _give_up(self) -> Steps[Response]:
         """End a repair on the draft that began it. The lookups made since may have borne it out."""
-        response = ModelResponse(messages_from_dict(self._turn.held), self._structured)
-        decision = yield from self._loop.judge(self._turn, self._draft(response), can_repair=False)
+        response = ModelResponse(self._replay.give_up(messages_from_dict(self._turn.held)), self._structured)
+        decision = yield from self._history.judge(self._loop, self._draft(response), can_repair=False)
         return self._conclude(decision, response)
 
     def _conclude(self, decision: Decision, response: Response) -> Response:
@@ -115,101 +140,112 @@ class ModelStep:
         if decision.delivers_draft:
             return self._concluded(response)
         if decision.action == "interrupt":
-            self._hold(response)
+            self._hold(self._stamped(response))
         notice, structured = self._notice(decision.action), response.structured_response
         # With no structured response at all, the graph would go on asking the model for one.
         stand_in = None if structured is None else withhold(structured, decision.review, notice.text)
-        return self._concluded(ModelResponse([notice], stand_in))
+        return self._concluded(ModelResponse([notice], stand_in), paused=decision.action == "interrupt")
 
-    def _concluded(self, response: Response) -> Response:
+    def _concluded(self, response: Response, *, paused: bool = False) -> Response:
+        turn, response = self._turn, self._stamped(response)
+        if not paused:
+            response = self._sent(response)
+        elif turn.shown:
+            response.result[0].id = turn.stream_id
         if response.result:
             last = response.result[-1]
-            last.id = self._turn.concluded = last.id or str(uuid4())
+            last.id = turn.concluded = last.id or str(uuid4())
         return response
 
     def _notice(self, action: str) -> AIMessage:
-        return AIMessage(WAITING if action == "interrupt" else self._loop.notice)
+        shown = self._turn.shown
+        return AIMessage((shown or WAITING) if action == "interrupt" else continued(shown, self._loop.notice))
 
     def _hold(self, response: Response) -> None:
         self._turn.held, self._structured = messages_to_dict(response.result), response.structured_response
 
-    def _prepared(self) -> ModelRequest[Any]:
-        request, turn = self._request, self._turn
-        if turn.preamble:
-            request = request.override(system_message=add_to_system(request.system_message, turn.preamble))
-        if not turn.repairing:
-            return request
-        messages: list[Any] = list(request.messages)
-        followed = (index + 1 for index, message in enumerate(messages) if message.id == turn.after)
-        at = len(messages) if turn.refused else next(followed, len(messages))
-        messages[at:at] = repair_messages(turn.draft, turn.instruction)
-        # A provider runs its own tools before any middleware sees the call, so those must not be on offer.
-        tools = [tool for tool in request.tools if not isinstance(tool, dict) or self._loop.may_run(offered_call(tool))]
-        return request.override(messages=messages, tools=tools)
+    def _stamped(self, response: Response) -> Response:
+        return replace(response, result=self._replay.stamp(response.result))
 
-    def _call(self, request: ModelRequest[Any]) -> Call:
+    def _sent(self, response: Response) -> Response:
+        first = [send_rest(self._turn, reply, self._config) for reply in response.result[:1]]
+        return replace(response, result=[*first, *response.result[1:]])
+
+    def _call(self) -> Call:
+        loop, turn = self._loop, self._turn
+        messages: list[Any] = list(self._replay.messages)
+        request = self._request.override(messages=messages)
+        if turn.repairing:
+            request = self._without_hosted_calls(request)
         self._recorder = Recorder()
-        self._recorder.not_evidence.append(self._turn.preamble)
-        config = self._recorder.attached(var_child_runnable_config.get() or {}, mute=self._loop.holds)
+        self._recorder.not_evidence += self._replay.notes
+        sentences = None
+        if loop.streams_sentences and not turn.repairing and request.response_format is None:
+            inline = not is_large(self._in_context(""))
+            sentences = SentenceStream(
+                loop, turn, lambda: loop.stream(turn, self._in_context("")), self._config, inline=inline
+            )
+        config = self._recorder.attached(self._config, mute=loop.holds, sentences=sentences)
+        return under_config(config, partial(self._handler, request))
 
-        def blocking() -> Any:
-            token = var_child_runnable_config.set(config)
-            try:
-                return self._handler(request)
-            finally:
-                var_child_runnable_config.reset(token)
-
-        async def awaited() -> Any:
-            token = var_child_runnable_config.set(config)
-            try:
-                return await self._handler(request)
-            finally:
-                var_child_runnable_config.reset(token)
-
-        return Call(blocking, awaited)
-
-    def _history(self) -> list[Message]:
-        return _ledger.history(self._ledger, self._state["messages"])
+    def _without_hosted_calls(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+        # A structured answer that came as a call shows that the agent forces one.
+        forced = bool(self._turn.held and self._turn.held[0]["data"].get("tool_calls"))
+        added = repair_settings(
+            self._loop, request.model, {"tools": request.tools, **request.model_settings}, forced=forced
+        )
+        if added and not request.tools:
+            return request.override(model_settings={**request.model_settings, **added})
+        return request.override(**added)
 
     def _draft(self, response: Response) -> Draft:
-        reply = next((message for message in response.result if isinstance(message, AIMessage)), AIMessage(""))
-        structured = response.structured_response
+        """A draft with the evidence that the history lacks."""
+        reply, structured = _reply_in(response), response.structured_response
         # Where the provider gives the structure, the reply's text is that same JSON.
         text = text_of(reply) if structured is None or reply.tool_calls else ""
         text = f"{text}\n\n{structured_text(structured)}".strip() if structured is not None else text
-        history = self._history()
-        messages = [*self._instructions(history), *history, *provider_tools(reply)]
-        tools = self._toolbox.for_run(history, self._offered)
-        return Draft(
-            text, self._turn.question, messages, self._recorder.sources(), author=self._request.model, tools=tools
-        )
+        hosted = [*self._replay.provider_results(), *([] if self._replay.hidden.as_text else provider_tools(reply))]
+        live = to_neutral(self._state["messages"])
+        tools = self._toolbox.for_run(live, self._offered)
+        messages = [*self._instructions(live), *hosted]
+        return Draft(text, "", messages, self._recorder.sources(), author=self._request.model, tools=tools)
 
-    def _instructions(self, history: list[Message]) -> list[Message]:
+    def _in_context(self, text: str) -> Draft:
+        """Words that are not a finished answer, with all of their evidence."""
+        draft = self._draft(ModelResponse([AIMessage(text)]))
+        return self._history.around(draft, self._history.whole())
+
+    def _instructions(self, live: list[Message]) -> list[Message]:
         """The system prompt, and whatever else other middleware told the model without putting it in the history."""
         call = self._recorder.author_of("")
         if call is None:
             return to_neutral([self._request.system_message] if self._request.system_message else [])
-        preamble = self._turn.preamble
-        if preamble and not any(preamble in text_of(message) for message in call.prompt):
-            self._turn.degrade("guidance", "a later middleware replaced the system prompt. List SaysoMiddleware last.")
-        known = {message.content for message in history}
+        note = self._replay.hidden.note
+        if note and not any(note in text_of(message) for message in reversed(call.prompt)):
+            self._turn.degrade("guidance", "a later middleware replaced the user's message. List SaysoMiddleware last.")
+        known = {message.content.strip() for message in live}
         told = [part for part in self._recorder.prompt_of(call) if part.role in ("system", "user") and not part.kind]
-        return [Message("system", part.content) for part in told if part.content not in known]
+        return [Message("system", part.content) for part in told if part.content.strip() not in known]
+
+
+def _reply_in(response: Response) -> AIMessage:
+    return next((message for message in response.result if isinstance(message, AIMessage)), AIMessage(""))
+
+
+def _with_words(response: Response, text: str) -> Response:
+    reply = _reply_in(response)
+    if text == text_of(reply):
+        return response
+    result: list[BaseMessage] = [with_text(one, text) if one is reply else one for one in response.result]
+    return replace(response, result=result)
 
 
 def _unanswered(response: Response) -> list[ToolCall]:
     """The calls that the graph would run next. A structured answer is a call too, but comes with its own result."""
     answered = {message.tool_call_id for message in response.result if isinstance(message, ToolMessage)}
-    replies = [message for message in response.result if isinstance(message, AIMessage)]
-    return [call for reply in replies for call in tool_calls(reply) if call.id not in answered]
+    return [call for call in tool_calls(_reply_in(response)) if call.id not in answered]
 
 
 def _is_unfinished(response: Response) -> bool:
     """A structured answer that failed validation, which the graph sends back to the model by itself."""
     return response.structured_response is None and any(isinstance(message, ToolMessage) for message in response.result)
-
-
-def _without_narration(response: Response) -> Response:
-    """Words beside a call made during a repair would tell the user about a draft that they never saw."""
-    result: list[BaseMessage] = [with_text(m, "") if isinstance(m, AIMessage) else m for m in response.result]
-    return ModelResponse(result, response.structured_response)

@@ -8,7 +8,6 @@ from typing import Any, Literal
 from langchain_core.messages import BaseMessage
 from langchain_core.output_parsers import BaseTransformOutputParser
 from langchain_core.outputs import ChatGeneration, Generation
-from langchain_core.runnables.config import var_child_runnable_config
 from pydantic import ConfigDict, PrivateAttr
 
 from sayso.gate import Gate
@@ -18,6 +17,7 @@ from sayso.review.options import NOTICE, Options, Report
 from sayso.review.steps import Steps, arun, run
 from sayso.review.turn import Turn
 from sayso_langchain._chain_run import announce
+from sayso_langchain._internals import current_config
 from sayso_langchain._relay import Relay
 from sayso_langchain._shapes import value_text
 
@@ -81,7 +81,7 @@ class GateOutputParser(BaseTransformOutputParser[str]):
     def _conclude(self, text: str) -> Steps[tuple[Decision, str]]:
         turn = Turn()
         decision = yield from self._loop.judge(turn, Draft(text))
-        yield from announce(self._loop, turn, decision, var_child_runnable_config.get())
+        yield from announce(self._loop, turn, decision.report, text, current_config())
         return decision, text if decision.delivers_draft else self._loop.notice
 
 

@@ -16,11 +16,11 @@ from langchain_core.runnables import RunnableConfig
 from sayso.messages import Message, Source, ToolCall, parse_arguments, read_or_mark, tool_message
 from sayso.review.recollect import CORRECTION
 from sayso.review.toolbox import bound_in
-from sayso_langchain._convert import provider_tools, text_of, to_neutral, to_source
+from sayso_langchain._convert import provider_tools, text_of, to_source
+from sayso_langchain._evidence import evidence_in
+from sayso_langchain._internals import NOSTREAM
+from sayso_langchain._sentences import SentenceStream
 from sayso_langchain._shapes import documents_in
-
-# LangGraph keeps runs with this tag out of `stream_mode="messages"`.
-NOSTREAM = "nostream"
 
 _ECHO_CHARS = 20
 
@@ -64,12 +64,14 @@ class Recorder(BaseCallbackHandler):
         self._finished: list[tuple[ToolCall, Message]] = []
         self._ran: dict[str, dict[str, Any]] = {}
 
-    def attached(self, config: RunnableConfig, *, mute: bool) -> RunnableConfig:
+    def attached(
+        self, config: RunnableConfig, *, mute: bool, sentences: SentenceStream | None = None
+    ) -> RunnableConfig:
         """A config that reports here. The muting tag rides on the callbacks, so it covers a model swapped in later."""
         given = config.get("callbacks")
         callbacks = given.copy() if isinstance(given, BaseCallbackManager) else CallbackManager.configure(given)
         callbacks.add_handler(self)
-        if mute:
+        if mute and not (sentences and sentences.replaces_stream_in(callbacks)):
             callbacks.add_tags([NOSTREAM])
         return {**config, "callbacks": callbacks}
 
@@ -89,7 +91,7 @@ class Recorder(BaseCallbackHandler):
             replace(message, content=_cut(message.content, cuts))
             if cuts and message.role in ("system", "user")
             else message
-            for message in to_neutral(call.prompt)
+            for message in evidence_in(call.prompt)
         ]
 
     def sources(self, call: ModelCall | None = None) -> list[Source] | None:

@@ -9,11 +9,13 @@ from langchain_core.messages import AIMessageChunk, BaseMessageChunk
 from langchain_core.runnables import AddableDict
 
 from sayso.gate import GateStream
+from sayso.review.continuation import unsent
 from sayso.review.loop import Decision, Loop
 from sayso.review.options import KEY
 from sayso.review.relay import TextRelay
-from sayso_langchain._convert import with_text
-from sayso_langchain._shapes import ANSWER_KEYS, attach, is_carried
+from sayso.review.replay import MARK, RECORD
+from sayso_langchain._content import with_metadata, with_text
+from sayso_langchain._shapes import ANSWER_KEYS, is_carried, value_text
 
 
 class Relay:
@@ -33,6 +35,11 @@ class Relay:
     def output(self) -> Any:
         """The whole output. Where a generator yields other things among its text, the text is the answer."""
         return merge(list(filter(_is_text, self._chunks)) or self._chunks)
+
+    @property
+    def released(self) -> str | None:
+        """The text of a held answer that has gone out, or None if no chunk of it has."""
+        return None if self._last_text_chunk is None else self._text.released
 
     def has_text(self, chunk: Any) -> bool:
         """Whether a chunk holds a piece of the answer's text."""
@@ -54,32 +61,32 @@ class Relay:
         self._sent_keys.update(passed)
         return [AddableDict(passed)] if passed else []
 
-    def close(self, decision: Decision, final: Any) -> list[Any]:
-        """The last chunks. `final` is the whole output as the decision left it, with the verdict attached."""
+    def close(self, decision: Decision | None, final: Any) -> list[Any]:
+        """The last chunks. `final` is the whole output as the decision left it. A step that calls tools has none."""
         if not self._loop.holds:
-            return self._verdict_alone(decision, final)
+            return self._verdict_alone(final)
         # What came among the text was not checked and may quote it, so it goes out only with the first draft.
-        intact = decision.delivers_draft and not decision.report["repairs"] and any(map(_is_text, self._chunks))
+        first = decision is None or (decision.delivers_draft and not decision.report["repairs"])
+        intact = first and any(map(_is_text, self._chunks))
         return [*self._rest(decision, final), *(chunk for chunk in self._chunks if intact and not _is_text(chunk))]
 
-    def _rest(self, decision: Decision, final: Any) -> list[Any]:
+    def _rest(self, decision: Decision | None, final: Any) -> list[Any]:
         if isinstance(final, AddableDict):
             final = AddableDict({key: value for key, value in final.items() if key not in self._sent_keys})
         if self._last_text_chunk is None:
             return [final]
-        # The reviewed text can have line breaks between blocks that the tokens did not have.
-        unsent = self._text.text.removeprefix(self._text.released)
-        last = self._like_last(unsent if decision.delivers_draft else self._text.rest(decision))
+        rest = self._text.rest(decision) if decision else unsent(self._text.released, value_text(final))
+        last = self._like_last(rest)
         if isinstance(final, Mapping):
             return [AddableDict({**final, self._key: last})]
-        return [attach(last, decision.report)] if last else []
+        return [last if isinstance(last, str) else with_metadata(last, _ours(final))] if last else []
 
-    def _verdict_alone(self, decision: Decision, final: Any) -> list[Any]:
+    def _verdict_alone(self, final: Any) -> list[Any]:
         last = next(filter(_is_text, reversed(self._chunks)), self._chunks[-1] if self._chunks else None)
         if isinstance(last, AddableDict):
-            return [AddableDict({KEY: decision.report})]
+            return [AddableDict({KEY: final[KEY]})]
         if isinstance(last, BaseMessageChunk):
-            return [AIMessageChunk(content="", id=last.id, response_metadata={KEY: decision.report})]
+            return [AIMessageChunk(content="", id=last.id, response_metadata=_ours(final))]
         # A plain dict is the whole value so far, not a piece of it, so the verdict goes out on a whole one.
         return [final] if isinstance(last, Mapping) else []
 
@@ -101,6 +108,11 @@ class Relay:
             return text
         blocks = model.content if isinstance(model.content, str) else model.content[-1:]
         return with_text(AIMessageChunk(content=blocks, id=model.id, chunk_position="last"), text)
+
+
+def _ours(message: Any) -> dict[str, Any]:
+    """What sayso put on a whole message, and its chunks do not yet have."""
+    return {key: value for key, value in message.response_metadata.items() if key in (KEY, RECORD, MARK)}
 
 
 def _is_text(chunk: object) -> bool:

@@ -10,42 +10,53 @@ from typing import Annotated, Any, NotRequired
 
 from langchain.agents.middleware.types import AgentState, OmitFromInput, PrivateStateAttr
 
-from sayso.review.turn import Turn
-from sayso_langchain import _ledger
+from sayso_langchain._turn import GraphTurn
 
 _FORMAT = "1:"
-_encode = json.JSONEncoder(default=str).encode
+_encode = json.JSONEncoder(default=str, separators=(",", ":")).encode
+
+
+def _latest(old: dict[str, Any] | None, new: dict[str, Any] | None) -> dict[str, Any] | None:
+    """Parallel subagents each write their verdict to the parent, in one step, before the parent has its own."""
+    return new
 
 
 class SaysoState(AgentState[Any]):
     """`sayso` is the verdict on the latest answer. The other keys are private."""
 
-    sayso: NotRequired[Annotated[dict[str, Any] | None, OmitFromInput]]
+    sayso: NotRequired[Annotated[dict[str, Any] | None, OmitFromInput, _latest]]
     sayso_turn: NotRequired[Annotated[str, PrivateStateAttr]]
-    sayso_ledger: NotRequired[Annotated[list[dict[str, Any]], PrivateStateAttr, _ledger.append]]
     sayso_structured: NotRequired[Annotated[Any, PrivateStateAttr]]
+    # The evidence that has left the history. See `_history.py`.
+    sayso_recent: NotRequired[Annotated[str, PrivateStateAttr]]
+    sayso_older: NotRequired[Annotated[str, PrivateStateAttr]]
+    sayso_ledger: NotRequired[Annotated[list[dict[str, Any]], PrivateStateAttr]]
 
 
 @dataclass
-class AgentTurn(Turn):
-    """A turn that spans several steps of the graph.
+class AgentTurn(GraphTurn):
+    """The turn of an agent that has the middleware.
 
     Attributes:
-        held: The messages of the draft that is under repair, or waiting for a person.
-        after: The id of the message that the draft under repair followed.
+        after: The id of a tool's direct answer that is to be sent back in the next model step.
         concluded: The id of the message that ends the turn, once the verdict is final.
         owes_notice: A tool's direct answer was held, and the next model step is only to put the notice in its place.
+        withheld: The texts of such answers, by the call's id.
+        run: Names this turn in the process.
+        seen, seen_last: How many messages the history had at the last look, and the id of the last.
     """
 
-    held: list[dict[str, Any]] = field(default_factory=list)
     after: str | None = None
     concluded: str | None = None
     owes_notice: bool = False
+    withheld: dict[str, str] = field(default_factory=dict)
+    run: str = ""
+    seen: int = 0
+    seen_last: str | None = None
 
     def pack(self) -> str:
         """An opaque string. The `updates` and `values` streams show private keys, and must not show a held draft."""
-        fields = {name: value for name, value in vars(self).items() if value or name == "number"}
-        return _FORMAT + base64.b64encode(_encode(fields).encode()).decode()
+        return _FORMAT + base64.b64encode(_encode(self.to_keep()).encode()).decode()
 
     @classmethod
     def of(cls, state: Mapping[str, Any]) -> AgentTurn:

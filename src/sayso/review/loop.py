@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
@@ -16,7 +17,7 @@ from sayso.review import nested, recollect
 from sayso.review.continuation import ask_to_continue, continued
 from sayso.review.options import NOTICE, Action, Options, Report, build_reviewer, choose
 from sayso.review.results import Draft, Review, describe, fault
-from sayso.review.reviewer import logger, record_repair, whole_number, with_own
+from sayso.review.reviewer import is_large, logger, record_repair, whole_number, with_own
 from sayso.review.steps import Call, Steps, call_function
 from sayso.review.turn import Turn
 from sayso.tools import Tool
@@ -57,14 +58,22 @@ class Loop:
         agent: An agent repairs by default, and can interrupt.
         has_author: Whether drafts will name the model that wrote them.
         can_repair: Whether the wrapper can ask for another draft at all.
+        can_interrupt: Whether a wrapper that is no agent can pause its host.
     """
 
     def __init__(
-        self, origin: str, options: Options, *, agent: bool = False, has_author: bool = True, can_repair: bool = True
+        self,
+        origin: str,
+        options: Options,
+        *,
+        agent: bool = False,
+        has_author: bool = True,
+        can_repair: bool = True,
+        can_interrupt: bool = False,
     ) -> None:
         if unknown := sorted(set(options) - set(Options.__annotations__)):
             raise InputError(f"unknown option {unknown[0]!r}. The options are: {', '.join(Options.__annotations__)}.")
-        endings: tuple[Action, ...] = (*_ENDINGS, "interrupt") if agent else _ENDINGS
+        endings: tuple[Action, ...] = (*_ENDINGS, "interrupt") if agent or can_interrupt else _ENDINGS
         self.origin, self._is_agent = origin, agent
         on_risk = options.get("on_risk", "repair" if agent else "annotate")
         self.on_risk = choose("on_risk", on_risk, ("repair", *endings) if can_repair else endings)
@@ -98,6 +107,10 @@ class Loop:
     def holds(self) -> bool:
         """Whether a draft must be kept from the user until it is cleared."""
         return self.on_risk != "annotate"
+
+    @property
+    def interrupts(self) -> bool:
+        return "interrupt" in (self.on_risk, self.on_exhausted)
 
     @property
     def guides(self) -> bool:
@@ -224,6 +237,14 @@ class Loop:
                 rewrite = None
             decision = yield from self.judge(turn, draft, can_repair=rewrite is not None)
         return decision
+
+    def surely_passes(self, turn: Turn, draft: Draft) -> bool:
+        """Whether the gate alone decides, and finds nothing. More evidence would then be read for nothing."""
+        messages = with_own(draft.messages, recollect.as_calls(turn))
+        with suppress(Exception):  # The review itself reports a gate that fails.
+            if self.reviewer._gate_decides and not is_large(draft):
+                return not with_tools(draft.tools, self.gate.check, draft.text, messages, draft.sources).findings
+        return False
 
     def clear_narration(self, turn: Turn, draft: Draft) -> str:
         """The part of the words beside a tool call that may be delivered. Only `stream="sentences"` checks them."""

@@ -95,7 +95,7 @@ class Replay(ABC, Generic[M]):
         self.hidden.restart = True
         self._drop_thinking()
 
-    def recovers_from(self, error: Exception) -> bool:
+    def recovers_from(self, error: BaseException) -> bool:
         """Whether to send the request again, because it was refused for thinking that is now left out."""
         if self.hidden.restart or _UNBOUND not in str(error):
             return False

@@ -1,0 +1,28 @@
+"""Keep the provider's own tools from acting during a repair, without changing the list of tools."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from sayso.errors import SaysoError
+from sayso.review.hosted import acting_tools, no_tools_choice
+from sayso.review.loop import Loop
+from sayso_langchain._anatomy import layers, unwrap_model
+from sayso_langchain._internals import provider_of
+
+
+def repair_settings(loop: Loop, model: Any, settings: Mapping[str, Any], *, forced: bool = False) -> dict[str, Any]:
+    """What a repair adds to a request's settings. Raises `SaysoError` if a hosted tool could not be held back.
+
+    Args:
+        forced: The host makes the model call a tool, whatever the settings say.
+    """
+    fields = [vars(layer) for layer in layers(model)]
+    given = [settings, *fields, *(one.get(key) or {} for one in fields for key in ("kwargs", "model_kwargs"))]
+    if not (acting := acting_tools(given, loop.repair_tools)):
+        return {}
+    choice = None if forced else no_tools_choice(provider_of(unwrap_model(model)))
+    if choice is None:
+        raise SaysoError(f"the provider could run {', '.join(acting)} again, and cannot be told to call no tool.")
+    return {"tool_choice": choice}

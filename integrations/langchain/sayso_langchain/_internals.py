@@ -1,0 +1,146 @@
+"""Everything that relies on what LangChain and LangGraph do not promise. tests/langchain/test_internals.py checks each.
+
+LangGraph is imported only inside a graph's run, since chains need no more than langchain-core.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import var_child_runnable_config
+
+from sayso.review.steps import Call
+
+# LangGraph keeps runs with this tag out of `stream_mode="messages"`.
+NOSTREAM = "nostream"
+# The key of `additional_kwargs` that marks a message which middleware wrote in the user's role.
+SOURCE = "lc_source"
+
+# Where LangChain's containers keep their parts: sequences, maps, bindings, fallbacks, branches, routers, functions.
+WRAPPED = ("bound", "runnable", "default")
+STAND_INS = ("fallbacks", "alternatives")
+PARTS = ("steps", "steps__", "mapper", "branches", *WRAPPED, *STAND_INS, "runnables", "deps")
+
+# How far back a thread's checkpoints are searched.
+_CHECKPOINTS = 20
+
+
+def current_config() -> RunnableConfig:
+    """The config that a runnable would inherit here."""
+    return var_child_runnable_config.get() or {}
+
+
+def under_config(config: RunnableConfig, function: Callable[[], Any]) -> Call:
+    """Call a function, sync or async, so that the runnables inside it inherit this config."""
+
+    def blocking() -> Any:
+        token = var_child_runnable_config.set(config)
+        try:
+            return function()
+        finally:
+            var_child_runnable_config.reset(token)
+
+    async def awaited() -> Any:
+        token = var_child_runnable_config.set(config)
+        try:
+            return await function()
+        finally:
+            var_child_runnable_config.reset(token)
+
+    return Call(blocking, awaited)
+
+
+def describes(serialized: object, model: object) -> bool:
+    """Whether a callback's description of a model is that of this very object."""
+    return serialized is not None and vars(model).get("_serialized") is serialized
+
+
+def provider_of(model: object) -> str:
+    """A name such as `anthropic-chat`."""
+    return str(getattr(model, "_llm_type", ""))
+
+
+def is_graph(runnable: object) -> bool:
+    """Whether it is a compiled LangGraph."""
+    return any(kind.__name__ == "PregelProtocol" for kind in type(runnable).__mro__)
+
+
+def node_of(config: RunnableConfig) -> str | None:
+    """The node of a graph that is running, if any."""
+    return config.get("metadata", {}).get("langgraph_node")
+
+
+def checkpointer_of(config: RunnableConfig) -> Any:
+    return config.get("configurable", {}).get("__pregel_checkpointer")
+
+
+def redacts_input(state: Mapping[str, Any]) -> bool:
+    """Whether `PIIMiddleware` has read the user's messages."""
+    return "pii_input_fingerprints" in state
+
+
+def saved_messages(config: RunnableConfig, wanted: Callable[[list[BaseMessage]], bool]) -> Call:
+    """Find the thread's latest saved list of messages that is wanted. It gives None if there is none."""
+    saver, thread = checkpointer_of(config), {"configurable": _thread_of(config)}
+
+    def first(checkpoints: Iterable[Any]) -> list[BaseMessage] | None:
+        saved = (one.checkpoint["channel_values"].get("messages") for one in checkpoints)
+        return next((messages for messages in saved if isinstance(messages, list) and wanted(messages)), None)
+
+    async def awaited() -> list[BaseMessage] | None:
+        return first([one async for one in saver.alist(thread, limit=_CHECKPOINTS)])
+
+    return Call(lambda: first(list(saver.list(thread, limit=_CHECKPOINTS))), awaited)
+
+
+def message_streams(handlers: Iterable[BaseCallbackHandler]) -> list[BaseCallbackHandler]:
+    """The handlers behind `stream_mode="messages"`. There are none if one speaks the event protocol, a subclass."""
+    from langgraph.pregel._messages import StreamMessagesHandler
+
+    found: list[BaseCallbackHandler] = [handler for handler in handlers if isinstance(handler, StreamMessagesHandler)]
+    return found if all(type(handler) is StreamMessagesHandler for handler in found) else []
+
+
+class AsksForTokens(BaseCallbackHandler):
+    """A model streams under `invoke` only for a handler that has these two methods."""
+
+    def tap_output_iter(self, run_id: object, output: Any) -> Any:
+        return output
+
+    def tap_output_aiter(self, run_id: object, output: Any) -> Any:
+        return output
+
+
+def push(message: BaseMessage, config: RunnableConfig) -> None:
+    """Put a message or a chunk on the message stream of a node's graph, which then leaves out any other of that id."""
+    from langgraph.graph.message import push_message
+
+    under_config(config, partial(push_message, message, state_key=None)).blocking()
+
+
+def pending_questions(config: RunnableConfig) -> Call:
+    """Find the values that this step of the graph passed to `interrupt`, if it is now being resumed."""
+    saver, thread = checkpointer_of(config), _thread_of(config)
+    step = {
+        "configurable": {**thread, "checkpoint_id": config["configurable"]["checkpoint_map"][thread["checkpoint_ns"]]}
+    }
+
+    def asked(saved: Any) -> list[Any]:
+        writes = saved.pending_writes if saved else ()
+        return [pause.value for _, channel, pauses in writes if channel == "__interrupt__" for pause in pauses]
+
+    async def awaited() -> list[Any]:
+        return asked(await saver.aget_tuple(step))
+
+    return Call(lambda: asked(saver.get_tuple(step)), awaited)
+
+
+def _thread_of(config: RunnableConfig) -> dict[str, Any]:
+    """A node's namespace is its graph's, with one more part."""
+    given = config["configurable"]
+    return {"thread_id": given.get("thread_id"), "checkpoint_ns": given.get("checkpoint_ns", "").rpartition("|")[0]}

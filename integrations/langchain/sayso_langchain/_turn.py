@@ -1,0 +1,31 @@
+"""A turn that spans several steps of a graph."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sayso.messages import Message
+from sayso.review.turn import Turn
+
+
+@dataclass
+class GraphTurn(Turn):
+    """What is kept of it holds none of the user's words, since other middleware may yet redact them.
+
+    Attributes:
+        held: The messages of the draft that is under repair, or waiting for a person.
+        stream_id: The id under which the answer has begun to go out.
+    """
+
+    held: list[dict[str, Any]] = field(default_factory=list)
+    stream_id: str = ""
+
+    def to_keep(self) -> dict[str, Any]:
+        fields = {**vars(self), "question": "", "remembered": [""] * len(self.remembered)}
+        return {name: value for name, value in fields.items() if value or name == "number"}
+
+    def read_question(self, history: list[Message]) -> None:
+        """Put back what `to_keep` leaves out."""
+        self.question = next((message.content for message in reversed(history) if message.role == "user"), "")
+        self.remembered = [text or self.question for text in self.remembered]
