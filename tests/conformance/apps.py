@@ -26,7 +26,7 @@ class App:
     """Built from a script for the model and the wrapper's options. With `bare`, there is no wrapper.
 
     A script is a list of replies whose last repeats, or a function of the prompt's text. A `tool` takes the place of
-    the refund tool.
+    the refund tool, and an `llm` that of the scripted model.
     """
 
     name = ""
@@ -34,8 +34,8 @@ class App:
     is_agent = False
     has_history = True
 
-    def __init__(self, mode, script, *, bare=False, tool=None, **options):
-        self.tool = tool or self.issue_refund
+    def __init__(self, mode, script, *, bare=False, tool=None, llm=None, **options):
+        self.tool, self.llm = tool or self.issue_refund, llm
         self.mode, self.actions, self.prompts, self.conversations = mode, 0, [], {}
         self.script = script if callable(script) else [step for step in script if self.is_agent or step is not REFUND]
         if options.get("memory") is not None:

@@ -1,10 +1,15 @@
+import warnings
+
+import pytest
 from langchain.agents import create_agent
 from langchain_core.documents import Document
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.retrievers import BaseRetriever
-from langchain_core.runnables import RunnablePassthrough
+from langchain_core.runnables import RunnableLambda, RunnablePassthrough
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode, create_react_agent, tools_condition
 from langgraph.types import Command
 from sayso_langchain import SaysoMiddleware, guard
 
@@ -17,6 +22,9 @@ class LangChainApp(App):
 
     def text_of(self, message):
         return message.text
+
+    def chat_model(self):
+        return self.llm or Scripted(replies=self.reply_to)
 
     def refund_call(self):
         return call(self.tool.__name__, order_id="A1")
@@ -40,11 +48,15 @@ class Agent(LangChainApp):
         return context["user"]
 
     def build(self, options):
-        self.model, self.saver = Scripted(replies=self.reply_to), InMemorySaver()
+        self.model, self.saver = self.chat_model(), InMemorySaver()
         middleware = [] if options is None else [SaysoMiddleware(**options)]
-        self.runnable = create_agent(
-            self.model, [self.tool], system_prompt=FACT, middleware=middleware, checkpointer=self.saver
-        )
+        self.runnable = self.create(system_prompt=FACT, middleware=middleware, checkpointer=self.saver)
+
+    def create(self, **parts):
+        return create_agent(self.model, [self.tool], **parts)
+
+    def verdict_in(self, state):
+        return state.get("sayso")
 
     def request(self, text, user, conversation):
         given = text if isinstance(text, Command) else {"messages": [("user", text)]}
@@ -53,10 +65,10 @@ class Agent(LangChainApp):
 
     def outcome(self, result, conversation):
         if not self.streams:
-            return Outcome(result["messages"][-1].text, result.get("sayso"), result["messages"][-1].text)
+            return Outcome(result["messages"][-1].text, self.verdict_in(result), result["messages"][-1].text)
         state = [data for mode, data in result if mode == "values"][-1]
         pieces = [data[0].text for mode, data in result if mode == "messages" and isinstance(data[0], AIMessage)]
-        return Outcome(state["messages"][-1].text, state.get("sayso"), "".join(pieces), pieces)
+        return Outcome(state["messages"][-1].text, self.verdict_in(state), "".join(pieces), pieces)
 
     async def ask_and_rule(self, text, ruling):
         await self.ask(text)
@@ -69,6 +81,53 @@ class Agent(LangChainApp):
 
     def end(self, conversation):
         self.saver.delete_thread(conversation)
+
+
+class DeepAgent(Agent):
+    name = "SaysoMiddleware (deepagents)"
+    modes = ("invoke", "astream")
+
+    def create(self, **parts):
+        return pytest.importorskip("deepagents").create_deep_agent(self.model, [self.tool], **parts)
+
+
+class Graph(Agent):
+    name = "guard (StateGraph)"
+
+    def user_of(self, config):
+        return config["configurable"]["user"]
+
+    def build(self, options):
+        self.model, self.saver = self.chat_model(), InMemorySaver()
+        self.runnable = self.create(self.model if options is None else guard(self.model, **options))
+
+    def create(self, model):
+        writer = RunnableLambda(lambda state: [SystemMessage(FACT), *state["messages"]]) | model.bind_tools([self.tool])
+
+        async def answer_async(state):
+            return {"messages": [await writer.ainvoke(state)]}
+
+        graph = StateGraph(MessagesState)
+        graph.add_node("model", RunnableLambda(lambda state: {"messages": [writer.invoke(state)]}, answer_async))
+        graph.add_node("tools", ToolNode([self.tool]))
+        graph.add_edge(START, "model").add_edge("tools", "model").add_conditional_edges("model", tools_condition)
+        return graph.compile(self.saver)
+
+    def request(self, text, user, conversation):
+        (given, config), options = super().request(text, user, conversation)
+        return (given, {"configurable": {**config["configurable"], "user": user}}), options
+
+    def verdict_in(self, state):
+        return state["messages"][-1].response_metadata.get("sayso")
+
+
+class ReactAgent(Graph):
+    name = "guard (create_react_agent)"
+    modes = ("invoke", "astream")
+
+    def create(self, model):
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return create_react_agent(model, [self.tool], prompt=FACT, checkpointer=self.saver)
 
 
 class Chain(LangChainApp):
@@ -85,7 +144,7 @@ class Chain(LangChainApp):
                 app.actions += 1
                 return [Document(FACT)]
 
-        self.model = Scripted(replies=self.reply_to)
+        self.model = self.chat_model()
         messages = [("system", "{context}\n{guidance}"), ("placeholder", "{history}"), ("human", "{question}")]
         found = (lambda given: given["question"]) | Facts() | (lambda documents: documents[0].page_content)
         chain = (

@@ -7,6 +7,9 @@ from tests.conformance import langchain_apps, llamaindex_apps
 
 APPS = [
     langchain_apps.Agent,
+    langchain_apps.DeepAgent,
+    langchain_apps.Graph,
+    langchain_apps.ReactAgent,
     langchain_apps.Chain,
     llamaindex_apps.QueryEngine,
     llamaindex_apps.ChatEngine,

@@ -142,7 +142,9 @@ async def test_remembered(make, memory, gate_inputs):
         assert (asked.content, call.name, call.arguments) == (CORRECTION, "sayso_remember", {"text": CORRECTION})
         assert (result.tool_call_id, result.is_error) == (call.id, False)
     await app.ask(QUESTION)
-    assert "sayso_remember" not in repr([gate_inputs[-1], drafts, app.prompts, app.history()])
+    assert "sayso_remember" not in repr(
+        [gate_inputs[-1], [draft.messages for draft in drafts], app.prompts, app.history()]
+    )
 
 
 @scenario("A tool is known by its description", needs="is_agent")

@@ -234,14 +234,14 @@ def test_guidance_does_not_come_back_in_the_output(memory):
     assert "euros" in model.prompt_text()
 
 
-def test_a_list_of_messages_gets_one_system_message_and_its_correction_is_stored(memory):
+def test_a_list_of_messages_gets_guidance_in_the_users_turn_and_its_correction_is_stored(memory):
     model = Scripted(replies=["Fine."])
     guarded = guard(model, memory=memory, user="ana")
     task = [("system", "Be brief."), ("user", "Install the project dependencies.")]
     guarded.invoke([*task, ("ai", "Run npm install."), ("user", "No, use pnpm, not npm.")])
     guarded.invoke(task)
     assert [message.type for message in model.prompts[-1]] == ["system", "human"]
-    assert "use pnpm" in model.prompts[-1][0].text
+    assert "use pnpm" in model.prompts[-1][1].text
 
 
 def test_a_correction_is_stored_when_the_chain_loads_its_own_history(memory):

@@ -101,11 +101,11 @@ def test_an_unknown_tool_runs_in_a_repair_only_if_listed(shop, listed, ran):
     assert shop.ran == ran
 
 
-def test_tools_that_the_provider_runs_are_withdrawn_during_a_repair():
+def test_tools_that_the_provider_runs_stay_listed_and_cannot_be_called_during_a_repair():
     search, remote = {"type": "web_search"}, {"type": "mcp", "server_label": "payments"}
     agent, model = build([LIE, HONEST], [search, remote])
     agent.invoke(ASK)
-    assert model.offered == [[search, remote], [search]]
+    assert (model.offered, model.choices) == ([[search, remote]] * 2, [None, "none"])
 
 
 def test_the_results_of_tools_that_the_provider_ran_are_evidence():

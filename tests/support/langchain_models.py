@@ -23,6 +23,7 @@ class Scripted(BaseChatModel):
     replies: Any
     prompts: Any = Field(default_factory=list)
     offered: Any = Field(default_factory=list)
+    choices: Any = Field(default_factory=list)
     tokens: Any = Field(default_factory=list)
     delay: float = 0.0
 
@@ -32,6 +33,7 @@ class Scripted(BaseChatModel):
 
     def bind_tools(self, tools, **kwargs):
         self.offered.append(list(tools))
+        self.choices.append(kwargs.get("tool_choice"))
         return self.bind()
 
     def _next(self, messages):

@@ -92,7 +92,7 @@ def _refuse_own_history(chain: AnyRunnable) -> None:
         if isinstance(part, RunnableWithMessageHistory):
             advice = "Put guard inside: RunnableWithMessageHistory(guard(chain, ...), ...)."
         elif is_graph(part) and getattr(part, "checkpointer", None):
-            advice = "Guard the model that the graph calls, or use SaysoMiddleware on an agent."
+            advice = "Use SaysoMiddleware on an agent, or guard the model that the graph calls."
         else:
             continue
         raise InputError(f"this chain would save unchecked drafts or guidance to its history. {advice}")

@@ -22,7 +22,7 @@ def repair_settings(loop: Loop, model: Any, settings: Mapping[str, Any], *, forc
     given = [settings, *fields, *(one.get(key) or {} for one in fields for key in ("kwargs", "model_kwargs"))]
     if not (acting := acting_tools(given, loop.repair_tools)):
         return {}
-    choice = None if forced else no_tools_choice(provider_of(unwrap_model(model)))
-    if choice is None:
-        raise SaysoError(f"the provider could run {', '.join(acting)} again, and cannot be told to call no tool.")
-    return {"tool_choice": choice}
+    if forced:
+        raise SaysoError(f"the provider could run {', '.join(acting)} again, and this agent must call some tool.")
+    # "none" is LangChain's own word for it. A provider that lacks it refuses the request.
+    return {"tool_choice": no_tools_choice(provider_of(unwrap_model(model))) or "none"}
