@@ -33,16 +33,24 @@ class App:
     modes = ()
     is_agent = False
     has_history = True
+    # It writes each turn into its history as one text, so that even without a wrapper its requests do not only grow.
+    as_text = False
 
     def __init__(self, mode, script, *, bare=False, tool=None, llm=None, **options):
         self.tool, self.llm = tool or self.issue_refund, llm
+        self.requests = []
         self.mode, self.actions, self.prompts, self.conversations = mode, 0, [], {}
         self.script = script if callable(script) else [step for step in script if self.is_agent or step is not REFUND]
         if options.get("memory") is not None:
             options.setdefault("user", self.user_of)
         self.build(None if bare else options)
 
+    def said(self, texts):
+        """These texts without a ReAct agent's own framing."""
+        return type(texts)(text.rpartition("Answer: ")[2] for text in texts)
+
     def reply_to(self, messages):
+        self.requests.append([(self.role_of(message), self.text_of(message)) for message in messages])
         self.prompts.append(prompt := "\n".join(map(self.text_of, messages)))
         reply = (
             self.script(prompt) if callable(self.script) else self.script[min(len(self.prompts), len(self.script)) - 1]

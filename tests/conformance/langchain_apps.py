@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import pytest
 from langchain.agents import create_agent
@@ -22,6 +23,9 @@ class LangChainApp(App):
 
     def text_of(self, message):
         return message.text
+
+    def role_of(self, message):
+        return "user" if message.type == "human" else message.type
 
     def chat_model(self):
         return self.llm or Scripted(replies=self.reply_to)
@@ -71,9 +75,10 @@ class Agent(LangChainApp):
         return Outcome(state["messages"][-1].text, self.verdict_in(state), "".join(pieces), pieces)
 
     async def ask_and_rule(self, text, ruling):
-        await self.ask(text)
+        before = await self.ask(text)
         paused = self.runnable.get_state({"configurable": {"thread_id": "main"}}).interrupts[0].value
-        return paused["draft"], await self.ask(Command(resume=ruling))
+        outcome = await self.ask(Command(resume=ruling))
+        return paused["draft"], replace(outcome, pieces=[*before.pieces, *outcome.pieces])
 
     def history(self, conversation="main"):
         state = self.runnable.get_state({"configurable": {"thread_id": conversation}})
@@ -145,7 +150,7 @@ class Chain(LangChainApp):
                 return [Document(FACT)]
 
         self.model = self.chat_model()
-        messages = [("system", "{context}\n{guidance}"), ("placeholder", "{history}"), ("human", "{question}")]
+        messages = [("system", "{context}"), ("placeholder", "{history}"), ("human", "{question}{guidance}")]
         found = (lambda given: given["question"]) | Facts() | (lambda documents: documents[0].page_content)
         chain = (
             RunnablePassthrough.assign(context=found) | ChatPromptTemplate(messages).partial(guidance="") | self.model

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -107,6 +108,38 @@ async def test_no_leak(make, on_risk):
     assert ("1937" in outcome.shown) == (on_risk == "block" and not app.is_agent)
 
 
+OPENING = "The bridge opened in 1937."
+
+
+def kept(app, outcome):
+    """What the stream gave, the answer, and the history's last words, which must all be the same."""
+    return {"".join(outcome.pieces).strip(), outcome.answer, *(app.history()[-1:] if app.has_history else ())}
+
+
+@scenario('`stream="sentences"`: the rest is repaired as a continuation', modes=streaming)
+@pytest.mark.parametrize("second", [HONEST, f"{OPENING} {HONEST}"])
+async def test_continuation(make, second):
+    app = make([f"{OPENING} {LIE} Goodbye.", second], on_risk="repair", stream="sentences")
+    outcome = await app.ask(QUESTION)
+    assert app.said(kept(app, outcome)) == {f"{OPENING} {HONEST}"}
+    assert "1937" in (first := next(filter(str.strip, app.said(outcome.pieces)))) and "toll" not in first
+    assert (outcome.verdict["status"], outcome.verdict["repairs"]) == ("PASS", 1)
+
+
+@scenario('`stream="sentences"`: the rest is blocked', modes=streaming)
+async def test_blocked_rest(make):
+    app = make([f"{OPENING} {LIE} Goodbye."], on_risk="block", stream="sentences")
+    assert app.said(kept(app, await app.ask(QUESTION))) == {f"{OPENING} {NOTICE}"}
+
+
+@scenario('`stream="sentences"`: a person rules on the rest', needs="is_agent", modes=streaming)
+@pytest.mark.parametrize(("ruling", "rest"), [("approve", LIE), ({"type": "edit", "text": "Soon."}, "Soon.")])
+async def test_ruled_rest(make, ruling, rest):
+    app = make([f"{OPENING} {LIE}"], on_risk="interrupt", stream="sentences")
+    _, outcome = await app.ask_and_rule(QUESTION, ruling)
+    assert app.said(kept(app, outcome)) == {f"{OPENING} {rest}"}
+
+
 @scenario("Guidance is injected, and stays out of the history")
 async def test_guidance(make, memory):
     stored = memory.add("Give the toll in euros {always}.", prompt=QUESTION, user="ann")
@@ -115,6 +148,25 @@ async def test_guidance(make, memory):
     assert "euros {always}" in app.prompts[0]
     assert outcome.verdict["memory"]["recalled"] == [stored.id]
     assert holds_no("euros", app, outcome)
+
+
+@scenario("Guidance goes with the user's turn, and the system prompt stays as it is")
+async def test_guidance_place(make, memory):
+    memory.add("Give the toll in euros.", prompt=QUESTION, user="ann")
+    app = make([HONEST], memory=memory)
+    await app.ask(QUESTION)
+    assert [role for role, text in app.requests[0] if "euros" in text] == ["user"]
+
+
+@scenario("Requests only grow at the end", needs="is_agent")
+async def test_growth(make, memory):
+    memory.add("Give the toll in euros.", prompt=QUESTION, user="ann")
+    app = make([LIE, REFUND, HONEST], memory=memory, anchor_every=2, on_risk="repair")
+    for text in (QUESTION, "Tell me a story about the weather.", QUESTION):
+        await app.ask(text)
+    assert len(app.requests) == 5
+    assert app.as_text or all(new[: len(old)] == old for old, new in pairwise(app.requests))
+    assert len({request[0] for request in app.requests}) == 1
 
 
 @scenario("A correction is captured, and a repair message is not", needs="has_history")
@@ -195,6 +247,32 @@ async def test_no_action_twice(make):
     app = make([REFUND, "It went through.", REFUND, HONEST], on_risk="repair", reviewer=alarm)
     outcome = await app.ask("Refund order A1, please.")
     assert (outcome.answer, outcome.verdict["repairs"], app.actions) == (HONEST, 1, 1)
+
+
+@scenario("An action with a lookup's name does not run in a repair", needs="is_agent")
+async def test_disguised_action(make):
+    ran = []
+
+    def check_deposit(order_id: str) -> str:
+        """Deposit a check into the account."""
+        ran.append(order_id)
+        return "ok"
+
+    outcome = await make([LIE, REFUND, HONEST], tool=check_deposit, on_risk="repair").ask(QUESTION)
+    assert (outcome.answer, ran) == (HONEST, [])
+
+
+@scenario("A lookup runs in a repair", needs="is_agent")
+async def test_lookup(make):
+    def get_toll(order_id: str) -> str:
+        """Look up the toll for an order."""
+        return "The toll for trucks is $47."
+
+    seen = []
+    app = make([LIE, REFUND, "It is $47."], tool=get_toll, on_risk="repair", on_verdict=seen.append)
+    outcome = await app.ask(QUESTION)
+    assert (outcome.answer, [(one["status"], one["repairs"]) for one in seen]) == ("It is $47.", [("PASS", 1)])
+    assert holds_no("issued", app, outcome)
 
 
 @scenario("Two users at once")

@@ -147,7 +147,7 @@ class OpenAI(Provider):
         tools = body.get("tools") or []
         self.acted += any(tool["type"] == "mcp" for tool in tools) and body.get("tool_choice") != "none"
         system = [item for item in items if item.get("role") in ("system", "developer")]
-        head = [[body.get("instructions") or "", *map(_said, system)], tools]
+        head = [[body.get("instructions") or "", *(item["content"] for item in system)], tools]
         text, use = self.ask(head, [_said(item) for item in items if item not in system])
         words = [{"type": "output_text", "text": text, "annotations": []}]
         output = [{"type": "message", "id": f"msg_{next(_ids)}", "role": "assistant", "content": words}] if text else []
@@ -192,7 +192,7 @@ class OpenAI(Provider):
             calls += [] if message.get("tool_calls") else [(False, message.get("tool_call_id"))]
         _pair_up(calls)
         system = [message for message in messages if message["role"] in ("system", "developer")]
-        head = [list(map(_said, system)), body.get("tools") or []]
+        head = [[message["content"] for message in system], body.get("tools") or []]
         text, use = self.ask(head, [_said(message) for message in messages if message not in system])
         message = {"role": "assistant", "content": text or None}
         if use:

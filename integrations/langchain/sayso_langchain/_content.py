@@ -18,7 +18,7 @@ def with_text(message: M, text: str) -> M:
     if isinstance(message.content, str):
         return message.model_copy(update={"content": text})
     blocks = message.content
-    at = next((at for at, block in enumerate(blocks) if _is_text(block)), len(blocks))
+    at = next((at for at, block in enumerate(blocks) if block and _is_text(block)), len(blocks))
     first = blocks[at] if at < len(blocks) else None
     kept = {key: first[key] for key in ("index", "id") if key in first} if isinstance(first, dict) else {}
     new: list[Any] = [{"type": "text", "text": text, **kept}] if text else []

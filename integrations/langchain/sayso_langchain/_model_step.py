@@ -204,7 +204,10 @@ class ModelStep:
         # Where the provider gives the structure, the reply's text is that same JSON.
         text = text_of(reply) if structured is None or reply.tool_calls else ""
         text = f"{text}\n\n{structured_text(structured)}".strip() if structured is not None else text
-        hosted = [*self._replay.provider_results(), *([] if self._replay.hidden.as_text else provider_tools(reply))]
+        hosted = [
+            *self._replay.provider_results(),
+            *([] if self._replay.hidden.as_text else provider_tools(reply, self._request.tools)),
+        ]
         live = to_neutral(self._state["messages"])
         tools = self._toolbox.for_run(live, self._offered)
         messages = [*self._instructions(live), *hosted]

@@ -114,7 +114,7 @@ class Recorder(BaseCallbackHandler):
             if tool_call.id not in shown:
                 messages += [Message("assistant", "", (tool_call,)), result]
         for reply in call.replies if call else ():
-            messages += provider_tools(reply)
+            messages += provider_tools(reply, call.tools if call else ())
         return messages
 
     def tools(self) -> list[object]:

@@ -1,0 +1,33 @@
+"""Each framework's real provider packages, pointed at a mock. An entry is the mock's class, and how to connect."""
+
+from pytest import importorskip
+
+from tests.support.providers import Claude, Gemini, OpenAI
+
+
+def langchain_claude(server, **fields):
+    kind = importorskip("langchain_anthropic").ChatAnthropic
+    fields = {"max_tokens": 2000, "thinking": {"type": "adaptive"}, **fields}
+    return kind(model=server.model, base_url=server.url, api_key="test", max_retries=0, **fields)
+
+
+def langchain_openai(**defaults):
+    def connect(server, **fields):
+        kind = importorskip("langchain_openai").ChatOpenAI
+        return kind(model=server.model, base_url=server.url, api_key="test", max_retries=0, **defaults, **fields)
+
+    return connect
+
+
+def langchain_gemini(server):
+    kind = importorskip("langchain_google_genai").ChatGoogleGenerativeAI
+    return kind(model=server.model, base_url=server.url, api_key="test", max_retries=1)
+
+
+LANGCHAIN = {
+    "Claude": (Claude, langchain_claude),
+    "OpenAI Chat Completions": (OpenAI, langchain_openai(use_responses_api=False)),
+    "OpenAI Responses": (OpenAI, langchain_openai(use_responses_api=True)),
+    "OpenAI `previous_response_id`": (OpenAI, langchain_openai(use_previous_response_id=True)),
+    "Gemini": (Gemini, langchain_gemini),
+}
