@@ -215,7 +215,7 @@ def _langchain(raw: Fields) -> list[Message]:
         calls = tuple(ToolCall(call["id"] or "", call["name"], call["args"]) for call in raw.get("tool_calls") or ())
         about = raw["response_metadata"]
         found = grounding(about) if "grounding_metadata" in about or "url_context_metadata" in about else []
-        if isinstance(content, str) and not extra:
+        if isinstance(content, str) and "annotations" not in extra and "tool_outputs" not in extra:
             return [*found, Message(role, content, calls)]
         notes = [{"type": "text", "annotations": extra["annotations"]}] if extra.get("annotations") else []
         blocks = [*extra.get("tool_outputs", ()), *([content] if isinstance(content, str) else content), *notes]
@@ -232,7 +232,7 @@ def _llamaindex(raw: Fields) -> list[Message]:
     content = blocks[0].text if is_text else blocks or ""
     if role == "tool":
         return [tool_message(content, extra.get("tool_call_id"), extra.get("name"))]
-    if is_text and not extra:
+    if is_text and "tool_calls" not in extra:
         return [Message(role, content)]
     messages = _message(role, content)
     # Older releases keep each provider's own objects here.
