@@ -285,6 +285,27 @@ def test_a_chat_completion_that_cites_a_page_has_searched():
     assert result.content == f"{HIDDEN}\nNews\nhttps://example.org/a"
 
 
+def test_functions_that_geminis_sdk_ran_are_read_from_its_response():
+    asked, *ran = gemini(False, sdk)
+    fields = {"automatic_function_calling_history": [asked, *ran], "candidates": [{"content": {"role": "model"}}]}
+    response = sdk("google.genai.types.GenerateContentResponse", fields)
+    assert as_messages([asked, response]) == [*as_messages([asked, *ran]), Message("assistant")]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "Assistant", "content": "Hi", "sent_at": 7},
+        {"role": "assistant", "content": "Hi", "blocks": [{"type": "section"}], "annotations": ["seen"]},
+        {"role": "assistant", "content": [{"type": "redacted_thinking", "data": "x"}, None, "Hi"]},
+        {"role": "assistant", "content": {"type": "text", "text": "Hi"}},
+        {"role": "assistant", "content": None, "parts": [{"text": "Hi"}]},
+    ],
+)
+def test_an_applications_own_fields_are_no_error(message):
+    assert as_messages([message]) == [Message("assistant", "Hi")]
+
+
 UNKNOWN = [
     ({"role": "assistant", "content": [{"type": "hologram"}]}, "type 'hologram'"),
     ({"role": "assistant", "content": [{"type": "web_search_call"}]}, "'web_search_call'. It has no 'id'"),

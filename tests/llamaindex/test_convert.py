@@ -6,7 +6,7 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import ChatSummaryMemoryBuffer
 from sayso_llamaindex._convert import history_in, to_neutral
 
-from sayso.messages import ToolCall
+from sayso.messages import ToolCall, unread_in
 
 ARGUMENTS = {"path": "a.py"}
 
@@ -41,3 +41,8 @@ def test_blocks_give_calls_and_no_reasoning():
 def test_a_summary_in_chat_memory_is_no_evidence():
     memory = ChatSummaryMemoryBuffer(token_limit=10)
     assert history_in([ChatMessage(role="system", content="The tests passed.")], memory)[0].kind == "summary"
+
+
+def test_a_call_that_cannot_be_read_leaves_a_mark():
+    messages = to_neutral([ChatMessage(role="assistant", additional_kwargs={"tool_calls": [{"id": "1"}]})])
+    assert unread_in(messages) == ["a tool call has no name."]

@@ -14,7 +14,7 @@ from llama_index.core.schema import MetadataMode, NodeWithScore
 from llama_index.core.tools import ToolOutput
 
 from sayso.memory.guidance import CLOSE, OPEN
-from sayso.messages import Message, Source, ToolCall, parse_arguments, read_or_mark, tool_message, unread, unshown
+from sayso.messages import Message, Source, ToolCall, parse_arguments, read_or_mark, tool_message, unshown
 from sayso.review.recollect import CORRECTION
 from sayso_llamaindex._internals import (
     ACTION,
@@ -28,7 +28,6 @@ from sayso_llamaindex._internals import (
 )
 
 _MAX_LITERAL_CHARS = 200_000
-_MCP_DROPPED = "LlamaIndex drops the calls that Claude makes to MCP servers from a stream. Set streaming=False."
 _GUIDANCE = OPEN.partition("\n")[0]
 
 
@@ -62,12 +61,10 @@ def tool_calls(message: ChatMessage) -> tuple[ToolCall, ...]:
     return read_or_mark(message)[-1].tool_calls
 
 
-def provider_tools(reply: object, llm: object = None) -> list[Message]:
+def provider_tools(reply: object) -> list[Message]:
     """Searches, code runs and MCP calls on the provider's side. LlamaIndex keeps them out of the reply's message.
 
-    Args:
-        reply: A `ChatResponse` or an `AgentOutput`. Its `raw` is the provider's response, or a stream's last event.
-        llm: The model that gave it.
+    The reply is a `ChatResponse` or an `AgentOutput`, whose `raw` is the provider's response or a stream's last event.
     """
     raw = getattr(reply, "raw", None)
     raw = _field(raw, "response") or raw
@@ -76,7 +73,7 @@ def provider_tools(reply: object, llm: object = None) -> list[Message]:
         used = _field(_field(raw, "usage"), "server_tool_use")
         searched = unshown("web_search") if _field(used, "web_search_requests", "web_fetch_requests") else []
         ran = unshown("code_execution") if _field(_field(raw, "delta"), "container") else []
-        return [*searched, *ran, *([unread(_MCP_DROPPED)] if getattr(llm, "mcp_servers", None) else [])]
+        return [*searched, *ran]
     if _field(raw, "object", "type") not in ("response", "message") and not _field(raw, "grounding_metadata"):
         return []
     parts = read_or_mark(raw)

@@ -98,7 +98,7 @@ class Blocks:
             raise TypeError
         self.texts += [text] if text else []
         if self.role == "assistant" and isinstance(notes := first(block, "citations", "annotations"), list):
-            self._citations += notes
+            self._citations += [note for note in map(plain, notes) if isinstance(note, Mapping)]
 
     def _cited_text(self, block: Fields) -> None:
         self._text({"text": read(block.get("content")).text, "citations": block.get("citations")})

@@ -77,7 +77,8 @@ def citations(notes: Iterable[Any]) -> list[Message]:
     lines, hidden = [], False
     for raw in notes:
         note = snake(raw)
-        note = snake(note.get("url_citation") or note.get("value") or note)
+        inner = first(note, "url_citation", "value")
+        note = snake(inner) if isinstance(inner, Mapping) else note
         # LangChain gives Gemini's citations the answer's own words as their cited text.
         own_words = "google_ai_metadata" in note.get("extras", ())
         text = "" if own_words else read(first(note, "cited_text", "source_content", "cited_content")).text

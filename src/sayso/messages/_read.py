@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from sayso.errors import InputError
@@ -99,8 +100,9 @@ def read_message(raw: Any) -> list[Message]:
             raw = plain(raw)
             if not isinstance(raw, Mapping):
                 raise InputError(f"expected a message with a role, not {type(raw).__name__}.")
-        if "content" in raw and "blocks" not in raw and (role := _ROLES.get(str(raw.get("role")))):
-            return _chat(role, raw, raw["content"])
+        is_chat = raw.get("content") or (raw.get("tool_calls") and "blocks" not in raw)
+        if is_chat and (role := _ROLES.get(str(raw.get("role")))):
+            return _chat(role, raw, raw.get("content"))
         return _by_shape(raw)
     except InputError:
         raise
@@ -123,7 +125,7 @@ def prose(texts: Iterable[str]) -> str:
 
 
 def _by_shape(raw: Fields) -> list[Message]:
-    if "response_metadata" in raw and "type" in raw:
+    if "response_metadata" in raw and "additional_kwargs" in raw and "type" in raw:
         return _langchain(raw)
     if raw.get("blocks") is not None:
         return _llamaindex(raw)
@@ -167,7 +169,10 @@ def _is_block(content: Fields) -> bool:
 
 
 def _message(
-    role: Role, content: Iterable[object], calls: tuple[ToolCall, ...] = (), join: Any = "\n".join
+    role: Role,
+    content: Iterable[object],
+    calls: tuple[ToolCall, ...] = (),
+    join: Callable[[list[str]], str] = "\n".join,
 ) -> list[Message]:
     if isinstance(content, str | Mapping):
         content = [content]
@@ -195,24 +200,29 @@ def _without_role(raw: Fields) -> list[Message]:
 
 def _held_in(response: Fields) -> Sequence[object] | None:
     if isinstance(choices := first(response, "choices", "candidates"), list):
-        return choices[:1]
+        # Gemini's SDK can run functions by itself. Its history of that starts with the request's own contents.
+        ran = takewhile(_is_function_turn, reversed(response.get("automatic_function_calling_history") or ()))
+        return [*reversed(list(ran)), *choices[:1]]
     output = first(response, "output", "message")
     if isinstance(output, list):
         return output
     return None if output is None or isinstance(output, str) else [output]
 
 
+def _is_function_turn(content: object) -> bool:
+    return any(snake(part).keys() & {"function_call", "function_response"} for part in snake(content).get("parts", ()))
+
+
 def _langchain(raw: Fields) -> list[Message]:
     kind, content, extra = raw["type"], raw["content"], raw["additional_kwargs"]
-    if kind not in _ROLES:
-        kind = str(raw.get("role") or kind).removesuffix("MessageChunk").lower()
-    role = _ROLES.get(kind, "system")
+    role = _ROLES.get(kind) or _ROLES.get(str(raw.get("role") or kind).removesuffix("MessageChunk").lower(), "system")
     if role == "tool":
         # The model is shown the content, and middleware redacts only that.
         data = raw["artifact"].get("structured_content") if not content and type(raw.get("artifact")) is dict else None
         return [tool_message(data or content, raw.get("tool_call_id"), raw.get("name"), error_flag(raw))]
     if role == "assistant":
-        calls = tuple(ToolCall(call["id"] or "", call["name"], call["args"]) for call in raw.get("tool_calls") or ())
+        listed = raw.get("tool_calls")
+        calls = tuple([ToolCall(call["id"] or "", call["name"], call["args"]) for call in listed]) if listed else ()
         about = raw["response_metadata"]
         found = grounding(about) if "grounding_metadata" in about or "url_context_metadata" in about else []
         if isinstance(content, str) and "annotations" not in extra and "tool_outputs" not in extra:
