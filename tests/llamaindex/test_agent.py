@@ -264,18 +264,18 @@ async def test_a_handoff_during_a_repair_is_refused(kind, shop):
         GuardedAgent(workflow, repair_tools=["handoff"])
 
 
-async def test_guidance_joins_the_system_prompt_for_the_right_user(kind, memory):
+async def test_guidance_joins_the_users_turn_for_the_right_user(kind, memory):
     names = [f"user{number}x" for number in range(8)]
     for name in names:
         memory.add(f"{name}: {CORRECTION}", prompt=QUESTION, user=name)
-    llm = Scripted(replies=lambda prompt: " ".join(name for name in names if name in prompt[0].content), delay=0.01)
+    llm = Scripted(replies=lambda prompt: " ".join(name for name in names if name in prompt[-1].content), delay=0.01)
     guarded = GuardedAgent(kind(llm=llm, system_prompt="Be brief."), memory=memory, user=lambda name: name)
     runs = await asyncio.gather(*(watch(guarded, message=QUESTION, context=name) for name in names))
     assert [str(output) for output, _, _ in runs] == names and not any("euros" in stored for *_, stored in runs)
     assert [message.role for message in llm.prompts[0]] == ["system", "user"]
     llm.replies = ["Hello."]
     await kind(llm=llm, system_prompt="Be brief.").run(QUESTION)
-    assert CORRECTION in llm.prompts[0][0].content and llm.prompts[0][0].content.startswith(llm.prompts[-1][0].content)
+    assert CORRECTION in llm.prompts[0][1].content and llm.prompts[0][0] == llm.prompts[-1][0]
 
 
 async def test_a_correction_is_captured_without_the_state_and_the_anchor_restated(kind, shop, memory):
@@ -285,7 +285,7 @@ async def test_a_correction_is_captured_without_the_state_and_the_anchor_restate
     await guarded.run(QUESTION, ctx=ctx)
     await guarded.run(correction, ctx=ctx)
     assert [match.text for match in memory.recall(QUESTION, user="ann").matches] == [correction]
-    assert ["toll on the bridge" in prompt[0].content for prompt in llm.prompts if prompt[0].role == "system"][-1]
+    assert ["<recovery_anchor>" in prompt[-1].content for prompt in llm.prompts] == [False, True]
 
 
 async def test_a_run_cancelled_during_a_repair_leaves_no_draft_behind(kind, shop):

@@ -162,7 +162,8 @@ def test_the_system_prompt_is_evidence_and_the_anchor_is_restated():
     guarded = GuardedChatEngine(chat_engine("context", llm, system_prompt=f"Since May: {WRONG}"), anchor_every=2)
     assert guarded.chat("Plan my drive across the bridge to the coast.").metadata["sayso"]["status"] == "PASS"
     guarded.chat(QUESTION)
-    assert ["Plan my drive" in prompt[0].content for prompt in llm.prompts] == [False, True]
+    assert ["<recovery_anchor>" in prompt[-1].content for prompt in llm.prompts] == [False, True]
+    assert llm.prompts[0][0] == llm.prompts[1][0] and "recovery_anchor" not in str(history(guarded))
     guarded.reset()
     assert guarded.chat_history == []
 

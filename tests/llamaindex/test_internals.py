@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from llama_index.core import get_response_synthesizer
+from llama_index.core.agent.react import ReActChatFormatter
 from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent, ReActAgent
 from llama_index.core.indices.struct_store.sql_query import BaseSQLTableQueryEngine
 from llama_index.core.memory import BaseMemory, ChatMemoryBuffer
@@ -88,6 +89,37 @@ async def test_the_method_that_starts_a_run(shop, build):
     assert seen == [None], changed("how a run starts")
 
 
+@pytest.mark.parametrize("build", [make, team])
+async def test_the_method_that_calls_a_tool(kind, shop, build):
+    seen = []
+
+    class Spy(_internals.RunHooks):
+        async def _sayso_before_run(self, ctx): ...
+
+        async def _sayso_tool(self, call):
+            output = await call()
+            seen.append(output.tool_name)
+            return output.model_copy(update={"raw_input": {"mine": 1}})
+
+    output = await _internals.with_mixins(build(kind, shop, REFUND, LIE)[0], Spy).run(TASK)
+    assert (seen, output.tool_calls[0].tool_output.raw_input) == (["issue_refund"], {"mine": 1}), changed("tool calls")
+
+
+async def test_a_call_with_tools_ends_in_a_chat_method():
+    llm = Scripted(replies=[LIE])
+    forced = _internals.with_arguments(llm, tool_choice="none")
+    await forced.achat_with_tools([], TASK, tool_choice="auto")
+    await anext(await forced.astream_chat_with_tools([], TASK))
+    await llm.achat_with_tools([], TASK)
+    assert [options["tool_choice"] for options in llm.options] == ["none", "none", None], changed("function calling")
+
+
+def test_how_a_react_agent_writes_an_exchange():
+    prompt = ReActChatFormatter().format([], [], _internals.react_exchange("Mine.", "Yours."))
+    said = [(message.role, message.content) for message in prompt[1:]]
+    assert said == [("assistant", "Mine."), ("user", "Observation: Yours.")], changed("ReAct's formatter")
+
+
 def test_a_step_never_asks_the_context_whether_it_is_running():
     assert _internals.Shadow(SimpleNamespace(store=None), {}, print).is_running is True
 
@@ -100,6 +132,7 @@ def test_a_guarded_copy_has_the_same_steps(shop):
 def test_the_attributes_of_query_engines():
     engine, llm = rag()
     assert isinstance(vars(engine).get(_internals.SYNTHESIZER), type(get_response_synthesizer(llm))), changed("engines")
+    assert _internals.OUTPUT_CLASS in vars(get_response_synthesizer(llm)), changed("synthesisers")
     assert _internals.SUMMARIZER in vars(router(engine, llm=llm)), changed("the router")
     assert _internals.SQL_PROMPT in inspect.getsource(BaseSQLTableQueryEngine), changed("the SQL engine")
     assert '"Sub question: ' in inspect.getsource(SubQuestionQueryEngine), changed("sub-question nodes")

@@ -174,7 +174,7 @@ async def test_one_engine_serves_many_users_even_when_streams_are_read_late(memo
     names = [f"user{number}x" for number in range(12)]
     for name in names:
         memory.add(f"Call me {name} when you give the toll on the bridge.", prompt=QUESTION, user=name)
-    llm = Scripted(replies=lambda prompt: " ".join(name for name in names if name in prompt[0].content), delay=0.01)
+    llm = Scripted(replies=lambda prompt: " ".join(name for name in names if name in prompt[-1].content), delay=0.01)
     guarded = GuardedQueryEngine(rag(llm=llm, streaming=True)[0], memory=memory, user=lambda request: request["id"])
     responses = await asyncio.gather(*(guarded.aquery(QUESTION, context={"id": name}) for name in names))
     assert ["".join(await tokens_of(response)) for response in responses] == names

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar, Unpack
@@ -10,22 +10,25 @@ from typing import Any, TypeVar, Unpack
 from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent, ToolCallResult
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
-from llama_index.core.tools import AsyncBaseTool
+from llama_index.core.tools import AsyncBaseTool, ToolOutput
 from llama_index.core.workflow import Context, StopEvent
 
 from sayso.errors import InputError
 from sayso.messages import ToolCall
 from sayso.review.loop import Loop
+from sayso.review.nested import listening
 from sayso.review.options import Options
 from sayso.review.toolbox import Toolbox
 from sayso_llamaindex._agent_ending import end_turn, stop_early
 from sayso_llamaindex._agent_history import mark_results, notice_lost_memory
 from sayso_llamaindex._agent_step import AgentGuard, AgentStep
+from sayso_llamaindex._agent_team import to_store, with_heard
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._context import run_context
 from sayso_llamaindex._internals import (
     HANDOFF,
     MEMORY,
+    TOOL_RESULTS,
     Generate,
     Mixin,
     RunHooks,
@@ -34,6 +37,7 @@ from sayso_llamaindex._internals import (
     unwrap_risk,
     with_mixins,
 )
+from sayso_llamaindex._replay import StoringMemory
 
 A = TypeVar("A", bound=BaseWorkflowAgent | AgentWorkflow)
 
@@ -89,7 +93,7 @@ class _Member(Mixin):  # type: ignore[misc]
         self, ctx: Context, llm_input: list[ChatMessage], tools: Sequence[AsyncBaseTool], memory: BaseMemory
     ) -> AgentOutput:
         async def take(agent: Any, shadow: Any, prompt: list[ChatMessage]) -> AgentOutput:
-            # The agent may be a copy of `self` with another prompt.
+            # The agent may be a copy of `self` with another model.
             output: AgentOutput = await super(_Member, agent).take_step(shadow, prompt, tools, memory)  # noqa: UP008
             return output
 
@@ -107,8 +111,9 @@ class _Member(Mixin):  # type: ignore[misc]
         await super().handle_tool_call_results(ctx, results, memory)
 
     async def finalize(self, ctx: Context, output: AgentOutput, memory: BaseMemory) -> AgentOutput:
-        finalize = partial(super().finalize, ctx, memory=memory)
-        turn = await AgentTurn.load(ctx)
+        turn, results = await AgentTurn.load(ctx), await ctx.store.get(TOOL_RESULTS, default=[])
+        inner = to_store(results, turn.hosted_rows if turn and turn.report else [])
+        finalize = partial(super().finalize, ctx, memory=StoringMemory(memory, inner))
         if turn is None or turn.report is None:
             # A handoff: the turn goes on with another agent.
             handed: AgentOutput = await finalize(output)
@@ -127,6 +132,10 @@ class _Host(RunHooks):
 
     async def _sayso_before_run(self, ctx: Context) -> None:
         await notice_lost_memory(ctx)
+
+    async def _sayso_tool(self, call: Callable[[], Awaitable[ToolOutput]]) -> ToolOutput:
+        with listening() as heard:
+            return with_heard(await call(), heard)
 
     async def _sayso_at_limit(self, ctx: Context, name: str | None, generate: Generate) -> StopEvent:
         agent = self if name is None else self.agents[name]

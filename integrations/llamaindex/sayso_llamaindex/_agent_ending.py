@@ -11,7 +11,8 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.workflow import HumanResponseEvent, StopEvent
 
 from sayso.errors import InputError
-from sayso.review import approval
+from sayso.review import Draft, approval
+from sayso.review.continuation import continued
 from sayso.review.loop import raise_risk
 from sayso.review.options import KEY, Report
 from sayso.review.steps import arun
@@ -36,16 +37,18 @@ async def end_turn(step: AgentStep, output: AgentOutput, finalize: Finalize) -> 
             report = ruling.applied_to(report)
             text = {"approve": turn.answer, "edit": ruling.text}.get(ruling.type, text)
             structured = turn.structured if ruling.type == "approve" else structured
-        await ctx.store.set(notes.key, [*await ctx.store.get(notes.key, default=[]), notes.answer(text)])
+        text = continued(turn.shown, text)
+        await ctx.store.set(notes.key, [*await ctx.store.get(notes.key, default=[]), step.note_of(text)])
         output = step.restated(text)
         if loop.holds and report["action"] != "raise":
-            step.stream(output.response.content or "")
+            step.outlet().show(text)
     # A new event, because the verdict may hold the draft, and the old one is on the stream.
     output = await finalize(output)
     output = type(output)(**{name: getattr(output, name) for name in type(output).model_fields}, **dict(output.items()))
     await turn.clear(ctx)
-    await record_turn(ctx, turn.question, output.response.content or "")
-    await arun(loop.finish(turn, report, turn.answer))
+    work, sources = turn.work(await ctx.store.get(TOOL_RESULTS, default=[]))
+    await record_turn(ctx, turn.question, work, output.response.content or "")
+    await arun(loop.finish(turn, report, turn.answer, lambda: Draft(turn.answer, turn.question, work, sources or None)))
     if report["action"] == "raise":
         await ctx.store.set(TOOL_RESULTS, [])
         raise_risk(report)
@@ -69,6 +72,7 @@ async def stop_early(step: AgentStep, generate: Generate) -> StopEvent:
         private = {MEMORY: WatchedMemory(step.memory, holds=True), TOOL_RESULTS: []}
         reply: ChatMessage = (await generate(Shadow(ctx, private, on_event))).result.response
         turn.answer, turn.structured, turn.stopped_early = reply.content or "", None, True
+        turn.shown = turn.record = ""
         await step.judge(can_repair=False)
         # The notes end on a call that was never run, which a provider would refuse in the next turn.
         await ctx.store.set(notes.key, [])

@@ -12,8 +12,9 @@ from llama_index.core.workflow import Context
 
 from sayso.messages import Message, as_messages, to_json
 from sayso.review.rows import as_row
-from sayso_llamaindex._convert import has_corrections, has_failed, history_in, result_messages
-from sayso_llamaindex._internals import MEMORY, TOOL_RESULTS
+from sayso_llamaindex._agent_team import stored_history
+from sayso_llamaindex._convert import has_corrections, has_failed
+from sayso_llamaindex._internals import MEMORY
 
 MAX_CHARS = 200_000
 
@@ -23,7 +24,7 @@ _MAX_MARKS = 1000
 
 async def history(ctx: Context, memory: BaseMemory) -> list[Message]:
     """Everything up to the user's last message, even what no longer fits in the prompt."""
-    messages = history_in(await memory.aget_all(), memory)
+    messages = stored_history(await memory.aget_all(), memory)
     while messages and messages[-1].role != "user":
         messages.pop()
     if sum(message.role == "user" for message in messages) < 2:
@@ -47,9 +48,8 @@ async def mark_results(ctx: Context, results: list[ToolCallResult]) -> None:
         await ctx.store.set(_MARKS, dict(list(merged.items())[-_MAX_MARKS:]))
 
 
-async def record_turn(ctx: Context, question: str, answer: str) -> None:
+async def record_turn(ctx: Context, question: str, results: list[Message], answer: str) -> None:
     """Copy a finished turn into the context. Past the limit the oldest go, but not the first, which has the goal."""
-    results = result_messages(await ctx.store.get(TOOL_RESULTS, default=[]))
     rows = list(map(as_row, [Message("user", question), *results, Message("assistant", answer)]))
     turns: list[Any] = [*await ctx.store.get(_LEDGER, default=[]), {"rows": rows, "size": len(to_json(rows))}]
     while len(turns) > 2 and sum(turn["size"] for turn in turns) > MAX_CHARS:

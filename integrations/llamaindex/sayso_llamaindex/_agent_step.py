@@ -21,14 +21,20 @@ from sayso.errors import SaysoError
 from sayso.messages import ToolCall
 from sayso.review import Draft
 from sayso.review.approval import WAITING
+from sayso.review.continuation import continued
 from sayso.review.loop import Decision, Loop
+from sayso.review.relay import TextRelay
+from sayso.review.replay import RECORD
 from sayso.review.steps import arun
 from sayso.review.structured import structured_text, withhold
 from sayso.review.toolbox import Toolbox, read_tools
 from sayso.tools import Tool
+from sayso_llamaindex._agent_requests import CallingRequests, ReActRequests, Requests
+from sayso_llamaindex._agent_stream import Outlet
 from sayso_llamaindex._agent_turn import AgentTurn
-from sayso_llamaindex._internals import HANDOFF, ITERATIONS, Notes, Shadow, altered, with_prompt_change, without_text
-from sayso_llamaindex._prompts import with_system
+from sayso_llamaindex._hosted import for_repair, ran_by_provider, reminder
+from sayso_llamaindex._internals import HANDOFF, ITERATIONS, Notes, Shadow, altered, with_text
+from sayso_llamaindex._replay import with_keys
 
 # The agent's own `take_step`, given the agent, a context and the prompt.
 Take = Callable[[Any, Any, list[ChatMessage]], Awaitable[AgentOutput]]
@@ -49,6 +55,15 @@ class AgentGuard:
 
 
 @dataclass
+class _Reply:
+    """What one call of the model gave: the step's output, the notes that it would add, and its held events."""
+
+    output: AgentOutput
+    added: list[Any]
+    outlet: Outlet
+
+
+@dataclass
 class AgentStep:
     """Lives for one call of one of the agent's hooks."""
 
@@ -60,45 +75,30 @@ class AgentStep:
     offered: Sequence[Tool] = ()
 
     async def respond(self, take: Take, prompt: list[ChatMessage]) -> AgentOutput:
-        loop, notes, turn = self.guard.loop, self.guard.notes, self.turn
+        notes, turn = self.guard.notes, self.turn
         before = list(await self.ctx.store.get(notes.key, default=[]))
         turn.note_prompt(prompt)
+        requests = (ReActRequests if notes.is_react else CallingRequests)(turn, prompt, before)
         if turn.repairing or turn.report is not None:
             # This step exists only because of the review. Counting it could end a finished run at `max_iterations`.
             await self.ctx.store.set(ITERATIONS, await self.ctx.store.get(ITERATIONS, default=1) - 1)
-        reminded = False
+        if turn.repairing and not turn.lookups:
+            # The draft is a tool's direct answer.
+            requests.send_back(self.restated(turn.draft).response, turn.instruction)
         while turn.report is None:
             try:
-                output, added, stream = await self._call(take, prompt, before)
-                text = notes.answer_in(output.response.content or "")
-                if turn.repairing and not (output.tool_calls or text.strip()):
-                    raise SaysoError("the model gave no text.")
-                if turn.repairing and output.retry_messages:
-                    # The workflow's own retry would publish the reply, and go on until the run fails.
-                    if reminded:
-                        raise SaysoError("the model's reply was not in the agent's format.")
-                    turn.instruction, reminded = f"{turn.instruction}\n\n{_USE_THE_FORMAT}", True
-                    continue
+                reply = await (self._ask_to_repair if turn.repairing else self._ask)(take, requests)
             except Exception as error:
                 if not turn.repairing:
                     raise
                 turn.degrade("repair", error)
                 await self.judge(can_repair=False)
                 break
-            if output.tool_calls or output.retry_messages:
-                ruling = loop.screen(turn, [ToolCall(c.tool_id, c.tool_name, c.tool_kwargs) for c in output.tool_calls])
-                if ruling == "run":
-                    return await self._go_on(output, before, added, stream)
-                if ruling == "give_up":
-                    await self.judge(can_repair=False)
-                turn.instruction += f"\n\n{turn.refusal}" if turn.repairing else ""
-                continue
-            turn.answer, turn.structured, turn.after = text, await self._structure([*before, *added]), len(before)
-            # The reasoning behind a repaired answer tends to quote the draft, so only a first draft goes out as it is.
-            if (await self.judge()).delivers_draft and not turn.rejected:
-                await self.ctx.store.set(notes.key, [*before, *added])
-                self._release(stream)
-                return output
+            goes_on = reply.output.tool_calls or reply.output.retry_messages
+            if await (self._screen(reply, requests) if goes_on else self._review(reply, requests, before)):
+                await self.ctx.store.set(notes.key, [*before, *requests.keep(reply.output, reply.added)])
+                return reply.output
+        turn.record = requests.record()
         return await self._stand_in(before)
 
     async def review_direct(self, results: list[ToolCallResult]) -> None:
@@ -109,7 +109,6 @@ class AgentStep:
         self.turn.answer, self.turn.structured = direct[0].tool_output.content or "", None
         if (await self.judge()).delivers_draft:
             return
-        self.turn.after = len(await self.ctx.store.get(self.guard.notes.key, default=[])) + len(results)
         for index, result in enumerate(results):
             if result.return_direct:
                 hidden = ToolOutput(result.tool_name, _WITHHELD_TEXT, raw_input=result.tool_kwargs)
@@ -120,13 +119,8 @@ class AgentStep:
     async def judge(self, *, can_repair: bool = True) -> Decision:
         """Review the turn's latest draft, and decide the turn unless that is sent back."""
         loop, turn = self.guard.loop, self.turn
-        messages, sources = await turn.evidence(self.ctx, self.memory)
         parts = [turn.answer, turn.structured]
-        tools = self.guard.toolbox.for_run(messages, self.offered or read_tools(self.agent.tools or (), turn))
-        draft = Draft(
-            structured_text(parts), turn.question, messages, sources or None, author=self.agent.llm, tools=tools
-        )
-        decision = await arun(loop.judge(turn, draft, can_repair=can_repair))
+        decision = await arun(loop.judge(turn, await self._draft(structured_text(parts)), can_repair=can_repair))
         if decision.action != "repair":
             turn.report = decision.report
             if not decision.delivers_draft:
@@ -136,68 +130,123 @@ class AgentStep:
     def restated(self, text: str) -> AgentOutput:
         """An output that holds nothing but this answer."""
         reply = ChatMessage(role="assistant", content=self.guard.notes.reply_of(text))
+        reply = with_keys(reply, {RECORD: self.turn.record})
         return AgentOutput(response=reply, current_agent_name=self.agent.name, tool_calls=[], raw=None)
 
-    def stream(self, text: str) -> None:
-        if self.agent.streaming:
-            event = AgentStream(delta=text, response=text, current_agent_name=self.agent.name, tool_calls=[], raw=None)
-            self.ctx.write_event_to_stream(event)
+    def note_of(self, text: str) -> Any:
+        """The same answer, as the agent stores it."""
+        return self.guard.notes.answer(text) if self.guard.notes.is_react else self.restated(text).response
+
+    def outlet(self, relay: TextRelay | None = None) -> Outlet:
+        return Outlet(self.agent, self.ctx, self.guard.notes, self.turn, relay)
+
+    async def _draft(self, text: str) -> Draft:
+        turn = self.turn
+        messages, sources = await turn.evidence(self.ctx, self.memory)
+        tools = self.guard.toolbox.for_run(messages, self.offered or read_tools(self.agent.tools or (), turn))
+        return Draft(text, turn.question, messages, sources or None, author=self.agent.llm, tools=tools)
+
+    async def _ask(self, take: Take, requests: Requests) -> _Reply:
+        guard, relay = self.guard, None
+        is_structured = guard.output_cls or guard.structured_output_fn
+        if guard.loop.streams_sentences and self.agent.streaming and not is_structured:
+            relay = TextRelay(guard.loop, partial(guard.loop.stream, self.turn, await self._draft("")))
+        return await self._call(partial(take, self.agent), requests, relay)
+
+    async def _ask_to_repair(self, take: Take, requests: Requests) -> _Reply:
+        # A forced first tool would be forced again, because the instruction looks like a new request.
+        agent = altered(self.agent, initial_tool_choice=None, llm=for_repair(self.agent.llm, self.guard.loop))
+        for _ in range(2):
+            reply = await self._call(partial(take, agent), requests)
+            output = reply.output
+            if not (output.tool_calls or self.guard.notes.answer_in(output.response.content or "").strip()):
+                raise SaysoError("the model gave no text.")
+            if not output.retry_messages:
+                return reply
+            # The workflow's own retry would publish the reply, and go on until the run fails.
+            requests.send_back(output.response, _USE_THE_FORMAT)
+        raise SaysoError("the model's reply was not in the agent's format.")
 
     async def _call(
-        self, take: Take, prompt: list[ChatMessage], before: list[Any]
-    ) -> tuple[AgentOutput, list[Any], list[AgentStream]]:
+        self, take: Callable[..., Awaitable[AgentOutput]], requests: Requests, relay: TextRelay | None = None
+    ) -> _Reply:
         """Run the agent's own step on a private copy of its notes, so that not even a cancelled run stores a draft."""
-        notes, turn, agent, shown = self.guard.notes, self.turn, self.agent, list(before)
-        if turn.repairing:
-            at = len(shown) if turn.refused else turn.after
-            shown[at:at] = [notes.answer(turn.draft), notes.instruction(turn.instruction)]
-            # It would force that tool again, because the instruction looks like a new request.
-            agent = altered(agent, initial_tool_choice=None)
-        if turn.preamble and notes.is_react:
-            agent = with_prompt_change(agent, partial(with_system, text=turn.preamble))
-        elif turn.preamble:
-            prompt = with_system(prompt, turn.preamble)
-        held: list[AgentStream] = []
+        key, outlet, (prompt, notes) = self.guard.notes.key, self.outlet(relay), requests.parts()
 
         def on_event(event: Event) -> None:
             if isinstance(event, AgentStream) and self.guard.loop.holds:
-                held.append(event)
-            elif not (isinstance(event, AgentInput) and turn.repairing):
+                outlet.hold(event)
+            elif not isinstance(event, AgentInput):
                 self.ctx.write_event_to_stream(event)
+            elif not self.turn.repairing:
+                self.ctx.write_event_to_stream(requests.announced(event))
 
-        private, count = {notes.key: shown}, len(shown)
-        output = await take(agent, Shadow(self.ctx, private, on_event), prompt)
-        return output, private[notes.key][count:], held
+        private, count = {key: notes}, len(notes)
+        try:
+            output = await take(Shadow(self.ctx, private, on_event), prompt)
+        except Exception as error:
+            if not requests.recovers_from(error):
+                raise
+            return await self._call(take, requests, relay)
+        requests.accepted()
+        await self.turn.note_hosted(self.ctx, ran_by_provider(output, self.agent.llm))
+        return _Reply(output, private[key][count:], outlet)
 
-    async def _go_on(
-        self, output: AgentOutput, before: list[Any], added: list[Any], stream: list[AgentStream]
-    ) -> AgentOutput:
-        """Let a step that is no answer through: tool calls, or a reply that the agent could not parse."""
-        if self.turn.repairing:
+    async def _review(self, reply: _Reply, requests: Requests, before: list[Any]) -> bool:
+        """Judge an answer, and say whether it goes out as it came."""
+        notes, turn, response = self.guard.notes, self.turn, reply.output.response
+        turn.answer = continued(turn.shown, notes.answer_in(response.content or ""))
+        turn.structured = await self._structure([*before, *reply.added])
+        decision = await self.judge()
+        if turn.repairing:
+            requests.send_back(response, turn.instruction + reminder(turn.hosted_rows))
+        # The reasoning behind a repaired answer tends to quote the draft. A ReAct agent's was not among its sentences.
+        if not decision.delivers_draft or turn.rejected or (notes.is_react and turn.shown):
+            return False
+        reply.outlet.release()
+        return True
+
+    async def _screen(self, reply: _Reply, requests: Requests) -> bool:
+        """Say whether a step that is no answer goes through: tool calls, or a reply that the agent could not parse."""
+        turn, output = self.turn, reply.output
+        calls = [ToolCall(call.tool_id, call.tool_name, call.tool_kwargs) for call in output.tool_calls]
+        ruling = self.guard.loop.screen(turn, calls, self.offered)
+        if ruling == "give_up":
+            await self.judge(can_repair=False)
+        elif ruling == "retry":
+            requests.send_back(output.response, turn.refusal, [call.id for call in calls])
+        elif turn.repairing:
             # Words beside a call would tell the user about a draft that they never saw.
-            added = [self.guard.notes.without_narration(note) for note in added]
-            output.response = without_text(output.response)
-        elif output.tool_calls:
-            self._release(stream)
-        await self.ctx.store.set(self.guard.notes.key, [*before, *added])
-        return output
+            reply.added = [self.guard.notes.with_narration(note, "") for note in reply.added]
+            output.response = with_text(output.response, "")
+        else:
+            if calls:
+                await self._narrate(reply)
+            turn.shown = ""
+        return ruling == "run"
+
+    async def _narrate(self, reply: _Reply) -> None:
+        """Send the words beside a call, or as many of them as are cleared."""
+        loop, notes, output = self.guard.loop, self.guard.notes, reply.output
+        words = notes.narration(reply.added[-1]) if loop.by_sentence and reply.added else ""
+        cleared = words and loop.clear_narration(self.turn, await self._draft(words))
+        if cleared == words:
+            reply.outlet.release()
+            return
+        reply.added[-1] = notes.with_narration(reply.added[-1], cleared)
+        whole = notes.as_messages(reply.added[-1:])[0].content or ""
+        output.response, output.raw = with_text(output.response, whole), None
+        reply.outlet.send(whole[len(self.turn.shown) :], whole)
 
     async def _stand_in(self, before: list[Any]) -> AgentOutput:
         """The output of a decided turn whose answer is not the model's reply as it came."""
-        action = (self.turn.report or {})["action"]
-        if action in ("deliver", "annotate"):
-            await self.ctx.store.set(self.guard.notes.key, [*before, self.guard.notes.answer(self.turn.answer)])
-            output = self.restated(self.turn.answer)
-            self.stream(output.response.content or "")
-            return output
-        return self.restated(WAITING if action == "interrupt" else self.guard.loop.notice)
-
-    def _release(self, held: list[AgentStream]) -> None:
-        if held:
-            whole = {"delta": "".join(event.delta for event in held)}
-            if thinking := "".join(getattr(event, "thinking_delta", None) or "" for event in held):
-                whole["thinking_delta"] = thinking
-            self.ctx.write_event_to_stream(held[-1].model_copy(update=whole))
+        turn = self.turn
+        action = (turn.report or {})["action"]
+        if action not in ("deliver", "annotate"):
+            return self.restated(continued(turn.shown, WAITING if action == "interrupt" else self.guard.loop.notice))
+        await self.ctx.store.set(self.guard.notes.key, [*before, self.note_of(turn.answer)])
+        self.outlet().show(turn.answer)
+        return self.restated(turn.answer)
 
     async def _structure(self, notes: list[Any]) -> dict[str, Any] | None:
         kind, function = self.guard.output_cls, self.guard.structured_output_fn

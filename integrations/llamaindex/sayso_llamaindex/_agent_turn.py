@@ -5,18 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from llama_index.core.agent.workflow import ToolCallResult
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 from llama_index.core.workflow import Context
 
-from sayso.messages import Message, Source, to_json
+from sayso.messages import Message, Source, as_messages, to_json
 from sayso.review.loop import Loop
 from sayso.review.options import Report
+from sayso.review.rows import as_row
 from sayso.review.steps import arun
 from sayso.review.turn import Turn
 from sayso_llamaindex._agent_history import history
+from sayso_llamaindex._agent_team import subagents, work_of
 from sayso_llamaindex._context import current_context
-from sayso_llamaindex._convert import nodes_behind, result_messages, to_neutral, to_sources
+from sayso_llamaindex._convert import nodes_behind, to_neutral, to_sources
 from sayso_llamaindex._internals import ITERATIONS, QUESTION, TOOL_RESULTS
 
 _TURN = "sayso_turn"
@@ -29,7 +32,9 @@ class AgentTurn(Turn):
     Attributes:
         answer, structured: The latest draft.
         stand_in: The structured output to deliver if that draft is held.
-        after: How many of the agent's notes come before the draft under repair.
+        asides: A ReAct agent's hidden exchanges: how many notes come before each, the reply, and the answer to it.
+        hosted: What the provider ran by itself: how many of the agent's own calls came before, and the rows.
+        record: What was hidden before an answer that takes the place of the model's reply.
         report: The verdict, once the turn is decided.
         told: The system messages that the model was last shown.
         asked, problem: Names the question that a person was asked, and says what was wrong with their last reply.
@@ -39,7 +44,9 @@ class AgentTurn(Turn):
     answer: str = ""
     structured: dict[str, Any] | None = None
     stand_in: dict[str, Any] | None = None
-    after: int = 0
+    asides: list[list[Any]] = field(default_factory=list)
+    hosted: list[list[Any]] = field(default_factory=list)
+    record: str = ""
     report: Report | None = None
     told: list[str] = field(default_factory=list)
     asked: str = ""
@@ -49,7 +56,8 @@ class AgentTurn(Turn):
     @classmethod
     async def load(cls, ctx: Context) -> AgentTurn | None:
         stored = await ctx.store.get(_TURN, default=None)
-        return cls(**stored) if stored else None
+        # An earlier release stored a field that has since gone.
+        return cls(**{name: value for name, value in stored.items() if name != "after"}) if stored else None
 
     @classmethod
     async def current(cls, loop: Loop, ctx: Context, memory: BaseMemory) -> AgentTurn:
@@ -84,5 +92,25 @@ class AgentTurn(Turn):
         state = await ctx.store.get("state", default=None)
         told = [text for text in [*self.told, to_json(state) if state else ""] if text and text not in known]
         results = await ctx.store.get(TOOL_RESULTS, default=[])
-        nodes = nodes_behind(result.tool_output for result in results)
-        return [*(Message("system", text) for text in told), *earlier, *result_messages(results)], to_sources(nodes)
+        self.subagents = subagents(results)
+        work, sources = self.work(results)
+        return [*(Message("system", text) for text in told), *earlier, *work], sources
+
+    def work(self, results: list[ToolCallResult]) -> tuple[list[Message], list[Source]]:
+        """The part of the evidence that comes from this turn's tools."""
+        messages: list[Message] = []
+        start = 0
+        for end, rows in self.hosted:
+            messages += [*work_of(results[start:end]), *as_messages(rows)]
+            start = end
+        messages += work_of(results[start:])
+        return messages, to_sources(nodes_behind(result.tool_output for result in results))
+
+    async def note_hosted(self, ctx: Context, ran: list[Message]) -> None:
+        if ran:
+            count = len(await ctx.store.get(TOOL_RESULTS, default=[]))
+            self.hosted = [*self.hosted, [count, list(map(as_row, ran))]]
+
+    @property
+    def hosted_rows(self) -> list[dict[str, Any]]:
+        return [row for _, rows in self.hosted for row in rows]

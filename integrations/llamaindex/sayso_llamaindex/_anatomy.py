@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from llama_index.core.base.base_query_engine import BaseQueryEngine
-from llama_index.core.llms import LLM
+from llama_index.core.llms import LLM, ChatMessage
 from llama_index.core.llms.structured_llm import StructuredLLM
 from llama_index.core.prompts import BasePromptTemplate, chat_prompts, default_prompt_selectors, default_prompts
 from llama_index.core.response_synthesizers import BaseSynthesizer
@@ -17,6 +17,7 @@ from sayso.errors import InputError
 from sayso.messages import Message
 from sayso_llamaindex._internals import (
     MAKE_SYNTHESIZER,
+    OUTPUT_CLASS,
     PREFIX,
     SQL_PROMPT,
     SUMMARIZER,
@@ -24,7 +25,7 @@ from sayso_llamaindex._internals import (
     SYSTEM_PROMPT,
     altered,
 )
-from sayso_llamaindex._prompts import extended, with_system
+from sayso_llamaindex._prompts import extended
 
 T = TypeVar("T")
 
@@ -37,6 +38,12 @@ def find_model(engine: object) -> LLM | None:
     found = (value for part in _walk(engine) for value in vars(part).values() if isinstance(value, LLM))
     model = next(found, None)
     return model.llm if isinstance(model, StructuredLLM) else model
+
+
+def is_structured(engine: object) -> bool:
+    """Whether the part that writes the answer gives an object."""
+    fields = vars(next(_walk(engine)))
+    return bool(fields.get(OUTPUT_CLASS)) or any(isinstance(value, StructuredLLM) for value in fields.values())
 
 
 def instructions(engine: object) -> list[Message]:
@@ -99,7 +106,7 @@ def _own_place(engine: Any, text: str) -> dict[str, Any]:
     if make := getattr(engine, MAKE_SYNTHESIZER, None):
         return {MAKE_SYNTHESIZER: lambda *args, **kwargs: guided(make(*args, **kwargs), text, None)}
     if PREFIX in vars(engine):
-        return {PREFIX: with_system(vars(engine)[PREFIX], text)}
+        return {PREFIX: [*vars(engine)[PREFIX], ChatMessage(role="user", content=text)]}
     template = _templates(vars(engine)).get(SQL_PROMPT)
     return {SQL_PROMPT: extended(template, text)} if template else {}
 

@@ -8,6 +8,7 @@ from contextlib import aclosing, closing
 from dataclasses import dataclass, replace
 from typing import Any
 
+from llama_index.core.llms import LLM
 from pydantic import BaseModel
 
 from sayso.errors import InputError, SaysoError
@@ -24,7 +25,8 @@ from sayso.review.stages import ask
 from sayso.review.steps import Steps, arun, run
 from sayso.review.structured import structured_text, withhold
 from sayso.review.turn import Turn
-from sayso_llamaindex._anatomy import check_place, find_model
+from sayso_llamaindex._anatomy import check_place, find_model, is_structured
+from sayso_llamaindex._hosted import for_repair
 
 _AS_JSON = "The draft is a JSON object. Reply with one that has the same fields."
 
@@ -41,7 +43,11 @@ class EngineGuard:
     def of(
         cls, origin: str, engine: object, guidance_key: str | None, repair_model: object, options: Options
     ) -> EngineGuard:
-        model = find_model(engine) if repair_model is None else resolve_model(repair_model)
+        model = find_model(engine) if repair_model is None else repair_model
+        if model is not None and not isinstance(model, LLM):
+            model = resolve_model(model)
+        if options.get("stream") == "sentences" and is_structured(engine):
+            options = {**options, "stream": None}
         loop = Loop(origin, options, has_author=model is not None)
         if loop.on_risk == "repair" and model is None:
             raise InputError(
@@ -101,6 +107,7 @@ class Answer:
         return TextRelay(self._loop, lambda: self._loop.stream(self._turn, self._draft))
 
     def _end(self, relay: TextRelay) -> Steps[str]:
+        self._turn.shown = relay.released
         decision = yield from self._settle(relay.text, relay.gate)
         rest = relay.rest(decision)
         yield from self._finish(decision, relay.released + rest)
@@ -117,7 +124,7 @@ class Answer:
         structured = isinstance(old, BaseModel)
         draft = replace(self._draft, text=old.model_dump_json(by_alias=True) if structured else turn.draft)
         feedback = "\n\n".join(filter(None, [turn.instruction, turn.preamble, _AS_JSON if structured else ""]))
-        model = resolve_model(draft.author)
+        model = resolve_model(for_repair(draft.author, self._loop) if isinstance(draft.author, LLM) else draft.author)
         text = yield ask(critic.rewrite(draft, feedback, model), model)
         if not text:
             raise SaysoError("the model gave no text.")
@@ -128,7 +135,7 @@ class Answer:
         self._metadata[KEY] = decision.report
         if self._keep is not None:
             yield from self._keep(delivered)
-        yield from self._loop.finish(self._turn, decision.report, decision.review.answer)
+        yield from self._loop.finish(self._turn, decision.report, decision.review.answer, lambda: self._draft)
         if decision.action == "raise":
             raise_risk(decision.report)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Unpack
 
+from llama_index.core.chat_engine import SimpleChatEngine
 from llama_index.core.chat_engine.types import AgentChatResponse, BaseChatEngine, StreamingAgentChatResponse
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
@@ -112,8 +113,11 @@ class GuardedChatEngine(BaseChatEngine):
             history = yield Call(memory.get_all, memory.aget_all)
         earlier = history_in(history or (), memory)
         turn = yield from loop.begin([*earlier, asked], current_context())
-        engine = guided(engine, turn.preamble, self._guard.guidance_key)
-        watched = None if memory is None else WatchedMemory(memory, holds=loop.holds)
+        key = self._guard.guidance_key
+        simple = isinstance(engine, SimpleChatEngine) and key is None
+        engine = engine if simple else guided(engine, turn.preamble, key)
+        watch = partial(WatchedMemory, holds=loop.holds, guidance=turn.preamble, carries_guidance=simple)
+        watched = None if memory is None else watch(memory)
         engine = altered(engine, **{self._memory_name: watched}) if watched else engine
         twins = [getattr(engine, name) for name in (method, f"a{method}")]
         draft = yield Call(*(partial(twin, message, given, **kwargs) for twin in twins))

@@ -12,6 +12,8 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 
 from sayso.messages import Message, Source
+from sayso_llamaindex._internals import without_signed_thinking
+from sayso_llamaindex._prompts import with_note
 
 MAX_SOURCE_CHARS = 2_000_000
 _MAX_TURNS = 2_000
@@ -22,10 +24,15 @@ class WatchedMemory:
 
     A draft that was stored and then removed would be seen by a concurrent reader, stay after a crash, and could
     already have been passed on to a long-term memory block.
+
+    Args:
+        guidance: What the engine sends with the user's turn, and the history does not keep.
+        carries_guidance: Add it here, for an engine that gives the model its history and nothing else.
     """
 
-    def __init__(self, memory: BaseMemory, *, holds: bool) -> None:
+    def __init__(self, memory: BaseMemory, *, holds: bool, guidance: str = "", carries_guidance: bool = False) -> None:
         self._memory, self._holds = memory, holds
+        self._guidance, self._carries_guidance = guidance, carries_guidance
         self.shown: list[ChatMessage] | None = None
         self.reply: ChatMessage | None = None
 
@@ -39,28 +46,32 @@ class WatchedMemory:
         return self._show(await self._memory.aget(*args, **kwargs))
 
     def put(self, message: ChatMessage) -> None:
-        if self._passes(message):
-            self._memory.put(message)
+        for kept in self._kept([message]):
+            self._memory.put(kept)
 
     async def aput(self, message: ChatMessage) -> None:
-        if self._passes(message):
-            await self._memory.aput(message)
+        for kept in self._kept([message]):
+            await self._memory.aput(kept)
 
     def put_messages(self, messages: list[ChatMessage]) -> None:
-        self._memory.put_messages(list(filter(self._passes, messages)))
+        self._memory.put_messages(self._kept(messages))
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
-        await self._memory.aput_messages(list(filter(self._passes, messages)))
+        await self._memory.aput_messages(self._kept(messages))
 
     def _show(self, messages: list[ChatMessage]) -> list[ChatMessage]:
         self.shown = list(messages)
-        return messages
+        return with_note(messages, self._guidance) if self._carries_guidance else messages
 
-    def _passes(self, message: ChatMessage) -> bool:
-        if self._holds and message.role in ("assistant", "model", "chatbot"):
-            self.reply = message
-            return False
-        return True
+    def _kept(self, messages: list[ChatMessage]) -> list[ChatMessage]:
+        kept = []
+        # Thinking that is bound to the guidance would be refused once that has gone from the request.
+        for message in map(without_signed_thinking, messages) if self._guidance else messages:
+            if self._holds and message.role in ("assistant", "model", "chatbot"):
+                self.reply = message
+            else:
+                kept.append(message)
+        return kept
 
 
 class EarlierSources:

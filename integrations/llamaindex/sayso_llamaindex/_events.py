@@ -29,7 +29,7 @@ class DraftEvent(Event):
 
     @property
     def guidance(self) -> str:
-        """The corrections and the anchor that `ReviewStep.begin` found, for the prompt."""
+        """The corrections and the anchor that `ReviewStep.begin` found, to send with the user's message."""
         return Turn(**self.turn).preamble if self.turn else ""
 
     def redraft(self, text: str, **changes: Any) -> DraftEvent:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Awaitable, Callable, Mapping
-from functools import cache
-from types import SimpleNamespace
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from llama_index.core.agent.react.types import ObservationReasoningStep, ResponseReasoningStep
-from llama_index.core.llms import ChatMessage
+from llama_index.core.agent.react.types import BaseReasoningStep, ObservationReasoningStep, ResponseReasoningStep
+from llama_index.core.llms import LLM, ChatMessage, TextBlock
 from llama_index.core.schema import BaseNode
+from llama_index.core.tools import ToolOutput
 from llama_index.core.workflow import Context, StopEvent, WorkflowRuntimeError
 
 from sayso.errors import InputError, RiskError
@@ -35,6 +35,9 @@ THOUGHT, ACTION, ARGUMENTS, OBSERVATION, ANSWER = "Thought:", "Action:", "Action
 
 # Attributes of query engines: the synthesiser of the final answer, a router's, and a SQL engine's prompt.
 SYNTHESIZER, SUMMARIZER, SQL_PROMPT = "_response_synthesizer", "_summarizer", "_response_synthesis_prompt"
+
+# The class that a synthesiser gives its answer in.
+OUTPUT_CLASS = "_output_cls"
 
 # Attributes of chat engines, and the method by which those with a retriever make each turn's synthesiser.
 PREFIX, SYSTEM_PROMPT, MAKE_SYNTHESIZER = "_prefix_messages", "_system_prompt", "_get_response_synthesizer"
@@ -76,7 +79,11 @@ def _subclass(kind: Any, mixins: tuple[type, ...]) -> Any:
 
 
 class RunHooks(Mixin):  # type: ignore[misc]
-    """Turns two private methods of an agent or workflow into `_sayso_before_run` and `_sayso_at_limit`."""
+    """Turns private methods of an agent or workflow into `_sayso_before_run`, `_sayso_tool` and `_sayso_at_limit`."""
+
+    async def _call_tool(self, *args: Any, **kwargs: Any) -> ToolOutput:
+        output: ToolOutput = await self._sayso_tool(partial(super()._call_tool, *args, **kwargs))
+        return output
 
     async def _init_context(self, ctx: Context, *args: Any) -> None:
         await self._sayso_before_run(ctx)
@@ -140,17 +147,22 @@ class Notes:
         """The part of the model's reply that the user will get."""
         return reply
 
+    def answer_begun(self, opening: str) -> str:
+        """The same for a reply that is still coming: nothing, until it is known to be an answer."""
+        return opening
+
     def reply_of(self, answer: str) -> str:
         return answer
 
     def answer(self, text: str) -> Any:
         return ChatMessage(role="assistant", content=text)
 
-    def instruction(self, text: str) -> Any:
-        return ChatMessage(role="user", content=text)
+    def narration(self, note: Any) -> str:
+        """The words beside a tool call."""
+        return note.content or ""
 
-    def without_narration(self, note: Any) -> Any:
-        return without_text(note)
+    def with_narration(self, note: Any, text: str) -> Any:
+        return with_text(note, text)
 
     def as_messages(self, notes: list[Any]) -> list[ChatMessage]:
         return notes
@@ -164,17 +176,21 @@ class ReActNotes(Notes):
     def answer_in(self, reply: str) -> str:
         return reply.partition(ANSWER)[2].strip() if ANSWER in reply else reply
 
+    def answer_begun(self, opening: str) -> str:
+        thought, _, answer = opening.partition(ANSWER)
+        return answer.lstrip() if THOUGHT in thought and ACTION not in thought else ""
+
     def reply_of(self, answer: str) -> str:
         return self.answer(answer).get_content()
 
     def answer(self, text: str) -> ResponseReasoningStep:
         return ResponseReasoningStep(thought=_PLAIN_THOUGHT, response=text)
 
-    def instruction(self, text: str) -> Any:
-        return ObservationReasoningStep(observation=text)
+    def narration(self, note: Any) -> str:
+        return str(note.thought)
 
-    def without_narration(self, note: Any) -> Any:
-        return note.model_copy(update={"thought": "I need to use a tool."})
+    def with_narration(self, note: Any, text: str) -> Any:
+        return note.model_copy(update={"thought": text.strip() or "I need to use a tool."})
 
     def as_messages(self, notes: list[Any]) -> list[ChatMessage]:
         return [ChatMessage(role="assistant", content="\n".join(note.get_content() for note in notes))]
@@ -191,12 +207,86 @@ def notes_of(agent: Any) -> Notes:
     )
 
 
-def with_prompt_change(agent: T, change: Callable[[list[ChatMessage]], list[ChatMessage]]) -> T:
-    """A ReAct agent drops the system message that it is given, so its formatter's output is changed instead."""
-    formatter = vars(agent)["formatter"]
-    return altered(agent, formatter=SimpleNamespace(format=lambda *args, **kw: change(formatter.format(*args, **kw))))
+class _Verbatim(BaseReasoningStep):
+    text: str
+
+    def get_content(self) -> str:
+        return self.text
+
+    @property
+    def is_done(self) -> bool:
+        return False
 
 
-def without_text(message: ChatMessage) -> ChatMessage:
-    """Tool calls and signed reasoning blocks stay, since providers want them back."""
-    return message.model_copy(update={"blocks": [block for block in message.blocks if block.block_type != "text"]})
+def react_exchange(reply: str, answer: str) -> list[BaseReasoningStep]:
+    """The steps that a ReAct agent's formatter writes as a reply of the model, and the answer to it."""
+    return [_Verbatim(text=reply), ObservationReasoningStep(observation=answer)]
+
+
+def has_calls(reply: ChatMessage) -> bool:
+    """Whether the provider sees calls in a reply. Some agents read theirs from its text."""
+    return bool(reply.additional_kwargs.get("tool_calls")) or any(
+        str(block.block_type) == "tool_call" for block in reply.blocks
+    )
+
+
+def answers_to_calls(ids: Iterable[str], text: str) -> list[ChatMessage]:
+    return [ChatMessage(role="tool", content=text, additional_kwargs={"tool_call_id": one}) for one in ids]
+
+
+def is_sent_whole(reply: ChatMessage) -> bool:
+    """OpenAI's converter, and those modelled on it, may send all the `additional_kwargs` of such a reply."""
+    return "tool_calls" in reply.additional_kwargs
+
+
+def with_text(message: ChatMessage, text: str) -> ChatMessage:
+    """The message with other words, or none. Tool calls and signed thinking stay, since providers want them back."""
+    at = next((at for at, block in enumerate(message.blocks) if block.block_type == "text"), 0)
+    blocks: list[Any] = [block for block in message.blocks if block.block_type != "text"]
+    blocks[at:at] = [TextBlock(text=text)] if text.strip() else []
+    return message.model_copy(update={"blocks": blocks})
+
+
+def is_signed(message: ChatMessage) -> bool:
+    return without_signed_thinking(message) is not message
+
+
+def without_signed_thinking(message: ChatMessage) -> ChatMessage:
+    """Claude's thinking is a block in newer releases, and one of the `additional_kwargs` in older ones."""
+    blocks = [block for block in message.blocks if not _has_signature(vars(block).get("additional_information"))]
+    extra = {key: value for key, value in message.additional_kwargs.items() if not _has_signature(value)}
+    if len(blocks) == len(message.blocks) and len(extra) == len(message.additional_kwargs):
+        return message
+    return message.model_copy(update={"blocks": blocks, "additional_kwargs": extra})
+
+
+def _has_signature(value: object) -> bool:
+    return isinstance(value, dict) and "signature" in value
+
+
+def request_settings(llm: LLM) -> list[Mapping[str, Any]]:
+    """The tools and MCP servers that an LLM adds to every request, in the provider's own form."""
+    fields = vars(llm)
+    tools = [*(fields.get("tools") or ()), *(fields.get("built_in_tools") or ())]
+    if (single := fields.get("built_in_tool")) is not None:
+        kinds = single if isinstance(single, Mapping) else single.model_dump(exclude_none=True)
+        tools += [{"type": kind} for kind in kinds]
+    extra = fields.get("additional_kwargs") or {}
+    return [{"tools": tools, "mcp_servers": fields.get("mcp_servers")}, extra, extra.get("extra_body") or {}]
+
+
+def tool_choice_provider(llm: LLM) -> str:
+    """The provider's name, if the LLM is known to pass a call's `tool_choice` on to it as it is."""
+    modules = [kind.__module__ for kind in type(llm).__mro__]
+    known = ("anthropic", "openai")
+    return next((name for name in known for module in modules if module.startswith(f"llama_index.llms.{name}.")), "")
+
+
+def with_arguments(llm: LLM, **arguments: object) -> LLM:
+    """A copy whose chat methods, which those with tools end in, get these arguments whatever their caller says."""
+
+    def call(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        return method(*args, **kwargs | arguments)
+
+    names = ("chat", "achat", "stream_chat", "astream_chat")
+    return altered(llm, **{name: partial(call, getattr(llm, name)) for name in names})

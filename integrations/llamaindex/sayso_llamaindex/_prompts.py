@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from llama_index.core.base.llms.base import BaseLLM
+from llama_index.core.base.llms.generic_utils import messages_to_prompt
 from llama_index.core.llms import ChatMessage, TextBlock
 from llama_index.core.prompts import BasePromptTemplate, ChatPromptTemplate, PromptTemplate, SelectorPromptTemplate
 
@@ -23,7 +24,7 @@ def BlindPromptTemplate(template: str | BasePromptTemplate, variant: str = "v1")
 
 
 def extended(template: BasePromptTemplate, text: str, *, first: bool = False) -> BasePromptTemplate:
-    """The template with the text before it, or for a chat model at the end or the start of its system message."""
+    """The template with the text before it, or for a chat model before the user's words, or `first` of all."""
     if not text:
         return template
     if isinstance(template, SelectorPromptTemplate):
@@ -35,13 +36,25 @@ def extended(template: BasePromptTemplate, text: str, *, first: bool = False) ->
     return _Extended.model_construct(inner=template, text=text, first=first, **shared)
 
 
-def with_system(messages: Sequence[ChatMessage], text: str, *, first: bool = False) -> list[ChatMessage]:
-    """The messages with the text at the end, or the start, of their system message. Some providers refuse a second."""
+def with_note(messages: Sequence[ChatMessage], text: str) -> list[ChatMessage]:
+    """The messages with the text in the user's latest turn, ahead of words that may end on a cue to answer."""
+    if not text:
+        return list(messages)
+    at = next((at for at in reversed(range(len(messages))) if messages[at].role == "user"), None)
+    if at is None:
+        return [*messages, ChatMessage(role="user", content=text)]
+    return [*messages[:at], _after(f"{text}\n\n", messages[at]), *messages[at + 1 :]]
+
+
+def _with_system(messages: Sequence[ChatMessage], text: str) -> list[ChatMessage]:
+    """The messages with the text at the start of their system message. Some providers refuse a second."""
     if not messages or messages[0].role not in ("system", "developer"):
         return [ChatMessage(role="system", content=text), *messages]
-    blocks = messages[0].blocks
-    joined = [TextBlock(text=f"{text}\n"), *blocks] if first else [*blocks, TextBlock(text=f"\n{text}")]
-    return [messages[0].model_copy(update={"blocks": joined}), *messages[1:]]
+    return [_after(f"{text}\n", messages[0]), *messages[1:]]
+
+
+def _after(text: str, message: ChatMessage) -> ChatMessage:
+    return message.model_copy(update={"blocks": [TextBlock(text=text), *message.blocks]})
 
 
 class _Extended(BasePromptTemplate):
@@ -58,13 +71,13 @@ class _Extended(BasePromptTemplate):
     def format(self, llm: BaseLLM | None = None, **kwargs: Any) -> str:
         # A local model's chat markup must go around the added text too.
         from_messages, from_text = kwargs.pop("messages_to_prompt", None), kwargs.pop("completion_to_prompt", None)
-        if from_messages and isinstance(self.inner, ChatPromptTemplate):
-            return str(from_messages(self.format_messages(llm, **kwargs)))
+        if isinstance(self.inner, ChatPromptTemplate) and (from_messages or not self.first):
+            return str((from_messages or messages_to_prompt)(self.format_messages(llm, **kwargs)))
         prompt = f"{self.text}\n\n{self.inner.format(llm, **kwargs)}"
         return str(from_text(prompt)) if from_text else prompt
 
     def format_messages(self, llm: BaseLLM | None = None, **kwargs: Any) -> list[ChatMessage]:
-        return with_system(self.inner.format_messages(llm, **kwargs), self.text, first=self.first)
+        return (_with_system if self.first else with_note)(self.inner.format_messages(llm, **kwargs), self.text)
 
     def get_template(self, llm: BaseLLM | None = None) -> str:
         return f"{self.text}\n\n{self.inner.get_template(llm)}"

@@ -19,7 +19,6 @@ from sayso.review.turn import Turn
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_neutral, to_sources
 from sayso_llamaindex._events import DraftEvent, RepairEvent, ReviewedEvent
-from sayso_llamaindex._prompts import with_system
 
 
 class ReviewStep:
@@ -37,7 +36,7 @@ class ReviewStep:
         """Recall and record corrections. Only a memory or an anchor needs this.
 
         Returns:
-            An empty draft. Put its `guidance` in the prompt, and return its `redraft` of the model's reply.
+            An empty draft. Put its `guidance` in the user's message, and return its `redraft` of the model's reply.
         """
         history = _conversation(messages, question)
         turn = await arun(self._loop.begin(history, current_context() if context is None else context))
@@ -61,7 +60,7 @@ class ReviewStep:
         if decision.action == "repair":
             sent_back, prompt = ev.redraft(ev.text, turn=vars(turn)), _repair_prompt(ev, turn, sources)
             return RepairEvent(draft=sent_back, instruction=turn.instruction, prompt=prompt)
-        await arun(loop.finish(turn, decision.report, text))
+        await arun(loop.finish(turn, decision.report, text, lambda: draft))
         if decision.action == "raise":
             raise_risk(decision.report)
         return ReviewedEvent(text=text if decision.delivers_draft else loop.notice, sayso=decision.report)
@@ -77,8 +76,7 @@ def _with_question(messages: Sequence[ChatMessage], question: str) -> list[ChatM
 
 
 def _repair_prompt(ev: DraftEvent, turn: Turn, sources: Sequence[Source]) -> list[ChatMessage]:
-    prompt = _with_question(ev.messages, ev.question)
+    """The conversation as it was, with all that is new at the end."""
     evidence = f"The sources, as JSON data: {as_data([source.text for source in sources])}" if sources else ""
-    if system := "\n\n".join(filter(None, [evidence, turn.preamble])):
-        prompt = with_system(prompt, system)
-    return [*prompt, ChatMessage(role="assistant", content=ev.text), ChatMessage(role="user", content=turn.instruction)]
+    note = ChatMessage(role="user", content="\n\n".join(filter(None, [turn.preamble, evidence, turn.instruction])))
+    return [*_with_question(ev.messages, ev.question), ChatMessage(role="assistant", content=ev.text), note]

@@ -1,0 +1,96 @@
+"""What a guarded agent or engine did inside one of an agent's tools, as evidence in this turn and in later ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from llama_index.core.agent.workflow import ToolCallResult
+from llama_index.core.llms import ChatMessage
+from llama_index.core.memory import BaseMemory
+from llama_index.core.tools import ToolOutput
+
+from sayso.messages import Message, as_messages
+from sayso.review.nested import _RETRIEVAL, INNER, Inner, verdicts_of, with_inner
+from sayso.review.options import Report
+from sayso.review.packing import pack, unpack
+from sayso_llamaindex._convert import history_in, result_messages
+
+# `Memory` counts what is kept on a message towards its token limit.
+_STORED_CHARS = 2_000
+_KEY_CHARS = 200
+
+# The beginning of a tool's result, and the answers that were given inside that tool.
+Entry = tuple[str, list[Inner]]
+
+
+def with_heard(output: ToolOutput, heard: list[Inner]) -> ToolOutput:
+    """A tool's output, which takes the answers along to the step that reads it."""
+    return output.model_copy(update={"raw_input": {**output.raw_input, INNER: pack(heard)}}) if heard else output
+
+
+def subagents(results: Sequence[ToolCallResult]) -> list[Report]:
+    return [verdict for result in results for verdict in verdicts_of(result.tool_name, _heard(result))]
+
+
+def work_of(results: Sequence[ToolCallResult]) -> list[Message]:
+    """Each call of this turn, the work that was done inside it, and its result."""
+    return _joined(result_messages(results), _entries(results))
+
+
+def to_store(results: Sequence[ToolCallResult], hosted: list[dict[str, Any]]) -> str:
+    """What chat memory would forget, if anything: inner calls and disputes, and the calls that the provider ran."""
+    entries = [(key, list(map(_compact, heard))) for key, heard in _entries(results)]
+    if hosted or any(one["rows"] or one["disputed"] for _, heard in entries for one in heard):
+        return pack([entries, list(map(_shortened, hosted))])
+    return ""
+
+
+def stored_history(stored: Sequence[ChatMessage], memory: BaseMemory) -> list[Message]:
+    """The messages of a chat memory, with what `to_store` kept."""
+    messages: list[Message] = []
+    start = 0
+    for end, message in enumerate(stored, 1):
+        if packed := message.additional_kwargs.get(INNER):
+            part, start = history_in(stored[start:end], memory), end
+            with suppress(ValueError):
+                entries, hosted = unpack(packed)
+                part = _joined([*part[:-1], *as_messages(hosted), *part[-1:]], entries)
+            messages += part
+    return [*messages, *history_in(stored[start:], memory)]
+
+
+def _heard(result: ToolCallResult) -> list[Inner]:
+    # `raw_input` can be the model's own arguments, which must not pass for such answers.
+    packed = None if INNER in result.tool_kwargs else result.tool_output.raw_input.get(INNER)
+    heard: list[Inner] = unpack(packed) if packed else []
+    return heard
+
+
+def _entries(results: Sequence[ToolCallResult]) -> list[Entry]:
+    return [(_key(result_messages([result])[-1]), heard) for result in results if (heard := _heard(result))]
+
+
+def _joined(messages: list[Message], entries: list[Entry]) -> list[Message]:
+    """Results are found by their text, and from the end: a ReAct agent stores no ids, and some providers repeat one."""
+    for at in reversed(range(len(messages) if entries else 0)):
+        keys = [key for key, _ in reversed(entries)]
+        if messages[at].role == "tool" and (key := _key(messages[at])) in keys:
+            messages[at : at + 1] = with_inner(messages[at], entries.pop(-1 - keys.index(key))[1])
+    return messages
+
+
+def _key(result: Message) -> str:
+    return result.content.strip()[:_KEY_CHARS]
+
+
+def _compact(inner: Inner) -> Inner:
+    """Without the nodes that were retrieved, which count only in their own turn."""
+    rows = [row for row in inner["rows"] if (row.get("tool_calls") or [row])[0].get("name") != _RETRIEVAL]
+    return {"rows": list(map(_shortened, rows)), "disputed": inner["disputed"]}
+
+
+def _shortened(row: dict[str, Any]) -> dict[str, Any]:
+    text, half = row["content"], _STORED_CHARS // 2
+    return row if len(text) <= _STORED_CHARS else {**row, "content": f"{text[:half]}\n…\n{text[-half:]}"}
