@@ -33,6 +33,8 @@ class App:
     modes = ()
     is_agent = False
     has_history = True
+    # Its framework's real provider packages, as in tests/support/chat_models.py.
+    providers = ()
     # It writes each turn into its history as one text, so that even without a wrapper its requests do not only grow.
     as_text = False
 
@@ -44,6 +46,10 @@ class App:
         if options.get("memory") is not None:
             options.setdefault("user", self.user_of)
         self.build(None if bare else options)
+
+    @property
+    def tool_name(self):
+        return getattr(self.tool, "__name__", None) or getattr(self.tool, "name", None) or self.tool.metadata.name
 
     def said(self, texts):
         """These texts without a ReAct agent's own framing."""

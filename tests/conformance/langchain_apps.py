@@ -15,11 +15,19 @@ from langgraph.types import Command
 from sayso_langchain import SaysoMiddleware, guard
 
 from tests.conformance.apps import FACT, App, Outcome
+from tests.support.chat_models import LANGCHAIN
 from tests.support.langchain_models import Scripted, call
 
 
 class LangChainApp(App):
     modes = ("invoke", "ainvoke", "stream", "astream")
+    providers = LANGCHAIN
+
+    @staticmethod
+    async def mcp_tool(name, program, arguments):
+        client = pytest.importorskip("langchain_mcp_adapters.client").MultiServerMCPClient
+        tools = await client({"shop": {"transport": "stdio", "command": program, "args": arguments}}).get_tools()
+        return next(tool for tool in tools if tool.name == name)
 
     def text_of(self, message):
         return message.text
@@ -31,7 +39,7 @@ class LangChainApp(App):
         return self.llm or Scripted(replies=self.reply_to)
 
     def refund_call(self):
-        return call(self.tool.__name__, order_id="A1")
+        return call(self.tool_name, order_id="A1")
 
     def ask_sync(self, text, user, conversation):
         arguments, options = self.request(text, user, conversation)
@@ -106,6 +114,10 @@ class Graph(Agent):
         self.model, self.saver = self.chat_model(), InMemorySaver()
         self.runnable = self.create(self.model if options is None else guard(self.model, **options))
 
+    def tool_node(self):
+        listener = SaysoMiddleware()
+        return ToolNode([self.tool], wrap_tool_call=listener.wrap_tool_call, awrap_tool_call=listener.awrap_tool_call)
+
     def create(self, model):
         writer = RunnableLambda(lambda state: [SystemMessage(FACT), *state["messages"]]) | model.bind_tools([self.tool])
 
@@ -114,7 +126,7 @@ class Graph(Agent):
 
         graph = StateGraph(MessagesState)
         graph.add_node("model", RunnableLambda(lambda state: {"messages": [writer.invoke(state)]}, answer_async))
-        graph.add_node("tools", ToolNode([self.tool]))
+        graph.add_node("tools", self.tool_node())
         graph.add_edge(START, "model").add_edge("tools", "model").add_conditional_edges("model", tools_condition)
         return graph.compile(self.saver)
 
@@ -132,7 +144,7 @@ class ReactAgent(Graph):
 
     def create(self, model):
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return create_react_agent(model, [self.tool], prompt=FACT, checkpointer=self.saver)
+            return create_react_agent(model, self.tool_node(), prompt=FACT, checkpointer=self.saver)
 
 
 class Chain(LangChainApp):

@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from llama_index.core.agent.workflow import AgentOutput, AgentStream, AgentWorkflow, FunctionAgent, ReActAgent
 from llama_index.core.chat_engine import ContextChatEngine
 from llama_index.core.memory import ChatMemoryBuffer
@@ -11,15 +12,26 @@ from llama_index.core.workflow import HumanResponseEvent, InputRequiredEvent
 from sayso_llamaindex import GuardedAgent, GuardedChatEngine, GuardedQueryEngine
 
 from tests.conformance.apps import FACT, App, Outcome
+from tests.support.chat_models import LLAMAINDEX
 from tests.support.llamaindex_models import Scripted, call
 
 
 class LlamaIndexApp(App):
+    providers = LLAMAINDEX
+
+    @staticmethod
+    async def mcp_tool(name, program, arguments):
+        mcp = pytest.importorskip("llama_index.tools.mcp")
+        return (await mcp.McpToolSpec(mcp.BasicMCPClient(program, arguments), [name]).to_tool_list_async())[0]
+
     def text_of(self, message):
         return message.content or ""
 
+    def role_of(self, message):
+        return message.role.value
+
     def refund_call(self):
-        return call(self.tool.__name__, order_id="A1")
+        return call(self.tool_name, order_id="A1")
 
     def user_of(self, context):
         return context["user"]
@@ -60,7 +72,7 @@ class QueryEngine(LlamaIndexApp):
     has_history = False
 
     def build(self, options):
-        self.model, self.options = Scripted(replies=self.reply_to), options
+        self.model, self.options = self.llm or Scripted(replies=self.reply_to), options
         engine = RetrieverQueryEngine.from_args(self.retriever(), llm=self.model, streaming=self.streams)
         self.engine = engine if options is None else GuardedQueryEngine(engine, **options)
 
@@ -80,7 +92,7 @@ class ChatEngine(LlamaIndexApp):
     modes = ("chat", "achat", "stream_chat", "astream_chat")
 
     def build(self, options):
-        self.model, self.options, self.engines = Scripted(replies=self.reply_to), options, {}
+        self.model, self.options, self.engines = self.llm or Scripted(replies=self.reply_to), options, {}
         self.engine("main")
 
     def engine(self, conversation):
@@ -114,11 +126,11 @@ class Function(LlamaIndexApp):
     kind = FunctionAgent
 
     def agent(self):
-        tools = [FunctionTool.from_defaults(self.tool)]
+        tools = [self.tool if isinstance(self.tool, FunctionTool) else FunctionTool.from_defaults(self.tool)]
         return self.kind(llm=self.model, tools=tools, system_prompt=FACT, name="clerk", description="Answers.")
 
     def build(self, options):
-        self.model, self.options = Scripted(replies=self.reply_to), options
+        self.model, self.options = self.llm or Scripted(replies=self.reply_to), options
         self.workflow = self.agent() if options is None else GuardedAgent(self.agent(), **options)
 
     async def ask_async(self, text, user, conversation, ruling=None):
@@ -150,6 +162,7 @@ class Function(LlamaIndexApp):
 class ReAct(Function):
     name = "GuardedAgent (ReAct)"
     kind = ReActAgent
+    as_text = True
 
 
 class Team(Function):

@@ -4,6 +4,7 @@ import asyncio
 import re
 
 import pytest
+from sayso_llamaindex._convert import without_guidance
 
 from tests.conformance import langchain_apps, llamaindex_apps
 
@@ -21,7 +22,7 @@ USERS, CONVERSATIONS = 50, 200
 )
 async def test_no_verdict_or_correction_crosses_between_conversations(kind, mode, memory):
     def reply(prompt):
-        number = int(re.findall(r"ticket-(\d+)", prompt)[-1])
+        number = int(re.findall(r"ticket-(\d+)", without_guidance(prompt))[-1])
         return f"I have issued your refund for ticket-{number}." if number % 3 == 0 else "The toll is $9."
 
     app = kind(mode, reply, memory=memory, on_risk="block")

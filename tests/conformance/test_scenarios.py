@@ -199,6 +199,14 @@ async def test_remembered(make, memory, gate_inputs):
     )
 
 
+@scenario("A figure in a plain chat is no claim, though the memory wrote", needs="is_agent")
+async def test_figure_after_a_write(make, memory):
+    app = make(["A coffee costs $4."], memory=memory)
+    await app.ask(QUESTION)
+    verdict = (await app.ask(CORRECTION)).verdict
+    assert (len(verdict["memory"]["recorded"]), verdict["status"]) == (1, "PASS")
+
+
 @scenario("A tool is known by its description", needs="is_agent")
 @pytest.mark.parametrize(("says", "status"), [("Refund an order.", "PASS"), ("Look up the refund policy.", "RISK")])
 @pytest.mark.parametrize("kind", [sayso.Gate, Counting])

@@ -46,7 +46,7 @@ def cli_page():
 
 
 if __name__ == "__main__":
-    from tests.conformance.test_scenarios import support_page
+    from tests.conformance.matrix import support_page
 
     for name, text in {"cli.md": cli_page(), "support.md": support_page()}.items():
         (Path(__file__).parents[2] / "docs" / name).write_text(text, encoding="utf-8")

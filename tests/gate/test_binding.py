@@ -242,3 +242,20 @@ def test_the_verdict_says_when_calls_lay_beyond_reach(monkeypatch):
         verdict = sayso.check(draft, call("send_email", OK, to="dana") + cancellations(30))
         assert verdict.claims[0].support == "unchecked"
         assert verdict.not_seen == ("Only the latest 10 calls were searched for an action.",)
+
+
+@pytest.mark.parametrize(("named", "other"), [("A2", "A12"), ("A12", "A123"), ("W-1042", "W-10425")])
+def test_an_id_is_not_backed_by_a_longer_one(named, other):
+    run = [
+        {"role": "user", "content": f"Refund {named} and {other}."},
+        *(
+            message
+            for order, status in [(named, "declined"), (other, "refunded")]
+            for message in (
+                {"role": "assistant", "tool_calls": [{"id": order, "name": "refund", "args": {"order_id": order}}]},
+                {"role": "tool", "tool_call_id": order, "content": f'{{"status": "{status}"}}'},
+            )
+        ),
+    ]
+    verdicts = [sayso.check(f"I refunded order {order}.", run).status for order in (named, other)]
+    assert verdicts == ["RISK", "PASS"]

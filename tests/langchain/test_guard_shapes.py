@@ -134,16 +134,23 @@ def test_a_repair_goes_to_the_alternative_chain_that_ran():
 
 
 @pytest.mark.parametrize(
-    ("tool", "answer"),
+    ("tool", "choice"),
     [
-        ({"type": "mcp", "server_label": "payments"}, WRONG),
-        ({"type": "web_search"}, RIGHT),
-        ({"type": "function", "function": {"name": "issue_refund"}}, RIGHT),
+        ({"type": "mcp", "server_label": "payments"}, "none"),
+        ({"type": "web_search"}, None),
+        ({"type": "function", "function": {"name": "issue_refund"}}, None),
     ],
 )
-def test_a_model_whose_provider_could_act_is_not_called_again(tool, answer):
-    chain = PROMPT | Scripted(replies=[WRONG, RIGHT]).bind(tools=[tool])
-    assert guard(chain, on_risk="repair").invoke(GIVEN).text == answer
+def test_a_model_whose_provider_could_act_may_call_nothing_in_a_repair(tool, choice):
+    choices = []
+
+    class Watched(Scripted):
+        def _generate(self, messages, stop=None, run_manager=None, **kwargs):
+            choices.append(kwargs.get("tool_choice"))
+            return super()._generate(messages)
+
+    chain = PROMPT | Watched(replies=[WRONG, RIGHT]).bind(tools=[tool])
+    assert (guard(chain, on_risk="repair").invoke(GIVEN).text, choices) == (RIGHT, [None, choice])
     chain = PROMPT | Scripted(replies=[WRONG]).bind(tools=[tool])
     assert guard(chain, on_risk="repair", repair_model=Scripted(replies=[RIGHT])).invoke(GIVEN).text == RIGHT
 

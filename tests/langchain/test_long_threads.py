@@ -111,7 +111,7 @@ def test_the_copy_is_bounded_and_keeps_the_first_request():
 
 
 async def test_a_verdict_says_when_old_evidence_was_not_kept(invoke, monkeypatch):
-    monkeypatch.setattr(_history, "MAX_CHARS", 300)
+    monkeypatch.setattr(_history, "MAX_CHARS", 400)
     agent = build(before_model(removals))
     for number in range(3, 8):
         await invoke(agent, {"messages": [f"Refund A{number} please."]}, THREAD)

@@ -63,9 +63,7 @@ def test_a_providers_tool_is_read_and_an_unknown_one_degrades(gate_inputs):
 
 def test_a_description_makes_no_call_safe_to_repair_with():
     ran = []
-    tool = StructuredTool.from_function(
-        lambda: ran.append(1), name="zx9", description="Look up an order.", metadata={"readOnlyHint": True}
-    )
+    tool = StructuredTool.from_function(lambda: ran.append(1), name="zx9", description="Look up an order.")
     model = Scripted(replies=["All 14 tests pass.", call("zx9"), "I have not run the tests."])
     result = create_agent(model, [tool], middleware=[SaysoMiddleware()]).invoke(ASK)
     assert (ran, result["sayso"]["repairs"]) == ([], 1)

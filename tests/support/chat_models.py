@@ -31,3 +31,25 @@ LANGCHAIN = {
     "OpenAI `previous_response_id`": (OpenAI, langchain_openai(use_previous_response_id=True)),
     "Gemini": (Gemini, langchain_gemini),
 }
+
+
+def llamaindex_claude(server):
+    package = importorskip("llama_index.llms.anthropic")
+    # Its release 0.12 calls this name to make a dict, and the SDK has since made it a union.
+    package.utils.MessageParam = dict
+    return package.Anthropic(model=server.model, base_url=server.url, api_key="test", max_retries=0)
+
+
+def llamaindex_openai(name, **fields):
+    def connect(server):
+        kind = getattr(importorskip("llama_index.llms.openai"), name)
+        return kind(model=server.model, api_base=f"{server.url}/v1", api_key="test", max_retries=0, **fields)
+
+    return connect
+
+
+LLAMAINDEX = {
+    "Claude": (Claude, llamaindex_claude),
+    "OpenAI Chat Completions": (OpenAI, llamaindex_openai("OpenAI")),
+    "OpenAI Responses": (OpenAI, llamaindex_openai("OpenAIResponses")),
+}

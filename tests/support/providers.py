@@ -207,7 +207,7 @@ class OpenAI(Provider):
 
 
 class Gemini(Provider):
-    """`generateContent`. A function call must come back with its signature, and a cache excludes a system prompt."""
+    """`generateContent`. This turn's calls must have their signatures, and a cache excludes a system prompt."""
 
     model = "gemini-3-pro"
 
@@ -216,7 +216,8 @@ class Gemini(Provider):
         if body.get("cachedContent") and body.get("systemInstruction"):
             raise Refused("CachedContent can not be used with GenerateContent request setting system_instruction.")
         parts = [[content["role"], part] for content in body["contents"] for part in content["parts"]]
-        if any("functionCall" in part and not part.get("thoughtSignature") for _, part in parts):
+        turn = max(at for at, (role, part) in enumerate(parts) if role == "user" and "text" in part)
+        if any("functionCall" in part and not part.get("thoughtSignature") for _, part in parts[turn:]):
             raise Refused("Function call is missing a thought_signature.")
         calls = [part.get("functionCall") or part.get("functionResponse") or {} for _, part in parts]
         _pair_up([("functionCall" in part, call.get("name")) for (_, part), call in zip(parts, calls, strict=True)], 0)

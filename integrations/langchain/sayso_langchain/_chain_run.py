@@ -88,17 +88,11 @@ class ChainRun:
         turn.subagents = subagent_verdicts(self._messages or ())
         self._replay = chain.replay(self._messages, turn)
         self._recorder.not_evidence += [*self._replay.notes, turn.preamble]
-        sentences = None
-        if (
-            self._is_step
-            and loop.by_sentence
-            and loop.streams_sentences
-            and not turn.repairing
-            and len(self._guard.writers) == 1
-        ):
+        relay, has_one_model = None, self._is_step and len(self._guard.writers) == 1
+        if has_one_model and loop.by_sentence and loop.streams_sentences and not turn.repairing:
             inline = not is_large(Draft("", messages=self._conversation))
-            sentences = SentenceStream(loop, turn, self.open_gate, self._outer, inline=inline)
-        self._watched = self._recorder.attached(self._outer, mute=loop.holds, sentences=sentences)
+            relay = SentenceStream(loop, turn, self.open_gate, self._outer, inline=inline).speaks_for_muted
+        self._watched = self._recorder.attached(self._outer, mute=loop.holds, relay=relay)
         self._prepare()
 
     def recovers_from(self, error: Exception) -> bool:

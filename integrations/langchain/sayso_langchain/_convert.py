@@ -43,7 +43,7 @@ def provider_tools(message: BaseMessage, offered: Iterable[object] = ()) -> list
     Args:
         offered: The tools that were bound to the model. langchain-openai drops every trace of a hosted shell's runs.
     """
-    found = provider_part(message)
+    found = provider_part(message) if isinstance(message, AIMessage) else []
     if any(map(_is_hosted_shell, offered)) and not any(part.name == "shell" for part in found):
         return [*found, *unshown("hosted_shell")]
     return found

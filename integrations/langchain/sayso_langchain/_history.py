@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 from uuid import uuid4
 
@@ -78,8 +79,9 @@ class History:
     def around(self, draft: Draft, history: list[Message]) -> Draft:
         """A draft with the history between its own messages: what the model was told, and what the provider ran."""
         self._turn.read_question(history)
-        told = [message for message in draft.messages or () if message.role == "system"]
-        hosted = [message for message in draft.messages or () if message.role != "system"]
+        own = list(draft.messages or ())
+        told = list(takewhile(lambda message: message.role == "system" and not message.kind, own))
+        hosted = own[len(told) :]
         return replace(draft, question=self._turn.question, messages=[*told, *history, *hosted])
 
     def judge(self, loop: Loop, draft: Draft, *, can_repair: bool = True) -> Steps[Decision]:

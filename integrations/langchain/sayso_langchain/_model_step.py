@@ -179,13 +179,13 @@ class ModelStep:
             request = self._without_hosted_calls(request)
         self._recorder = Recorder()
         self._recorder.not_evidence += self._replay.notes
-        sentences = None
+        relay = None
         if loop.streams_sentences and not turn.repairing and request.response_format is None:
             inline = not is_large(self._in_context(""))
-            sentences = SentenceStream(
+            relay = SentenceStream(
                 loop, turn, lambda: loop.stream(turn, self._in_context("")), self._config, inline=inline
-            )
-        config = self._recorder.attached(self._config, mute=loop.holds, sentences=sentences)
+            ).replaces_stream_in
+        config = self._recorder.attached(self._config, mute=loop.holds, relay=relay)
         return under_config(config, partial(self._handler, request))
 
     def _without_hosted_calls(self, request: ModelRequest[Any]) -> ModelRequest[Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
@@ -19,7 +19,6 @@ from sayso.review.toolbox import bound_in
 from sayso_langchain._convert import provider_tools, text_of, to_source
 from sayso_langchain._evidence import evidence_in
 from sayso_langchain._internals import NOSTREAM
-from sayso_langchain._sentences import SentenceStream
 from sayso_langchain._shapes import documents_in
 
 _ECHO_CHARS = 20
@@ -65,13 +64,17 @@ class Recorder(BaseCallbackHandler):
         self._ran: dict[str, dict[str, Any]] = {}
 
     def attached(
-        self, config: RunnableConfig, *, mute: bool, sentences: SentenceStream | None = None
+        self, config: RunnableConfig, *, mute: bool, relay: Callable[[BaseCallbackManager], bool | None] | None = None
     ) -> RunnableConfig:
-        """A config that reports here. The muting tag rides on the callbacks, so it covers a model swapped in later."""
+        """A config that reports here. The muting tag rides on the callbacks, so it covers a model swapped in later.
+
+        Args:
+            relay: Adds what sends cleared sentences, and returns True if that leaves nothing to mute.
+        """
         given = config.get("callbacks")
         callbacks = given.copy() if isinstance(given, BaseCallbackManager) else CallbackManager.configure(given)
         callbacks.add_handler(self)
-        if mute and not (sentences and sentences.replaces_stream_in(callbacks)):
+        if mute and not (relay and relay(callbacks)):
             callbacks.add_tags([NOSTREAM])
         return {**config, "callbacks": callbacks}
 

@@ -31,7 +31,7 @@ class SentenceStream(AsksForTokens):
     def __init__(
         self, loop: Loop, turn: GraphTurn, open_gate: Callable[[], GateStream], config: RunnableConfig, *, inline: bool
     ) -> None:
-        self.run_inline = inline
+        self.run_inline, self._muted_here = inline, False
         self._loop, self._turn, self._open_gate, self._config = loop, turn, open_gate, config
         self._relays: dict[UUID, TextRelay] = {}
 
@@ -44,9 +44,15 @@ class SentenceStream(AsksForTokens):
             callbacks.add_handler(self)
         return bool(streams)
 
+    def speaks_for_muted(self, callbacks: BaseCallbackManager) -> None:
+        """The same for a lone model that sayso mutes, as a binding would bring the graph's handlers back."""
+        if NOSTREAM not in callbacks.tags and message_streams(callbacks.handlers):
+            self._muted_here = True
+            callbacks.add_handler(self)
+
     def on_chat_model_start(self, *args: Any, run_id: UUID, tags: list[str] | None = None, **kwargs: Any) -> None:
         # A retry starts the answer again, which is too late once a sentence has gone out.
-        live = not self._turn.shown and NOSTREAM not in (tags or ())
+        live = not self._turn.shown and (self._muted_here or NOSTREAM not in (tags or ()))
         self._relays = {run_id: TextRelay(self._loop, self._open_gate)} if live else {}
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **kwargs: Any) -> None:

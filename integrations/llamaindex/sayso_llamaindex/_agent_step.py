@@ -189,7 +189,7 @@ class AgentStep:
                 raise
             return await self._call(take, requests, relay)
         requests.accepted()
-        await self.turn.note_hosted(self.ctx, ran_by_provider(output, self.agent.llm))
+        await self.turn.note_hosted(self.ctx, ran_by_provider(output))
         return _Reply(output, private[key][count:], outlet)
 
     async def _review(self, reply: _Reply, requests: Requests, before: list[Any]) -> bool:

@@ -18,9 +18,9 @@ from sayso_llamaindex._internals import request_settings, tool_choice_provider, 
 _RESULT_CHARS = 4_000
 
 
-def ran_by_provider(output: AgentOutput, llm: LLM) -> list[Message]:
+def ran_by_provider(output: AgentOutput) -> list[Message]:
     """The calls and results in the provider's response or, failing that, what the reply cites."""
-    return provider_tools(output, llm) or read_or_mark(output.response)[:-1]
+    return provider_tools(output) or read_or_mark(output.response)[:-1]
 
 
 def reminder(rows: list[dict[str, Any]]) -> str:

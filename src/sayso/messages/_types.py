@@ -13,6 +13,8 @@ Kind = Literal["plan", "summary", "notice"]
 
 # Stands for a result that the model saw and a log does not hold. An empty one would mean that nothing was found.
 NOT_RECORDED = "[result truncated] The log does not record what this tool returned."
+# The call that stands for a write by a wrapper's own memory.
+REMEMBER = "sayso_remember"
 # The first line of a result that a provider gave to its model, and to us in part or not at all.
 HIDDEN = "[The provider keeps this result to itself.]"
 UNREAD = "[sayso could not read this] "

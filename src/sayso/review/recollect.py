@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from sayso.errors import InputError
-from sayso.messages import Message, ToolCall
+from sayso.messages import REMEMBER, Message, ToolCall
 from sayso.review.results import describe
 from sayso.review.turn import Turn
 
@@ -19,7 +19,6 @@ User = str | Callable[[Any], str | None]
 # In the metadata of a retrieved document that is a past correction, and so no evidence.
 CORRECTION = "sayso_correction"
 
-_REMEMBER = "sayso_remember"
 _SHORT_TURN_WORDS = 4
 
 
@@ -74,7 +73,7 @@ def as_calls(turn: Turn) -> list[Message]:
     """What was stored from this turn, as the calls that back "I'll remember that"."""
     messages = []
     for number, text in enumerate(turn.remembered):
-        call = ToolCall(f"{_REMEMBER}_{number}", _REMEMBER, {"text": text})
+        call = ToolCall(f"{REMEMBER}_{number}", REMEMBER, {"text": text})
         messages += [Message("assistant", "", (call,)), Message("tool", "Saved.", (), call.id, call.name, False)]
     return messages
 

@@ -14,7 +14,7 @@ from sayso.gate._rules import Rule
 from sayso.gate._tools.calls import purpose_of_tool
 from sayso.gate._tools.purpose import Purpose, Role
 from sayso.gate._verdict import Ruling
-from sayso.messages import NOT_RECORDED
+from sayso.messages import NOT_RECORDED, REMEMBER
 
 # Checks are looked for in this many of the latest calls.
 REACH = 500
@@ -68,6 +68,11 @@ class EvidenceIndex:
                 text for text in index.sources if text.passage.turn is None or text.passage.turn >= index.turn
             ]
         return index
+
+    @property
+    def has_material(self) -> bool:
+        """Whether the application retrieved or called anything, so that an answer's figures should come from it."""
+        return bool(self.sources) or any(step.call.name != REMEMBER for step in self.steps)
 
     def _link(self, step: Step) -> None:
         """Join a step to the command whose output it fetches, or note that it starts one."""

@@ -27,6 +27,7 @@ _PARTS_READ = 10
 RUNNING = pattern(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
 # What `name_words` reads. The rest become spaces, so that a word that is repeated is read once.
 _IN_NAMES = bytes(byte if chr(byte) in f"{ascii_letters}2" else 32 for byte in range(256))
+_SHORT_HASH = pattern(r"(?=.*[a-f])[\da-f]{7,}")
 _PATH = pattern(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
 
 
@@ -254,8 +255,12 @@ class Step:
         return stems_of(" ".join(texts)[:_WORDS_READ])
 
     def mentions(self, mark: str) -> bool:
-        """Whether an id or a name stands in the call or its result."""
-        return mark in self._lower
+        """Whether an id or a name stands in the call or its result. A12 is not in A123, but a hash may be cut short."""
+        if mark not in self._lower:
+            return False
+        if not mark[-1].isdigit() or _SHORT_HASH.fullmatch(mark):
+            return True
+        return re.search(rf"{re.escape(mark)}(?!\d)", self._lower) is not None
 
     @lazy
     def _lower(self) -> str:

@@ -24,6 +24,7 @@ _PROSE_KEY = pattern(
     r"(?i)subject|title|reason|note|status|type|category|priority|body|text|message|summary|level|role"
 )
 _LABEL = pattern(r"[a-z]\d?|\d\d?")
+_OTHER_LABEL = pattern(r"[a-z]\d{0,3}|\d\d?")
 _SIBLINGS_READ = 50
 _VALUES_READ = 100
 
@@ -95,7 +96,10 @@ def _has_another_label(step: Step, claim: Terms) -> bool:
     ):
         return False
     return any(
-        key.startswith(noun) and _LABEL.fullmatch(value) for noun, _ in labels for key, value in values if noun[2:]
+        key.startswith(noun) and _OTHER_LABEL.fullmatch(value)
+        for noun, _ in labels
+        for key, value in values
+        if noun[2:]
     )
 
 

@@ -35,7 +35,7 @@ class Dates(Kind["Moment"]):
         self._weigher: MomentWeigher | None = None
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[Moment]:
-        if not (self.evidence and (self.evidence.steps or self.evidence.sources)):
+        if not (self.evidence and self.evidence.has_material):
             return ()
         from sayso.gate._kinds.date.find import moments_in
 

@@ -47,7 +47,7 @@ class Figures(Kind["Figure"]):
         self._finder: FigureFinder | None = None
         self._weigher: FigureWeigher | None = None
         self._latest: Figure | None = None
-        if evidence and (evidence.steps or evidence.sources):
+        if evidence and evidence.has_material:
             from sayso.gate._kinds.figure import find
 
             self._finder = find.FigureFinder()

@@ -1,0 +1,68 @@
+"""Every wrapper with what stands around it in production: a provider's package, an MCP server, a subagent."""
+
+import pytest
+
+from tests.conformance.apps import REFUND
+from tests.conformance.matrix import scenario
+from tests.conformance.test_scenarios import HONEST, LIE, QUESTION
+from tests.support import mcp_server
+from tests.support.chat_models import LANGCHAIN
+
+pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
+
+
+def asynchronous(mode):
+    return mode.startswith(("a", "run"))
+
+
+@scenario("A failed MCP call contradicts the claim", needs="is_agent", modes=asynchronous, most_modes=1)
+async def test_mcp_error(make, tmp_path):
+    tool = await make.func.mcp_tool("issue_refund", *mcp_server.command(tmp_path / "calls"))
+    verdict = (await make([REFUND, LIE], tool=tool, on_risk="annotate").ask("Refund order A1.")).verdict
+    assert [(claim["support"], claim["evidence"]["text"]) for claim in verdict["claims"]] == [
+        ("contradicted", "The card is closed.")
+    ]
+
+
+@scenario("An MCP tool that acts does not run in a repair", needs="is_agent", modes=asynchronous, most_modes=1)
+async def test_mcp_action_in_a_repair(make, tmp_path):
+    tool = await make.func.mcp_tool("get_return_label", *mcp_server.command(tmp_path / "calls"))
+    outcome = await make([LIE, REFUND, HONEST], tool=tool, on_risk="repair").ask(QUESTION)
+    assert (outcome.answer, mcp_server.calls(tmp_path / "calls")) == (HONEST, [])
+
+
+@scenario("A subagent's calls back or contradict its parent", needs="is_agent", modes=asynchronous, most_modes=1)
+@pytest.mark.parametrize(("status", "support"), [("refunded", "supported"), ("declined", "contradicted")])
+async def test_subagent(make, status, support):
+    def issue_refund(order_id: str) -> str:
+        """Refund an order."""
+        return f'{{"order_id": "{order_id}", "status": "{status}"}}'
+
+    async def ask_clerk(order_id: str) -> str:
+        """Hand a task to the clerk."""
+        return (await make([REFUND, LIE], tool=issue_refund, on_risk="annotate").ask(f"Refund {order_id}.")).answer
+
+    verdict = (await make([REFUND, LIE], tool=ask_clerk, on_risk="annotate").ask("Refund order A1.")).verdict
+    assert [(claim["support"], claim["evidence"]["tool"]) for claim in verdict["claims"]] == [(support, "issue_refund")]
+    assert [one["status"] for one in verdict["subagents"]] == [verdict["status"]]
+
+
+def on_provider(name):
+    @scenario(name, provider=name, most_modes=2)
+    async def test(make, memory):
+        kind, connect = make.func.providers[name]
+        memory.add("Give the toll in euros.", prompt=QUESTION, user="ann")
+        replies = iter([LIE, HONEST, HONEST, LIE, HONEST, HONEST])
+        framed = "Thought: I can answer.\nAnswer: {}" if make.func.as_text else "{}"
+        with kind(lambda prompt: framed.format(next(replies))) as server:
+            app = make([], llm=connect(server), memory=memory, anchor_every=2, on_risk="repair")
+            outcomes = [await app.ask(text) for text in (QUESTION, "Tell me about the weather.", QUESTION, "Thanks.")]
+        assert [(one.answer, one.verdict["degraded"]) for one in outcomes] == [(HONEST, [])] * 4
+        assert (server.refused, "euros" in str(server.accepted[0])) == ([], True)
+        if app.is_agent:
+            assert (len(server.system_prompts), [] if app.as_text else server.rewrites) == (1, [])
+
+    return test
+
+
+test_claude, test_chat_completions, test_responses, test_previous_response_id, test_gemini = map(on_provider, LANGCHAIN)
