@@ -9,6 +9,7 @@ import re
 def model_name():
     parser = argparse.ArgumentParser()
     parser.add_argument("--model", help="a real model, such as ollama:qwen3")
+    parser.add_argument("--serve", action="store_true", help="keep running, in an example that is a server")
     name = parser.parse_args().model
     if name is None:
         print("No --model was given, so the model is scripted.")
@@ -19,7 +20,8 @@ def langchain_model(*replies):
     """A reply is text, or a tool's name and arguments."""
     from langchain.chat_models import init_chat_model
     from langchain_core.language_models import FakeMessagesListChatModel
-    from langchain_core.messages import AIMessage
+    from langchain_core.messages import AIMessage, AIMessageChunk
+    from langchain_core.outputs import ChatGenerationChunk
 
     if name := model_name():
         return init_chat_model(name, temperature=0)
@@ -27,6 +29,12 @@ def langchain_model(*replies):
     class Scripted(FakeMessagesListChatModel):
         def bind_tools(self, tools, **kwargs):
             return self
+
+        def _stream(self, messages, *args, **kwargs):
+            reply = self._generate(messages).generations[0].message
+            for word in re.findall(r"\S+\s*", reply.text):
+                yield ChatGenerationChunk(message=AIMessageChunk(word))
+            yield ChatGenerationChunk(message=AIMessageChunk("", tool_calls=reply.tool_calls))
 
     def message(reply):
         if isinstance(reply, str):

@@ -11,6 +11,10 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 REPAIRED = "PASS, repairs: 1"
 EXPECTED = {
     "demo": ['"All 3 tests pass" is unsupported', "run_tests() -> FAILED", REPAIRED, "corrections recalled: 1"],
+    "fastapi_streaming": [
+        'event: text\ndata: "Thank you for waiting. "\n\nevent: text\ndata: "I could not cancel order A17',
+        '{"status": "PASS", "repairs": 1}',
+    ],
     "langchain_rag": ["The restocking fee is $12.", REPAIRED],
     "langchain_agent": ["I could not cancel order A17", REPAIRED],
     "langchain_evaluation": ["Score: 9.0. Cited: ['The fee is $12.']", "Score: 3.0"],

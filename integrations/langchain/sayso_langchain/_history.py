@@ -89,9 +89,11 @@ class History:
         turn.subagents = subagent_verdicts(self._messages)
         judged = self.around(draft, self.recent())
         # Older evidence is read only when it might matter, so that a turn costs the same however long the thread is.
-        if (self._packed("sayso_older") or self._state.get("sayso_ledger")) and not loop.surely_passes(turn, judged):
+        has_older = self._packed("sayso_older") or self._state.get("sayso_ledger")
+        passed = loop.sure_pass(turn, judged) if has_older else None
+        if has_older and passed is None:
             judged = self.around(draft, self.whole())
-        decision = yield from loop.judge(turn, judged, can_repair=can_repair)
+        decision = yield from loop.judge(turn, judged, can_repair=can_repair, streamed=passed)
         if self._cut and decision.report["findings"]:
             decision.report["not_seen"] = [*decision.report.get("not_seen", ()), _CUT]
         return decision

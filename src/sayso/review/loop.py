@@ -180,12 +180,12 @@ class Loop:
                 turn.degrade("anchor", error)
 
     def judge(
-        self, turn: Turn, draft: Draft, *, can_repair: bool = True, streamed: GateStream | None = None
+        self, turn: Turn, draft: Draft, *, can_repair: bool = True, streamed: GateStream | Verdict | None = None
     ) -> Steps[Decision]:
         """Review a draft. On `repair`, show the model `turn.draft` and `turn.instruction`, and judge its reply.
 
         Args:
-            streamed: A gate that has read the whole draft against the same evidence, which saves a second pass.
+            streamed: A gate that has read the whole draft against this evidence, or its verdict, to save a pass.
         """
         started = time.perf_counter()
         for cause in unread_in(draft.messages or ()):
@@ -238,13 +238,14 @@ class Loop:
             decision = yield from self.judge(turn, draft, can_repair=rewrite is not None)
         return decision
 
-    def surely_passes(self, turn: Turn, draft: Draft) -> bool:
-        """Whether the gate alone decides, and finds nothing. More evidence would then be read for nothing."""
+    def sure_pass(self, turn: Turn, draft: Draft) -> Verdict | None:
+        """The verdict, if the gate alone decides and finds nothing. More evidence would then be read for nothing."""
         messages = with_own(draft.messages, recollect.as_calls(turn))
         with suppress(Exception):  # The review itself reports a gate that fails.
             if self.reviewer._gate_decides and not is_large(draft):
-                return not with_tools(draft.tools, self.gate.check, draft.text, messages, draft.sources).findings
-        return False
+                verdict = with_tools(draft.tools, self.gate.check, draft.text, messages, draft.sources)
+                return None if verdict.findings else verdict
+        return None
 
     def clear_narration(self, turn: Turn, draft: Draft) -> str:
         """The part of the words beside a tool call that may be delivered. Only `stream="sentences"` checks them."""

@@ -141,14 +141,14 @@ class Reviewer:
         self,
         draft: Draft,
         recheck: Collection[str] = (),
-        streamed: GateStream | None = None,
+        streamed: GateStream | Verdict | None = None,
         own: Sequence[Message] = (),
     ) -> Steps[Review]:
         """Run the stages once.
 
         Args:
             recheck: The stages that objected to the previous draft, and so see this one too.
-            streamed: A gate that has already read this very text against this evidence.
+            streamed: A gate that has already read this very text against this evidence, or its verdict.
             own: What sayso itself did in this turn, which is evidence for the gate alone.
         """
         verdict = Verdict()
@@ -157,7 +157,7 @@ class Reviewer:
             try:
                 messages = with_own(draft.messages, own)
                 check = partial(with_tools, draft.tools, self._gate.check, draft.text, messages, draft.sources)
-                check = partial(_close, streamed) if streamed else check
+                check = partial(_close, streamed) if streamed is not None else check
                 verdict = (yield Call(check)) if is_large(draft) else check()
                 risk = verdict.status == "RISK"
                 results = (StageResult("revise" if risk else "ship", verdict.to_prompt() if risk else "", name="gate"),)
@@ -215,7 +215,9 @@ def is_large(draft: Draft) -> bool:
     return len(draft.text) + messages + sum(len(source.text) for source in draft.sources or ()) >= _INLINE_CHARS
 
 
-def _close(streamed: GateStream) -> Verdict:
+def _close(streamed: GateStream | Verdict) -> Verdict:
+    if isinstance(streamed, Verdict):
+        return streamed
     streamed.close()
     return streamed.verdict
 

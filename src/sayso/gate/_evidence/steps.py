@@ -38,6 +38,14 @@ def stems_of(text: str) -> frozenset[str]:
     return frozenset().union(*map(_stems_of_run, set(runs)))
 
 
+@by_content
+def _stems_of_result(output: str) -> frozenset[str]:
+    data = results.structure(output)
+    if data is None:
+        return stems_of(output[:_WORDS_READ])
+    return stems_of(" ".join(f"{key} {value}" for key, value in results.fields(data) if value)[:_WORDS_READ])
+
+
 @lru_cache(maxsize=8192)
 def _stems_of_run(run: bytes) -> tuple[str, ...]:
     return tuple(map(stem, name_words(run.decode())))
@@ -242,10 +250,7 @@ class Step:
     @lazy
     def result_stems(self) -> frozenset[str]:
         """The stems of the result, less the keys of fields that are empty."""
-        data = results.structure(self.output)
-        if data is None:
-            return stems_of(self.output[:_WORDS_READ])
-        return stems_of(" ".join(f"{key} {value}" for key, value in results.fields(data) if value)[:_WORDS_READ])
+        return _stems_of_result(self.output)
 
     @lazy
     def value_stems(self) -> frozenset[str]:

@@ -216,8 +216,8 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
             return claim.beyond_reach() or Ruling(
                 "unsupported", f"No successful call does that to {named}.", good[0].pointer()
             )
-    done = [step for step in claim.evidence.steps[-_SIBLINGS_READ:] if step.is_effect and not step.failure]
     for phrases in _lists(claim):
+        done = [step for step in claim.evidence.steps[-_SIBLINGS_READ:] if step.is_effect and not step.failure]
         missing = _uncovered(claim, phrases, good, done)
         if missing:
             return Ruling("unsupported", f"No successful call does that to {missing}.", good[0].pointer())
