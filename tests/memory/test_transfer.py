@@ -96,6 +96,70 @@ def test_a_file_that_cannot_be_used_changes_nothing(local, file, data, cause):
     assert local.users() == []
 
 
+def write(file, *owners):
+    file.write_text("".join(json.dumps({"text": f"rule {n}", **owner}) + "\n" for n, owner in enumerate(owners)))
+    return file
+
+
+def stored(memory):
+    return {user: [each.text for each in memory.list(user)] for user in memory.users()}
+
+
+@pytest.mark.parametrize(
+    "owner",
+    [
+        *(
+            lambda id, key=key: {key: id}
+            for key in ("user", "user_id", "userId", "User ID", "uid", "owner", "owner_id")
+        ),
+        lambda id: {"user_id": str(id)},
+        lambda id: {"user_id": float(id)},
+        lambda id: {"user": {"id": id, "name": "Ann"}},
+        lambda id: {"metadata": {"user_id": id}},
+        lambda id: {"user": str(id), "user_id": id, "owner": None},
+        lambda id: {"user_id": id, "username": "ann", "tenant_id": id, "client": "web"},
+    ],
+)
+def test_each_record_goes_to_its_owner_under_any_usual_key(local, file, owner):
+    assert local.import_file(write(file, owner(0), owner(7), owner(0))).skipped == ()
+    assert stored(local) == {"0": ["rule 0", "rule 2"], "7": ["rule 1"]}
+
+
+@pytest.mark.parametrize(
+    ("owners", "user", "cause"),
+    [
+        *(([{"user_id": 1}, {"user_id": blank}], None, "line 2 does not") for blank in (None, "", " ", float("nan"))),
+        ([{}, {"user": "ann"}], None, "line 1 does not"),
+        ([{"user_id": 1}, {"user_id": 2}], "ann", "several users"),
+        ([{"user": "Ann", "user_id": 7}], None, "user and user_id name different owners"),
+        ([{"user_id": 1, "userId": 2}], None, "different owners"),
+        ([{"customer_id": 1}], None, "customer_id may be its owner"),
+        ([{"user": {"name": "Ann"}}], None, "user may be its owner"),
+        ([{"metadata": {"email": "a@x.example"}}], None, "metadata.email may be its owner"),
+        ([{"username": "ann"}, {"username": "bob"}], "ann", "different values of username"),
+        ([{"user_id": 1, "tenant_id": "a"}, {"user_id": 1, "tenant_id": "b"}], None, "different values of tenant_id"),
+    ],
+)
+def test_a_file_whose_owners_are_unclear_is_refused_whole(local, file, owners, user, cause):
+    with pytest.raises(InputError, match=cause):
+        local.import_file(write(file, *owners), user)
+    assert local.users() == []
+
+
+def test_naming_a_user_settles_a_file_of_one_person(local, file):
+    local.import_file(write(file, {"customer_id": 1}, {"customer_id": 1}, {}), "ann")
+    assert stored(local) == {"ann": ["rule 0", "rule 1", "rule 2"]}
+
+
+@pytest.mark.parametrize("id", [True, 1.5, 1e20, [1]])
+def test_a_record_whose_owner_is_no_id_is_skipped_and_named(local, file, id):
+    result = local.import_file(write(file, {"user_id": 1}, {"user_id": id}))
+    assert (result.skipped, stored(local)) == (
+        ("line 2: user_id must be a string or a whole number.",),
+        {"1": ["rule 0"]},
+    )
+
+
 _KEYS = st.sampled_from(["user", "team", "sayso_memory", "count", "line", "confidence", "state", "bucket", "prompt"])
 _VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.integers(), max_size=1)
 

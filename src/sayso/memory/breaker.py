@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
+import contextvars
+import os
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sayso.memory.forks import ForkSafe
 
@@ -14,11 +17,16 @@ T = TypeVar("T")
 
 SLOW_SECONDS = 0.25
 RETRY_SECONDS = 1.0
+TURN_SECONDS = 2.0
+EXIT_SECONDS = 5.0
+
+_unfinished: set[Future[Any]] = set()
 
 
 def in_background(job: Callable[[], T]) -> Future[T]:
     """Run a job in a daemon thread. An executor would wait for a stalled job when the process exits."""
     future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
@@ -26,8 +34,19 @@ def in_background(job: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, name="sayso-memory", daemon=True).start()
+    threading.Thread(target=contextvars.copy_context().run, args=[run], name="sayso-memory", daemon=True).start()
     return future
+
+
+def finish_before_exit(job: Future[Any]) -> None:
+    """Give a background job a few seconds more if the process exits first."""
+    _unfinished.add(job)
+    job.add_done_callback(_unfinished.discard)
+
+
+atexit.register(lambda: wait(_unfinished.copy(), EXIT_SECONDS))
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unfinished.clear)
 
 
 class Breaker(ForkSafe):

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from sayso import telemetry
 from sayso.errors import InputError, SaysoError
 from sayso.memory import guidance, transfer
+from sayso.memory.breaker import TURN_SECONDS
 from sayso.memory.buckets import BUCKETS
 from sayso.memory.embedders import Embedder
 from sayso.memory.entries import MAX_TEXT_CHARS, digest, prepare, scope_of
@@ -43,16 +44,17 @@ def _require(name: str, value: object, low: float, high: float = math.inf, kind:
 
 
 class Memory:
-    """Corrections by user. It is safe to share between threads, and across a fork.
+    """Corrections by user. It is safe to share between threads and across a fork, and can be pickled.
 
     Args:
-        location: A SQLite path or a `postgresql://` URL. The default is `SAYSO_DB`, or else a file in the user's
-            data folder. Nothing is opened until it is needed.
+        location: A SQLite path, or a PostgreSQL URL or connection string. The default is `SAYSO_DB`, or else a file in
+            the user's data folder. Nothing is opened until it is needed.
         embedder: `"default"`, `"ollama:NAME"`, a folder with an ONNX model, a function from a list of texts to their
             vectors, or LangChain or LlamaIndex embeddings. The default is `SAYSO_EMBEDDER`, or else MiniLM.
         threshold: The similarity at which a correction is relevant. The default depends on the embedder.
         max_guidance_chars: The size budget of the guidance.
         timeout: Seconds to wait for an embedder that does not run in this process.
+        turn_timeout: Seconds that a wrapper waits for the memory in one turn, recall and capture together.
         download: Whether the default model may be downloaded.
         cache_mb: How much memory the vectors and keywords of recent users may take.
     """
@@ -65,9 +67,14 @@ class Memory:
         threshold: float | None = None,
         max_guidance_chars: int = 2_000,
         timeout: float = 5.0,
+        turn_timeout: float = TURN_SECONDS,
         download: bool = True,
         cache_mb: float = 256,
     ) -> None:
+        # This stays first, while the arguments are the only locals.
+        self._arguments = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
+        _require("turn_timeout", turn_timeout, 0.001, 3_600, int | float)
+        self.turn_timeout = turn_timeout
         if threshold is not None:
             _require("threshold", threshold, 0, 1, int | float)
         _require("max_guidance_chars", max_guidance_chars, guidance.MIN_CHARS)
@@ -254,10 +261,11 @@ class Memory:
         Args:
             path: The file.
             user: Who gets the records. By default each goes to the user that it names, or else to `"default"`.
+
+        Raises:
+            InputError: The file cannot be used, or it is unclear whose its records are. Nothing was stored.
         """
-        owners, skipped = transfer.survey(path)
-        if user is not None and len(owners - {None}) > 1:
-            raise InputError(f"{os.fspath(path)} holds several users' corrections. Import it without naming a user.")
+        skipped = transfer.survey(path, user)
         records = (record for record in transfer.read_records(path) if not isinstance(record, str))
         created: Counter[bool] = Counter()
         for named, group in groupby(records, key=lambda record: record[0]):
@@ -318,8 +326,19 @@ class Memory:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __deepcopy__(self, memo: object) -> Self:
+    def __deepcopy__(self, memo: object = None) -> Self:
         return self
+
+    __copy__ = __deepcopy__
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The arguments, but for those that a worker's folder or environment could make mean something else."""
+        if self.location == ":memory:":
+            raise InputError('a ":memory:" store cannot be pickled: the copy would be empty. Give it a file.')
+        return self._arguments | {"location": self._store.address, "embedder": self._embedder.spec}
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        Memory.__init__(self, **arguments)
 
     def __repr__(self) -> str:
         return f"Memory({self.location!r}, embedder={self._embedder.name!r})"

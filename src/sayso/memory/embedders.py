@@ -112,6 +112,7 @@ class Embedder:
 
     Attributes:
         tag: What is stored beside its vectors; known after the first of them.
+        spec: What makes the same embedder in another process.
     """
 
     def __init__(self, spec: object, *, timeout: float, download: bool) -> None:
@@ -135,6 +136,7 @@ class Embedder:
         else:
             self.name, for_texts, for_prompts = _adapt(spec)
             self._functions = for_texts, for_prompts
+        self.spec = spec if self._functions else self._folder or "default"
 
     def embed(self, texts: list[str], *, query: bool = False, wait: bool = True, insist: bool = False) -> Vectors:
         """A unit vector for each text.

@@ -13,6 +13,7 @@ from sayso._files import MAX_TEXT_BYTES, sniff_encoding
 from sayso.errors import InputError
 from sayso.memory.buckets import BUCKETS
 from sayso.memory.entries import prepare
+from sayso.memory.owners import Owner, Owners, UnclearOwnerError, owner_of
 from sayso.memory.records import TEAM, Correction, User
 
 VERSION = 1
@@ -69,8 +70,8 @@ def _number(fields: dict[str, Any], name: str, low: int, high: int, default: Any
     return value
 
 
-def from_record(record: object) -> tuple[User | None, Correction]:
-    """The owner that a record names, if any, and its correction."""
+def from_record(record: object) -> tuple[Owner, Correction]:
+    """What a record says of its owner, and its correction."""
     if not isinstance(record, dict):
         raise InputError("it is not a JSON object.")
     fields = loose_keys(record)
@@ -83,9 +84,7 @@ def from_record(record: object) -> tuple[User | None, Correction]:
     state = str(fields.get("state") or "active").strip().lower()
     if state not in ("active", "pending"):
         raise InputError('state must be "active" or "pending".')
-    owner = TEAM if version and fields.get("team") is True else fields.get("user")
-    if owner is not None and owner is not TEAM and not isinstance(owner, str):
-        raise InputError("user must be a string.")
+    owner = owner_of(record, exported=bool(version))
     bucket, line = str(fields.get("bucket")).strip().lower(), _number(fields, "line", 0, 10**12, None)
     texts.update(timestamp=str(texts["timestamp"]), source=str(texts["source"]))
     return owner, prepare(
@@ -149,31 +148,31 @@ def read_values(path: str | os.PathLike[str]) -> Iterator[tuple[str, object]]:
         raise InputError(f"{name} is not UTF-8 or UTF-16 text. If it is text, save it as UTF-8.") from None
 
 
-def read_records(path: str | os.PathLike[str]) -> Iterator[tuple[User | None, Correction] | str]:
+def read_records(
+    path: str | os.PathLike[str], owners: Owners | None = None
+) -> Iterator[tuple[User | None, Correction] | str]:
     """Stream a file: for each record its owner and correction, or else the reason why it cannot be used."""
     for place, value in read_values(path):
         try:
             if isinstance(value, InputError):
                 raise value
-            yield from_record(value)
-        except NewerFormatError as error:
+            owner, entry = from_record(value)
+            if owners:
+                owners.add(owner, place)
+            yield owner.user, entry
+        except (NewerFormatError, UnclearOwnerError) as error:
             raise InputError(f"{os.fspath(path)}, {place}: {error} Nothing was imported.") from None
         except InputError as error:
             yield f"{place}: {error}"
 
 
-def survey(path: str | os.PathLike[str]) -> tuple[set[User | None], list[str]]:
-    """Read a whole file before any of it is stored: its owners, and why records will be skipped."""
+def survey(path: str | os.PathLike[str], user: User | None) -> list[str]:
+    """Check a whole file and its owners before any of it is stored. Returns why records will be skipped."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"{os.fspath(path)} is not a regular file.")
-    owners: set[User | None] = set()
-    skipped = []
-    for record in read_records(path):
-        if isinstance(record, str):
-            skipped.append(record)
-        else:
-            owners.add(record[0])
-    if not owners:
+    owners = Owners(user)
+    skipped = [record for record in read_records(path, owners) if isinstance(record, str)]
+    if not owners.places:
         cause = skipped[0].rstrip(".") if skipped else "it is empty"
         raise InputError(f"{os.fspath(path)} holds no corrections ({cause}).")
-    return owners, skipped
+    return skipped

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NoReturn
 
 from sayso import telemetry
@@ -13,12 +14,12 @@ from sayso.errors import InputError, RiskError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
 from sayso.messages import Message, ToolCall, unread_in
-from sayso.review import nested, recollect
+from sayso.review import deadline, nested, recollect
 from sayso.review.continuation import ask_to_continue, continued
 from sayso.review.options import NOTICE, Action, Options, Report, build_reviewer, choose
 from sayso.review.results import Draft, Review, describe, fault
 from sayso.review.reviewer import is_large, logger, record_repair, whole_number, with_own
-from sayso.review.steps import Call, Steps, call_function
+from sayso.review.steps import Steps, call_function
 from sayso.review.turn import Turn
 from sayso.tools import Tool
 
@@ -151,20 +152,22 @@ class Loop:
             turn.memory = {"status": "no_user", "recalled": [], "recorded": []}
             turn.degrade("memory", f"{error} Nothing was recalled or stored.")
             return turn
-
-        def consult() -> None:
-            # Recall comes first, or the correction being made would be quoted back as an earlier one.
-            recollect.recall(memory, user, turn, messages)
-            recollect.capture(memory, user, turn, messages)
-
-        yield Call(consult)
+        # Recall comes first, or the correction being made would be quoted back as an earlier one.
+        yield from deadline.consult(
+            memory,
+            turn,
+            recall=partial(recollect.recall, memory, user, messages=[*messages]),
+            capture=partial(recollect.capture, memory, user, messages=[*messages]),
+        )
         return turn
 
     def capture_late(self, turn: Turn, messages: Sequence[Message], context: object) -> Steps[None]:
         """Record a correction for a host whose history shows only once it has run."""
         if (memory := self.memory) is not None and turn.memory and turn.memory["status"] != "no_user":
             user = recollect.find_user(self.user, context)
-            yield Call(lambda: recollect.capture(memory, user, turn, messages))
+            yield from deadline.consult(
+                memory, turn, capture=partial(recollect.capture, memory, user, messages=[*messages])
+            )
 
     def restate_anchor(self, turn: Turn, messages: Sequence[Message]) -> None:
         """Put the anchor on the turn if it is due: on every Nth turn, and once a summary stands for earlier ones."""

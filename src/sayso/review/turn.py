@@ -19,6 +19,7 @@ class Turn:
         guidance: Recalled corrections, to send with the user's turn.
         anchor: The conversation's original goals, when they are due.
         memory: What the memory did, for the result.
+        memory_seconds: How long the turn has waited for the memory.
         rejected: A summary of each draft that was sent back.
         draft, instruction: The draft under repair, and what its author is told about it.
         disputed: The words of that draft's findings.
@@ -45,6 +46,7 @@ class Turn:
     refused: bool = False
     sent_back_at: float = field(default_factory=time.time)
     review_seconds: float = 0.0
+    memory_seconds: float = 0.0
     disputed: list[str] = field(default_factory=list)
     remembered: list[str] = field(default_factory=list)
     noted: bool = False

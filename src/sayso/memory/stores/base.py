@@ -52,11 +52,13 @@ class Store(ForkSafe, ABC):
 
     Attributes:
         location: Its path, or its URL without the password.
+        address: What opens it again from any folder, with the password.
         can_rank: Whether the server can find the nearest vectors itself.
         read_vector: The SQL that reads a vector column, for `unpack_vectors`.
     """
 
     location: str
+    address: str
     can_rank = False
     read_vector = "{}"
 

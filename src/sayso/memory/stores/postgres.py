@@ -83,6 +83,7 @@ class PostgresStore(Store):
             raise InputError("the PostgreSQL URL is malformed. Use postgresql://USER:PASSWORD@HOST:PORT/NAME") from None
         host, port, name = (self._settings.get(key, "") for key in ("host", "port", "dbname"))
         self.location = f"postgresql://{host.rpartition('@')[2]}{f':{port}' if port else ''}/{name}"
+        self.address = url
         self._breaker = Breaker(patience)
         self._idle: list[_Session] = []
         self._inherited: list[_Session] = []

@@ -50,6 +50,7 @@ class SqliteStore(Store):
     def __init__(self, path: str) -> None:
         self._in_memory = path == ":memory:"
         self.location = path if self._in_memory else os.path.abspath(os.path.expanduser(path))
+        self.address = self.location
         self._writer = _Link(BUSY_SECONDS)
         self._reader = self._writer if self._in_memory else _Link(READ_BUSY_SECONDS)
         super().__init__()
