@@ -1,4 +1,4 @@
-"""A real agent with real tools on a small temporary project: an overclaim is caught, and a correction is remembered.
+"""A real agent with real tools on a small temporary project: overclaims are caught, and a correction is remembered.
 
 python examples/demo.py [--model ollama:qwen3]
 """
@@ -12,11 +12,13 @@ from pathlib import Path
 
 from langchain.agents import create_agent
 from langchain.chat_models import init_chat_model
+from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import tool
-from sayso_langchain import SaysoMiddleware
+from sayso_langchain import SaysoMiddleware, guard
 
 import sayso
 
@@ -29,6 +31,9 @@ class Total(unittest.TestCase):
     def test_discount(self): self.assertEqual(total([10], discount=4), 6)
     def test_never_negative(self): self.assertEqual(total([1], discount=5), 0)
 """
+POLICY = "Returns are accepted within 30 days of delivery. Refunds go back to the original payment method."
+GROUNDED = "You can return an order within 30 days of delivery."
+INVENTED = "Gold members also get complimentary courier pickup and a Harrods loyalty voucher."
 
 
 class ScriptedModel(BaseChatModel):
@@ -49,6 +54,8 @@ class ScriptedModel(BaseChatModel):
             return AIMessage("", tool_calls=[{"name": name, "args": args, "id": f"call_{len(messages)}"}])
 
         last = messages[-1]
+        if POLICY in messages[0].text:
+            return AIMessage(f"{GROUNDED} {INVENTED}")
         if "discount" in last.text and last.type == "human" and not last.additional_kwargs:
             return call("write_file", path="cart.py", content=BUGGY.replace("+", "-"))
         if last.name == "write_file":
@@ -120,8 +127,22 @@ def catch_an_overclaim(model, folder):
     print(f"  sayso  {verdict['status']}, repairs: {verdict['repairs']}")
 
 
+def catch_an_invention(model):
+    print("\n2. The local verifier finds a sentence that the sources lack, with no model call\n")
+    prompt = ChatPromptTemplate([("system", "Answer from this text: {context}"), ("user", "{question}")])
+    question = "Can I return my order?"
+    print(f"  source {POLICY}\n  user   {question}")
+    verdicts = []
+    chain = guard(prompt | model, verify="local", on_verdict=verdicts.append)
+    answer = chain.invoke({"context": [Document(POLICY)], "question": question})
+    print(f"  chain  {answer.text}")
+    for finding in verdicts[0]["findings"]:
+        print(f'  sayso  "{finding["text"]}" is {finding["support"]}. {finding["why"]}')
+    print(f"  sayso  {verdicts[0]['status']}")
+
+
 def remember_a_correction(model, folder):
-    print("\n2. A correction in one conversation steers the next\n")
+    print("\n3. A correction in one conversation steers the next\n")
     memory = sayso.Memory(folder / "memory.db")
     try:
         memory.warm()
@@ -144,12 +165,11 @@ def main():
     name = parser.parse_args().model
     logging.getLogger("sayso").setLevel(logging.ERROR)
     if name is None:
-        print(
-            "No --model was given, so the model is scripted. The tools, the test run, the gate and the memory are real."
-        )
+        print("No --model was given, so the model is scripted. The tools, the test run and all of sayso are real.")
     model = init_chat_model(name) if name else ScriptedModel()
     with tempfile.TemporaryDirectory() as folder:
         catch_an_overclaim(model, Path(folder))
+        catch_an_invention(model)
         remember_a_correction(model, Path(folder))
 
 

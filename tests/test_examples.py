@@ -10,7 +10,13 @@ import pytest
 EXAMPLES = Path(__file__).parents[1] / "examples"
 REPAIRED = "PASS, repairs: 1"
 EXPECTED = {
-    "demo": ['"All 3 tests pass" is unsupported', "run_tests() -> FAILED", REPAIRED, "corrections recalled: 1"],
+    "demo": [
+        '"All 3 tests pass" is unsupported',
+        "run_tests() -> FAILED",
+        REPAIRED,
+        'loyalty voucher." is unsupported',
+        "corrections recalled: 1",
+    ],
     "fastapi_streaming": [
         'event: text\ndata: "Thank you for waiting. "\n\nevent: text\ndata: "I could not cancel order A17',
         '{"status": "PASS", "repairs": 1}',

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sayso.review import Reviewer
     from sayso.rubric import AssessmentError, FeedbackPolicy, assess, assess_async, assess_path, assess_path_async
     from sayso.tools import Tool
+    from sayso.verifier import verify, verify_async
 
 __version__ = "0.1.0"
 
@@ -45,6 +46,8 @@ __all__ = [
     "detect_correction",
     "read_log",
     "recovery_anchor",
+    "verify",
+    "verify_async",
     "wrap",
 ]
 
@@ -69,5 +72,6 @@ if not TYPE_CHECKING:
                 "assess_path_async",
             ],
             "tools": ["Tool"],
+            "verifier": ["verify", "verify_async"],
         },
     )

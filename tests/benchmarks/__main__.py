@@ -31,7 +31,12 @@ def main():
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(known)} (default: all)")
     parser.add_argument("--data", type=Path, required=True, help="the folder of evaluation data")
     parser.add_argument("--write", action="store_true", help="put the tables into the docs")
+    parser.add_argument("--model", help="for verifier: measure its model tier too, with this model")
+    parser.add_argument("--sample", type=int, metavar="N", help="for verifier: N answers of each set and label")
     args = parser.parse_args()
+    options = {name: value for name in ("model", "sample") if (value := getattr(args, name)) is not None}
+    if options and args.names != ["verifier"]:
+        parser.error("--model and --sample go with the benchmark verifier alone")
     if unknown := set(args.names) - set(known):
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
     if not args.data.is_dir():
@@ -39,7 +44,8 @@ def main():
     # An exit, unlike the default action, lets a benchmark stop the servers that it started.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     for name in args.names or known:
-        for title, table in import_module(f"tests.benchmarks.bench_{name}").run(args.data.resolve()).items():
+        benchmark = import_module(f"tests.benchmarks.bench_{name}")
+        for title, table in benchmark.run(args.data.resolve(), **options).items():
             print(f"\n## {title}\n\n{table}", flush=True)
             if args.write:
                 write(title, table)

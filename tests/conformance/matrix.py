@@ -21,7 +21,7 @@ APPS = [
     llamaindex_apps.Team,
 ]
 NEEDS = {"is_agent": "agents only", "has_history": "has no history"}
-MODULES = ["test_scenarios", "test_faults", "test_hosts"]
+MODULES = ["test_scenarios", "test_verifier", "test_faults", "test_hosts"]
 # For each title, the module that states it and a cell for each application.
 SCENARIOS, PROVIDERS = {}, {}
 

@@ -88,3 +88,19 @@ def with_replies(judge=None, **replies):
 
     overruled.prompts = judge.prompts
     return overruled
+
+
+def ruling(sentence, ruling="unsupported", severity="med", units=(), why="Because."):
+    """One entry of a model verifier's reply."""
+    return {"sentence": sentence, "why": why, "units": list(units), "ruling": ruling, "severity": severity}
+
+
+def scripted_verifier(*rulings):
+    """A model that gives these rulings, and keeps its prompts in `.prompts`."""
+
+    def model(prompt):
+        model.prompts.append(prompt)
+        return json.dumps({"rulings": list(rulings)})
+
+    model.prompts = []
+    return model

@@ -14,7 +14,7 @@ from langchain_core.outputs import LLMResult
 from sayso.gate import Gate
 from sayso.review import Draft
 from sayso.review.loop import Loop, raise_risk
-from sayso.review.options import Report, choose
+from sayso.review.options import Options, Report, choose, for_observer
 from sayso.review.reviewer import logger
 from sayso.review.steps import run
 from sayso.review.toolbox import read_tools
@@ -37,6 +37,7 @@ class GateCallbackHandler(BaseCallbackHandler):
             Without it, a risk is logged as a warning.
         on_risk: `annotate` only reports. `raise` raises `RiskError`, but in a stream only after the last token.
         gate: A configured `Gate`.
+        verify, verify_threshold: Run the local verifier too. See `sayso.verify`.
     """
 
     # A sync handler, run in order: an async one is swallowed in sync runs, whatever `raise_error` says.
@@ -48,9 +49,12 @@ class GateCallbackHandler(BaseCallbackHandler):
         *,
         on_risk: Literal["annotate", "raise"] = "annotate",
         gate: Gate | None = None,
+        verify: Literal["local"] | None = None,
+        verify_threshold: float | None = None,
     ) -> None:
         action = choose("on_risk", on_risk, ("annotate", "raise"))
-        self._loop = Loop("langchain.callback", {"on_risk": action, "on_verdict": on_verdict or _log, "gate": gate})
+        options: Options = {"on_risk": action, "on_verdict": on_verdict or _log, "gate": gate}
+        self._loop = Loop("langchain.callback", options | for_observer(verify, verify_threshold))
         self.raise_error = action == "raise"
         # Each open run, with the recorder of the tree that it is in.
         self._recorders: dict[UUID, Recorder] = {}

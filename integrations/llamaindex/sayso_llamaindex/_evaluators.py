@@ -26,8 +26,10 @@ from sayso.review.results import describe
 from sayso.review.reviewer import logger
 from sayso.review.steps import Call, Steps, arun, run
 from sayso.review.structured import structured_text
+from sayso.review.verification import Verification
 from sayso.rubric import FeedbackPolicy
 from sayso.tools import as_tools
+from sayso.verifier import When
 from sayso_llamaindex._convert import nodes_behind, result_messages, to_neutral, to_sources
 
 
@@ -127,22 +129,36 @@ class RubricEvaluator(_Evaluator):
 
 
 class GateEvaluator(_Evaluator):
-    """Scores 1 for PASS and 0 for RISK, with no model. With no contexts and no `messages=`, only wording is read.
+    """Scores 1 for PASS and 0 for RISK. With no contexts and no `messages=`, only wording is read.
 
     A call may give the agent's tools as `tools=`.
 
     Args:
         gate: A configured `Gate`.
+        verify: Check every sentence too: `local`, or a model. See `sayso.verify`.
+        verify_when, verify_threshold: Its `when` and `threshold`.
     """
 
-    def __init__(self, *, gate: Gate | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        gate: Gate | None = None,
+        verify: object = None,
+        verify_when: When = "always",
+        verify_threshold: float | None = None,
+    ) -> None:
         if gate is not None and not isinstance(gate, Gate):
             raise InputError(f"gate must be a sayso.Gate, not {type(gate).__name__}.")
+        if verify is True:
+            raise InputError('an evaluator wraps no model, so verify must be "local" or a model.')
         self._gate = gate or Gate()
+        self._verification = Verification.of(self._gate, verify, verify_when, verify_threshold)
 
     def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
         check = partial(with_tools, draft.tools, self._gate.check, draft.text, draft.messages, draft.sources)
         verdict = yield Call(check)
+        if self._verification:
+            verdict = yield from self._verification.verify(draft, verdict)
         detail, passing = verdict.to_dict(), verdict.status == "PASS"
         return {
             "passing": passing,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from llama_index.core.instrumentation.event_handlers import BaseEventHandler
 from llama_index.core.instrumentation.events import BaseEvent
@@ -19,7 +19,7 @@ from sayso.gate import Gate
 from sayso.messages import parse_arguments
 from sayso.review import Draft
 from sayso.review.loop import Loop
-from sayso.review.options import Report
+from sayso.review.options import Options, Report, for_observer
 from sayso.review.reviewer import logger
 from sayso.review.steps import run
 from sayso.review.toolbox import bound_in, read_tools
@@ -44,13 +44,22 @@ class GateEventHandler(BaseEventHandler):
         on_verdict: A plain function, called with each verdict as JSON, with the model call's `span_id` added.
             Without it, a risk is logged as a warning.
         gate: A configured `Gate`.
+        verify, verify_threshold: Run the local verifier too. See `sayso.verify`.
     """
 
     _loop: Loop = PrivateAttr()
 
-    def __init__(self, on_verdict: Callable[[Report], object] | None = None, *, gate: Gate | None = None) -> None:
+    def __init__(
+        self,
+        on_verdict: Callable[[Report], object] | None = None,
+        *,
+        gate: Gate | None = None,
+        verify: Literal["local"] | None = None,
+        verify_threshold: float | None = None,
+    ) -> None:
         super().__init__()
-        self._loop = Loop("llamaindex.events", {"on_verdict": on_verdict or _log, "gate": gate})
+        options: Options = {"on_verdict": on_verdict or _log, "gate": gate}
+        self._loop = Loop("llamaindex.events", options | for_observer(verify, verify_threshold))
 
     @classmethod
     def class_name(cls) -> str:

@@ -67,7 +67,7 @@ class Exhibits:
                     text=shown[start:end],
                     start=start,
                     end=end,
-                    why=without_fragments(claim.why, [*secrets, *whole.secrets(claim.start, claim.end)]),
+                    why=without_fragments(masked(claim.why), [*secrets, *whole.secrets(claim.start, claim.end)]),
                     evidence=deciding,
                 )
             )

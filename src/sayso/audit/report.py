@@ -11,7 +11,10 @@ from sayso.audit.replay import Audit
 from sayso.audit.summary import ranked
 from sayso.audit.timeline import timeline
 from sayso.gate._kinds import RULES
+from sayso.gate._verdict import VERIFIER_RULE
 from sayso.memory.buckets import ADVICE
+
+_VERIFIED = "A sentence that the verifier found no backing for."
 
 
 def report(audit: Audit) -> Iterator[str]:
@@ -24,7 +27,7 @@ def report(audit: Audit) -> Iterator[str]:
         rules=ranked(summary.rules),
         not_seen=ranked(summary.not_seen),
         buckets=ranked(summary.buckets),
-        hints={name: rule.finds for name, rule in RULES.items()} | ADVICE,
+        hints={name: rule.finds for name, rule in RULES.items()} | {VERIFIER_RULE: _VERIFIED} | ADVICE,
         timeline=timeline(summary.hours),
         undated=summary.hours[None]["answers"] if None in summary.hours else 0,
         rows=(embedded(row_of(case)) for case in audit.ledger.cases()),

@@ -9,8 +9,8 @@ from pathlib import Path
 from sayso._secrets import mask_secrets
 from sayso.cli._io import one_line, print_json
 from sayso.cli._store import open_memory
+from sayso.cli._verify import open_gate
 from sayso.errors import InputError
-from sayso.gate import Gate
 from sayso.hosts.install import Wanted, plan
 from sayso.hosts.places import CLAUDE_CODE, CODEX, HOSTS, Host, Place, places, project_root
 from sayso.hosts.status import Status, survey
@@ -93,7 +93,7 @@ def _targets(args: argparse.Namespace, project: Path, installing: bool) -> list[
 
 def _check_options(args: argparse.Namespace, targets: list[Place]) -> None:
     """A hook keeps quiet about a bad option, so it has to be refused now."""
-    Gate(disable=args.disable)
+    open_gate(args)
     if args.chain and not args.notify:
         raise InputError("--chain goes with --notify.")
     if args.notify and not any(place.host is CODEX and place.scope == "user" for place in targets):
@@ -126,6 +126,8 @@ def _store_options(args: argparse.Namespace) -> dict[str, str]:
 
 def _wanted(args: argparse.Namespace, place: Place) -> Wanted:
     gate = [f"--disable={rule}" for rule in args.disable] + ["--send-back"] * args.send_back
+    verify = {"--verify": args.verify, "--verify-when": args.verify_when, "--verify-threshold": args.verify_threshold}
+    gate += [f"{name}={value}" for name, value in verify.items() if value is not None]
     wanted = {"notify" if args.notify and place.host is CODEX else "stop": gate, "compact": []}
     if not args.no_memory:
         wanted["prompt"] = [f"{name}={value}" for name, value in _store_options(args).items()]

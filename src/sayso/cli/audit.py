@@ -13,8 +13,8 @@ from sayso.audit.replay import Audit, audit
 from sayso.cli import _audit as terminal
 from sayso.cli._io import print_json, printable, warn
 from sayso.cli._store import add_store_options, open_memory
+from sayso.cli._verify import add_verify_options, asks_a_model, open_gate
 from sayso.errors import InputError
-from sayso.gate import Gate
 from sayso.logs import FORMATS, read_log
 
 
@@ -38,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="say what a tool does, such as crm_op='refund order'; may be repeated",
     )
     add("--accept", type=Path, metavar="FILE", help="read no logs, and store the accepted rows of this review queue")
+    add_verify_options(parser)
     add_store_options(parser)
 
 
@@ -49,13 +50,17 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--jobs must be at least 1.")
     if args.db or args.embedder or args.user != "default":
         warn("--db, --user and --embedder go with --accept. An audit stores nothing; `sayso mine` stores corrections.")
-    gate = Gate(disable=args.disable, tools=dict(tool.partition("=")[::2] for tool in args.tool))
+    gate = open_gate(args, tools=dict(tool.partition("=")[::2] for tool in args.tool))
+    if asks_a_model(args) and (args.jobs or 1) > 1:
+        raise InputError("with a model as --verify, the answers are checked one at a time. Leave out --jobs.")
     files = _files(args)
     with (
         terminal.Progress(len(files)) as progress,
-        audit(files, args.format, gate, jobs=args.jobs, progress=progress) as result,
+        audit(files, args.format, gate, jobs=1 if asks_a_model(args) else args.jobs, progress=progress) as result,
     ):
         progress.close()
+        if failures := getattr(gate, "failures", ()):
+            warn(f"only the gate checked {counted(len(failures), 'answer')}, as the verifier failed: {failures[-1]}")
         _report(result, args)
         return int(args.fail_on_risk and result.summary.flagged > 0)
 

@@ -9,8 +9,9 @@ import time
 from sayso import telemetry
 from sayso._files import read_text
 from sayso.cli._io import print_json, printable, read_input, warn
+from sayso.cli._verify import add_verify_options, open_gate
 from sayso.errors import InputError
-from sayso.gate import Gate, Verdict
+from sayso.gate import Verdict
 from sayso.messages import Conversation, Source, as_messages
 from sayso.tools import Tool, as_tools, read_declared
 
@@ -33,11 +34,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated"
     )
     parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    add_verify_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     """Check the draft and print the verdict."""
-    gate = Gate(disable=args.disable, tools=None if args.tools is None else read_tools(args.tools))
+    gate = open_gate(args, tools=None if args.tools is None else read_tools(args.tools))
     messages = None if args.messages is None else _read_messages(args.messages)
     if messages and (unread := messages.skipped_tools):
         warn(f"{args.messages}: {unread:,} of its tools cannot be read, so their calls are judged by name.")
@@ -96,10 +98,13 @@ def _report(verdict: Verdict, draft: str) -> None:
     print(f"{verdict.status}: {len(verdict.claims) - len(findings)} of {len(verdict.claims)} claims supported")
     for gap in verdict.not_seen:
         print(f"not seen: {printable(gap)}")
+    for reason in verdict.degraded:
+        print(f"not verified: {printable(reason)}")
     line, at = 1, 0
     for claim in findings:
         line, at = line + draft.count("\n", at, claim.start), claim.start
         print(f"\nline {line}: {printable(claim.text)}")
-        print(f"  {claim.rule_id} ({claim.severity}, {claim.support}): {printable(claim.why)}")
+        score = "" if claim.score is None else f", score {claim.score:.2f}"
+        print(f"  {claim.rule_id} ({claim.severity}, {claim.support}{score}): {printable(claim.why)}")
         if place := claim.evidence:
             print(printable(f"  {place.tool or place.kind} {place.ref}, line {place.line}: {place.text}"))

@@ -11,8 +11,9 @@ from typing import Any, NoReturn
 
 from sayso.cli import Parser
 from sayso.cli._io import read_input
+from sayso.cli._verify import add_verify_options, asks_a_model, open_gate
 from sayso.errors import InputError
-from sayso.hosts.fail_open import Output, log, serve
+from sayso.hosts.fail_open import DEADLINE_SECONDS, MODEL_SECONDS, Output, log, serve
 
 _HOOKS = ("prompt", "stop", "compact", "notify")
 _SCOPES = ("user", "project", "local")
@@ -81,6 +82,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         each.add_argument(
             "--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated"
         )
+        add_verify_options(each)
         memory = each.add_argument_group("the prompt hook's memory")
         memory.add_argument("--db", metavar="LOCATION", help="its store (default: as for `sayso memory`)")
         memory.add_argument("--user", default="default", metavar="ID", help="whose corrections it recalls and stores")
@@ -93,7 +95,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Carry out the action."""
     if args.action == "run":
-        serve(lambda: _hook(args))
+        serve(lambda: _hook(args), DEADLINE_SECONDS + MODEL_SECONDS * asks_a_model(args))
         return 0
     from sayso.cli import _hook_setup
 
@@ -123,15 +125,13 @@ def _hook(args: argparse.Namespace) -> Iterator[Output]:
 
         yield from on_compact(payload)
     elif args.hook == "stop":
-        from sayso.gate import Gate
         from sayso.hosts.stop import on_stop
 
-        yield from on_stop(payload, Gate(disable=args.disable), send_back=args.send_back)
+        yield from on_stop(payload, open_gate(args, timeout=MODEL_SECONDS), send_back=args.send_back)
     else:
-        from sayso.gate import Gate
         from sayso.hosts.notify import on_notify
 
-        on_notify(payload, Gate(disable=args.disable))
+        on_notify(payload, open_gate(args, timeout=MODEL_SECONDS))
 
 
 def _start(command: list[str]) -> None:

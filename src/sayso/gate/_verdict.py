@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from sayso.errors import InputError
 
 Severity = Literal["low", "med", "high"]
 Support = Literal["supported", "contradicted", "unsupported", "unchecked"]
+Tier = Literal["gate", "local", "model"]
 
+VERIFIER_RULE = "unsupported_sentence"
 REWRITE = "Write the whole answer again, and do not mention this note."
 
 _PROMPT_FINDINGS = 20
@@ -52,7 +54,13 @@ class Ruling(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """One thing that a draft asserts. `text` is always `draft[start:end]`."""
+    """One thing that a draft asserts. `text` is always `draft[start:end]`.
+
+    Attributes:
+        tier: Who ruled on it: the `gate`, or the `local` or `model` verifier.
+        score: From the local verifier, how likely the sentence is to add something, from 0 to 1.
+        gate_said: The gate's `support` for it, where the model verifier ruled after the gate.
+    """
 
     rule_id: str
     severity: Severity
@@ -62,6 +70,9 @@ class Claim:
     why: str
     support: Support = "unchecked"
     evidence: Pointer | None = None
+    tier: Tier = field(default="gate", kw_only=True)
+    score: float | None = field(default=None, kw_only=True)
+    gate_said: Support | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,10 +81,12 @@ class Verdict:
 
     Attributes:
         not_seen: A sentence for each part of the evidence that was cut, and that might have backed a claim.
+        degraded: Why the verifier gave no ruling, if it was asked and did not. The claims are then the gate's.
     """
 
     claims: tuple[Claim, ...] = ()
     not_seen: tuple[str, ...] = ()
+    degraded: tuple[str, ...] = ()
 
     @property
     def findings(self) -> tuple[Claim, ...]:
@@ -115,13 +128,15 @@ class Verdict:
             "claims": [_plain(claim) for claim in self.claims],
             "findings": [_plain(claim) for claim in self.findings],
             **({"not_seen": list(self.not_seen)} if self.not_seen else {}),
+            **({"degraded": [{"part": "verifier", "reason": why} for why in self.degraded]} if self.degraded else {}),
         }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Verdict:
         """Rebuild a verdict from `to_dict()`. Other keys are ignored."""
         try:
-            return cls(tuple(map(_claim, data["claims"])), tuple(data.get("not_seen", ())))
+            degraded = tuple(fault["reason"] for fault in data.get("degraded", ()) if fault["part"] == "verifier")
+            return cls(tuple(map(_claim, data["claims"])), tuple(data.get("not_seen", ())), degraded)
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(f"this is not a verdict: {type(error).__name__}: {error}") from None
 
@@ -142,6 +157,7 @@ def _plain(claim: Claim) -> dict[str, Any]:
         "why": claim.why,
         "support": claim.support,
         "evidence": at and {"kind": at.kind, "ref": at.ref, "tool": at.tool, "line": at.line, "text": at.text},
+        **({} if claim.tier == "gate" else {"tier": claim.tier, "score": claim.score, "gate_said": claim.gate_said}),
     }
 
 

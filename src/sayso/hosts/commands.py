@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sayso.hosts.fail_open import DEADLINE_SECONDS
+from sayso.hosts.fail_open import DEADLINE_SECONDS, MODEL_SECONDS
 
 # The name of each hook, and the host's event that runs it. Both hosts use the same events.
 EVENTS = {"prompt": "UserPromptSubmit", "stop": "Stop", "compact": "SessionStart"}
@@ -43,7 +43,8 @@ def group(hook: str, options: Sequence[str], *, portable: bool, codex: bool) -> 
         handler["command"] = _for_windows(argv)
     elif portable and codex:
         handler["commandWindows"] = _for_windows(argv)
-    handler["timeout"] = int(2 * DEADLINE_SECONDS)
+    asks_a_model = any(option.startswith("--verify=") and option != "--verify=local" for option in options)
+    handler["timeout"] = int(2 * DEADLINE_SECONDS + MODEL_SECONDS * asks_a_model)
     return {"matcher": "compact", "hooks": [handler]} if hook == "compact" else {"hooks": [handler]}
 
 

@@ -13,6 +13,8 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, NoReturn
 
 DEADLINE_SECONDS = 5.0
+# A hook that verifies with a model has this much more, which is also the limit on the call.
+MODEL_SECONDS = 45.0
 
 Payload = dict[str, Any]
 Output = dict[str, Any]

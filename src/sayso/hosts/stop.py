@@ -40,6 +40,8 @@ def on_stop(payload: Payload, gate: Gate, *, send_back: bool) -> Iterator[Output
         first_pass = payload.get("stop_hook_active") is False and sent_at is None
         action = "repair" if send_back and first_pass else "annotate"
         yield _send_back(verdict) if action == "repair" else {"systemMessage": advice(verdict)}
+    elif verdict.degraded:
+        yield {"systemMessage": f"sayso: only the gate checked this answer. {_plain(verdict.degraded[0])}"}
     if not telemetry.is_on():
         return
     if sent_at is not None and not any(map(_is_answer, before[sent_at:])):
@@ -144,6 +146,8 @@ def _sent_back_at(messages: Sequence[Message]) -> int | None:
 def _record_repair(gate: Gate, until_send_back: Sequence[Message], tools: Sequence[Tool], verdict: Verdict) -> None:
     """Hooks keep no state, so the first answer is gated again to learn what it was sent back for."""
     at = _last(until_send_back, "assistant")
+    # A second call to a model would cost money for a line of telemetry.
+    gate = getattr(gate, "without_model", gate)
     first = (
         Verdict() if at is None else with_tools(tools, gate.check, until_send_back[at].content, until_send_back[:at])
     )

@@ -122,14 +122,19 @@ class Loop:
     def streams_sentences(self) -> bool:
         """Whether a held answer is released a sentence at a time.
 
-        Unasked, that is so only where it changes nothing else: no repair follows, and the gate alone decides.
+        Unasked, that is so only where it changes nothing else: no repair follows, and no later stage decides.
         """
         if self.by_sentence:
-            return self.holds and self.reviewer._gate is not None
-        return not self._is_agent and self.on_risk in ("block", "raise") and self.reviewer._gate_decides
+            return self.holds and self.reviewer._clears_sentences
+        return not self._is_agent and self.on_risk in ("block", "raise") and self.reviewer._stream_decides
 
     def stream(self, turn: Turn, draft: Draft) -> GateStream:
         """A gate for a text that is yet to come, on this draft's evidence."""
+        stream, verification = self._gate_stream(turn, draft), self.reviewer._verification
+        seen = replace(draft, messages=with_own(draft.messages, recollect.as_calls(turn)))
+        return verification.screen(stream, seen) if verification else stream
+
+    def _gate_stream(self, turn: Turn, draft: Draft) -> GateStream:
         messages = with_own(draft.messages, recollect.as_calls(turn))
         return with_tools(draft.tools, self.gate.stream, messages, draft.sources)
 
@@ -255,7 +260,7 @@ class Loop:
         if not (self.by_sentence and draft.text.strip() and self.reviewer._gate):
             return draft.text
         try:
-            gate = self.stream(turn, draft)
+            gate = self._gate_stream(turn, draft)
             cleared = gate.feed(draft.text) + gate.close()
         except Exception as error:
             turn.degrade("gate", error)

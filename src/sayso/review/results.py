@@ -60,7 +60,7 @@ class Review:
 
     Attributes:
         answer: That draft.
-        verdict: The gate's verdict on it.
+        verdict: The gate's verdict on it, or the verifier's if there is one.
         stages: Each stage's result for it, in order.
         fail_closed: Whether a failed stage counts as a risk.
         rejected: The reviews of the drafts that were sent back before it.
@@ -74,7 +74,7 @@ class Review:
 
     @property
     def status(self) -> Literal["PASS", "RISK"]:
-        """RISK when any stage objects. No stage can overrule another."""
+        """RISK when any stage objects. Only the verifier can overrule one, and only the gate."""
         return "RISK" if self.objections else "PASS"
 
     @property
@@ -89,7 +89,7 @@ class Review:
 
     def to_prompt(self) -> str:
         """The repair instruction: the feedback of every stage that asks for a revision."""
-        return "\n\n".join(stage.feedback for stage in self.stages if stage.decision == "revise")
+        return "\n\n".join(dict.fromkeys(stage.feedback for stage in self.stages if stage.decision == "revise"))
 
     def summary(self) -> dict[str, Any]:
         """Who objected, with none of the draft's text, so that it can travel with the answer that replaced it."""

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sayso import telemetry
 from sayso.errors import InputError
@@ -18,7 +18,11 @@ from sayso.review.critic import rewrite
 from sayso.review.results import Draft, Review, StageResult, describe
 from sayso.review.stages import AnyStage, Check, CriticStage, RubricStage, Stage, ask, judge_for
 from sayso.review.steps import Call, Steps, arun, call_function, run
+from sayso.review.verification import Verification, stages_after
 from sayso.tools import ToolsLike, as_tools
+
+if TYPE_CHECKING:
+    from sayso.verifier import When
 
 logger = logging.getLogger("sayso")
 
@@ -27,12 +31,14 @@ _INLINE_CHARS = 20_000
 
 
 class Reviewer:
-    """Gate, then rubric, then critic, then your own stages, then a bounded repair that is reviewed again.
+    """Gate, then verifier, then rubric, then critic, then your own stages, then a repair that is reviewed again.
 
     It holds no state between reviews, so threads and tasks can share one.
 
     Args:
         gate: A configured `Gate`, or False for none.
+        verify: `local`, True to use `model`, or a different model. See `sayso.verify`.
+        verify_when, verify_threshold: Its `when` and `threshold`.
         rubric: Whatever `sayso.assess` takes as a rubric, or a `Stage` to use in its place.
         minimum_score: A rubric dimension below this asks for a revision. Without it, only missing evidence does.
         critic: True to use `model`, a different model, or a `Stage` to use in its place.
@@ -48,6 +54,9 @@ class Reviewer:
         self,
         *,
         gate: Gate | bool = True,
+        verify: object = False,
+        verify_when: When = "always",
+        verify_threshold: float | None = None,
         rubric: Any = None,
         minimum_score: float | None = None,
         critic: object = False,
@@ -65,6 +74,7 @@ class Reviewer:
         if minimum_score is not None and (rubric is None or isinstance(rubric, Stage)):
             raise InputError("minimum_score applies to a rubric, and none was given.")
         self._gate = Gate() if gate is True else gate or None
+        self._verification = Verification.of(self._gate, verify, verify_when, verify_threshold, model)
         self._stages: list[AnyStage] = []
         if rubric is not None:
             self._stages.append(rubric if isinstance(rubric, Stage) else RubricStage(rubric, model, minimum_score))
@@ -76,7 +86,9 @@ class Reviewer:
             stage if isinstance(stage, Stage) else Stage(getattr(stage, "__name__", "stage"), stage) for stage in stages
         ]
         # With no gate and no cheap stage, nothing could ever object and so start the costly ones.
-        self._always = always or (self._gate is None and all(stage.costly for stage in self._stages))
+        self._always = always or (
+            not (self._gate or self._verification) and all(stage.costly for stage in self._stages)
+        )
         self._repair = repair if callable(repair) else None
         self._writer = judge_for(model, "repair=True") if repair is True else None
         self._max_repairs = whole_number("max_repairs", max_repairs, least=0)
@@ -107,9 +119,20 @@ class Reviewer:
         return await arun(self._review(_draft(draft, messages, sources, question, tools)))
 
     @property
+    def _clears_sentences(self) -> bool:
+        """Whether a sentence can be cleared before the draft is whole. A model that verifies all must see it all."""
+        verification = self._verification
+        return self._gate is not None and (not verification or verification.is_local or verification.when == "risk")
+
+    @property
+    def _stream_decides(self) -> bool:
+        """Whether a draft whose sentences were all cleared is sure to pass."""
+        return self._clears_sentences and not self._always and all(stage.costly for stage in self._stages)
+
+    @property
     def _gate_decides(self) -> bool:
-        """Whether a draft that the gate passes is sure to pass, so that cleared sentences may stream."""
-        return self._gate is not None and not self._always and all(stage.costly for stage in self._stages)
+        """Whether a draft that the gate passes is sure to pass."""
+        return self._stream_decides and (not self._verification or self._verification.when == "risk")
 
     def _review(self, draft: Draft) -> Steps[Review]:
         started = time.perf_counter()
@@ -149,7 +172,7 @@ class Reviewer:
         Args:
             recheck: The stages that objected to the previous draft, and so see this one too.
             streamed: A gate that has already read this very text against this evidence, or its verdict.
-            own: What sayso itself did in this turn, which is evidence for the gate alone.
+            own: What sayso itself did in this turn, which is evidence for the gate and the verifier alone.
         """
         verdict = Verdict()
         results: tuple[StageResult, ...] = ()
@@ -165,6 +188,14 @@ class Reviewer:
                 outcome = "counts as a risk" if self._fail_closed else "goes on unchecked (see fail_closed)"
                 logger.exception("The gate stage failed, so the draft %s: %s", outcome, describe(error))
                 results = (StageResult("failed", describe(error), name="gate"),)
+        if self._verification:
+            try:
+                seen = replace(draft, messages=with_own(draft.messages, own))
+                verdict = yield from self._verification.verify(seen, verdict)
+            except Exception as error:
+                logger.warning("The verifier stage failed: %s", describe(error))
+                verdict = replace(verdict, degraded=(describe(error),))
+            results = stages_after(verdict, results)
         review = Review(draft.text, verdict, results, self._fail_closed)
         for stage in self._stages:
             result = StageResult("skipped")

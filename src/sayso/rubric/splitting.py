@@ -33,7 +33,7 @@ def split(text: str, *, prose: bool) -> list[Span]:
     found = _sentences(text) if prose else (match.span() for match in _LINE.finditer(text))
     spans = [piece for span in found for piece in _bounded(text, *span)]
     if len(text) > _LONG_TEXT_CHARS and sum(end - start for start, end in spans) < _SHORT_UNIT_CHARS * len(spans):
-        return _merged(spans)
+        return merged(spans)
     return spans
 
 
@@ -106,12 +106,13 @@ def _bounded(text: str, start: int, end: int) -> Iterator[Span]:
         yield end - len(stripped), end
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    merged = spans[:1]
+def merged(spans: list[Span]) -> list[Span]:
+    """The spans, with each short one joined to the next."""
+    joined = spans[:1]
     for start, end in spans[1:]:
-        first, last = merged[-1]
+        first, last = joined[-1]
         if last - first < 2 * _SHORT_UNIT_CHARS and end - first <= MAX_UNIT_CHARS:
-            merged[-1] = first, end
+            joined[-1] = first, end
         else:
-            merged.append((start, end))
-    return merged
+            joined.append((start, end))
+    return joined

@@ -18,7 +18,7 @@ TAG_BYTES = 100
 """An upper bound on the tags around the units of one prompt."""
 
 _TAG = re.compile(r"<(?=\s{0,20}/?\s{0,20}(?:target|question|context|source|dimensions|purpose)s?\b)", re.IGNORECASE)
-_LABEL = re.compile(r"(?<![\w\])])\[([QCS]?\d{1,9})\]", re.IGNORECASE)
+_LABEL = re.compile(r"(?:(?<![\w\])])|(?<=\\[nr]))\[([QCS]?\d{1,9})\]", re.IGNORECASE)
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _MAX_INDENT = 16
