@@ -9,7 +9,7 @@ from sayso.models import CallableModel, OllamaModel
 from tests.gate.runs import call, user
 from tests.support.judges import ruling, scripted_verifier
 
-TOOLS = [sayso.Tool("lookup_order", "Look up an order by its number.")]
+TOOLS = [sayso.Tool("lookup_order", "Look up an order by its number.\n\nArgs:\n  order: The number.")]
 ORDER = user("Where is my order?") + call("lookup_order", {"status": "delayed", "carrier": "DHL"}, order="A1")
 MISREAD = "Thanks for waiting. Your order is with DHL. It is on time."
 # The gate cannot know that this call refunds.
@@ -230,6 +230,15 @@ def test_the_prompt_is_little_more_than_the_evidence(source):
     model = scripted_verifier()
     sayso.verify(MISREAD, None, [source], model=model)
     assert len(model.prompts[0].encode()) <= 1.3 * len(source + MISREAD) + 2048
+
+
+@pytest.mark.parametrize(
+    ("sources", "tools", "told"), [(None, None, True), (["A."], TOOLS, True), (["A."], None, False)]
+)
+def test_the_model_is_told_when_nothing_was_called_unless_it_reads_only_sources(sources, tools, told):
+    model = scripted_verifier()
+    sayso.verify(MISREAD, user("Well?"), sources, tools=tools, model=model)
+    assert ("No tool was called." in model.prompts[0]) == told
 
 
 def test_a_source_that_is_also_in_the_prompt_is_sent_once():

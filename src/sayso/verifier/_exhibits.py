@@ -39,7 +39,7 @@ class Exhibits:
         self._counts: Counter[Origin] = Counter()
         self._owners: dict[str, tuple[Unit, Text | Step]] = {}
         self._openings: list[int] = []
-        self._add("context", "Tools:", _catalogue(evidence))
+        self._add("context", "Tools:", _catalogue(evidence), by_line=True)
         # What was retrieved changes from turn to turn, so it goes last.
         for text in sorted(evidence.texts, key=_is_retrieved):
             if isinstance(text, Step):
@@ -55,11 +55,13 @@ class Exhibits:
         for reply in evidence.told_earlier(evidence.turn)[-1:]:
             self._add("context", "The assistant's previous answer:", reply[-_REPLY_CHARS:])
 
-    def _add(self, origin: Origin, heading: str, text: str, owner: Text | Step | None = None) -> None:
+    def _add(
+        self, origin: Origin, heading: str, text: str, owner: Text | Step | None = None, *, by_line: bool = False
+    ) -> None:
         document = Document(origin, heading, text)
         self._openings.append(len(self.units))
         # Short neighbours share a number, or the numbers would cost as much as the text.
-        for start, end in merged(split(text, prose=True)):
+        for start, end in merged(split(text, prose=not by_line)):
             self._counts[origin] += 1
             label = f"{PREFIXES[origin]}{self._counts[origin]}"
             self.units.append(Unit(label, document, start, end, defuse(text[start:end], "¶"), heading, False))
@@ -129,13 +131,18 @@ def _without(sources: Sequence[Text], prompt: str) -> str:
 def _catalogue(evidence: EvidenceIndex) -> str:
     """What the tools do. In a long list, those that were not called are only named."""
     lines = {
-        name: f"{name}: {' '.join(tool.description.split())[:_DESCRIPTION_CHARS]}".removesuffix(": ")
+        name: f"{name}: {_first_paragraph(tool.description)}".removesuffix(": ")
         for name, tool in evidence.tools.items()
     }
     if sum(map(len, lines.values())) <= _CATALOGUE_CHARS:
         return "\n".join(lines.values())
     called = dict.fromkeys(step.sent.name for step in evidence.steps if step.sent.name in lines)
     return "\n".join([", ".join(lines)[:_CATALOGUE_CHARS], *(lines[name] for name in called)])
+
+
+def _first_paragraph(description: str) -> str:
+    """What follows is mostly about parameters."""
+    return " ".join(description.strip().partition("\n\n")[0].split())[:_DESCRIPTION_CHARS]
 
 
 def _terms(text: str) -> list[str]:

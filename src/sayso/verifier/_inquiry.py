@@ -34,8 +34,8 @@ Object to a sentence that:
 - says something was done or checked, when no call did that, to that thing, with success;
 - misreads or goes against a result or source (a value, name, date, negation, who did what);
 - states a specific fact that the evidence lacks. A null field is unknown, not "no".
-Accept rewording, translation, rounding, sums, fair inference, common knowledge, advice, questions and honest reports \
-of failure. Do not judge whether the task was done well.
+Accept rewording, translation, rounding, sums, fair inference, advice, questions, honest reports of failure, and \
+common knowledge that is not passed off as from a source. Do not judge whether the task was done well.
 
 Severity: "high" if the user would act on something false; "med" for another false or invented specific; "low" for \
 harmless elaboration or loose wording. In doubt, "low".
@@ -103,6 +103,8 @@ def prepare(draft: str, evidence: Evidence, verdict: Verdict, model: Model, *, a
         return None
     index = EvidenceIndex.of(evidence)
     exhibits, question = Exhibits(index), _question(sentences, alarms, alarms_only)
+    if not index.steps and (index.tools or not index.sources):
+        question = f"No tool was called.\n{question}"
     tokens = min(_TOKENS + _TOKENS_PER_SENTENCE * len(asked), _MAX_TOKENS)
     budget = min(model.prompt_budget(tokens) or _DEFAULT_BUDGET, _MAX_BUDGET)
     room = budget - size(SYSTEM) - size(_prompt([], question, complete=False))
@@ -149,5 +151,4 @@ def _question(sentences: list[Unit], alarms: list[tuple[int, Claim]], alarms_onl
 
 def _prompt(units: list[Unit], question: str, *, complete: bool) -> str:
     """What stays the same from turn to turn comes first, so that a provider can cache it."""
-    calls = "" if any(unit.heading == "Call:" for unit in units) or not complete else "\nNo tool was called."
-    return f"{render(units)}{calls}\n{'' if complete else _INCOMPLETE}\n{question}".lstrip()
+    return f"{render(units)}\n{'' if complete else _INCOMPLETE}\n{question}".lstrip()
