@@ -163,6 +163,7 @@ def test_format_1_still_opens(path):
 def test_a_newer_or_foreign_file_is_refused_untouched(local, path, change, cause):
     local.add("deploy slowly")
     local.close()
+    Path(f"{path}-lock").unlink()
     with closing(sqlite3.connect(path)) as db:
         db.execute(f"PRAGMA {change}")
     before = path.read_bytes()
@@ -180,7 +181,7 @@ def test_files_are_for_their_owner_only(tmp_path):
     finally:
         os.umask(previous)
     modes = {each.name: stat.S_IMODE(each.stat().st_mode) for each in tmp_path.rglob("*")}
-    assert modes == {"data": 0o700, "memory.db": 0o600, "memory.db-wal": 0o600, "memory.db-shm": 0o600}
+    assert modes == {"data": 0o700} | {f"memory.db{end}": 0o600 for end in ("", "-wal", "-shm", "-lock")}
 
 
 def test_what_is_forgotten_is_gone_from_the_disk(local, path):
@@ -299,4 +300,57 @@ def test_a_role_that_cannot_create_the_extension_is_told_what_to_ask_for(postgre
 def test_a_malformed_url_is_refused_without_its_password():
     with pytest.raises(InputError, match="malformed") as caught:
         Memory("postgresql://ann:sword%fish@host/db")
-    assert "sword" not in str(caught.value)
+    assert "fish" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "Host=db;Username=ann;Password=swordfish",
+        "host=db;password=swordfish",
+        "User ID=ann;Password=swordfish",
+        "host=db password='swordfish",
+        "host=db pasword=swordfish",
+    ],
+)
+def test_a_malformed_connection_string_is_refused_without_its_password(address):
+    with pytest.raises(InputError, match="malformed") as caught:
+        Memory(address)
+    assert "fish" not in str(caught.value)
+
+
+@loopback
+def test_a_keyword_connection_string_is_postgres(postgres_url, tmp_path, monkeypatch, cli):
+    (folder := tmp_path / "work").mkdir()
+    monkeypatch.chdir(folder)
+    address = psycopg.conninfo.make_conninfo(postgres_url, password="sword://fish")
+    report = cli("doctor", "--db", address).out
+    assert "The tables are made on first use" in " ".join(report.split())
+    memory = Memory(address, word_embedder)
+    memory.add("deploy slowly")
+    assert texts(Memory(postgres_url, word_embedder).recall("deploy")) == ["deploy slowly"]
+    assert (memory.location, list(folder.iterdir())) == (postgres_url.replace("sayso@", ""), [])
+
+
+@pytest.mark.parametrize("name", ["user=ann/memory.db", "./host=a port=1", Path("host=a")])
+def test_a_path_may_hold_an_equals_sign(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    Memory(name, word_embedder).add("deploy slowly")
+    assert (tmp_path / name).is_file()
+
+
+@loopback
+@pytest.mark.parametrize(("schema", "role"), [("extensions", "hosted"), ('"Odd %? name"', "odd")])
+def test_pgvector_is_found_outside_the_search_path(postgres_url, schema, role):
+    with psycopg.connect(postgres_url, autocommit=True) as db:
+        db.execute(f"CREATE SCHEMA {schema}; CREATE EXTENSION vector SCHEMA {schema}")
+        db.execute(f"CREATE ROLE {role} LOGIN; GRANT CREATE ON SCHEMA public TO {role}")
+        url = postgres_url.replace("sayso@", f"{role}@")
+        with pytest.raises(StoreError, match="GRANT USAGE") as caught:
+            Memory(url, word_embedder).add("deploy slowly")
+        db.execute(str(caught.value).rpartition("run: ")[2])
+    Memory(url, word_embedder).add("deploy slowly")
+    # With no cache, the server ranks.
+    for cache_mb in (256, 0):
+        recall = Memory(url, word_embedder, cache_mb=cache_mb).recall("deploy")
+        assert (recall.status, texts(recall)) == ("ok", ["deploy slowly"])

@@ -29,6 +29,7 @@ ROWS_PER_TRANSACTION = 500
 BATCH = 32
 BACKGROUND_BATCH = 8
 MAX_REFUSED = 1_000
+CATCH_UP_SECONDS = 1.0
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -120,11 +121,15 @@ class Indexer(ForkSafe):
         with self._lock:
             if self._worker and not self._worker.done():
                 return
-            if missing > (256 if wait else 8):
+            worker = None
+            if not wait or missing > 256:
                 self._stopping = False
-                self._worker = in_background(lambda: self._work(user))
-                return
-        self._fill(user, BATCH)
+                worker = self._worker = in_background(lambda: self._work(user))
+        if not worker:
+            self._fill(user, BATCH)
+        elif missing <= BACKGROUND_BATCH:
+            # Storing the vectors is a write, which a lock on the database can hold up for long.
+            futures.wait([worker], CATCH_UP_SECONDS)
 
     def stop(self) -> None:
         """End the background work after its current batch."""

@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from sayso.cli._checks import Check, why_unwritable
 from sayso.cli._store import open_memory
 from sayso.memory import Health, minilm
+from sayso.memory.stores import open_store
 from sayso.memory.stores.sqlite import RESTORE
 
 _REINDEX = "Run: sayso memory reindex"
@@ -50,7 +51,7 @@ def check_store(args: argparse.Namespace) -> Iterator[Check]:
         memory = open_memory(argparse.Namespace(db=args.db, embedder=_no_embedder), download=False)
     with memory:
         place, on_server = memory.location, "://" in memory.location
-        if blank := _blank_postgres(args.db or os.environ["SAYSO_DB"], place) if on_server else None:
+        if blank := _blank_postgres(open_store(args.db).address, place) if on_server else None:
             yield blank
             return
         health = memory.health()
@@ -94,7 +95,7 @@ def _sqlite_fault(path: str) -> Check | None:
     return None if verdict == "ok" else Check("store", "fault", f"{path} is damaged: {verdict}", RESTORE.strip())
 
 
-def _blank_postgres(url: str, place: str) -> Check | None:
+def _blank_postgres(address: str, place: str) -> Check | None:
     """The state of a database that has no tables of ours. Opening it as a store would make them."""
     import psycopg
 
@@ -102,7 +103,7 @@ def _blank_postgres(url: str, place: str) -> Check | None:
         EXISTS (SELECT FROM pg_available_extensions WHERE name = 'vector'),
         coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)"""
     # If the server cannot be reached, the store's own attempt says why, without the password.
-    with suppress(psycopg.Error), psycopg.connect(f"postgresql://{url.partition('://')[2]}", connect_timeout=3) as db:
+    with suppress(psycopg.Error), psycopg.connect(address, connect_timeout=3) as db:
         has_tables, has_vector, may_create = db.execute(query).fetchall()[0]
         if has_tables:
             return None

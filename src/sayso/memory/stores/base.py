@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
+import threading
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
 
 from sayso.memory.forks import ForkSafe
 from sayso.memory.records import StoreError
+
+# How long one use of a store waits for connections and locks, in all.
+WAIT_SECONDS = 30.0
+
+
+def countdown() -> Callable[[], float]:
+    """A function that gives what is left of `WAIT_SECONDS`."""
+    end = time.monotonic() + WAIT_SECONDS
+    return lambda: max(0.001, end - time.monotonic())
 
 
 class Cursor(Protocol):
@@ -84,6 +95,15 @@ class Store(ForkSafe, ABC):
     def unpack_vectors(self, values: list[bytes]) -> bytes:
         """Vectors of one length as they were read, joined as signed bytes."""
         return b"".join(values)
+
+    @contextmanager
+    def _holding(self, lock: threading.Semaphore | threading.RLock, seconds: float) -> Iterator[None]:
+        if not lock.acquire(timeout=seconds):
+            raise StoreError(f"Cannot use {self.location}: every connection is busy.")
+        try:
+            yield
+        finally:
+            lock.release()
 
     def _refuse_newer(self, version: int, known: int) -> None:
         if version > known:

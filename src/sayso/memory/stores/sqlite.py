@@ -10,16 +10,30 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from sayso.memory.records import StoreError
-from sayso.memory.stores.base import Session, Store, first_schema
+from sayso.memory.stores.base import WAIT_SECONDS, Session, Store, countdown, first_schema
 
 APPLICATION_ID = int.from_bytes(b"says")
 MIGRATIONS = (first_schema("INTEGER PRIMARY KEY AUTOINCREMENT", "BLOB", "BLOB"),)
-BUSY_SECONDS = 30
 READ_BUSY_SECONDS = 2
 RESTORE = " Restore it from a copy, or move it away to start afresh."
 
 # Closing any descriptor of a file drops this process's locks on it, so nobody may connect while it is being created.
 _creating = threading.Lock()
+
+
+def _wait_for_locks(db: sqlite3.Connection, seconds: float) -> None:
+    db.execute(f"PRAGMA busy_timeout = {round(seconds * 1000)}")
+
+
+def _create_like(path: str, model: str) -> None:
+    """An empty file with another's owner and permissions, so that one run as root locks nobody out."""
+    with _creating, suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        stat = os.stat(model)
+        with suppress(OSError):
+            os.chmod(path, stat.st_mode & 0o666)
+            if hasattr(os, "chown"):
+                os.chown(path, stat.st_uid if os.geteuid() == 0 else -1, stat.st_gid)
 
 
 class _Link:
@@ -51,7 +65,7 @@ class SqliteStore(Store):
         self._in_memory = path == ":memory:"
         self.location = path if self._in_memory else os.path.abspath(os.path.expanduser(path))
         self.address = self.location
-        self._writer = _Link(BUSY_SECONDS)
+        self._writer = _Link(WAIT_SECONDS)
         self._reader = self._writer if self._in_memory else _Link(READ_BUSY_SECONDS)
         super().__init__()
 
@@ -87,35 +101,57 @@ class SqliteStore(Store):
 
     @contextmanager
     def write(self) -> Iterator[Session]:
+        left = countdown()
         with self._using(self._writer):
             if not self._in_memory and not self._stamp():
                 self._create()
             db = self._connect(self._writer)
-            db.execute("BEGIN IMMEDIATE")
-            with db:
-                yield db
-            self._checkpoint(db, 0)
+            with self._alone(left()):
+                _wait_for_locks(db, left())
+                db.execute("BEGIN IMMEDIATE")
+                with db:
+                    yield db
+                self._checkpoint(db, 0)
 
     def scrub(self) -> None:
         with self._using(self._writer):
             db = self._connect(self._writer)
-            # Deleted cells are zeroed, but a page that was once split can keep a stale copy in its unused part.
-            db.execute("VACUUM")
-            self._checkpoint(db, BUSY_SECONDS)
+            with self._alone(WAIT_SECONDS):
+                # Deleted cells are zeroed, but a page that was once split can keep a stale copy in its unused part.
+                db.execute("VACUUM")
+                self._checkpoint(db, WAIT_SECONDS)
+
+    @contextmanager
+    def _alone(self, seconds: float) -> Iterator[None]:
+        """Keep every other process and thread from committing or checkpointing.
+
+        Before 3.51.3, SQLite can lose a commit that resets the log just as another connection starts a checkpoint
+        (sqlite.org/wal.html#walresetbug). Its own write lock is not enough: that ends with the commit, and a
+        checkpoint that cannot get it goes on without it. An empty database serves as a lock on any platform.
+        """
+        if self._in_memory:
+            yield
+            return
+        path = f"{os.path.realpath(self.location)}-lock"
+        _create_like(path, self.location)
+        with closing(sqlite3.connect(path, seconds, isolation_level=None)) as lock:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN IMMEDIATE")
+            yield
 
     def _checkpoint(self, db: sqlite3.Connection, seconds: float) -> None:
         # The write is already durable. If a reader or a full disk is in the way, a later write catches up.
         with suppress(sqlite3.OperationalError):
-            db.execute(f"PRAGMA busy_timeout = {seconds * 1000}")
+            _wait_for_locks(db, seconds)
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+        _wait_for_locks(db, WAIT_SECONDS)
         before, self._writer.stamp = self._writer.stamp, self._stamp()
         if self._reader.stamp == before:
             self._reader.stamp = self._writer.stamp
 
     @contextmanager
     def _using(self, link: _Link) -> Iterator[None]:
-        with link.lock:
+        with self._holding(link.lock, WAIT_SECONDS):
             try:
                 yield
             except (sqlite3.Error, OSError) as error:
@@ -154,7 +190,8 @@ class SqliteStore(Store):
             db = sqlite3.connect(self.location, link.busy_seconds, isolation_level=None, check_same_thread=False)
         try:
             if self._version(db) < len(MIGRATIONS):
-                self._migrate(db)
+                with self._alone(link.busy_seconds):
+                    self._migrate(db)
             self._check_length(db)
             db.execute("PRAGMA synchronous = FULL")
             db.execute("PRAGMA secure_delete = ON")
@@ -191,7 +228,7 @@ class SqliteStore(Store):
         db.execute("PRAGMA page_size = 8192")
         # A migration that a power cut undoes is simply run again, and the first write makes it durable.
         db.execute("PRAGMA synchronous = NORMAL")
-        deadline = time.monotonic() + BUSY_SECONDS
+        deadline = time.monotonic() + WAIT_SECONDS
         while True:
             try:
                 db.execute("PRAGMA journal_mode = WAL")
