@@ -61,11 +61,26 @@ def test_text_reads_the_same_however_it_was_saved(encoding):
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"), [(b"\x89PNG\r\n\0\0\0\rIHDR", "not text"), ("Café".encode("cp1252"), "save it as UTF-8")]
+    ("text", "encoding"),
+    [
+        ("id;answer\n1;Der Käse kostet 5 € – für Müller.\n", "cp1252"),
+        ("id,answer\n1,A informação está disponível.\n", "cp1252"),
+        ("id,answer\n1,José is the naïve owner.\n", "cp1252"),
+        ("id;answer\n1;Доставка стоит 300 рублей и занимает два дня.\n", "cp1251"),
+        ("id,answer\n1,送料は五百円です。\n", "cp932"),
+        ("\x1b[32m...\x1b[0m ✓", "utf-8"),
+        ("✅ ✓ ✔ ☑ [x]", "utf-8"),
+        ('<meta charset="windows-1252"> café', "utf-8"),
+        ("", "utf-8-sig"),
+    ],
 )
-def test_other_bytes_are_refused(data, cause):
-    with pytest.raises(InputError, match=cause):
-        decode(data, "draft")
+def test_a_code_page_opens_and_utf8_is_not_taken_for_one(text, encoding):
+    assert decode(text.encode(encoding), "draft") == text
+
+
+def test_binary_data_is_refused():
+    with pytest.raises(InputError, match="not text"):
+        decode(b"\x89PNG\r\n\0\0\0\rIHDR", "draft")
 
 
 def test_a_missing_file_is_named(tmp_path):

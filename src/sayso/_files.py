@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import codecs
 import os
+from typing import TYPE_CHECKING
 
 from sayso.errors import InputError
 
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
 MAX_TEXT_BYTES = 64 * 1024 * 1024
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp874", "cp932", "gb18030", "cp949", "cp950"]
+_ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
+# The library's default of 0.2 refuses a log with colours.
+_MAX_CHAOS = 3
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -20,7 +29,7 @@ _MARKS = (
 
 
 def sniff_encoding(head: bytes) -> str:
-    """The codec for a file that starts with these bytes: by its mark, by UTF-16's zero bytes, or else UTF-8."""
+    """The codec of a stream, which is never held whole: by its mark, by UTF-16's zero bytes, or else UTF-8."""
     for mark, encoding in _MARKS:
         if head.startswith(mark):
             return encoding
@@ -33,21 +42,22 @@ def sniff_encoding(head: bytes) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    """Decode a whole file, and make its line ends `\\n`. A legacy code page is refused: a guess would mangle it."""
+    """Decode a whole file, and make its line ends `\\n`."""
     if len(data) > MAX_TEXT_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_TEXT_BYTES >> 20} MB.")
-    encoding = sniff_encoding(data)
-    if encoding == "utf-8" and b"\0" in data:
-        raise InputError(f"{name} is not text: it holds binary data.")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        raise InputError(
-            f"{name} is not UTF-8 or UTF-16 text (byte {error.start}). If it is text, save it as UTF-8."
-        ) from None
-    if "\0" in text:
+    # The hooks import this module and decode no file.
+    from charset_normalizer import from_bytes
+
+    readings = from_bytes(data, threshold=_MAX_CHAOS, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    reading = min(readings, key=_rank, default=None)
+    if reading is None or "\0" in (text := str(reading)):
         raise InputError(f"{name} is not text: it holds binary data.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _rank(reading: CharsetMatch) -> tuple[bool, float, bool]:
+    """The library's own order takes UTF-8 that is rich in symbols for Chinese, and Spanish for Czech."""
+    return reading.encoding != "utf_8", reading.chaos, "cp1252" not in reading.could_be_from_charset
 
 
 def read_text(path: str | os.PathLike[str]) -> str:

@@ -59,7 +59,7 @@ def test_the_report_gives_lines_and_no_terminal_escapes(cli):
     [
         ("--draft", None, "cannot read"),
         ("--draft", b"\x89PNG\0\0\1", "not text"),
-        ("--source", b"caf\xe9", "not UTF-8"),
+        ("--source", b"\x89PNG\r\n\0\0\0\rIHDR", "not text"),
         ("--messages", b'[{"role": "wizard"}]', "the role is 'wizard'"),
         ("--tools", b"zx9", "input is not JSON"),
         ("--tools", b'[{"description": "Refund."}]', "input: tools[0]: a tool needs a name"),

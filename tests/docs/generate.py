@@ -11,7 +11,7 @@ _INTRO = """# Command line
 <!-- Generated from the commands' own help by `make docs`. -->
 
 Bad input gives a one-line cause on standard error and exit code 2, unless a command's own page says otherwise.
-Text files may be UTF-8 or UTF-16, with or without a byte order mark, and with any line ends.
+Text files may be [in Unicode or a Windows code page](limits.md#encodings), with any line ends.
 """
 
 

@@ -138,7 +138,8 @@ def test_the_stop_hook_loads_no_heavy_library(tmp_path):
     sent = stop("codex", log.write(tmp_path / "log.jsonl", records("codex")))
     done = process("-X", "importtime", "-m", "sayso", "hooks", "run", "stop", sent=sent)
     assert "systemMessage" in json.loads(done.stdout)
-    assert not {"logging", "numpy", "pydantic", "rich", "tomlkit", "sqlite3"} & set(done.stderr.split())
+    heavy = {"charset_normalizer", "logging", "numpy", "pydantic", "rich", "tomlkit", "sqlite3"}
+    assert not heavy & set(done.stderr.split())
 
 
 def turn_complete(home, output, text=CLAIM):

@@ -47,7 +47,7 @@ def test_any_text_file_is_read_and_everything_else_is_listed(tmp_path):
         ],
         "HIDDEN",
     )
-    other = {"logo.png": b"\x89PNG\0\0", "old.txt": "café".encode("cp1252"), "deploy.txt": KEY + "HIDDEN"}
+    other = {"logo.png": b"\x89PNG\0\0", "deploy.txt": KEY + "HIDDEN"}
     root = write(tmp_path / "repo", {**kept, **secret, **other, ".git/config": "HIDDEN", ".ssh/config": "HIDDEN"})
     (root / "out.txt").symlink_to(tmp_path / "outside.txt")
     (root / "out").symlink_to(tmp_path / "elsewhere")
@@ -60,10 +60,14 @@ def test_any_text_file_is_read_and_everything_else_is_listed(tmp_path):
         **dict.fromkeys([*secret, "deploy.txt", ".ssh/"], "secret"),
         **dict.fromkeys(["out.txt", "out", "loop", "settings.txt"], "link"),
         "logo.png": "binary",
-        "old.txt": "not UTF-8 or UTF-16",
         ".git/": "tool folder",
         "pipe": "special file",
     }
+
+
+def test_a_file_in_a_windows_code_page_is_read(tmp_path):
+    files, _, prompts = read(write(tmp_path / "repo", {"old.txt": "The café opens at nine.".encode("cp1252")}))
+    assert files == ["old.txt"] and "The café opens at nine." in prompts
 
 
 IGNORING = {

@@ -6,11 +6,10 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NoReturn
 
+from sayso._files import MAX_TEXT_BYTES
 from sayso.cli import Parser
-from sayso.cli._io import read_input
 from sayso.cli._verify import add_verify_options, asks_a_model, open_gate
 from sayso.errors import InputError
 from sayso.hosts.fail_open import DEADLINE_SECONDS, MODEL_SECONDS, Output, log, serve
@@ -108,10 +107,9 @@ def _hook(args: argparse.Namespace) -> Iterator[Output]:
         _start(args.then)
     if args.fault:
         # A host that finds nobody reading its payload reports a broken pipe.
-        with suppress(InputError):
-            sys.stdin.isatty() or read_input(None)
+        sys.stdin.isatty() or sys.stdin.buffer.read(MAX_TEXT_BYTES)
         raise InputError(args.fault)
-    payload = json.loads(args.payload or read_input(None))
+    payload = json.loads(args.payload or sys.stdin.buffer.read(MAX_TEXT_BYTES))
     if not isinstance(payload, dict):
         raise InputError("the payload is not a JSON object.")
     if args.hook == "prompt":

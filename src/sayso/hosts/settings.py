@@ -31,7 +31,13 @@ class Settings:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.data = _read(path)
-        self.text = decode(self.data or b"", str(path))
+        data = self.data or b""
+        self.text = decode(data, str(path))
+        try:
+            data.decode(sniff_encoding(data))
+        except UnicodeError:
+            # The file is written back, and a wrong guess at its code page would then be saved.
+            self.refuse("it is not UTF-8 or UTF-16")
 
     def as_json(self) -> dict[str, Any]:
         """The settings, or `InputError` if writing them back could lose something."""

@@ -153,7 +153,7 @@ def _rules(base: Path, file: Path, root: Path) -> _Rules:
         # Going on would send the judge the very files that their owner keeps private.
         raise InputError(f"cannot read {file}: {error.strerror}.") from None
     named = f"{root.relative_to(base).as_posix()}/" if base in root.parents else None
-    lines = data.decode(sniff_encoding(data), "replace").splitlines()
+    lines = decode(data, str(file)).splitlines()
     return ((base, GitIgnoreSpec.from_lines(line for line in lines if _is_in_force(line, named))),)
 
 
@@ -178,7 +178,7 @@ def _read(path: Path) -> tuple[str, str | None]:
     except OSError:
         return "", "unreadable"
     except InputError:
-        return "", "too large" if len(data) > MAX_TEXT_BYTES else "binary" if b"\0" in data else "not UTF-8 or UTF-16"
+        return "", "too large" if len(data) > MAX_TEXT_BYTES else "binary"
     return ("", "secret") if _PRIVATE_KEY.search(text) else (text, None)
 
 
