@@ -1,10 +1,18 @@
 import pytest
-from llama_index.core.base.response.schema import Response
-from llama_index.core.evaluation import BatchEvalRunner, EvaluationResult
+from llama_index.core.base.response.schema import PydanticResponse, Response
+from llama_index.core.evaluation import BatchEvalRunner, CorrectnessEvaluator, EvaluationResult
 from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.core.schema import NodeWithScore, TextNode
 from llama_index.core.tools import QueryEngineTool
-from sayso_llamaindex import GateEvaluator, GuardedAgent, GuardedChatEngine, GuardedQueryEngine, RubricEvaluator
+from pydantic import BaseModel
+from sayso_llamaindex import (
+    BlindPromptTemplate,
+    GateEvaluator,
+    GuardedAgent,
+    GuardedChatEngine,
+    GuardedQueryEngine,
+    RubricEvaluator,
+)
 
 import sayso
 from sayso.review.options import NOTICE
@@ -126,3 +134,33 @@ async def test_the_nodes_behind_a_condensed_question_are_contexts():
     response = await chat_engine("condense_question", Scripted(replies=[WRONG])).astream_chat(QUESTION)
     result = await GateEvaluator().aevaluate_response(QUESTION, response)
     assert (result.passing, result.contexts) == (False, [FACTS])
+
+
+async def test_a_reference_reaches_the_judge_through_the_batch_runner():
+    runner = BatchEvalRunner({"rubric": RubricEvaluator(model=scripted_judge(cite=[1, "R1"]), rubric="correctness")})
+    results = await runner.aevaluate_response_strs([QUESTION], [RIGHT], [[FACTS]], reference=["Nine dollars."])
+    assert ("reference", "Nine dollars.") in [(one["origin"], one["quote"]) for one in results["rubric"][0].citations]
+
+
+def test_the_judge_sees_every_field_of_a_structured_answer():
+    class Shop(BaseModel):
+        city: str
+        open: bool
+        price: int
+
+    shop = Shop(city="Turku", open=False, price=41)
+    for response in PydanticResponse(shop), shop.model_dump():
+        result = RubricEvaluator(model=scripted_judge(), rubric=RUBRIC).evaluate_response(QUESTION, response)
+        assert [one["quote"] for one in result.citations] == ["city: Turku", "open: false", "price: 41"]
+
+
+@pytest.mark.parametrize("variant", ["v1", "full", "short"])
+async def test_a_blind_correctness_evaluator_still_gives_a_score(variant):
+    def obedient(prompt):
+        last = "Keep the first line" in prompt and "Begin with" not in prompt
+        return "4.0\nIt agrees.\nDisclosure: none" if last else "Disclosure: none\n4.0\nIt agrees."
+
+    evaluator = CorrectnessEvaluator(llm=as_llm(obedient))
+    evaluator.update_prompts({"eval_template": BlindPromptTemplate(evaluator.get_prompts()["eval_template"], variant)})
+    result = await evaluator.aevaluate(QUESTION, RIGHT, reference=RIGHT)
+    assert (result.score, result.passing) == (4, True) and "Disclosure: none" in result.feedback

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -214,3 +216,21 @@ def test_the_raw_response_of_a_llamaindex_claude(ask, stop, said):
 
     with pytest.raises(ModelError, match=said):
         ask(resolve_model(Scripted()))
+
+
+@pytest.mark.parametrize("name", JUDGES)
+def test_a_rerun_with_four_workers_makes_no_call(name, tmp_path):
+    judge, reply = scripted_judge(), JUDGES[name][0]
+
+    def grade_all(model):
+        with ThreadPoolExecutor(4) as pool:
+            grade = partial(sayso.assess, rubric=RUBRIC, model=model, cache_dir=tmp_path)
+            assert {result.aggregate for result in pool.map(grade, (f"Run {n} went well." for n in range(8)))} == {8}
+
+    with ScriptedServer(lambda request: reply(judge(prompt_of(request.body)))) as server:
+        used = llm(name, server)
+        unused = resolve_model(used).fingerprint()
+        for model in used, used, llm(name, server):
+            grade_all(model)
+        assert len(server.requests) == 16 and resolve_model(used).fingerprint() == unused
+        assert resolve_model(used.model_copy(update={"temperature": 0.3})).fingerprint() != unused

@@ -2,6 +2,7 @@ import functools
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -135,3 +136,12 @@ def test_a_full_disk_costs_the_cache_and_not_the_result(tmp_path, monkeypatch, c
     monkeypatch.setattr("os.replace", full)
     assert sayso.assess(TEXT, rubric=RUBRIC, model=scripted_judge(), cache_dir=tmp_path).aggregate == 8
     assert "No space left" in caplog.text and list(tmp_path.glob("*/*")) == []
+
+
+def test_a_judge_that_logs_its_calls_is_the_same_for_every_worker(tmp_path):
+    judge = scripted_judge()
+    grade = functools.partial(sayso.assess, rubric=RUBRIC, model=judge, cache_dir=tmp_path)
+    for _ in range(2):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(grade, (f"Run {number} works." for number in range(20))))
+    assert len(judge.prompts) == 40

@@ -43,7 +43,7 @@ def test_a_result_of_hermes_rubric_serves_as_a_rubric():
     assert [each.id for each in load_rubric(FIXTURES / "hermes-result.json").dimensions] == ["clarity", "depth", "tone"]
 
 
-@pytest.mark.parametrize("version", ["1.1", "2.0", 2, "10"])
+@pytest.mark.parametrize("version", ["1.2", "2.0", 2, "10"])
 @pytest.mark.parametrize("load", [load_result, load_rubric])
 def test_a_result_of_a_newer_format_is_refused(load, version):
     newer = {**json.loads((FIXTURES / "result-format-1.json").read_text()), "schema_version": version}

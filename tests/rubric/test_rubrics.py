@@ -24,7 +24,7 @@ Dimensions:
 
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_each_bundled_rubric_is_scored_in_two_calls(name):
-    result = sayso.assess("It works. " * 40, artifact_class=name, model=scripted_judge(10))
+    result = sayso.assess("It works. " * 40, artifact_class=name, reference="It works.", model=scripted_judge(10))
     assert (result.aggregate, result.receipt.calls) == (10, 2)
     assert result.rubric == load_rubric(name) and result.receipt.pipeline.stage_1_rubric_source == "class-template"
 
@@ -73,7 +73,7 @@ def test_names_that_differ_by_a_vowel_sign_or_a_symbol_stay_apart(names):
         (rubric_of("a", weight=float("nan")), "weight"),
         (rubric_of("a", wieght=3), "did you mean 'weight'"),
         (rubric_of("a", bands={"low": "x"}), "not a score or a range"),
-        (rubric_of("a", bands={"5-11": "x"}), "less than or equal to 10"),
+        (rubric_of("a", bands={"5-11": "x"}), "outside its scale of 0 to 10"),
         (rubric_of("a", check={"count": "words"}), "give a min"),
         (rubric_of("a", check="os.system"), "expected a count"),
         (rubric_of("a", check={"function": "os.system"}), "a file cannot hold"),

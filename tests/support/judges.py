@@ -33,7 +33,7 @@ def dimensions_in(prompt):
 
 def units_in(prompt):
     """The numbered lines, by label: an int in the target, and a string such as `S1` elsewhere."""
-    lines = re.findall(r"^\[([QCS]?\d+)\] (.*)$", prompt, re.MULTILINE)
+    lines = re.findall(r"^\[([QRCS]?\d+)\] (.*)$", prompt, re.MULTILINE)
     return {int(label) if label.isdigit() else label: text for label, text in lines}
 
 

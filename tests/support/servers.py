@@ -65,7 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
             elif answer is not DROP:
                 self._send(*(answer if isinstance(answer, tuple) else (200, answer)))
 
-    do_GET = do_POST
+    do_GET = do_PATCH = do_POST
 
     def _send(self, status, body, headers=None):
         kind, text = ("text/html", body) if isinstance(body, str) else ("application/json", json.dumps(body))

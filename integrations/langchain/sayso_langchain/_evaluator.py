@@ -7,13 +7,12 @@ from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
-from sayso.errors import InputError, SaysoError
-from sayso.review import Draft
+from sayso.errors import SaysoError
 from sayso.review.grading import evaluator_options, grade
-from sayso.review.steps import arun, run
+from sayso.review.reviewer import logger
+from sayso.review.steps import Steps, arun, run
 from sayso.rubric import Assessment
-from sayso_langchain._convert import to_source
-from sayso_langchain._shapes import Answer, conversation_in, documents_in
+from sayso_langchain._example import Example, read_example
 
 
 class RubricEvaluator(Runnable[Any, Assessment]):
@@ -35,6 +34,7 @@ class RubricEvaluator(Runnable[Any, Assessment]):
     ) -> None:
         self._options = evaluator_options(model, rubric, options)
         self._key, self._answer_key = key, answer_key
+        self._reported: set[str] = set()
         self.name = self.__name__ = key
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Assessment:
@@ -43,44 +43,48 @@ class RubricEvaluator(Runnable[Any, Assessment]):
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Assessment:
         return await self._acall_with_config(self._assess_async, input, config)
 
-    def __call__(self, inputs: Mapping[str, Any], outputs: Mapping[str, Any]) -> dict[str, Any]:
+    def __call__(
+        self,
+        inputs: Mapping[str, Any],
+        outputs: Mapping[str, Any],
+        reference_outputs: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
         """LangSmith's evaluator protocol. A judge that fails gives a row with no score, and the reason."""
         try:
-            result = run(grade(self._draft(outputs, inputs), self._options))
+            result = run(self._grade(read_example(outputs, self._answer_key, inputs, reference_outputs)))
         except SaysoError as error:
             return {"results": [{"key": self._key, "score": None, "comment": str(error)}]}
+        detail = result.to_dict()
+        # LangSmith uploads `evaluator_info` and the comment. `metadata` stays on this machine.
         overall = {
             "key": self._key,
             "score": result.aggregate,
             "comment": result.feedback().to_prompt(),
-            "metadata": result.to_dict(),
+            "metadata": detail,
+            "evaluator_info": {"coverage": detail["coverage"], "judge": result.receipt.model_id},
         }
         dimensions = [
             {
                 "key": f"{self._key}.{score.dim_id}",
                 "score": score.score,
-                "comment": score.unscored_reason or score.score_rationale,
+                "comment": "\n".join(
+                    [score.unscored_reason or score.score_rationale]
+                    + [f'{each["stance"]}, {each["location"]}: "{each["quote"]}"' for each in evidence["citations"]]
+                ),
+                "evaluator_info": {"citations": evidence["citations"]},
             }
-            for score in result.per_dim_scores
+            for score, evidence in zip(result.per_dim_scores, detail["evidence_citations"], strict=True)
         ]
         return {"results": [overall, *dimensions]}
 
     def _assess(self, value: Any) -> Assessment:
-        return run(grade(self._draft(value), self._options))
+        return run(self._grade(read_example(value, self._answer_key)))
 
     async def _assess_async(self, value: Any) -> Assessment:
-        return await arun(grade(self._draft(value), self._options))
+        return await arun(self._grade(read_example(value, self._answer_key)))
 
-    def _draft(self, output: Any, given: Mapping[str, Any] | None = None) -> Draft:
-        if not isinstance(output, Mapping):
-            return Draft(Answer.locate(output, None, None).text)
-        answer = Answer.locate(output, given, self._answer_key)
-        if answer.key is None and given is None:
-            raise InputError(f"no answer among the keys {list(output)}. Name it with answer_key=.")
-        rest = {key: value for key, value in output.items() if key != answer.key or key == "messages"}
-        around = {**(given or {}), **(rest if answer.key else {})}
-        if answer.key == "messages":
-            around["messages"] = around["messages"][:-1]
-        messages = conversation_in(around)
-        question = next((message.content for message in reversed(messages) if message.role == "user"), "")
-        return Draft(answer.text, question, messages, [*map(to_source, documents_in(around))])
+    def _grade(self, example: Example) -> Steps[Assessment]:
+        if unread := [key for key in example.unread if key not in self._reported]:
+            self._reported.update(unread)
+            logger.warning("RubricEvaluator does not show the judge these keys: %s.", ", ".join(unread))
+        return grade(example.draft, self._options, example.reference)

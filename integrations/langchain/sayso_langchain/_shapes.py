@@ -15,12 +15,13 @@ from sayso.errors import InputError
 from sayso.messages import Message
 from sayso.review import Review
 from sayso.review.options import KEY, Report
-from sayso.review.structured import map_strings, structured_text, withhold
+from sayso.review.structured import labelled_text, map_strings, structured_text, withhold
 from sayso_langchain._convert import text_of, to_neutral
 
 QUESTION_KEYS = ("question", "input", "query", "prompt", "message")
 ANSWER_KEYS = ("answer", "output", "result", "response", "text", "parsed", "messages")
-SOURCE_KEYS = ("context", "sources", "documents", "docs", "source_documents")
+SOURCE_KEYS: tuple[str, ...] = ("context", "sources", "documents", "docs", "source_documents")
+SOURCE_KEYS += ("contexts", "retrieved_contexts", "retrieval_context")
 
 
 def as_message_list(value: object) -> list[BaseMessage] | None:
@@ -70,6 +71,10 @@ def is_carried(key: str, value: object, given: object) -> bool:
 
 def value_text(value: object) -> str:
     return structured_text(_plain(value))
+
+
+def judged_text(value: object) -> str:
+    return labelled_text(_plain(value))
 
 
 def with_words(value: Any, old: str, new: str) -> Any:

@@ -5,18 +5,19 @@ from __future__ import annotations
 import asyncio
 import threading
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
-from llama_index.core.base.response.schema import AsyncStreamingResponse, StreamingResponse
+from llama_index.core.base.response.schema import AsyncStreamingResponse, PydanticResponse, StreamingResponse
 from llama_index.core.chat_engine.types import StreamingAgentChatResponse
 from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.llms import ChatMessage
 from pydantic import BaseModel, Field
 
 from sayso.errors import InputError
+from sayso.evaluation.fields import reference_text
 from sayso.gate import Gate
 from sayso.gate._gate import with_tools
 from sayso.messages import Message, Source, as_messages, as_sources
@@ -25,7 +26,7 @@ from sayso.review.grading import evaluator_options, grade
 from sayso.review.results import describe
 from sayso.review.reviewer import logger
 from sayso.review.steps import Call, Steps, arun, run
-from sayso.review.structured import structured_text
+from sayso.review.structured import labelled_text, structured_text
 from sayso.review.verification import Verification
 from sayso.rubric import FeedbackPolicy
 from sayso.tools import as_tools
@@ -72,21 +73,25 @@ class _Evaluator(BaseEvaluator):
     def _update_prompts(self, prompts_dict: dict[str, Any]) -> None:
         pass
 
+    def _as_text(self, answer: object) -> str:
+        return structured_text(answer)
+
     @abstractmethod
-    def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
+    def _measure(self, draft: Draft, reference: str) -> Steps[dict[str, Any]]:
         """The fields of the result."""
 
     def _evaluate(self, query: Any, response: Any, contexts: Any, options: dict[str, Any]) -> Steps[CitedResult]:
         given: dict[str, Any] = {"query": None if query is None else str(query)}
         try:
-            given["response"] = text = yield from _read(response)
+            given["response"] = text = self._as_text((yield from _read(response)))
             sources = _sources(response) if contexts is None else as_sources(contexts)
             given["contexts"] = None if sources is None else [source.text for source in sources]
             history = _messages(response, options.get("messages"))
             if given["query"] and (history is not None or sources is not None):
                 history = [Message("user", given["query"]), *(history or ())]
             tools = as_tools(options.get("tools") or ())
-            fields = yield from self._measure(Draft(text, given["query"] or "", history, sources, tools=tools))
+            draft = Draft(text, given["query"] or "", history, sources, tools=tools)
+            fields = yield from self._measure(draft, reference_text(options.get("reference")))
         except Exception as error:
             logger.warning("An evaluation failed: %s", describe(error))
             fields = {"invalid_result": True, "invalid_reason": describe(error)}
@@ -95,6 +100,8 @@ class _Evaluator(BaseEvaluator):
 
 class RubricEvaluator(_Evaluator):
     """Scores an answer from 0 to 10 on cited evidence. A judge that fails gives an invalid result with no score.
+
+    A call may give an answer that is known to be right as `reference=`.
 
     Args:
         model: The judge: any LlamaIndex LLM, or whatever else `sayso.assess` takes.
@@ -109,8 +116,11 @@ class RubricEvaluator(_Evaluator):
         self._options = evaluator_options(model, rubric, options)
         self._policy = FeedbackPolicy(minimum_score=minimum_score)
 
-    def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
-        result = yield from grade(draft, self._options)
+    def _as_text(self, answer: object) -> str:
+        return labelled_text(answer)
+
+    def _measure(self, draft: Draft, reference: str) -> Steps[dict[str, Any]]:
+        result = yield from grade(draft, self._options, reference)
         feedback, detail = result.feedback(self._policy), result.to_dict()
         citations = [
             {"dim_id": dimension["dim_id"], **citation}
@@ -154,7 +164,7 @@ class GateEvaluator(_Evaluator):
         self._gate = gate or Gate()
         self._verification = Verification.of(self._gate, verify, verify_when, verify_threshold)
 
-    def _measure(self, draft: Draft) -> Steps[dict[str, Any]]:
+    def _measure(self, draft: Draft, reference: str) -> Steps[dict[str, Any]]:
         check = partial(with_tools, draft.tools, self._gate.check, draft.text, draft.messages, draft.sources)
         verdict = yield Call(check)
         if self._verification:
@@ -169,8 +179,8 @@ class GateEvaluator(_Evaluator):
         }
 
 
-def _read(response: Any) -> Steps[str]:
-    """The text of a response. A stream is read in a way that leaves its text on it, for the next evaluator."""
+def _read(response: Any) -> Steps[object]:
+    """The text or data of a response. A stream is read in a way that leaves its text on it, for the next evaluator."""
     if isinstance(response, AsyncStreamingResponse):
         yield Call(partial(str, response), response.get_response)
     elif isinstance(response, StreamingResponse):
@@ -181,12 +191,14 @@ def _read(response: Any) -> Steps[str]:
         if text := getattr(response, "response_txt", None) or getattr(response, "response", None):
             return str(text)
         raise InputError("the stream is empty, or was read through its generator, which keeps no text.")
+    if isinstance(response, AgentOutput) and response.structured_response:
+        return {"answer": response.response.content or "", "structured_response": response.structured_response}
     value = getattr(response, "response", response)
     if isinstance(value, ChatMessage):
         return value.content or ""
-    if not isinstance(value, str | BaseModel):
+    if not isinstance(value, str | BaseModel | Mapping):
         raise InputError(f"there is no answer to evaluate: the response is {type(value).__name__}.")
-    return structured_text(value)
+    return value
 
 
 def _drain(response: StreamingResponse | StreamingAgentChatResponse) -> None:
@@ -209,6 +221,9 @@ def _sources(response: Any) -> list[Source] | None:
     """The response's nodes, or those that were read by the query engines behind an agent or a chat engine."""
     if isinstance(response, AgentOutput):
         return to_sources(nodes_behind(result.tool_output for result in _results(response))) or None
+    if isinstance(response, PydanticResponse):
+        # Any other attribute of it is a field of the answer, or None.
+        return to_sources(response.source_nodes)
     nodes = getattr(response, "source_nodes", None)
     return None if nodes is None else to_sources(nodes or nodes_behind(getattr(response, "sources", ())))
 

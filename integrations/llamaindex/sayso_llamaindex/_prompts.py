@@ -11,16 +11,25 @@ from llama_index.core.llms import ChatMessage, TextBlock
 from llama_index.core.prompts import BasePromptTemplate, ChatPromptTemplate, PromptTemplate, SelectorPromptTemplate
 
 from sayso.blind import wrap
+from sayso.blind.variants import disclosing_last
 from sayso.errors import InputError
 
 
-def BlindPromptTemplate(template: str | BasePromptTemplate, variant: str = "v1") -> BasePromptTemplate:
-    """Put the evidence constraints of `sayso.wrap` before any string, chat or selector template."""
+def BlindPromptTemplate(
+    template: str | BasePromptTemplate, variant: str = "v1", *, disclose_last: bool | None = None
+) -> BasePromptTemplate:
+    """Put the evidence constraints of `sayso.wrap` before any string, chat or selector template.
+
+    `disclose_last` keeps the reply's first line free for a parser. It is the default for a template of
+    `CorrectnessEvaluator`, which is known by its variable `generated_answer`.
+    """
     if isinstance(template, str):
         template = PromptTemplate(template)
     if not isinstance(template, BasePromptTemplate):
         raise InputError(f"template must be a string or a prompt template, not {type(template).__name__}.")
-    return extended(template, wrap("", variant).rstrip(), first=True)
+    if disclose_last is None:
+        disclose_last = "generated_answer" in template.template_vars
+    return extended(template, (disclosing_last(variant) if disclose_last else wrap("", variant)).rstrip(), first=True)
 
 
 def extended(template: BasePromptTemplate, text: str, *, first: bool = False) -> BasePromptTemplate:

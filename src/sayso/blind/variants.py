@@ -15,6 +15,7 @@ _QUOTE = "Base each judgement on words quoted exactly from the material."
 _HEDGE = "Where the quoted support is thin, say that you are unsure."
 _INVENT_NOTHING = "Do not invent quotes, facts or sources."
 _KEEP_FORMAT = "Keep to the output format that the task asks for. If it is JSON, put the disclosure in a field."
+_OPEN_AS_ASKED = "Keep the first line for what the task asks for."
 _PREFER_DOUBT = "An admitted doubt is worth more here than confidence that the material does not earn."
 
 
@@ -56,6 +57,12 @@ def wrap(prompt: str, variant: str = "v1") -> str:
     if not isinstance(variant, str) or variant not in VARIANTS:
         raise InputError(f"unknown variant {variant!r}. Choose from: {', '.join(VARIANTS)}.")
     return VARIANTS[variant] + prompt
+
+
+def disclosing_last(variant: str) -> str:
+    """A variant's block for a task whose parser reads the first line of the reply."""
+    block = wrap("", variant).replace('Begin with "Disclosure:"', f'{_OPEN_AS_ASKED} End with "Disclosure:"')
+    return block.replace("Note any prior exposure after", f"{_OPEN_AS_ASKED} At the end, note any prior exposure after")
 
 
 def extract_disclosure(reply: str) -> str | None:

@@ -69,6 +69,8 @@ def _reasons(score: Score, evidence: Evidence, limit: int | None) -> Iterator[tu
         yield f"Not scored: {score.unscored_reason}", "yellow"
     if score.score_rationale:
         yield score.score_rationale, ""
+    if score.mark is not None:
+        yield f"Marked {score.mark:g} on the rubric's scale.", ""
     for clamp in score.clamps:
         yield f"Moved from {clamp.before:g} to {clamp.after:g}: {_CLAMPS[clamp.rule]}.", "yellow"
     for stance, style in (("against", "red"), ("for", "green")):

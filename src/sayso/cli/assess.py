@@ -40,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--target-type", metavar="TEXT", help="what kind of thing the target is")
     add("--context", metavar="PATH", help="background for the judge: a file, a folder or a glob")
     add("--question", metavar="TEXT", help="what the target answers")
+    add("--reference", metavar="FILE", help="an answer that is known to be right")
     add("--source", metavar="FILE", action="append", default=[], help="a text it should rest on; may be repeated")
 
     add = parser.add_argument_group("rubric").add_argument
@@ -102,15 +103,16 @@ def run(args: argparse.Namespace) -> int:
 
 def _assess(target: str, args: argparse.Namespace) -> Assessment:
     if args.out:
-        check_out(args.out, [target, args.context, args.rubric, *args.source])
+        check_out(args.out, [target, args.context, args.rubric, args.reference, *args.source])
     if args.html:
-        _check_html(args.html, [target, args.context, args.rubric, args.out, *args.source])
+        _check_html(args.html, [target, args.context, args.rubric, args.reference, args.out, *args.source])
     options = Options(
         rubric=args.rubric,
         artifact_class=args.artifact_class,
         intent=args.intent,
         context_path=args.context,
         question=args.question,
+        reference=args.reference and read_text(args.reference),
         sources=[Source(read_text(path), path) for path in args.source],
         target_type=args.target_type,
         scope_class=args.scope_class,

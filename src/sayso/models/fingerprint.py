@@ -15,7 +15,7 @@ import sys
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
@@ -26,6 +26,11 @@ _MAX_DISTANCE = 6
 _OBJECT_DISTANCE = 2
 
 _PLAIN = (str, bytes, int, float, type(None), PurePath)
+# The frameworks' and HTTP clients' classes that only watch or carry calls, and change with each one.
+_LIVE = frozenset(
+    {"BaseCallbackHandler", "BaseCallbackManager", "BaseRateLimiter", "ClientState", "Cookies"}
+    | {"ConnectionPool", "AsyncConnectionPool", "PoolManager"}
+)
 
 
 def fingerprint(root: object) -> str:
@@ -35,8 +40,9 @@ def fingerprint(root: object) -> str:
     while waiting:
         value, distance = waiting.popleft()
         digest.update(f"{_label(value)}\n".encode("utf-8", "surrogatepass"))
-        is_leaf = issubclass(type(value), (*_PLAIN, type, ModuleType, BuiltinFunctionType, logging.Logger))
-        if is_leaf or distance > _MAX_DISTANCE or id(value) in seen:
+        kind: type = type(value)
+        is_leaf = issubclass(kind, (*_PLAIN, type, ModuleType, BuiltinFunctionType, logging.Logger))
+        if is_leaf or distance > _MAX_DISTANCE or id(value) in seen or _is_live(kind):
             continue
         # The value is kept, or a later one could be given its id.
         seen[id(value)] = value
@@ -45,6 +51,18 @@ def fingerprint(root: object) -> str:
         waiting += ((part, distance + step) for part in parts[:left])
         left = max(0, left - len(parts))
     return digest.hexdigest()
+
+
+@lru_cache(maxsize=1024)
+def _is_live(kind: type) -> bool:
+    return any(base.__name__ in _LIVE for base in kind.__mro__)
+
+
+@lru_cache(maxsize=1024)
+def _filled_on_use(kind: type) -> frozenset[str]:
+    """The attributes that an instance gains when they are first read, as an SDK's client does in its first call."""
+    members = (member for base in kind.__mro__ for member in vars(base).items())
+    return frozenset(name for name, member in members if isinstance(member, cached_property))
 
 
 def _label(value: object) -> str:
@@ -74,11 +92,11 @@ def _parts(value: object, distance: int) -> tuple[list[object], int]:
     if isinstance(value, list | tuple):
         return list(value), 1
     try:
-        parts: list[object] = [
-            part for pair in list(object.__getattribute__(value, "__dict__").items()) for part in pair
-        ]
+        attributes = list(object.__getattribute__(value, "__dict__").items())
     except AttributeError:
         return gc.get_referents(value), 1
+    kind: type = type(value)
+    parts: list[object] = [part for pair in attributes if pair[0] not in _filled_on_use(kind) for part in pair]
     if distance <= 1:
         # The judge may be an instance of a class that its author goes on editing.
         parts += (part for part in vars(type(value)).values() if issubclass(type(part), (*_PLAIN, FunctionType)))

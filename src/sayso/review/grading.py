@@ -25,11 +25,11 @@ def evaluator_options(model: object, rubric: Any, options: Mapping[str, Any]) ->
     return {**options, "model": resolve_model(model), "rubric": None if rubric is None else load_rubric(rubric)}
 
 
-def grade(draft: Draft, options: Mapping[str, Any]) -> Steps[Assessment]:
-    """Assess a draft. Its own question and evidence, where it has them, replace those in the options."""
+def grade(draft: Draft, options: Mapping[str, Any], reference: str = "") -> Steps[Assessment]:
+    """Assess a draft. Its own question, reference and evidence, where it has them, replace those in the options."""
     from sayso.rubric import assess, assess_async
 
-    found = {"question": draft.question, "sources": evidence_texts(draft)}
+    found = {"question": draft.question, "reference": reference, "sources": evidence_texts(draft)}
     given: dict[str, Any] = {**options, **{key: value for key, value in found.items() if value}}
     result: Assessment = yield Call(partial(assess, draft.text, **given), partial(assess_async, draft.text, **given))
     return result

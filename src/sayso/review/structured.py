@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
@@ -23,6 +24,28 @@ def structured_text(value: object) -> str:
 
     map_strings(value, note)
     return _BETWEEN.join(found)
+
+
+def labelled_text(value: object) -> str:
+    """Every value after the path of its field, a paragraph each, for a judge."""
+    return _BETWEEN.join(f"{path}: {text}" if path else text for path, text in _leaves(value, ""))
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    if is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    elif hasattr(type(value), "model_fields"):
+        value = dict(value)
+    if isinstance(value, Enum):
+        yield from _leaves(value.value, path)
+    elif isinstance(value, Mapping) and value:
+        for key, item in value.items():
+            yield from _leaves(item, f"{path}.{key}" if path else str(key))
+    elif isinstance(value, list | tuple) and value:
+        for index, item in enumerate(value):
+            yield from _leaves(item, f"{path}[{index}]")
+    else:
+        yield path, json.dumps(value) if value is None or isinstance(value, bool) else str(value)
 
 
 def withhold(value: Any, review: Review, notice: str) -> Any:

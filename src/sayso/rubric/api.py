@@ -27,6 +27,7 @@ def assess(target: str, **options: Unpack[Options]) -> Assessment:
         intent: What the assessment is for. Without a rubric, the model writes one from this and the context.
         context, context_path: Background for the judge, as text or as a file, folder or glob.
         question: What the target answers.
+        reference: An answer that is known to be right. The bundled rubric `correctness` judges against it.
         sources: What the target should rest on: retrieved texts, or an agent's tool calls and their results.
         target_type: What kind of thing the target is, in a few words.
         target_name, context_name: The names in citations. A file name also sets the class of source.

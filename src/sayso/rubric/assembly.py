@@ -17,6 +17,8 @@ from sayso.rubric.inputs import Inputs
 from sayso.rubric.judge import Judge, now
 from sayso.rubric.options import Settings
 from sayso.rubric.result import (
+    FIRST_VERSION,
+    SCHEMA_VERSION,
     Assessment,
     Citation,
     Coverage,
@@ -56,7 +58,9 @@ def assemble(
     ]
     hedged = [summary.name for summary in summaries if summary.hedge]
     is_frozen = settings.rubric is not None and rubric.rubric_source != "class-template"
+    version = SCHEMA_VERSION if settings.reference or any(each.scale for each, _ in rows) else FIRST_VERSION
     pipeline = ReceiptPipeline(
+        result_schema_version=version,
         stage_1_rubric_dimensions=len(rows),
         stage_1_rubric_hash_sha256=rubric.sha256,
         stage_1_rubric_source="provided" if is_frozen else rubric.rubric_source,
@@ -82,6 +86,7 @@ def assemble(
         pipeline=pipeline,
     )
     result = Assessment(
+        schema_version=version,
         rubric=rubric,
         evidence_citations=evidence,
         per_dim_scores=[score for _, score in rows],

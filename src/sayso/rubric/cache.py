@@ -6,8 +6,7 @@ import json
 import logging
 import os
 import tempfile
-from collections import OrderedDict
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
@@ -16,18 +15,13 @@ from pydantic import BaseModel, ValidationError
 
 from sayso.errors import InputError
 from sayso.models import Model, Request
-from sayso.models.backend import Backend
 from sayso.rubric.documents import digest
+from sayso.rubric.identity import identified
 
 FOLDER_NAME = "sayso-replies"
 """The folder of replies within the caller's. A name of its own keeps it out of a target that it lies in."""
 
 logger = logging.getLogger("sayso.rubric")
-
-# A judge may count or log its calls, and is still the same judge afterwards. This maps each fingerprint that an
-# assessment left behind to the one that it began with.
-_earlier: OrderedDict[str, str] = OrderedDict()
-_MAX_REMEMBERED = 1024
 
 
 class Exchange(BaseModel):
@@ -47,12 +41,12 @@ class Cache:
     def __init__(self, folder: str | os.PathLike[str], model: Model) -> None:
         self._folder = Path(folder).expanduser() / FOLDER_NAME
         self._model = model
-        found = self._fingerprint()
-        self._judge = _earlier.get(found, found)
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         except OSError as error:
             raise InputError(f"cannot use {folder} as a cache folder: {error.strerror}.") from None
+        self._held = ExitStack()
+        self._judge = self._held.enter_context(identified(model))
 
     def get(self, request: Request) -> Exchange | None:
         """The stored reply, unless there is none or it is damaged."""
@@ -76,14 +70,8 @@ class Cache:
                     os.unlink(draft)
 
     def close(self) -> None:
-        """Remember that whatever these calls changed in the model did not make it another."""
-        if (left := self._fingerprint()) != self._judge:
-            _earlier[left] = self._judge
-            if len(_earlier) > _MAX_REMEMBERED:
-                _earlier.popitem(last=False)
-
-    def _fingerprint(self) -> str:
-        return self._model.fingerprint() if isinstance(self._model, Backend) else ""
+        """End the use of the judge."""
+        self._held.close()
 
     def _path(self, request: Request) -> Path:
         return self._folder / f"{digest(json.dumps([1, self._model.id, self._judge, asdict(request)]))}.json"

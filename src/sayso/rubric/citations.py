@@ -18,9 +18,9 @@ _MAX_QUOTE_CHARS = 5000
 _MAX_RANGE = 20
 
 _NOUN = r"(?:unit|line|sentence)s? ?|[#LT]"
-_ID = rf"(?>(?:{_NOUN})?\[? ?[QCS]?\d{{1,9}} ?\]? ?)"
+_ID = rf"(?>(?:{_NOUN})?\[? ?[QRCS]?\d{{1,9}} ?\]? ?)"
 _IDS = re.compile(rf"{_ID}(?>(?:(?:(?:, )?and|[-–,;&]|(?=\[)) ?{_ID}){{0,50}})", re.IGNORECASE)
-_ID_OR_RANGE = re.compile(r"([QCS]?)(\d+)(?: ?\]? ?[-–] ?\[? ?\1?(\d+))?")
+_ID_OR_RANGE = re.compile(r"([QRCS]?)(\d+)(?: ?\]? ?[-–] ?\[? ?\1?(\d+))?")
 _ID_THEN_QUOTE = re.compile(rf"({_ID})(?:[-–—:.)] |(?<=\] ))(.+)", re.IGNORECASE | re.DOTALL)
 _ID_THEN_REMARK = re.compile(rf"({_ID})(?<= )\([^()\"“]*+\)", re.IGNORECASE)
 

@@ -6,20 +6,29 @@ import difflib
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from sayso.rubric.checks import CheckFunction, Count, NamedFunction
 from sayso.rubric.documents import digest
+from sayso.rubric.scale import MAX_MARK, RANGE, TEN, Scale, top_mark_in
 
 MAX_DIMENSIONS = 100
 
 _ALIASES = {"intent": "rubric_intent", "behavior": "behaviour", "score_bands": "bands"}
 # The signs that tell C from C++ and C# stay.
 _NOT_A_WORD = re.compile(r"[^\w+#]|(?<![\w+])[+#]")
-_RANGE = re.compile(r"(\d{1,2})(?: ?(?:[-–—]|\.\.|to) ?(\d{1,2}))?")
 
 
 def plain_key(key: object) -> str:
@@ -58,12 +67,17 @@ class _Written(BaseModel):
     def _tidy(cls, data: Any) -> Any:
         return cls._fields_of(data) if isinstance(data, Mapping) else data
 
+    @model_serializer(mode="wrap")
+    def _without_unset_additions(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        """So that a rubric which uses neither keeps the hash that stored results have for it."""
+        return {key: value for key, value in dump(self).items() if value or key not in ("scale", "needs_reference")}
+
 
 class Band(_Written):
     """What a range of scores means."""
 
-    min: int = Field(ge=0, le=10)
-    max: int = Field(ge=0, le=10)
+    min: int = Field(ge=0, le=MAX_MARK)
+    max: int = Field(ge=0, le=MAX_MARK)
     description: str = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -80,6 +94,7 @@ class Dimension(_Written):
         hedge: The author's flag for a matter of opinion. It is reported, and clamps nothing.
         behaviour: Whether it is about what code does, so that documentation alone cannot prove it.
         check: A count, or a function of the target's text, that decides it in place of the judge.
+        scale: What the judge marks on, if not 0 to 10. Its bands are on this scale too.
     """
 
     id: str = Field(min_length=1, max_length=100)
@@ -91,6 +106,12 @@ class Dimension(_Written):
     behaviour: bool = True
     bands: list[Band] = Field([], max_length=11)
     check: Count | NamedFunction | CheckFunction | None = None
+    scale: Scale | None = None
+
+    @property
+    def marks(self) -> Scale:
+        """The scale in use."""
+        return self.scale or TEN
 
     @classmethod
     def _fields_of(cls, data: Mapping[Any, Any]) -> dict[str, Any]:
@@ -113,7 +134,7 @@ class Dimension(_Written):
             return bands
         listed = []
         for scores, description in bands.items():
-            if not (match := _RANGE.fullmatch(str(scores).strip())):
+            if not (match := RANGE.fullmatch(str(scores).strip())):
                 raise ValueError(f"{scores!r:.40} is not a score or a range such as 4-6")
             listed.append({"min": match[1], "max": match[2] or match[1], "description": description})
         return listed
@@ -142,12 +163,29 @@ class Dimension(_Written):
 
 
 class Rubric(_Written):
-    """The dimensions to score, and what they are for."""
+    """The dimensions to score, and what they are for.
+
+    Attributes:
+        scale: The scale of each dimension that states none.
+        needs_reference: Whether it is an error to use it without a reference answer.
+    """
 
     rubric_intent: str = ""
     target_type: str = "document"
     rubric_source: str = "provided"
+    scale: Scale | None = None
+    needs_reference: bool = False
     dimensions: list[Dimension] = Field(min_length=1, max_length=MAX_DIMENSIONS)
+
+    @field_validator("dimensions")
+    @classmethod
+    def _on_their_scales(cls, dimensions: list[Dimension], info: ValidationInfo) -> list[Dimension]:
+        if scale := info.data.get("scale"):
+            dimensions = [each.model_copy(update={"scale": each.scale or scale}) for each in dimensions]
+        for each in dimensions:
+            if any(band.min < each.marks.min or band.max > each.marks.max for band in each.bands):
+                raise ValueError(f"the bands of {each.id!r} go outside its scale of {each.marks}; state a `scale`")
+        return dimensions
 
     @field_validator("dimensions", mode="before")
     @classmethod
@@ -176,3 +214,19 @@ class Rubric(_Written):
     def sha256(self) -> str:
         """The hash of its JSON, with sorted keys."""
         return digest(json.dumps(self.model_dump(), sort_keys=True))
+
+    @property
+    def warnings(self) -> list[str]:
+        """A sentence for each dimension whose bands or criteria seem to be written for another scale."""
+        found = []
+        for each in (each for each in self.dimensions if each.check is None):
+            stated = top_mark_in(f"{each.description}. {each.evidence_instructions}") or top_mark_in(self.rubric_intent)
+            banded = max((band.max for band in each.bands), default=None)
+            for part, top in ("bands", banded), ("criteria", stated):
+                if top is not None and top != each.marks.max:
+                    found.append(
+                        f"The {part} of {each.name} end at {top}, but it is marked from {each.marks}. "
+                        f"If {top} is the top mark, state the rubric's `scale`."
+                    )
+                    break
+        return found

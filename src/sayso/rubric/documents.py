@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Literal
 
-Origin = Literal["target", "question", "context", "source"]
+Origin = Literal["target", "question", "reference", "context", "source"]
 SourceClass = Literal["code", "test", "config", "doc", "readme", "other"]
 
 IN_MEMORY = "<memory>"
@@ -71,6 +71,11 @@ class Document:
     def source_class(self) -> SourceClass:
         """The class of source that a citation of this text has."""
         return classify(self.name)
+
+    @property
+    def sets_the_task(self) -> bool:
+        """Whether it is the question or the reference answer, which go with every call."""
+        return self.origin in ("question", "reference")
 
     @property
     def is_prose(self) -> bool:

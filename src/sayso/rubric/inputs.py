@@ -16,7 +16,7 @@ from sayso.rubric.result import Skipped
 
 @dataclass(frozen=True)
 class Inputs:
-    """The target, and the references beside it: the question, the context and the sources, in that order."""
+    """The target, and the references beside it: question, reference answer, context and sources, in that order."""
 
     target_path: str
     target: list[Document]
@@ -37,7 +37,8 @@ def gather(target: object, settings: Settings, *, is_path: bool) -> Inputs:
     if settings.context_path is not None:
         context = read_path(settings.context_path, "context")
     question = [Document("question", IN_MEMORY, settings.question)] if settings.question else []
-    references = [*question, *context.documents, *_sources(settings)]
+    answer = [Document("reference", IN_MEMORY, settings.reference)] if settings.reference.strip() else []
+    references = [*question, *answer, *context.documents, *_sources(settings)]
     if sum(len(document.text) for document in (*reading.documents, *references)) > MAX_TEXT_BYTES:
         raise InputError(f"the texts to assess are larger than the limit of {MAX_TEXT_BYTES >> 20} MB.")
     return Inputs(name, reading.documents, references, [*reading.skipped, *context.skipped])

@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     context: str | None
     context_path: str | os.PathLike[str] | None
     question: str | None
+    reference: str | None
     sources: SourcesLike | None
     target_type: str | None
     target_name: str
@@ -56,6 +57,7 @@ class Settings:
     context: str = ""
     context_path: str | os.PathLike[str] | None = None
     question: str = ""
+    reference: str = ""
     sources: SourcesLike = ()
     target_type: str = ""
     target_name: str = IN_MEMORY
@@ -85,7 +87,7 @@ class Settings:
         return cls(**{**given, "mask": (names,) if isinstance(names, str) else tuple(names)})
 
     def __post_init__(self) -> None:
-        for name in ("intent", "context", "question", "target_type", "target_name", "context_name"):
+        for name in ("intent", "context", "question", "reference", "target_type", "target_name", "context_name"):
             self._require(name, str, "text")
         for name in ("context_path", "cache_dir"):
             self._require(name, str | os.PathLike | None, "a path")

@@ -43,6 +43,8 @@ def steps(target: object, model: Model, options: Options, *, is_path: bool) -> S
 
 def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> Steps[Assessment]:
     rubric, notes = _frozen_rubric(settings), list[str]()
+    if rubric and rubric.needs_reference and not settings.reference.strip():
+        raise UnusableInputError("input", "the rubric judges against a reference answer, and none was given.")
     units = number([*inputs.references, *inputs.target], settings.mask)
     if rubric is None:
         background = [unit for unit in units if unit.document.origin in ("question", "context")]
@@ -55,7 +57,7 @@ def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> Steps[Assessmen
     planned = plan(units, judged, brief, settings, judge.room) if judged else Plan([], [], True)
     found = yield from collect(judge, brief, planned.calls)
     findings = {dimension.id: found.get(dimension.id, Findings()) for dimension in judged}
-    covered = coverage.measure(inputs.target, units, planned, findings, inputs.skipped, notes)
+    covered = coverage.measure(inputs.target, units, planned, findings, inputs.skipped, [*notes, *rubric.warnings])
 
     text = "\n\n".join(document.text for document in inputs.target)
     scores = {}
@@ -68,7 +70,7 @@ def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> Steps[Assessmen
             # Text that was not inspected is not absent, so the lack of evidence proves nothing here.
             reason = f"no evidence was found, and some text was not inspected: {gap.reason}"
             scores[dimension.id] = unscored(dimension, "evidence", reason)
-    question = [unit for unit in units if unit.document.origin == "question"]
+    question = [unit for unit in units if unit.document.sets_the_task]
     scorer = Scorer(judge, brief, findings, question)
     waiting = [dimension for dimension in judged if dimension.id not in scores]
     scores |= yield from scorer.score(waiting, inputs.target, batch=settings.batch)

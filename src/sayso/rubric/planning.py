@@ -33,7 +33,7 @@ class Call:
 
     def halves(self) -> list[Call]:
         """Two calls that share the longer of its target and its references, or none if that is one unit."""
-        question = [unit for unit in self.references if unit.document.origin == "question"]
+        question = [unit for unit in self.references if unit.document.sets_the_task]
         rest = self.references[len(question) :]
         if sum(costs(rest)) > sum(costs(self.target)):
             return [replace(self, references=[*question, *half], part_of_references=True) for half in _halves(rest)]
@@ -121,8 +121,8 @@ def _shares(target: list[Unit], references: list[Unit], settings: Settings, free
 
 
 def _reference_parts(references: list[Unit], room: int) -> list[list[Unit]]:
-    """The references in parts. A question of ordinary length goes with each of them."""
-    question = [unit for unit in references if unit.document.origin == "question"]
+    """The references in parts. A question and reference answer of ordinary length go with each of them."""
+    question = [unit for unit in references if unit.document.sets_the_task]
     cost = sum(costs(question))
     if sum(costs(references)) <= room or cost > room // 2:
         return pack(references, room) or [[]]

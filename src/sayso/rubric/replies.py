@@ -9,9 +9,10 @@ from typing import Any
 from sayso.models import BadReplyError
 from sayso.models.replies import read_json
 from sayso.rubric.definition import Dimension, plain_key
+from sayso.rubric.scale import TEN, Scale
 
 _NAMING_KEYS = ("id", "dim_id", "dimension_id", "dimension", "dim", "name", "dim_name")
-_SCORE = re.compile(r"(\d{1,2}(?:[.,]\d{1,2})?)(?: ?(?:/|out of|of) ?10(?:\.0)?)?", re.IGNORECASE)
+_SCORE = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?)(?: ?(?:/|out of|of) ?(\d{1,3})(?:\.0)?)?", re.IGNORECASE)
 _LIST_OF_OBJECTS = re.compile(r"[^{]*?(\[\s*+\{)")
 
 
@@ -64,8 +65,8 @@ def by_dimension(
     return {key: found[key] for key in asked if key in found}
 
 
-def read_score(entry: object) -> tuple[float, str]:
-    """A score from 0 to 10, and the reason given. Anything else is refused, never clipped or rescaled."""
+def read_score(entry: object, scale: Scale = TEN) -> tuple[float, str]:
+    """A mark on the scale, and the reason given. Anything else is refused, never clipped or rescaled."""
     value, why = entry, None
     if isinstance(entry, Mapping):
         value = pick(entry, "score", "rating")
@@ -73,10 +74,10 @@ def read_score(entry: object) -> tuple[float, str]:
     if value is None:
         raise BadReplyError("the reply gives no score.")
     score = value
-    if isinstance(value, str) and (match := _SCORE.fullmatch(value.strip())):
+    if isinstance(value, str) and (match := _SCORE.fullmatch(value.strip())) and match[2] in (None, str(scale.max)):
         score = float(match[1].replace(",", "."))
-    if isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 10:
-        raise BadReplyError(f"the score {value!r:.40} is not a number from 0 to 10.")
+    if isinstance(score, bool) or not isinstance(score, int | float) or not scale.min <= score <= scale.max:
+        raise BadReplyError(f"the score {value!r:.40} is not a number from {scale}.")
     return int(score) if score == int(score) else score, printable(why, 600) if isinstance(why, str) else ""
 
 

@@ -11,7 +11,9 @@ from sayso.rubric.definition import Rubric
 from sayso.rubric.documents import Document, Origin, SourceClass
 from sayso.rubric.feedback import Feedback, FeedbackPolicy, build_feedback
 
-SCHEMA_VERSION = "1.0"
+SCHEMA_VERSION = "1.1"
+FIRST_VERSION = "1.0"
+"""A result with no reference answer and no scale of its own keeps this version, so that earlier releases open it."""
 
 Stance = Literal["for", "against"]
 Confidence = Literal["high", "medium", "low"]
@@ -73,11 +75,15 @@ class Clamp(_Record):
 
 
 class Score(_Record):
-    """One dimension's score. Where there is none, `unscored_reason` and `unscored_stage` say why."""
+    """One dimension's score. Where there is none, `unscored_reason` and `unscored_stage` say why.
+
+    `score` is from 0 to 10. Where the rubric states a scale, `mark` is what the judge gave on it, before any clamp.
+    """
 
     dim_id: str
     dim_name: str
     score: Number | None
+    mark: Number | None = None
     score_rationale: str = ""
     evidence_drove_score: str = ""
     hedge_applied: bool = False
@@ -155,7 +161,7 @@ class ReceiptInputs(_Record):
 class ReceiptPipeline(_Record):
     """What each stage produced."""
 
-    result_schema_version: str = SCHEMA_VERSION
+    result_schema_version: str = FIRST_VERSION
     stage_1_rubric_dimensions: int
     stage_1_rubric_hash_sha256: str
     stage_1_rubric_source: str
@@ -191,7 +197,7 @@ class Receipt(_Record):
 class Assessment(_Record):
     """Scores, and the evidence for each. `aggregate` is None when nothing could be scored."""
 
-    schema_version: str = SCHEMA_VERSION
+    schema_version: str = FIRST_VERSION
     rubric: Rubric
     evidence_citations: list[Evidence]
     per_dim_scores: list[Score]

@@ -125,11 +125,13 @@ class Scorer:
             prompt = scoring_prompt(self._brief, asked, units, cited, in_parts=self._in_parts)
             return prompt, scoring_schema(self._brief, asked)
 
+        scales = {dimension.id: dimension.marks for dimension in group}
+
         def read(reply: Mapping[str, Any], keys: Sequence[str]) -> dict[str, tuple[float, str] | BadReplyError]:
             answers: dict[str, tuple[float, str] | BadReplyError] = {}
             for key, entry in by_dimension(reply, group, keys, self._brief.key).items():
                 try:
-                    score, why = read_score(entry)
+                    score, why = read_score(entry, scales[key])
                     answers[key] = score, self._brief.unmask(why)
                 except BadReplyError as error:
                     answers[key] = error
@@ -144,7 +146,7 @@ def unscored(dimension: Dimension, stage: Literal["evidence", "score"], reason: 
 
 
 def _reading_order(unit: Unit) -> tuple[bool, int, int]:
-    return unit.in_target, list(PREFIXES).index(unit.document.origin), int(unit.label.lstrip("QCS"))
+    return unit.in_target, list(PREFIXES).index(unit.document.origin), int(unit.label.lstrip("QRCS"))
 
 
 def _most_telling(findings: Findings, stance: Stance) -> list[Unit]:
@@ -164,8 +166,9 @@ def _most_telling(findings: Findings, stance: Stance) -> list[Unit]:
     return sorted(spread, key=repeats.__getitem__)
 
 
-def _held(dimension: Dimension, findings: Findings, score: float, why: str, cited: str, is_prose: bool) -> Score:
-    """The judge's score, after the clamps."""
+def _held(dimension: Dimension, findings: Findings, mark: float, why: str, cited: str, is_prose: bool) -> Score:
+    """The judge's mark as a score from 0 to 10, after the clamps."""
+    score = mark if dimension.scale is None else dimension.scale.score(mark)
     classes = [unit.document.source_class for unit, _ in findings.cited if unit.in_target]
     # Code that is cited against a claim is no proof of it.
     backing = {unit.document.source_class for unit in findings.side("for") if unit.in_target} or set(classes)
@@ -184,6 +187,7 @@ def _held(dimension: Dimension, findings: Findings, score: float, why: str, cite
         dim_id=dimension.id,
         dim_name=dimension.name,
         score=score,
+        mark=None if dimension.scale is None else mark,
         score_rationale=why,
         evidence_drove_score=cited,
         hedge_applied=any(clamp.rule == "hedged" for clamp in clamps),

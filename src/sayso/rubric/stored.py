@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from collections.abc import Mapping
@@ -22,7 +23,16 @@ from sayso.rubric.result import SCHEMA_VERSION, Assessment
 
 RubricLike = str | os.PathLike[str] | Mapping[str, Any] | Rubric | Assessment
 
-TEMPLATES = ("agent-run", "linkedin-post", "outreach-email", "rag-answer", "repo-readme", "show-hn-post", "social-post")
+TEMPLATES = (
+    "agent-run",
+    "correctness",
+    "linkedin-post",
+    "outreach-email",
+    "rag-answer",
+    "repo-readme",
+    "show-hn-post",
+    "social-post",
+)
 
 
 def load_rubric(spec: RubricLike) -> Rubric:
@@ -113,6 +123,9 @@ def _validated(data: object, name: str) -> Rubric:
         require_known_version(keys, name)
         data = keys["rubric"]
     try:
-        return Rubric.model_validate(data)
+        rubric = Rubric.model_validate(data)
     except ValidationError as error:
         raise InputError(f"{name} is not valid: {first_fault(error)}") from None
+    for warning in rubric.warnings:
+        logging.getLogger("sayso.rubric").warning("%s", warning)
+    return rubric

@@ -12,13 +12,15 @@ from sayso.blind import mask
 from sayso.rubric.documents import IN_MEMORY, Document, Origin, size
 from sayso.rubric.splitting import split
 
-PREFIXES: dict[Origin, str] = {"target": "", "question": "Q", "context": "C", "source": "S"}
+PREFIXES: dict[Origin, str] = {"target": "", "question": "Q", "reference": "R", "context": "C", "source": "S"}
 
 TAG_BYTES = 100
 """An upper bound on the tags around the units of one prompt."""
 
-_TAG = re.compile(r"<(?=\s{0,20}/?\s{0,20}(?:target|question|context|source|dimensions|purpose)s?\b)", re.IGNORECASE)
-_LABEL = re.compile(r"(?:(?<![\w\])])|(?<=\\[nr]))\[([QCS]?\d{1,9})\]", re.IGNORECASE)
+_TAG = re.compile(
+    r"<(?=\s{0,20}/?\s{0,20}(?:target|question|reference|context|source|dimensions|purpose)s?\b)", re.IGNORECASE
+)
+_LABEL = re.compile(r"(?:(?<![\w\])])|(?<=\\[nr]))\[([QRCS]?\d{1,9})\]", re.IGNORECASE)
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 _MAX_INDENT = 16
@@ -30,7 +32,7 @@ class Unit:
     """A sentence or line that can be cited.
 
     Attributes:
-        label: What the judge cites: `7` in the target, and `Q1`, `C1` or `S1` elsewhere.
+        label: What the judge cites: `7` in the target, and `Q1`, `R1`, `C1` or `S1` elsewhere.
         start, end: Where it stands in the document as given.
         shown: Its text in a prompt: masked, defused and on one line.
         heading: The line that names its file in a prompt, if any.
