@@ -15,7 +15,9 @@ from sayso.messages import Conversation, Message
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
-CREATE TABLE answers (id INTEGER PRIMARY KEY, key BLOB, round INT, depth INT, time TEXT, supported INT, body TEXT);
+CREATE TABLE answers (
+    id INTEGER PRIMARY KEY, key BLOB, round INT, depth INT, time TEXT, supported INT, body TEXT, bare_at TEXT
+);
 CREATE INDEX answers_by_key ON answers (key);
 CREATE INDEX findings_by_round ON answers (round) WHERE body IS NOT NULL;
 CREATE TABLE turns (id INTEGER PRIMARY KEY, round INT, corrects INT, body TEXT);
@@ -51,7 +53,7 @@ class Ledger:
             result = turn.result
             if isinstance(result, Weighed) and at in new:
                 row = (turn.key, round, *_columns(result))
-                self._db.execute("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+                self._db.execute("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
             elif turn.key:
                 round = self._replayed(turn, round)
             elif isinstance(result, dict) and at in new:
@@ -66,7 +68,7 @@ class Ledger:
             return round
         # A session that was resumed after compaction repeats its last answers without their evidence.
         if isinstance(turn.result, Weighed) and turn.result.depth > row[2]:
-            change = "UPDATE answers SET depth = ?, time = ?, supported = ?, body = ? WHERE id = ?"
+            change = "UPDATE answers SET depth = ?, time = ?, supported = ?, body = ?, bare_at = ? WHERE id = ?"
             self._db.execute(change, (*_columns(turn.result), row[0]))
         return int(row[1])
 
@@ -74,6 +76,11 @@ class Ledger:
         """For each answer: its time, how many of its claims are supported, and itself if it has findings."""
         for time, supported, body in self._db.execute("SELECT time, supported, body FROM answers ORDER BY id"):
             yield time, supported, body and json.loads(body)
+
+    def without_evidence(self) -> Iterator[tuple[str, int | None]]:
+        """The file and line of each answer that had nothing to be checked against."""
+        for (place,) in self._db.execute("SELECT bare_at FROM answers WHERE bare_at IS NOT NULL ORDER BY id"):
+            yield tuple(json.loads(place))
 
     def user_turns(self) -> int:
         """How many turns the users took."""
@@ -95,8 +102,9 @@ class Ledger:
             yield from cross(answers, turns)
 
 
-def _columns(weighed: Weighed) -> tuple[int, str | None, int, str | None]:
-    return weighed.depth, weighed.timestamp, weighed.supported, weighed.answer and json.dumps(weighed.answer)
+def _columns(weighed: Weighed) -> tuple[int, str | None, int, str | None, str | None]:
+    body, bare_at = (json.dumps(value) if value else None for value in (weighed.answer, weighed.bare_at))
+    return weighed.depth, weighed.timestamp, weighed.supported, body, bare_at
 
 
 def cross(answers: list[Answer], turns: list[Reaction]) -> Iterator[Case]:

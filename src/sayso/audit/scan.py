@@ -12,6 +12,8 @@ from sayso.audit.cases import Answer, Correction, Reaction
 from sayso.audit.excerpts import Exhibits
 from sayso.audit.masking import clipped, masked
 from sayso.gate import Gate, Verdict
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.prompt_context import context_in
 from sayso.gate._gate import with_tools
 from sayso.logs import LogError, Seen, read_file
 from sayso.memory.entries import MAX_CONTEXT_CHARS, MAX_TEXT_CHARS
@@ -25,12 +27,17 @@ _TIME_CHARS = 64
 
 
 class Weighed(NamedTuple):
-    """The gate's result for one answer. `depth` is the number of messages that it had before it."""
+    """The gate's result for one answer. `depth` is the number of messages that it had before it.
+
+    Attributes:
+        bare_at: Its file and line, if there was no tool result and no retrieved text to check it against.
+    """
 
     depth: int
     timestamp: str | None
     supported: int
     answer: Answer | None
+    bare_at: tuple[str, int | None] | None = None
 
 
 class Turn(NamedTuple):
@@ -90,6 +97,7 @@ def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Tu
     source = masked(conversation.path)
     episodes = _episodes(conversation) if new else {}
     evidence, exhibits, task = with_tools(conversation.tools, gate.evidence, []), Exhibits(), _Task()
+    evidence.last_turn = sum(message.role == "user" for message in conversation.messages)
     history = blake2b(digest_size=12)
     round, user_spoke = 0, False
     for at, message in enumerate(conversation.messages):
@@ -106,16 +114,24 @@ def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Tu
                 if at in new:
                     result = _reaction(message, episodes.get(at), source)
                 if at not in episodes:
-                    task.asked(text)
+                    task.asked(_own_words(text))
             elif not message.tool_calls and not text.isspace():
                 key = ascii(message.id).encode() + digest.encode() if message.id else history.digest()
                 if at in new:
                     result = _weighed(message, at, gate.weigh(text, evidence), exhibits, task, source)
+                    if not EvidenceIndex.of(evidence).has_material:
+                        result = result._replace(bare_at=(source, message.line))
                 task.reply = text
             gist = text[:_OPENING_CHARS] + (digest if len(text) > _OPENING_CHARS else "")
             yield Turn(message.role == "user", message.id, gist, round, key, result)
         evidence.add(message)
         exhibits.add(message)
+
+
+def _own_words(text: str) -> str:
+    """A user's message without the retrieved text that the application put into it."""
+    context = context_in(text, by_user=True)
+    return context.rest if context else text
 
 
 class _Task:
@@ -150,7 +166,10 @@ def _weighed(message: Message, depth: int, verdict: Verdict, exhibits: Exhibits,
 
 def _episodes(conversation: Conversation) -> dict[int, Episode]:
     """Corrections by position. An episode names only its line, and a whole conversation may be on one line."""
-    numbered = [replace(one, line=at) if one.role == "user" else one for at, one in enumerate(conversation.messages)]
+    numbered = [
+        replace(one, line=at, content=_own_words(one.content)) if one.role == "user" else one
+        for at, one in enumerate(conversation.messages)
+    ]
     return {episode.line or 0: episode for episode in find_episodes(numbered)}
 
 

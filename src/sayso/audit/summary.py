@@ -36,6 +36,8 @@ class Summary:
     Attributes:
         rules: Findings by rule, without the unchecked ones.
         not_seen: Unchecked claims, by the part of the evidence that was cut.
+        without_evidence: How many answers had no tool result and no retrieved text before them.
+        without_evidence_in: For each file with such answers, their number and the line of the first.
         hours: Answers, flags and corrections in UTC.
     """
 
@@ -44,6 +46,8 @@ class Summary:
     user_turns: int = 0
     answers: int = 0
     flagged: int = 0
+    without_evidence: int = 0
+    without_evidence_in: list[dict[str, Any]] = field(default_factory=list)
     claims: dict[str, int] = field(default_factory=lambda: dict.fromkeys(SUPPORTS, 0))
     rules: Counter[str] = field(default_factory=Counter)
     not_seen: Counter[str] = field(default_factory=Counter)
@@ -76,7 +80,15 @@ class Summary:
             for case in cross(answers, turns):
                 if case["outcome"]:
                     self.outcomes[case["outcome"]] += 1
+        self._count_without_evidence(ledger)
         self.worst = heapq.nlargest(_WORST, _gravest(ledger), key=lambda each: (gravity(each), each["corrected"]))
+
+    def _count_without_evidence(self, ledger: Ledger) -> None:
+        files: dict[str, dict[str, Any]] = {}
+        for source, line in ledger.without_evidence():
+            files.setdefault(source, {"source": source, "line": line, "answers": 0})["answers"] += 1
+            self.without_evidence += 1
+        self.without_evidence_in = sorted(files.values(), key=lambda file: -file["answers"])
 
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain JSON."""
@@ -90,6 +102,8 @@ class Summary:
             "user_turns": self.user_turns,
             "answers": self.answers,
             "flagged": self.flagged,
+            "without_evidence": self.without_evidence,
+            "without_evidence_in": self.without_evidence_in,
             "corrections": self.buckets.total(),
             "claims": self.claims,
             "rules": dict(ranked(self.rules)),

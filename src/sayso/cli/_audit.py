@@ -7,9 +7,9 @@ import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from sayso.audit.cases import OUTCOMES
 from sayso.audit.output import counted
@@ -20,6 +20,7 @@ from sayso.cli._io import one_line, printable, warn
 _TOP = 5
 _QUOTE_CHARS = 160
 _BAR = 24
+_NO_EVIDENCE = "no tool result and no retrieved text"
 _REDRAW_SECONDS, _QUIET_SECONDS = 0.1, 5.0
 
 
@@ -92,6 +93,12 @@ def warn_of_skipped_lines(files: Files) -> None:
         warn(f"{path}: skipped {counted(count, 'unreadable line')}, so evidence may be missing.")
 
 
+def warn_of_no_evidence(summary: Summary) -> None:
+    """A log that leaves out what was retrieved would otherwise look clean."""
+    if summary.answers and summary.without_evidence == summary.answers:
+        warn(f"no figure, date or citation was checked, because these logs hold {_NO_EVIDENCE}.")
+
+
 def _lines(summary: Summary) -> Iterator[str]:
     files = summary.files
     others = {"unreadable": len(files.unreadable), "without messages": files.without_messages}
@@ -102,6 +109,8 @@ def _lines(summary: Summary) -> Iterator[str]:
     claims = ", ".join(f"{number:,} {name}" for name, number in summary.claims.items() if number or name != "unchecked")
     yield ""
     yield f"Answers      {summary.answers:,} checked, {summary.flagged:,} flagged{share}"
+    if summary.without_evidence:
+        yield f"             {summary.without_evidence:,} had nothing to be checked against: {_NO_EVIDENCE}"
     yield f"Claims       {claims}"
     yield f"Corrections  {summary.buckets.total():,} in {counted(summary.user_turns, 'user turn')}"
     if any(summary.outcomes.values()):
@@ -110,14 +119,23 @@ def _lines(summary: Summary) -> Iterator[str]:
         )
     yield from _top("Most frequent rules", summary.rules)
     yield from _top("Claims left unchecked, because evidence was not seen", summary.not_seen)
+    yield from _top("Answers with nothing to be checked against, by file and first line", _bare_places(summary))
     yield from _top("Most frequent corrections", summary.buckets)
     if summary.worst:
         yield from ("", "Worst findings")
     for finding in summary.worst:
-        yield f"  {finding['source']}" + (f":{finding['line']}" if finding["line"] else "")
+        yield f"  {_place(finding)}"
         corrected = ", then corrected" if finding["corrected"] else ""
         yield f'    "{one_line(finding["text"], _QUOTE_CHARS)}" ({finding["rule_id"]}, {finding["support"]}{corrected})'
         yield f"    {one_line(finding['why'], _QUOTE_CHARS)}"
+
+
+def _place(entry: Mapping[str, Any]) -> str:
+    return f"{entry['source']}:{entry['line']}" if entry["line"] else str(entry["source"])
+
+
+def _bare_places(summary: Summary) -> Counter[str]:
+    return Counter({_place(file): file["answers"] for file in summary.without_evidence_in})
 
 
 def _top(title: str, counts: Counter[str]) -> Iterator[str]:

@@ -86,6 +86,8 @@ def _report(result: Audit, args: argparse.Namespace) -> None:
     terminal.warn_of_skipped_lines(files)
     if not files.read:
         raise InputError(f"nothing was audited: no file {'could be read' if files.unreadable else 'holds messages'}.")
+    if args.fail_on_risk:
+        terminal.warn_of_no_evidence(result.summary)
     # The files come first, so that a closed pipe on standard output does not cost them.
     if args.queue:
         from sayso.audit.queue import lines

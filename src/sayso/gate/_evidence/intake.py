@@ -14,12 +14,20 @@ if TYPE_CHECKING:
 
 
 class Passage(NamedTuple):
-    """A source, or something that the user or the system prompt said. An attached document has a `turn`."""
+    """A source, or something that the user or the system prompt said.
+
+    Attributes:
+        turn: The one turn that a source was given for, if it came with a message.
+        within: The role of the message that a source was cut out of.
+        has_id: `ref` is a source's own id, and not its position.
+    """
 
     kind: Literal["source", "user", "system"]
     ref: str
     text: str
     turn: int | None = None
+    within: Literal["user", "system"] | None = None
+    has_id: bool = False
 
 
 class Exchange(NamedTuple):
@@ -40,7 +48,8 @@ class Evidence:
         self.tools = {tool.name: tool for tool in as_tools(tools)} if tools else {}
         self.given = given or sources is not None
         self.entries: list[Passage | Exchange] = [
-            Passage("source", source.id or str(index), source.text) for index, source in enumerate(sources or ())
+            Passage("source", source.id or str(index), source.text, has_id=bool(source.id))
+            for index, source in enumerate(sources or ())
         ]
         # The assistant's latest messages are no evidence, but they may show which sum gave a total.
         self.narration: deque[str] = deque(maxlen=10)
@@ -54,6 +63,11 @@ class Evidence:
         self.index: EvidenceIndex | None = None
         self._waiting: dict[str, list[ToolCall]] = {}
         self._position = 0
+        self._has_sources = bool(sources)
+        # For a log that is replayed, the number of its last turn. A chat engine writes its system prompt anew for each
+        # question, so what the log shows there was retrieved for that turn alone.
+        self.last_turn = 0
+        self._for_last_turn: list[Passage] = []
 
     def add(self, message: object) -> None:
         """Take in the next message of the conversation."""
@@ -77,10 +91,29 @@ class Evidence:
                 self.entries.append(Passage("source", str(self._position), one.content, self.turn + 1))
             elif one.kind is None:
                 self.turn += one.role == "user"
-                self.entries.append(Passage(one.role, str(self._position), one.content))
+                self._add_prompt(one.role, one.content)
             self.summarised |= one.kind == "summary"
             self.has_media |= one.has_media
             self._position += 1
+
+    def _add_prompt(self, role: Literal["user", "system"], text: str) -> None:
+        """File what was said, and apart from it any retrieved text in it, unless the caller gave the sources."""
+        from sayso.gate._evidence.prompt_context import context_in
+
+        ref = str(self._position)
+        if self.turn >= self.last_turn:
+            self.entries += self._for_last_turn
+            self._for_last_turn = []
+        context = None if self._has_sources else context_in(text, by_user=role == "user")
+        if context is None:
+            self.entries.append(Passage(role, ref, text))
+        elif role == "system" and not self.turn and context.per_question and self.last_turn > 1:
+            self.entries.append(Passage(role, ref, text))
+            self._for_last_turn.append(Passage("source", ref, context.text, None, role))
+        else:
+            is_answered = role == "system" and bool(self.replies) and self.replies[-1][0] == self.turn
+            turn = self.turn + is_answered or None
+            self.entries += [Passage(role, ref, context.rest), Passage("source", ref, context.text, turn, role)]
 
     def _answered(self, result: Message) -> ToolCall:
         """The call that a result answers: by id, or else the oldest waiting call of that name."""

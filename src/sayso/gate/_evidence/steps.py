@@ -65,7 +65,7 @@ class Text:
 
     def pointer(self, line: str = "") -> Pointer:
         """A pointer to a line of it, or to its first."""
-        return Pointer(self.passage.kind, self.passage.ref, None, *_locate(self.text, line))
+        return Pointer(self.passage.within or self.passage.kind, self.passage.ref, None, *_locate(self.text, line))
 
 
 class Step:

@@ -7,6 +7,7 @@ from typing import Any
 from sayso.gate._kinds.action import Actions
 from sayso.gate._kinds.base import Kind
 from sayso.gate._kinds.check import Checks
+from sayso.gate._kinds.citation import Citations
 from sayso.gate._kinds.date import Dates
 from sayso.gate._kinds.failure import Failures
 from sayso.gate._kinds.figure import Figures
@@ -28,6 +29,7 @@ KINDS: tuple[type[Kind[Any]], ...] = (
     WrittenCalls,
     Tone,
     OpeningHours,
+    Citations,
     Dates,
     Figures,
     UnmetRequests,

@@ -39,7 +39,7 @@ class Dates(Kind["Moment"]):
             return ()
         from sayso.gate._kinds.date.find import moments_in
 
-        return moments_in(sentence)
+        return moments_in(sentence, found)
 
     def weigh(self, statement: Moment, evidence: EvidenceIndex) -> Ruling | None:
         if self._weigher is None:

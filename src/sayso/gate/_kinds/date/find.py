@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import Sentence
-from sayso.gate._kinds.base import Statement
+from sayso.gate._kinds.base import Statement, unclaimed_text
 
 WORDS = word_lists("date")
 MONTH = (
@@ -41,14 +41,14 @@ class Moment(Statement):
     rest: str
 
 
-def moments_in(sentence: Sentence) -> Iterator[Moment]:
+def moments_in(sentence: Sentence, found: Sequence[Statement]) -> Iterator[Moment]:
     """The dates and times of a sentence, unless it asks, plans or supposes them."""
     words = sentence.words
     if not _DIGIT.search(sentence.text) or sentence.planned or sentence.asks(0):
         return
     if not _SUPPOSING.isdisjoint(words[:_OPENING_WORDS]):
         return
-    text = sentence.text.replace("‑", "-")
+    text = unclaimed_text(sentence, found).replace("‑", "-")
     stop = next((sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES), len(text))
     for match in _MOMENT.finditer(text, sentence.body, stop):
         if match.lastgroup:

@@ -1,0 +1,186 @@
+"""Find the retrieved text that an application put into a user's message or a system prompt."""
+
+from __future__ import annotations
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+from sayso.gate._cache import by_content, pattern
+from sayso.gate._data import word_lists
+
+WORDS = word_lists("sources")
+
+
+def any_of(*keys: str) -> str:
+    """A pattern for any word of these lists."""
+    words = sorted((word for key in keys for word in WORDS[key]), reverse=True)
+    return f"(?:{'|'.join(words).replace('_', '[ _-]?')})"
+
+
+_NOUN, _ANY_NOUN = any_of("retrieved", "background"), any_of("retrieved", "background", "material")
+_NAME = rf"(?:{any_of('qualifiers')}[ _-]{_ANY_NOUN}|{_NOUN})"
+_RULE = r"(?:[-=_*#~]{3,80}|\"\"\"|```)"
+# Nothing here can match in a text that lacks all of these.
+_CUES = frozenset(word.partition("_")[0][:6] for key in ("retrieved", "background", "material") for word in WORDS[key])
+
+_TAG = pattern(rf"(?i)<({_NAME})(?:\s[^<>]{{0,500}})?>")
+_HEADING = pattern(
+    rf"(?im)(?:^[ \t]{{0,8}}(?P<frame>(?:[-=#*\[]{{1,20}} ?){{0,2}})(?:(?:begin|start)(?: of)? )?|(?<=[.?] ))"
+    rf"(?P<name>{_NAME})(?: \([^()\n]{{1,60}}\))?(?:\*{{0,2}}[:：]\*{{0,2}}|(?: (?:start|begin))?[-=#*\] ]{{0,24}}\r?$)"
+)
+_NUMBERED = pattern(
+    rf"(?im)^[ \t#*]{{0,8}}(?:\[?{any_of('numbered')} ?[\[#]?\d{{1,3}}(?:[\]:]| ?[(*-]|\r?$)|\[\d{{1,3}}\] )"
+)
+# "Use the following pieces of context", "Context information is below", "Here are the relevant documents".
+_POINTS = pattern(
+    rf"(?i)\b(?:(?:following|below|these|this|here (?:is|are))(?: [\w-]{{1,16}}){{0,3}}? (?P<down>{_ANY_NOUN})\b"
+    rf"|(?P<below>{_ANY_NOUN})(?: \w{{1,12}}){{0,4}}? below\b"
+    rf"|(?P<up>above {_ANY_NOUN}|{_ANY_NOUN}(?: provided)? above)\b)"
+)
+_GROUNDS = pattern(
+    rf"(?i)\b(?:answer|respond|repl[yi])\w{{0,3}}\b[^.\n]{{0,80}}?\b(?:based|using|from|according|with|only)\b[^.\n]{{0,40}}?\b{_ANY_NOUN}\b"
+    rf"|\b(?:use|using|given|based|according|rely)\b[^.\n]{{0,40}}?\b{_ANY_NOUN}\b[^.\n]{{0,80}}?\b(?:answer|respon[ds])"
+)
+_BREAK = pattern(rf"\n[ \t\r]{{0,8}}(?:{_RULE}[ \t\r]{{0,8}})?\n|:[ \t\r]{{0,8}}\n")
+_OPENING_RULE = pattern(rf"\s{{0,20}}({_RULE})[ \t\r]{{0,8}}\n")
+_AFTER = pattern(rf"(?im)^[ \t#*]{{0,8}}(?:{any_of('after')}(?:\*{{0,2}} ?[:：]|\r?$)|<(?:user_)?(?:question|query)>)")
+_ASKED = pattern(
+    r"(?im)^[ \t#*]{0,8}(?:user[ _])?(?:question|query|q|frage|pregunta|pergunta)\b|<(?:user_)?(?:question|query)>"
+)
+_PERSONAL = pattern(
+    r"\b(?:I|[Mm]y|[Ww]e(?:'re| are)|[Yy]ou(?:'re| are| will| work|r (?:task|role|job))|[Tt]he user|[Uu]sers are)\b"
+)
+_BACKGROUND = pattern(rf"(?i){any_of('background')}")
+_IS_NOUN = pattern(rf"(?i){_NOUN}")
+_PER_QUESTION = pattern(rf"(?i)\b{any_of('per_question')}")
+_NOTHING = pattern(r"(?i)[\W_]*(?:(?:\{\w{1,30}\}|none|n/a|no \w[\w ]{0,40}(?:found|available))[\W_]*)?")
+_MARKUP = pattern(r"</?\w[^<>]{0,500}>")
+_LEAD_CHARS, _OPENING_CHARS, _SHORTEST = 600, 120, 20
+_MOST_TRIES = 20
+
+
+class Context(NamedTuple):
+    """A prompt in two parts. `text` keeps the prompt's line numbers.
+
+    Attributes:
+        per_question: The prompt says that the text was retrieved for one question.
+    """
+
+    text: str
+    rest: str
+    per_question: bool
+
+
+def context_in(prompt: str, *, by_user: bool) -> Context | None:
+    """The retrieved text in a prompt, if it clearly holds some."""
+    if len(prompt) < _SHORTEST:
+        return None
+    span = _span_for_user(prompt) if by_user else _span_for_system(prompt)
+    if span is None:
+        return None
+    start, end = span
+    text = "\n" * prompt.count("\n", 0, start) + prompt[start:end]
+    lead = prompt[max(0, start - _LEAD_CHARS) : start]
+    return Context(text, f"{prompt[:start]}\n{prompt[end:]}", _PER_QUESTION.search(lead) is not None)
+
+
+@by_content
+def _span_for_user(prompt: str) -> tuple[int, int] | None:
+    return _span(prompt, by_user=True)
+
+
+@by_content
+def _span_for_system(prompt: str) -> tuple[int, int] | None:
+    return _span(prompt, by_user=False)
+
+
+def _span(prompt: str, *, by_user: bool) -> tuple[int, int] | None:
+    lower = prompt.lower()
+    if not ("[1] " in prompt or any(cue in lower for cue in _CUES)):
+        return None
+    span = _tagged(prompt) or _headed(prompt, by_user) or _pointed_at(prompt) or _numbered(prompt)
+    return None if span is None or _is_empty(prompt[slice(*span)]) else span
+
+
+def _is_empty(text: str) -> bool:
+    return len(text) < _LEAD_CHARS and _NOTHING.fullmatch(_MARKUP.sub("", text)) is not None
+
+
+def _is_personal(name: str, prompt: str, start: int) -> bool:
+    """Whether "context" is the writer's circumstances or the assistant's role, which no answer is bound by."""
+    if not _BACKGROUND.fullmatch(name) or not _PERSONAL.search(prompt, start, start + _OPENING_CHARS):
+        return False
+    return not _GROUNDS.search(prompt)
+
+
+def _tagged(prompt: str) -> tuple[int, int] | None:
+    """From the first tag that holds text to the last that closes one of its name."""
+    for tag in islice(_TAG.finditer(prompt), _MOST_TRIES):
+        closing = f"</{tag[1]}>"
+        # An instruction may name the tag: "the text in <context> tags".
+        named = prompt.startswith((closing, " tag", " XML"), tag.end())
+        end = prompt.rfind(closing, tag.end())
+        if end > 0 and not named and not _is_personal(tag[1], prompt, tag.end()):
+            return tag.start(), end + len(closing)
+    return None
+
+
+def _headed(prompt: str, by_user: bool) -> tuple[int, int] | None:
+    for heading in islice(_HEADING.finditer(prompt), _MOST_TRIES):
+        name, start = heading["name"], heading.end()
+        alone = not prompt[start : start + _OPENING_CHARS].partition("\n")[0].strip()
+        if not (heading["frame"] or heading[0].rstrip("*")[-1] in ":：" or name.isupper()):
+            continue
+        # "Source: faq.md" labels one text, and "Context: a Flask app" is how people write too.
+        is_plain = alone and not (by_user and _BACKGROUND.fullmatch(name))
+        is_label = not alone and name.lower() in ("source", "document", "doc", "article")
+        if is_label or not (is_plain or _ASKED.search(prompt) or _GROUNDS.search(prompt) or not by_user):
+            continue
+        if not _is_personal(name, prompt, start):
+            return _body(prompt, start)
+    return None
+
+
+def _pointed_at(prompt: str) -> tuple[int, int] | None:
+    """Text with no label, which an instruction says is below or above it."""
+    for lead in islice(_POINTS.finditer(prompt), _MOST_TRIES):
+        line = prompt.rfind("\n", 0, lead.start()) + 1
+        ends = _BREAK.search(prompt, lead.end(), lead.end() + _LEAD_CHARS)
+        grounds = _GROUNDS.search(prompt, line, lead.end() + _OPENING_CHARS)
+        if lead["up"]:
+            if grounds and line:
+                return 0, line
+        elif ends and (grounds or (_IS_NOUN.fullmatch(lead["down"] or lead["below"]) and _is_fenced(prompt, ends))):
+            return _body(prompt, ends.start() + 1)
+    return None
+
+
+def _is_fenced(prompt: str, gap: re.Match[str]) -> bool:
+    return gap[0][0] == ":" or _OPENING_RULE.match(prompt, gap.start()) is not None
+
+
+def _numbered(prompt: str) -> tuple[int, int] | None:
+    labels = _NUMBERED.finditer(prompt)
+    first = next(labels, None)
+    if first is None:
+        return None
+    # "[1] " alone may number anything.
+    is_bare = first[0].lstrip(" \t#*")[1].isdigit()
+    is_clear = _GROUNDS.search(prompt) or _ASKED.search(prompt) or "cite" in prompt.lower()
+    return _body(prompt, first.start()) if is_clear or (not is_bare and next(labels, None)) else None
+
+
+def _body(prompt: str, start: int) -> tuple[int, int]:
+    """Up to the rule that closes it, or the label of the question, or the end."""
+    if rule := _OPENING_RULE.match(prompt, start):
+        start = rule.end()
+        if (end := prompt.rfind(f"\n{rule[1]}", start - 1)) > 0:
+            return start, max(start, end)
+    # A text of questions and answers has such labels too. The prompt's own come last, with little between them.
+    end = len(prompt)
+    for label in reversed(list(_AFTER.finditer(prompt, start))):
+        if end < len(prompt) and _ASKED.match(prompt, end):
+            break
+        end = label.start()
+    return start, end

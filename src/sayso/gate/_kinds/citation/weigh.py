@@ -1,0 +1,194 @@
+"""Weigh a citation. Its figures are weighed by their own kinds, in a run that has only the cited sources."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from sayso.gate._cache import lazy, pattern
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.intake import Evidence
+from sayso.gate._evidence.prompt_context import context_in
+from sayso.gate._kinds.base import Kind, Statement
+from sayso.gate._kinds.citation.catalogue import Catalogue, Cited, plain
+from sayso.gate._kinds.citation.find import Cite, Group, Habits
+from sayso.gate._kinds.date import Dates
+from sayso.gate._kinds.figure import Figures
+from sayso.gate._verdict import Pointer, Ruling
+from sayso.messages import Source
+
+# Each set of sources that a draft cites is searched apart. Beyond this many, only their existence is checked.
+_MOST_SETS = 100
+# So it is in a sentence that cites in more places than this.
+_MOST_GROUPS = 12
+_NO_MORE_THAN_A_LIST = 10
+_QUESTION_CHARS, _LISTED = 2000, 8
+_YEAR = pattern(r"(?:19|20)\d\d")
+_KINDS: tuple[type[Kind[Any]], ...] = (Dates, Figures)
+
+
+class _Stray(NamedTuple):
+    """A figure that stands in a source which was not cited for it."""
+
+    text: str
+    source: Cited
+    line: str
+
+
+class _Reading:
+    """Some sources, as if nothing else had been retrieved."""
+
+    def __init__(self, sources: Sequence[Cited]) -> None:
+        self.sources = sources
+        self._index = EvidenceIndex.of(Evidence((), [Source(one.part.text) for one in sources], given=True))
+        self._kinds = [kind(self._index) for kind in _KINDS]
+
+    def find(self, group: Group) -> list[tuple[int, Statement]]:
+        """The figures that a group is given for, each with the position of its kind."""
+        sentence = group.sentence
+        if sentence is None:
+            return []
+        end = sentence.start + len(sentence.text)
+        found: list[Statement] = [cite for peer in group.peers for cite in peer.cites if cite.start < end]
+        figures = []
+        for at, kind in enumerate(self._kinds):
+            new = list(kind.find(sentence, found))
+            found += new
+            figures += [(at, one) for one in new if group.low <= one.start < group.high]
+        return figures
+
+    def weigh(self, kind: int, statement: Statement) -> Ruling | None:
+        return self._kinds[kind].weigh(statement, self._index)
+
+    def lacks(self, kind: int, statement: Statement) -> bool:
+        ruling = self.weigh(kind, statement)
+        return ruling is not None and ruling.support in ("unsupported", "contradicted")
+
+
+class CitationWeigher:
+    """Weighs the citations of one draft."""
+
+    def __init__(self, evidence: EvidenceIndex, catalogue: Catalogue, habits: Habits) -> None:
+        self._evidence, self._catalogue, self._habits = evidence, catalogue, habits
+        self._readings: dict[tuple[Cited, ...], _Reading] = {}
+        self._strays: dict[tuple[Group, tuple[Cited, ...]], list[_Stray]] = {}
+
+    def weigh(self, cite: Cite) -> Ruling | None:
+        """The ruling on a marker, or None if it is unclear what it names."""
+        if not self._habits.defined.isdisjoint(cite.numbers):
+            return None
+        sources = self._sources(cite)
+        if not sources:
+            return self._missing(cite)
+        # One finding speaks for markers that stand together.
+        stray = self._stray(cite.group) if cite is cite.group.cites[-1] else None
+        if stray is None:
+            is_citation = cite.sure or self._habits.cites or bool(cite.names)
+            return Ruling("supported", "That source exists.", _pointer(sources[0])) if is_citation else None
+        why = f"The cited source does not hold {stray.text}. That is in {self._name(stray.source, cite)}."
+        return Ruling("contradicted", why, stray.source.holder.pointer(stray.line))
+
+    def _sources(self, cite: Cite) -> list[Cited]:
+        """What a marker names, or nothing if any part of it is unknown."""
+        if cite.names:
+            named = [self._catalogue.by_name.get(plain(name)) for name in cite.names]
+        else:
+            numbering = self._catalogue.numbering
+            is_unclear = numbering.by_position and self._habits.from_zero
+            if is_unclear or not (cite.noun or self._catalogue.inline_numbers.isdisjoint(cite.numbers)):
+                return []
+            named = [numbering.sources.get(number) for number in cite.numbers]
+        return [one for some in named for one in some or ()] if all(named) else []
+
+    def _missing(self, cite: Cite) -> Ruling | None:
+        catalogue = self._catalogue
+        if cite.names:
+            unknown = [name for name in cite.names if plain(name) not in catalogue.by_name]
+            if not cite.sure or any(f" {plain(name)} " in catalogue.everything for name in unknown):
+                return None
+            return Ruling("unsupported", "No source has this name.")
+        numbering = catalogue.numbering
+        known = numbering.sources.keys()
+        absent = [number for number in cite.numbers if number not in known and number not in catalogue.inline_numbers]
+        if numbering.by_position:
+            absent = [number for number in absent if number]
+        if not absent or not numbering.complete or self._may_be_other(cite, absent):
+            return None
+        listed = ", ".join(map(str, sorted(known)[:_LISTED])) + (f" … {max(known)}" if len(known) > _LISTED else "")
+        return Ruling("unsupported", f"There is no source {absent[0]}. The sources are numbered {listed}.")
+
+    def _may_be_other(self, cite: Cite, absent: list[int]) -> bool:
+        """Whether a marker that names no source may be a list of values, or a name that the evidence uses."""
+        if cite.noun:
+            return f" {cite.noun} {absent[0]} " in self._catalogue.everything
+        if len(absent) > 1 and max(absent) > max(self._catalogue.numbering.sources) + _NO_MORE_THAN_A_LIST:
+            return True
+        return not cite.sure
+
+    def _stray(self, group: Group) -> _Stray | None:
+        """A figure that no source of the sentence holds, or one of two that have each other's source."""
+        cited = [self._cited(peer) for peer in group.peers] if len(group.peers) <= _MOST_GROUPS else []
+        if not cited or not all(cited):
+            return None
+        if strays := self._strays_of(group, _together(cited)):
+            return strays[0]
+        own = [self._strays_of(peer, sources) for peer, sources in zip(group.peers, cited, strict=True)]
+        return next(iter(own[group.peers.index(group)]), None) if sum(map(bool, own)) > 1 else None
+
+    def _cited(self, group: Group) -> tuple[Cited, ...]:
+        named = [self._sources(cite) for cite in group.cites]
+        is_own = any(self._habits.defined.intersection(cite.numbers) for cite in group.cites)
+        return _together(named) if all(named) and not is_own else ()
+
+    def _strays_of(self, group: Group, sources: tuple[Cited, ...]) -> list[_Stray]:
+        if (group, sources) not in self._strays:
+            self._strays[group, sources] = self._search(group, sources)
+        return self._strays[group, sources]
+
+    def _search(self, group: Group, sources: tuple[Cited, ...]) -> list[_Stray]:
+        if group.sentence is None or (sources not in self._readings and len(self._readings) >= _MOST_SETS):
+            return []
+        reading, strays, holds_some = self._reading(sources), [], False
+        everything = self._by_name if group.cites[0].names else self._by_number
+        for kind, figure in reading.find(group):
+            text = group.sentence.text[figure.start - group.sentence.start : figure.end - group.sentence.start]
+            if not reading.lacks(kind, figure):
+                holds_some = True
+            elif text not in self._question and (ruling := everything.weigh(kind, figure)):
+                at = ruling.pointer if ruling.support == "supported" else None
+                if at and (source := everything.sources[int(at.ref)]) not in sources:
+                    strays.append(_Stray(text, source, at.text))
+        # A year may only set the scene for a figure that the source does hold.
+        return [stray for stray in strays if not (holds_some and _YEAR.fullmatch(stray.text))]
+
+    def _reading(self, sources: tuple[Cited, ...]) -> _Reading:
+        if sources not in self._readings:
+            self._readings[sources] = _Reading(sources)
+        return self._readings[sources]
+
+    @lazy
+    def _by_number(self) -> _Reading:
+        return _Reading(_together(self._catalogue.numbering.sources.values()))
+
+    @lazy
+    def _by_name(self) -> _Reading:
+        return _Reading(_together(self._catalogue.by_name.values()))
+
+    @lazy
+    def _question(self) -> str:
+        """The user's words. A figure that is repeated from them is taken from no source."""
+        text = next((text.text for text in reversed(self._evidence.said) if text.kind == "user"), "")
+        context = context_in(text, by_user=True)
+        return (context.rest if context else text)[-_QUESTION_CHARS:]
+
+    def _name(self, source: Cited, cite: Cite) -> str:
+        numbers = [number for number, some in self._catalogue.numbering.sources.items() if source in some]
+        return f"source {numbers[0]}" if numbers and cite.numbers else "another source"
+
+
+def _together(lists: Iterable[Iterable[Cited]]) -> tuple[Cited, ...]:
+    return tuple(dict.fromkeys(one for some in lists for one in some))
+
+
+def _pointer(source: Cited) -> Pointer:
+    return source.holder.pointer(source.part.text.lstrip("]):】 \r\n").partition("\n")[0].strip())
