@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 _RULES = {
     "unsupported_date": BuiltIn(
         "med",
-        "A date or a time of day.",
-        "It stands in a source, a tool result, or what the user or the system prompt said. Any common format.",
+        'A date, a time of day, or a day such as "tomorrow".',
+        "It stands in a source, a tool result, or what the user or the system prompt said, or follows from "
+        "one that does. Its year, weekday and time zone agree, and the evidence gives no other day for that event.",
         "It ends on May 3.",
     ),
 }

@@ -6,8 +6,7 @@ from datetime import date
 from itertools import combinations
 
 from sayso.gate._cache import pattern
-from sayso.gate._kinds.date.find import WORDS
-from sayso.gate._kinds.date.weigh import dates_in, times_in, unix_years_in
+from sayso.gate._kinds.date.reading import WORDS, dates_in, times_in, unix_years_in
 from sayso.gate._kinds.figure.numbers import values_in
 from sayso.gate._kinds.figure.search import EvidenceSearch
 
@@ -39,6 +38,8 @@ def is_worked_out(value: float, unit_word: str, sentence: str, search: EvidenceS
         return True
     if not search.evidence.steps:
         return False
+    if unit and any(int(count) * _SECONDS[sent] == value * unit for count, sent in _PARTS.findall(search.sent)):
+        return True
     if unit_word in ("year", "years"):
         return _is_gap_in_years(value, search)
     if unit in (_MINUTE, _HOUR):

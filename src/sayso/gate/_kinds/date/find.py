@@ -1,59 +1,118 @@
-"""Find the dates and times of day that a sentence states."""
+"""Find the dates, times of day and named days that a sentence states."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from sayso.gate._cache import pattern
-from sayso.gate._data import word_lists
-from sayso.gate._english.grammar import Sentence
+from sayso.gate._english.grammar import NEGATIONS, Sentence
 from sayso.gate._kinds.base import Statement, unclaimed_text
+from sayso.gate._kinds.date.events import event_before
+from sayso.gate._kinds.date.reading import MONTH, WEEKDAYS, WORDS, minutes_of, zone_of
 
-WORDS = word_lists("date")
-MONTH = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
-    r"|Nov(?:ember)?|Dec(?:ember)?)"
+_NAMED_DAY = (
+    rf"(?i:(?:the )?day (?:after tomorrow|before yesterday)|today|tonight|tomorrow|yesterday|{'|'.join(WEEKDAYS)})"
 )
-_DIGIT = pattern(r"\d")
+_DAY_OR_SHORT = rf"(?:{_NAMED_DAY}|Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun)"
+_NUMBER = r"\d\d?(?:st|nd|rd|th)?"
+_CUE = pattern(r"\d|day|night|morrow")
 _MOMENT = pattern(
     rf"""(?x)https?://[^\s<>()\[\]`"'*|]{{1,500}}|"[^"]{{1,400}}"|“[^“”]{{1,400}}”|`[^`]{{1,300}}`
+    |(?P<date>(?<![\w.@/+-])(?<!\d:)(?:\d{{4}}-\d\d-\d\d(?=T\d\d:|(?![\w:]))
+      |\d\d?(?P<mark>[/.])\d\d?(?P=mark)(?:19|20)\d\d(?![\w/]|\.\d)
+      |(?:{MONTH}\.?\s{_NUMBER}(?:–{_NUMBER})?|{_NUMBER}\s(?:of\s)?{MONTH})(?:,?\s(?:1\d|20)\d\d)?(?!\w|:\d)))
+    |(?P<stamp>(?<=\d)T\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:Z|[+-]\d\d:?\d\d)?)
     |(?<![\w.@/+-])(?<!\d:)(?:
-      (?P<date>\d{{4}}-\d\d-\d\d|(?:{MONTH}\.?\s\d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)?\s(?:of\s)?{MONTH})
-        (?:,?\s(?P<year>(?:1\d|20)\d\d))?)(?![\w:])
-      |(?P<time>\d\d?(?:[:.]\d\d?){{0,2}}\s?(?i:[ap]\.?m\b)|\d\d?(?::\d\d){{1,2}}(?!\w)))"""
+      (?P<time>\d\d?(?:[:.]\d\d?){{0,2}}\s?(?i:[ap]\.?m\b)|\d\d?(?::[0-5]\d){{1,2}}(?!\w))
+      |(?P<day>{_NAMED_DAY.replace(" ", r"[ ]")})(?![\w'’]))"""
 )
-_SUPPOSING, _EXAMPLES = WORDS["supposing"], WORDS["examples"]
-_OPENING_WORDS, _REST_CHARS = 3, 40
+_CALLED_BEFORE = pattern(
+    rf"\b({_DAY_OR_SHORT})\.?(?: (?:morning|afternoon|evening|night))?"
+    r"(?:[,*( ]{1,6}(?:the )?| is \**|'s date is \**)$"
+)
+_CALLED_AFTER = pattern(rf"\**(?: \(|, which is |, that's )(?:a |this |next )?({_DAY_OR_SHORT})(?:\)|[.,!]|$)")
+_LISTS_ON = pattern(r"\**,? (?:or|and) ")
+_LAST_WORD = pattern(r"([A-Za-z']{1,14})\.? $")
+_SUPPOSING, _EXAMPLES, _OFFERING = WORDS["supposing"], WORDS["examples"], WORDS["offering"]
+_RATIOS, _BOOKS = WORDS["ratios"], WORDS["books"]
+_OPENING_WORDS, _NEAR_CHARS, _RATIO_CHARS = 3, 60, 24
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Moment(Statement):
-    """A date or a time of day. `rest` is the next characters of its sentence."""
+    """A date, a time of day, or a day that is only named, as "tomorrow" and "Friday" are.
+
+    Attributes:
+        called: The names that the sentence gives a date, in lower case: "tomorrow, Friday, May 3".
+        event: What the sentence says happens then, as rows of the table of events.
+        minutes: What a time may mean, in minutes after midnight. A date has those of the one time beside it.
+        zone: The name of that time's zone.
+        ends_draft: Nothing follows it, so it may have been cut off.
+    """
 
     owns_digits = True
 
     text: str
-    is_date: bool
-    year: int | None
+    form: Literal["date", "time", "day"]
     sentence: str
     words: frozenset[str]
-    rest: str
+    called: tuple[str, ...] = ()
+    event: frozenset[str] = frozenset()
+    minutes: frozenset[int] = frozenset()
+    zone: str = ""
+    ends_draft: bool = False
 
 
-def moments_in(sentence: Sentence, found: Sequence[Statement]) -> Iterator[Moment]:
-    """The dates and times of a sentence, unless it asks, plans or supposes them."""
+def moments_in(sentence: Sentence, found: Sequence[Statement]) -> list[Moment]:
+    """The moments of a sentence, unless it asks, plans or supposes them."""
     words = sentence.words
-    if not _DIGIT.search(sentence.text) or sentence.planned or sentence.asks(0):
-        return
+    if not _CUE.search(sentence.text) or sentence.planned or sentence.asks(0):
+        return []
     if not _SUPPOSING.isdisjoint(words[:_OPENING_WORDS]):
-        return
-    text = unclaimed_text(sentence, found).replace("‑", "-")
-    stop = next((sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES), len(text))
-    for match in _MOMENT.finditer(text, sentence.body, stop):
-        if match.lastgroup:
-            start, end = (sentence.start + offset for offset in match.span())
-            year, rest = int(match["year"]) if match["year"] else None, text[match.end() : match.end() + _REST_CHARS]
-            yield Moment(
-                "unsupported_date", start, end, match[0], bool(match["date"]), year, text, frozenset(words), rest
-            )
+        return []
+    text, bag = unclaimed_text(sentence, found).replace("‑", "-"), frozenset(words)
+    stop = len(text)
+    if not _EXAMPLES.isdisjoint(bag):
+        stop = next(sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES)
+    matches = [match for match in _MOMENT.finditer(text, sentence.body, stop) if match.lastgroup]
+    moments = [moment for match in matches if (moment := _moment(match, sentence, bag))]
+    dates, times = ([moment for moment in moments if moment.form == form] for form in ("date", "time"))
+    if len(dates) == 1 and times and len({time.zone for time in times}) == 1:
+        dates[0].minutes, dates[0].zone = times[0].minutes, times[0].zone
+    # Beside a date, a named day is weighed as part of it.
+    return [moment for moment in moments if moment.form != "day" or (moment.event and not dates)]
+
+
+def _moment(match: re.Match[str], sentence: Sentence, words: frozenset[str]) -> Moment | None:
+    text, (start, end) = match.string, match.span()
+    form: Literal["date", "time", "day"] = "date" if match["date"] else "day" if match["day"] else "time"
+    moment = Moment("unsupported_date", sentence.start + start, sentence.start + end, match[0], form, text, words)
+    moment.ends_draft = end == len(text)
+    lead = text[max(0, start - _NEAR_CHARS) : start]
+    if form == "time":
+        offset = re.search(r"Z$|[+-].*", match["stamp"] or "")
+        moment.minutes, moment.zone = minutes_of(match[0]), offset[0] if offset else zone_of(text, end)
+        return None if _is_ratio_or_verse(match[0], lead, text[end : end + _RATIO_CHARS]) else moment
+    while form == "date" and (called := _CALLED_BEFORE.search(lead)):
+        moment.called, lead = (*moment.called, called[1].lower()), lead[: called.start()]
+    if _LISTS_ON.match(text, end):
+        moment.called = tuple(name for name in moment.called if name[:3] not in ("tod", "tom", "ton", "yes"))
+    if form == "date" and (called := _CALLED_AFTER.match(text, end)):
+        moment.called += (called[1].lower(),)
+    is_denied = not NEGATIONS.isdisjoint(words) or any(word.endswith("n't") for word in words)
+    if not is_denied and _OFFERING.isdisjoint(words - {"may"} if "May " in text else words):
+        moment.event = event_before(lead, is_named_day=form == "day")
+    return moment
+
+
+def _is_ratio_or_verse(written: str, lead: str, rest: str) -> bool:
+    if not written[-1].isdigit():
+        return False
+    before = _LAST_WORD.search(lead)
+    if before and before[1].lower() in _BOOKS and before[1][0].isupper():
+        return True
+    near = re.findall(r"[a-z]+", f"{lead[-_RATIO_CHARS:]} {rest}".lower())
+    return not _RATIOS.isdisjoint(near) and not (before and before[1] in ("at", "by", "until", "from"))

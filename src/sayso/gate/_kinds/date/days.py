@@ -1,0 +1,258 @@
+"""Weigh a date, or a day that is only named."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, tzinfo
+from functools import cache
+
+from sayso.gate._cache import by_content, lazy, pattern
+from sayso.gate._evidence.results import line_at
+from sayso.gate._evidence.steps import Step, Text
+from sayso.gate._kinds.date import reading, zones
+from sayso.gate._kinds.date.events import Dated
+from sayso.gate._kinds.date.find import Moment
+from sayso.gate._kinds.date.reading import WEEKDAYS, Day, Instant, Written, dates_in, in_year, written_in
+from sayso.gate._kinds.date.setting import Setting
+from sayso.gate._kinds.date.times import Clocks
+from sayso.gate._kinds.date.working import DAYS_AHEAD, Working
+from sayso.gate._kinds.figure.search import DESCRIBED
+from sayso.gate._verdict import Pointer, Ruling
+
+_YEAR = pattern(r"(?<!\d)(?:1\d|20)\d\d")
+_WEEKDAY = pattern(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|s|rs?)?\b")
+_SHORT = [name[:3] for name in WEEKDAYS]
+_WEEKDAY_CHARS, _WEEK = 28, 7
+# With no key to say so, a result's dates are those of the event only if they are this few.
+_FEW = 2
+
+_Place = tuple[Dated, Text | Step, str]
+
+
+class DayWeigher:
+    """Weighs the dates and named days of one draft."""
+
+    def __init__(self, setting: Setting, clocks: Clocks) -> None:
+        self._setting, self._search, self._clocks, self._working = setting, setting.search, clocks, Working(setting)
+        self._given_for = cache(self._find_given_for)
+        self._local_days = cache(self._find_local_days)
+
+    def weigh_date(self, moment: Moment) -> Ruling | None:
+        """The ruling on a date."""
+        written = next(iter(written_in(moment.text)), None)
+        if written is None:
+            return None
+        ruling = self._weigh_day(moment, written.days)
+        if ruling and ruling.support != "supported":
+            return ruling
+        return self._wrong_year(moment, written, ruling) or self._wrong_name(moment, written) or ruling
+
+    def _weigh_day(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
+        search, working = self._search, self._working
+        for day in sorted(days):
+            if holder := search.index(dates_in).get(day):
+                spellings = (moment.text, f"-{day[0]:02}-{day[1]:02}")
+                objection = self._wrong_in_zone(moment, days) or self._of_other_event(moment, days)
+                return objection or search.supported(holder, *spellings)
+        if days & dates_in(search.described):
+            return DESCRIBED
+        if instant := next(filter(None, map(self._local_days(moment.zone).get, sorted(days))), None):
+            ruling = Ruling("supported", "It follows from a time in the evidence.", self._clocks.pointer(instant))
+            return self._of_other_event(moment, days) or ruling
+        if working.by_length(moment, days):
+            return None
+        given = self._given_for(moment.event)
+        if not any(dated.event for dated, _, _ in given):
+            is_asked = bool(days & dates_in(search.sent)) or working.is_in_span(days)
+            if is_asked or working.by_repeating(moment, days) or (not given and working.by_name(moment, days)):
+                return None
+        elif working.by_repeating(moment, days) and "next" in moment.words and not self._is_ahead(given):
+            return None
+        ruling = search.missing("This date is not in the evidence.")
+        return _contradiction(given) if given and ruling.support == "unsupported" else ruling
+
+    def _is_ahead(self, given: list[_Place]) -> bool:
+        """Whether the dates of an event are still to come, or may be."""
+        today = max(self._setting.today, default=date.min)
+        return any(day >= today for dated, _, _ in given for day in dated.dates)
+
+    def _find_local_days(self, zone: str) -> dict[Day, Instant]:
+        """The days on which the instants of the evidence fall, in a zone or else in the reader's."""
+        setting, named = self._setting, zones.named(zone) if zone else ()
+        among: Iterable[tzinfo] = named or (UTC, *setting.zones)
+        found = {}
+        for instant in filter(lambda instant: instant.dated, setting.instants):
+            is_open = not named and (zone or setting.may_be_anywhere or (instant.is_unix and not setting.named_zones))
+            dates = reading.anywhere(instant.at) if is_open else {instant.at.astimezone(tz).date() for tz in among}
+            found.update(dict.fromkeys(((day.month, day.day) for day in dates), instant))
+        return found
+
+    def _wrong_in_zone(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
+        """The time was moved to another zone, and the date was not."""
+        named = zones.named(moment.zone) if moment.zone else ()
+        if not named or any(map(self._local_days(moment.zone).get, days)):
+            return None
+        shown = self._clocks.showing(moment.minutes, named)
+        for instant, zone in shown[:1] if all(one.dated for one, _ in shown) else ():
+            if (instant.at.month, instant.at.day) in days:
+                why = f"In that zone ({moment.zone}), {instant.text} is on {instant.at.astimezone(zone).date()}."
+                return Ruling("contradicted", why, self._clocks.pointer(instant))
+        return None
+
+    def _find_given_for(self, event: frozenset[str]) -> list[_Place]:
+        """The dates that this answer's results give for an event."""
+        if not event:
+            return []
+        dated = self._setting.dated
+        if keyed := [place for place in dated if place[0].event & event]:
+            return keyed
+        steps = [place for place in dated if isinstance(place[1], Step) and place[0].dates]
+        others = [place for place in steps if self._setting.today.isdisjoint(place[0].dates) or place[0].event]
+        is_plain = "start" in event and not any(place[0].event for place in others)
+        return others if is_plain and len({place[0].dates for place in others}) <= _FEW else []
+
+    def _of_other_event(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
+        """The evidence has this date, but as today's, the user's or another event's, and gives this event another."""
+        given = self._given_for(moment.event)
+        if not given or not given[0][0].event:
+            return None
+        events = [event for day in days for event in self._setting.events_on.get(day, ())]
+        if any(not event or event & moment.event for event in events) or self._is_local_day_of(given, days):
+            return None
+        if not events and (self._was_retrieved_before(days) or _ASIDE.search(moment.sentence)):
+            return None
+        return None if self._working.by_length(moment, days) else _contradiction(given)
+
+    def _is_local_day_of(self, given: list[_Place], days: frozenset[Day]) -> bool:
+        local = filter(None, map(self._local_days("local").get, days))
+        return any((one.at.month, one.at.day) in dated.days for one in local for dated, _, _ in given)
+
+    def _was_retrieved_before(self, days: frozenset[Day]) -> bool:
+        return not self._earlier_days.isdisjoint(days)
+
+    @lazy
+    def _earlier_days(self) -> set[Day]:
+        evidence = self._setting.evidence
+        return {
+            day for step in evidence.steps[-30:] if step.turn < evidence.turn for day in dates_in(step.text[:20_000])
+        }
+
+    def _wrong_year(self, moment: Moment, written: Written, ruling: Ruling | None) -> Ruling | None:
+        if not written.year:
+            return None
+        years = {year for day in written.days for year in self._years_of(day)}
+        if written.year in years or self._working.is_yearly(moment):
+            return None
+        if ruling and years and None not in years:
+            return self._search.missing(
+                f"The evidence gives this day in {min(filter(None, years))}, and not in that year."
+            )
+        near = (written.year,) if ruling and not self._setting.today else range(written.year - 1, written.year + 2)
+        parsers = (_years_in, reading.unix_years_in)
+        if any(self._search.index(parse).get(year) for year in near for parse in parsers):
+            return None
+        return self._search.missing("This year is not in the evidence.")
+
+    def _years_of(self, day: Day) -> set[int | None]:
+        """The years in which the evidence gives a day. None stands for a mention with no year."""
+        return self._years.get(day, set())
+
+    @lazy
+    def _years(self) -> dict[Day, set[int | None]]:
+        years: dict[Day, set[int | None]] = {}
+        for day, year in self._search.index(_days_and_years_in).everything():
+            years.setdefault(day, set()).add(year)
+        return years
+
+    def _wrong_name(self, moment: Moment, written: Written) -> Ruling | None:
+        """The sentence calls a date "tomorrow" or "Friday", and it is not."""
+        for name in moment.called:
+            if (ahead := DAYS_AHEAD.get(name.removeprefix("the "))) is not None:
+                meant = self._setting.from_today(ahead)
+                if meant and not any((day.month, day.day) in written.days for day in meant):
+                    return Ruling("contradicted", f"{name.capitalize()} is {min(meant)}, and not this date.")
+                continue
+            dates, weekday = written.dates or self._likely_dates(written.days), _SHORT.index(name[:3])
+            is_wrong = dates and all(day.weekday() != weekday for day in dates)
+            if is_wrong and not any(self._search.index(_weekdays_in).get((day, weekday)) for day in written.days):
+                return Ruling("contradicted", f"{dates[0]} is a {dates[0]:%A}, and not a {WEEKDAYS[weekday].title()}.")
+        return None
+
+    def _likely_dates(self, days: frozenset[Day]) -> list[date]:
+        """The dates that a day with no year may be: those of the evidence, and the nearest to today."""
+        dates = []
+        for day in sorted(days):
+            years = self._years_of(day)
+            dates += [found for year in sorted(filter(None, years)) if (found := in_year(year, day))]
+            for today in self._setting.today:
+                around = [found for year in range(today.year - 1, today.year + 2) if (found := in_year(year, day))]
+                dates += sorted(around, key=lambda one: abs(one - today))[: 1 if years - {None} else 2]
+        return dates
+
+    def weigh_named_day(self, moment: Moment) -> Ruling | None:
+        """The ruling on "it arrives tomorrow". There is one only if a result gives the date of that event."""
+        given, name = self._given_for(moment.event), moment.text.lower().removeprefix("the ")
+        dates = sorted({day for place in given for day in self._readings(place)})
+        if not dates or not all(dated.dates for dated, _, _ in given):
+            return None
+        if name in DAYS_AHEAD:
+            meant = self._setting.from_today(DAYS_AHEAD[name])
+        else:
+            span = range(dates[0].toordinal(), dates[-1].toordinal() + 1)[:_WEEK]
+            meant = {day for day in (*dates, *map(date.fromordinal, span)) if WEEKDAYS[day.weekday()] == name}
+        if any(dates[0] <= day <= dates[-1] for day in meant):
+            return Ruling("supported", "A date in the evidence is that day.", _pointer(given[0]))
+        is_told = any(
+            re.search(rf"(?i)\b{name[:3] if name in WEEKDAYS else name}", body) for _, body in self._setting.results
+        )
+        if is_told or (name in DAYS_AHEAD and not meant) or self._search.missing("").support != "unsupported":
+            return None
+        return _contradiction(given)
+
+    def _readings(self, place: _Place) -> set[date]:
+        """A date of the evidence, and what it is in the reader's zone."""
+        dated, _, body = place
+        instants = [one for one in reading.instants_in(body[dated.offset : dated.offset + 36]) if one.dated]
+        if not self._setting.zones:
+            return {*dated.dates, *(day for one in instants for day in reading.anywhere(one.at) if _is_night(one))}
+        return {*dated.dates, *(one.at.astimezone(zone).date() for one in instants for zone in self._setting.zones)}
+
+
+_ASIDE = pattern(r"(?i)\b(?:originally|previously|initially|was|were|had|you (?:said|mentioned|asked|wanted))\b")
+
+
+def _is_night(instant: Instant) -> bool:
+    return not 8 <= instant.at.hour < 20
+
+
+def _pointer(place: _Place) -> Pointer:
+    dated, holder, body = place
+    return holder.pointer(line_at(body, dated.offset))
+
+
+def _contradiction(given: list[_Place]) -> Ruling:
+    dates = given[0][0].dates
+    which = f": {dates[0]}, a {dates[0]:%A}" if len(dates) == 1 and len({one[0].dates for one in given}) == 1 else ""
+    return Ruling("contradicted", f"The evidence gives another day for this{which}.", _pointer(given[0]))
+
+
+def _years_in(text: str) -> set[float]:
+    return set(map(float, _YEAR.findall(text)))
+
+
+def _days_and_years_in(text: str) -> set[tuple[Day, int | None]]:
+    found = {(day, written.year) for written in written_in(text) for day in written.days}
+    dates = (day for one in reading.instants_in(text) if one.dated for day in reading.anywhere(one.at))
+    return found | {((day.month, day.day), day.year) for day in dates}
+
+
+@by_content
+def _weekdays_in(text: str) -> frozenset[tuple[Day, int]]:
+    """Each date with the weekdays beside it. An answer may repeat its source's slip."""
+    return frozenset(
+        (day, _SHORT.index(name.casefold()))
+        for written in written_in(text)
+        for name in _WEEKDAY.findall(text, max(0, written.start - _WEEKDAY_CHARS), written.end + _WEEKDAY_CHARS)
+        for day in written.days
+    )

@@ -1,0 +1,75 @@
+"""What happens on a date: by the words before it in a sentence, or by its key in a record."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import NamedTuple
+
+from sayso.gate._cache import by_content, pattern
+from sayso.gate._kinds.date.reading import WORDS, Day, anywhere, is_clear, unix_times_in, written_in
+
+_ROWS = WORDS.table("events")
+_EVENTS = {word: frozenset(row for row in _ROWS if word in _ROWS[row]) for words in _ROWS.values() for word in words}
+_LINKS = WORDS["links"]
+_TOKENS = pattern(r"[a-z]+|[^\sa-z*]")
+_TIME = pattern(r"\d\d?(?::\d\d)? ?[ap]\.?m\.?(?: [a-z]{2,4}(?= on))?|\d\d?:\d\d")
+_LASTS = pattern(r"(?:runs|lasts|valid|active|good|extended) (?:through|until)")
+_CHECK = pattern(r"check[ _-]?(in|out)")
+_KEY = pattern(r"""([A-Za-z][\w -]{0,40})["'*]{0,2} ?[:=][ *]{0,3}["']?(?:[A-Z][a-z]{2,8},? )?$""")
+_KEY_WORDS = pattern(r"[A-Z]?[a-z]+|[A-Z]+")
+_UNIX_TIME = pattern(r"(?<![\w.])[12]\d{9}")
+# "Booked today" tells when the booking was made, and "due" and "expected" leave the event to the word before them.
+_DEEDS = frozenset({"booked", "created", "placed", "ordered", "issued", "billed", "purchased"})
+_VAGUE = frozenset({"due", "expected", "estimated"})
+_KEY_CHARS = 56
+
+
+class Dated(NamedTuple):
+    """A date of the evidence. `event` is empty if its key does not tell, and `dates` if it has no year."""
+
+    event: frozenset[str]
+    days: frozenset[Day]
+    dates: tuple[date, ...]
+    offset: int
+
+
+def event_before(lead: str, *, is_named_day: bool) -> frozenset[str]:
+    """The event that the end of these words gives a date for, as in "it arrives on"."""
+    tokens = _TOKENS.findall(_CHECK.sub(r"check\1", _LASTS.sub("ends", _TIME.sub("", lead.lower()))))
+    event: frozenset[str] = frozenset()
+    for at in reversed(range(len(tokens))):
+        word = tokens[at]
+        is_for = tokens[at + 1 : at + 2] == ["for"]
+        if word == "until":
+            break
+        if word == "booked" and not is_for:
+            return _EVENTS["created"] | _EVENTS[word] if not is_named_day else frozenset()
+        if word in _EVENTS and word not in _VAGUE:
+            return frozenset() if word in _DEEDS and word != "booked" and (is_for or is_named_day) else _EVENTS[word]
+        if word not in _LINKS:
+            break
+        event = event or _EVENTS.get(word, _EVENTS["start"] if word == "scheduled" and is_for else event)
+    return event
+
+
+def _event_of_key(text: str, start: int) -> frozenset[str]:
+    key = _KEY.search(text[max(0, start - _KEY_CHARS) : start])
+    words = _CHECK.sub(r"check\1", " ".join(_KEY_WORDS.findall(key[1])).lower()).split() if key else []
+    telling = [word for word in words if word in _EVENTS and word not in _VAGUE] or words
+    return frozenset().union(*(_EVENTS.get(word, ()) for word in telling))
+
+
+@by_content
+def dated_in(text: str) -> tuple[Dated, ...]:
+    """The dates and Unix times of a text, each with the event that its key names."""
+    found = [
+        Dated(_event_of_key(text, one.start), one.days, tuple(one.dates), one.start)
+        for one in written_in(text)
+        if is_clear(one, text)
+    ]
+    for match in _UNIX_TIME.finditer(text):
+        for instant in unix_times_in(text[match.start() : match.end() + 10].partition(",")[0]):
+            dates = tuple(sorted(anywhere(instant.at)))
+            days = frozenset((day.month, day.day) for day in dates)
+            found.append(Dated(_event_of_key(text, match.start()), days, dates, match.start()))
+    return tuple(found)
