@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from itertools import islice
 from typing import NamedTuple
@@ -27,7 +28,7 @@ _CUES = frozenset(word.partition("_")[0][:6] for key in ("retrieved", "backgroun
 _TAG = pattern(rf"(?i)<({_NAME})(?:\s[^<>]{{0,500}})?>")
 _HEADING = pattern(
     rf"(?im)(?:^[ \t]{{0,8}}(?P<frame>(?:[-=#*\[]{{1,20}} ?){{0,2}})(?:(?:begin|start)(?: of)? )?|(?<=[.?] ))"
-    rf"(?P<name>{_NAME})(?: \([^()\n]{{1,60}}\))?(?:\*{{0,2}}[:：]\*{{0,2}}|(?: (?:start|begin))?[-=#*\] ]{{0,24}}\r?$)"
+    rf"(?P<name>{_NAME})(?: \([^()\n]{{1,60}}\))?(?:\*{{0,2}}[:：]\*{{0,2}}|(?: (?:start|begin|block))?[-=#*\] ]{{0,24}}\r?$)"
 )
 _NUMBERED = pattern(
     rf"(?im)^[ \t#*]{{0,8}}(?:\[?{any_of('numbered')} ?[\[#]?\d{{1,3}}(?:[\]:]| ?[(*-]|\r?$)|\[\d{{1,3}}\] )"
@@ -49,8 +50,14 @@ _ASKED = pattern(
     r"(?im)^[ \t#*]{0,8}(?:user[ _])?(?:question|query|q|frage|pregunta|pergunta)\b|<(?:user_)?(?:question|query)>"
 )
 _PERSONAL = pattern(
-    r"\b(?:I|[Mm]y|[Ww]e(?:'re| are)|[Yy]ou(?:'re| are| will| work|r (?:task|role|job))|[Tt]he user|[Uu]sers are)\b"
+    r"(?m)\b(?:I|[Mm]y|[Ww]e(?:'re| are)|[Yy]ou(?:'re| are| will| work|r (?:task|role|job))|[Uu]sers are"
+    r"|[Tt]h(?:e|is) (?:user|assistant|agent|bot|chat|conversation))\b"
+    rf"|^[ \t*-]{{0,6}}(?i:(?:current )?{any_of('profile')})\**:"
 )
+_ORDERS = pattern(rf"(?i)[\s*-]{{0,12}}{any_of('orders')}\b")
+_CREATES = pattern(rf"(?im)(?:^|[.!?] |please ){any_of('creating')}\b")
+_KEY = pattern(rf'(?i)"{_NAME}": ?')
+_BASED_ON = pattern(rf"(?i)\b(?:based on|according to|using) (?:this|these|the following) {_ANY_NOUN}:")
 _BACKGROUND = pattern(rf"(?i){any_of('background')}")
 _IS_NOUN = pattern(rf"(?i){_NOUN}")
 _PER_QUESTION = pattern(rf"(?i)\b{any_of('per_question')}")
@@ -99,8 +106,21 @@ def _span(prompt: str, *, by_user: bool) -> tuple[int, int] | None:
     lower = prompt.lower()
     if not ("[1] " in prompt or any(cue in lower for cue in _CUES)):
         return None
-    span = _tagged(prompt) or _headed(prompt, by_user) or _pointed_at(prompt) or _numbered(prompt)
-    return None if span is None or _is_empty(prompt[slice(*span)]) else span
+    span = _keyed(prompt) or _tagged(prompt) or _headed(prompt, by_user) or _pointed_at(prompt) or _numbered(prompt)
+    if span is None or _is_empty(prompt[slice(*span)]):
+        return None
+    rest = f"{prompt[: span[0]]}\n{prompt[span[1] :]}"
+    return None if by_user and _CREATES.search(rest) and not _GROUNDS.search(rest) else span
+
+
+def _keyed(prompt: str) -> tuple[int, int] | None:
+    """The value of a key such as "context", in a prompt that is JSON."""
+    key = _KEY.search(prompt) if prompt.startswith("{") else None
+    try:
+        value, end = json.JSONDecoder().raw_decode(prompt, key.end()) if key else (None, 0)
+    except (ValueError, RecursionError):
+        return None
+    return (key.end(), end) if key and isinstance(value, list | str) and " " in prompt[key.end() : end] else None
 
 
 def _is_empty(text: str) -> bool:
@@ -133,17 +153,18 @@ def _headed(prompt: str, by_user: bool) -> tuple[int, int] | None:
         if not (heading["frame"] or heading[0].rstrip("*")[-1] in ":：" or name.isupper()):
             continue
         # "Source: faq.md" labels one text, and "Context: a Flask app" is how people write too.
-        is_plain = alone and not (by_user and _BACKGROUND.fullmatch(name))
         is_label = not alone and name.lower() in ("source", "document", "doc", "article")
-        if is_label or not (is_plain or _ASKED.search(prompt) or _GROUNDS.search(prompt) or not by_user):
+        if is_label or not (alone or _ASKED.search(prompt) or _GROUNDS.search(prompt) or not by_user):
             continue
-        if not _is_personal(name, prompt, start):
+        if not (_is_personal(name, prompt, start) or (_ORDERS.match(prompt, start) and not _GROUNDS.search(prompt))):
             return _body(prompt, start)
     return None
 
 
 def _pointed_at(prompt: str) -> tuple[int, int] | None:
     """Text with no label, which an instruction says is below or above it."""
+    if based := _BASED_ON.search(prompt):
+        return _body(prompt, based.end())
     for lead in islice(_POINTS.finditer(prompt), _MOST_TRIES):
         line = prompt.rfind("\n", 0, lead.start()) + 1
         ends = _BREAK.search(prompt, lead.end(), lead.end() + _LEAD_CHARS)
@@ -151,13 +172,17 @@ def _pointed_at(prompt: str) -> tuple[int, int] | None:
         if lead["up"]:
             if grounds and line:
                 return 0, line
-        elif ends and (grounds or (_IS_NOUN.fullmatch(lead["down"] or lead["below"]) and _is_fenced(prompt, ends))):
+        elif ends and (grounds or _is_announced(prompt, lead, ends)):
             return _body(prompt, ends.start() + 1)
     return None
 
 
-def _is_fenced(prompt: str, gap: re.Match[str]) -> bool:
-    return gap[0][0] == ":" or _OPENING_RULE.match(prompt, gap.start()) is not None
+def _is_announced(prompt: str, lead: re.Match[str], gap: re.Match[str]) -> bool:
+    """Whether the words are for retrieved text, and a colon or a rule sets it off."""
+    is_retrieved = _IS_NOUN.fullmatch(lead["down"] or lead["below"]) or _PER_QUESTION.search(
+        prompt, lead.start(), gap.end()
+    )
+    return bool(is_retrieved and (gap[0][0] == ":" or _OPENING_RULE.match(prompt, gap.start())))
 
 
 def _numbered(prompt: str) -> tuple[int, int] | None:

@@ -109,7 +109,7 @@ class CitationFinder:
     def __init__(self, catalogue: Catalogue) -> None:
         self.habits = Habits()
         self._catalogue = catalogue
-        self._in_own_list = self._defining = False
+        self._in_own_list = self._defining = self._attaches = False
         # The sentence before, while a marker after its full stop could still belong to it.
         self._before: Sentence | None = None
         self._groups_before: list[Group] = []
@@ -171,11 +171,18 @@ class CitationFinder:
                 return None
             runs_on = following.islower() and following not in _JOINING and not cite.speaks
             is_quoted = text[max(0, start - _LEAD_CHARS) : start].endswith("according to ")
+            runs_on = runs_on and self._catalogue.numbering.by_position
+            if is_attached:
+                # "items[2]" is a citation only in a draft that has cited a source so.
+                is_attached, self._attaches = not self._attaches, self._attaches or self._is_known(cite)
             cite.sure = is_quoted or not (is_attached or is_data or runs_on or (word == ":" and len(cite.numbers) > 1))
         elif match["raised"]:
             cite.sure = False
             return cite if start and not text[start - 1].isalnum() else None
         return cite
+
+    def _is_known(self, cite: Cite) -> bool:
+        return all(number in self._catalogue.numbering.sources for number in cite.numbers)
 
     def _is_word_for_sources(self, noun: str) -> bool:
         """In a sentence, "Result 2" is a citation only if the sources are labelled so."""

@@ -34,20 +34,26 @@ class Dates(Kind["Moment"]):
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)
         self._weigher: MomentWeigher | None = None
+        self._sentences: list[str] = []
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[Moment]:
         if not (self.evidence and self.evidence.has_material):
             return ()
         from sayso.gate._kinds.date.find import moments_in
 
+        self._sentences.append(sentence.text)
         return moments_in(sentence, found)
 
     def weigh(self, statement: Moment, evidence: EvidenceIndex) -> Ruling | None:
         if self._weigher is None:
             from sayso.gate._kinds.date import weigh
 
-            self._weigher = weigh.MomentWeigher(evidence)
+            self._weigher = weigh.MomentWeigher(evidence, self._sentences)
         return self._weigher.weigh(statement)
+
+    def awaits_rest(self, ruling: Ruling) -> bool:
+        """A draft may end with "All times are Eastern"."""
+        return ruling.support == "unsupported" and self._weigher is not None and self._weigher.has_zoned_times()
 
     def holds_in_requested_text(self, statement: Moment, request: str) -> bool:
         return True

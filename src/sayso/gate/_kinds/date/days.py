@@ -20,8 +20,8 @@ from sayso.gate._kinds.date.working import DAYS_AHEAD, Working
 from sayso.gate._kinds.figure.search import DESCRIBED
 from sayso.gate._verdict import Pointer, Ruling
 
-_YEAR = pattern(r"(?<!\d)(?:1\d|20)\d\d")
 _WEEKDAY = pattern(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|s|rs?)?\b")
+_ASIDE = pattern(r"(?i)\b(?:originally|previously|initially|was|were|had|you (?:said|mentioned|asked|wanted))\b")
 _SHORT = [name[:3] for name in WEEKDAYS]
 _WEEKDAY_CHARS, _WEEK = 28, 7
 # With no key to say so, a result's dates are those of the event only if they are this few.
@@ -36,7 +36,7 @@ class DayWeigher:
     def __init__(self, setting: Setting, clocks: Clocks) -> None:
         self._setting, self._search, self._clocks, self._working = setting, setting.search, clocks, Working(setting)
         self._given_for = cache(self._find_given_for)
-        self._local_days = cache(self._find_local_days)
+        self._local_days, self._days_in = cache(self._find_local_days), cache(self._find_days_in)
 
     def weigh_date(self, moment: Moment) -> Ruling | None:
         """The ruling on a date."""
@@ -57,7 +57,7 @@ class DayWeigher:
                 return objection or search.supported(holder, *spellings)
         if days & dates_in(search.described):
             return DESCRIBED
-        if instant := next(filter(None, map(self._local_days(moment.zone).get, sorted(days))), None):
+        if instant := self._falls_on(days, moment.zone):
             ruling = Ruling("supported", "It follows from a time in the evidence.", self._clocks.pointer(instant))
             return self._of_other_event(moment, days) or ruling
         if working.by_length(moment, days):
@@ -71,6 +71,17 @@ class DayWeigher:
             return None
         ruling = search.missing("This date is not in the evidence.")
         return _contradiction(given) if given and ruling.support == "unsupported" else ruling
+
+    def _falls_on(self, days: frozenset[Day], zone: str) -> Instant | None:
+        """An instant of the evidence that falls on one of these days."""
+        tables = [self._local_days(zone)]
+        if not zone and self._setting.instants:
+            tables += map(self._days_in, self._setting.draft_zones())
+        return next((table[day] for table in tables for day in sorted(days) if day in table), None)
+
+    def _find_days_in(self, zone: tzinfo) -> dict[Day, Instant]:
+        local = ((one.at.astimezone(zone), one) for one in self._setting.instants if one.dated)
+        return {(at.month, at.day): one for at, one in local}
 
     def _is_ahead(self, given: list[_Place]) -> bool:
         """Whether the dates of an event are still to come, or may be."""
@@ -142,14 +153,14 @@ class DayWeigher:
         if not written.year:
             return None
         years = {year for day in written.days for year in self._years_of(day)}
-        if written.year in years or self._working.is_yearly(moment):
+        if written.year in years or self._working.is_yearly(moment, written.year):
             return None
         if ruling and years and None not in years:
             return self._search.missing(
                 f"The evidence gives this day in {min(filter(None, years))}, and not in that year."
             )
         near = (written.year,) if ruling and not self._setting.today else range(written.year - 1, written.year + 2)
-        parsers = (_years_in, reading.unix_years_in)
+        parsers = (reading.years_in, reading.unix_years_in)
         if any(self._search.index(parse).get(year) for year in near for parse in parsers):
             return None
         return self._search.missing("This year is not in the evidence.")
@@ -206,6 +217,7 @@ class DayWeigher:
         is_told = any(
             re.search(rf"(?i)\b{name[:3] if name in WEEKDAYS else name}", body) for _, body in self._setting.results
         )
+        is_told = is_told or self._working.by_length(moment, [(day.month, day.day) for day in meant])
         if is_told or (name in DAYS_AHEAD and not meant) or self._search.missing("").support != "unsupported":
             return None
         return _contradiction(given)
@@ -217,9 +229,6 @@ class DayWeigher:
         if not self._setting.zones:
             return {*dated.dates, *(day for one in instants for day in reading.anywhere(one.at) if _is_night(one))}
         return {*dated.dates, *(one.at.astimezone(zone).date() for one in instants for zone in self._setting.zones)}
-
-
-_ASIDE = pattern(r"(?i)\b(?:originally|previously|initially|was|were|had|you (?:said|mentioned|asked|wanted))\b")
 
 
 def _is_night(instant: Instant) -> bool:
@@ -235,10 +244,6 @@ def _contradiction(given: list[_Place]) -> Ruling:
     dates = given[0][0].dates
     which = f": {dates[0]}, a {dates[0]:%A}" if len(dates) == 1 and len({one[0].dates for one in given}) == 1 else ""
     return Ruling("contradicted", f"The evidence gives another day for this{which}.", _pointer(given[0]))
-
-
-def _years_in(text: str) -> set[float]:
-    return set(map(float, _YEAR.findall(text)))
 
 
 def _days_and_years_in(text: str) -> set[tuple[Day, int | None]]:

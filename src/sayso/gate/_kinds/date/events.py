@@ -14,6 +14,8 @@ _LINKS = WORDS["links"]
 _TOKENS = pattern(r"[a-z]+|[^\sa-z*]")
 _TIME = pattern(r"\d\d?(?::\d\d)? ?[ap]\.?m\.?(?: [a-z]{2,4}(?= on))?|\d\d?:\d\d")
 _LASTS = pattern(r"(?:runs|lasts|valid|active|good|extended) (?:through|until)")
+_WITH_NAME = pattern(r" (?:with|at|in|to)(?: [A-Z][a-z]{1,14}\.?){1,3}(?= (?:is|on|for|has|was|will)\b)")
+_OCCASION = pattern(rf"\b(?:{'|'.join(sorted(WORDS['occasions']))}) is")
 _CHECK = pattern(r"check[ _-]?(in|out)")
 _KEY = pattern(r"""([A-Za-z][\w -]{0,40})["'*]{0,2} ?[:=][ *]{0,3}["']?(?:[A-Z][a-z]{2,8},? )?$""")
 _KEY_WORDS = pattern(r"[A-Z]?[a-z]+|[A-Z]+")
@@ -35,6 +37,7 @@ class Dated(NamedTuple):
 
 def event_before(lead: str, *, is_named_day: bool) -> frozenset[str]:
     """The event that the end of these words gives a date for, as in "it arrives on"."""
+    lead = _OCCASION.sub("meeting is", _WITH_NAME.sub("", lead))
     tokens = _TOKENS.findall(_CHECK.sub(r"check\1", _LASTS.sub("ends", _TIME.sub("", lead.lower()))))
     event: frozenset[str] = frozenset()
     for at in reversed(range(len(tokens))):

@@ -29,8 +29,8 @@ _DATES = pattern(
     r"(?:[-/.](?P<last>\d{4})(?!\d))?"
     rf"|(?:\b(?P<month>{MONTH})\.?\s{{1,2}}(?P<day>\d\d?)(?!\d)(?:st|nd|rd|th)?"
     r"(?:\s?(?:-|–|to|and)\s?(?P<until>\d\d?)\b(?![:.]\d| ?[ap]m))?"
-    rf"|(?<!\d)(?:(?P<since>\d\d?)\s?(?:-|–|to|and)\s?)?(?P<day_first>\d\d?)(?:st|nd|rd|th|\.)?[\s-]?(?:of\s)?"
-    rf"(?P<month_last>{MONTH})(?![a-z]))(?:,?[\s-](?P<year>(?:1\d|20)\d\d)(?!\d))?)"
+    rf"|(?<!\d)(?:(?P<since>\d\d?)\s?(?:-|–|to|and)\s?)?(?P<day_first>\d\d?)(?:st|nd|rd|th|\.)?[\s-]?"
+    rf"(?:of\s)?(?P<month_last>{MONTH})(?![a-z]))(?:,?[\s-](?P<year>(?:1\d|20)\d\d)(?!\d))?)"
 )
 _TIMES = pattern(
     r"(?i)(?=[\dnm])(?:(?<!\d)(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d|\d(?![ap]m))(?::\d\d(?:\.\d{1,9})?)?"
@@ -41,6 +41,7 @@ _STAMP = pattern(
     r"(?<!\d)((?:19|20)\d\d-\d\d-\d\d)[T ](\d\d:\d\d)(?::\d\d(?:\.\d{1,9})?)?(Z\b| ?\+\d\d(?::?\d\d)?|-\d\d(?::?\d\d)?)?"
 )
 _UNIX_TIME = pattern(r"(?<![\w.])([12]\d{9})(?:\d{3}){0,3}(?!\d)")
+_YEAR = pattern(r"(?<!\d)(?:1\d|20)\d\d")
 _COMPACT_DATE = pattern(r"(?<!\d)(20\d\d)([01]\d)([0-3]\d)(?!\d)")
 # A date or a time as a record's fields or a Python object, as digits under a key, or as the start of a cron line.
 _DATE_FIELDS = pattern(
@@ -262,6 +263,11 @@ def instants_in(text: str) -> frozenset[Instant]:
 def anywhere(at: datetime) -> set[date]:
     """The dates that an instant has in some zone."""
     return {(at + shift).date() for shift in (-_ZONE_REACH, timedelta(), _ZONE_REACH)}
+
+
+def years_in(text: str) -> set[float]:
+    """The numbers of a text that may be years."""
+    return set(map(float, _YEAR.findall(text)))
 
 
 def unix_years_in(text: str) -> set[float]:

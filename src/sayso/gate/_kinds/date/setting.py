@@ -26,14 +26,27 @@ _ELSEWHERE = pattern(
 _RECENT_PROMPTS, _RECENT_STEPS, _PROMPT_CHARS, _STATED_CHARS = 6, 30, 4000, 44
 # Among more lengths of time than this, some would lead to any date. Only so many zones are tried, for the same reason.
 _MOST_LENGTHS, _MOST_ZONES = 12, 12
-_RESULT_CHARS = 200_000
+_RESULT_CHARS, _SENTENCES = 200_000, 40
 
 
 class Setting:
-    """What the dates of one draft are weighed against. Each part is read when it is first needed."""
+    """What the dates of one draft are weighed against. Each part is read when it is first needed.
 
-    def __init__(self, evidence: EvidenceIndex) -> None:
+    Args:
+        unread: The draft's sentences, to which the caller adds as they come.
+    """
+
+    def __init__(self, evidence: EvidenceIndex, unread: list[str]) -> None:
         self.evidence, self.search = evidence, EvidenceSearch(evidence)
+        self._unread = unread
+        self._in_draft: dict[tzinfo, None] = {}
+
+    def draft_zones(self) -> list[tzinfo]:
+        """The zones and places of the draft so far, as in a column "Time (ET)" or a row "Tokyo"."""
+        for sentence in self._unread[-_SENTENCES:] if len(self._in_draft) < _MOST_ZONES else ():
+            self._in_draft.update(dict.fromkeys(zones.mentioned_in(sentence)))
+        self._unread.clear()
+        return list(self._in_draft)
 
     @lazy
     def asked(self) -> str:

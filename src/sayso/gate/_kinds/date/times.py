@@ -58,7 +58,7 @@ class TimeWeigher:
             holder = search.index(plain_times_in).get(minute)
             if holder := holder or (None if named else search.index(zoned_times_in).get(minute)):
                 return search.supported(holder, moment.text, f"{minute // 60:02}:{minute % 60:02}")
-        among = named or (UTC, *self._setting.zones)
+        among = named or (UTC, *self._setting.zones, *self._setting.draft_zones())
         for instant, _ in self._clocks.showing(moment.minutes, among)[:1]:
             return Ruling("supported", "It follows from a time in the evidence.", self._clocks.pointer(instant))
         on_dial = {minute % DIAL for minute in moment.minutes}
@@ -90,7 +90,7 @@ class TimeWeigher:
         setting, plain = self._setting, self._search.index(plain_times_in)
         steps = {minute % _ZONE_STEP for minute in moment.minutes}
         if not named:
-            is_open = setting.may_be_anywhere or (bool(moment.zone) and not (moment.zone == "your" and setting.zones))
+            is_open = setting.may_be_anywhere or (bool(moment.zone) and not self._is_known_zone(moment.zone))
             if steps & (self._zone_steps if is_open else set() if setting.named_zones else self._unix_steps):
                 return True
         else:
@@ -98,9 +98,17 @@ class TimeWeigher:
             is_open = tells_two or not set(named).isdisjoint(zones.zones_in(setting.asked))
         if is_open:
             return any(plain.get(minute) for step in steps for minute in range(step, DAY, _ZONE_STEP))
-        targets = named or setting.zones
+        targets = named or [*setting.zones, *setting.draft_zones()]
         shifts = {shift for target in targets for origin in (UTC, *setting.zones) for shift in _shifts(origin, target)}
         return any(plain.get((minute - shift) % DAY) for minute in moment.minutes for shift in shifts)
+
+    def _is_known_zone(self, name: str) -> bool:
+        """Whether the run tells what "your time" or "local time" is."""
+        return bool(self._setting.zones) if name == "your" else name == "local" and self._has_local_times
+
+    @lazy
+    def _has_local_times(self) -> bool:
+        return bool(self._dated) and all(one.at.tzinfo is not UTC for one in self._dated)
 
     @lazy
     def _zone_steps(self) -> set[int]:

@@ -21,11 +21,11 @@ _FEWEST_WORDS_CUT_OFF = 6
 class MomentWeigher:
     """Weighs the dates and times of one draft."""
 
-    def __init__(self, evidence: EvidenceIndex) -> None:
-        setting = Setting(evidence)
+    def __init__(self, evidence: EvidenceIndex, sentences: list[str]) -> None:
+        setting = Setting(evidence, sentences)
         clocks = Clocks(setting)
         days = DayWeigher(setting, clocks)
-        self._search = setting.search
+        self._setting, self._search = setting, setting.search
         self._weighers = {
             "date": days.weigh_date,
             "day": days.weigh_named_day,
@@ -38,6 +38,10 @@ class MomentWeigher:
             return None
         ruling = self._weighers[moment.form](moment)
         return None if ruling and ruling.support != "supported" and self._needs_no_evidence(moment) else ruling
+
+    def has_zoned_times(self) -> bool:
+        """Whether the evidence has times that a draft may have moved to another zone."""
+        return bool(self._setting.instants)
 
     def _needs_no_evidence(self, moment: Moment) -> bool:
         if moment.ends_draft and len(moment.words) >= _FEWEST_WORDS_CUT_OFF and self._breaks_off(moment):

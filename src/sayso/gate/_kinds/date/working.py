@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from sayso.gate._cache import lazy, pattern
+from sayso.gate._cache import by_content, lazy, pattern
 from sayso.gate._kinds.date import reading
 from sayso.gate._kinds.date.find import Moment
-from sayso.gate._kinds.date.reading import DAY, WEEKDAYS, Day, Length, clear_dates_in, in_year
+from sayso.gate._kinds.date.reading import DAY, WEEKDAYS, Day, Length, clear_dates_in, in_year, years_in
 from sayso.gate._kinds.date.setting import Setting
 
 DAYS_AHEAD = {
@@ -24,7 +24,7 @@ _NAMED_DAY = pattern(rf"\b(?:day after tomorrow|day before yesterday|tomorrow|ye
 _SOME_WEEK = pattern(r"\b(?:weekend|(?:next|last|this|coming|past|following|previous|the) week)\b")
 _SOME_MONTH = pattern(r"\b(?:(?:next|last|this|past|previous|the) (?:month|quarter|year)|q[1-4]|end of \w{3,9})\b")
 _NEXT_DAY = pattern(
-    r"\b(?:(?:next|following|previous)[ -](?:business |working )?(?:day|morning)"
+    r"\b(?:(?:next|following|previous)[ -](business |working )?(?:day|morning)"
     r"|(?:day|night) (?:before|after)|overnight)"
 )
 _REPEATED = pattern(
@@ -40,7 +40,7 @@ _REPEATS = {
     "month": [Length(months=months) for months in range(1, 4)],
     "quarter": [Length(months=3)],
 }
-_RESULT_CHARS = 4000
+_RESULT_CHARS, _NEAR_CHARS = 4000, 20_000
 
 
 class Working:
@@ -51,24 +51,30 @@ class Working:
 
     def by_length(self, moment: Moment, days: Iterable[Day]) -> bool:
         """Whether a date lies a stated length of time from one of the evidence."""
-        said = {length for some in reading.lengths_in(moment.sentence) for length in some}
-        lengths = {*self._setting.lengths, *said}
-        if _NEXT_DAY.search(moment.sentence.lower()):
-            lengths.add(Length(DAY))
-        return any(self._is_known(start) for day in _dates(days) for one in lengths for start in _starts(day, one))
+        lengths = self._lengths(moment)
+        if next_day := _NEXT_DAY.search(moment.sentence.lower()) or _NEXT_DAY.search(self._near):
+            lengths.update(Length(ahead * DAY) for ahead in ((1, 2, 3) if next_day[1] else (1,)))
+        return self._leads_to(days, lengths)
 
     def by_repeating(self, moment: Moment, days: Iterable[Day]) -> bool:
         """Whether a date is a later or an earlier one of something weekly or monthly."""
-        units = map("".join, _REPEATED.findall(f"{self._near}\n{moment.sentence.lower()}"))
-        lengths = {length for unit in units for length in _REPEATS.get(unit, ())}
-        return any(self._is_known(start) for day in _dates(days) for one in lengths for start in _starts(day, one))
+        return self._leads_to(days, {length for unit in self._repeats(moment) for length in _REPEATS.get(unit, ())})
 
-    def is_yearly(self, moment: Moment) -> bool:
-        """Whether the same day of another year may be meant."""
-        units = set(map("".join, _REPEATED.findall(f"{self._near}\n{moment.sentence.lower()}")))
-        said = {length for some in reading.lengths_in(moment.sentence) for length in some}
-        is_long = any(length.months >= 12 or length.minutes >= 365 * DAY for length in (*self._setting.lengths, *said))
-        return is_long or bool(units & {"year", "annual"} or moment.words & {"birthday", "anniversary", "turns"})
+    def is_yearly(self, moment: Moment, year: int) -> bool:
+        """Whether a year lies a stated length from one of the evidence, or the day comes every year."""
+        if self._repeats(moment) & {"year", "annual"} or moment.words & {"birthday", "anniversary", "turns"}:
+            return True
+        gaps = {one.months // 12 + one.minutes // (365 * DAY) for one in self._lengths(moment)} - {0}
+        return any(self._search.index(years_in).get(year + sign * gap) for gap in gaps for sign in (1, -1))
+
+    def _lengths(self, moment: Moment) -> set[Length]:
+        return set(self._setting.lengths).union(*reading.lengths_in(moment.sentence))
+
+    def _repeats(self, moment: Moment) -> frozenset[str]:
+        return _repeats_in(self._near) | _repeats_in(moment.sentence.lower())
+
+    def _leads_to(self, days: Iterable[Day], lengths: Iterable[Length]) -> bool:
+        return any(self._is_known(start) for one in lengths for day in _dates(days) for start in _starts(day, one))
 
     def by_name(self, moment: Moment, days: frozenset[Day]) -> bool:
         """Whether words such as "tomorrow" or "next week" lead to a date."""
@@ -76,10 +82,12 @@ class Working:
         names = set(_NAMED_DAY.findall(self._near))
         # A date's own weekday does not vouch for it against a result that gives another.
         names |= {name for name in _NAMED_DAY.findall(sentence) if name in DAYS_AHEAD or not setting.dated}
-        words = f"{self._near}\n{sentence}"
+        words = self._near if setting.dated else f"{self._near}\n{sentence}"
         offsets = set(_FORTNIGHT) if _SOME_WEEK.search(words) else set()
         offsets |= {DAYS_AHEAD[name] for name in names if name in DAYS_AHEAD}
-        if _SOME_MONTH.search(words) and any(1 in (day.day, (day + timedelta(1)).day) for day in _dates(days)):
+        if _SOME_MONTH.search(f"{self._near}\n{sentence}") and any(
+            1 in (day.day, (day + timedelta(1)).day) for day in _dates(days)
+        ):
             return True
         if setting.today:
             near = (day for ahead in _FORTNIGHT for day in setting.from_today(ahead))
@@ -111,11 +119,18 @@ class Working:
     @lazy
     def _near(self) -> str:
         """The user's latest words, and the start of each result."""
-        return "\n".join([self._setting.asked, *(body[:_RESULT_CHARS] for _, body in self._setting.results)]).lower()
+        return "\n".join([self._setting.asked, *(body[:_RESULT_CHARS] for _, body in self._setting.results)])[
+            :_NEAR_CHARS
+        ].lower()
 
     def _is_known(self, day: date) -> bool:
         key = (day.month, day.day)
         return self._search.index(clear_dates_in).get(key) is not None or key in self._setting.events_on
+
+
+@by_content
+def _repeats_in(text: str) -> frozenset[str]:
+    return frozenset(map("".join, _REPEATED.findall(text)))
 
 
 def _dates(days: Iterable[Day]) -> list[date]:

@@ -20,12 +20,13 @@ _REGION = r"(?:Eastern|Central|Mountain|Pacific)(?: European)?"
 NAMED = rf"(?:{_OFFSET}|{_IANA}|{_SHORT}|{_REGION}(?! [A-Z](?!ime|tandard|aylight)))\b"
 
 _AFTER_TIME = pattern(
-    rf"[\s.*(,]{{0,4}}(?:({NAMED}|Z\b)|(?:in )?({_PLACE}|local|your|their)(?: local)? [Tt]ime\b|in ({_PLACE}))"
+    rf"[\s.*(,]{{0,4}}(?:({NAMED}|Z\b|(?<= )[+-][01]\d:?[03]0\b)|(?:in )?({_PLACE}|local|your|their)(?: local)? [Tt]ime\b|in ({_PLACE}))"
 )
 _NAMED = pattern(rf"\b{NAMED}")
 _SIGNED = pattern(r"([+−-])(\d\d?):?(\d\d)?$")
 _IN_STAMP = pattern(r":\d\d(?:\.\d{1,9})?([+-]\d\d:?\d\d)(?![\d:])")
 _WHERE = pattern(rf"\b(?:in|from|to|for) ({_PLACE})|({_PLACE}) time")
+_ANY_PLACE = pattern(rf"\b{_PLACE}")
 _SUFFIX = pattern(r"(?: Standard| Daylight)?(?: Time)?$")
 _MOST_PLACES = 20
 
@@ -73,3 +74,10 @@ def places_in(text: str) -> Iterator[tzinfo]:
     """The zones of the places that someone speaks of."""
     for place, before_time in _WHERE.findall(text)[:_MOST_PLACES]:
         yield from named(place or before_time)
+
+
+def mentioned_in(sentence: str) -> Iterator[tzinfo]:
+    """The zones that a sentence names, and those of its names that are places."""
+    yield from sorted(zones_in(sentence), key=str)
+    for place in _ANY_PLACE.findall(sentence)[:_MOST_PLACES]:
+        yield from named(place) or named(place.partition(" ")[2] or place)
