@@ -14,7 +14,7 @@ _END = pattern(r"""[\n.!?。！？](?:(?<![.!?])|[)"'”’*_\]]{0,3}[ \t])""")
 _END_REACH = 4
 _NO_END = pattern(
     r"(?:\b(?:(?<!°)[A-Z]|[DMS]r|Mr?s|St|Jr|Prof|(?<=\w )No|Inc|Ltd|Co|vs|approx|e\.g|i\.e|[ap]\.m"
-    r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^[\s#*]*\d{1,3})\.\**[ \t]$"
+    r"|(?<=, )pp?|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^[\s#*]*\d{1,3})\.\**[ \t]$"
 )
 _LONG_WORD = pattern(r"(?!prox)[a-z]{4}")
 _FENCE = pattern(r"[\s>*-]{0,16}(`{3,}|~{3,})([^`]*)$")

@@ -136,11 +136,6 @@ class EvidenceIndex:
         return bool(self.steps or self.tools)
 
     @property
-    def has_material(self) -> bool:
-        """Whether there is a result or a source to check a figure against."""
-        return bool(self.steps or self.sources)
-
-    @property
     def is_on_files(self) -> bool:
         """Whether the latest work is that of a coding agent."""
         if self._on_files[0] != len(self.steps):

@@ -28,14 +28,15 @@ _CUES = frozenset(word.partition("_")[0][:6] for key in ("retrieved", "backgroun
 _TAG = pattern(rf"(?i)<({_NAME})(?:\s[^<>]{{0,500}})?>")
 _HEADING = pattern(
     rf"(?im)(?:^[ \t]{{0,8}}(?P<frame>(?:[-=#*\[]{{1,20}} ?){{0,2}})(?:(?:begin|start)(?: of)? )?|(?<=[.?] ))"
-    rf"(?P<name>{_NAME})(?: \([^()\n]{{1,60}}\))?(?:\*{{0,2}}[:：]\*{{0,2}}|(?: (?:start|begin|block))?[-=#*\] ]{{0,24}}\r?$)"
+    rf"(?P<name>{_NAME})(?: \([^()\n]{{1,60}}\))?"
+    rf"(?:\*{{0,2}}[:：]\*{{0,2}}|(?: (?:start|begin|block))?[-=#*\] ]{{0,24}}\r?$)"
 )
 _NUMBERED = pattern(
     rf"(?im)^[ \t#*]{{0,8}}(?:\[?{any_of('numbered')} ?[\[#]?\d{{1,3}}(?:[\]:]| ?[(*-]|\r?$)|\[\d{{1,3}}\] )"
 )
 # "Use the following pieces of context", "Context information is below", "Here are the relevant documents".
 _POINTS = pattern(
-    rf"(?i)\b(?:(?:following|below|these|this|here (?:is|are))(?: [\w-]{{1,16}}){{0,3}}? (?P<down>{_ANY_NOUN})\b"
+    rf"(?i)\b(?:(?:following|below|these|this|here(?: is| are|'s))(?: [\w-]{{1,16}}){{0,5}}? (?P<down>{_ANY_NOUN})\b"
     rf"|(?P<below>{_ANY_NOUN})(?: \w{{1,12}}){{0,4}}? below\b"
     rf"|(?P<up>above {_ANY_NOUN}|{_ANY_NOUN}(?: provided)? above)\b)"
 )
@@ -50,10 +51,11 @@ _ASKED = pattern(
     r"(?im)^[ \t#*]{0,8}(?:user[ _])?(?:question|query|q|frage|pregunta|pergunta)\b|<(?:user_)?(?:question|query)>"
 )
 _PERSONAL = pattern(
-    r"(?m)\b(?:I|[Mm]y|[Ww]e(?:'re| are)|[Yy]ou(?:'re| are| will| work|r (?:task|role|job))|[Uu]sers are"
+    r"(?m)\b(?:I|[Mm]y|[Ww]e(?:'re| are)|[Yy]ou(?:'re| are| know| will| work|r (?:task|role|job))|[Uu]sers are"
     r"|[Tt]h(?:e|is) (?:user|assistant|agent|bot|chat|conversation))\b"
     rf"|^[ \t*-]{{0,6}}(?i:(?:current )?{any_of('profile')})\**:"
 )
+_FENCED_QUESTION = pattern(rf"(?im)^(?:question|query):.*\n(?={_RULE})")
 _ORDERS = pattern(rf"(?i)[\s*-]{{0,12}}{any_of('orders')}\b")
 _CREATES = pattern(rf"(?im)(?:^|[.!?] |please ){any_of('creating')}\b")
 _KEY = pattern(rf'(?i)"{_NAME}": ?')
@@ -182,7 +184,8 @@ def _is_announced(prompt: str, lead: re.Match[str], gap: re.Match[str]) -> bool:
     is_retrieved = _IS_NOUN.fullmatch(lead["down"] or lead["below"]) or _PER_QUESTION.search(
         prompt, lead.start(), gap.end()
     )
-    return bool(is_retrieved and (gap[0][0] == ":" or _OPENING_RULE.match(prompt, gap.start())))
+    is_code = (lead["down"] or "").lower() == "source"
+    return not is_code and bool(is_retrieved and (gap[0][0] == ":" or _OPENING_RULE.match(prompt, gap.start())))
 
 
 def _numbered(prompt: str) -> tuple[int, int] | None:
@@ -200,8 +203,14 @@ def _body(prompt: str, start: int) -> tuple[int, int]:
     """Up to the rule that closes it, or the label of the question, or the end."""
     if rule := _OPENING_RULE.match(prompt, start):
         start = rule.end()
-        if (end := prompt.rfind(f"\n{rule[1]}", start - 1)) > 0:
-            return start, max(start, end)
+        closings = list(re.compile(rf"\n{re.escape(rule[1])}[ \t\r]*\n?").finditer(prompt, start - 1))
+        if closings:
+            closing = next((one for one in closings if _AFTER.match(prompt, one.end())), closings[-1])
+            return start, max(start, closing.start())
+    fenced = list(_FENCED_QUESTION.finditer(prompt, start))
+    if fenced and not prompt[start : fenced[0].start()].strip():
+        # The question comes first. Before the last one there may be worked examples.
+        return _body(prompt, fenced[-1].end())
     # A text of questions and answers has such labels too. The prompt's own come last, with little between them.
     end = len(prompt)
     for label in reversed(list(_AFTER.finditer(prompt, start))):

@@ -161,7 +161,7 @@ def _by_label(cited: list[Cited]) -> Numbering | None:
     if not complete and 2 * len(sources) <= len(cited):
         return None
     # The ids of records may be a database's, and then the draft counts by position.
-    is_own = 1 in sources or 0 in sources or any(one.part.noun for one in cited) or cited[0].part.text[0] != "{"
+    is_own = sorted(sources) == list(range(1, len(sources) + 1)) or not cited[0].part.text.startswith("{")
     return Numbering(sources, complete=complete) if is_own else _with_positions(sources, cited, complete)
 
 

@@ -29,7 +29,8 @@ _MARKER = pattern(
             rf"[\[(]{_SEE}(?P<noun>{_NOUN}):?[ _]?#?(?P<labelled>{_ONE}{_MORE}){_PLACE}"
             r"(?:[:,] [^\[\]()\n]{1,80})?[\])]",
             rf"[\[(]{_SEE}(?:(?P<said>{_NOUN}): ?)?(?P<name>[^\[\]()\n]{{3,120}}?){_PLACE}[\])]",
-            rf"\b(?P<told_noun>{_NOUN}) #?(?P<told>{_ONE}(?:(?:, | and |, and ){_ONE}){{0,8}})(?![.,:/-]?\d|[%\w])",
+            rf"\b(?P<told_noun>{_NOUN}) [#\[]?(?P<told>{_ONE}(?:(?:, | and |, and ){_ONE}){{0,8}})\]?"
+            r"(?![.,:/-]?\d|[%\w])",
         )
     )
 )
@@ -157,7 +158,7 @@ class CitationFinder:
         cite.speaks = (word in _BEFORE_SPEAKER and not match["labelled"]) or (opens and following.islower())
         if match["told"]:
             cite.noun, cite.speaks = match["told_noun"].lower().removesuffix("s"), True
-            return cite if self._is_word_for_sources(cite.noun) else None
+            return cite if "[" in match[0] or self._is_word_for_sources(cite.noun) else None
         if match["name"] or match["hosted"]:
             return self._named(cite, match)
         if beside:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sayso.gate._cache import by_content, pattern
@@ -14,7 +15,8 @@ from sayso.messages import to_json
 _NUMBER_KEYS, _NAME_KEYS, _TEXT_KEYS = WORDS.in_order("number_keys"), WORDS["name_keys"], WORDS["text_keys"]
 _NOUN = any_of("numbered")
 _LABEL = pattern(
-    rf"(?im)^[ \t#*=-]{{0,12}}(?:[\[(【]?(?:search |web )?(?P<noun>{_NOUN})(?: id)?:?[ _]?[\[#]?(?P<named>\d{{1,3}})"
+    rf"(?im)^[ \t#*=-]{{0,12}}(?:[\[(【]?(?:search |web )?(?P<noun>{_NOUN})"
+    r"(?: id:?|:(?= ?\d{1,3}\]))?[ _]?[\[#]?(?P<named>\d{1,3})"
     r"(?=[\]):】]|\.? ?[(*|–—=-]|\. |[ \t]{0,8}\r?$)|[\[【][\^S]?(?P<bare>\d{1,3})[\]】†])"
 )
 _LISTED = pattern(r"(?m)^(?P<noun>)(?P<named>\d{1,2})[.)] (?P<bare>)")
@@ -26,6 +28,8 @@ _METADATA = pattern(r"(?m)^[\w -]{1,40}:.*$")
 _OWN_NUMBER = pattern(rf"(?im)^{any_of('citation_keys')}: (\d{{1,3}})$")
 FILE = rf"[\w./-]{{1,100}}\.{any_of('extensions')}\b"
 _FIRST_FILE = pattern(rf"(?i)[\s\[#*]{{0,20}}({FILE})")
+_FILE = pattern(rf"(?i)(?<![\w./-]){FILE}")
+_NAME_LINE = pattern(rf"(?im)^\[?(?:(?P<key>source|title|file|file_name|file_path|url): .*|{FILE}[\]:])")
 _INTRODUCTION_CHARS, _SHORTEST_TEXT, _MOST_LEVELS = 120, 15, 3
 
 
@@ -58,15 +62,30 @@ def parts_of(text: str) -> tuple[Part, ...]:
     return tuple(_tagged(text)) or tuple(_labelled(text, _LABEL))
 
 
+@by_content
 def listed_in(text: str) -> tuple[Part, ...]:
-    """The items of a text that is nothing but a numbered list."""
-    parts = tuple(_labelled(text, _LISTED))
-    return parts if len(parts) > 1 else ()
+    """The items of a text that is a numbered list, or a run of texts that each open or close with a name."""
+    for parts in (tuple(_labelled(text, _LISTED)), tuple(_named(text))):
+        if len(parts) > 1:
+            return parts
+    return ()
+
+
+def _named(text: str) -> Iterator[Part]:
+    lines = list(_NAME_LINE.finditer(text))
+    if lines and not text[: lines[0].start()].strip():
+        cuts = [line.start() for line in lines if line["key"] == lines[0]["key"]] + [len(text)]
+    else:
+        cuts = [0, *(line.end() for line in lines)] if lines and not text[lines[-1].end() :].strip() else []
+    for start, end in pairwise(cuts):
+        yield Part(text[start:end], None, _names_in(text[start:end]))
 
 
 def _names_in(text: str) -> frozenset[str]:
     heading = _FIRST_FILE.match(text)
-    return frozenset(name.strip() for name in [*_NAMING.findall(text), *(heading.groups() if heading else ())])
+    names = [*_NAMING.findall(text), *(heading.groups() if heading else ())]
+    files = (file for name in names if "{" in name for file in _FILE.findall(name))
+    return frozenset(name.strip() for name in [*names, *files])
 
 
 def _labelled(text: str, label: re.Pattern[str]) -> Iterator[Part]:

@@ -22,7 +22,7 @@ _MOST_SETS = 100
 # So it is in a sentence that cites in more places than this.
 _MOST_GROUPS = 12
 _NO_MORE_THAN_A_LIST = 10
-_QUESTION_CHARS, _LISTED = 2000, 8
+_QUESTION_CHARS, _LISTED, _TRIED_ALONE = 2000, 8, 10
 _YEAR = pattern(r"(?:19|20)\d\d")
 _KINDS: tuple[type[Kind[Any]], ...] = (Dates, Figures)
 
@@ -94,8 +94,7 @@ class CitationWeigher:
             named = [self._catalogue.by_name.get(plain(name)) for name in cite.names]
         else:
             numbering = self._catalogue.numbering
-            is_unclear = numbering.by_position and self._habits.from_zero
-            if is_unclear or not (cite.noun or self._catalogue.inline_numbers.isdisjoint(cite.numbers)):
+            if numbering.by_position and self._habits.from_zero:
                 return []
             named = [numbering.sources.get(number) for number in cite.numbers]
         return [one for some in named for one in some or ()] if all(named) else []
@@ -110,9 +109,7 @@ class CitationWeigher:
         numbering = catalogue.numbering
         known = numbering.sources.keys()
         absent = [number for number in cite.numbers if number not in known and number not in catalogue.inline_numbers]
-        if numbering.by_position:
-            absent = [number for number in absent if number]
-        if not absent or not numbering.complete or self._may_be_other(cite, absent):
+        if not absent or 0 in cite.numbers or not numbering.complete or self._may_be_other(cite, absent):
             return None
         listed = ", ".join(map(str, sorted(known)[:_LISTED])) + (f" … {max(known)}" if len(known) > _LISTED else "")
         return Ruling("unsupported", f"There is no source {absent[0]}. The sources are numbered {listed}.")
@@ -154,12 +151,25 @@ class CitationWeigher:
             text = group.sentence.text[figure.start - group.sentence.start : figure.end - group.sentence.start]
             if not reading.lacks(kind, figure):
                 holds_some = True
-            elif text not in self._question and (ruling := everything.weigh(kind, figure)):
-                at = ruling.pointer if ruling.support == "supported" else None
-                if at and (source := everything.sources[int(at.ref)]) not in sources:
-                    strays.append(_Stray(text, source, at.text))
+            elif text not in self._question and (place := self._place(everything, kind, figure)):
+                source, line = place
+                if source not in sources and not _copies(group, source):
+                    strays.append(_Stray(text, source, line))
         # A year may only set the scene for a figure that the source does hold.
         return [stray for stray in strays if not (holds_some and _YEAR.fullmatch(stray.text))]
+
+    def _place(self, everything: _Reading, kind: int, figure: Statement) -> tuple[Cited, str] | None:
+        """The source that holds a figure, and its line. A rounded figure has no line."""
+        ruling = everything.weigh(kind, figure)
+        if ruling is None or ruling.support != "supported":
+            return None
+        if ruling.pointer:
+            return everything.sources[int(ruling.pointer.ref)], ruling.pointer.text
+        for source in everything.sources[:_TRIED_ALONE]:
+            alone = self._reading((source,)).weigh(kind, figure)
+            if alone and alone.support == "supported":
+                return source, ""
+        return None
 
     def _reading(self, sources: tuple[Cited, ...]) -> _Reading:
         if sources not in self._readings:
@@ -188,6 +198,11 @@ class CitationWeigher:
 
 def _together(lists: Iterable[Iterable[Cited]]) -> tuple[Cited, ...]:
     return tuple(dict.fromkeys(one for some in lists for one in some))
+
+
+def _copies(group: Group, source: Cited) -> bool:
+    """Whether a marker may be a source's own footnote, copied with its sentence."""
+    return any(f"[{number}]" in source.part.text for cite in group.cites if not cite.noun for number in cite.numbers)
 
 
 def _pointer(source: Cited) -> Pointer:

@@ -60,7 +60,7 @@ class DayWeigher:
         if instant := self._falls_on(days, moment.zone):
             ruling = Ruling("supported", "It follows from a time in the evidence.", self._clocks.pointer(instant))
             return self._of_other_event(moment, days) or ruling
-        if working.by_length(moment, days):
+        if working.by_length(moment, days) or working.is_holiday(moment, days):
             return None
         given = self._given_for(moment.event)
         if not any(dated.event for dated, _, _ in given):
@@ -126,7 +126,8 @@ class DayWeigher:
     def _of_other_event(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
         """The evidence has this date, but as today's, the user's or another event's, and gives this event another."""
         given = self._given_for(moment.event)
-        if not given or not given[0][0].event:
+        # Prose tells of many events in the same words.
+        if not any(dated.event and isinstance(holder, Step) for dated, holder, _ in given):
             return None
         events = [event for day in days for event in self._setting.events_on.get(day, ())]
         if any(not event or event & moment.event for event in events) or self._is_local_day_of(given, days):
@@ -206,6 +207,9 @@ class DayWeigher:
         given, name = self._given_for(moment.event), moment.text.lower().removeprefix("the ")
         dates = sorted({day for place in given for day in self._readings(place)})
         if not dates or not all(dated.dates for dated, _, _ in given):
+            return None
+        if "start" in moment.event and any(dates[-1] < day for day in self._setting.from_today(-_WEEK)):
+            # What began long ago is not what begins now.
             return None
         if name in DAYS_AHEAD:
             meant = self._setting.from_today(DAYS_AHEAD[name])

@@ -18,6 +18,7 @@ _WITH_NAME = pattern(r" (?:with|at|in|to)(?: [A-Z][a-z]{1,14}\.?){1,3}(?= (?:is|
 _OCCASION = pattern(rf"\b(?:{'|'.join(sorted(WORDS['occasions']))}) is")
 _CHECK = pattern(r"check[ _-]?(in|out)")
 _KEY = pattern(r"""([A-Za-z][\w -]{0,40})["'*]{0,2} ?[:=][ *]{0,3}["']?(?:[A-Z][a-z]{2,8},? )?$""")
+_WEEKDAY = pattern(r"[A-Z][a-z]{2,5}day,? $")
 _KEY_WORDS = pattern(r"[A-Z]?[a-z]+|[A-Z]+")
 _UNIX_TIME = pattern(r"(?<![\w.])[12]\d{9}")
 # "Booked today" tells when the booking was made, and "due" and "expected" leave the event to the word before them.
@@ -56,15 +57,18 @@ def event_before(lead: str, *, is_named_day: bool) -> frozenset[str]:
 
 
 def _event_of_key(text: str, start: int) -> frozenset[str]:
-    key = _KEY.search(text[max(0, start - _KEY_CHARS) : start])
-    words = _CHECK.sub(r"check\1", " ".join(_KEY_WORDS.findall(key[1])).lower()).split() if key else []
+    lead = text[max(0, start - _KEY_CHARS) : start]
+    key = _KEY.search(lead)
+    if key is None:
+        return event_before(_WEEKDAY.sub("", lead.rpartition("\n")[2]), is_named_day=False)
+    words = _CHECK.sub(r"check\1", " ".join(_KEY_WORDS.findall(key[1])).lower()).split()
     telling = [word for word in words if word in _EVENTS and word not in _VAGUE] or words
     return frozenset().union(*(_EVENTS.get(word, ()) for word in telling))
 
 
 @by_content
 def dated_in(text: str) -> tuple[Dated, ...]:
-    """The dates and Unix times of a text, each with the event that its key names."""
+    """The dates and Unix times of a text, each with the event that its key or its sentence names."""
     found = [
         Dated(_event_of_key(text, one.start), one.days, tuple(one.dates), one.start)
         for one in written_in(text)

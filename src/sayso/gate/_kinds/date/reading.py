@@ -38,7 +38,8 @@ _TIMES = pattern(
     r"|\b(?P<word>noon|midnight)\b)"
 )
 _STAMP = pattern(
-    r"(?<!\d)((?:19|20)\d\d-\d\d-\d\d)[T ](\d\d:\d\d)(?::\d\d(?:\.\d{1,9})?)?(Z\b| ?\+\d\d(?::?\d\d)?|-\d\d(?::?\d\d)?)?"
+    r"(?<!\d)((?:19|20)\d\d-\d\d-\d\d)[T ](\d\d:\d\d)(?::\d\d(?:\.\d{1,9})?)?"
+    r"(Z\b| ?\+\d\d(?::?\d\d)?|-\d\d(?::?\d\d)?)?"
 )
 _UNIX_TIME = pattern(r"(?<![\w.])([12]\d{9})(?:\d{3}){0,3}(?!\d)")
 _YEAR = pattern(r"(?<!\d)(?:1\d|20)\d\d")

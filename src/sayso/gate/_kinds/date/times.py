@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 
-from sayso.gate._cache import lazy
+from sayso.gate._cache import by_content, lazy, pattern
 from sayso.gate._evidence.results import line_at
 from sayso.gate._kinds.date import reading, zones
 from sayso.gate._kinds.date.find import Moment
@@ -16,6 +16,7 @@ from sayso.gate._verdict import Pointer, Ruling
 
 # Nearly all time zones lie a whole number of half hours apart.
 _ZONE_STEP = 30
+_ZONE_FIELD = pattern(rf"""\b(?i:time_?zone|tz)["']?[:=] ?["']?({zones.NAMED})""")
 _SEASONS = (datetime(2025, 1, 15), datetime(2025, 3, 20), datetime(2025, 7, 15))
 
 
@@ -56,6 +57,8 @@ class TimeWeigher:
         search, named = self._search, zones.named(moment.zone) if moment.zone else ()
         for minute in sorted(moment.minutes):
             holder = search.index(plain_times_in).get(minute)
+            if holder and named and _is_kept_in_another(holder.text, named):
+                continue
             if holder := holder or (None if named else search.index(zoned_times_in).get(minute)):
                 return search.supported(holder, moment.text, f"{minute // 60:02}:{minute % 60:02}")
         among = named or (UTC, *self._setting.zones, *self._setting.draft_zones())
@@ -99,7 +102,9 @@ class TimeWeigher:
         if is_open:
             return any(plain.get(minute) for step in steps for minute in range(step, DAY, _ZONE_STEP))
         targets = named or [*setting.zones, *setting.draft_zones()]
-        shifts = {shift for target in targets for origin in (UTC, *setting.zones) for shift in _shifts(origin, target)}
+        shifts = {
+            shift for target in targets for origin in (UTC, *setting.zones) for shift in _shifts(origin, target)
+        } - {0}
         return any(plain.get((minute - shift) % DAY) for minute in moment.minutes for shift in shifts)
 
     def _is_known_zone(self, name: str) -> bool:
@@ -132,6 +137,17 @@ class TimeWeigher:
         """The distinct instants of this answer's results."""
         found = (one for _, body in self._setting.results for one in sorted(reading.instants_in(body)) if one.dated)
         return list({one.at: one for one in found}.values())
+
+
+@by_content
+def _zone_fields_in(text: str) -> frozenset[tzinfo]:
+    return frozenset(zone for name in _ZONE_FIELD.findall(text) for zone in zones.named(name))
+
+
+def _is_kept_in_another(text: str, named: zones.Zones) -> bool:
+    """Whether a record says which zone its times are in, and clocks there differ from these."""
+    kept = _zone_fields_in(text)
+    return bool(kept) and UTC not in named and not any(0 in _shifts(one, other) for one in kept for other in named)
 
 
 def _shifts(origin: tzinfo, target: tzinfo) -> set[int]:

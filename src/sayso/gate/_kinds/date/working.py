@@ -40,6 +40,7 @@ _REPEATS = {
     "month": [Length(months=months) for months in range(1, 4)],
     "quarter": [Length(months=3)],
 }
+_HOLIDAYS = reading.WORDS.table("holidays")
 _RESULT_CHARS, _NEAR_CHARS = 4000, 20_000
 
 
@@ -99,6 +100,13 @@ class Working:
             return True
         offsets |= set(_FORTNIGHT) if names.intersection(WEEKDAYS) else set()
         return any(self._is_known(day - timedelta(ahead)) for day in _dates(days) for ahead in offsets)
+
+    def is_holiday(self, moment: Moment, days: Iterable[Day]) -> bool:
+        """Whether a date is that of a holiday which the sentence, the user or a result names."""
+        words = f"{self._near}\n{moment.sentence.lower()}"
+        return any(
+            name.replace("_", " ") in words for month, day in days for name in _HOLIDAYS.get(f"{month}-{day}", ())
+        )
 
     def is_in_span(self, days: Iterable[Day]) -> bool:
         """Whether a date lies in a short period that a result gives, or that a call asked about."""

@@ -20,7 +20,8 @@ _REGION = r"(?:Eastern|Central|Mountain|Pacific)(?: European)?"
 NAMED = rf"(?:{_OFFSET}|{_IANA}|{_SHORT}|{_REGION}(?! [A-Z](?!ime|tandard|aylight)))\b"
 
 _AFTER_TIME = pattern(
-    rf"[\s.*(,]{{0,4}}(?:({NAMED}|Z\b|(?<= )[+-][01]\d:?[03]0\b)|(?:in )?({_PLACE}|local|your|their)(?: local)? [Tt]ime\b|in ({_PLACE}))"
+    rf"[\s.*(,]{{0,4}}(?:({NAMED}|Z\b|(?<= )[+-][01]\d:?[03]0\b)"
+    rf"|(?:in )?({_PLACE}|local|your|their)(?: local)? [Tt]ime\b|in ({_PLACE}))"
 )
 _NAMED = pattern(rf"\b{NAMED}")
 _SIGNED = pattern(r"([+−-])(\d\d?):?(\d\d)?$")
