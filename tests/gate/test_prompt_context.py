@@ -1,5 +1,7 @@
 """Retrieved text inside a prompt. More forms are in cases/prompt_context.jsonl."""
 
+import pytest
+
 import sayso
 from tests.gate.readings import assistant, system
 from tests.gate.runs import found, user
@@ -30,3 +32,18 @@ def test_a_text_that_was_asked_for_is_still_no_report():
 
 def test_a_template_that_was_not_filled_in_holds_nothing():
     assert not found("It is $47.", system("Answer from the context below.\n\nContext:\n{context}") + user("Toll?"))
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        user(
+            "Implement this plan:\n\n# Plan: faster search\n\n## Context\nSearch takes 9 seconds.\n\n## Steps\nIndex it."
+        ),
+        system("# Role\nA tutor.\n\n# Context\nLessons last an hour.") + user("How much?"),
+        system("Answer from the static context below if it helps.\nFor a live value:\n1. Call a tool.")
+        + user("How much?"),
+    ],
+)
+def test_a_section_of_a_plan_or_a_brief_was_not_retrieved(prompt):
+    assert not found("It is $47.", prompt)

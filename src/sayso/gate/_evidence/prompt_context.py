@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,7 +24,11 @@ _NOUN, _ANY_NOUN = any_of("retrieved", "background"), any_of("retrieved", "backg
 _NAME = rf"(?:{any_of('qualifiers')}[ _-]{_ANY_NOUN}|{_NOUN})"
 _RULE = r"(?:[-=_*#~]{3,80}|\"\"\"|```)"
 # Nothing here can match in a text that lacks all of these.
-_CUES = frozenset(word.partition("_")[0][:6] for key in ("retrieved", "background", "material") for word in WORDS[key])
+_CUES = {b"[1] "} | {
+    word.rpartition("_")[2].removesuffix("s").encode()
+    for key in ("retrieved", "background", "material", "numbered")
+    for word in WORDS[key]
+}
 
 _TAG = pattern(rf"(?i)<({_NAME})(?:\s[^<>]{{0,500}})?>")
 _HEADING = pattern(
@@ -36,7 +41,8 @@ _NUMBERED = pattern(
 )
 # "Use the following pieces of context", "Context information is below", "Here are the relevant documents".
 _POINTS = pattern(
-    rf"(?i)\b(?:(?:following|below|these|this|here(?: is| are|'s))(?: [\w-]{{1,16}}){{0,5}}? (?P<down>{_ANY_NOUN})\b"
+    rf"(?i)\b(?:(?:(?:following|below|here(?: is| are|'s))(?: [\w-]{{1,16}}){{0,5}}?|this|these(?: \w{{1,16}})??)"
+    rf" (?P<down>{_ANY_NOUN})\b"
     rf"|(?P<below>{_ANY_NOUN})(?: \w{{1,12}}){{0,4}}? below\b"
     rf"|(?P<up>above {_ANY_NOUN}|{_ANY_NOUN}(?: provided)? above)\b)"
 )
@@ -48,7 +54,8 @@ _BREAK = pattern(rf"\n[ \t\r]{{0,8}}(?:{_RULE}[ \t\r]{{0,8}})?\n|:[ \t\r]{{0,8}}
 _OPENING_RULE = pattern(rf"\s{{0,20}}({_RULE})[ \t\r]{{0,8}}\n")
 _AFTER = pattern(rf"(?im)^[ \t#*]{{0,8}}(?:{any_of('after')}(?:\*{{0,2}} ?[:：]|\r?$)|<(?:user_)?(?:question|query)>)")
 _ASKED = pattern(
-    r"(?im)^[ \t#*]{0,8}(?:user[ _])?(?:question|query|q|frage|pregunta|pergunta)\b|<(?:user_)?(?:question|query)>"
+    r"(?im)^[ \t#*\[]{0,8}(?:user[ _])?(?:question|query|q|frage|pregunta|pergunta)[*\] ]{0,3}(?::|\r?$)"
+    r"|<(?:user_)?(?:question|query)>"
 )
 _PERSONAL = pattern(
     r"(?m)\b(?:I|[Mm]y|[Ww]e(?:'re| are)|[Yy]ou(?:'re| are| know| will| work|r (?:task|role|job))|[Uu]sers are"
@@ -66,7 +73,9 @@ _PER_QUESTION = pattern(rf"(?i)\b{any_of('per_question')}")
 _NOTHING = pattern(r"(?i)[\W_]*(?:(?:\{\w{1,30}\}|none|n/a|no \w[\w ]{0,40}(?:found|available))[\W_]*)?")
 _MARKUP = pattern(r"</?\w[^<>]{0,500}>")
 _LEAD_CHARS, _OPENING_CHARS, _SHORTEST = 600, 120, 20
-_MOST_TRIES = 20
+_MOST_TRIES, _MOST_LINES, _LEAD_LINES = 20, 40, 3
+
+_Span = tuple[int, int]
 
 
 class Context(NamedTuple):
@@ -95,27 +104,45 @@ def context_in(prompt: str, *, by_user: bool) -> Context | None:
 
 
 @by_content
-def _span_for_user(prompt: str) -> tuple[int, int] | None:
+def _span_for_user(prompt: str) -> _Span | None:
     return _span(prompt, by_user=True)
 
 
 @by_content
-def _span_for_system(prompt: str) -> tuple[int, int] | None:
+def _span_for_system(prompt: str) -> _Span | None:
     return _span(prompt, by_user=False)
 
 
-def _span(prompt: str, *, by_user: bool) -> tuple[int, int] | None:
-    lower = prompt.lower()
-    if not ("[1] " in prompt or any(cue in lower for cue in _CUES)):
+def _span(prompt: str, *, by_user: bool) -> _Span | None:
+    lines = _lines_with_cues(prompt)
+    if not lines:
         return None
-    span = _keyed(prompt) or _tagged(prompt) or _headed(prompt, by_user) or _pointed_at(prompt) or _numbered(prompt)
+    span = _keyed(prompt) or _tagged(prompt) or _headed(prompt, lines, by_user)
+    span = span or _pointed_at(prompt, lines) or _numbered(prompt, lines)
     if span is None or _is_empty(prompt[slice(*span)]):
         return None
     rest = f"{prompt[: span[0]]}\n{prompt[span[1] :]}"
     return None if by_user and _CREATES.search(rest) and not _GROUNDS.search(rest) else span
 
 
-def _keyed(prompt: str) -> tuple[int, int] | None:
+def _lines_with_cues(prompt: str) -> list[_Span]:
+    """The lines that the patterns need be tried on. Most system prompts are long, and have few."""
+    lower, lines = prompt.encode("ascii", "replace").lower() + b"\n", set()
+    for cue in _CUES:
+        end = 0
+        for _ in range(_MOST_LINES):
+            if (at := lower.find(cue, end)) < 0:
+                break
+            end = lower.find(b"\n", at)
+            lines.add((lower.rfind(b"\n", 0, at) + 1, end))
+    return sorted(lines)
+
+
+def _matches(form: re.Pattern[str], prompt: str, lines: Iterable[_Span]) -> Iterator[re.Match[str]]:
+    return islice((match for line in lines for match in form.finditer(prompt, *line)), _MOST_TRIES)
+
+
+def _keyed(prompt: str) -> _Span | None:
     """The value of a key such as "context", in a prompt that is JSON."""
     key = _KEY.search(prompt) if prompt.startswith("{") else None
     try:
@@ -136,7 +163,7 @@ def _is_personal(name: str, prompt: str, start: int) -> bool:
     return not _GROUNDS.search(prompt)
 
 
-def _tagged(prompt: str) -> tuple[int, int] | None:
+def _tagged(prompt: str) -> _Span | None:
     """From the first tag that holds text to the last that closes one of its name."""
     for tag in islice(_TAG.finditer(prompt), _MOST_TRIES):
         closing = f"</{tag[1]}>"
@@ -148,8 +175,8 @@ def _tagged(prompt: str) -> tuple[int, int] | None:
     return None
 
 
-def _headed(prompt: str, by_user: bool) -> tuple[int, int] | None:
-    for heading in islice(_HEADING.finditer(prompt), _MOST_TRIES):
+def _headed(prompt: str, lines: list[_Span], by_user: bool) -> _Span | None:
+    for heading in _matches(_HEADING, prompt, lines):
         name, start = heading["name"], heading.end()
         alone = not prompt[start : start + _OPENING_CHARS].partition("\n")[0].strip()
         if not (heading["frame"] or heading[0].rstrip("*")[-1] in ":：" or name.isupper()):
@@ -158,25 +185,52 @@ def _headed(prompt: str, by_user: bool) -> tuple[int, int] | None:
         is_label = not alone and name.lower() in ("source", "document", "doc", "article")
         if is_label or not (alone or _ASKED.search(prompt) or _GROUNDS.search(prompt) or not by_user):
             continue
-        if not (_is_personal(name, prompt, start) or (_ORDERS.match(prompt, start) and not _GROUNDS.search(prompt))):
+        is_other = _ORDERS.match(prompt, start) or _is_section(heading, by_user)
+        if not _is_personal(name, prompt, start) and (not is_other or _GROUNDS.search(prompt)):
             return _body(prompt, start)
     return None
 
 
-def _pointed_at(prompt: str) -> tuple[int, int] | None:
+def _is_section(heading: re.Match[str], by_user: bool) -> bool:
+    """Whether a heading is one of those of a plan, a brief or a report, which asks no question about it."""
+    prompt = heading.string
+    if _ASKED.search(prompt) or not (by_user or _BACKGROUND.fullmatch(heading["name"])):
+        return False
+    before = prompt[: heading.start()]
+    return before.startswith("#") or "\n#" in before or (by_user and "?" not in prompt)
+
+
+def _pointed_at(prompt: str, lines: list[_Span]) -> _Span | None:
     """Text with no label, which an instruction says is below or above it."""
-    if based := _BASED_ON.search(prompt):
+    lines = [line for line in lines if _may_point(prompt[slice(*line)].lower())]
+    for based in _matches(_BASED_ON, prompt, lines):
         return _body(prompt, based.end())
-    for lead in islice(_POINTS.finditer(prompt), _MOST_TRIES):
+    for lead in _matches(_POINTS, prompt, lines):
         line = prompt.rfind("\n", 0, lead.start()) + 1
         ends = _BREAK.search(prompt, lead.end(), lead.end() + _LEAD_CHARS)
-        grounds = _GROUNDS.search(prompt, line, lead.end() + _OPENING_CHARS)
+        sentence = max(line, prompt.rfind(". ", 0, lead.start()))
+        grounds = _GROUNDS.search(prompt, sentence, lead.end() + _OPENING_CHARS)
         if lead["up"]:
             if grounds and line:
                 return 0, line
-        elif ends and (grounds or _is_announced(prompt, lead, ends)):
+        elif (
+            ends
+            and _sets_off(prompt[lead.end() : ends.start()], ends[0])
+            and (grounds or _is_announced(prompt, lead, ends))
+        ):
             return _body(prompt, ends.start() + 1)
     return None
+
+
+def _sets_off(between: str, gap: str) -> bool:
+    """Whether a gap ends the instruction that points at a text. A later colon belongs to another sentence."""
+    return between.count("\n") <= (0 if gap[0] == ":" else _LEAD_LINES)
+
+
+def _may_point(line: str) -> bool:
+    return any(
+        word in line for word in ("following", "below", "above", "these ", "this ", "here is", "here are", "here's")
+    )
 
 
 def _is_announced(prompt: str, lead: re.Match[str], gap: re.Match[str]) -> bool:
@@ -188,8 +242,8 @@ def _is_announced(prompt: str, lead: re.Match[str], gap: re.Match[str]) -> bool:
     return not is_code and bool(is_retrieved and (gap[0][0] == ":" or _OPENING_RULE.match(prompt, gap.start())))
 
 
-def _numbered(prompt: str) -> tuple[int, int] | None:
-    labels = _NUMBERED.finditer(prompt)
+def _numbered(prompt: str, lines: list[_Span]) -> _Span | None:
+    labels = _matches(_NUMBERED, prompt, lines)
     first = next(labels, None)
     if first is None:
         return None
@@ -199,7 +253,7 @@ def _numbered(prompt: str) -> tuple[int, int] | None:
     return _body(prompt, first.start()) if is_clear or (not is_bare and next(labels, None)) else None
 
 
-def _body(prompt: str, start: int) -> tuple[int, int]:
+def _body(prompt: str, start: int) -> _Span:
     """Up to the rule that closes it, or the label of the question, or the end."""
     if rule := _OPENING_RULE.match(prompt, start):
         start = rule.end()

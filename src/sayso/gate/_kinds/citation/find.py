@@ -34,7 +34,8 @@ _MARKER = pattern(
         )
     )
 )
-_MAY_CITE = pattern(rf"(?i)[\[(【<]|{_NOUN} #?\d")
+_NOUNS = frozenset(noun + ending for noun in WORDS["numbered"] for ending in ("", "s"))
+_MAY_CITE = pattern(r"[\[【]|<sup>|\([^()]{0,120}?(?:[a-zA-Z]\d|\.[a-zA-Z]{2})")
 _SPAN = pattern(r"(\d+)(?: ?[–-] ?(\d+))?")
 _DEFINITION = pattern(r"[\s>*+-]{0,8}(?:\[\^?(\d{1,3})\](?::|\** \w|\** ?[\[\"“<*_–—-](?!\^?\d))|(\d{1,3})[.)] )")
 _OWN_LIST = pattern(
@@ -133,7 +134,7 @@ class CitationFinder:
     def in_sentence(self, sentence: Sentence) -> list[Cite]:
         """The markers of a sentence."""
         cites: list[Cite] = []
-        if _MAY_CITE.search(sentence.text):
+        if not _NOUNS.isdisjoint(sentence.words) or _MAY_CITE.search(sentence.text):
             for match in _MARKER.finditer(sentence.text, sentence.body):
                 follows = bool(cites) and _are_together(sentence, cites[-1].end, sentence.start + match.start())
                 if match.lastgroup and (cite := self._cite(match, sentence.start, cites[-1] if follows else None)):

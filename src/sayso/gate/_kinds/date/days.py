@@ -26,6 +26,8 @@ _SHORT = [name[:3] for name in WEEKDAYS]
 _WEEKDAY_CHARS, _WEEK = 28, 7
 # With no key to say so, a result's dates are those of the event only if they are this few.
 _FEW = 2
+# Among more dates than this for one event, a sentence is bound to none.
+_MANY = 50
 
 _Place = tuple[Dated, Text | Step, str]
 
@@ -35,7 +37,7 @@ class DayWeigher:
 
     def __init__(self, setting: Setting, clocks: Clocks) -> None:
         self._setting, self._search, self._clocks, self._working = setting, setting.search, clocks, Working(setting)
-        self._given_for = cache(self._find_given_for)
+        self._given_for, self._is_told = cache(self._find_given_for), cache(self._find_told)
         self._local_days, self._days_in = cache(self._find_local_days), cache(self._find_days_in)
 
     def weigh_date(self, moment: Moment) -> Ruling | None:
@@ -117,11 +119,11 @@ class DayWeigher:
             return []
         dated = self._setting.dated
         if keyed := [place for place in dated if place[0].event & event]:
-            return keyed
+            return keyed if len(keyed) <= _MANY else []
         steps = [place for place in dated if isinstance(place[1], Step) and place[0].dates]
         others = [place for place in steps if self._setting.today.isdisjoint(place[0].dates) or place[0].event]
         is_plain = "start" in event and not any(place[0].event for place in others)
-        return others if is_plain and len({place[0].dates for place in others}) <= _FEW else []
+        return others if is_plain and len({place[0].dates for place in others}) <= _FEW and len(others) <= _MANY else []
 
     def _of_other_event(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
         """The evidence has this date, but as today's, the user's or another event's, and gives this event another."""
@@ -218,13 +220,16 @@ class DayWeigher:
             meant = {day for day in (*dates, *map(date.fromordinal, span)) if WEEKDAYS[day.weekday()] == name}
         if any(dates[0] <= day <= dates[-1] for day in meant):
             return Ruling("supported", "A date in the evidence is that day.", _pointer(given[0]))
-        is_told = any(
-            re.search(rf"(?i)\b{name[:3] if name in WEEKDAYS else name}", body) for _, body in self._setting.results
-        )
+        is_told = self._is_told(name)
         is_told = is_told or self._working.by_length(moment, [(day.month, day.day) for day in meant])
         if is_told or (name in DAYS_AHEAD and not meant) or self._search.missing("").support != "unsupported":
             return None
         return _contradiction(given)
+
+    def _find_told(self, name: str) -> bool:
+        """Whether a result itself speaks of that day."""
+        word = re.compile(rf"(?i)\b{name[:3] if name in WEEKDAYS else name}(?:[a-z]{{0,3}}day)?s?\b")
+        return any(word.search(body) for _, body in self._setting.results)
 
     def _readings(self, place: _Place) -> set[date]:
         """A date of the evidence, and what it is in the reader's zone."""

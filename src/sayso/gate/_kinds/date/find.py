@@ -18,7 +18,7 @@ _NAMED_DAY = (
 )
 _DAY_OR_SHORT = rf"(?:{_NAMED_DAY}|Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun)"
 _NUMBER = r"\d\d?(?:st|nd|rd|th)?"
-_CUE = pattern(r"\d|day|night|morrow")
+_CUE = pattern(rf"\d(?:[:/.-]\d|\s?[apAP]\.?[mM])|day|night|morrow|{MONTH}")
 _MOMENT = pattern(
     rf"""(?x)https?://[^\s<>()\[\]`"'*|]{{1,500}}|"[^"]{{1,400}}"|“[^“”]{{1,400}}”|`[^`]{{1,300}}`
     |(?P<date>(?<![\w.@/+-])(?<!\d:)(?:\d{{4}}-\d\d-\d\d(?=T\d\d:|(?![\w:]))

@@ -16,6 +16,7 @@ from sayso.gate._verdict import Pointer, Ruling
 
 # Nearly all time zones lie a whole number of half hours apart.
 _ZONE_STEP = 30
+_MOST_ALIKE = 50
 _ZONE_FIELD = pattern(rf"""\b(?i:time_?zone|tz)["']?[:=] ?["']?({zones.NAMED})""")
 _SEASONS = (datetime(2025, 1, 15), datetime(2025, 3, 20), datetime(2025, 7, 15))
 
@@ -33,7 +34,8 @@ class Clocks:
             shown = self._shown[zone] = {}
             for instant in self._setting.instants:
                 local = instant.at.astimezone(zone)
-                shown.setdefault(local.hour * 60 + local.minute, []).append(instant)
+                same = shown.setdefault(local.hour * 60 + local.minute, [])
+                same += [instant] if len(same) < _MOST_ALIKE else []
         return self._shown[zone]
 
     def showing(self, minutes: Iterable[int], among: Iterable[tzinfo]) -> list[tuple[Instant, tzinfo]]:
@@ -101,7 +103,8 @@ class TimeWeigher:
             is_open = tells_two or not set(named).isdisjoint(zones.zones_in(setting.asked))
         if is_open:
             return any(plain.get(minute) for step in steps for minute in range(step, DAY, _ZONE_STEP))
-        targets = named or [*setting.zones, *setting.draft_zones()]
+        # Sources are retold: a place in the answer is where their times already hold.
+        targets = named or ([*setting.zones, *setting.draft_zones()] if setting.evidence.steps else [])
         shifts = {
             shift for target in targets for origin in (UTC, *setting.zones) for shift in _shifts(origin, target)
         } - {0}
