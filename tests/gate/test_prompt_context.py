@@ -37,9 +37,7 @@ def test_a_template_that_was_not_filled_in_holds_nothing():
 @pytest.mark.parametrize(
     "prompt",
     [
-        user(
-            "Implement this plan:\n\n# Plan: faster search\n\n## Context\nSearch takes 9 seconds.\n\n## Steps\nIndex it."
-        ),
+        user("Implement this plan:\n\n# Plan: search\n\n## Context\nIt takes 9 seconds.\n\n## Steps\nIndex it."),
         system("# Role\nA tutor.\n\n# Context\nLessons last an hour.") + user("How much?"),
         system("Answer from the static context below if it helps.\nFor a live value:\n1. Call a tool.")
         + user("How much?"),
