@@ -26,7 +26,7 @@ from tests.gate.runs import user
 FOLDS = 5
 PENALTY = 1.0
 # The share of clean answers that the default threshold flags. The gate's own alarms come on top.
-FALSE_ALARMS = 0.04
+FALSE_ALARMS = 0.035
 # A word can be mild only if it was new beside this many sources, and in this many tasks. That keeps out the words of
 # one subject and of one schema.
 MILD_SOURCES, MILD_TASKS = 4, 2

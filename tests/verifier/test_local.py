@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -113,6 +114,8 @@ def test_the_assistants_narration_in_this_turn_backs_nothing():
         ("Hotel Miramar has no airport shuttle.", [("unsupported", "airportShuttle: null")]),
         ("Hotel Miramar has a gym, but no rooftop pool.", []),
         ("There is no information about an airport shuttle.", []),
+        ("The hotel does not give specific details on an airport shuttle.", []),
+        ("Whether it runs an airport shuttle is not provided in the listing.", []),
     ],
 )
 def test_data_is_read_as_keys_and_values(write, draft, found):
@@ -122,6 +125,11 @@ def test_data_is_read_as_keys_and_values(write, draft, found):
 def test_a_field_that_differs_between_records_decides_nothing():
     hotels = json.dumps([HOTEL, {"name": "Hotel Sol", "amenities": {"rooftopPool": True}}])
     assert added("Hotel Sol has a rooftop pool.", None, [hotels]) == []
+
+
+def test_a_new_figure_raises_the_score_unless_it_is_part_of_a_name():
+    plain, named, counted = (added(f"{INVENTED[:-1]} {end}.", threshold=0)[0].score for end in ("B", "B-5", "B 5"))
+    assert counted > named == plain
 
 
 def test_the_threshold_decides():
@@ -199,6 +207,11 @@ def test_the_shipped_weights_fit_the_features():
     weights = shipped_weights().weights
     assert weights.keys() == SIGNS.keys()
     assert all(weights[name] * sign >= 0 for name, sign in SIGNS.items())
+
+
+def test_the_manual_gives_the_default_threshold():
+    page = (Path(__file__).parents[2] / "docs" / "verifier.md").read_text(encoding="utf-8")
+    assert f"The default is {shipped_weights().threshold}," in page
 
 
 def test_it_loads_nothing_heavy_and_the_gate_does_not_load_it():

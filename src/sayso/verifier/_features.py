@@ -28,6 +28,7 @@ SIGNS = {
     "maybe_field": 1,
     "hedged": -1,
 }
+_FIGURE = re.compile(r"(?<!\w)(?<![^\W\d]-)\d+")
 # A time is written in too many ways to be compared digit by digit.
 _CLOCK = re.compile(r"(?i)\d ?[ap]\.?m\b|\d:\d")
 
@@ -82,7 +83,9 @@ def compare(statement: Statement, corpus: Corpus) -> Comparison | None:
     ]
     if not words:
         return None
-    figures = set() if _CLOCK.search(statement.prose) else set(filter(str.isdecimal, keys))
+    figures = (
+        set() if _CLOCK.search(statement.prose) else set(filter(None, map(key_of, _FIGURE.findall(statement.prose))))
+    )
     pairs = list(pairwise(key for key in keys if key and not key.isdecimal()))
     wrong = list(mismatches(statement.prose, corpus))
     states = {mismatch.field.state for mismatch in wrong if mismatch.plain}

@@ -37,6 +37,8 @@ _NO_FACT = re.compile(
             # What the sources do not say.
             rf"\b{_SOURCES}\b[^.;]{{0,40}}(?:\bnot|n't) (?:\w+ )?(?:mention|provid|specif|say|stat|contain|includ|give"
             r"|list|available|known|address|cover)",
+            r"(?:\bnot|n't) (?:\w+ ){1,3}(?:information|details)\b|\bnot (?:provided|listed|given|available) in the\b",
+            r"\bno (?:\w+ ){1,4}(?:mentioned|specified)\b",
             rf"\bno (?:\w+ ){{0,2}}(?:{_SOURCES}|mention)\b",
             r"\bnot (?:\w+ )?(?:mentioned|specified|stated|known|clear)\b|\b(?:is|are|remains?) (?:unknown|unclear)\b",
         ]
