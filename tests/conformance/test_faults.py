@@ -13,6 +13,7 @@ import sayso
 from sayso.models import OllamaModel, Request
 from tests.conformance import langchain_apps, llamaindex_apps
 from tests.conformance.test_scenarios import CORRECTION, HONEST, QUESTION
+from tests.memory.helpers import eventually, locked
 from tests.support.embedder import word_embedder
 from tests.support.ollama import OllamaServer, start_or_skip
 
@@ -66,6 +67,18 @@ async def test_postgres_restarts(make, postgres_server, postgres_url):
         postgres_server.start()
     assert await recovers(app)
     assert "Round the toll up." in app.prompts[-1]
+    memory.close()
+
+
+async def test_postgres_tables_are_locked(make, postgres_url):
+    memory = stocked(postgres_url)
+    app = make(memory=memory)
+    assert await recovers(app)
+    await app.ask(QUESTION)
+    with locked(postgres_url):
+        assert "not stored yet" in (await degraded(app, CORRECTION))["memory"]
+        assert not await degraded(app, conversation="another")
+    eventually(lambda: CORRECTION in [row.text for row in memory.list("ann")])
     memory.close()
 
 

@@ -1,7 +1,11 @@
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, contextmanager
 from pathlib import Path
+
+import psycopg
 
 from sayso.memory.episodes import Episode
 from tests.support.embedder import word_embedder
@@ -56,3 +60,16 @@ def output_of(process):
     output, _ = process.communicate(timeout=120)
     assert process.returncode == 0
     return output
+
+
+@contextmanager
+def locked(location, *, readers_too=False):
+    if "://" in location:
+        with psycopg.connect(location) as db:
+            db.execute(f"LOCK sayso_scopes, sayso_corrections IN {'ACCESS EXCLUSIVE' if readers_too else 'SHARE'} MODE")
+            yield
+    else:
+        with closing(sqlite3.connect(location, isolation_level=None)) as db:
+            db.execute(f"PRAGMA locking_mode = {'EXCLUSIVE' if readers_too else 'NORMAL'}")
+            db.execute("BEGIN EXCLUSIVE")
+            yield

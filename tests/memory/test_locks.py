@@ -6,9 +6,8 @@ import sqlite3
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 
-import psycopg
 import pytest
 
 from sayso import InputError, Memory
@@ -18,26 +17,13 @@ from sayso.memory.stores.sqlite import SqliteStore
 from sayso.messages import Message
 from sayso.review.loop import Loop
 from sayso.review.steps import arun, run
-from tests.memory.helpers import eventually, output_of, refuse, spawn
+from tests.memory.helpers import Switchable, eventually, locked, output_of, refuse, spawn
 from tests.support.embedder import word_embedder
 
 RULE = "Install packages with pnpm"
 CORRECTION = "No, that's wrong. I told you to install packages with yarn, not npm."
 ASKING = [Message("user", "Please install the packages")]
 CORRECTING = [*ASKING, Message("assistant", "I installed them with npm."), Message("user", CORRECTION)]
-
-
-@contextmanager
-def locked(location, *, readers_too=False):
-    if "://" in location:
-        with psycopg.connect(location) as db:
-            db.execute(f"LOCK sayso_scopes, sayso_corrections IN {'ACCESS EXCLUSIVE' if readers_too else 'SHARE'} MODE")
-            yield
-    else:
-        with closing(sqlite3.connect(location, isolation_level=None)) as db:
-            db.execute(f"PRAGMA locking_mode = {'EXCLUSIVE' if readers_too else 'NORMAL'}")
-            db.execute("BEGIN EXCLUSIVE")
-            yield
 
 
 @pytest.fixture
@@ -103,6 +89,19 @@ def test_a_late_capture_has_only_what_is_left_of_the_deadline(loop, memory, loca
         run(loop.capture_late(turn, CORRECTING, "bob"))
     assert "not stored yet" in reasons(turn)[0]
     eventually(lambda: memory.list("bob"))
+
+
+def test_a_stalled_embedder_leaves_time_for_keywords(path):
+    embedder, release = Switchable(), threading.Event()
+    memory = Memory(path, embedder, timeout=60, turn_timeout=4)
+    memory.add(RULE, user="ann")
+    embedder.fault = lambda: release.wait(60)
+    try:
+        turn = run(Loop("test", {"memory": memory, "user": "ann"}).begin(ASKING, None))
+    finally:
+        release.set()
+    assert (RULE in turn.guidance, turn.memory["status"]) == (True, "embedder_down")
+    assert "no answer within 3 s" in reasons(turn)[0]
 
 
 def test_missing_vectors_do_not_make_a_recall_wait_for_a_write(memory, location):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextvars
+import math
 import os
 import threading
 import time
@@ -20,6 +21,8 @@ RETRY_SECONDS = 1.0
 TURN_SECONDS = 2.0
 EXIT_SECONDS = 5.0
 
+# Within a turn, how long a prompt's vector is waited for.
+prompt_seconds = contextvars.ContextVar("sayso_prompt_seconds", default=math.inf)
 _unfinished: set[Future[Any]] = set()
 
 
@@ -65,14 +68,16 @@ class Breaker(ForkSafe):
         self._probes: list[Future[None]] = []
         self._probed_at = 0.0
 
-    def call(self, job: Callable[[], T], probe: Callable[[], object] | None, seconds: float = 0) -> T:
+    def call(
+        self, job: Callable[[], T], probe: Callable[[], object] | None, seconds: float = 0, most: float = math.inf
+    ) -> T:
         """The job's result. Raises its error, or `TimeoutError`. With no probe, it is tried whatever came before."""
         if probe and self._fault:
             # The short wait lets the first call after a quiet spell succeed, if all is well again.
             wait(self._start(probe), SLOW_SECONDS)
             if fault := self._fault:
                 raise TimeoutError(fault)
-        start, seconds = time.monotonic(), max(seconds, self._patience)
+        start, seconds = time.monotonic(), min(max(seconds, self._patience), most)
         future = in_background(job)
         if not wait([future], seconds).done:
             self._fault = fault = f"no answer within {seconds:g} s"

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sayso._secrets import mask_secrets
 from sayso.errors import InputError
 from sayso.memory import minilm
-from sayso.memory.breaker import Breaker
+from sayso.memory.breaker import Breaker, prompt_seconds
 from sayso.memory.records import EmbedderError
 
 Vectors: TypeAlias = NDArray[np.float32]
@@ -155,6 +155,7 @@ class Embedder:
                     partial(self._run, for_prompts if query else for_texts, for_texts, texts),
                     None if insist else partial(for_texts, [_PROBE]),
                     WARM_SECONDS if insist else self._timeout * math.ceil(len(texts) / 8),
+                    prompt_seconds.get() if query else math.inf,
                 )
             model = self._model = self._model or (
                 minilm.MODELS.load(self._folder)

@@ -24,7 +24,7 @@ def consult(memory: Memory, turn: Turn, *, capture: Step, recall: Step | None = 
 
     Work that is late goes on, so that a correction is still stored, but it can no longer change the turn.
     """
-    from sayso.memory.breaker import TURN_SECONDS, finish_before_exit, in_background
+    from sayso.memory.breaker import TURN_SECONDS, finish_before_exit, in_background, prompt_seconds
 
     steps = [recall, capture] if recall else [capture]
     limit, started = getattr(memory, "turn_timeout", TURN_SECONDS), time.monotonic()
@@ -34,6 +34,8 @@ def consult(memory: Memory, turn: Turn, *, capture: Step, recall: Step | None = 
     states = [copy.deepcopy(turn)]
 
     def work() -> None:
+        # If the embedder stalls, there is still time to recall by keywords.
+        prompt_seconds.set(0.75 * limit)
         for step in steps:
             step(state := copy.deepcopy(states[-1]))
             states.append(state)
