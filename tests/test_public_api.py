@@ -15,6 +15,8 @@ RECORD = Path(__file__).with_name("public_api.txt")
 PACKAGES = [
     "sayso",
     *(f"sayso.{name}" for name in ("anchor", "blind", "gate", "logs", "memory", "models", "review", "rubric")),
+    "sayso.evaluation",
+    "sayso.testing",
     "sayso_langchain",
     "sayso_llamaindex",
 ]

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from sayso.anchor import recovery_anchor
     from sayso.blind import wrap
     from sayso.errors import InputError, RiskError, SaysoError
+    from sayso.evaluation import evaluate
     from sayso.gate import Claim, Gate, Rule, Verdict, check
     from sayso.logs import read_log
     from sayso.memory import Memory, detect_correction
@@ -44,6 +45,7 @@ __all__ = [
     "assess_path_async",
     "check",
     "detect_correction",
+    "evaluate",
     "read_log",
     "recovery_anchor",
     "verify",
@@ -58,6 +60,7 @@ if not TYPE_CHECKING:
             "anchor": ["recovery_anchor"],
             "blind": ["wrap"],
             "errors": ["InputError", "RiskError", "SaysoError"],
+            "evaluation": ["evaluate"],
             "gate": ["Claim", "Gate", "Rule", "Verdict", "check"],
             "logs": ["read_log"],
             "memory": ["Memory", "detect_correction"],

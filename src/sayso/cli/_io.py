@@ -6,12 +6,9 @@ import json
 import sys
 
 from sayso._files import MAX_TEXT_BYTES, decode, read_text
+from sayso._terminal import one_line, printable
 
-# Controls, line breaks and bidirectional overrides. `str.isprintable` would also take the joiners out of Persian.
-_OBEYED = {
-    code: " " if chr(code).isspace() else ascii(chr(code))[1:-1]
-    for code in (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
-}
+__all__ = ["one_line", "print_json", "printable", "read_input", "warn"]
 
 
 def read_input(path: str | None) -> str:
@@ -25,17 +22,6 @@ def print_json(value: object) -> None:
     """Print JSON. It is escaped to ASCII where the output could not hold every character."""
     utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     print(json.dumps(value, indent=2, ensure_ascii=not utf8))
-
-
-def printable(text: str) -> str:
-    """Text on one line, in which whatever a terminal would obey is shown as an escape."""
-    return text.translate(_OBEYED)
-
-
-def one_line(text: str, limit: int) -> str:
-    """The printable start of a text, with single spaces."""
-    line = " ".join(printable(text[: limit * 8]).split())
-    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1] + "…"
 
 
 def warn(message: str) -> None:

@@ -1,7 +1,7 @@
 """`sayso assess`: score a text or a folder against a rubric.
 
 Exit 0: finished. 1: bad input, or no judge. 2: bad usage or rubric. 3: the search for evidence failed. 4: scoring
-failed. 5: below `--minimum-score`.
+failed. 5: below `--minimum-score` or a `--floor`.
 """
 
 from __future__ import annotations
@@ -17,11 +17,13 @@ from sayso._files import read_text
 from sayso.audit import output
 from sayso.blind import SCOPE_CLASSES, VARIANTS
 from sayso.cli._assessment import check_out, show, write_json
+from sayso.cli._floors import add_floor_option, read_floors
 from sayso.cli._io import print_json, read_input, warn
 from sayso.cli._model import add_model_options, open_model
 from sayso.errors import InputError, SaysoError
+from sayso.evaluation.floors import Floors, low_scores
 from sayso.messages import Source
-from sayso.rubric import TEMPLATES, AssessmentError, FeedbackPolicy, assess, assess_path
+from sayso.rubric import TEMPLATES, AssessmentError, FeedbackPolicy, assess, assess_path, load_rubric
 from sayso.rubric.options import WINDOW_BYTES, Options
 
 if TYPE_CHECKING:
@@ -65,7 +67,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--budget-bytes", type=int, metavar="N", help="read only this much of the target, and of its references")
     add("--cache-dir", "--cache", metavar="DIR", help="keep replies here, so that a rerun makes no call")
 
-    add = parser.add_argument_group("output").add_argument
+    group = parser.add_argument_group("output")
+    add_floor_option(group)
+    add = group.add_argument
     add("--minimum-score", type=float, metavar="N", help="exit 5 if the aggregate is below this")
     add("--out", metavar="FILE", help="write the result as JSON to this file")
     add("--html", type=Path, metavar="FILE", help="write a page that shows the target with its citations highlighted")
@@ -79,6 +83,9 @@ def run(args: argparse.Namespace) -> int:
     if (args.path is None) == (args.target is None):
         raise InputError("name one target: a file, a folder, or - for standard input.")
     FeedbackPolicy(args.minimum_score)
+    floors = read_floors(args)
+    if args.floor and (spec := args.rubric or args.artifact_class):
+        floors.by_dimension(load_rubric(spec))
     try:
         result = _assess(args.target if args.path is None else args.path, args)
     except SaysoError as error:
@@ -98,7 +105,7 @@ def run(args: argparse.Namespace) -> int:
         print_json(result.to_dict())
     else:
         show(result, verbose=args.verbose)
-    return _fail(_STAGE_CODES["receipt"], str(unsaved)) if unsaved else _verdict(result, args.minimum_score)
+    return _fail(_STAGE_CODES["receipt"], str(unsaved)) if unsaved else _verdict(result, floors)
 
 
 def _assess(target: str, args: argparse.Namespace) -> Assessment:
@@ -141,18 +148,21 @@ def _progress(progress: Progress) -> None:
     print(f"{_STAGE_NAMES[progress.stage]}: {progress.done} of {progress.total}", file=sys.stderr, flush=True)
 
 
-def _verdict(result: Assessment, minimum: float | None) -> int:
+def _verdict(result: Assessment, floors: Floors) -> int:
     """The exit code. Under a minimum, a judge's failure is never a pass: what it missed might have been the worst."""
     unscored = [score for score in result.per_dim_scores if score.score is None]
-    if unscored and (result.aggregate is None or minimum is not None):
+    if unscored and (result.aggregate is None or floors.needs_scores):
         first = unscored[0]
         return _fail(
             _STAGE_CODES[first.unscored_stage or "score"], f"{first.dim_name} has no score: {first.unscored_reason}"
         )
-    if minimum is None:
+    if not floors.needs_scores:
         return 0
     if failed := [gap for gap in result.coverage.uninspected if gap.cause == "failure"]:
         return _fail(_STAGE_CODES["evidence"], f"some text was not inspected, because {failed[0].reason}")
+    if low := low_scores(result, Floors(floors.floor)):
+        return _fail(_BELOW_MINIMUM, " ".join(reason.partition("\n")[0] for reason in low))
+    minimum = floors.minimum_score or 0
     if result.aggregate is None or result.aggregate < minimum:
         return _fail(_BELOW_MINIMUM, f"the aggregate, {result.aggregate}, is below the minimum of {minimum:g}.")
     return 0

@@ -23,6 +23,7 @@ NAMES = {
         *("expected", "expected_response", "reference_output", "gold_answer", "correct_answer", "ground_truth_answer"),
     ),
     "messages": ("messages", "conversation", "chat_history", "history", "trajectory"),
+    "tools_called": ("tools_called",),
 }
 """Each field's usual names, the surest first."""
 

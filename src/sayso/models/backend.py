@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
+import copy
 import itertools
 import math
 import random
@@ -19,7 +20,7 @@ from sayso.errors import InputError
 from sayso.models._slots import Slots
 from sayso.models.errors import ModelError, ModelTimeoutError, PromptTooLongError, RefusalError, ReplyCutError
 from sayso.models.fingerprint import fingerprint
-from sayso.models.protocol import Reply, Request
+from sayso.models.protocol import Model, Reply, Request
 
 T = TypeVar("T")
 
@@ -136,6 +137,15 @@ class Backend(ABC):
             raise retry.error from retry.__cause__
         backoff = min(math.ldexp(_FIRST_PAUSE, min(attempt, 16)), _LONGEST_PAUSE)
         return max(retry.after or 0, backoff * random.uniform(0.75, 1.25))
+
+
+def with_concurrency(model: Model, concurrency: int) -> Model:
+    """The model with another limit on its calls. A backend of the caller's own keeps whatever limit it has."""
+    if not isinstance(model, Backend) or model.concurrency == concurrency:
+        return model
+    changed = copy.copy(model)
+    changed.concurrency, changed._slots = concurrency, Slots(concurrency, model.timeout, model.id)
+    return changed
 
 
 def in_thread(work: Callable[[], T]) -> Future[T]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sayso.models._loose_json import Parser, Unreadable
+from sayso.models._loose_json import MAX_DEPTH, Parser, Unreadable
 from sayso.models.errors import BadReplyError
 
 __all__ = ["MAX_REPLY_CHARS", "BadReplyError", "read_json"]
@@ -50,6 +51,8 @@ def read_json(text: str) -> dict[str, Any]:
     """
     if len(text) > MAX_REPLY_CHARS:
         raise BadReplyError(f"the reply is longer than the limit of {MAX_REPLY_CHARS:,} characters.")
+    if (strict := _strict_object(text)) is not None:
+        return strict
     found: list[_Candidate] = []
     for candidate in _candidates(text):
         if candidate is None:
@@ -75,6 +78,27 @@ def read_json(text: str) -> dict[str, Any]:
             if answer.setdefault(key, entry) != entry:
                 raise BadReplyError("the reply holds two different answers.")
     return answer
+
+
+def _strict_object(text: str) -> dict[str, Any] | None:
+    """A reply that is one shallow JSON object and repeats no key, which `json` reads many times faster."""
+    # `json` would let half of a surrogate pair through.
+    if not text.startswith("{") or "\\u" in text or text.count("{") + text.count("[") > MAX_DEPTH:
+        return None
+    try:
+        found: dict[str, Any] = _STRICT.decode(text)
+    except ValueError:
+        return None
+    return found
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise ValueError
+    return members
+
+
+_STRICT = json.JSONDecoder(object_pairs_hook=_each_key_once)
 
 
 def _is_entry(value: dict[str, Any]) -> bool:

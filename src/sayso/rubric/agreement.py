@@ -7,7 +7,7 @@ import math
 import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from sayso.rubric.definition import plain_key
 from sayso.rubric.documents import IN_MEMORY
 from sayso.rubric.parsing import parse_json
 from sayso.rubric.replies import pick
+from sayso.rubric.scale import TEN, Scale
 from sayso.rubric.stored import require_known_version
 
 Weights = Literal["plain", "linear", "quadratic"]
@@ -24,16 +25,27 @@ Weights = Literal["plain", "linear", "quadratic"]
 _POWERS = {"plain": 0, "linear": 1, "quadratic": 2}
 # hermes-rubric keeps this many digits of a hash.
 _HASH_DIGITS = 16
+_USE_COMPARE = "To compare two versions of your answers, use `sayso compare`."
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """What agreement needs of one result: its scores by dimension name, and what identifies its target."""
+    """What agreement needs of one result: its scores by dimension name, and what identifies its target.
+
+    Attributes:
+        case: For a row of an evaluation, a hash of its question and answer.
+        names: Each dimension's name, by its id and by that name.
+        scales: What each dimension was marked on, by name.
+    """
 
     name: str
     target_hash: str | None
     target_path: str | None
     by_dimension: Mapping[str, float | None]
+    aggregate: float | None = None
+    case: str | None = None
+    names: Mapping[str, str] = field(default_factory=dict)
+    scales: Mapping[str, Scale] = field(default_factory=dict)
 
 
 def kappa(pairs: Sequence[tuple[int, int]], weights: Weights = "plain") -> float:
@@ -54,7 +66,7 @@ def read_scores(path: str) -> list[Scores]:
         files = sorted(file for file in Path(path).iterdir() if file.suffix.lower() in (".json", ".jsonl"))
     elif not os.path.exists(path):
         files = sorted(map(Path, glob.glob(path, recursive=True))) or files
-    found = [_scores(result, name, file) for file in files for name, result in _results(file)]
+    found = [scores_of(result, name, file) for file in files for name, result in _results(file)]
     if not found:
         raise InputError(f"{path} holds no result.")
     return found
@@ -64,7 +76,24 @@ def compare(first: Sequence[Scores], second: Sequence[Scores]) -> dict[str, Any]
     """The agreement of two sets of results, as plain JSON data. Results pair by target, and dimensions by name."""
     paired, lone_first, lone_second = _pair(first, second)
     if not paired:
-        raise InputError("no target was assessed in both sets.")
+        raise InputError(f"no target was assessed in both sets. {_USE_COMPARE}")
+    report = measure(paired, lone_first, lone_second)
+    warnings = []
+    if lone_first or lone_second:
+        warnings.append(
+            f"{len(lone_first):,} of {len(first):,} results in the first set and {len(lone_second):,} of "
+            f"{len(second):,} in the second are LEFT OUT: their text differs, or the other set lacks it. "
+            f"Kappa says nothing about them. {_USE_COMPARE}"
+        )
+    if changed := sum(bool(a.target_hash and b.target_hash) and a.target_hash != b.target_hash for a, b in paired):
+        warnings.append(f"The text differs in {changed:,} of {len(paired):,} pairs, so kappa is not the judges' alone.")
+    return {**report, "warnings": warnings}
+
+
+def measure(
+    paired: Sequence[tuple[Scores, Scores]], lone_first: Sequence[Scores], lone_second: Sequence[Scores]
+) -> dict[str, Any]:
+    """The report on results that are paired already."""
     rows: list[dict[str, Any]] = []
     only_first: dict[str, None] = {}
     only_second: dict[str, None] = {}
@@ -111,6 +140,9 @@ def _pair(
         lambda result: result.target_path,
         lambda result: None if result.target_hash or result.target_path else result.name,
     ]
+    if all(result.case for result in (*first, *second)):
+        # Two rows may give one answer to different questions.
+        keys = [lambda result: f"{result.case} {result.name}", lambda result: result.case]
     twins: dict[Scores, Scores] = {}
     for key in keys:
         taken = set(twins.values())
@@ -141,13 +173,19 @@ def _results(file: Path) -> Iterator[tuple[str, object]]:
         yield file.name, data
 
 
-def _scores(result: object, name: str, file: Path) -> Scores:
-    where = str(file) if name == file.name else f"{name} of {file}"
+def scores_of(result: Any, name: str, file: str | Path) -> Scores:
+    """What agreement needs of a result as JSON data."""
+    where = str(file) if name == Path(file).name else f"{name} of {file}"
     require_known_version(result, where)
     entries = pick(result, "per_dim_scores") if isinstance(result, Mapping) else None
     if not isinstance(entries, list) or not all(isinstance(entry, Mapping) for entry in entries):
-        raise InputError(f"{where} is not the result of an assessment: it has no list of per_dim_scores.")
+        raise InputError(
+            f"{where} is not a result: it has no list of per_dim_scores. Give a file of labels as --labels."
+        )
     scores: dict[str, float | None] = {}
+    names: dict[str, str] = {}
+    scales: dict[str, Scale] = {}
+    stated = _stated_scales(result)
     for entry in entries:
         dimension, score = pick(entry, "dim_name", "dim_id"), pick(entry, "score")
         if not isinstance(dimension, str):
@@ -156,9 +194,23 @@ def _scores(result: object, name: str, file: Path) -> Scores:
             isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 10
         ):
             raise InputError(f"{where}: the score of {dimension!r} is {score!r:.40}, not a number from 0 to 10.")
-        scores[f"{dimension} ({pick(entry, 'dim_id')})" if dimension in scores else dimension] = score
+        key = str(pick(entry, "dim_id") or dimension)
+        dimension = f"{dimension} ({key})" if dimension in scores else dimension
+        scores[dimension], scales[dimension] = score, stated.get(key, TEN)
+        names[key] = names[dimension] = dimension
     digits, path = _receipt_input(result, "target_hash_sha256"), _receipt_input(result, "target_path")
-    return Scores(name, digits and digits[:_HASH_DIGITS], None if path == IN_MEMORY else path, scores)
+    aggregate = pick(result, "aggregate")
+    aggregate = aggregate if isinstance(aggregate, int | float) and None not in scores.values() else None
+    path = None if path == IN_MEMORY else path
+    return Scores(name, digits and digits[:_HASH_DIGITS], path, scores, aggregate, names=names, scales=scales)
+
+
+def _stated_scales(result: Mapping[str, Any]) -> dict[str, Scale]:
+    """Each dimension's scale by id. Another tool's result may have no rubric that can be read."""
+    try:
+        return {each["id"]: Scale(**each["scale"]) for each in result["rubric"]["dimensions"] if "scale" in each}
+    except (LookupError, TypeError, ValueError):
+        return {}
 
 
 def _receipt_input(value: object, key: str) -> str | None:

@@ -27,13 +27,16 @@ from sayso.rubric.scale import MAX_MARK, RANGE, TEN, Scale, top_mark_in
 MAX_DIMENSIONS = 100
 
 _ALIASES = {"intent": "rubric_intent", "behavior": "behaviour", "score_bands": "bands"}
+_PLAIN_ALREADY = re.compile("[a-z]+(?:_[a-z]+)*")
 # The signs that tell C from C++ and C# stay.
 _NOT_A_WORD = re.compile(r"[^\w+#]|(?<![\w+])[+#]")
 
 
 def plain_key(key: object) -> str:
     """`Rubric Intent`, `rubricIntent` and `RUBRIC-INTENT` as `rubric_intent`."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFC", str(key)))
+    if _PLAIN_ALREADY.fullmatch(text := str(key)):
+        return text
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFC", text))
     return re.sub("_+", "_", _NOT_A_WORD.sub(_separator, text)).strip("_").casefold()
 
 

@@ -27,7 +27,7 @@ from sayso.rubric.prompts import second_try
 from sayso.rubric.replies import printable, read_object
 
 T = TypeVar("T")
-Step = Literal["rubric", "evidence", "score"]
+Step = Literal["rubric", "evidence", "score", "rows"]
 
 MAX_HALVINGS = 4
 """How often a prompt that the model refuses for its length is halved and sent again."""
@@ -38,7 +38,7 @@ _CALLS_PER_WORKER = 4
 
 @dataclass(frozen=True)
 class Progress:
-    """How far a stage is: `done` of its `total` questions are settled."""
+    """How far a stage is: `done` of its `total` questions, or an evaluation's rows, are settled."""
 
     stage: Step
     done: int

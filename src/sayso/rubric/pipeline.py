@@ -42,7 +42,7 @@ def steps(target: object, model: Model, options: Options, *, is_path: bool) -> S
 
 
 def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> Steps[Assessment]:
-    rubric, notes = _frozen_rubric(settings), list[str]()
+    rubric, notes = frozen_rubric(settings), list[str]()
     if rubric and rubric.needs_reference and not settings.reference.strip():
         raise UnusableInputError("input", "the rubric judges against a reference answer, and none was given.")
     units = number([*inputs.references, *inputs.target], settings.mask)
@@ -77,7 +77,8 @@ def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> Steps[Assessmen
     return assembly.assemble(rubric, findings, scores, covered, inputs, settings, judge)
 
 
-def _frozen_rubric(settings: Settings) -> Rubric | None:
+def frozen_rubric(settings: Settings) -> Rubric | None:
+    """The rubric that the settings name, or None if the model is to write one."""
     if settings.rubric is not None and settings.artifact_class is not None:
         raise UnusableInputError("rubric", "give a rubric or an artifact class, not both.")
     if settings.artifact_class is not None and settings.artifact_class not in TEMPLATES:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sayso.blind import mask
@@ -32,6 +32,7 @@ class Brief:
     purpose: str
     target_type: str
     names: Sequence[str]
+    _described: dict[tuple[str, bool], str] = field(default_factory=dict, compare=False)
 
     def line(self, text: str) -> str:
         """A caller's text, fit for a prompt."""
@@ -39,7 +40,7 @@ class Brief:
 
     def key(self, dimension: Dimension) -> str:
         """A dimension's id as the judge sees it. Left whole, `acme_voice` would give away what a placeholder hides."""
-        return mask(dimension.id, self.names).text
+        return mask(dimension.id, self.names).text if self.names else dimension.id
 
     def unmask(self, text: str) -> str:
         """The judge's words, with the names back in."""
@@ -47,7 +48,12 @@ class Brief:
         return re.sub(r"\[NAME\d+\]", lambda match: names.get(match[0], match[0]), text)
 
     def describe(self, dimension: Dimension, *, scoring: bool) -> str:
-        """A dimension's line: how to find its evidence, or what its scores mean."""
+        """A dimension's line: how to find its evidence, or what its scores mean. Sizing a prompt asks many times."""
+        if (key := (dimension.id, scoring)) not in self._described:
+            self._described[key] = self._description(dimension, scoring)
+        return self._described[key]
+
+    def _description(self, dimension: Dimension, scoring: bool) -> str:
         parts = [dimension.description or dimension.name]
         if not scoring or not dimension.description:
             parts.append(dimension.evidence_instructions)

@@ -1,0 +1,20 @@
+"""A user's text, made safe to print."""
+
+from __future__ import annotations
+
+# Controls, line breaks and bidirectional overrides. `str.isprintable` would also take the joiners out of Persian.
+_OBEYED = {
+    code: " " if chr(code).isspace() else ascii(chr(code))[1:-1]
+    for code in (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+}
+
+
+def printable(text: str) -> str:
+    """Text on one line, in which whatever a terminal would obey is shown as an escape."""
+    return text.translate(_OBEYED)
+
+
+def one_line(text: str, limit: int) -> str:
+    """The printable start of a text, with single spaces."""
+    line = " ".join(printable(text[: limit * 8]).split())
+    return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1] + "…"
