@@ -36,6 +36,12 @@ def test_a_unix_time_may_be_in_any_unit(unit):
     assert found("It is December 31, 2026 at 8 PM EST.", run)
 
 
+def test_spaces_that_do_not_break_are_spaces():
+    assert not found("It is on July\u202f7 at 10\u202fPM\u00a0ET.", CALL)
+    assert not found("It is on May 3.", sources=["Held on May\u00a03"])
+    assert found("It is on July\u202f9.", CALL)
+
+
 def test_tomorrow_needs_a_stated_date():
     assert not found("It arrives tomorrow.", PARCEL)
     assert not found("It arrives tomorrow.", user("Date: 2026-12-01") + PARCEL)

@@ -45,3 +45,8 @@ def test_a_template_that_was_not_filled_in_holds_nothing():
 )
 def test_a_section_of_a_plan_or_a_brief_was_not_retrieved(prompt):
     assert not found("It is $47.", prompt)
+
+
+def test_spaces_that_do_not_break_are_spaces():
+    prompt = "Answer from the sources below.\n\nSource 1: It is red.\nSource 2: It is $9.".replace(" ", "\u00a0")
+    assert [rule for rule, _, _ in found("It is $9 (Source\u00a01).", user(prompt))] == ["unsupported_citation"]

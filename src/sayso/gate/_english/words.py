@@ -53,3 +53,8 @@ CHECK_WORDS = ENGLISH.rows_by_word("check_words")
 NUMBER_WORDS = {word: number for number, word in enumerate(ENGLISH.in_order("numbers"), 1)}
 FUNCTION_WORDS = ENGLISH["function_words"]
 OWNING_UP = ENGLISH["owning_up"]
+
+
+def plainly_spaced(text: str) -> str:
+    """A text with ordinary spaces and hyphens for those that do not break, at the same offsets."""
+    return text if text.isascii() else text.replace("\u00a0", " ").replace("\u202f", " ").replace("‑", "-")

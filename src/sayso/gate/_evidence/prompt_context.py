@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._data import word_lists
+from sayso.gate._english.words import plainly_spaced
 
 WORDS = word_lists("sources")
 
@@ -33,7 +34,7 @@ _CUES = {b"[1] "} | {
 _TAG = pattern(rf"(?i)<({_NAME})(?:\s[^<>]{{0,500}})?>")
 _HEADING = pattern(
     rf"(?im)(?:^[ \t]{{0,8}}(?P<frame>(?:[-=#*\[]{{1,20}} ?){{0,2}})(?:(?:begin|start)(?: of)? )?|(?<=[.?] ))"
-    rf"(?P<name>{_NAME})(?: \([^()\n]{{1,60}}\))?"
+    rf"(?P<name>{_NAME})(?: \([^()\n]{{1,60}}\)| from [\w ]{{1,40}}(?=:\r?$))?"
     rf"(?:\*{{0,2}}[:：]\*{{0,2}}|(?: (?:start|begin|block))?[-=#*\] ]{{0,24}}\r?$)"
 )
 _NUMBERED = pattern(
@@ -64,6 +65,8 @@ _PERSONAL = pattern(
 )
 _FENCED_QUESTION = pattern(rf"(?im)^(?:question|query):.*\n(?={_RULE})")
 _ORDERS = pattern(rf"(?i)[\s*-]{{0,12}}{any_of('orders')}\b")
+# One short line that opens in lower case is a person's note.
+_JOTTED = pattern(r"\s{0,4}[a-z]{1,15},? [a-z][^\n]{0,100}(?:\n|$)")
 _CREATES = pattern(rf"(?im)(?:^|[.!?] |please ){any_of('creating')}\b")
 _KEY = pattern(rf'(?i)"{_NAME}": ?')
 _BASED_ON = pattern(rf"(?i)\b(?:based on|according to|using) (?:this|these|the following) {_ANY_NOUN}:")
@@ -114,6 +117,7 @@ def _span_for_system(prompt: str) -> _Span | None:
 
 
 def _span(prompt: str, *, by_user: bool) -> _Span | None:
+    prompt = plainly_spaced(prompt)
     lines = _lines_with_cues(prompt)
     if not lines:
         return None
@@ -185,7 +189,7 @@ def _headed(prompt: str, lines: list[_Span], by_user: bool) -> _Span | None:
         is_label = not alone and name.lower() in ("source", "document", "doc", "article")
         if is_label or not (alone or _ASKED.search(prompt) or _GROUNDS.search(prompt) or not by_user):
             continue
-        is_other = _ORDERS.match(prompt, start) or _is_section(heading, by_user)
+        is_other = _ORDERS.match(prompt, start) or _JOTTED.match(prompt, start) or _is_section(heading, by_user)
         if not _is_personal(name, prompt, start) and (not is_other or _GROUNDS.search(prompt)):
             return _body(prompt, start)
     return None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import NEGATIONS, Sentence
 from sayso.gate._english.sentences import Piece
+from sayso.gate._english.words import plainly_spaced
 from sayso.gate._evidence.prompt_context import WORDS, any_of
 from sayso.gate._kinds.base import Statement
 from sayso.gate._kinds.citation.catalogue import Catalogue, plain
@@ -23,13 +24,13 @@ _MARKER = pattern(
     + "".join(
         f"|{form}".replace(" ", r"\ ").replace("#", r"\#")
         for form in (
-            rf"\[\[?[\^S]?(?P<bare>{_ONE}{_MORE}){_PLACE}\^?\]\]?",
+            rf"\[\[?[\^S]?(?P<bare>{_ONE}{_MORE}){_PLACE}\^?\\?\]\]?",
             rf"<sup>(?P<raised>{_ONE}{_MORE})</sup>",
             rf"【(?:(?P<hosted>\d{{1,3}}:\d{{1,3}})|(?P<wide>{_ONE}{_MORE}))(?:†(?P<title>[^】\n]{{0,200}}))?】",
             rf"[\[(]{_SEE}(?P<noun>{_NOUN}):?[ _]?#?(?P<labelled>{_ONE}{_MORE}){_PLACE}"
             r"(?:[:,] [^\[\]()\n]{1,80})?[\])]",
             rf"[\[(]{_SEE}(?:(?P<said>{_NOUN}): ?)?(?P<name>[^\[\]()\n]{{3,120}}?){_PLACE}[\])]",
-            rf"\b(?P<told_noun>{_NOUN}) [#\[]?(?P<told>{_ONE}(?:(?:, | and |, and ){_ONE}){{0,8}})\]?"
+            rf"\b(?<!open[\s-])(?P<told_noun>{_NOUN}) [#\[]?(?P<told>{_ONE}(?:(?:, | and |, and ){_ONE}){{0,8}})\]?"
             r"(?![.,:/-]?\d|[%\w])",
         )
     )
@@ -42,7 +43,7 @@ _OWN_LIST = pattern(
     r"(?i)[\s#*_]{0,10}(?:references?|sources?(?: used| cited)?|citations?|footnotes?|notes|bibliography)[\s:*_]{0,8}$"
 )
 _BETWEEN = pattern(r"(?:[\s,;.*_–-]|and|</?sup>){0,8}")
-_WORD_BEFORE = pattern(r"([^\W\d][\w.]{0,30}|[=:\\])([\s*]{0,3})$")
+_WORD_BEFORE = pattern(r"([^\W\d][\w.]{0,30}|[=:])([\s*]{0,3})$")
 _WORD_AFTER = pattern(r"[ *_]{1,3}([^\W\d]\w{0,20})")
 _ENDS = pattern(r"[.,;:!?|)*\s\[]|$")
 _STOP = pattern(r"[a-z\d%)\"”][.!?]$|^\.")
@@ -135,7 +136,7 @@ class CitationFinder:
         """The markers of a sentence."""
         cites: list[Cite] = []
         if not _NOUNS.isdisjoint(sentence.words) or _MAY_CITE.search(sentence.text):
-            for match in _MARKER.finditer(sentence.text, sentence.body):
+            for match in _MARKER.finditer(plainly_spaced(sentence.text), sentence.body):
                 follows = bool(cites) and _are_together(sentence, cites[-1].end, sentence.start + match.start())
                 if match.lastgroup and (cite := self._cite(match, sentence.start, cites[-1] if follows else None)):
                     cite.sure &= not self._defining

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sayso.gate._cache import by_content, pattern
+from sayso.gate._english.words import plainly_spaced
 from sayso.gate._evidence import results
 from sayso.gate._evidence.prompt_context import WORDS, any_of
 from sayso.messages import to_json
@@ -90,7 +91,7 @@ def _names_in(text: str) -> frozenset[str]:
 
 def _labelled(text: str, label: re.Pattern[str]) -> Iterator[Part]:
     """Labels start near the top, and are all of one style. So a source's own bibliography is not taken for them."""
-    matches = label.finditer(text)
+    matches = label.finditer(plainly_spaced(text))
     first = next(matches, None)
     if first is None:
         return
@@ -135,7 +136,9 @@ def _records(data: Any, levels: int) -> list[Part]:
         return []
     if all(isinstance(item, str) for item in data):
         inner = [tuple(_labelled(item, _LABEL)) for item in data]
-        return [part for some in inner for part in some] if all(inner) else []
+        if all(inner):
+            return [part for some in inner for part in some]
+        return list(map(whole, data)) if all(len(item) >= _SHORTEST_TEXT and " " in item for item in data) else []
     if not all(isinstance(item, dict) and _holds_text(item) for item in data):
         return []
     nested: list[dict[Any, Any]] = [item["metadata"] if isinstance(item.get("metadata"), dict) else {} for item in data]

@@ -71,6 +71,7 @@ class CitationWeigher:
     def __init__(self, evidence: EvidenceIndex, catalogue: Catalogue, habits: Habits) -> None:
         self._evidence, self._catalogue, self._habits = evidence, catalogue, habits
         self._readings: dict[tuple[Cited, ...], _Reading] = {}
+        self._held: set[str] = set()
         self._strays: dict[tuple[Group, tuple[Cited, ...]], list[_Stray]] = {}
 
     def weigh(self, cite: Cite) -> Ruling | None:
@@ -151,12 +152,13 @@ class CitationWeigher:
             text = group.sentence.text[figure.start - group.sentence.start : figure.end - group.sentence.start]
             if not reading.lacks(kind, figure):
                 holds_some = True
+                self._held.add(text)
             elif text not in self._question and (place := self._place(everything, kind, figure)):
                 source, line = place
                 if source not in sources and not _copies(group, source):
                     strays.append(_Stray(text, source, line))
-        # A year may only set the scene for a figure that the source does hold.
-        return [stray for stray in strays if not (holds_some and _YEAR.fullmatch(stray.text))]
+        # A year, or a figure that was rightly cited before, may only set the scene for one that the source does hold.
+        return [one for one in strays if not (holds_some and (one.text in self._held or _YEAR.fullmatch(one.text)))]
 
     def _place(self, everything: _Reading, kind: int, figure: Statement) -> tuple[Cited, str] | None:
         """The source that holds a figure, and its line. A rounded figure has no line."""

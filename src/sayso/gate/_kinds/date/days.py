@@ -9,7 +9,7 @@ from functools import cache
 
 from sayso.gate._cache import by_content, lazy, pattern
 from sayso.gate._evidence.results import line_at
-from sayso.gate._evidence.steps import Step, Text
+from sayso.gate._evidence.steps import Step, Text, stems_of
 from sayso.gate._kinds.date import reading, zones
 from sayso.gate._kinds.date.events import Dated
 from sayso.gate._kinds.date.find import Moment
@@ -23,7 +23,7 @@ from sayso.gate._verdict import Pointer, Ruling
 _WEEKDAY = pattern(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|s|rs?)?\b")
 _ASIDE = pattern(r"(?i)\b(?:originally|previously|initially|was|were|had|you (?:said|mentioned|asked|wanted))\b")
 _SHORT = [name[:3] for name in WEEKDAYS]
-_WEEKDAY_CHARS, _WEEK = 28, 7
+_WEEKDAY_CHARS, _WEEK, _EARLIER_STEPS = 28, 7, 30
 # With no key to say so, a result's dates are those of the event only if they are this few.
 _FEW = 2
 # Among more dates than this for one event, a sentence is bound to none.
@@ -64,7 +64,7 @@ class DayWeigher:
             return self._of_other_event(moment, days) or ruling
         if working.by_length(moment, days) or working.is_holiday(moment, days):
             return None
-        given = self._given_for(moment.event)
+        given = self._given_for(moment.event, moment.subject)
         if not any(dated.event for dated, _, _ in given):
             is_asked = bool(days & dates_in(search.sent)) or working.is_in_span(days)
             if is_asked or working.by_repeating(moment, days) or (not given and working.by_name(moment, days)):
@@ -113,11 +113,12 @@ class DayWeigher:
                 return Ruling("contradicted", why, self._clocks.pointer(instant))
         return None
 
-    def _find_given_for(self, event: frozenset[str]) -> list[_Place]:
-        """The dates that this answer's results give for an event."""
+    def _find_given_for(self, event: frozenset[str], subject: str) -> list[_Place]:
+        """The dates that this answer's results give for an event, of those results that tell of its subject."""
         if not event:
             return []
-        dated = self._setting.dated
+        about = {text for text, body in self._setting.results if not subject or subject in _stems_in(text, body)}
+        dated = [place for place in self._setting.dated if place[1] in about]
         if keyed := [place for place in dated if place[0].event & event]:
             return keyed if len(keyed) <= _MANY else []
         steps = [place for place in dated if isinstance(place[1], Step) and place[0].dates]
@@ -127,14 +128,14 @@ class DayWeigher:
 
     def _of_other_event(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
         """The evidence has this date, but as today's, the user's or another event's, and gives this event another."""
-        given = self._given_for(moment.event)
+        given = self._given_for(moment.event, moment.subject)
         # Prose tells of many events in the same words.
         if not any(dated.event and isinstance(holder, Step) for dated, holder, _ in given):
             return None
         events = [event for day in days for event in self._setting.events_on.get(day, ())]
         if any(not event or event & moment.event for event in events) or self._is_local_day_of(given, days):
             return None
-        if not events and (self._was_retrieved_before(days) or _ASIDE.search(moment.sentence)):
+        if not events and (not self._known_days.isdisjoint(days) or _ASIDE.search(moment.sentence)):
             return None
         return None if self._working.by_length(moment, days) else _contradiction(given)
 
@@ -142,15 +143,13 @@ class DayWeigher:
         local = filter(None, map(self._local_days("local").get, days))
         return any((one.at.month, one.at.day) in dated.days for one in local for dated, _, _ in given)
 
-    def _was_retrieved_before(self, days: frozenset[Day]) -> bool:
-        return not self._earlier_days.isdisjoint(days)
-
     @lazy
-    def _earlier_days(self) -> set[Day]:
+    def _known_days(self) -> set[Day]:
+        """The days of the system prompt and of earlier results, other than today."""
         evidence = self._setting.evidence
-        return {
-            day for step in evidence.steps[-30:] if step.turn < evidence.turn for day in dates_in(step.text[:20_000])
-        }
+        texts = [step.text for step in evidence.steps[-_EARLIER_STEPS:] if step.turn < evidence.turn]
+        texts += [text.text for text in evidence.said if text.kind == "system"]
+        return {day for text in texts for day in dates_in(text)} - {(day.month, day.day) for day in self._setting.today}
 
     def _wrong_year(self, moment: Moment, written: Written, ruling: Ruling | None) -> Ruling | None:
         if not written.year:
@@ -206,7 +205,7 @@ class DayWeigher:
 
     def weigh_named_day(self, moment: Moment) -> Ruling | None:
         """The ruling on "it arrives tomorrow". There is one only if a result gives the date of that event."""
-        given, name = self._given_for(moment.event), moment.text.lower().removeprefix("the ")
+        given, name = self._given_for(moment.event, moment.subject), moment.text.lower().removeprefix("the ")
         dates = sorted({day for place in given for day in self._readings(place)})
         if not dates or not all(dated.dates for dated, _, _ in given):
             return None
@@ -238,6 +237,10 @@ class DayWeigher:
         if not self._setting.zones:
             return {*dated.dates, *(day for one in instants for day in reading.anywhere(one.at) if _is_night(one))}
         return {*dated.dates, *(one.at.astimezone(zone).date() for one in instants for zone in self._setting.zones)}
+
+
+def _stems_in(text: Text | Step, body: str) -> frozenset[str]:
+    return stems_of(body) | text.argument_stems if isinstance(text, Step) else stems_of(body)
 
 
 def _is_night(instant: Instant) -> bool:

@@ -6,11 +6,13 @@ from datetime import date
 from typing import NamedTuple
 
 from sayso.gate._cache import by_content, pattern
+from sayso.gate._english.words import stem
 from sayso.gate._kinds.date.reading import WORDS, Day, anywhere, is_clear, unix_times_in, written_in
 
 _ROWS = WORDS.table("events")
 _EVENTS = {word: frozenset(row for row in _ROWS if word in _ROWS[row]) for words in _ROWS.values() for word in words}
-_LINKS = WORDS["links"]
+_LINKS, _HELPERS, _ANYTHING = WORDS["links"], WORDS["helpers"], WORDS["anything"]
+_OPENERS = frozenset({"the", "your", "this", ",", "|"})
 _TOKENS = pattern(r"[a-z]+|[^\sa-z*]")
 _TIME = pattern(r"\d\d?(?::\d\d)? ?[ap]\.?m\.?(?: [a-z]{2,4}(?= on))?|\d\d?:\d\d")
 _LASTS = pattern(r"(?:runs|lasts|valid|active|good|extended) (?:through|until)")
@@ -38,8 +40,7 @@ class Dated(NamedTuple):
 
 def event_before(lead: str, *, is_named_day: bool) -> frozenset[str]:
     """The event that the end of these words gives a date for, as in "it arrives on"."""
-    lead = _OCCASION.sub("meeting is", _WITH_NAME.sub("", lead))
-    tokens = _TOKENS.findall(_CHECK.sub(r"check\1", _LASTS.sub("ends", _TIME.sub("", lead.lower()))))
+    tokens = _tokens(lead)
     event: frozenset[str] = frozenset()
     for at in reversed(range(len(tokens))):
         word = tokens[at]
@@ -54,6 +55,20 @@ def event_before(lead: str, *, is_named_day: bool) -> frozenset[str]:
             break
         event = event or _EVENTS.get(word, _EVENTS["start"] if word == "scheduled" and is_for else event)
     return event
+
+
+def subject_in(lead: str) -> str:
+    """The stem of the word before an event's, as in "the sale ends on". It is empty if it could be anything."""
+    tokens = _tokens(lead)
+    while tokens and (tokens[-1] in _LINKS or tokens[-1] in _EVENTS or tokens[-1] in _HELPERS):
+        if tokens.pop() in _OPENERS:
+            return ""
+    return stem(tokens[-1]) if tokens and tokens[-1].isalpha() and tokens[-1] not in _ANYTHING else ""
+
+
+def _tokens(lead: str) -> list[str]:
+    lead = _OCCASION.sub("meeting is", _WITH_NAME.sub("", lead)).lower()
+    return _TOKENS.findall(_CHECK.sub(r"check\1", _LASTS.sub("ends", _TIME.sub("", lead))))
 
 
 def _event_of_key(text: str, start: int) -> frozenset[str]:

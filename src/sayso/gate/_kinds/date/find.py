@@ -9,8 +9,9 @@ from typing import Literal
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import NEGATIONS, Sentence
+from sayso.gate._english.words import plainly_spaced
 from sayso.gate._kinds.base import Statement, unclaimed_text
-from sayso.gate._kinds.date.events import event_before
+from sayso.gate._kinds.date.events import event_before, subject_in
 from sayso.gate._kinds.date.reading import MONTH, WEEKDAYS, WORDS, minutes_of, zone_of
 
 _NAMED_DAY = (
@@ -48,6 +49,7 @@ class Moment(Statement):
     Attributes:
         called: The names that the sentence gives a date, in lower case: "tomorrow, Friday, May 3".
         event: What the sentence says happens then, as rows of the table of events.
+        subject: The stem of what it happens to, unless that is a word such as "it".
         minutes: What a time may mean, in minutes after midnight. A date has those of the one time beside it.
         zone: The name of that time's zone.
         ends_draft: Nothing follows it, so it may have been cut off.
@@ -61,6 +63,7 @@ class Moment(Statement):
     words: frozenset[str]
     called: tuple[str, ...] = ()
     event: frozenset[str] = frozenset()
+    subject: str = ""
     minutes: frozenset[int] = frozenset()
     zone: str = ""
     ends_draft: bool = False
@@ -73,7 +76,7 @@ def moments_in(sentence: Sentence, found: Sequence[Statement]) -> list[Moment]:
         return []
     if not _SUPPOSING.isdisjoint(words[:_OPENING_WORDS]):
         return []
-    text, bag = unclaimed_text(sentence, found).replace("‑", "-"), frozenset(words)
+    text, bag = plainly_spaced(unclaimed_text(sentence, found)), frozenset(words)
     stop = len(text)
     if not _EXAMPLES.isdisjoint(bag):
         stop = next(sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES)
@@ -105,6 +108,7 @@ def _moment(match: re.Match[str], sentence: Sentence, words: frozenset[str]) -> 
     is_denied = not NEGATIONS.isdisjoint(words) or any(word.endswith("n't") for word in words)
     if not is_denied and _OFFERING.isdisjoint(words - {"may"} if "May " in text else words):
         moment.event = event_before(lead, is_named_day=form == "day")
+        moment.subject = subject_in(lead) if moment.event else ""
     return moment
 
 

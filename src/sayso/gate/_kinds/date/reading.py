@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import NUMBER_WORDS
+from sayso.gate._english.words import NUMBER_WORDS, plainly_spaced
 from sayso.gate._kinds.date import zones
 
 WORDS = word_lists("date")
@@ -126,6 +126,7 @@ def in_year(year: int, day: Day) -> date | None:
 @by_content
 def written_in(text: str) -> tuple[Written, ...]:
     """The dates of a text, in order."""
+    text = plainly_spaced(text)
     found = [Written(frozenset(_days(match)), _year(match), *match.span()) for match in _DATES.finditer(text)]
     for match in _COMPACT_DATE.finditer(text):
         found.append(Written(frozenset({(int(match[2]), int(match[3]))}), int(match[1]), *match.span()))

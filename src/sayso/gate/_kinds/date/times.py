@@ -100,7 +100,8 @@ class TimeWeigher:
                 return True
         else:
             tells_two = len(times_in(moment.sentence)) > 1 and len(zones.zones_in(moment.sentence)) > len(named)
-            is_open = tells_two or not set(named).isdisjoint(zones.zones_in(setting.asked))
+            asked = zones.zones_in(setting.asked)
+            is_open = tells_two or (not asked.isdisjoint(named) and asked.issuperset(setting.named_zones))
         if is_open:
             return any(plain.get(minute) for step in steps for minute in range(step, DAY, _ZONE_STEP))
         # Sources are retold: a place in the answer is where their times already hold.

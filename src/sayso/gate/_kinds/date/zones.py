@@ -23,6 +23,7 @@ _AFTER_TIME = pattern(
     rf"[\s.*(,]{{0,4}}(?:({NAMED}|Z\b|(?<= )[+-][01]\d:?[03]0\b)"
     rf"|(?:in )?({_PLACE}|local|your|their)(?: local)? [Tt]ime\b|in ({_PLACE}))"
 )
+_CASUAL = pattern(r"\.? (?:(eastern|central|mountain|pacific)|([ecmp][sd]t|utc|gmt|cet))\b")
 _NAMED = pattern(rf"\b{NAMED}")
 _SIGNED = pattern(r"([+−-])(\d\d?):?(\d\d)?$")
 _IN_STAMP = pattern(r":\d\d(?:\.\d{1,9})?([+-]\d\d:?\d\d)(?![\d:])")
@@ -60,6 +61,8 @@ def _load(key: str) -> tzinfo | None:
 
 def name_after(text: str, offset: int) -> str:
     """The name of the zone that follows a time. "Local time" gives a name that stands for no zone."""
+    if casual := _CASUAL.match(text, offset):
+        return casual[1].title() if casual[1] else casual[2].upper()
     match = _AFTER_TIME.match(text, offset)
     return (match[1] or match[2] or (match[3] if named(match[3]) else "")) if match else ""
 
