@@ -1,7 +1,7 @@
 """Dates and times. More conversations are in cases/dates.jsonl."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import sayso
@@ -112,6 +112,7 @@ TEXTS = st.lists(st.tuples(PIECES, st.sampled_from([" ", " ", ""])).map("".join)
 
 
 @settings(max_examples=300, deadline=None)
+@example("Monday 0001-01-02, Frİday 0001-01-01", "", "0001-01-02 Frİday 0001-01-01")
 @given(TEXTS, TEXTS, TEXTS)
 def test_odd_dates_and_markers_give_one_verdict_whole_or_streamed(draft, prompt, result):
     run = system(prompt) + call("lookup", result)

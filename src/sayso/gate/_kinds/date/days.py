@@ -20,7 +20,7 @@ from sayso.gate._kinds.date.working import DAYS_AHEAD, Working
 from sayso.gate._kinds.figure.search import DESCRIBED
 from sayso.gate._verdict import Pointer, Ruling
 
-_WEEKDAY = pattern(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|s|rs?)?\b")
+_WEEKDAY = pattern(r"(?ai)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|s|rs?)?\b")
 _ASIDE = pattern(r"(?i)\b(?:originally|previously|initially|was|were|had|you (?:said|mentioned|asked|wanted))\b")
 _SHORT = [name[:3] for name in WEEKDAYS]
 _WEEKDAY_CHARS, _WEEK, _EARLIER_STEPS = 28, 7, 30

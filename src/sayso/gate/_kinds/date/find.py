@@ -15,7 +15,7 @@ from sayso.gate._kinds.date.events import event_before, subject_in
 from sayso.gate._kinds.date.reading import MONTH, WEEKDAYS, WORDS, minutes_of, zone_of
 
 _NAMED_DAY = (
-    rf"(?i:(?:the )?day (?:after tomorrow|before yesterday)|today|tonight|tomorrow|yesterday|{'|'.join(WEEKDAYS)})"
+    rf"(?ai:(?:the )?day (?:after tomorrow|before yesterday)|today|tonight|tomorrow|yesterday|{'|'.join(WEEKDAYS)})"
 )
 _DAY_OR_SHORT = rf"(?:{_NAMED_DAY}|Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun)"
 _NUMBER = r"\d\d?(?:st|nd|rd|th)?"
