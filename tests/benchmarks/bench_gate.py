@@ -3,7 +3,6 @@
 import compileall
 import subprocess
 import sys
-import time
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from hermeneutic import risk_score
 
 import sayso
 from sayso.gate import _cache
-from tests.benchmarks.common import best_seconds, percentile, read_rows, table
+from tests.benchmarks.common import cold_seconds, in_turn, percentile, read_rows, table
 from tests.gate.runs import call, sh, user
 
 # The kinds of `cases_dev` that turn on the meaning of a figure.
@@ -85,23 +84,6 @@ def accuracy(cases):
 
     rows = [[measure, share(ours[measure]), share(theirs[measure])] for measure in sorted(ours)]
     return table(["Measure", "sayso", "hermeneutic"], rows)
-
-
-def cold_seconds(*arguments):
-    """The time of a check that finds nothing in the cache of parsed results."""
-    best = float("inf")
-    for _ in range(3):
-        _cache.forget()
-        start = time.perf_counter()
-        sayso.check(*arguments)
-        best = min(best, time.perf_counter() - start)
-    return best
-
-
-def in_turn(jobs, rounds):
-    """The best time of each job. They take turns, so that a busy spell on the machine slows them alike."""
-    times = [[best_seconds(job, 1) for job in jobs] for _ in range(rounds)]
-    return map(min, zip(*times, strict=True))
 
 
 def start_up(program):

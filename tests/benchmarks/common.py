@@ -3,6 +3,9 @@
 import json
 import time
 
+import sayso
+from sayso.gate import _cache
+
 
 def read_rows(path):
     with open(path, encoding="utf-8") as file:
@@ -22,6 +25,23 @@ def best_seconds(job, repeats=5):
         job()
         best = min(best, time.perf_counter() - start)
     return best
+
+
+def cold_seconds(*arguments):
+    """The time of a check that finds nothing in the cache of parsed results."""
+    best = float("inf")
+    for _ in range(3):
+        _cache.forget()
+        start = time.perf_counter()
+        sayso.check(*arguments)
+        best = min(best, time.perf_counter() - start)
+    return best
+
+
+def in_turn(jobs, rounds):
+    """The best time of each job. They take turns, so that a busy spell on the machine slows them alike."""
+    times = [[best_seconds(job, 1) for job in jobs] for _ in range(rounds)]
+    return map(min, zip(*times, strict=True))
 
 
 def percentile(values, share):

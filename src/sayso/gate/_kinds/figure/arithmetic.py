@@ -1,4 +1,4 @@
-"""Explain a figure by rounding, a change of unit, or one step of arithmetic.
+"""Explain a figure from bare values, where no label binds it: by a change of unit, or one step of arithmetic.
 
 With enough operands every number can be reached, so each operation is tried only over few, related numbers.
 """
@@ -8,6 +8,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
 from itertools import combinations, islice, pairwise
 from operator import mul
 from typing import Any, NamedTuple
@@ -31,7 +32,6 @@ _OPERANDS_WITH_CENTS, _FIRST_OPERANDS = 150, 60
 _QUANTITIES, _QUANTITIES_IN_GROUP, _LARGEST_QUANTITY = range(2, 7), range(2, 5), 10
 _NARRATION_CHARS = 4000
 
-_SLACK = {Hedge.ABOUT: 0.05, Hedge.BOUND: 0.15}
 _EPSILON, _EXACT, _HALF_CENT = 1e-9, 1e-6, 0.005
 # Oven temperatures are rounded to five degrees, and others to one.
 _OVEN, _OVEN_SLACK, _DEGREE_SLACK = 100, 2.5, 0.6
@@ -52,6 +52,18 @@ _HOW_MANY = pattern(r"(?i)afford|enough for|at most|up to|reduce|\bfits?\b")
 _RANGE = pattern(r"(?<![\d,.])\$?\d[\d,.]{0,12}[-–]\$?\d[\d,.]{0,12}|\brang(?:e|es|ing) from \S{1,15} to \S{1,15}")
 _IDS = pattern(r"\b(?=[A-Za-z_-]{0,20}\d)[\w-]{3,40}")
 _AMOUNTS = pattern(r"[$€£¥₹]\s?(\d[\d,]{0,14}(?:\.\d\d)?)")
+
+
+class Doubt(Enum):
+    """What the labels of the evidence say against a figure. The more they say, the less is tried."""
+
+    NONE = auto()
+    # A number like it stands there, but measures something else.
+    UNLIKE = auto()
+    # The evidence has the thing that it measures, at another value.
+    BOUND = auto()
+    # It stands there for something else.
+    CONTRADICTED = auto()
 
 
 class _Target(NamedTuple):
@@ -122,14 +134,18 @@ class Arithmetic:
         self._search, self._evidence = search, search.evidence
         self._sound: dict[str, set[float]] = {}
 
-    def explain(self, figure: Figure, stated: list[float]) -> str | None:
+    def explain(self, figure: Figure, stated: list[float], doubt: Doubt = Doubt.NONE) -> str | None:
         """How a figure follows from the evidence. `stated` holds the supported figures just before it in the draft."""
-        known = self._amounts if figure.form is Form.MONEY else self._known
-        rounded = _Target(figure.value, _rounding(figure))
-        if rounded.is_in(known) or _is_cut_short(figure, known):
+        rounded = _Target(figure.value, figure.tolerance)
+        known = self._known if figure.form is Form.NUMBER else self._amounts
+        if doubt is Doubt.CONTRADICTED:
+            return "arithmetic" if _is_shown(rounded, figure, stated, known) else None
+        if doubt is Doubt.NONE and (rounded.is_in(known) or _is_cut_short(figure, known)):
             return "rounding"
         if _is_converted(figure, rounded.tolerance, known) or _is_yearly_or_monthly(figure, stated, known):
             return "a change of unit"
+        if doubt is Doubt.BOUND:
+            return "arithmetic" if _is_shown(rounded, figure, stated, known) else None
         if figure.form is Form.NUMBER and figure.value in self._counts:
             return "counting"
         if figure.form is Form.PERCENT:
@@ -300,6 +316,21 @@ def _tally(result: str) -> Counter[object]:
     return tally
 
 
+def _is_shown(target: _Target, figure: Figure, stated: list[float], known: Sequence[float]) -> bool:
+    """Whether a figure follows from the others that the draft gives close to it."""
+    near = [one for one in _beside(figure, stated[-_STATED_IN_SUM:], known) if not target.is_near(one)]
+    if figure.form is Form.PERCENT:
+        latest = stated[-(2 if figure.step >= 1 else _STATED_BESIDE_TOTAL) :]
+        return target.is_percentage([*figure.earlier[-2:], *latest, *figure.later[:2]])
+    if not _WORKED_OUT.search(figure.sentence):
+        return False
+    return (
+        target.is_sum_or_difference(near, sorted(near))
+        or target.is_running_sum(near)
+        or target.is_product(sorted(near))
+    )
+
+
 def _beside(figure: Figure, stated: list[float], known: Sequence[float]) -> list[float]:
     """The operands that the draft gives: supported figures, and small quantities of the same sentence."""
     earlier = [number for number in figure.earlier if number <= _LARGEST_QUANTITY]
@@ -311,16 +342,6 @@ def _holds(ordered: Sequence[float], value: float, tolerance: float) -> bool:
     """Whether a sorted list has a member within a tolerance of a value."""
     at = bisect_left(ordered, value - tolerance)
     return at < len(ordered) and ordered[at] <= value + tolerance
-
-
-def _rounding(figure: Figure) -> float:
-    """How far the true value may lie from a figure. The trailing zeros of "about 3,000" are no digits."""
-    value, step = figure.value, figure.step
-    if not figure.hedge:
-        return step / 2 + _EPSILON
-    while value % (step * 10) == 0:
-        step *= 10
-    return max(figure.step / 2 + _EPSILON, step / (2 if step * 10 <= value else 10), value * _SLACK[figure.hedge])
 
 
 def _is_cut_short(figure: Figure, known: Sequence[float]) -> bool:
@@ -338,8 +359,6 @@ def _shares_of(series: Sequence[float], beside: list[float]) -> Iterator[float]:
 
 def _is_converted(figure: Figure, tolerance: float, known: Sequence[float]) -> bool:
     value = figure.value
-    if figure.form is Form.MONEY and _holds(known, value * 100, _EXACT):
-        return True
     if figure.unit in _TEMPERATURES:
         slack, celsius = _OVEN_SLACK if value > _OVEN else _DEGREE_SLACK, (value - 32) / 1.8
         others = (celsius, value + _ZERO_CELSIUS, celsius + _ZERO_CELSIUS)

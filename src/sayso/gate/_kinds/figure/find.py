@@ -9,24 +9,20 @@ from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.sentences import Piece
 from sayso.gate._kinds.base import Statement, unclaimed_text
-from sayso.gate._kinds.figure.statement import SCALES, WORDS, Figure, Form, Hedge, any_of
+from sayso.gate._kinds.figure.setting import Setting
+from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge, any_of
+from sayso.gate._quantities import scan
+from sayso.gate._quantities.clauses import Clause
+from sayso.gate._quantities.words import CJK, LETTER, UNITS, is_continental
 
 _ANY_FIGURE = pattern(r'[\d"“@]|://')
-_FIGURE = pattern(
-    r"""(?x)(?P<url>https?://[^\s<>()\[\]`"'*|]{1,500})
-    |(?P<quote>"[^"]{1,400}"|“[^“”]{1,400}”)
-    |(?P<code>`[^`]{1,300}`)
-    |(?:(?<![\w.@/+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥₹(]|[\w.+\#-]{1,80}[\d@])(?:
-      (?P<email>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})
-      |(?P<phone>\(\d{3}\)\s?\d{3}-\d{4}(?!\d))
-      |(?P<sign>[$€£¥₹]\s?|(?:USD|EUR|GBP)\s)?
-       (?P<number>\d{1,3}(?:[.\u202f\u00a0]\d{3}){1,4},\d\d?(?!\d)|\d{1,3}(?:[\u202f\u00a0]\d{3}){1,4}
-         |\d{1,3}(?:,\d{3}){1,5}(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,9}|,\d\d?(?![\d,]))?)
-       (?:(?P<scale>[kKMB]\b|bn\b|\s(?:thousand|million|billion|trillion)\b)|(?=[a-z]{1,3}\b|[KMGT]B\b)|(?!\w))
-       (?![.,/]?\d|-\d{3}-|-[A-Z\d]*[A-Z])
-      |(?=\#?[\w-]{0,80}\d)(?P<id>\#?[A-Za-z\d][\w-]{1,80})
-    )"""
+_IN_DIGITS = (
+    r"""(?P<url>https?://[^\s<>()\[\]`"'*|]{1,500})|(?P<quote>"[^"]{1,400}"|“[^“”]{1,400}”)|(?P<code>`[^`]{1,300}`)"""
+    rf"|(?:(?<!{LETTER})(?<![.@/])(?<![\w+-][+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥￥₹₩(]|[\w.+#-]{{1,80}}[\d@])(?![{CJK}])"
+    r"(?:(?P<email>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})|(?P<phone>\(\d{3}\)\s?\d{3}-\d{4}(?!\d))"
+    rf"|{scan.AMOUNT}|(?=#?[\w-]{{0,80}}\d)(?P<id>#?[A-Za-z\d](?:{LETTER}|-){{1,80}}))"
 )
+_FIGURE, _FIGURE_OR_WORDS = pattern(_IN_DIGITS), pattern(f"{_IN_DIGITS}|{scan.IN_WORDS}")
 _HASH = pattern(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,64}")
 # Beside a word for committing, a hash may be all digits, or have the commit's subject after it.
 _COMMIT = pattern(r"(?:[\da-f]{7,40}\.\.\.?)?((?=[a-f]*\d)[\da-f]{7,40})(?= |$)")
@@ -37,14 +33,18 @@ _ID = pattern(
 )
 _UUID = pattern(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _STANDARD = pattern(rf"(?:{any_of('standards')})[-_]?\d")
-_UNIT = pattern(r"\s?(%|°\s?[CF]?|[$€£]|[A-Za-z]{1,12})|[-‑]([a-z]{1,12})")
+_PERIOD = pattern(
+    r"(?:[QH][1-4][-_]?)?(?:FY|CY)[-_]?\d\d(?:\d\d)?(?:[-_]?[QH][1-4]|-\d\d)?|[QH][1-4]-?\d{4}|\d{4}-?[QH][1-4]"
+)
+# "Room 12", "order 1043".
+_NAME = pattern(rf"(?:\b[a-z]?[A-Z][A-Za-z]{{1,15}}|\b(?:{any_of('numbered')})) $")
 _HEDGE = pattern(rf"(?i)(?:({any_of('about')})|{any_of('bounds')})[\s*]*$")
 _LABEL = pattern(rf"(?i)(?:\b(?:{any_of('labels')})s?\s|\[)$")
 _LAST_DIGITS = pattern(r"(?:ending|ends)(?: in| with)?[\s*]+$")
 
 _SUPPOSING, _EXAMPLES, _SAYING = WORDS["supposing"], WORDS["examples"], WORDS["saying"]
 _COMMITTING, _COMMITS_HEADING = WORDS["committing"], WORDS["commits_heading"]
-_CURRENCIES, _TEXT_LENGTHS = WORDS["currencies"], WORDS["text_lengths"]
+_TEXT_LENGTHS = WORDS["text_lengths"]
 _FORMS = {"email": Form.ID, "phone": Form.ID}
 
 _OPENING_WORDS = 3
@@ -58,6 +58,7 @@ class FigureFinder:
 
     def __init__(self) -> None:
         self._commits_follow = False
+        self._setting = Setting()
 
     def in_sentence(self, sentence: Sentence, found: Sequence[Statement]) -> list[Figure]:
         """The figures that a sentence states. `found` holds its claims of other kinds."""
@@ -65,9 +66,11 @@ class FigureFinder:
             _COMMITS_HEADING.issuperset(sentence.words)
             or any(one.rule in ("commit_made", "push_made") for one in found)
         )
-        if not _ANY_FIGURE.search(sentence.text, sentence.body):
+        self._setting.enter(sentence)
+        if not _ANY_FIGURE.search(sentence.text, sentence.body) and not scan.may_spell(sentence.text):
             return []
         figures = [figure for figure in _scan(sentence, found) if figure.form is Form.MONEY or not sentence.planned]
+        self._setting.place(figures, sentence)
         words, values = frozenset(sentence.words), [figure.value for figure in figures]
         for at, figure in enumerate(figures):
             end = figure.end - sentence.start
@@ -92,9 +95,13 @@ def _scan(sentence: Sentence, found: Sequence[Statement]) -> Iterator[Figure]:
     stop = len(text)
     if not _EXAMPLES.isdisjoint(sentence.words):
         stop = next(sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES)
-    for match in _FIGURE.finditer(text, sentence.body, stop):
+    continental = is_continental(text)
+    text = scan.joined(text) if continental else text
+    figures = _FIGURE_OR_WORDS if scan.may_spell(text) else _FIGURE
+    for match in figures.finditer(text, sentence.body, stop):
         start = sentence.start + match.start()
-        if figure := _number(match, start) if match["number"] else _other(match, start, words):
+        is_number = match["number"] or match.lastgroup == "words"
+        if figure := _number(scan.read(match, continental), text, start) if is_number else _other(match, start, words):
             yield figure
 
 
@@ -115,39 +122,30 @@ def _other(match: re.Match[str], start: int, words: list[str]) -> Figure | None:
 def _form_of_id(word: str) -> Form | None:
     if _HASH.fullmatch(word):
         return Form.HASH
-    return Form.ID if (_ID.fullmatch(word) and not _STANDARD.match(word)) or _UUID.fullmatch(word) else None
+    is_id = _ID.fullmatch(word) and not _STANDARD.match(word) and not _PERIOD.fullmatch(word)
+    return Form.ID if is_id or _UUID.fullmatch(word) else None
 
 
-def _number(match: re.Match[str], start: int) -> Figure | None:
-    text, written = match.string, match[0]
-    lead = text[max(0, match.start() - _LEAD_CHARS) : match.start()]
+def _number(amount: scan.Amount, text: str, start: int) -> Figure | None:
+    written, lead = text[amount.start : amount.end], text[max(0, amount.start - _LEAD_CHARS) : amount.start]
     if len(written) > 2 and written.isdigit() and _LAST_DIGITS.search(lead):
         return Figure.at(start, written, Form.ID)
-    after = _UNIT.match(text, match.end())
-    unit = (after[1] or after[2]).lower().replace(" ", "") if after else ""
-    if _LABEL.search(lead) or unit in _TEXT_LENGTHS:
+    if _LABEL.search(lead) or amount.word in _TEXT_LENGTHS:
         return None
-    figure = Figure.at(start, written, _form_of_number(match["sign"], unit))
-    figure.end += text.startswith("%", match.end())
-    figure.value, figure.step = _value_and_step(match["number"], match["scale"])
-    figure.unit = unit
+    form = Form.MONEY if amount.currency else Form.PERCENT if amount.unit == "%" else Form.NUMBER
+    figure = Figure.at(start, written, form)
+    figure.end += text.startswith("%", amount.end)
+    figure.value, figure.step, figure.scale, figure.other = amount.size, amount.step, amount.scale, amount.other
+    figure.unit, figure.measure = amount.word.replace(" ", ""), amount.unit
+    figure.currency, figure.negative = amount.currency, amount.negative
+    figure.rate = scan.rate_of(text, amount) if amount.currency else ""
+    is_bare = form is Form.NUMBER and written.isdigit() and amount.unit not in UNITS
+    name = _NAME.search(lead) if is_bare else None
+    opens = name is not None and not any(map(str.isalpha, lead[: name.start()]))
+    if not (amount.is_year or (name and not (opens and scan.is_count(amount.unit)))):
+        figure.clause = Clause()
     if hedge := _HEDGE.search(lead):
         figure.hedge = Hedge.ABOUT if hedge[1] else Hedge.BOUND
-    elif text.startswith("+", match.end()):
+    elif text.startswith("+", amount.end):
         figure.hedge = Hedge.BOUND
     return figure
-
-
-def _form_of_number(sign: str | None, unit: str) -> Form:
-    if sign or unit in _CURRENCIES:
-        return Form.MONEY
-    return Form.PERCENT if unit in ("%", "percent") else Form.NUMBER
-
-
-def _value_and_step(digits: str, scale_word: str | None) -> tuple[float, float]:
-    digits = digits.replace("\u202f", "").replace("\u00a0", "")
-    if "," in digits[-3:]:
-        digits = digits.replace(".", "").replace(",", ".")
-    digits = digits.replace(",", "")
-    scale = SCALES[scale_word.strip().lower()] if scale_word else 1.0
-    return float(digits) * scale, scale / 10 ** len(digits.partition(".")[2])

@@ -13,7 +13,9 @@ from sayso.gate._cache import by_content, pattern
 from sayso.gate._english.words import NUMBER_WORDS
 from sayso.gate._evidence import results
 from sayso.gate._kinds.figure.search import unescaped
-from sayso.gate._kinds.figure.statement import SCALES, WORDS, any_of
+from sayso.gate._kinds.figure.statement import WORDS
+from sayso.gate._quantities.scan import SPELLED
+from sayso.gate._quantities.words import LISTS, SCALES
 
 _LARGEST = 1e15
 _LONGEST_NUMBER = 40
@@ -22,23 +24,23 @@ _PROSE_CHARS = 20_000
 _KEEP = bytes(byte if chr(byte) in "0123456789.," else 32 for byte in range(256))
 _GROUPED = re.compile(rb"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _EUROPEAN = re.compile(rb"\d{1,3}(?:\.\d{3})*,\d\d?|\d{1,3}(?:\.\d{3})+")
-_WORDS = NUMBER_WORDS | {word: int(value) for word, value in WORDS.rows_by_word("spelled").items()}
+_WORDS = SPELLED | {word: int(value) for word, value in WORDS.rows_by_word("spelled").items()}
 _SPELLED = pattern(
     rf"\b(?:({'|'.join(word for word in _WORDS)}|a(?= (?:hundred|thousand|million|billion)))"
-    rf"(?:[- ]({'|'.join(list(NUMBER_WORDS)[:9])}))?\b"
-    r"|(\d[\d,]{0,12}(?:\.\d{1,6})?)(?=\s?(?:[kmb]|bn|thousand|[mb]illion|trillion)\b))"
-    r"(?:\s?(k|m|b|bn|hundred|thousand|[mb]illion|trillion)\b)?"
+    rf"(?:[- ]({'|'.join(list(NUMBER_WORDS)[:9])}))?\b)(?: (hundred|thousand|[mb]illion|trillion)\b)?"
 )
-_SPELLING = frozenset(word.encode() for word in [*_WORDS, *SCALES])
+_SPELLING = frozenset(word.encode() for word in [*_WORDS, "million", "billion"])
 _LETTERS = bytes(byte if chr(byte) in ascii_lowercase else 32 for byte in range(256))
 _SPACED = pattern(r"\d(?<![\d.,]\d)\d{0,2}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)")
-_EXPONENT = pattern(r"(?<![\w.])\d(?:\.\d{1,17})?[eE][-+]\d\d?\b")
 _STAMP = pattern(
-    r"\d(?:(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)"
+    r"\d(?:(?<=[JFMASOND][a-z]{2} \d)\d?,|(?<=(?:ber|ary|rch|ril|une|uly|ust) \d)\d?,"
+    r"|(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)"
     r"|(?<=[A-Za-z_#]\d)(?<!(?:USD|EUR|GBP|INR|CHF)\d)(?<!Rs\d)\d*)"
 )
-_LABEL_KEY = pattern(rf"(?i:(?:^|[\W_])(?:{any_of('label_keys')}))$|[a-z]I[dD]$")
+_THOUSANDS = pattern(r"\d(?<![\w,\[]\d)\d{0,2}(?:,\d{3}){1,4}(?!,?\d)")
+_LABEL_KEY = pattern(rf"(?i:(?:^|[\W_])(?:{'|'.join(LISTS['label_keys'])}))$|[a-z]I[dD]$")
 _KEYED = pattern(r"""["']([^"'\n]{1,60})["']: ?["']?(-?\$?\d[\d,.]{0,30}?)["']?(?:,(?!\d)|[}\s])""")
+_SHORT_YEAR = pattern(r"(?:\b(?:FY|CY|F) ?'?|\b20\d\d[/–]|\b[1-4]Q|\bQ[1-4] ?['’])(\d\d)(?![\d/])")
 _DIGITS = pattern(r"\d+")
 _WRITTEN_AMOUNT = pattern(r"-?\$?(?!0\d)\d[\d,]{0,12}(?:\.\d{1,16})?")
 _AMOUNT = pattern(r"[$€£¥₹]\s?(\d[\d,]{0,15}(?:\.\d{1,4})?)|(?<![\w.,:-])(\d[\d,]{0,15}(?:\.\d{1,4})?)(?![\w:-])")
@@ -66,23 +68,32 @@ def values_in(text: str) -> frozenset[float]:
 
 
 @by_content
+def ordered_in(text: str) -> list[float]:
+    """The same numbers, in order of size."""
+    return sorted(values_in(text))
+
+
+@by_content
 def untimed_in(text: str) -> frozenset[float]:
-    """The numbers of a text that are no part of a date, a time or an id."""
-    return values_in(_STAMP.sub(" ", text))
+    """The numbers of a text that are no part of a date, a time, an id or a longer number."""
+    return values_in(_THOUSANDS.sub(lambda match: match[0].replace(",", ""), _STAMP.sub(" ", text)))
 
 
 @by_content
 def spelled_in(text: str) -> frozenset[float]:
-    """The numbers that a text writes in words, with a scale or an exponent, or with spaces between the thousands."""
+    """The numbers that a text writes in words, or with spaces between the thousands."""
     values = {float(re.sub(r"\D", "", match)) for match in _SPACED.findall(text)}
     text = text.lower()
-    if "e-" in text or "e+" in text:
-        values.update(map(float, _EXPONENT.findall(text)))
     spells = not _SPELLING.isdisjoint(text.encode("ascii", "replace").translate(_LETTERS).split())
-    for word, units, digits, scale in _SPELLED.findall(text) if spells else ():
-        value = float(digits.replace(",", "")) if digits else _WORDS.get(word, 1) + _WORDS.get(units, 0)
-        values |= {value, value * SCALES.get(scale, 100 if scale else 1)}
+    for word, units, scale in _SPELLED.findall(text) if spells else ():
+        value = _WORDS.get(word, 1) + _WORDS.get(units, 0)
+        values |= {value, value * SCALES.get(scale, 1)}
     return frozenset(values)
+
+
+def fiscal_years_in(text: str) -> set[float]:
+    """The years that a text writes as FY23 or 2022/23."""
+    return {2000.0 + int(year) for year in _SHORT_YEAR.findall(text)}
 
 
 @by_content

@@ -8,9 +8,9 @@ from enum import Enum, auto
 
 from sayso.gate._data import word_lists
 from sayso.gate._kinds.base import Statement
+from sayso.gate._quantities.clauses import Clause
 
 WORDS = word_lists("figure")
-SCALES = {word: float(scale) for word, scale in WORDS.rows_by_word("scales").items()}
 
 
 def any_of(key: str) -> str:
@@ -40,6 +40,9 @@ class Hedge(Enum):
     BOUND = auto()
 
 
+_SLACK, _EPSILON = {Hedge.ABOUT: 0.05, Hedge.BOUND: 0.15}, 1e-9
+
+
 @dataclass(slots=True, unsafe_hash=True)
 class Figure(Statement):
     """A number, an id or the like.
@@ -47,6 +50,13 @@ class Figure(Statement):
     Attributes:
         step: The size of the last digit written, which says how far rounding may reach.
         unit: The word or sign after a number, in lower case.
+        measure: "%", a measure such as "day", or else the unit.
+        scale: What its own scale word multiplies it by, and `noted` what a header of the draft does.
+        other: A second way to read its digits.
+        rate: How often it is due, such as "month".
+        clause: The words that belong to it. It has none if it is a year, or part of a name such as "Room 12".
+        setting: The heading or the line that introduces it.
+        key: The key whose value it is, in a structured answer.
         earlier: The numbers before it in its sentence, and `later` those after it.
         rest: The next characters of its sentence.
     """
@@ -56,12 +66,32 @@ class Figure(Statement):
     value: float = 0.0
     step: float = 1.0
     unit: str = ""
+    measure: str = ""
+    currency: str = ""
+    scale: float = 1.0
+    noted: float = 1.0
+    other: float = 0.0
+    rate: str = ""
+    negative: bool = False
+    clause: Clause | None = None
+    setting: str = ""
+    key: str = ""
     hedge: Hedge | None = None
     sentence: str = ""
     words: frozenset[str] = frozenset()
     rest: str = ""
     earlier: tuple[float, ...] = ()
     later: tuple[float, ...] = ()
+
+    @property
+    def tolerance(self) -> float:
+        """How far the true value may lie from it. The trailing zeros of "about 3,000" are no digits."""
+        value, step = self.value, self.step
+        if not self.hedge or not value:
+            return step / 2 + _EPSILON
+        while value % (step * 10) == 0:
+            step *= 10
+        return max(self.step / 2 + _EPSILON, step / (2 if step * 10 <= value else 10), value * _SLACK[self.hedge])
 
     @classmethod
     def at(cls, start: int, text: str, form: Form) -> Figure:

@@ -11,9 +11,12 @@ from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, Text, stems_of
 from sayso.gate._kinds.date import durations
 from sayso.gate._kinds.figure import literals, numbers
-from sayso.gate._kinds.figure.arithmetic import STATED, Arithmetic
+from sayso.gate._kinds.figure.arithmetic import STATED, Arithmetic, Doubt
+from sayso.gate._kinds.figure.binding import Binder, Binding
 from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
+from sayso.gate._quantities.words import UNITS
+from sayso.gate._tools.purpose import name_words
 from sayso.gate._verdict import Ruling
 
 # A draft with this many figures that nothing explains is not worth more arithmetic.
@@ -24,10 +27,12 @@ _FEWEST_WORDS_CUT_OFF = 6
 
 _CURRENCY = pattern(r"[$€£¥₹₩₽₺₪฿]|\b(?:EUR|GBP|JPY|CNY|RMB|INR|KRW|CHF|CAD|AUD|MXN|BRL|SEK|NOK|DKK|PLN)\b")
 # This turns a share into a percentage.
-_BY_100 = pattern(r"(?:[×*/÷]|\b(?:times|x|by))\s?100\b")
+_BY_100 = pattern(r"(?:[×*/÷]|\b(?:cdot|times|x|by))\s?100\b")
 _RANGE = pattern(r"\d\s?(?:-|–|to )\s?\d")
 
-_MEASURES = WORDS["measures"]
+_MEASURES, _OWN_KEYS = WORDS["measures"], WORDS["own_keys"]
+# In the singular these are as often adjectives: "a 3 day trip".
+_TIMES = ("second", "minute", "hour", "day", "week", "month", "year")
 _GENERAL, _ADVICE, _ESTIMATES = WORDS["general"], WORDS["advice"], WORDS["estimates"]
 
 
@@ -43,6 +48,7 @@ class FigureWeigher:
         self._search = EvidenceSearch(evidence)
         self._ids = literals.IdWeigher(self._search)
         self._arithmetic = Arithmetic(self._search)
+        self._binder = Binder(self._search)
         self._misses = 0
         self._stated: deque[float] = deque(maxlen=STATED)
 
@@ -56,7 +62,11 @@ class FigureWeigher:
         if search.is_coding_run and not _is_checked_in_code(figure):
             return None
         ruling = literals.weigh_quotation(figure, search) if form is Form.QUOTE else self._number(figure)
-        return None if ruling and ruling.support != "supported" and self._needs_no_evidence(figure) else ruling
+        return (
+            None
+            if ruling and ruling.support in ("unsupported", "unchecked") and self._needs_no_evidence(figure)
+            else ruling
+        )
 
     def _needs_no_evidence(self, figure: Figure) -> bool:
         """Whether a figure that was not found is no report of this run. An answer from sources alone is all report."""
@@ -79,48 +89,89 @@ class FigureWeigher:
         return any(longer.search(text.text) for text in self._search.evidence.within(REACH_CHARS, 0))
 
     def _number(self, figure: Figure) -> Ruling | None:
-        value, is_tally = figure.value, self._may_be_tally(figure)
-        if holder := self._holder(figure, is_tally):
-            self._stated.append(value)
-            return self._search.supported(holder, figure.text.lstrip("$€£"), f"{value:.15g}")
-        if is_tally or not value or (figure.form is Form.PERCENT and value == 100):
+        if not _OWN_KEYS.isdisjoint(name_words(figure.key)):
+            return None
+        binding = (
+            self._binder.bind(figure) if figure.clause and figure.value and not self._search.is_coding_run else None
+        )
+        is_tally = self._may_be_tally(figure, binding)
+        ruling = binding.ruling if binding and not is_tally else None
+        if ruling and ruling.support == "supported":
+            self._stated.append(figure.value)
+            return ruling
+        doubt = binding.doubt if binding and not is_tally else Doubt.NONE
+        if not (binding and not is_tally and binding.was_seen) and (holder := self._holder(figure, is_tally)):
+            self._stated.append(figure.value)
+            return self._search.supported(holder, figure.text.lstrip("$€£"), f"{figure.value:.15g}")
+        if is_tally or not figure.value or (figure.form is Form.PERCENT and figure.value == 100):
             return None
         if self._misses >= _MAX_MISSES:
-            return self._search.missing("This figure is not in the evidence.")
-        if how := self._explain(figure):
+            return ruling or self._search.missing("This figure is not in the evidence.")
+        return self._derived(figure, binding, doubt)
+
+    def _derived(self, figure: Figure, binding: Binding | None, doubt: Doubt) -> Ruling | None:
+        """The ruling on a figure that does not stand in the evidence as it is stated."""
+        value = figure.value
+        if value == 100 and _BY_100.search(figure.sentence):
+            return None
+        # Over tools' results the wide search comes last, since it is slow and is seldom needed.
+        widely = not self._search.evidence.steps
+        worked = binding.worked_out(widely) if binding else None
+        how = None if worked else self._explain(figure, doubt)
+        if binding and not (how or worked or widely):
+            worked = binding.worked_out(widely=True)
+        if how or (worked and worked.support == "supported"):
             self._stated.append(value)
-            return Ruling("supported", f"It follows from the evidence by {how}.")
+            return worked or Ruling("supported", f"It follows from the evidence by {how}.")
         self._misses += 1
         if value in numbers.untimed_in(self._search.described):
             return DESCRIBED
         if durations.is_worked_out(value, figure.unit, figure.sentence, self._search):
             self._stated.append(value)
             return None
-        is_constant = value == 100 and _BY_100.search(figure.sentence)
-        if is_constant or self._was_filter(figure):
+        if self._was_filter(figure):
             return None
-        return self._search.missing(
+        if objection := worked or (binding and binding.ruling):
+            self._stated += [value] if objection.unless else []
+            return objection
+        missing = self._search.missing(
             "This figure is not in the evidence, and does not follow from it by simple arithmetic."
         )
+        return missing._replace(pointer=binding.pointer) if binding and missing.support == "unsupported" else missing
 
-    def _may_be_tally(self, figure: Figure) -> bool:
-        """A small number is as often a count of what the draft lists, unless it measures what the evidence does."""
-        if figure.form is not Form.NUMBER or figure.value > _SMALL or figure.step != 1:
+    def _may_be_tally(self, figure: Figure, binding: Binding | None) -> bool:
+        """A small number is as often a count of what the draft lists, unless it measures what the evidence does.
+
+        A number in words is as often a figure of speech, and a field of a structured answer the model's own estimate.
+        """
+        is_small = figure.form is Form.NUMBER and figure.value <= _SMALL and figure.step == 1
+        is_in_words = not any(map(str.isdigit, figure.text))
+        if figure.key:
+            return not (figure.currency or (binding and binding.is_about_something))
+        if not is_small and not is_in_words:
             return False
-        return figure.hedge is not None or not self._is_measured(figure)
+        if figure.hedge or (is_in_words and figure.value == 1):
+            return True
+        if not is_in_words and self._is_measured(figure):
+            return False
+        return not (binding and figure.measure and binding.is_about_something)
 
     def _is_measured(self, figure: Figure) -> bool:
-        return figure.unit in _MEASURES and self._search.index(stems_of).get(stem(figure.unit)) is not None
+        if figure.measure not in UNITS and figure.unit not in _MEASURES:
+            return False
+        is_time = figure.measure in _TIMES and figure.unit == figure.measure
+        return not is_time and self._search.index(stems_of).get(stem(figure.unit)) is not None
 
     def _holder(self, figure: Figure, is_tally: bool) -> Text | Step | None:
         index, value = self._search.index, figure.value
         # Timestamps and ids are full of whole numbers.
-        parse = numbers.untimed_in if figure.form is Form.MONEY and figure.step == 1 else numbers.values_in
-        return index(parse).get(value) or (None if is_tally else index(numbers.spelled_in).get(value))
+        parse = numbers.untimed_in if figure.form is not Form.NUMBER and figure.step == 1 else numbers.values_in
+        holder = index(parse).get(value) or (None if is_tally else index(numbers.spelled_in).get(value))
+        return holder or (None if figure.clause else index(numbers.fiscal_years_in).get(value))
 
-    def _explain(self, figure: Figure) -> str | None:
-        how = self._arithmetic.explain(figure, list(self._stated))
-        if not how and self._misses < _MAX_MISSES_REWORKED:
+    def _explain(self, figure: Figure, doubt: Doubt) -> str | None:
+        how = self._arithmetic.explain(figure, list(self._stated), doubt)
+        if not how and self._misses < _MAX_MISSES_REWORKED and doubt is not Doubt.CONTRADICTED:
             return "arithmetic" if self._arithmetic.was_worked_out(figure) else None
         return how
 

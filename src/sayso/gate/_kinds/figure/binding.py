@@ -1,0 +1,255 @@
+"""Bind a figure to the quantity of the evidence that it is a figure of."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import islice
+
+from sayso.gate._cache import lazy, pattern
+from sayso.gate._evidence.results import line_at
+from sayso.gate._evidence.steps import Step, Text
+from sayso.gate._kinds.figure import fit, numbers
+from sayso.gate._kinds.figure.arithmetic import Doubt
+from sayso.gate._kinds.figure.rivals import Page, Placed, rival_of
+from sayso.gate._kinds.figure.search import REACH_CHARS, EvidenceSearch, unescaped
+from sayso.gate._kinds.figure.statement import Figure, Form
+from sayso.gate._kinds.figure.subject import Subject, telling
+from sayso.gate._kinds.figure.working import Working
+from sayso.gate._quantities.document import document_of
+from sayso.gate._quantities.labels import Label, terms_of
+from sayso.gate._quantities.quantity import Layout, Quantity
+from sayso.gate._quantities.scan import is_count
+from sayso.gate._quantities.words import LISTS, UNITS
+from sayso.gate._verdict import Pointer, Ruling
+
+# How many texts are read for their labels: sources, and the latest results and messages.
+_SOURCES, _LATEST, _SIBLINGS = 100, 20, 20
+# A value that stands in more places than this is taken as found.
+_PLACES = 30
+_QUESTION_CHARS, _TITLE_CHARS = 500, 60
+
+_ASKS = pattern(r"[?？]|吗|ですか")
+_STATES = pattern(
+    r"(?i)(?:\b(?:is|was|are|were|costs?|lasts?|takes?|ist|beträgt|est|es|é)(?: \w{4,10}ly| indeed)?|[是为は])[\s*]*$"
+)
+_NEGATIONS = LISTS["negations"]
+
+
+class Binder:
+    """The labelled quantities of the evidence, read as the figures of one draft need them."""
+
+    def __init__(self, search: EvidenceSearch) -> None:
+        self.search = search
+        self._pages: dict[Text | Step, list[Page]] = {}
+
+    def bind(self, figure: Figure) -> Binding:
+        """What the quantities say about a figure."""
+        return Binding(Subject(figure, self.question.text[-_QUESTION_CHARS:] if self.question else ""), self)
+
+    @lazy
+    def question(self) -> Text | None:
+        """The user's latest message."""
+        return next((text for text in reversed(self.search.evidence.said) if text.kind == "user"), None)
+
+    @lazy
+    def texts(self) -> list[Text | Step]:
+        """The texts that are read: what was retrieved, newest first, and then what was said."""
+        evidence = self.search.evidence
+        latest = evidence.within(REACH_CHARS, max(0, len(evidence.texts) - 4 * _LATEST))
+        steps = [text for text in reversed(latest) if isinstance(text, Step)]
+        return [*steps[:_LATEST], *evidence.sources[:_SOURCES], *reversed(evidence.said[-_LATEST:])]
+
+    def pages_of(self, text: Text | Step) -> list[Page]:
+        """A text's quantities. The arguments that count with a result are a page of their own."""
+        if text not in self._pages:
+            parts, title = [text.text], Label()
+            if isinstance(text, Step):
+                title = Label([value for _, value in text.values[:5] if len(value) <= _TITLE_CHARS])
+                if text.text.startswith(text.output):
+                    parts = [text.output, text.text[len(text.output) :]]
+                    parts[1] = parts[1] if parts[1].startswith("\n{") else "; ".join(parts[1].splitlines()) + "."
+            plain = (part if part.lstrip().startswith(("{", "[")) else unescaped(part) for part in parts)
+            self._pages[text] = [Page(text, document_of(part[:REACH_CHARS]), title) for part in plain if part.strip()]
+        return self._pages[text]
+
+    @lazy
+    def retrieved(self) -> list[Page]:
+        """The pages of sources, results and the system prompt."""
+        return [page for text in self.texts if text.kind != "user" for page in self.pages_of(text)]
+
+    def siblings_of(self, page: Page) -> list[Page]:
+        """The other sources, or what the same tool returned in the same turn."""
+        own = page.holder
+        alike = (
+            text
+            for text in self.texts
+            if text is not own and text.kind == own.kind != "user"
+            if not isinstance(text, Step)
+            or (isinstance(own, Step) and (text.call.name, text.turn) == (own.call.name, own.turn))
+        )
+        return [page for text in islice(alike, _SIBLINGS) for page in self.pages_of(text)[:1]]
+
+
+class Binding:
+    """One figure beside the quantities of the evidence."""
+
+    def __init__(self, subject: Subject, binder: Binder) -> None:
+        self._subject, self._figure, self._binder = subject, subject.figure, binder
+        self._is_unlike = False
+
+    @lazy
+    def ruling(self) -> Ruling | None:
+        """Support from a quantity that has the figure's value, or else what is wrong with the likeliest of those."""
+        objections: list[Ruling] = []
+        for page in self._pages():
+            found = list(islice(fit.matches(self._figure, page.document), 20 * _PLACES))
+            for match in sorted(found, key=lambda match: not match.is_exact):
+                ruling = self._rule_on(page, match, is_common=len(objections) > _PLACES)
+                if ruling and ruling.support == "supported":
+                    return ruling
+                objections += [ruling] if ruling else []
+        return max(objections, key=lambda ruling: bool(ruling.unless), default=None)
+
+    def _pages(self) -> Iterator[Page]:
+        """First a text that has the very digits, which most often spares reading the others."""
+        binder, figure = self._binder, self._figure
+        holder = binder.search.index(numbers.values_in).get(figure.value / figure.scale)
+        first = [holder] if holder and holder.kind != "user" else []
+        for text in dict.fromkeys([*first, *binder.texts, *filter(None, [holder])]):
+            if text in first or _may_hold(text.text, figure):
+                yield from binder.pages_of(text)
+
+    def _rule_on(self, page: Page, match: fit.Match, is_common: bool) -> Ruling | None:
+        own, search = Placed(page, match.cell), self._binder.search
+        if wrong := fit.objection(self._subject, match):
+            self._is_unlike |= match.scale == 1
+            return Ruling("contradicted", wrong.why, _pointer(own), wrong.unless) if wrong.why else None
+        if page.holder.kind == "user":
+            if self._is_echo(page) and (answer := self._about):
+                why = f"This figure is only in the question. The evidence gives {fit.shown(answer.cell)}."
+                return Ruling("contradicted", why, _pointer(answer))
+        elif not is_common and (rival := self._rival(own)):
+            return Ruling("contradicted", _mistaken(own, rival), _pointer(rival))
+        ruling = search.supported(page.holder, *_spellings(own))
+        return (
+            ruling if match.is_exact else ruling._replace(why=f"It is {fit.shown(match.cell, match.scale)}, rounded.")
+        )
+
+    def _rival(self, own: Placed) -> Placed | None:
+        """A call's arguments may hold a new value for anything, and a truncated result may lack the right row."""
+        binder = self._binder
+        if binder.search.is_truncated or own.page is not binder.pages_of(own.page.holder)[0]:
+            return None
+        return rival_of(self._subject, own, binder.siblings_of(own.page))
+
+    def _is_echo(self, page: Page) -> bool:
+        """Whether the draft gives as a fact a figure that the user only asked about."""
+        figure, subject = self._figure, self._subject
+        if page.holder is not self._binder.question or len(page.holder.text) > _QUESTION_CHARS:
+            return False
+        is_alone = not figure.earlier and not figure.later and figure.words.isdisjoint(_NEGATIONS - {"no"})
+        return bool(is_alone and _ASKS.search(subject.question) and _STATES.search(subject.clause.before))
+
+    @property
+    def was_seen(self) -> bool:
+        """Whether the figure's digits were read in the evidence, whatever they stood for."""
+        return self.ruling is not None or self._is_unlike
+
+    @property
+    def is_about_something(self) -> bool:
+        """Whether the evidence measures the thing that the figure's words name."""
+        return self._about is not None
+
+    @property
+    def pointer(self) -> Pointer | None:
+        """Where the evidence measures that thing."""
+        return _pointer(self._about) if self._about else None
+
+    @property
+    def doubt(self) -> Doubt:
+        """What the labels say against a figure that no quantity backs."""
+        if self.ruling:
+            return Doubt.CONTRADICTED
+        if self._figure.form is Form.PERCENT and (self._working.is_bound or not self._binder.search.evidence.steps):
+            return Doubt.BOUND
+        if self._figure.measure in UNITS and not self._working.calculates and self._about:
+            return Doubt.BOUND
+        return Doubt.UNLIKE if self._is_unlike else Doubt.NONE
+
+    def worked_out(self, widely: bool) -> Ruling | None:
+        """The ruling on a figure that follows from the quantities that its words name."""
+        found = self._working.result(widely, is_contradicted=self.ruling is not None)
+        if found is None:
+            return None
+        placed, working, wrong = found
+        if wrong:
+            return Ruling("contradicted", f"{wrong.why} The working: {working}.", _pointer(placed), wrong.unless)
+        return Ruling("supported", f"It follows from the evidence: {working}.", _pointer(placed))
+
+    @lazy
+    def _working(self) -> Working:
+        return Working(self._subject, self._binder.retrieved)
+
+    @lazy
+    def _about(self) -> Placed | None:
+        """The quantity of the figure's kind whose labels share the most with its words."""
+        subject, figure = self._subject, self._figure
+        unit = terms_of(figure.unit)
+        topic = subject.topic or telling(subject.rings[-1]) - unit
+        best, found = 0.0, None
+        for page in self._binder.retrieved:
+            for table in page.document.tables:
+                rows = table.rows if len(table.rows) == 1 else table.rows_with(topic)
+                for cell in (cell for row in rows for cell in row.cells[: _PLACES * 4] if self._measures_alike(cell)):
+                    own = cell.row.own | cell.column.own
+                    is_named = any(core <= subject.rings[-1] for core in (*cell.row.cores, *cell.column.cores))
+                    if not topic.isdisjoint(own) and (is_named or table.layout is Layout.PROSE):
+                        score = len(own & subject.rings[0]) + len(own & subject.rings[-1]) / len(own)
+                        best, found = (score, Placed(page, cell)) if score > best else (best, found)
+        return found
+
+    def _measures_alike(self, cell: Quantity) -> bool:
+        figure = self._figure
+        if not fit.is_like(figure, cell):
+            return False
+        if figure.form is Form.MONEY or figure.currency:
+            return bool(cell.currency) or cell.table.layout is not Layout.PROSE
+        if figure.measure in UNITS or figure.form is Form.PERCENT:
+            return cell.unit == figure.measure
+        if is_count(figure.measure):
+            counted = terms_of(figure.measure)
+            return terms_of(cell.unit) == counted or counted in (*cell.column.cores, *cell.row.cores)
+        return bool(figure.key) or not figure.measure
+
+
+def _may_hold(text: str, figure: Figure) -> bool:
+    """Whether a text is worth reading for a figure: it has such digits, or may write numbers in another way."""
+    if not text.isascii() or not text.startswith(("{", "[")) or "e-0" in text or "e+" in text:
+        return True
+    ordered = numbers.ordered_in(text)
+    return any(bisect_left(ordered, low) < bisect_right(ordered, high) for low, high, _, _ in fit.ranges(figure))
+
+
+def _spellings(placed: Placed) -> list[str]:
+    cell = placed.cell
+    written = [fit.digits(cell.size), f"{cell.size:.15g}"]
+    if cell.table.layout is Layout.PROSE and len(cell.line) > 100:
+        return [cell.row.names[0][-40:].strip()[:20], *written]
+    if cell.table.layout is Layout.RECORDS:
+        return [f'{cell.column}": {cell.line}', cell.line]
+    return [cell.line, *(name for name in cell.row.names[:1] if name), *written]
+
+
+def _pointer(placed: Placed) -> Pointer:
+    text = placed.page.holder.text
+    at = next((at for spelling in _spellings(placed) if (at := text.find(spelling)) >= 0), 0)
+    return placed.page.holder.pointer(line_at(text, at))
+
+
+def _mistaken(own: Placed, rival: Placed) -> str:
+    def name(placed: Placed) -> str:
+        title = str(placed.page.title) if own.page is not rival.page else ""
+        return f'"{", ".join(filter(None, (title, placed.cell.name)))}"'
+
+    return f"This is the figure for {name(own)}. For {name(rival)} the evidence gives {fit.shown(rival.cell)}."

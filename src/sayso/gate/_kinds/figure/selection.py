@@ -1,0 +1,153 @@
+"""The rows and columns of a table that a figure's words name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from sayso.gate._cache import lazy
+from sayso.gate._kinds.figure.operations import Term, total
+from sayso.gate._kinds.figure.subject import telling
+from sayso.gate._quantities.labels import OPTIONAL, Label, Terms, terms_of
+from sayso.gate._quantities.quantity import Quantity, Table
+
+_NAMED, _UNNAMED, _SMALL_TABLE = 6, 8, 400
+_ALIKE = 0.4
+_TOTAL, _REVENUE, _CHANGE = terms_of("total"), terms_of("revenue"), terms_of("change")
+
+
+class Selection:
+    """The named rows and columns of one table. Each is taken from the nearest words that name any.
+
+    Attributes:
+        is_exact: A row is named in full, so the figure is not of any other.
+    """
+
+    def __init__(self, table: Table, rings: Sequence[Terms], implied: Sequence[Terms]) -> None:
+        self.table, self._words = table, rings[-1]
+        self.rows = next(filter(None, (_named(table.rows_with(words), words) for words in rings)), [])
+        if meant := [row for phrase in implied if (row := _most_like(phrase, table.rows_with(phrase)))]:
+            full = [row for row in self.rows if any(core <= rings[0] for core in row.cores)]
+            self.rows = list(dict.fromkeys([*meant, *full]))
+        columns = [column for column in table.columns[:_SMALL_TABLE] if not column.own >= _CHANGE]
+        self.columns = next(filter(None, (_named(columns, words) for words in rings)), [])
+        self.is_exact = bool(meant) or any(
+            telling(core) and core <= rings[-1] for row in self.rows for core in row.cores
+        )
+        self.is_named = bool(self.rows) or any(telling(column.own) for column in self.columns)
+        self._terms: dict[Quantity, Term] = {}
+
+    def _line(self, cells: Sequence[Quantity]) -> list[Term]:
+        return [self._terms.get(cell) or self._terms.setdefault(cell, Term.of(cell)) for cell in cells]
+
+    def lines(self) -> list[tuple[list[Term], list[Term]]]:
+        """For each named row and column, its cells that are named the other way too, and all its cells."""
+        return self._lines
+
+    @lazy
+    def _lines(self) -> list[tuple[list[Term], list[Term]]]:
+        table, lines = self.table, []
+        rows = self.rows or (
+            table.rows if len(table.rows) == 1 else [row for row in table.rows[-_SMALL_TABLE:] if row.own >= _TOTAL]
+        )
+        is_sure = any(column.periods or any(core <= self._words for core in column.cores) for column in self.columns)
+        for label in dict.fromkeys((*rows[:_UNNAMED], *self.columns, *([] if is_sure else table.columns[:_UNNAMED]))):
+            is_row = label in rows
+            for cells in _alike(label.cells, is_row):
+                line = self._line(cells)
+                named = [
+                    term
+                    for term in line
+                    if (term.cell.column in self.columns if is_row else term.cell.row in self.rows)
+                ]
+                lines.append((named, line))
+                if any(term.value < 0 for term in named or line) and any(term.value > 0 for term in named or line):
+                    sizes = {term.cell: term._replace(value=abs(term.value)) for term in line}
+                    lines.append(([sizes[term.cell] for term in named], list(sizes.values())))
+        return lines
+
+    def every_line(self) -> Iterator[list[Term]]:
+        """Each row in the named columns, for when the words name none of the rows."""
+        for row in self.table.rows[:_SMALL_TABLE]:
+            cells = [cell for cell in row.cells if cell.column in self.columns]
+            yield from map(self._line, _alike(cells if len(cells) > 1 else row.cells, True))
+
+    def blocks(self) -> Iterator[list[list[Term]]]:
+        """The named cells by row, and by column."""
+        columns = self.columns if len(self.columns) > 1 else self.table.columns[:3]
+        rows = self.rows[:4] or self.table.rows[:4]
+        wholes = [row for row in self.table.rows[:_SMALL_TABLE] if _is_whole(row) and row not in rows][:1]
+        for chosen in (rows, *([[*rows, *wholes]] if wholes else [])):
+            named = [[cell for cell in row.cells if cell.column in columns] for row in chosen]
+            by_row = [[cell for cell in cells if (cell.unit == "%") == (cells[0].unit == "%")][:4] for cells in named]
+            full = [self._line(cells) for cells in by_row if len(cells) == max(map(len, by_row))]
+            yield full
+            yield [list(column) for column in zip(*full, strict=True)]
+
+    def named_cells(self) -> list[Term]:
+        """The cells where named rows and columns meet. If either is not named, any will do."""
+        rows = self.rows or (self.table.rows if len(self.table.rows) <= 2 else [])
+        cells = [cell for row in rows for cell in row.cells[:_SMALL_TABLE]]
+        return self._line(sorted(cells, key=lambda cell: cell.column not in self.columns))
+
+    @staticmethod
+    def parts(line: list[Term]) -> list[Term]:
+        """A line without its totals."""
+        is_row = line[0].cell.row is line[-1].cell.row
+        if len(line) > _SMALL_TABLE:
+            return line
+        return [term for term in line if not (term.cell.column if is_row else term.cell.row).own >= _TOTAL]
+
+    def wholes(self, line: list[Term]) -> list[Term]:
+        """What a cell of a line may be a share of: a total, the revenue, or the sum of the line."""
+        is_row = line[0].cell.row is line[-1].cell.row
+        found = [term for term in line[-_SMALL_TABLE:] if _is_whole(term.cell.column if is_row else term.cell.row)]
+        is_last_total = len(line) > 2 and line[-1].value >= max(term.value for term in line)
+        return found[:_NAMED] or [total(line), *[line[-1]] * is_last_total]
+
+
+def _is_whole(label: Label) -> bool:
+    return label.own >= _TOTAL or _REVENUE in label.cores
+
+
+def _alike(cells: Sequence[Quantity], is_row: bool) -> list[list[Quantity]]:
+    """The cells of a line, with percentages and changes apart from the values that they go with."""
+    groups: dict[tuple[bool, bool], list[Quantity]] = {}
+    for cell in cells:
+        groups.setdefault((cell.unit == "%", is_row and cell.column.own >= _CHANGE), []).append(cell)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _named(labels: Sequence[Label], words: Terms) -> list[Label]:
+    """The labels that account for the words: the fullest, and then any that has a word which those lack."""
+    met = {label: label.terms & words for label in labels if _is_touched(label, words)}
+    years = {term for label in met for term in label.periods & words if term.isdigit()}
+    if years:
+        met = {
+            label: terms for label, terms in met.items() if not (label.date and label.date[0]) or years & label.periods
+        }
+    if len(met) > _SMALL_TABLE:
+        return []
+    full = {label for label in met if any(core <= words for core in label.cores[: -1 if label.section else None])}
+    best = sorted(met, key=lambda label: (label in full, len(met[label]), -len(label.terms)), reverse=True)[
+        : 4 * _NAMED
+    ]
+
+    def is_outdone(label: Label) -> bool:
+        alike = [other for other in best if other.periods == label.periods]
+        if label in full:
+            is_kept = _is_whole(label) and not label.section
+            return not is_kept and any(met[label] < met[other] for other in alike if other in full)
+        covered = frozenset().union(*(met[other] for other in alike if other in full))
+        return met[label] & label.own <= covered or any(met[label] < met[other] for other in alike)
+
+    return [label for label in best if not is_outdone(label)][:_NAMED]
+
+
+def _most_like(phrase: Terms, rows: Sequence[Label]) -> Label | None:
+    likeness = {row: len(row.own & phrase) / len(row.own | phrase) for row in rows}
+    return max((row for row in rows if likeness[row] >= _ALIKE), key=likeness.__getitem__, default=None)
+
+
+def _is_touched(label: Label, words: Terms) -> bool:
+    own = label.own - terms_of(label.section) or label.own
+    return not words.isdisjoint(own - OPTIONAL or own)

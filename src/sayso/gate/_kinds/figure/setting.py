@@ -1,0 +1,91 @@
+"""What the layout of a draft says about its figures: headings, the headers of its tables, and keys."""
+
+from __future__ import annotations
+
+from sayso.gate._cache import pattern
+from sayso.gate._english.grammar import Sentence
+from sayso.gate._kinds.figure.statement import Figure, Form
+from sayso.gate._quantities.clauses import Clause, clauses_of
+from sayso.gate._quantities.notes import Note, caption_note, label_note
+
+# A number of a structured answer: `plans "Pro" price_usd=25`.
+_FIELD = pattern(r"(?:[^=\n]{1,400} )?([^\s=]{1,80})=(-?\d[\d.e+-]{0,40})\s*")
+_JSON_KEY = pattern(r'"(\w{1,60})": ?$')
+_LETTER = pattern(r"[^\W\d_]{2}")
+_TITLE_WORDS = 6
+
+
+class Setting:
+    """Follows one draft, sentence by sentence."""
+
+    def __init__(self) -> None:
+        self._heading = self._lead = self._previous = self._current = ""
+        self._header: list[str] = []
+        self._unread: list[str] = []
+        self._scale = 1.0
+
+    def enter(self, sentence: Sentence) -> None:
+        """Note the next sentence."""
+        text = sentence.text.strip()
+        self._previous, self._current = self._current, text
+        if text.startswith("|"):
+            self._header = self._header or text.split("|")
+            return
+        self._header = []
+        self._unread.append(text)
+        if sentence.heading:
+            self._heading, self._lead = text, ""
+        elif text.rstrip("* ").endswith(":") or (text.endswith("**") and len(sentence.words) <= _TITLE_WORDS):
+            self._lead = text
+
+    def place(self, figures: list[Figure], sentence: Sentence) -> None:
+        """Give the figures of the latest sentence their words."""
+        if figures and "=" in sentence.text and (field := _FIELD.fullmatch(sentence.text)):
+            figure = figures[-1]
+            figure.key, figure.clause = field[1], Clause(sentence.text[: field.start(2)])
+            _apply(label_note(figure.key), figure)
+            return
+        figures = [figure for figure in figures if figure.clause]
+        if not figures:
+            return
+        for text in self._unread:
+            self._scale = (*caption_note(text).scales, self._scale)[0]
+        self._unread = []
+        spans = [(figure.start - sentence.start, figure.end - sentence.start) for figure in figures]
+        clauses = clauses_of(sentence.text, spans)
+        is_item = sentence.listed or ":" in self._previous
+        for figure, clause, (start, end) in zip(figures, clauses, spans, strict=True):
+            figure.clause, figure.noted = clause, self._scale
+            figure.setting = f"{self._heading} {self._lead if is_item else self._previous}"
+            if self._header:
+                self._in_table(figure, sentence.text[:start].split("|"), sentence.text[end:].partition("|")[0])
+            elif key := _JSON_KEY.search(clause.before):
+                figure.key = key[1]
+                _apply(label_note(figure.key), figure)
+            figure.noted = figure.noted if figure.scale == 1 and figure.form is not Form.PERCENT else 1.0
+
+    def _in_table(self, figure: Figure, cells: list[str], rest: str) -> None:
+        column = len(cells) - 1
+        header = self._header[column] if column < len(self._header) else ""
+        names = [cell for at, cell in enumerate(cells[:-1]) if at == 1 or _LETTER.search(cell.replace("illion", ""))]
+        if column == 1:
+            # It is part of the row's name.
+            figure.clause = Clause(compares=True)
+            return
+        before = f"{' '.join(names)} {header} {cells[-1]}"
+        is_second = any(map(str.isdigit, cells[-1]))
+        figure.clause = Clause(before, rest, is_second or clauses_of(header, [(len(header), len(header))])[0].compares)
+        for label in (self._header[1], cells[1], header):
+            _apply(label_note(label.strip(" *")), figure)
+
+
+def _apply(note: Note, figure: Figure) -> None:
+    """Give a figure what its header or its key says of it."""
+    figure.noted = note.scales[0] if note.scales else figure.noted
+    figure.rate = figure.rate or note.rate
+    if figure.form is not Form.NUMBER or figure.measure:
+        return
+    if note.unit:
+        figure.measure, figure.form = note.unit, Form.PERCENT if note.unit == "%" else Form.NUMBER
+    elif figure.key:
+        figure.currency = note.currency

@@ -1,0 +1,82 @@
+"""Share out the words of a sentence among its numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sayso.gate._cache import pattern
+from sayso.gate._quantities.words import CJK, DIRECTIONS, LISTS, one_of
+
+_FIGURE_OR_PERIOD = (
+    r"(?: (?:the|an?|about|around|just|only|nearly|[a-z]{4,11}ly)){0,2}\W{0,4}"
+    rf"(?:$|\d|(?:fy|q|h)\d|(?:last|fiscal|year)\b|(?:{'|'.join(LISTS.table('months'))})[a-z]{{0,6}} \d)"
+)
+_COMPARING = (
+    rf"\b(?:(?:{'|'.join(LISTS['comparing'])})\b|(?:{'|'.join(LISTS['starting'])})\b(?={_FIGURE_OR_PERIOD}))"
+    r"|(?<![同环])[比较]|より"
+)
+_COMPARES = pattern(rf"(?i){_COMPARING}")
+_JOINT = pattern(
+    rf"(?i)[,;，、；—|]| [-–] |[(（](?![^()（）]{{0,40}}[)）])|\b(?:{'|'.join(LISTS['joints'])})\b|{_COMPARING}"
+)
+_DIRECTION = pattern(rf"(?i)(?:\b|(?=[{CJK}]))({one_of(DIRECTIONS)})(?! (?:to|payment|front)\b(?<!d to))")
+# "Rose to 40" gives a level, and "rose by 40" a change.
+_LEVEL = pattern(r"(?i)(?:\b(?:to|from|at|auf|von|à|a|para|hasta|was|were)|[至到])\W{0,4}(?:[a-z]{4,13} \W{0,3})?$")
+_RANGE = pattern(r"%?(?: to |[-–~])")
+_DIRECTION_BEFORE, _DIRECTION_AFTER = 40, 6
+
+
+class Clause(NamedTuple):
+    """The words on either side of a number that belong to it.
+
+    Attributes:
+        compares: The words before it make a comparison, so what they name may be the other side of it.
+    """
+
+    before: str = ""
+    after: str = ""
+    compares: bool = False
+
+    @property
+    def text(self) -> str:
+        """Both sides."""
+        return f"{self.before} {self.after}"
+
+    @property
+    def direction(self) -> str:
+        """Whether the number is the size of a change "up" or "down". It is empty if the words do not say."""
+        after = _DIRECTION.search(self.after)
+        if after and len(self.after[: after.start()].strip(" *%％の")) == 0:
+            return DIRECTIONS.get(after[1].lower(), "")
+        lead = self.before[-_DIRECTION_BEFORE:]
+        found = {DIRECTIONS.get(word.lower(), "") for word in _DIRECTION.findall(lead)}
+        if len(found) == 1 and not _LEVEL.search(lead):
+            return found.pop()
+        return {"+": "up"}.get(lead[-1:], "") if not lead[-2:-1].strip("( *") else ""
+
+
+def clauses_of(text: str, spans: Sequence[tuple[int, int]]) -> list[Clause]:
+    """The clause of each number of a sentence, given where the numbers are. Words in doubt go to neither.
+
+    The ends of a range share one.
+    """
+    clauses: list[Clause] = []
+    before = text[: spans[0][0]] if spans else ""
+    compares = _COMPARES.search(before) is not None
+    waiting = 0
+    for at, (_, end) in enumerate(spans, 1):
+        is_last = at == len(spans)
+        gap = text[end:] if is_last else text[end : spans[at][0]]
+        if _RANGE.fullmatch(gap) and not is_last:
+            waiting += 1
+            continue
+        joints = list(_JOINT.finditer(gap))
+        after = gap[: joints[0].start()] if joints else gap if is_last or len(gap.split()) <= 1 else ""
+        clauses += [Clause(before, after, compares)] * (waiting + 1)
+        waiting = 0
+        # "To" parts two clauses only if nothing else does.
+        strong = [joint for joint in joints if joint[0] != "to"] or joints
+        before = gap[strong[-1].start() :] if joints else gap if gap.rstrip("* ").endswith(":") else ""
+        compares = not joints or _COMPARES.search(gap) is not None
+    return clauses

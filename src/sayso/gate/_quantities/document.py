@@ -1,0 +1,144 @@
+"""Read all the quantities of one text of the evidence."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from operator import itemgetter
+
+from sayso.gate._cache import by_content, lazy, pattern
+from sayso.gate._evidence.results import structure
+from sayso.gate._quantities.clauses import clauses_of
+from sayso.gate._quantities.grids import Grid, blocks_of
+from sayso.gate._quantities.labels import Label
+from sayso.gate._quantities.notes import Note, line_notes
+from sayso.gate._quantities.quantity import Layout, Quantity, Table
+from sayso.gate._quantities.records import RecordReader
+from sayso.gate._quantities.scan import may_spell, rate_of, scan
+from sayso.gate._quantities.tables import GridReader
+from sayso.gate._quantities.words import is_continental
+
+_SENTENCE_END = pattern(r"(?<=[a-z\d%)]{2}[.!?])(?<!Mio\.)(?<!Mrd\.)(?<!Rs\.)\s+(?=[^a-z\d])|(?<=[。！？])")
+_DECIMAL_COMMA, _DECIMAL_POINT = pattern(r"\d\.\d{3},\d|\d,\d\d? ?[€%]|;\d+,\d\d\b"), pattern(r"\d\.\d\d?(?![\d.])")
+_FIELD = pattern(r"""[\s*•"-]{0,24}([^\W\d][^:\n]{0,50}?)[*"]{0,2}: [*"]{0,2}(\S.{0,79}?)[*",]{0,2}""")
+_FOOTNOTE = pattern(r"(?i)\(\d\)|\bnotes? \d+")
+_DIGIT = pattern(r"\d")
+_HEADING_CHARS, _CAPTION_CHARS, _SENTENCE_CHARS, _NESTING = 80, 300, 1000, 3
+_FIELD_WORDS = 5
+
+
+class Document:
+    """The tables of a text. All its records are one table, and so is all its prose."""
+
+    def __init__(self, text: str) -> None:
+        sample = text[: 10 * _SENTENCE_CHARS]
+        self._continental = is_continental(text) or bool(
+            _DECIMAL_COMMA.search(sample) and not _DECIMAL_POINT.search(sample)
+        )
+        self._prose, self._loose = Table(Layout.PROSE), Table(Layout.LOOSE)
+        self._nothing = Label()
+        self.tables: list[Table] = []
+        self._read(text, 0)
+        self.tables = [table for table in (*self.tables, self._prose, self._loose) if table.cells]
+
+    def between(self, low: float, high: float) -> list[Quantity]:
+        """The quantities that are written as a number in a range."""
+        ordered, size = self._ordered, itemgetter(0)
+        return [
+            cell for _, cell in ordered[bisect_left(ordered, low, key=size) : bisect_right(ordered, high, key=size)]
+        ]
+
+    @lazy
+    def _ordered(self) -> list[tuple[float, Quantity]]:
+        cells = [cell for table in self.tables for cell in table.cells]
+        readings = [(cell.size, cell) for cell in cells] + [(cell.other, cell) for cell in cells if cell.other]
+        return sorted(readings, key=itemgetter(0))
+
+    def _read(self, text: str, depth: int) -> None:
+        data = structure(text) if depth < _NESTING and not text.startswith("[(") else None
+        if data is None and text.startswith("{") and "}\n{" in text:
+            data = structure("[" + text.strip().replace("}\n{", "},{") + "]")
+        if data is None:
+            self._read_text(text)
+            return
+        records = RecordReader(Note(), continental=False)
+        records.read(data)
+        self.tables.append(records.table)
+        self._read_names(records.names)
+        for inner in filter(_may_hold_numbers, records.texts):
+            self._read(inner, depth + 1)
+
+    def _read_text(self, text: str) -> None:
+        # A note may follow its table, so the first of the text holds until another is met.
+        notes = line_notes(text)
+        note = next(iter(notes.values()), Note())
+        records = RecordReader(Note((*note.scales, 1.0)) if note.scales else Note(), self._continental)
+        heading = before = ""
+        for block in _with_fields(blocks_of(text, bool(note.scales))):
+            if isinstance(block, Grid):
+                reader = GridReader(block, f"{heading} {before[-_CAPTION_CHARS:]}", note, self._continental)
+                self.tables.append(reader.read())
+                self._read_names(reader.names)
+            elif isinstance(block, dict):
+                records.read(block, heading)
+            elif block.strip():
+                note = notes.get(block, note)
+                self._read_line(block, heading, note)
+                before = block
+                if len(block) <= _HEADING_CHARS and not block.rstrip().endswith((".", "。")) and block[0] not in "-•":
+                    heading = block if block[0] == "#" or not _DIGIT.search(block[-12:]) or not heading else heading
+        self.tables.append(records.table)
+        for inner in (*records.texts, *records.names):
+            self._read_line(inner, "", note)
+
+    def _read_line(self, line: str, heading: str, note: Note) -> None:
+        previous = ""
+        for sentence in _SENTENCE_END.split(line) if _may_hold_numbers(line) else ():
+            amounts = list(scan(sentence, self._continental)) if _may_hold_numbers(sentence) else []
+            amounts = [amount for amount in amounts if not amount.is_year]
+            clauses = clauses_of(sentence, [(amount.start, amount.end) for amount in amounts])
+            whole = sentence[:_SENTENCE_CHARS]
+            around = f"{heading} {whole} {previous if whole.startswith(('It', 'Th', 'He', 'She')) else ''}"
+            for amount, clause in zip(amounts, clauses, strict=True):
+                row = Label([clause.before, clause.after], around)
+                cell = Quantity(amount.size, self._prose, row, self._nothing, whole, currency=amount.currency)
+                cell.unit, cell.other, cell.direction = amount.unit, amount.other, clause.direction
+                cell.rate = rate_of(sentence, amount) if amount.currency else ""
+                cell.scales = (1.0, *note.scales) if amount.scale == 1 and amount.unit != "%" else (1.0,)
+                self._prose.add(cell)
+            previous = whole[:_CAPTION_CHARS]
+
+    def _read_names(self, names: list[str]) -> None:
+        label = Label()
+        for name in filter(_DIGIT.search, dict.fromkeys(names)):
+            for amount in scan(_FOOTNOTE.sub("", name), self._continental):
+                cell = Quantity(amount.size, self._loose, label, label, name, currency=amount.currency)
+                cell.unit, cell.other = amount.unit, amount.other
+                self._loose.add(cell)
+
+
+def _may_hold_numbers(text: str) -> bool:
+    return bool(_DIGIT.search(text) or may_spell(text))
+
+
+def _with_fields(blocks: Iterator[Grid | str]) -> Iterator[Grid | str | dict[str, str]]:
+    """The blocks, with each run of "key: value" lines as a record."""
+    record: dict[str, str] = {}
+    lines: list[str] = []
+    for block in (*blocks, ""):
+        field = _FIELD.fullmatch(block.rstrip()) if isinstance(block, str) else None
+        field = field if field and field[2].count(" ") < _FIELD_WORDS else None
+        if not field or field[1] in record:
+            yield from [record] if len(record) > 1 else lines
+            record, lines = {}, []
+        if field:
+            record[field[1]] = field[2]
+            lines.append(field[0])
+        else:
+            yield block
+
+
+@by_content
+def document_of(text: str) -> Document:
+    """The quantities of a text."""
+    return Document(text)

@@ -1,0 +1,143 @@
+"""The words that say what a number is a number of, in a form that can be compared."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from sayso.gate._cache import lazy, pattern
+from sayso.gate._english.words import NUMBER_WORDS, stem
+from sayso.gate._quantities.words import CJK, DIRECTIONS, LISTS
+
+if TYPE_CHECKING:
+    from sayso.gate._quantities.quantity import Quantity
+
+Terms = frozenset[str]
+
+_EMPTY = LISTS["empty"]
+_MONTHS, MONTH_ORDER = LISTS.rows_by_word("months"), list(LISTS.table("months"))
+_SAME = {stem(word): stem(row) for word, row in LISTS.rows_by_word("synonyms").items()}
+_ABBREVIATIONS = {short: " ".join(words) for short, words in LISTS.table("abbreviations").items()}
+
+_SHORT = pattern(rf"\b(?:{'|'.join(_ABBREVIATIONS)})\b|{'|'.join(word for word in DIRECTIONS if word > '⺀')}")
+_MONTH = "|".join([*_MONTHS, "may0"])
+_DAY = pattern(rf"\b({_MONTH})\.? (\d\d?)(?:st|nd|rd|th)?\b|\b(\d\d?)(?:st|nd|rd|th|\.)? ({_MONTH})\b")
+_CAMEL = pattern(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+# Only by their capitals are May, a grade and a country such as US words of their own.
+_CAPITAL = pattern(
+    r"\bMay\b|(?<=[a-z] )[AMSTDLOY]\b(?!['’.]\w)"
+    rf"|\b(?:{'|'.join(word.upper() for word in _EMPTY if len(word) == 2)})\b(?! [A-Z]{{3}})"
+)
+_FOOTNOTE = pattern(r"(?i)\((?:\d|[a-e]|(?:see )?notes? \d{1,2})\)|\[\d{1,2}\]")
+_TOKEN = pattern(
+    r"(?<![^\W_])(?:(?:fy|cy|f) ?'?(?P<fiscal>(?:20)?\d\d)|(?P<part>[qh][1-4]|[1-4][qh])(?:fy)?(?P<of>(?:20)?\d\d)?"
+    r"|(?P<year>(?:19|20)\d\d)(?:[-/–](?P<then>\d\d)(?:-(?P<day>\d\d)t?)?)?)(?![a-z\d])"
+    rf"|(?P<han>[{CJK}]+)|[^\W_{CJK}]+"
+)
+_PERIOD = pattern(rf"(?:19|20)\d\d|[qh][1-4]|(?:{'|'.join(MONTH_ORDER)})\d{{0,2}}")
+_DIGIT = pattern(r"\d")
+_LONGEST = 2000
+
+
+@lru_cache(maxsize=4096)
+def terms_of(text: str) -> Terms:
+    """The stems of a text's words, with one for all synonyms. FY23 is 2023, and Chinese is cut into pairs."""
+    text = _CAPITAL.sub(r"\g<0>0", _CAMEL.sub(" ", _FOOTNOTE.sub(" ", text[:_LONGEST]))).lower().replace("’", "'")
+    days = _DAY.findall(text) if _DIGIT.search(text) else ()
+    terms = {f"{_term(month or after)}{int(day or before)}" for month, day, before, after in days}
+    for match in _TOKEN.finditer(_SHORT.sub(lambda short: _ABBREVIATIONS.get(short[0], " change "), text)):
+        if match.lastgroup:
+            terms.update(_special(match))
+        elif match[0] not in _EMPTY:
+            terms.add(_term(match[0]))
+    return frozenset(terms)
+
+
+@lru_cache(maxsize=8192)
+def _term(word: str) -> str:
+    if word in DIRECTIONS:
+        return stem("change")
+    if word in NUMBER_WORDS:
+        return str(NUMBER_WORDS[word])
+    if word.isdigit():
+        return word.lstrip("0")
+    return "may" if word == "may0" else _MONTHS.get(word) or _SAME.get(stem(word), stem(word))
+
+
+def _special(match: re.Match[str]) -> list[str]:
+    if run := match["han"]:
+        return [run[at : at + 2] for at in range(len(run) - 1)]
+    if match["fiscal"]:
+        return [f"20{match['fiscal'][-2:]}"]
+    if part := match["part"]:
+        return ["".join(sorted(part, reverse=True)), *([f"20{match['of'][-2:]}"] if match["of"] else [])]
+    year, then = match["year"], int(match["then"] or 0)
+    if then == int(year) % 100 + 1 and not match["day"]:
+        return [year, str(int(year) + 1)]
+    months = MONTH_ORDER[then - 1 : then] if then else []
+    return [year, *months, *(f"{month}{int(match['day'])}" for month in months if match["day"])]
+
+
+@lru_cache(maxsize=4096)
+def periods_in(terms: Terms) -> Terms:
+    """The years, halves, quarters, months and days among some terms."""
+    return frozenset(filter(_PERIOD.fullmatch, terms))
+
+
+def _place_in_year(period: str) -> int:
+    return MONTH_ORDER.index(period[:3]) * 100 + int(period[3:] or 0) if period[:3] in MONTH_ORDER else int(period[1])
+
+
+def listed(key: str) -> Terms:
+    """The terms of a word list."""
+    return frozenset(map(_term, LISTS[key]))
+
+
+OPTIONAL = listed("optional")
+
+
+class Label:
+    """A row, a column, a key or a clause.
+
+    Attributes:
+        names: Each of these is enough to name it.
+        around: Further words that belong to it, such as its section or the rest of its record.
+        section: The one of its names that only tells it from rows of the same name in other sections.
+        cells: The quantities that it labels.
+    """
+
+    def __init__(self, names: Sequence[str] = (), around: str = "", section: str = "") -> None:
+        self.names, self.around, self.section = names, around, section
+        self.cells: list[Quantity] = []
+
+    def __str__(self) -> str:
+        return " ".join(" ".join(self.names[:3]).split())[:80]
+
+    @lazy
+    def cores(self) -> list[Terms]:
+        """For each name, the terms that it cannot do without."""
+        return [terms - OPTIONAL or terms for name in self.names if (terms := terms_of(name))]
+
+    @lazy
+    def own(self) -> Terms:
+        """The terms of its names."""
+        return frozenset().union(*map(terms_of, self.names))
+
+    @lazy
+    def terms(self) -> Terms:
+        """All its terms."""
+        return self.own | terms_of(self.around) if self.around else self.own
+
+    @lazy
+    def periods(self) -> Terms:
+        """The periods in its names."""
+        return periods_in(self.own)
+
+    @lazy
+    def date(self) -> tuple[int, int] | None:
+        """Its year and the part of that year, for putting labels in order of time."""
+        years = [int(term) for term in self.periods if term.isdigit()]
+        parts = [_place_in_year(term) for term in self.periods if not term.isdigit()]
+        return (max(years, default=0), max(parts, default=0)) if self.periods else None

@@ -1,0 +1,100 @@
+"""A number of the evidence with its meaning, and the table that it stands in."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from sayso.gate._cache import lazy
+from sayso.gate._quantities.labels import Label, Terms, terms_of
+
+# A term that this many rows share picks none of them out.
+_COMMON = 200
+
+
+class Layout(Enum):
+    """How the numbers of a table were written."""
+
+    GRID = auto()
+    RECORDS = auto()
+    PROSE = auto()
+    # Numbers inside names and headers, which nothing labels.
+    LOOSE = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Quantity:
+    """A number with its meaning.
+
+    Attributes:
+        size: The number as it is written, with any scale word of its own and without its sign.
+        scales: What a caption or a key multiplies it by. There are several where that is in doubt, the likeliest first.
+        unit: "%", a measure such as "day", or the word after it.
+        rate: How often it is due, such as "month".
+        direction: "up" or "down", if it is the size of a change.
+        other: A second way to read its digits.
+        likely_currency: The currency that it is in if it is money, which a count in the same record is not.
+        line: Text by which to find it again.
+    """
+
+    size: float
+    table: Table
+    row: Label
+    column: Label
+    line: str = ""
+    scales: tuple[float, ...] = (1.0,)
+    currency: str = ""
+    unit: str = ""
+    rate: str = ""
+    direction: str = ""
+    negative: bool = False
+    other: float = 0.0
+    likely_currency: str = ""
+
+    @property
+    def signed(self) -> float:
+        """Its size with its sign."""
+        return -self.size if self.negative else self.size
+
+    @property
+    def name(self) -> str:
+        """Its row and its column."""
+        return ", ".join(filter(None, (str(self.row), str(self.column))))
+
+
+class Table:
+    """Quantities that were written together. In prose, each clause is a row."""
+
+    def __init__(self, layout: Layout, caption: str = "") -> None:
+        self.layout, self.caption = layout, caption
+        self.rows: list[Label] = []
+        self.columns: list[Label] = []
+        self.cells: list[Quantity] = []
+
+    def add(self, quantity: Quantity) -> None:
+        """File a quantity under its row and its column."""
+        for label, labels in ((quantity.row, self.rows), (quantity.column, self.columns)):
+            if not label.cells:
+                labels.append(label)
+            label.cells.append(quantity)
+        self.cells.append(quantity)
+
+    @lazy
+    def terms(self) -> Terms:
+        """The terms of its caption."""
+        return terms_of(self.caption)
+
+    def rows_with(self, terms: Iterable[str]) -> list[Label]:
+        """The rows that have one of some terms in a name, in order."""
+        found = (self._rows_by_term.get(term, ()) for term in terms)
+        return [self.rows[at] for at in sorted({at for rows in found if len(rows) <= _COMMON for at in rows})]
+
+    @lazy
+    def _rows_by_term(self) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for at, row in enumerate(self.rows):
+            for term in row.own:
+                index[term].append(at)
+        return index

@@ -1,0 +1,48 @@
+"""The word lists for quantities, as look-ups and as parts of patterns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from sayso.gate._data import word_lists
+
+LISTS = word_lists("quantities")
+CJK = "\u3040-\u30ff\u3400-\u9fff"
+# A letter or a digit of a script that puts spaces between its words.
+LETTER = rf"[^\W{CJK}]"
+
+
+def _by_word(table: str) -> dict[str, str]:
+    return {word.replace("_", " ").lower(): row for word, row in LISTS.rows_by_word(table).items()}
+
+
+def one_of(words: Iterable[str]) -> str:
+    """A pattern for any of some words, the longest first. One that ends in a letter must end there."""
+    ordered = sorted((word.replace("_", " ") for word in words), key=lambda word: (-len(word), word))
+    return rf"(?:{'|'.join(map(re.escape, ordered))})(?:(?<![a-zA-Zà-ÿ])|(?![a-zA-Zà-ÿ]))"
+
+
+SCALES = {word: float(scale) for word, scale in _by_word("scales").items()}
+LETTERS = {letter: float(scale) for letter, scale in LISTS.rows_by_word("letters").items()}
+CURRENCIES, MEASURES, DIRECTIONS = _by_word("currencies"), _by_word("measures"), _by_word("directions")
+RATES = _by_word("rates")
+PERCENT = frozenset(word.replace("_", " ") for word in LISTS["percent"])
+UNITS = frozenset(MEASURES.values())
+
+_SHARED_SIGNS = LISTS.table("shared_signs")
+_CONTINENTAL = LISTS["continental"]
+_OPENING_CHARS = 2000
+
+
+def same_currency(one: str, other: str) -> bool:
+    """Whether two currencies may be one. An unknown one may be any, and "$" any dollar."""
+    if not one or not other or one == other:
+        return True
+    return one in _SHARED_SIGNS.get(other, ()) or other in _SHARED_SIGNS.get(one, ())
+
+
+def is_continental(text: str) -> bool:
+    """Whether a text is in a language that writes a decimal comma."""
+    words = text[:_OPENING_CHARS].lower().split()
+    return len(_CONTINENTAL.intersection(words)) >= 2 + words.count("the")
