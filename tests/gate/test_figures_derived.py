@@ -139,7 +139,7 @@ CASES = {
     ),
     "count in a field": (got({"pairs": [["a", "b"]] * 13}), "There are 13 pairs.", "There are 15 pairs."),
     "sum of a few": (got({"a": 410}) + got({"b": 275}), "That makes 685.", "That makes 695."),
-    "whole amounts narrow the search": (STOCK, "It is $800.", "It is $800, so $308 more."),
+    "against a stated price": (STOCK, "It is $800, so $308 more.", "It is $800, so $318 more."),
     "long lists are not searched": (STOCK, "It is $947.", "The difference is $308."),
     "large numbers are no quantities": (STOCK, "It is $800.", "For $800, 30 boxes make $24,000."),
     "one digit": (got({"users": 3080, "staff": 8560}), "About 3,000 use it.", "About 8,000 work there."),

@@ -18,13 +18,15 @@ _COMPARING = (
 )
 _COMPARES = pattern(rf"(?i){_COMPARING}")
 _JOINT = pattern(
-    rf"(?i)[,;，、；—|]| [-–] |[(（](?![^()（）]{{0,40}}[)）])|\b(?:{'|'.join(LISTS['joints'])})\b|{_COMPARING}"
+    rf"(?i)[,;，、；—|]| [-–/] |[(（](?![^()（）]{{0,40}}[)）])|\b(?:{'|'.join(LISTS['joints'])})\b|{_COMPARING}"
 )
 _DIRECTION = pattern(rf"(?i)(?:\b|(?=[{CJK}]))({one_of(DIRECTIONS)})(?! (?:to|payment|front)\b(?<!d to))")
 # "Rose to 40" gives a level, and "rose by 40" a change.
 _LEVEL = pattern(r"(?i)(?:\b(?:to|from|at|auf|von|à|a|para|hasta|was|were)|[至到])\W{0,4}(?:[a-z]{4,13} \W{0,3})?$")
+_MINUS = pattern(r"[-−–]$")
+_MODIFIES = pattern(r"-[a-z]")
 _RANGE = pattern(r"%?(?: to |[-–~])")
-_DIRECTION_BEFORE, _DIRECTION_AFTER = 40, 6
+_NEAR = 40
 
 
 class Clause(NamedTuple):
@@ -46,10 +48,13 @@ class Clause(NamedTuple):
     @property
     def direction(self) -> str:
         """Whether the number is the size of a change "up" or "down". It is empty if the words do not say."""
+        if _MINUS.search(self.before[-3:]):
+            # "Growth of -2%" and "a fall of -2%" say the same.
+            return ""
         after = _DIRECTION.search(self.after)
         if after and len(self.after[: after.start()].strip(" *%％の")) == 0:
             return DIRECTIONS.get(after[1].lower(), "")
-        lead = self.before[-_DIRECTION_BEFORE:]
+        lead = self.before[-_NEAR:]
         found = {DIRECTIONS.get(word.lower(), "") for word in _DIRECTION.findall(lead)}
         if len(found) == 1 and not _LEVEL.search(lead):
             return found.pop()
@@ -59,8 +64,18 @@ class Clause(NamedTuple):
 def clauses_of(text: str, spans: Sequence[tuple[int, int]]) -> list[Clause]:
     """The clause of each number of a sentence, given where the numbers are. Words in doubt go to neither.
 
-    The ends of a range share one.
+    The ends of a range share one, and the 30 of "the 30-year rate is 6%" is among the words of the 6.
     """
+    main = [span for span in spans if not _MODIFIES.match(text, span[1])]
+    shared = dict(zip(main, _shared_out(text, main), strict=True))
+    return [
+        shared.get((start, end))
+        or Clause(text[max(0, start - _NEAR) : start], text[end : end + _NEAR].partition(",")[0], True)
+        for start, end in spans
+    ]
+
+
+def _shared_out(text: str, spans: Sequence[tuple[int, int]]) -> list[Clause]:
     clauses: list[Clause] = []
     before = text[: spans[0][0]] if spans else ""
     compares = _COMPARES.search(before) is not None

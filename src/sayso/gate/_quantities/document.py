@@ -19,8 +19,9 @@ from sayso.gate._quantities.tables import GridReader
 from sayso.gate._quantities.words import is_continental
 
 _SENTENCE_END = pattern(r"(?<=[a-z\d%)]{2}[.!?])(?<!Mio\.)(?<!Mrd\.)(?<!Rs\.)\s+(?=[^a-z\d])|(?<=[。！？])")
-_DECIMAL_COMMA, _DECIMAL_POINT = pattern(r"\d\.\d{3},\d|\d,\d\d? ?[€%]|;\d+,\d\d\b"), pattern(r"\d\.\d\d?(?![\d.])")
+_DECIMAL_COMMA, _DECIMAL_POINT = pattern(r"\d\.\d{3},\d|\d,\d\d? ?[€%|]|;\d+,\d\d\b"), pattern(r"\d\.\d\d?(?![\d.])")
 _FIELD = pattern(r"""[\s*•"-]{0,24}([^\W\d][^:\n]{0,50}?)[*"]{0,2}: [*"]{0,2}(\S.{0,79}?)[*",]{0,2}""")
+_TWO_NUMBERS = pattern(r"\d [^\d]{3,80}\d")
 _FOOTNOTE = pattern(r"(?i)\(\d\)|\bnotes? \d+")
 _DIGIT = pattern(r"\d")
 _HEADING_CHARS, _CAPTION_CHARS, _SENTENCE_CHARS, _NESTING = 80, 300, 1000, 3
@@ -103,7 +104,7 @@ class Document:
                 row = Label([clause.before, clause.after], around)
                 cell = Quantity(amount.size, self._prose, row, self._nothing, whole, currency=amount.currency)
                 cell.unit, cell.other, cell.direction = amount.unit, amount.other, clause.direction
-                cell.rate = rate_of(sentence, amount) if amount.currency else ""
+                cell.rate = rate_of(sentence, amount)
                 cell.scales = (1.0, *note.scales) if amount.scale == 1 and amount.unit != "%" else (1.0,)
                 self._prose.add(cell)
             previous = whole[:_CAPTION_CHARS]
@@ -127,7 +128,7 @@ def _with_fields(blocks: Iterator[Grid | str]) -> Iterator[Grid | str | dict[str
     lines: list[str] = []
     for block in (*blocks, ""):
         field = _FIELD.fullmatch(block.rstrip()) if isinstance(block, str) else None
-        field = field if field and field[2].count(" ") < _FIELD_WORDS else None
+        field = field if field and field[2].count(" ") < _FIELD_WORDS and not _TWO_NUMBERS.search(field[2]) else None
         if not field or field[1] in record:
             yield from [record] if len(record) > 1 else lines
             record, lines = {}, []

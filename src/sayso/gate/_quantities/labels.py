@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 Terms = frozenset[str]
 
 _EMPTY = LISTS["empty"]
-_MONTHS, MONTH_ORDER = LISTS.rows_by_word("months"), list(LISTS.table("months"))
+_MONTHS, MONTH_ORDER = LISTS.rows_by_word("months") | {"may0": "may"}, list(LISTS.table("months"))
 _SAME = {stem(word): stem(row) for word, row in LISTS.rows_by_word("synonyms").items()}
 _ABBREVIATIONS = {short: " ".join(words) for short, words in LISTS.table("abbreviations").items()}
 
-_SHORT = pattern(rf"\b(?:{'|'.join(_ABBREVIATIONS)})\b|{'|'.join(word for word in DIRECTIONS if word > '⺀')}")
-_MONTH = "|".join([*_MONTHS, "may0"])
+_SHORT = pattern(
+    rf"\b(?:{'|'.join(_ABBREVIATIONS).replace(' ', '[ -]')})\b|{'|'.join(word for word in DIRECTIONS if word > '⺀')}"
+)
+_MONTH = "|".join(_MONTHS)
 _DAY = pattern(rf"\b({_MONTH})\.? (\d\d?)(?:st|nd|rd|th)?\b|\b(\d\d?)(?:st|nd|rd|th|\.)? ({_MONTH})\b")
 _CAMEL = pattern(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 # Only by their capitals are May, a grade and a country such as US words of their own.
@@ -47,7 +49,9 @@ def terms_of(text: str) -> Terms:
     text = _CAPITAL.sub(r"\g<0>0", _CAMEL.sub(" ", _FOOTNOTE.sub(" ", text[:_LONGEST]))).lower().replace("’", "'")
     days = _DAY.findall(text) if _DIGIT.search(text) else ()
     terms = {f"{_term(month or after)}{int(day or before)}" for month, day, before, after in days}
-    for match in _TOKEN.finditer(_SHORT.sub(lambda short: _ABBREVIATIONS.get(short[0], " change "), text)):
+    for match in _TOKEN.finditer(
+        _SHORT.sub(lambda short: _ABBREVIATIONS.get(short[0].replace("-", " "), " change "), text)
+    ):
         if match.lastgroup:
             terms.update(_special(match))
         elif match[0] not in _EMPTY:
@@ -63,7 +67,9 @@ def _term(word: str) -> str:
         return str(NUMBER_WORDS[word])
     if word.isdigit():
         return word.lstrip("0")
-    return "may" if word == "may0" else _MONTHS.get(word) or _SAME.get(stem(word), stem(word))
+    # The stemmer is English, and takes the "s" off a French or a Spanish plural but not the "n" off a German one.
+    root = stem(word[:-1] if word.endswith("en") and len(word) > 7 else word)
+    return _MONTHS.get(word) or _SAME.get(root, root)
 
 
 def _special(match: re.Match[str]) -> list[str]:

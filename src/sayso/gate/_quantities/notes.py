@@ -44,6 +44,7 @@ _UNSCALED, _MINOR, _EACH = LISTS["unscaled"], LISTS["minor_keys"], LISTS["each"]
 _PREFIXES = LETTERS | {"T": 1e3}
 # The scale word of an amount is no note.
 _AMOUNT = pattern(r"\d [a-zA-Z]{0,2}$(?<!in)")
+_VALUES = pattern(r"\d[.,]\d{1,3}\)? +[$(]?\d[\d.,]*\)?\s*$")
 _BEFORE, _AROUND = 13, 40
 
 
@@ -77,7 +78,11 @@ def _hints_in(text: str) -> list[int]:
 
 def line_notes(text: str) -> dict[str, Note]:
     """The lines of a text that name a scale and are no rows of a table, each with its note."""
-    lines = (line for line in text.splitlines() if line.count("|") < 2) if _hints_in(text) else ()
+    lines = (
+        (line for line in text.splitlines() if line.count("|") < 2 and not _VALUES.search(line[-40:]))
+        if _hints_in(text)
+        else ()
+    )
     return {line: note for line in lines if (note := caption_note(line)).scales}
 
 
@@ -126,7 +131,8 @@ def label_note(label: str) -> Note:
     elif last in MEASURES and not currency and last not in ("min", "year", "month", "week", "day", "hour", "second"):
         is_unit = " " not in label or label.endswith(")") or words[-2:-1] == ["in"]
         unit = MEASURES[last] if is_unit and not any(map(str.isdigit, label)) else ""
-    return Note(scales, currency, unit, rate, not _UNSCALED.isdisjoint(words), "per" in words or "eps" in words)
+    is_each = "per" in words or "eps" in words or bool(currency and not scales and label.endswith(")"))
+    return Note(scales, currency, unit, rate, is_each or not _UNSCALED.isdisjoint(words), is_each)
 
 
 def _currency_in(text: str) -> str:

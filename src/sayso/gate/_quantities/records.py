@@ -66,7 +66,8 @@ class RecordReader:
 
     def _record(self, record: dict[str, Any], key: str, parent: Label, note: Note, depth: int) -> None:
         words = {name: str(item) for name, item in record.items() if _is_name(name, item)}
-        names = [word for name, word in words.items() if _last_word(name) in _NAMING_KEYS] or [*words.values()][:1]
+        names = [word for name, word in words.items() if _last_word(name) in _NAMING_KEYS or _is_proper(word)]
+        names = names or [*words.values()][:1]
         inner = (word for item in record.values() if isinstance(item, dict) for word in item.values())
         around = " ".join([key, *words.values(), *(word for word in inner if isinstance(word, str)), *parent.names])
         row = Label(names or [*parent.names, key], f"{around[:_AROUND_CHARS]} {parent.around[:_AROUND_CHARS]}")
@@ -110,6 +111,10 @@ def _is_name(key: str, value: Any) -> bool:
         is_label = _last_word(key) in _LABEL_KEYS or _last_word(key) in _NAMING_KEYS or value[4:5] == "-"
         return 0 < len(value) <= _LONGEST_NAME and (is_label or not _VALUE.fullmatch(value))
     return type(value) is int and abs(value) < _LARGEST and _last_word(key) in _LABEL_KEYS and "per" not in key.lower()
+
+
+def _is_proper(word: str) -> bool:
+    return word[0].isupper() and not word.isupper() and word.count(" ") < 3
 
 
 def _by_rows(record: dict[str, Any]) -> dict[str, Any]:

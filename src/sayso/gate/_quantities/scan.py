@@ -18,6 +18,7 @@ from sayso.gate._quantities.words import (
     PERCENT,
     RATES,
     SCALES,
+    TIMES,
     one_of,
 )
 
@@ -62,7 +63,9 @@ _DATE = rf"\d{{4}}-\d\d(?:-\d\d)?(?!\d)|\d\d?(?::\d\d){{1,2}}|{_MONTH}\.? \d\d?(
 _START = rf"(?=[\d$€£¥￥₹₩]|[A-Z][\w$.]{{1,8}} {{0,3}}[(−-]?\d)(?:(?<!{LETTER})(?<!\d[.,])|(?=[$€£]))"
 _IN_DIGITS = pattern(rf"{_START}(?:{_DATE}|{AMOUNT})")
 _IN_DIGITS_OR_WORDS = pattern(rf"{_START}(?:{_DATE}|{AMOUNT})|{IN_WORDS}")
-_SPACED = pattern(r"(?<![\d.,])\d{1,3}(?: \d{3}){1,4}(?!\d)")
+_IN_THREES = r"\d(?<![\d.,]\d)\d{0,2}(?: \d{3}){1,4}"
+_SPACED = pattern(rf"{_IN_THREES}(?!\d)")
+_SURELY_SPACED = pattern(rf"{_IN_THREES}(?=,\d\d?\b| ?(?:[kM]|Md)?€|\)?$)")
 _AMBIGUOUS = pattern(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPING = pattern(r"[\u202f\u00a0'’{}]|\\,")
 _PARTS = pattern(rf"([\d.,]+)([千百]?[{_MYRIADS}]?)")
@@ -73,7 +76,7 @@ _UNIT = pattern(
     r"|[ \u00a0\u202f]?([$€£])(?! ?\(?\d)"
 )
 _RANGE = pattern(rf"(?: ?[-–~] ?| (?:{'|'.join(LISTS['ranges'])}|(?P<loose>and|or)) ){AMOUNT}")
-_PERIODS = MEASURES | RATES | {"an": "year", "日": "day"}
+_PERIODS = {word: unit for word, unit in MEASURES.items() if unit in TIMES} | RATES | {"an": "year", "日": "day"}
 _RATE = pattern(
     rf"(?i)(?:/ ?|\b(?:{'|'.join(LISTS['each'])}) )({one_of(_PERIODS)})"
     rf"|(?<!billed )(?<!paid )\b({one_of(word for word in RATES if word.isascii() and word != 'quarter')})"
@@ -115,7 +118,7 @@ class Amount:
 
 def scan(text: str, continental: bool = False) -> Iterator[Amount]:
     """The numbers of a text, less those in dates, times and ids. `continental` text has decimal commas."""
-    text = joined(text) if continental else text
+    text = joined(text, continental)
     for match in (_IN_DIGITS_OR_WORDS if may_spell(text) else _IN_DIGITS).finditer(text):
         if match.lastgroup:
             yield read(match, continental)
@@ -129,9 +132,10 @@ def may_spell(text: str) -> bool:
     return not text.isascii() and _NUMERAL.search(text) is not None
 
 
-def joined(text: str) -> str:
+def joined(text: str, continental: bool) -> str:
     """A text in which the spaces between thousands do not part numbers. Its length stays the same."""
-    return _SPACED.sub(lambda match: match[0].replace(" ", "\u00a0"), text)
+    spaced = _SPACED if continental else _SURELY_SPACED
+    return spaced.sub(lambda match: match[0].replace(" ", "\u00a0"), text)
 
 
 def read(match: re.Match[str], continental: bool) -> Amount:
@@ -222,9 +226,11 @@ def is_count(unit: str) -> bool:
 
 
 def rate_of(text: str, amount: Amount) -> str:
-    """How often an amount of money in a text is due, if the text says so: "month" for "$5 per user per month"."""
+    """How often an amount in a text is due, if the text says so: "month" for "$5 per user per month"."""
+    if not amount.currency and not is_count(amount.unit):
+        return ""
     after = _RATE.search(text, amount.end, amount.end + _RATE_CHARS)
     if after and after.lastindex:
         return _PERIODS.get(after[after.lastindex].lower(), "")
     before = _RATE_BEFORE.search(text, max(0, amount.start - _RATE_CHARS), amount.start)
-    return RATES.get(before[1].lower(), "") if before else ""
+    return RATES.get(before[1].lower(), "") if before and amount.currency else ""

@@ -142,7 +142,8 @@ class GridReader:
             return True
         if cell[0].isalpha() and not amounts[0].currency and not cell[: amounts[0].start].endswith(" "):
             return True
-        return at == 0 and self._width > 1 and (amounts[0].is_year or not _VALUE.fullmatch(cell))
+        is_index = not header and cell.isdigit() and len(self._columns[-1][0].own) > 0
+        return at == 0 and self._width > 1 and (amounts[0].is_year or is_index or not _VALUE.fullmatch(cell))
 
     def _scales(self, column: Note, row: Note) -> tuple[float, ...]:
         if row.scales or column.scales:

@@ -28,6 +28,7 @@ LETTERS = {letter: float(scale) for letter, scale in LISTS.rows_by_word("letters
 CURRENCIES, MEASURES, DIRECTIONS = _by_word("currencies"), _by_word("measures"), _by_word("directions")
 RATES = _by_word("rates")
 PERCENT = frozenset(word.replace("_", " ") for word in LISTS["percent"])
+TIMES = ("second", "minute", "hour", "day", "week", "month", "year")
 UNITS = frozenset(MEASURES.values())
 
 _SHARED_SIGNS = LISTS.table("shared_signs")

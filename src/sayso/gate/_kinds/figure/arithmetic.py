@@ -46,6 +46,7 @@ _FACTORS = {
 _WORKED_OUT = pattern(
     r"(?i)total|differen|refund|\bsum|remain|combin|sav(?:e|ing)|extra|additional|\beach|\bper\b|balance|\bnet\b|left"
     r"|more|less|owe|altogether|together|average|increas|decreas|charge|cost|\bup\b|\bdown\b|after|=|×|\bdue|both"
+    r"|\bratio\b|zusammen|insgesamt|ensemble|juntos|一共|总共|合計"
     r"|\b(?:rose|grew|fell|dropped|risen|grown|fallen) by\b"
 )
 _HOW_MANY = pattern(r"(?i)afford|enough for|at most|up to|reduce|\bfits?\b")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
@@ -15,7 +16,8 @@ from sayso.gate._kinds.figure.rivals import Page, Placed, rival_of
 from sayso.gate._kinds.figure.search import REACH_CHARS, EvidenceSearch, unescaped
 from sayso.gate._kinds.figure.statement import Figure, Form
 from sayso.gate._kinds.figure.subject import Subject, telling
-from sayso.gate._kinds.figure.working import Working
+from sayso.gate._kinds.figure.working.intent import cues_in
+from sayso.gate._kinds.figure.working.search import Working
 from sayso.gate._quantities.document import document_of
 from sayso.gate._quantities.labels import Label, terms_of
 from sayso.gate._quantities.quantity import Layout, Quantity
@@ -29,7 +31,11 @@ _SOURCES, _LATEST, _SIBLINGS = 100, 20, 20
 _PLACES = 30
 _QUESTION_CHARS, _TITLE_CHARS = 500, 60
 
-_ASKS = pattern(r"[?？]|吗|ですか")
+_CHECKS = pattern(
+    r"(?i)^\W*(?:(?:so|and|but),? )?(?:is|isn't|was|are|were|does|did|ist|est-ce|es)\b"
+    r"(?!.*\b(?:if|when|for my|enough)\b)"
+    r"|\b(?:right|correct|true|isn't it|oder|verdad|n'est-ce pas) ?\?|吗|ですか"
+)
 _STATES = pattern(
     r"(?i)(?:\b(?:is|was|are|were|costs?|lasts?|takes?|ist|beträgt|est|es|é)(?: \w{4,10}ly| indeed)?|[是为は])[\s*]*$"
 )
@@ -37,10 +43,15 @@ _NEGATIONS = LISTS["negations"]
 
 
 class Binder:
-    """The labelled quantities of the evidence, read as the figures of one draft need them."""
+    """The labelled quantities of the evidence, read as the figures of one draft need them.
+
+    Attributes:
+        anchors: The quantities that backed the latest figures. "$8 million (+5%)" is of one row throughout.
+    """
 
     def __init__(self, search: EvidenceSearch) -> None:
         self.search = search
+        self.anchors: deque[Quantity] = deque(maxlen=2)
         self._pages: dict[Text | Step, list[Page]] = {}
 
     def bind(self, figure: Figure) -> Binding:
@@ -126,11 +137,12 @@ class Binding:
             self._is_unlike |= match.scale == 1
             return Ruling("contradicted", wrong.why, _pointer(own), wrong.unless) if wrong.why else None
         if page.holder.kind == "user":
-            if self._is_echo(page) and (answer := self._about):
+            if self._is_echo(own) and (answer := self._about) and not self._gives(answer.cell):
                 why = f"This figure is only in the question. The evidence gives {fit.shown(answer.cell)}."
                 return Ruling("contradicted", why, _pointer(answer))
         elif not is_common and (rival := self._rival(own)):
             return Ruling("contradicted", _mistaken(own, rival), _pointer(rival))
+        self._binder.anchors.append(match.cell)
         ruling = search.supported(page.holder, *_spellings(own))
         return (
             ruling if match.is_exact else ruling._replace(why=f"It is {fit.shown(match.cell, match.scale)}, rounded.")
@@ -143,13 +155,14 @@ class Binding:
             return None
         return rival_of(self._subject, own, binder.siblings_of(own.page))
 
-    def _is_echo(self, page: Page) -> bool:
-        """Whether the draft gives as a fact a figure that the user only asked about."""
-        figure, subject = self._figure, self._subject
-        if page.holder is not self._binder.question or len(page.holder.text) > _QUESTION_CHARS:
+    def _is_echo(self, own: Placed) -> bool:
+        """Whether the draft gives as a fact a figure of which the user only asked whether it is right."""
+        if own.page.holder is not self._binder.question or not _CHECKS.search(own.cell.line):
             return False
-        is_alone = not figure.earlier and not figure.later and figure.words.isdisjoint(_NEGATIONS - {"no"})
-        return bool(is_alone and _ASKS.search(subject.question) and _STATES.search(subject.clause.before))
+        return self._figure.words.isdisjoint(_NEGATIONS) and _STATES.search(self._subject.clause.before) is not None
+
+    def _gives(self, cell: Quantity) -> bool:
+        return cell.size in (*self._figure.earlier, *self._figure.later)
 
     @property
     def was_seen(self) -> bool:
@@ -173,7 +186,8 @@ class Binding:
             return Doubt.CONTRADICTED
         if self._figure.form is Form.PERCENT and (self._working.is_bound or not self._binder.search.evidence.steps):
             return Doubt.BOUND
-        if self._figure.measure in UNITS and not self._working.calculates and self._about:
+        is_measured = self._figure.measure in UNITS and not cues_in(self._figure.sentence)
+        if self._figure.key or (is_measured and (self._about or self._is_unlike)):
             return Doubt.BOUND
         return Doubt.UNLIKE if self._is_unlike else Doubt.NONE
 
@@ -182,14 +196,16 @@ class Binding:
         found = self._working.result(widely, is_contradicted=self.ruling is not None)
         if found is None:
             return None
-        placed, working, wrong = found
+        cell, working, wrong = found
+        placed = Placed(next(page for page in self._binder.retrieved if cell.table in page.document.tables), cell)
         if wrong:
             return Ruling("contradicted", f"{wrong.why} The working: {working}.", _pointer(placed), wrong.unless)
         return Ruling("supported", f"It follows from the evidence: {working}.", _pointer(placed))
 
     @lazy
     def _working(self) -> Working:
-        return Working(self._subject, self._binder.retrieved)
+        tables = [table for page in self._binder.retrieved for table in page.document.tables]
+        return Working(self._subject, tables, [*self._binder.anchors])
 
     @lazy
     def _about(self) -> Placed | None:
@@ -219,7 +235,7 @@ class Binding:
             return cell.unit == figure.measure
         if is_count(figure.measure):
             counted = terms_of(figure.measure)
-            return terms_of(cell.unit) == counted or counted in (*cell.column.cores, *cell.row.cores)
+            return terms_of(cell.unit) == counted or counted <= cell.column.own or counted in cell.row.cores
         return bool(figure.key) or not figure.measure
 
 

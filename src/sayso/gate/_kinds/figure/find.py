@@ -49,7 +49,7 @@ _FORMS = {"email": Form.ID, "phone": Form.ID}
 
 _OPENING_WORDS = 3
 _LEAD_CHARS = 18
-_REST_CHARS = 40
+_REST_CHARS, _SENTENCE_CHARS = 40, 400
 _NEIGHBOURS = 8
 
 
@@ -75,6 +75,7 @@ class FigureFinder:
         for at, figure in enumerate(figures):
             end = figure.end - sentence.start
             figure.sentence, figure.words, figure.rest = sentence.text, words, sentence.text[end : end + _REST_CHARS]
+            figure.lead = sentence.text[: figure.start - sentence.start][-_SENTENCE_CHARS:]
             figure.earlier = tuple(filter(None, values[max(0, at - _NEIGHBOURS) : at]))
             figure.later = tuple(filter(None, values[at + 1 : at + 1 + _NEIGHBOURS]))
         return figures
@@ -96,7 +97,7 @@ def _scan(sentence: Sentence, found: Sequence[Statement]) -> Iterator[Figure]:
     if not _EXAMPLES.isdisjoint(sentence.words):
         stop = next(sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES)
     continental = is_continental(text)
-    text = scan.joined(text) if continental else text
+    text = scan.joined(text, continental)
     figures = _FIGURE_OR_WORDS if scan.may_spell(text) else _FIGURE
     for match in figures.finditer(text, sentence.body, stop):
         start = sentence.start + match.start()
@@ -138,7 +139,7 @@ def _number(amount: scan.Amount, text: str, start: int) -> Figure | None:
     figure.value, figure.step, figure.scale, figure.other = amount.size, amount.step, amount.scale, amount.other
     figure.unit, figure.measure = amount.word.replace(" ", ""), amount.unit
     figure.currency, figure.negative = amount.currency, amount.negative
-    figure.rate = scan.rate_of(text, amount) if amount.currency else ""
+    figure.rate = scan.rate_of(text, amount)
     is_bare = form is Form.NUMBER and written.isdigit() and amount.unit not in UNITS
     name = _NAME.search(lead) if is_bare else None
     opens = name is not None and not any(map(str.isalpha, lead[: name.start()]))

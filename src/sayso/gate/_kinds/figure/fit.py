@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sayso.gate._cache import pattern
-from sayso.gate._kinds.figure.statement import Figure, Form
+from sayso.gate._kinds.figure.statement import WORDS, Figure, Form
 from sayso.gate._kinds.figure.subject import Subject
 from sayso.gate._quantities.document import Document
+from sayso.gate._quantities.labels import terms_of
 from sayso.gate._quantities.quantity import Layout, Quantity
 from sayso.gate._quantities.scan import is_count
 from sayso.gate._quantities.words import UNITS, same_currency
@@ -20,6 +21,7 @@ _EXCUSES = {
     scale: frozenset(f"{word}{tail}" for word in words.split() for tail in ("", "s", "s.", "s)", "s.)", "s.*", "s.)*"))
     for scale, words in {1e3: "thousand", 1e6: "million", 1e9: "billion"}.items()
 }
+_MONEY = terms_of(" ".join(WORDS["money"]))
 _FORMULA = pattern(r"[=÷×]|\\frac|[\d)] ?[−+/] ?[$€£(]?\d|\d [-–] [$€£(]?\d")
 _GAIN_OR_LOSS = pattern(
     r"(?i)(?:income|profit|earnings|gain)\W{1,4}loss|loss\W{1,4}(?:income|profit|earnings|gain)|^net income$"
@@ -91,6 +93,11 @@ def is_like(figure: Figure, cell: Quantity) -> bool:
         is_other = cell.unit in UNITS or cell.unit == "%" or cell.currency or is_count(cell.unit)
         return cell.unit == figure.measure or not is_other
     return True
+
+
+def is_money(cell: Quantity) -> bool:
+    """Whether a quantity is marked or named as money."""
+    return bool(cell.currency or _MONEY & (cell.column.own | cell.row.own))
 
 
 def objection(subject: Subject, match: Match) -> Objection | None:

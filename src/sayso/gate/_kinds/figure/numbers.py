@@ -34,7 +34,7 @@ _LETTERS = bytes(byte if chr(byte) in ascii_lowercase else 32 for byte in range(
 _SPACED = pattern(r"\d(?<![\d.,]\d)\d{0,2}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)")
 _STAMP = pattern(
     r"\d(?:(?<=[JFMASOND][a-z]{2} \d)\d?,|(?<=(?:ber|ary|rch|ril|une|uly|ust) \d)\d?,"
-    r"|(?<![\d.]\d)(?:\d{3}-\d\d-\d\d|\d?:\d\d?(?::\d\d)?)"
+    r"|(?<![\d.]\d)(?:\d{3}-\d\d(?:-\d\d)?|\d?:\d\d?(?::\d\d)?)"
     r"|(?<=[A-Za-z_#]\d)(?<!(?:USD|EUR|GBP|INR|CHF)\d)(?<!Rs\d)\d*)"
 )
 _THOUSANDS = pattern(r"\d(?<![\w,\[]\d)\d{0,2}(?:,\d{3}){1,4}(?!,?\d)")

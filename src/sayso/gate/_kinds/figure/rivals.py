@@ -9,14 +9,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sayso.gate._evidence.steps import Step, Text
-from sayso.gate._kinds.figure.fit import is_like
+from sayso.gate._kinds.figure.fit import is_like, is_money
 from sayso.gate._kinds.figure.subject import NEUTRAL, Subject, telling
 from sayso.gate._quantities.document import Document
 from sayso.gate._quantities.labels import OPTIONAL, Label, Terms, periods_in, terms_of
 from sayso.gate._quantities.quantity import Layout, Quantity
 
 _WIDEST_ROW = 400
-_NEAR = 0.02
+_NEAR, _PAIRS_IN_WORD = 0.02, 4
 
 
 class Page(NamedTuple):
@@ -86,7 +86,7 @@ class _Contest:
         if not is_like(self._subject.figure, other) or (cell.unit == "%") != (other.unit == "%"):
             return False
         if cell.table.layout is not Layout.PROSE:
-            return True
+            return not self._subject.figure.currency or is_money(other) or not is_money(cell)
         return bool(other.currency) if cell.currency else bool(cell.unit) and cell.unit == other.unit
 
     def _rings(self, other: Quantity) -> list[Terms]:
@@ -101,12 +101,20 @@ class _Contest:
             return [terms_of(subject.clause.after)]
         if subject.clause.compares or is_given or subject.direct != subject.near:
             return [subject.direct]
-        return [subject.direct, *subject.rings]
+        # What follows its clause may belong to another figure or to a comparison.
+        later = subject.rings[0] - subject.leading
+        rings = [subject.direct, *(ring - later for ring in subject.rings)]
+        is_field = other.row is self._cell.row and not other.column.periods and len(other.table.rows) == 1
+        # The sentence before is as likely about another field of the same record.
+        return [*rings[:2], rings[1] | subject.asked] if is_field else rings
 
     def _stray(self, other: Quantity) -> int:
         """How many words of the figure's clause neither the rival's labels nor the question account for."""
         known = other.row.terms | other.column.terms | other.table.terms | self._own.page.title.own
-        return len(self._subject.topic - known - self._subject.asked)
+        stray = self._subject.topic - known - self._subject.asked
+        # Chinese is cut into overlapping pairs, of which several make a word.
+        pairs = sum(term > "⺀" for term in stray)
+        return len(stray) - pairs + pairs // _PAIRS_IN_WORD
 
     def _is_of_period(self, mine: Label, theirs: Label, other: Quantity) -> bool:
         """Whether the nearest words that give a period give the rival's, and the rival is otherwise the same thing."""
@@ -116,6 +124,8 @@ class _Contest:
         rings = self._rings(other)
         words = next(filter(periods_in, rings), frozenset())
         if words.isdisjoint(theirs.periods - mine.periods) or not words.isdisjoint(mine.periods - theirs.periods):
+            return False
+        if words is not rings[0] and not subject.rings[0].isdisjoint(mine.periods - theirs.periods):
             return False
         years = {period for period in theirs.periods if period.isdigit()}
         if years and not years.issuperset(period for period in periods_in(words) if period.isdigit()):
@@ -132,8 +142,10 @@ class _Contest:
                 return False
             if named := [name for name in names if name <= words]:
                 is_distinct = any(name - mine - NEUTRAL for name in named)
-                if not self._subject.rings[-1].isdisjoint(peculiar - OPTIONAL):
+                if not self._subject.rings[1].isdisjoint(peculiar - OPTIONAL):
                     return is_distinct and not self._stray(other)
+                if not is_distinct and not self._subject.asked.isdisjoint(peculiar - OPTIONAL):
+                    return False
                 return self._stray(other) <= (is_row and is_distinct and not at)
         return False
 
@@ -144,6 +156,11 @@ class _Contest:
         own, unit = mine.own if is_same_sentence else mine.terms, terms_of(self._cell.unit)
         peculiar = telling(own - (theirs.own if is_same_sentence else theirs.terms)) - unit
         named = telling(theirs.own - own) - unit
+        if is_same_sentence and not telling(terms_of(theirs.names[0])):
+            # "Deductible: $1,500 single, $3,000 family" says what both are only once.
+            peculiar -= terms_of(mine.names[0])
+        if is_same_sentence:
+            peculiar, named = peculiar | _numbers(own - theirs.own), named | _numbers(theirs.own - own)
         if not peculiar or not named or len(named & words) * 2 < len(named) or self._stray(other) > (named <= words):
             return False
         if is_same_sentence:
@@ -152,6 +169,10 @@ class _Contest:
         if said and not (leading and said.isdisjoint(leading) and named <= words):
             return False
         return not self._stray(other) or bool(said)
+
+
+def _numbers(terms: Terms) -> Terms:
+    return frozenset(term for term in terms - periods_in(terms) if term.isdigit())
 
 
 def _is_a_name(terms: Terms) -> bool:

@@ -87,5 +87,5 @@ def _apply(note: Note, figure: Figure) -> None:
         return
     if note.unit:
         figure.measure, figure.form = note.unit, Form.PERCENT if note.unit == "%" else Form.NUMBER
-    elif figure.key:
-        figure.currency = note.currency
+    elif figure.key and note.currency:
+        figure.currency, figure.form = note.currency, Form.MONEY

@@ -41,6 +41,8 @@ class Hedge(Enum):
 
 
 _SLACK, _EPSILON = {Hedge.ABOUT: 0.05, Hedge.BOUND: 0.15}, 1e-9
+# "About 26.2" claims more than "about 26".
+_FINE_SLACK = 0.01
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -58,7 +60,7 @@ class Figure(Statement):
         setting: The heading or the line that introduces it.
         key: The key whose value it is, in a structured answer.
         earlier: The numbers before it in its sentence, and `later` those after it.
-        rest: The next characters of its sentence.
+        lead: The characters before it in its sentence, and `rest` the next ones.
     """
 
     text: str
@@ -79,6 +81,7 @@ class Figure(Statement):
     hedge: Hedge | None = None
     sentence: str = ""
     words: frozenset[str] = frozenset()
+    lead: str = ""
     rest: str = ""
     earlier: tuple[float, ...] = ()
     later: tuple[float, ...] = ()
@@ -88,10 +91,12 @@ class Figure(Statement):
         """How far the true value may lie from it. The trailing zeros of "about 3,000" are no digits."""
         value, step = self.value, self.step
         if not self.hedge or not value:
-            return step / 2 + _EPSILON
+            # 6.5 is not "7".
+            return step / 2 + (_EPSILON if value >= 10 * step else -_EPSILON * step)
         while value % (step * 10) == 0:
             step *= 10
-        return max(self.step / 2 + _EPSILON, step / (2 if step * 10 <= value else 10), value * _SLACK[self.hedge])
+        slack = _FINE_SLACK if self.hedge is Hedge.ABOUT and value >= 100 * step else _SLACK[self.hedge]
+        return max(self.step / 2 + _EPSILON, step / (2 if step * 10 <= value else 10), value * slack)
 
     @classmethod
     def at(cls, start: int, text: str, form: Form) -> Figure:

@@ -44,6 +44,11 @@ class Subject:
         return [inner, middle, middle | self.asked]
 
     @lazy
+    def leading(self) -> Terms:
+        """The terms of its clause, and of all that comes before it in its sentence."""
+        return self.near if self.figure.sentence.startswith("|") else self.near | terms_of(self.figure.lead)
+
+    @lazy
     def asked(self) -> Terms:
         """The terms of the question."""
         return terms_of(self.question)

@@ -1,21 +1,23 @@
-"""Weigh each figure by its form, and numbers by their value."""
+"""Weigh each figure by its form, and numbers by what they are bound to or else by their value."""
 
 from __future__ import annotations
 
 import re
 from collections import deque
+from dataclasses import replace
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import stem
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.steps import Step, Text, stems_of
+from sayso.gate._evidence.steps import stems_of
 from sayso.gate._kinds.date import durations
 from sayso.gate._kinds.figure import literals, numbers
 from sayso.gate._kinds.figure.arithmetic import STATED, Arithmetic, Doubt
 from sayso.gate._kinds.figure.binding import Binder, Binding
 from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
-from sayso.gate._quantities.words import UNITS
+from sayso.gate._kinds.figure.working.written import written_working
+from sayso.gate._quantities.words import TIMES, UNITS
 from sayso.gate._tools.purpose import name_words
 from sayso.gate._verdict import Ruling
 
@@ -25,14 +27,14 @@ _MAX_MISSES_REWORKED = 10
 _SMALL = 10
 _FEWEST_WORDS_CUT_OFF = 6
 
+_NOT_FOUND = "This figure is not in the evidence, and does not follow from it by simple arithmetic."
+
 _CURRENCY = pattern(r"[$€£¥₹₩₽₺₪฿]|\b(?:EUR|GBP|JPY|CNY|RMB|INR|KRW|CHF|CAD|AUD|MXN|BRL|SEK|NOK|DKK|PLN)\b")
 # This turns a share into a percentage.
 _BY_100 = pattern(r"(?:[×*/÷]|\b(?:cdot|times|x|by))\s?100\b")
 _RANGE = pattern(r"\d\s?(?:-|–|to )\s?\d")
 
 _MEASURES, _OWN_KEYS = WORDS["measures"], WORDS["own_keys"]
-# In the singular these are as often adjectives: "a 3 day trip".
-_TIMES = ("second", "minute", "hour", "day", "week", "month", "year")
 _GENERAL, _ADVICE, _ESTIMATES = WORDS["general"], WORDS["advice"], WORDS["estimates"]
 
 
@@ -50,6 +52,7 @@ class FigureWeigher:
         self._arithmetic = Arithmetic(self._search)
         self._binder = Binder(self._search)
         self._misses = 0
+        self._invented: set[float] = set()
         self._stated: deque[float] = deque(maxlen=STATED)
 
     def weigh(self, figure: Figure) -> Ruling | None:
@@ -62,11 +65,8 @@ class FigureWeigher:
         if search.is_coding_run and not _is_checked_in_code(figure):
             return None
         ruling = literals.weigh_quotation(figure, search) if form is Form.QUOTE else self._number(figure)
-        return (
-            None
-            if ruling and ruling.support in ("unsupported", "unchecked") and self._needs_no_evidence(figure)
-            else ruling
-        )
+        is_missing = ruling is not None and ruling.support in ("unsupported", "unchecked")
+        return None if is_missing and self._needs_no_evidence(figure) else ruling
 
     def _needs_no_evidence(self, figure: Figure) -> bool:
         """Whether a figure that was not found is no report of this run. An answer from sources alone is all report."""
@@ -89,40 +89,36 @@ class FigureWeigher:
         return any(longer.search(text.text) for text in self._search.evidence.within(REACH_CHARS, 0))
 
     def _number(self, figure: Figure) -> Ruling | None:
-        if not _OWN_KEYS.isdisjoint(name_words(figure.key)):
+        if figure.key and not _OWN_KEYS.isdisjoint(name_words(figure.key)):
             return None
-        binding = (
-            self._binder.bind(figure) if figure.clause and figure.value and not self._search.is_coding_run else None
-        )
-        is_tally = self._may_be_tally(figure, binding)
-        ruling = binding.ruling if binding and not is_tally else None
-        if ruling and ruling.support == "supported":
+        if not self._invented.isdisjoint(figure.earlier):
+            figure = replace(figure, earlier=tuple(one for one in figure.earlier if one not in self._invented))
+        is_bindable = figure.clause and figure.value and not self._search.is_coding_run
+        binding = self._binder.bind(figure) if is_bindable and self._misses < _MAX_MISSES else None
+        if self._may_be_tally(figure, binding):
+            ruling = self._bare(figure, is_tally=True)
+        elif binding and binding.ruling and binding.ruling.support == "supported":
+            ruling = binding.ruling
+        else:
+            # Digits that the readers of tables and prose passed over still count.
+            ruling = None if binding and binding.was_seen else self._bare(figure, is_tally=False)
+            ruling = ruling or self._derived(figure, binding)
+        if ruling and (ruling.support == "supported" or ruling.unless):
             self._stated.append(figure.value)
-            return ruling
-        doubt = binding.doubt if binding and not is_tally else Doubt.NONE
-        if not (binding and not is_tally and binding.was_seen) and (holder := self._holder(figure, is_tally)):
-            self._stated.append(figure.value)
-            return self._search.supported(holder, figure.text.lstrip("$€£"), f"{figure.value:.15g}")
-        if is_tally or not figure.value or (figure.form is Form.PERCENT and figure.value == 100):
-            return None
-        if self._misses >= _MAX_MISSES:
-            return ruling or self._search.missing("This figure is not in the evidence.")
-        return self._derived(figure, binding, doubt)
+        elif ruling:
+            self._invented.add(figure.value)
+        return ruling
 
-    def _derived(self, figure: Figure, binding: Binding | None, doubt: Doubt) -> Ruling | None:
+    def _derived(self, figure: Figure, binding: Binding | None) -> Ruling | None:
         """The ruling on a figure that does not stand in the evidence as it is stated."""
         value = figure.value
-        if value == 100 and _BY_100.search(figure.sentence):
+        if not value or (value == 100 and (figure.form is Form.PERCENT or _BY_100.search(figure.sentence))):
             return None
-        # Over tools' results the wide search comes last, since it is slow and is seldom needed.
-        widely = not self._search.evidence.steps
-        worked = binding.worked_out(widely) if binding else None
-        how = None if worked else self._explain(figure, doubt)
-        if binding and not (how or worked or widely):
-            worked = binding.worked_out(widely=True)
-        if how or (worked and worked.support == "supported"):
-            self._stated.append(value)
-            return worked or Ruling("supported", f"It follows from the evidence by {how}.")
+        if self._misses >= _MAX_MISSES:
+            return self._search.missing("This figure is not in the evidence.")
+        worked = self._worked_out(figure, binding)
+        if worked and worked.support == "supported":
+            return worked
         self._misses += 1
         if value in numbers.untimed_in(self._search.described):
             return DESCRIBED
@@ -132,12 +128,20 @@ class FigureWeigher:
         if self._was_filter(figure):
             return None
         if objection := worked or (binding and binding.ruling):
-            self._stated += [value] if objection.unless else []
             return objection
-        missing = self._search.missing(
-            "This figure is not in the evidence, and does not follow from it by simple arithmetic."
-        )
+        missing = self._search.missing(_NOT_FOUND)
         return missing._replace(pointer=binding.pointer) if binding and missing.support == "unsupported" else missing
+
+    def _worked_out(self, figure: Figure, binding: Binding | None) -> Ruling | None:
+        if working := written_working(figure):
+            return Ruling("supported", f"It follows from the draft's own working: {working}.")
+        # Over tools' results the wide search comes last, since it is slow and is seldom needed.
+        widely = not self._search.evidence.steps
+        if worked := binding and binding.worked_out(widely):
+            return worked
+        if how := self._explain(figure, binding.doubt if binding else Doubt.NONE):
+            return Ruling("supported", f"It follows from the evidence by {how}.")
+        return binding.worked_out(widely=True) if binding and not widely else None
 
     def _may_be_tally(self, figure: Figure, binding: Binding | None) -> bool:
         """A small number is as often a count of what the draft lists, unless it measures what the evidence does.
@@ -159,15 +163,18 @@ class FigureWeigher:
     def _is_measured(self, figure: Figure) -> bool:
         if figure.measure not in UNITS and figure.unit not in _MEASURES:
             return False
-        is_time = figure.measure in _TIMES and figure.unit == figure.measure
+        # In the singular these are as often adjectives: "a 3 day trip".
+        is_time = figure.measure in TIMES and figure.unit == figure.measure
         return not is_time and self._search.index(stems_of).get(stem(figure.unit)) is not None
 
-    def _holder(self, figure: Figure, is_tally: bool) -> Text | Step | None:
+    def _bare(self, figure: Figure, is_tally: bool) -> Ruling | None:
+        """Support from the value alone, whatever it stands for."""
         index, value = self._search.index, figure.value
         # Timestamps and ids are full of whole numbers.
-        parse = numbers.untimed_in if figure.form is not Form.NUMBER and figure.step == 1 else numbers.values_in
+        parse = numbers.untimed_in if figure.form is not Form.NUMBER and value.is_integer() else numbers.values_in
         holder = index(parse).get(value) or (None if is_tally else index(numbers.spelled_in).get(value))
-        return holder or (None if figure.clause else index(numbers.fiscal_years_in).get(value))
+        holder = holder or (None if figure.clause else index(numbers.fiscal_years_in).get(value))
+        return self._search.supported(holder, figure.text.lstrip("$€£"), f"{value:.15g}") if holder else None
 
     def _explain(self, figure: Figure, doubt: Doubt) -> str | None:
         how = self._arithmetic.explain(figure, list(self._stated), doubt)

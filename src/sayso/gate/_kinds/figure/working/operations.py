@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from sayso.gate._kinds.figure.fit import digits
 from sayso.gate._quantities.quantity import Quantity
+from sayso.gate._quantities.words import UNITS
 
 # Among more terms than these, only the whole is added up, and only neighbours and the ends are compared.
 _IN_SUBSETS, _IN_PAIRS = 4, 6
+_QUOTIENT = "{0} / {1}"
 
 
 class Operation(Flag):
@@ -50,6 +52,11 @@ class Term(NamedTuple):
         value = cell.signed / 100 if cell.unit == "%" else cell.signed * cell.scales[0]
         return cls(value, cell, is_ratio=cell.unit == "%", date=cell.column.date or cell.row.date)
 
+    @property
+    def is_quotient(self) -> bool:
+        """Whether it is one term over another."""
+        return self.form == _QUOTIENT
+
     def working(self) -> str:
         """How it was reached, in the numbers that the evidence writes."""
         if not self.parts:
@@ -76,14 +83,15 @@ def total(terms: Sequence[Term]) -> Term:
     return Term(sum(term.value for term in terms), first.cell, "…", tuple(terms), first.is_ratio, date=date)
 
 
-def combined(terms: Sequence[Term], wanted: Operation) -> Iterator[Term]:
-    """What one operation makes of some terms. Lists of one length give their results in one order."""
+def combined(terms: Sequence[Term], wanted: Operation, in_part: bool = True) -> Iterator[Term]:
+    """What one operation makes of some terms, or `in_part` of any of them. Equal lists give results in one order."""
     if len(terms) < 2:
         return
     if wanted & (Operation.SUM | Operation.MEAN):
         sizes = range(2, len(terms)) if len(terms) <= _IN_SUBSETS else (2,) if len(terms) <= _IN_PAIRS else ()
-        for some in (terms, *(some for size in sizes for some in combinations(terms, size))):
+        for some in (terms, *(some for size in sizes if in_part for some in combinations(terms, size))):
             whole = total(some)
+            whole = whole if all(_are_alike(some[0], term) for term in some) else whole._replace(value=0.0)
             if Operation.SUM in wanted:
                 yield whole
             if Operation.MEAN in wanted:
@@ -100,9 +108,9 @@ def compared(one: Term, other: Term, wanted: Operation) -> Iterator[Term]:
     date, change = None if is_dated else one.date, new.value - old.value
     is_directed = is_dated and min(new.value, old.value) > 0 and not (new.cell.negative or old.cell.negative)
     direction = ("up" if change > 0 else "down") if is_directed else ""
-    if Operation.DIFFERENCE in wanted and one.is_ratio == other.is_ratio:
+    if Operation.DIFFERENCE in wanted and _are_alike(one, other):
         yield Term(change, new.cell, "{0} − {1}", (new, old), new.is_ratio, direction, date)
-    if Operation.GROWTH in wanted and one.is_ratio == other.is_ratio:
+    if Operation.GROWTH in wanted and _are_alike(one, other):
         yield Term(_over(change, abs(old.value)), new.cell, "({0} − {1}) / {1}", (new, old), True, direction, date)
         if not is_dated or Operation.BACKWARDS in wanted:
             yield Term(_over(-change, abs(new.value)), old.cell, "({0} − {1}) / {1}", (old, new), True, "", date)
@@ -113,7 +121,7 @@ def compared(one: Term, other: Term, wanted: Operation) -> Iterator[Term]:
 def ratio(part: Term, whole: Term) -> Term:
     """One term over another."""
     date = part.date if part.date == whole.date else None
-    return Term(_over(part.value, whole.value), part.cell, "{0} / {1}", (part, whole), True, date=date)
+    return Term(_over(part.value, whole.value), part.cell, _QUOTIENT, (part, whole), True, date=date)
 
 
 def yearly_growth(one: Term, other: Term) -> Iterator[Term]:
@@ -122,6 +130,12 @@ def yearly_growth(one: Term, other: Term) -> Iterator[Term]:
         new, old = (one, other) if years > 0 else (other, one)
         rate = (new.value / old.value) ** (1 / abs(years)) - 1
         yield Term(rate, new.cell, f"({{0}} / {{1}}) ^ (1/{abs(years)}) − 1", (new, old), True)
+
+
+def _are_alike(one: Term, other: Term) -> bool:
+    """Whether two terms can be added: not days to pounds, nor a percentage to an amount."""
+    units = {term.cell.unit in UNITS and term.cell.unit for term in (one, other)}
+    return one.is_ratio == other.is_ratio and len(units) == 1
 
 
 def _over(top: float, bottom: float) -> float:

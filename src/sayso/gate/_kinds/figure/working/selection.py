@@ -3,16 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from sayso.gate._cache import lazy
-from sayso.gate._kinds.figure.operations import Term, total
+from sayso.gate._cache import lazy, pattern
 from sayso.gate._kinds.figure.subject import telling
+from sayso.gate._kinds.figure.working.operations import Term, total
 from sayso.gate._quantities.labels import OPTIONAL, Label, Terms, terms_of
 from sayso.gate._quantities.quantity import Quantity, Table
 
 _NAMED, _UNNAMED, _SMALL_TABLE = 6, 8, 400
-_ALIKE = 0.4
+_TOTAL_WORD = pattern(r"(?i)total|gesamt|summe|合计|合計")
+_ALIKE, _SHORT_LIST = 0.4, 4
 _TOTAL, _REVENUE, _CHANGE = terms_of("total"), terms_of("revenue"), terms_of("change")
+
+
+class Line(NamedTuple):
+    """The like cells of a row or a column, and those of them that the words name."""
+
+    terms: list[Term]
+    named: list[Term]
+    is_row: bool
+
+    @property
+    def is_series(self) -> bool:
+        """Whether it runs through time."""
+        dates = {term.date for term in self.terms}
+        return len(dates) > 1 and None not in dates
+
+    @property
+    def parts(self) -> list[Term]:
+        """Its cells without its totals."""
+        return [term for term in self.terms if not any(map(_TOTAL_WORD.search, self._label(term).names))]
+
+    @property
+    def wholes(self) -> list[Term]:
+        """What a cell may be a share of: a total or the revenue, or else the sum or the larger end."""
+        terms, largest = self.terms, max(term.value for term in self.terms)
+        found = [term for term in terms[-_SMALL_TABLE:] if _is_whole(self._label(term))][:_NAMED]
+        return found or [total(terms), *(term for term in (terms[0], terms[-1]) if term.value == largest)]
+
+    def _label(self, term: Term) -> Label:
+        return term.cell.column if self.is_row else term.cell.row
 
 
 class Selection:
@@ -22,9 +53,15 @@ class Selection:
         is_exact: A row is named in full, so the figure is not of any other.
     """
 
-    def __init__(self, table: Table, rings: Sequence[Terms], implied: Sequence[Terms]) -> None:
+    def __init__(
+        self, table: Table, rings: Sequence[Terms], implied: Sequence[Terms], anchors: Sequence[Quantity]
+    ) -> None:
         self.table, self._words = table, rings[-1]
-        self.rows = next(filter(None, (_named(table.rows_with(words), words) for words in rings)), [])
+        named = (_named(table.rows_with(words), words) for words in rings)
+        self.rows = next(named)
+        if not any(core <= rings[0] for row in self.rows for core in row.cores):
+            anchored = [cell.row for cell in anchors if cell.table is table]
+            self.rows = list(dict.fromkeys([*anchored, *(self.rows or next(filter(None, named), []))]))
         if meant := [row for phrase in implied if (row := _most_like(phrase, table.rows_with(phrase)))]:
             full = [row for row in self.rows if any(core <= rings[0] for core in row.cores)]
             self.rows = list(dict.fromkeys([*meant, *full]))
@@ -39,31 +76,25 @@ class Selection:
     def _line(self, cells: Sequence[Quantity]) -> list[Term]:
         return [self._terms.get(cell) or self._terms.setdefault(cell, Term.of(cell)) for cell in cells]
 
-    def lines(self) -> list[tuple[list[Term], list[Term]]]:
-        """For each named row and column, its cells that are named the other way too, and all its cells."""
-        return self._lines
-
     @lazy
-    def _lines(self) -> list[tuple[list[Term], list[Term]]]:
-        table, lines = self.table, []
-        rows = self.rows or (
-            table.rows if len(table.rows) == 1 else [row for row in table.rows[-_SMALL_TABLE:] if row.own >= _TOTAL]
-        )
+    def lines(self) -> list[Line]:
+        """The named rows and columns. With no row named, the totals stand in, and with no column, all do."""
+        table = self.table
+        totals = table.rows if len(table.rows) == 1 else [row for row in table.rows[-_UNNAMED:] if row.own >= _TOTAL]
         is_sure = any(column.periods or any(core <= self._words for core in column.cores) for column in self.columns)
-        for label in dict.fromkeys((*rows[:_UNNAMED], *self.columns, *([] if is_sure else table.columns[:_UNNAMED]))):
-            is_row = label in rows
-            for cells in _alike(label.cells, is_row):
-                line = self._line(cells)
-                named = [
-                    term
-                    for term in line
-                    if (term.cell.column in self.columns if is_row else term.cell.row in self.rows)
-                ]
-                lines.append((named, line))
-                if any(term.value < 0 for term in named or line) and any(term.value > 0 for term in named or line):
-                    sizes = {term.cell: term._replace(value=abs(term.value)) for term in line}
-                    lines.append(([sizes[term.cell] for term in named], list(sizes.values())))
-        return lines
+        columns = dict.fromkeys([*self.columns, *([] if is_sure else table.columns[:_UNNAMED])])
+        lines = [line for row in self.rows or totals for line in self._lines_of(row, is_row=True)]
+        return lines + [line for column in columns for line in self._lines_of(column, is_row=False)]
+
+    def _lines_of(self, label: Label, is_row: bool) -> Iterator[Line]:
+        """Costs in brackets are spoken of without their sign, so a line of both signs is read both ways."""
+        across = set(self.columns if is_row else self.rows)
+        for cells in _alike(label.cells, is_row):
+            terms = self._line(cells)
+            is_mixed = len({cell.negative for cell in cells}) > 1
+            for line in (terms, [term._replace(value=abs(term.value)) for term in terms]) if is_mixed else (terms,):
+                named = [term for term in line if (term.cell.column if is_row else term.cell.row) in across]
+                yield Line(line, named, is_row)
 
     def every_line(self) -> Iterator[list[Term]]:
         """Each row in the named columns, for when the words name none of the rows."""
@@ -85,28 +116,13 @@ class Selection:
 
     def named_cells(self) -> list[Term]:
         """The cells where named rows and columns meet. If either is not named, any will do."""
-        rows = self.rows or (self.table.rows if len(self.table.rows) <= 2 else [])
+        rows = self.rows or (self.table.rows if len(self.table.rows) <= _SHORT_LIST else [])
         cells = [cell for row in rows for cell in row.cells[:_SMALL_TABLE]]
         return self._line(sorted(cells, key=lambda cell: cell.column not in self.columns))
 
-    @staticmethod
-    def parts(line: list[Term]) -> list[Term]:
-        """A line without its totals."""
-        is_row = line[0].cell.row is line[-1].cell.row
-        if len(line) > _SMALL_TABLE:
-            return line
-        return [term for term in line if not (term.cell.column if is_row else term.cell.row).own >= _TOTAL]
-
-    def wholes(self, line: list[Term]) -> list[Term]:
-        """What a cell of a line may be a share of: a total, the revenue, or the sum of the line."""
-        is_row = line[0].cell.row is line[-1].cell.row
-        found = [term for term in line[-_SMALL_TABLE:] if _is_whole(term.cell.column if is_row else term.cell.row)]
-        is_last_total = len(line) > 2 and line[-1].value >= max(term.value for term in line)
-        return found[:_NAMED] or [total(line), *[line[-1]] * is_last_total]
-
 
 def _is_whole(label: Label) -> bool:
-    return label.own >= _TOTAL or _REVENUE in label.cores
+    return label.own >= _TOTAL or _REVENUE in label.cores[:1]
 
 
 def _alike(cells: Sequence[Quantity], is_row: bool) -> list[list[Quantity]]:

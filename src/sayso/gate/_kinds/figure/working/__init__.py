@@ -1,0 +1,1 @@
+"""Arithmetic over the quantities that a figure's words name."""

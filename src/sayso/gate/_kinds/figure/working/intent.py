@@ -1,0 +1,82 @@
+"""What a figure's words say was calculated."""
+
+from __future__ import annotations
+
+import re
+
+from sayso.gate._cache import lazy, pattern
+from sayso.gate._kinds.figure.statement import WORDS, Form
+from sayso.gate._kinds.figure.subject import Subject
+from sayso.gate._kinds.figure.working.operations import Operation
+from sayso.gate._quantities.labels import Terms, periods_in, terms_of
+from sayso.gate._quantities.words import DIRECTIONS, one_of
+
+_CUES = {
+    name: pattern(rf"(?<![a-z]){one_of([*words, *DIRECTIONS] if name == 'change' else words)}")
+    for name, words in WORDS.table("operations").items()
+}
+_FORMULAS = WORDS.table("formulas")
+_BACKWARDS = pattern(r"(?i)\b(?:than|above|below)\b")
+_EARLIER = pattern(r"(?i)\b(?:prior|previous|earlier|ago|last year|year before)\b")
+
+
+def cues_in(text: str) -> set[str]:
+    """The operations that a text speaks of: "change", "share", "mean" and "sum"."""
+    return {name for name, cue in _CUES.items() if cue.search(text.lower())}
+
+
+class Intent:
+    """The operations and the operands that the words around one figure call for."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject, self.figure = subject, subject.figure
+        self.is_percent = self.figure.form is Form.PERCENT
+
+    @lazy
+    def cues(self) -> set[str]:
+        """Those of the clause, or else of the nearest words that have any. A sign is a cue for a change."""
+        subject, figure = self.subject, self.figure
+        signed = {"change"} if figure.negative or subject.clause.direction else set()
+        texts = (figure.sentence, figure.setting, subject.question)
+        return signed | cues_in(subject.clause.text) or next(filter(None, map(cues_in, texts)), set())
+
+    @lazy
+    def wanted(self) -> Operation:
+        """The operations that could give a figure of this form with these cues."""
+        cues, figure = self.cues, self.figure
+        if self.is_percent:
+            is_change = "change" in cues
+            chosen = {
+                Operation.DIFFERENCE | Operation.GROWTH: is_change,
+                Operation.BACKWARDS: is_change and _BACKWARDS.search(figure.sentence) is not None,
+                Operation.SUM: "sum" in cues,
+                Operation.RATIO: "share" in cues or not is_change,
+            }
+        else:
+            chosen = {
+                Operation.DIFFERENCE: "change" in cues or "mean" not in cues,
+                Operation.SUM: "sum" in cues or cues <= {"share"},
+                Operation.RATIO: "share" in cues or (figure.form is Form.NUMBER and figure.scale == 1),
+            }
+        wanted = Operation.MEAN if "mean" in cues else Operation(0)
+        for operation in filter(chosen.get, chosen):
+            wanted |= operation
+        return wanted
+
+    @lazy
+    def implied(self) -> list[Terms]:
+        """The rows behind a measure such as "free cash flow"."""
+        text = f"{self.subject.clause.text} {self.figure.sentence}".lower()
+        named = (rows for name, rows in _FORMULAS.items() if name in text and re.search(rf"\b{name}\b", text))
+        return [terms_of(row) for rows in named for row in rows]
+
+    @lazy
+    def rings(self) -> list[Terms]:
+        """The words that name the operands, nearest first, without the periods that are another figure's."""
+        subject = self.subject
+        if periods_in(subject.near):
+            return subject.rings
+        if subject.clause.compares or _EARLIER.search(subject.clause.text):
+            return [ring - periods_in(ring) for ring in subject.rings]
+        later = periods_in(subject.rings[0] - subject.leading) if self.figure.later else frozenset()
+        return [ring - (periods_in(ring) if later else later) for ring in subject.rings]

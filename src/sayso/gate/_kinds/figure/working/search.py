@@ -1,0 +1,171 @@
+"""Search for the working behind a figure.
+
+What the words call for, on the cells that they name, always counts. Anything wider counts only if the figure has so
+many digits that it would hardly be met by chance.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, islice
+from typing import NamedTuple
+
+from sayso.gate._cache import lazy
+from sayso.gate._kinds.figure import fit
+from sayso.gate._kinds.figure.statement import Form
+from sayso.gate._kinds.figure.subject import Subject
+from sayso.gate._kinds.figure.working import scattered, tabular
+from sayso.gate._kinds.figure.working.intent import Intent, cues_in
+from sayso.gate._kinds.figure.working.operations import Term, combined
+from sayso.gate._kinds.figure.working.selection import Selection
+from sayso.gate._quantities.quantity import Layout, Quantity, Table
+from sayso.gate._quantities.words import is_continental, same_currency
+
+# A wider result counts if no more than this share of the figures around it would be met too. One that is exact, and
+# not merely within rounding, says more.
+_CHANCE, _CHANCE_IF_EXACT, _AROUND = 0.05, 0.25, 0.25
+_TABLES, _NAMED_CELLS, _PROSE_CELLS, _FEW, _RESULTS = 6, 8, 500, 12, 3000
+_CLOSE, _EXACT = 2e-4, 1e-9
+_POINTS = {"point": 100.0, "points": 100.0, "pts": 100.0, "basis": 1e4, "bps": 1e4, "bp": 1e4}
+
+
+class Result(NamedTuple):
+    """The first operand, the working in words, and anything that is wrong with how the figure states its result."""
+
+    cell: Quantity
+    working: str
+    wrong: fit.Objection | None
+
+
+class Working:
+    """The arithmetic behind one figure. `anchors` are the quantities that backed the figures just before it."""
+
+    def __init__(self, subject: Subject, tables: Sequence[Table], anchors: Sequence[Quantity]) -> None:
+        self._intent, self._figure, self._tables = Intent(subject), subject.figure, tables
+        self._anchors = anchors
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether a table is named, or is so large that its bare values would explain anything."""
+        grids = (one for one in self._selections if one.table.layout is Layout.GRID)
+        return any(one.is_named or len(one.table.cells) > _FEW for one in grids)
+
+    def result(self, widely: bool, is_contradicted: bool) -> Result | None:
+        """The narrowest working that gives the figure. If it stands for something else, it must be met closely."""
+        tried: list[float] = []
+        for terms, is_called_for in self._attempts(is_contradicted):
+            if not (is_called_for or widely):
+                break
+            sizes = [(abs(term.value) * by, term, by) for term in islice(terms, _RESULTS) for by in self._factors(term)]
+            tried += [size for size, _, _ in sizes]
+            met = self._meeting(sizes, None if is_called_for else tried, is_contradicted)
+            if results := [(self._objection(term, factor), term) for term, factor in met]:
+                wrong, term = min(results, key=lambda result: result[0] is not None)
+                return Result(term.cell, self._shown(term), wrong)
+        return None
+
+    def _attempts(self, is_contradicted: bool) -> Iterator[tuple[Iterable[Term], bool]]:
+        """Ever wider searches, each with whether the words call for it."""
+        intent, chosen = self._intent, self._selections
+        if is_contradicted and not cues_in(intent.subject.clause.text) - {"share"} and not intent.is_percent:
+            yield scattered.priced(intent, self._named, in_sums=False), False
+            return
+        if intent.cues or not is_contradicted:
+            yield (term for one in chosen for term in tabular.called_for(intent, one)), True
+        if intent.cues or intent.implied:
+            yield (term for terms in self._from_prose for term in combined(terms, intent.wanted)), True
+        if intent.is_percent and not is_contradicted:
+            yield scattered.remainders(self._named), True
+        yield scattered.rated(intent, self._named), not is_contradicted
+        yield scattered.priced(intent, self._named, in_sums=not is_contradicted), False
+        if is_contradicted:
+            return
+        yield (term for one in chosen for term in tabular.nearby(intent, one)), False
+        if intent.cues:
+            yield (term for one in chosen for term in tabular.in_two_steps(intent, one)), False
+        if intent.cues or self._figure.form is Form.MONEY:
+            pairs = (pair for pair in combinations(self._named, 2) if pair[0].cell.table is not pair[1].cell.table)
+            yield (term for pair in pairs for term in combined(pair, intent.wanted)), False
+        if not any(one.is_exact for one in chosen):
+            # In another language than the table's, no row can be named.
+            is_foreign = is_continental(self._figure.sentence)
+            yield (term for line in self._unnamed() for term in combined(line, intent.wanted)), is_foreign
+
+    def _unnamed(self) -> Iterator[Sequence[Term]]:
+        yield from (line for one in self._selections if one.table.layout is Layout.GRID for line in one.every_line())
+        if len(self._prose) <= _FEW and (self._intent.cues or self._intent.is_percent):
+            yield from (pair for kind in scattered.by_kind(self._prose) for pair in combinations(map(Term.of, kind), 2))
+
+    @lazy
+    def _selections(self) -> list[Selection]:
+        tables = (table for table in self._tables if table.layout in (Layout.GRID, Layout.RECORDS))
+        found = [Selection(table, self._intent.rings, self._intent.implied, self._anchors) for table in tables]
+        found = [one for one in found if one.is_named or one.table.layout is Layout.GRID]
+        return sorted(found, key=lambda one: (not one.is_exact, not one.is_named))[:_TABLES]
+
+    @lazy
+    def _prose(self) -> list[Quantity]:
+        tables = (table for table in self._tables if table.layout is Layout.PROSE)
+        return list(islice((cell for table in tables for cell in table.cells), _PROSE_CELLS))
+
+    @lazy
+    def _from_prose(self) -> list[list[Term]]:
+        return scattered.named_in_prose(self._intent, self._prose)
+
+    @lazy
+    def _named(self) -> list[Term]:
+        in_tables = [term for one in self._selections for term in one.named_cells()[:_NAMED_CELLS]]
+        return [*in_tables[: 2 * _NAMED_CELLS], *(term for terms in self._from_prose for term in terms)]
+
+    def _factors(self, term: Term) -> Iterable[float]:
+        """What a result may be multiplied by to be in the figure's unit: none, if it is of another kind."""
+        figure, cell = self._figure, term.cell
+        if term.is_ratio:
+            if figure.form is Form.MONEY:
+                return [1.0] if term.is_quotient and not term.parts[1].cell.currency else []
+            return [100.0 if figure.form is Form.PERCENT else _POINTS.get(figure.unit, 1.0)]
+        if not fit.is_like(figure, cell):
+            return []
+        if figure.form is Form.PERCENT:
+            return [1 / cell.scales[0]] if cell.table.layout is Layout.GRID else []
+        return [scale / cell.scales[0] for scale in dict.fromkeys((*cell.scales, 1.0))]
+
+    def _meeting(
+        self, sizes: list[tuple[float, Term, float]], tried: list[float] | None, closely: bool
+    ) -> Iterator[tuple[Term, float]]:
+        """The results that have the figure's value, unless so many were `tried` that this may be chance."""
+        figure = self._figure
+        for value, tolerance in fit.readings(figure):
+            if closely and figure.form is not Form.PERCENT and figure.scale == 1:
+                tolerance = min(tolerance, value * _CLOSE)
+            met = [one for one in sizes if -tolerance <= one[0] - value <= tolerance * fit.reach_above(figure)]
+            if met and tried is not None:
+                allowed = _CHANCE_IF_EXACT if any(abs(one[0] - value) < value * _EXACT for one in met) else _CHANCE
+                others = {round(size / tolerance / 2) for size in tried if abs(size - value) <= value * _AROUND}
+                if len(others) * tolerance / (value * _AROUND) > allowed:
+                    continue
+            yield from ((term, factor) for _, term, factor in met)
+
+    def _objection(self, term: Term, factor: float) -> fit.Objection | None:
+        figure, cell = self._figure, term.cell
+        stated = self._intent.subject.clause.direction
+        if stated and term.direction and stated != term.direction:
+            return fit.Objection(f"The evidence has this going {term.direction}, not {stated}.")
+        if term.is_ratio or figure.form is Form.PERCENT:
+            return None
+        if not same_currency(figure.currency, cell.currency):
+            return fit.Objection(f"The evidence gives these amounts in {cell.currency}, not in {figure.currency}.")
+        if any(abs(factor * cell.scales[0] / scale - 1) < _EXACT for scale in cell.scales):
+            return None
+        return fit.left_off(figure, cell.scales[0]) if figure.scale == 1 else fit.Objection("The scale is wrong.")
+
+    def _shown(self, term: Term) -> str:
+        """The working, its result, and the names of what went into it."""
+        if term.is_ratio and self._figure.form is Form.PERCENT:
+            result = f"{fit.digits(term.value * 100)}%"
+        else:
+            result = fit.digits(term.value / (1 if term.is_ratio else term.cell.scales[0]))
+        labelled = (cell for cell in term.cells() if cell.table.layout is not Layout.PROSE)
+        names = list(islice(dict.fromkeys(filter(None, (cell.name for cell in islice(labelled, _FEW)))), 5))
+        listed = "; ".join([*names[:4], *["…"] * len(names[4:])])
+        return f"{term.working()} = {result}" + (f" ({listed})" if listed else "")
