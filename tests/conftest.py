@@ -25,6 +25,7 @@ _SETTINGS = (
     "ANTHROPIC_",
     "LANGSMITH_",
     "LANGCHAIN_",
+    "LANGFUSE_",
     "OTEL_",
     "HF_HUB_CACHE",
     "HUGGINGFACE_HUB_CACHE",

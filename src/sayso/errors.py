@@ -32,7 +32,7 @@ class RiskError(SaysoError):
     """
 
     def __init__(self, verdict: Verdict, report: dict[str, Any] | None = None) -> None:
-        rules = sorted({claim.rule_id for claim in verdict.findings})
+        rules = sorted({claim.rule_id for claim in verdict.findings if not claim.excepted})
         cause = f"nothing in this run backs it ({', '.join(rules)})" if rules else "it did not pass review"
         super().__init__(f"sayso held the answer: {cause}.")
         self.verdict = verdict

@@ -49,7 +49,7 @@ def test_a_full_setup_is_read_and_not_changed(cli, doctor, home, minilm, monkeyp
     cli("hooks", "install", "claude-code", "codex")
     before = files_in(home)
     checks = doctor()
-    assert {name for name, text in checks.items() if not text.startswith("ok")} == {"model"}
+    assert {name for name, text in checks.items() if not text.startswith("ok")} == {"model", "settings"}
     assert "1 active and 0 pending" in checks["store"]
     assert metadata.version("llama-index-core") in checks["llamaindex"]
     assert files_in(home) == before

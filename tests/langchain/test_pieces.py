@@ -46,7 +46,7 @@ async def test_the_parser_decides_the_same_whole_and_streamed(invoke, stream, dr
     seen = []
     chain = Scripted(replies=[draft]) | GateOutputParser(on_risk=on_risk, on_verdict=seen.append)
     assert await invoke(chain, "Go.") == "".join(await stream(chain, "Go.")) == answer
-    assert seen[0] == seen[1]
+    assert seen[0].pop("run_id") != seen[1].pop("run_id") and seen[0] == seen[1]
 
 
 async def test_the_parser_raises_in_a_stream_too(stream):

@@ -8,12 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 
+from sayso._host_run import HostRun, finder
 from sayso.review.steps import Call
 
 # LangGraph keeps runs with this tag out of `stream_mode="messages"`.
@@ -144,3 +146,33 @@ def _thread_of(config: RunnableConfig) -> dict[str, Any]:
     """A node's namespace is its graph's, with one more part."""
     given = config["configurable"]
     return {"thread_id": given.get("thread_id"), "checkpoint_ns": given.get("checkpoint_ns", "").rpartition("|")[0]}
+
+
+@finder
+def _current_run() -> HostRun:
+    """The run that a wrapper is in. Tracers keep their spans by run, and not in the current context."""
+    config = current_config()
+    manager: Any = config.get("callbacks")
+    if (step := getattr(manager, "parent_run_id", None)) is None:
+        return HostRun()
+    traced = next(filter(None, (_langsmith_runs(handler, step) for handler in manager.handlers)), ())
+    span = next(filter(None, (_span(handler, step) for handler in manager.handlers)), None)
+    names = {**config.get("metadata", {}), **config.get("configurable", {})}
+    thread = next(filter(None, map(names.get, ("thread_id", "session_id", "conversation_id"))), "")
+    given = getattr(getattr(names.get("__pregel_runtime"), "execution_info", None), "run_id", None)
+    return HostRun(str(given or (traced[0].trace_id if traced else step)), str(thread), span, traced)
+
+
+def _langsmith_runs(handler: Any, step: UUID) -> tuple[Any, ...]:
+    """The step's run and its trace's root, both still open."""
+    if not hasattr(handler, "project_name") or (run := getattr(handler, "run_map", {}).get(str(step))) is None:
+        return ()
+    return run, handler.run_map.get(str(run.trace_id), run)
+
+
+def _span(handler: Any, step: UUID) -> Any:
+    """The step's span in OpenInference's tracer, or in Langfuse's handler."""
+    if hasattr(handler, "get_span"):
+        return handler.get_span(step)
+    runs = getattr(handler, "_runs", None) or getattr(handler, "runs", None)
+    return getattr(runs.get(step), "_otel_span", None) if isinstance(runs, dict) else None

@@ -11,6 +11,7 @@ from typing import Any
 from llama_index.core.llms import LLM
 from pydantic import BaseModel
 
+from sayso._host_run import lasting_run, within
 from sayso.errors import InputError, SaysoError
 from sayso.gate import GateStream
 from sayso.messages import Message, Source
@@ -79,6 +80,7 @@ class Answer:
         self._loop, self._turn, self._metadata, self._keep = guard.loop, turn, metadata, keep
         self._draft = Draft("", turn.question, messages, sources or None, author=guard.model)
         self._value: Any = None
+        self._run = lasting_run()
 
     def whole(self, value: Any) -> Steps[Any]:
         """What to deliver in place of a text or a structured value."""
@@ -91,7 +93,9 @@ class Answer:
         relay = self._relay()
         with closing(_generator(tokens)) as source:
             yield from filter(None, map(relay.feed, source))
-        if rest := run(self._end(relay)):
+        with within(self._run):
+            rest = run(self._end(relay))
+        if rest:
             yield rest
 
     async def astream(self, tokens: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
@@ -100,7 +104,9 @@ class Answer:
             async for token in tokens:
                 if cleared := (await asyncio.to_thread(relay.feed, token) if slow else relay.feed(token)):
                     yield cleared
-        if rest := await arun(self._end(relay)):
+        with within(self._run):
+            rest = await arun(self._end(relay))
+        if rest:
             yield rest
 
     def _relay(self) -> TextRelay:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,37 +13,25 @@ from llama_index.core.schema import MetadataMode, NodeWithScore
 from llama_index.core.tools import ToolOutput
 
 from sayso.memory.guidance import CLOSE, OPEN
-from sayso.messages import Message, Source, ToolCall, parse_arguments, read_or_mark, tool_message, unshown
+from sayso.messages import Message, Source, ToolCall, read_or_mark, tool_message, unshown
+from sayso.messages._react import with_react_steps
 from sayso.review.recollect import CORRECTION
 from sayso_llamaindex._internals import (
-    ACTION,
-    ANSWER,
-    ARGUMENTS,
-    OBSERVATION,
     REASON,
-    THOUGHT,
     handoff_reason,
     is_sub_answer,
 )
 
-_MAX_LITERAL_CHARS = 200_000
 _GUIDANCE = OPEN.partition("\n")[0]
 
 
 def to_neutral(messages: Iterable[ChatMessage]) -> list[Message]:
-    converted: list[Message] = []
-    for message in messages:
-        *before, part = read_or_mark(message)
-        converted += before
-        text = part.content
-        if text.startswith(OBSERVATION) and converted and converted[-1].tool_calls and part.role != "assistant":
-            converted.append(tool_message(text.removeprefix(OBSERVATION), converted[-1].tool_calls[0].id))
-        elif part.role == "assistant" and text.startswith(THOUGHT):
-            converted += _react_steps(text, len(converted))
-        elif part.role in ("user", "system") and _GUIDANCE in text:
-            converted.append(replace(part, content=without_guidance(text)))
-        else:
-            converted.append(part)
+    converted = [
+        replace(part, content=without_guidance(part.content))
+        if part.role in ("user", "system") and _GUIDANCE in part.content
+        else part
+        for part in with_react_steps(part for message in messages for part in read_or_mark(message))
+    ]
     return _without_handoff_reasons(converted)
 
 
@@ -151,26 +138,3 @@ def _without_handoff_reasons(messages: list[Message]) -> list[Message]:
 def _field(holder: object, *names: str) -> Any:
     values = (holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None) for name in names)
     return next((value for value in values if value), None)
-
-
-def _react_steps(text: str, position: int) -> list[Message]:
-    """A ReAct agent stores a whole turn, with its calls and their results, as the text of one reply."""
-    steps: list[Message] = []
-    for step in text.split(f"\n{THOUGHT}"):
-        asked, observed, result = step.partition(f"\n{OBSERVATION}")
-        name, has_input, arguments = asked.partition(f"\n{ACTION}")[2].partition(f"\n{ARGUMENTS}")
-        if has_input:
-            call = ToolCall(f"step-{position + len(steps)}", name.strip(), _literal(arguments))
-            steps.append(Message("assistant", "", (call,)))
-            steps += [tool_message(result, call.id)] if observed else []
-        elif f"\n{ANSWER}" in step:
-            # Whatever follows is the model's own text, even if it looks like a tool's.
-            return [*steps, Message("assistant", text[text.index(step) :].partition(f"\n{ANSWER}")[2].strip())]
-    return steps or [Message("assistant", text)]
-
-
-def _literal(arguments: str) -> Mapping[str, Any]:
-    try:
-        return parse_arguments(ast.literal_eval(arguments[:_MAX_LITERAL_CHARS].strip()))
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return parse_arguments(arguments)

@@ -8,12 +8,16 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from llama_index.core.agent.react.types import BaseReasoningStep, ObservationReasoningStep, ResponseReasoningStep
+from llama_index.core.instrumentation.span import active_span_id
 from llama_index.core.llms import LLM, ChatMessage, TextBlock
 from llama_index.core.schema import BaseNode
 from llama_index.core.tools import ToolOutput
 from llama_index.core.workflow import Context, StopEvent, WorkflowRuntimeError
+from llama_index_instrumentation.dispatcher import active_instrument_tags
 
+from sayso._host_run import HostRun, finder
 from sayso.errors import InputError, RiskError
+from sayso.messages._react import ACTION, ANSWER, THOUGHT
 
 T = TypeVar("T")
 Generate = Callable[[Any], Awaitable[StopEvent]]
@@ -29,9 +33,6 @@ ITERATIONS, QUESTION, TOOL_RESULTS, MEMORY = "num_iterations", "user_msg_str", "
 
 # The tool by which a workflow's agents hand over, and its arguments.
 HANDOFF, TO_AGENT, REASON = "handoff", "to_agent", "reason"
-
-# How a ReAct agent writes its steps.
-THOUGHT, ACTION, ARGUMENTS, OBSERVATION, ANSWER = "Thought:", "Action:", "Action Input:", "Observation: ", "Answer:"
 
 # Attributes of query engines: the synthesiser of the final answer, a router's, and a SQL engine's prompt.
 SYNTHESIZER, SUMMARIZER, SQL_PROMPT = "_response_synthesizer", "_summarizer", "_response_synthesis_prompt"
@@ -290,3 +291,11 @@ def with_arguments(llm: LLM, **arguments: object) -> LLM:
 
     names = ("chat", "achat", "stream_chat", "astream_chat")
     return altered(llm, **{name: partial(call, getattr(llm, name)) for name in names})
+
+
+@finder
+def _current_run() -> HostRun:
+    """The run that a wrapper is in. LlamaIndex's instrumentors keep their span in the current context."""
+    tags = active_instrument_tags.get()
+    run = tags.get("run_id") or tags.get("llamaindex.run_id") or active_span_id.get()
+    return HostRun(str(run or ""), str(tags.get("thread_id") or tags.get("session_id") or ""))

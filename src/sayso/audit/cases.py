@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Outcome = Literal["flagged_corrected", "flagged_not_corrected", "corrected_not_flagged"]
 
@@ -37,6 +37,7 @@ class Finding(TypedDict):
     end: int
     why: str
     evidence: Deciding | None
+    excepted: NotRequired[str]
 
 
 class Answer(TypedDict):
@@ -48,6 +49,8 @@ class Answer(TypedDict):
     prompt: str
     answer: str
     findings: list[Finding]
+    trace_id: NotRequired[str]
+    thread_id: NotRequired[str]
 
 
 class Correction(TypedDict):

@@ -71,6 +71,8 @@ class Exhibits:
                     evidence=deciding,
                 )
             )
+            if claim.excepted:
+                findings[-1]["excepted"] = masked(claim.excepted)
         return shown, findings
 
     def _quote(self, pointer: Pointer) -> tuple[Deciding, list[str]]:

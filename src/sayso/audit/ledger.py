@@ -59,7 +59,8 @@ class Ledger:
             elif isinstance(result, dict) and at in new:
                 values = (round, bool(result["correction"]), json.dumps(result))
                 self._db.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?)", values)
-        return bool(new)
+        # The history in a trace has no ids, and so looks new each time.
+        return any(turns[at].result or turns[at].id or not turns[-1].id for at in new)
 
     def _replayed(self, turn: Turn, round: int) -> int:
         """The round in which an answer was first entered. The copy with the most before it decides its verdict."""

@@ -73,6 +73,7 @@ def _enter(files: Sequence[Path], format: str, gate: Gate, jobs: int | None, int
                 summary.conversations += into.ledger.add(result.turns)
                 if result.skipped_lines:
                     tally.skipped_lines[name] = tally.skipped_lines.get(name, 0) + result.skipped_lines
+                    tally.skipped_why.setdefault(name, result.skipped_why)
                 progress(done, summary)
             tally.read += read
             tally.without_messages += not read and not failed

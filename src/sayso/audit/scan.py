@@ -58,11 +58,19 @@ class Turn(NamedTuple):
     result: Weighed | Reaction | None
 
 
+class Fresh(NamedTuple):
+    """A conversation, and the positions of the messages that its file has not had before."""
+
+    conversation: Conversation
+    new: set[int]
+
+
 class Scanned(NamedTuple):
     """One conversation."""
 
     turns: list[Turn]
     skipped_lines: int
+    skipped_why: str = ""
 
 
 class Failure(NamedTuple):
@@ -76,16 +84,37 @@ Results = Iterable[Scanned | Failure]
 
 def scan(path: Path, format: str, gate: Gate) -> Iterator[Scanned | Failure]:
     """The conversations of a file, and last of all the fault that ended it, if one did."""
+    return weigh_all(read(path, format), gate)
+
+
+def read(path: Path, format: str) -> Iterator[Fresh | Failure]:
+    """The conversations of a file, as yet unweighed."""
     seen = Seen()
     try:
         for conversation in read_file(path, format):
-            new = new_positions(seen.take(conversation))
-            yield Scanned(list(_turns(conversation, new, gate)), conversation.skipped_lines)
-    except LogError as error:
-        yield Failure(masked(error.cause))
+            yield Fresh(conversation, new_positions(seen.take(conversation)))
     except Exception as error:
-        # The message may quote the log, and one file must not end the audit.
-        yield Failure(clipped(f"sayso failed on it ({type(error).__name__}: {error})", _TURN_CHARS))
+        yield _failure(error)
+
+
+def weigh_all(read: Iterable[Fresh | Failure], gate: Gate) -> Iterator[Scanned | Failure]:
+    """Weigh what was read, up to the first fault."""
+    try:
+        for one in read:
+            if isinstance(one, Failure):
+                yield one
+            else:
+                turns = list(_turns(one.conversation, one.new, gate))
+                yield Scanned(turns, one.conversation.skipped_lines, masked(one.conversation.skipped_why))
+    except Exception as error:
+        yield _failure(error)
+
+
+def _failure(error: Exception) -> Failure:
+    if isinstance(error, LogError):
+        return Failure(masked(error.cause))
+    # The message may quote the log, and one file must not end the audit.
+    return Failure(clipped(f"sayso failed on it ({type(error).__name__}: {error})", _TURN_CHARS))
 
 
 def new_positions(pieces: Iterable[Conversation]) -> set[int]:
@@ -117,8 +146,11 @@ def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Tu
                     task.asked(_own_words(text))
             elif not message.tool_calls and not text.isspace():
                 key = ascii(message.id).encode() + digest.encode() if message.id else history.digest()
+                if conversation.trace_id:  # The next trace of a thread repeats the answer without its id.
+                    key = ascii(conversation.thread_id).encode() + digest.encode()
                 if at in new:
                     result = _weighed(message, at, gate.weigh(text, evidence), exhibits, task, source)
+                    _add_ids(result.answer, conversation)
                     if not EvidenceIndex.of(evidence).has_material:
                         result = result._replace(bare_at=(source, message.line))
                 task.reply = text
@@ -162,6 +194,13 @@ def _weighed(message: Message, depth: int, verdict: Verdict, exhibits: Exhibits,
             source=source, line=message.line, timestamp=time, prompt=task.text(), answer=text, findings=found
         )
     return Weighed(depth, time, len(verdict.claims) - len(claims), answer)
+
+
+def _add_ids(answer: Answer | None, conversation: Conversation) -> None:
+    if answer and conversation.trace_id:
+        answer["trace_id"] = clipped(conversation.trace_id, _OPENING_CHARS)
+    if answer and conversation.thread_id:
+        answer["thread_id"] = clipped(conversation.thread_id, _OPENING_CHARS)
 
 
 def _episodes(conversation: Conversation) -> dict[int, Episode]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from pathlib import Path
 
-from sayso.audit.scan import Results, scan
+from sayso.audit.scan import Results, read, scan
 from sayso.gate import Gate
 
 _MAX_DEFAULT_JOBS = 8
@@ -17,13 +18,18 @@ _PACKING = 8  # About how much a compressed log grows.
 
 def scan_all(files: Sequence[Path], format: str, gate: Gate, jobs: int | None) -> Generator[Results, None, None]:
     """Each file's results, which must be used up before the next are asked for."""
-    jobs = min(jobs or worthwhile_jobs(files), len(files))
-    if jobs < 2:
+    jobs = jobs or worthwhile_jobs(files)
+    if jobs < 2 or not files:
         yield from (scan(file, format, gate) for file in files)
+    elif len(files) == 1:
+        from sayso.audit.relay import weigh_apart
+
+        with closing(weigh_apart(read(files[0], format), gate, jobs)) as results:
+            yield results
     else:
         from sayso.audit.workers import scan_apart
 
-        yield from scan_apart(files, format, gate, jobs)
+        yield from scan_apart(files, format, gate, min(jobs, len(files)))
 
 
 def worthwhile_jobs(files: Sequence[Path]) -> int:

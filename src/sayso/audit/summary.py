@@ -27,6 +27,7 @@ class Files:
     without_messages: int = 0
     unreadable: list[dict[str, str]] = field(default_factory=list)
     skipped_lines: dict[str, int] = field(default_factory=dict)
+    skipped_why: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -34,7 +35,8 @@ class Summary:
     """Counts over all the logs.
 
     Attributes:
-        rules: Findings by rule, without the unchecked ones.
+        rules: Findings by rule, without the unchecked and the excepted ones.
+        excepted: Findings that an exception let pass, by rule.
         not_seen: Unchecked claims, by the part of the evidence that was cut.
         without_evidence: How many answers had no tool result and no retrieved text before them.
         without_evidence_in: For each file with such answers, their number and the line of the first.
@@ -50,6 +52,7 @@ class Summary:
     without_evidence_in: list[dict[str, Any]] = field(default_factory=list)
     claims: dict[str, int] = field(default_factory=lambda: dict.fromkeys(SUPPORTS, 0))
     rules: Counter[str] = field(default_factory=Counter)
+    excepted: Counter[str] = field(default_factory=Counter)
     not_seen: Counter[str] = field(default_factory=Counter)
     buckets: Counter[str] = field(default_factory=Counter)
     outcomes: dict[str, int] = field(default_factory=lambda: dict.fromkeys(OUTCOMES, 0))
@@ -70,6 +73,8 @@ class Summary:
                 self.claims[finding["support"]] += 1
                 if finding["support"] == "unchecked":
                     self.not_seen[finding["why"]] += 1
+                elif "excepted" in finding:
+                    self.excepted[finding["rule_id"]] += 1
                 else:
                     self.rules[finding["rule_id"]] += 1
         for answers, turns in ledger.rounds():
@@ -107,6 +112,7 @@ class Summary:
             "corrections": self.buckets.total(),
             "claims": self.claims,
             "rules": dict(ranked(self.rules)),
+            "excepted": dict(ranked(self.excepted)),
             "not_seen": dict(ranked(self.not_seen)),
             "buckets": dict(ranked(self.buckets)),
             "outcomes": self.outcomes,
@@ -125,7 +131,12 @@ def findings_by_answer(ledger: Ledger) -> Iterator[list[dict[str, Any]]]:
     for answers, turns in ledger.rounds():
         corrected = any(turn["correction"] for turn in turns)
         for answer in answers:
-            place = {"source": answer["source"], "line": answer["line"], "timestamp": answer["timestamp"]}
+            place: dict[str, Any] = {
+                "source": answer["source"],
+                "line": answer["line"],
+                "timestamp": answer["timestamp"],
+            }
+            place |= {name: answer.get(name) for name in ("trace_id", "thread_id") if name in answer}
             # The offsets mean nothing without the answer's text.
             yield [
                 place
@@ -138,7 +149,9 @@ def findings_by_answer(ledger: Ledger) -> Iterator[list[dict[str, Any]]]:
 def _gravest(ledger: Ledger) -> Iterator[dict[str, Any]]:
     """One finding for each answer, so that a single answer cannot fill the list."""
     for findings in findings_by_answer(ledger):
-        if weighed := [finding for finding in findings if finding["support"] != "unchecked"]:
+        if weighed := [
+            finding for finding in findings if finding["support"] != "unchecked" and "excepted" not in finding
+        ]:
             yield max(weighed, key=gravity)
 
 

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -79,15 +79,8 @@ class _Pool:
                 link.send(self._tasks[at])
 
     def _start(self) -> Connection:
-        # A fork saves the imports, but may inherit a lock that another thread holds.
-        can_fork = sys.platform == "linux" and threading.active_count() == 1
-        context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_work, args=(theirs, *self._settings), daemon=True)
-        process.start()
-        theirs.close()
-        self._processes[ours] = process
-        link: Connection = ours
+        link, process = start(_work, *self._settings)
+        self._processes[link] = process
         return link
 
     def _stop(self, link: Connection) -> int:
@@ -98,14 +91,31 @@ class _Pool:
         return int(process.exitcode)
 
 
-def _work(link: Connection, format: str, gate: Gate) -> None:
+def start(work: Callable[..., None], *settings: object) -> tuple[Connection, Any]:
+    """Run `work(link, *settings)` in a new process. Returns this end of the link, and the process."""
+    # A fork saves the imports, but may inherit a lock that another thread holds.
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=work, args=(theirs, *settings), daemon=True)
+    process.start()
+    theirs.close()
+    return ours, process
+
+
+def tasks_from(link: Connection) -> Iterator[Any]:
+    """In a worker, what it is sent, for as long as its parent lives."""
     # Ctrl-C reaches the whole group, and the parent does the stopping.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = multiprocessing.parent_process()
     assert parent is not None
+    while parent.sentinel not in wait([link, parent.sentinel]):
+        yield link.recv()
+
+
+def _work(link: Connection, format: str, gate: Gate) -> None:
     with suppress(EOFError, BrokenPipeError, ConnectionResetError):
-        while parent.sentinel not in wait([link, parent.sentinel]):
-            path, spool = link.recv()
+        for path, spool in tasks_from(link):
             link.send(_save(scan(path, format, gate), spool))
 
 

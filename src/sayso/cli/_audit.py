@@ -69,7 +69,7 @@ def show(summary: Summary, page: Path | None, queue: Path | None) -> None:
     print()
     if page:
         print(f"Report: {printable(str(page))}")
-    elif summary.rules or summary.not_seen or summary.buckets:
+    elif summary.rules or summary.excepted or summary.not_seen or summary.buckets:
         print("For every finding beside its evidence, add: --html report.html")
     if queue:
         print(f"Review queue: {printable(str(queue))} ({counted(sum(summary.outcomes.values()), 'row')})")
@@ -90,7 +90,8 @@ def print_all(audit: Audit) -> None:
 def warn_of_skipped_lines(files: Files) -> None:
     """A lost line may be the very result that backs a claim."""
     for path, count in files.skipped_lines.items():
-        warn(f"{path}: skipped {counted(count, 'unreadable line')}, so evidence may be missing.")
+        cause = f" The first: {why}." if (why := files.skipped_why.get(path)) else ""
+        warn(f"{path}: skipped {counted(count, 'unreadable line')}, so evidence may be missing.{cause}")
 
 
 def warn_of_no_evidence(summary: Summary) -> None:
@@ -118,6 +119,7 @@ def _lines(summary: Summary) -> Iterator[str]:
             "The gate and the user", [(label, summary.outcomes[name]) for name, label in OUTCOMES.items()]
         )
     yield from _top("Most frequent rules", summary.rules)
+    yield from _top("Excepted findings", summary.excepted)
     yield from _top("Claims left unchecked, because evidence was not seen", summary.not_seen)
     yield from _top("Answers with nothing to be checked against, by file and first line", _bare_places(summary))
     yield from _top("Most frequent corrections", summary.buckets)
@@ -131,7 +133,8 @@ def _lines(summary: Summary) -> Iterator[str]:
 
 
 def _place(entry: Mapping[str, Any]) -> str:
-    return f"{entry['source']}:{entry['line']}" if entry["line"] else str(entry["source"])
+    place = f"{entry['source']}:{entry['line']}" if entry["line"] else str(entry["source"])
+    return place + "".join(f", {name} {entry[f'{name}_id']}" for name in ("trace", "thread") if f"{name}_id" in entry)
 
 
 def _bare_places(summary: Summary) -> Counter[str]:

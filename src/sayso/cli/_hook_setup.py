@@ -93,7 +93,9 @@ def _targets(args: argparse.Namespace, project: Path, installing: bool) -> list[
 
 def _check_options(args: argparse.Namespace, targets: list[Place]) -> None:
     """A hook keeps quiet about a bad option, so it has to be refused now."""
-    open_gate(args)
+    open_gate(args, folder=str(_project(args)))
+    if args.config and targets[0].is_shared:
+        raise InputError("a project's settings are used on other machines. Leave out --config: hooks find sayso.toml.")
     if args.chain and not args.notify:
         raise InputError("--chain goes with --notify.")
     if args.notify and not any(place.host is CODEX and place.scope == "user" for place in targets):
@@ -128,6 +130,9 @@ def _wanted(args: argparse.Namespace, place: Place) -> Wanted:
     gate = [f"--disable={rule}" for rule in args.disable] + ["--send-back"] * args.send_back
     verify = {"--verify": args.verify, "--verify-when": args.verify_when, "--verify-threshold": args.verify_threshold}
     gate += [f"{name}={value}" for name, value in verify.items() if value is not None]
+    if args.config:
+        gate.append(f"--config={os.path.abspath(os.path.expanduser(args.config))}")
+    gate += ["--no-config"] * args.no_config
     wanted = {"notify" if args.notify and place.host is CODEX else "stop": gate, "compact": []}
     if not args.no_memory:
         wanted["prompt"] = [f"{name}={value}" for name, value in _store_options(args).items()]

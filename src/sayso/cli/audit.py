@@ -13,7 +13,7 @@ from sayso.audit.replay import Audit, audit
 from sayso.cli import _audit as terminal
 from sayso.cli._io import print_json, printable, warn
 from sayso.cli._store import add_store_options, open_memory
-from sayso.cli._verify import add_verify_options, asks_a_model, open_gate
+from sayso.cli._verify import add_config_options, add_verify_options, asks_a_model, config_file, open_gate
 from sayso.errors import InputError
 from sayso.logs import FORMATS, read_log
 
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--fail-on-risk", action="store_true", help="exit 1 if any answer is flagged")
     add("--format", default="auto", metavar="NAME", help=f"one of {', '.join(FORMATS)} (default: tell by content)")
     add("--glob", metavar="PATTERN", help="in a folder, read only the files that match")
-    add("--jobs", type=int, metavar="N", help="files to read at once (default: by the size of the logs, up to 8)")
+    add("--jobs", type=int, metavar="N", help="processes to use (default: by the size of the logs, up to 8)")
     add("--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated")
     add(
         "--tool",
@@ -38,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="say what a tool does, such as crm_op='refund order'; may be repeated",
     )
     add("--accept", type=Path, metavar="FILE", help="read no logs, and store the accepted rows of this review queue")
+    add_config_options(parser)
     add_verify_options(parser)
     add_store_options(parser)
 
@@ -101,6 +102,8 @@ def _report(result: Audit, args: argparse.Namespace) -> None:
         terminal.print_all(result)
     else:
         terminal.show(result.summary, args.html, args.queue)
+        if settings := config_file(args):
+            print(f"Settings: {printable(settings)}")
 
 
 def _accept(args: argparse.Namespace) -> int:

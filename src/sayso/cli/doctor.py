@@ -17,6 +17,7 @@ from sayso.errors import SaysoError
 _CHECKS = {
     "packages": "setup",
     "gate": "selftest",
+    "settings": "setup",
     "logs": "selftest",
     "store": "memory",
     "embedder": "memory",

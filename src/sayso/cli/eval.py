@@ -18,7 +18,7 @@ from sayso.blind import VARIANTS
 from sayso.cli._floors import add_floor_option, read_floors
 from sayso.cli._io import warn
 from sayso.cli._model import add_model_options, open_model
-from sayso.cli._verify import open_gate
+from sayso.cli._verify import add_config_options, open_gate
 from sayso.cli.gate import read_tools
 from sayso.errors import InputError
 from sayso.evaluation import Floors, evaluate
@@ -62,7 +62,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--tools", metavar="FILE", help="a JSON file that declares the agent's tools")
     add("--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated")
-    parser.set_defaults(verify_when=None, verify_threshold=None, config=None, no_config=False)
+    add_config_options(parser)
+    parser.set_defaults(verify_when=None, verify_threshold=None)
 
     group = parser.add_argument_group("passing")
     add_floor_option(group)

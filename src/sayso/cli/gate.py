@@ -9,7 +9,7 @@ import time
 from sayso import telemetry
 from sayso._files import read_text
 from sayso.cli._io import print_json, printable, read_input, warn
-from sayso.cli._verify import add_verify_options, open_gate
+from sayso.cli._verify import add_config_options, add_verify_options, open_gate
 from sayso.errors import InputError
 from sayso.gate import Verdict
 from sayso.messages import Conversation, Source, as_messages
@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated"
     )
     parser.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    add_config_options(parser)
     add_verify_options(parser)
 
 
@@ -106,5 +107,7 @@ def _report(verdict: Verdict, draft: str) -> None:
         print(f"\nline {line}: {printable(claim.text)}")
         score = "" if claim.score is None else f", score {claim.score:.2f}"
         print(f"  {claim.rule_id} ({claim.severity}, {claim.support}{score}): {printable(claim.why)}")
+        if claim.excepted:
+            print(f"  excepted: {printable(claim.excepted)}")
         if place := claim.evidence:
             print(printable(f"  {place.tool or place.kind} {place.ref}, line {place.line}: {place.text}"))

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from sayso._files import MAX_TEXT_BYTES
 from sayso.cli import Parser
-from sayso.cli._verify import add_verify_options, asks_a_model, open_gate
+from sayso.cli._verify import add_config_options, add_verify_options, asks_a_model, config_file, open_gate
 from sayso.errors import InputError
 from sayso.hosts.fail_open import DEADLINE_SECONDS, MODEL_SECONDS, Output, log, serve
 
@@ -81,6 +81,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         each.add_argument(
             "--disable", metavar="RULE", action="append", default=[], help="switch a rule off; may be repeated"
         )
+        add_config_options(each)
         add_verify_options(each)
         memory = each.add_argument_group("the prompt hook's memory")
         memory.add_argument("--db", metavar="LOCATION", help="its store (default: as for `sayso memory`)")
@@ -125,11 +126,25 @@ def _hook(args: argparse.Namespace) -> Iterator[Output]:
     elif args.hook == "stop":
         from sayso.hosts.stop import on_stop
 
-        yield from on_stop(payload, open_gate(args, timeout=MODEL_SECONDS), send_back=args.send_back)
+        try:
+            gate = open_gate(args, timeout=MODEL_SECONDS, folder=_folder(payload))
+        except InputError as error:
+            from sayso.cli._io import printable
+
+            # The options were checked at install, but the file changes. Silence would look like a pass.
+            if config_file(args, _folder(payload)):
+                yield {"systemMessage": printable(f"sayso: this answer was not checked: {error}")}
+            raise
+        yield from on_stop(payload, gate, send_back=args.send_back)
     else:
         from sayso.hosts.notify import on_notify
 
-        on_notify(payload, open_gate(args, timeout=MODEL_SECONDS))
+        on_notify(payload, open_gate(args, timeout=MODEL_SECONDS, folder=_folder(payload)))
+
+
+def _folder(payload: dict[str, Any]) -> str:
+    """Where the agent works, which decides whose settings apply."""
+    return folder if isinstance(folder := payload.get("cwd"), str) and folder else "."
 
 
 def _start(command: list[str]) -> None:

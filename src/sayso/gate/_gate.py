@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
-from typing import TypeVar, TypeVarTuple
+from typing import Any, Self, TypeVar, TypeVarTuple
 
 from sayso.errors import InputError
 from sayso.gate._evidence.intake import Evidence
+from sayso.gate._exceptions import Exemption, read_exception
 from sayso.gate._kinds import RULES
 from sayso.gate._rules import SEVERITIES, Rule
 from sayso.gate._stream import GateStream
-from sayso.gate._verdict import RepairAccess, Severity, Verdict
+from sayso.gate._verdict import VERIFIER_RULE, RepairAccess, Severity, Verdict
 from sayso.messages import Conversation, MessagesLike, SourcesLike, ToolCall, as_messages, as_sources
 from sayso.tools import Tool, ToolsLike, as_tools
 
@@ -45,12 +47,13 @@ class Gate:
         rules: Rules of your own.
         tools: Tools in any form that `check` takes, or a mapping from a tool's name to its effect (see `Tool`).
             They win over the tools that are given with a draft.
+        exceptions: Findings to let pass. Each is a dict with a `rule`, a `pattern` or a `tool` or both, and a `reason`.
 
     Raises:
         InputError: An id is unknown or used twice, or a severity or declaration cannot be used.
     """
 
-    __slots__ = ("_rules", "_severities", "_tools")
+    __slots__ = ("_exceptions", "_rules", "_severities", "_tools")
 
     def __init__(
         self,
@@ -59,6 +62,7 @@ class Gate:
         severities: Mapping[str, Severity] | None = None,
         rules: Iterable[Rule] = (),
         tools: ToolsLike | None = None,
+        exceptions: Iterable[Mapping[str, Any]] = (),
     ) -> None:
         levels: dict[str, Severity] = {name: rule.severity for name, rule in RULES.items()}
         own = tuple(rules)
@@ -79,6 +83,29 @@ class Gate:
         self._severities = {name: level for name, level in levels.items() if name not in off}
         self._rules = own
         self._tools = {tool.name: tool for tool in as_tools(tools or ())}
+        self._exceptions: list[Exemption] = []
+        for number, entry in enumerate([exceptions] if isinstance(exceptions, Mapping) else exceptions, 1):
+            try:
+                self._exceptions.append(read_exception(entry, [*levels, VERIFIER_RULE]))
+            except InputError as error:
+                raise InputError(f"exception {number}: {error}") from None
+
+    @classmethod
+    def from_config(cls, path: str | os.PathLike[str] = ".") -> Self:
+        """The gate that a `sayso.toml`, or `[tool.sayso]` in a `pyproject.toml`, describes.
+
+        Args:
+            path: The file, or a folder from which to search upwards, as far as the root of its repository.
+
+        Raises:
+            InputError: There is no such file, or it cannot be used.
+        """
+        from sayso.gate._config import configured, find_config
+
+        given = os.path.expanduser(path)
+        if (file := find_config(given) if os.path.isdir(given) else given) is None:
+            raise InputError(f"found no sayso.toml and no [tool.sayso] in {os.path.abspath(given)} or above it.")
+        return configured(cls, file, [])
 
     def check(
         self,
@@ -105,6 +132,7 @@ class Gate:
         logged = messages.tools if isinstance(messages, Conversation) else ()
         known = [*logged, *_run_tools.get(), *(() if tools is None else as_tools(tools)), *self._tools.values()]
         evidence = Evidence(known, None if sources is None else as_sources(sources), messages is not None)
+        evidence.exceptions = self._exceptions
         for message in () if messages is None else as_messages(messages):
             evidence.add(message)
         return evidence

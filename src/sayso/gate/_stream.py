@@ -10,6 +10,7 @@ from sayso.gate._english.cues import as_letters
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.reader import Reader
 from sayso.gate._english.sentences import Piece, Splitter
+from sayso.gate._exceptions import with_exceptions
 from sayso.gate._kinds import KINDS
 from sayso.gate._kinds.base import Kind, Statement
 from sayso.gate._rules import Rule
@@ -33,7 +34,7 @@ class GateStream:
 
     def __init__(self, evidence: Evidence, severities: Mapping[str, Severity], rules: Sequence[Rule]) -> None:
         self.blocked = False
-        self._severities, self._rules = severities, rules
+        self._severities, self._rules, self._given = severities, rules, evidence
         self._splitter, self._reader = Splitter(), Reader(None if evidence.given or rules else _WORDING_CUES)
         self._claims: list[Claim] = []
         self._not_seen: dict[str, None] = {}
@@ -83,10 +84,16 @@ class GateStream:
             return ""
         self._held, self._held_at = ["".join(self._withheld)], self._withheld_at
         for kind, statement in sorted(waiting, key=lambda entry: entry[0].last_resort):
-            if not (kind.last_resort and self.blocked):
+            if not (kind.last_resort and (self.blocked or self._is_excepted(statement))):
                 self._record_all(statement, self._weigh(kind, statement))
         self._claims.sort(key=lambda claim: claim.start)
         return self._release()
+
+    def _is_excepted(self, statement: Statement) -> bool:
+        """Whether an exception covers some of the same words, which must not come back under a rule of last resort."""
+        return any(
+            claim.excepted and claim.start < statement.end and statement.start < claim.end for claim in self._claims
+        )
 
     def _take(self, piece: Piece) -> str:
         was_holding = self._reader.holding
@@ -186,6 +193,7 @@ class GateStream:
             # A limit of the gate's own is no reason to hold an answer back.
             severity, self._not_seen[ruling.why] = "low", None
         claim = Claim(rule, severity, text, start, end, ruling.why, ruling.support, ruling.pointer)
+        claim = with_exceptions(claim, self._given)
         self._claims.append(claim)
         self.blocked = self.blocked or is_risk(claim)
 

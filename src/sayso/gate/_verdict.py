@@ -60,6 +60,7 @@ class Claim:
         tier: Who ruled on it: the `gate`, or the `local` or `model` verifier.
         score: From the local verifier, how likely the sentence is to add something, from 0 to 1.
         gate_said: The gate's `support` for it, where the model verifier ruled after the gate.
+        excepted: For a finding that one of the gate's `exceptions` made `low`, the reason given there.
     """
 
     rule_id: str
@@ -73,6 +74,7 @@ class Claim:
     tier: Tier = field(default="gate", kw_only=True)
     score: float | None = field(default=None, kw_only=True)
     gate_said: Support | None = field(default=None, kw_only=True)
+    excepted: str | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +103,8 @@ class Verdict:
     def to_prompt(self) -> str:
         """An instruction that asks the model to verify or restate each finding. It is empty when there is none."""
         notes: dict[str, list[str]] = {}
-        for claim in [claim for claim in self.claims if is_risk(claim)] or self.findings:
+        findings = [claim for claim in self.findings if not claim.excepted]
+        for claim in [claim for claim in findings if is_risk(claim)] or findings:
             note = claim.why
             if claim.evidence and claim.evidence.text:
                 note += f" The evidence reads: {_quote(claim.evidence.text)}"
@@ -158,6 +161,7 @@ def _plain(claim: Claim) -> dict[str, Any]:
         "support": claim.support,
         "evidence": at and {"kind": at.kind, "ref": at.ref, "tool": at.tool, "line": at.line, "text": at.text},
         **({} if claim.tier == "gate" else {"tier": claim.tier, "score": claim.score, "gate_said": claim.gate_said}),
+        **({"excepted": claim.excepted} if claim.excepted else {}),
     }
 
 

@@ -28,7 +28,8 @@ def on_notify(payload: Payload, gate: Gate) -> None:
     answer, before, tools = last_answer({"transcript_path": rollout, "last_assistant_message": given})
     started = time.perf_counter()
     verdict = with_tools(tools, gate.check, answer, before)
-    telemetry.record_verdict("hook.notify", verdict.to_dict(), seconds=time.perf_counter() - started, text=answer)
+    report = {**verdict.to_dict(), "thread_id": payload["thread-id"]}
+    telemetry.record_verdict("hook.notify", report, seconds=time.perf_counter() - started, text=answer)
     if verdict.status == "RISK":
         _show(mask_secrets(advice(verdict)).removeprefix("sayso: "))
 

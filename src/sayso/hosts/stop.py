@@ -47,6 +47,8 @@ def on_stop(payload: Payload, gate: Gate, *, send_back: bool) -> Iterator[Output
     if sent_at is not None and not any(map(_is_answer, before[sent_at:])):
         _record_repair(gate, before[: sent_at + 1], tools, verdict)
     report = {**verdict.to_dict(), "action": action, "repairs": int(sent_at is not None)}
+    if isinstance(session := payload.get("session_id"), str):
+        report["thread_id"] = session
     telemetry.record_verdict("hook.stop", report, seconds=seconds, text=answer)
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from sayso.errors import InputError
 from sayso.logs._errors import LogError
-from sayso.logs._formats import is_aider
+from sayso.logs._formats import SQLITE, is_aider
 
 PathLike = str | os.PathLike[str]
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
+_KEYS = (b'"role"', b'"type"', b'"resourceSpans"', b'"run_type"')
 _PACKED = (".zst", ".gz")
 _IGNORED_FOLDERS = frozenset({".git", ".venv", "node_modules", "__MACOSX", "tool-results"})
 
@@ -90,7 +91,11 @@ def _may_be_log(file: str) -> bool:
             head = stream.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n")
     except OSError:
         return False
-    return is_aider(head) or (head.startswith((b"{", b"[")) and (b'"role"' in head or b'"type"' in head))
+    if head.startswith(SQLITE):
+        from sayso.logs._formats.langgraph import holds_checkpoints
+
+        return holds_checkpoints(file)
+    return is_aider(head) or (head.startswith((b"{", b"[")) and (any(key in head for key in _KEYS)))
 
 
 def _unpacked_name(file: str) -> str:

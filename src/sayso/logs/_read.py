@@ -11,10 +11,11 @@ from pathlib import Path
 from sayso.logs._bytes import open_log
 from sayso.logs._errors import LogError
 from sayso.logs._find import PathLike, find_logs
-from sayso.logs._formats import detect, format_name, is_aider, why_unknown
-from sayso.logs._records import Records
+from sayso.logs._formats import SQLITE, TRACE_FORMATS, detect, format_name, is_aider, why_unknown
+from sayso.logs._records import Record, Records
 from sayso.logs._seen import Seen
-from sayso.messages import Conversation
+from sayso.logs._transcript import Transcript
+from sayso.messages import Conversation, Message
 
 # Enough records to reach the first turn of an agent's log.
 _OPENING_RECORDS = 24
@@ -134,28 +135,57 @@ def _conversations(path: str, format: str, tools: bool, limit: int | None = None
         if limit and not head.lstrip().startswith(b'{"'):  # A document would have to be loaded whole.
             return
         records = Records(stream, path)
-        rest = iter(records)
-        name, reader, first = detect(rest, format, path)
-        if reader is None:
-            raise LogError(path, why_unknown(first, head, records.problem))
-        if not limit:
-            records.only(reader.FIELDS[bool(tools)], tools)
+        first: list[tuple[int, Record]] = []
+        if head.startswith(SQLITE):
+            name, transcripts = "langgraph", _checkpoints(path, format, tools, records)
+        else:
+            rest = iter(records)
+            name, reader, first = detect(rest, format, path)
+            if reader is None:
+                raise LogError(path, why_unknown(first, head, records.problem))
+            if not limit:
+                records.only(reader.FIELDS[bool(tools)], tools)
+            elif name in TRACE_FORMATS:  # No file of spans resumes another.
+                return
+            transcripts = reader.read(islice(chain(first, rest), limit), tools, records.skip)
         # One conversation is held back, so that bad lines at the end of the file are counted too.
         held: Conversation | None = None
         counted = 0
-        for transcript in reader.read(islice(chain(first, rest), limit), tools, records.skip):
+        for transcript in transcripts:
             if messages := transcript.finish():
                 if held:
                     yield held
-                id = str(transcript.id or "") or f"{Path(path).name}:{messages[0].line}"
-                declared, unread = tuple(transcript.declared.values()), transcript.skipped_tools
-                skipped = records.skipped - counted + unread
-                held = Conversation(messages, id, path, name, skipped, tools=declared, skipped_tools=unread)
+                held = _conversation(transcript, messages, path, name, records.skipped - counted)
+                held = replace(held, skipped_why=records.problem) if held.skipped_lines else held
                 counted = records.skipped
         if held:
-            yield replace(held, skipped_lines=held.skipped_lines + records.skipped - counted)
+            skipped = held.skipped_lines + records.skipped - counted
+            yield replace(held, skipped_lines=skipped, skipped_why=records.problem)
         elif records.skipped:
             raise LogError(path, why_unknown(first, head, records.problem, name))
+
+
+def _checkpoints(path: str, format: str, tools: bool, records: Records) -> Iterator[Transcript]:
+    from sayso.logs._formats.langgraph import read_database
+
+    if format not in ("auto", "langgraph"):
+        raise LogError(path, f"it is an SQLite database, not a {format} log")
+    return read_database(path, tools, records.skip)
+
+
+def _conversation(read: Transcript, messages: tuple[Message, ...], path: str, name: str, skipped: int) -> Conversation:
+    return Conversation(
+        messages,
+        str(read.id or "") or f"{Path(path).name}:{messages[0].line}",
+        path,
+        name,
+        skipped + read.skipped_tools,
+        read.replayed,
+        tuple(read.declared.values()),
+        read.skipped_tools,
+        trace_id=read.trace_id,
+        thread_id=read.thread_id,
+    )
 
 
 def _without_replays(pieces: list[Conversation]) -> Iterator[Conversation]:

@@ -65,7 +65,7 @@ class Records:
     def skip(self, line: int | None, cause: str) -> None:
         """Count one thing that could not be read."""
         self.skipped += 1
-        self.problem = self.problem or f"line {line} is {cause}"
+        self.problem = self.problem or (cause if line is None else f"line {line} is {cause}")
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
         number, first = 1, self._next_line()

@@ -34,7 +34,8 @@ class Seen:
         messages = conversation.messages
         identified = any(message.id for message in messages)
         stretches = self._by_id(messages) if identified else self._by_content(messages)
-        if stretches == [(0, len(messages))]:
+        stretches = [(max(start, conversation.replayed), end) for start, end in stretches]
+        if stretches == [(conversation.replayed, len(messages))]:
             return [conversation]
         if len(stretches) > _MAX_PIECES:
             stretches[_MAX_PIECES - 1 :] = [(stretches[_MAX_PIECES - 1][0], stretches[-1][1])]

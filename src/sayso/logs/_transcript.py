@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sayso.messages import Kind, Message, Role, ToolCall, has_media, parse_arguments, result_text
+from sayso.messages import DOCUMENT, RETRIEVED, Kind, Message, Role, ToolCall, has_media, parse_arguments, result_text
 from sayso.tools import Tool, read_declared
 
 # Without tools nobody reads a notice, and some hold a whole manual.
@@ -48,6 +49,8 @@ class Transcript:
         tools: Whether tool arguments and results are kept.
         declared: The tools that the log says the model was given, by name.
         skipped_tools: How many declarations could not be read.
+        replayed: How many leading messages are only context, as the history in a trace is.
+        trace_id, thread_id: Where a tracing service or a checkpointer has it.
         interrupted: The next user turn follows a reply that the person cut short.
     """
 
@@ -55,6 +58,8 @@ class Transcript:
         self.id = id
         self.tools = tools
         self.interrupted = False
+        self.replayed = 0
+        self.trace_id = self.thread_id = ""
         self.declared: dict[str, Tool] = {}
         self.skipped_tools = 0
         self._messages: list[Message | None] = []
@@ -147,6 +152,24 @@ class Transcript:
         """Replace a result by what a later record shows of it."""
         if handle is not None and (result := self._messages[handle]):
             self._messages[handle] = replace(result, content=content, is_error=is_error)
+
+    def extend(self, messages: Iterable[Message], place: Place) -> None:
+        """Add messages that are already paired with their results."""
+        line, id, time = place
+        id, time = str(id) if id else None, time if isinstance(time, str) else _iso(time)
+        for one in messages:
+            if (
+                self.tools
+                or one.role == "user"
+                or (one.content and one.role != "tool" and one.name not in (DOCUMENT, RETRIEVED))
+            ):
+                calls = one.tool_calls if self.tools else tuple(ToolCall(call.id, call.name) for call in one.tool_calls)
+                fields = (one.role, one.content, calls, one.tool_call_id, one.name, one.is_error, one.kind)
+                self._messages.append(Message(*fields, False, False, id, time, one.line or line, one.has_media))
+
+    def mark_replayed(self) -> None:
+        """Count every message so far as context."""
+        self.replayed = len(self._messages)
 
     def declare(self, tools: object) -> None:
         """Add a list of tools. One in an unknown form is counted, and its calls are judged by name."""

@@ -20,6 +20,8 @@ HIDDEN = "[The provider keeps this result to itself.]"
 UNREAD = "[sayso could not read this] "
 # The `name` of a system message that holds the text of a document, attached to the message after it.
 DOCUMENT = "attached document"
+# The `name` of a system message that stands for one of `sources`. These open a conversation that was read from a trace.
+RETRIEVED = "retrieved document"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,8 @@ class Conversation:
             They remain as context and evidence, and should not be counted again.
         tools: The tools that the model was given, if the log records them.
         skipped_tools: How many of `skipped_lines` are declarations of tools, whose loss costs no message.
+        skipped_why: What was wrong with the first record of the file that could not be read.
+        trace_id, thread_id: Its ids in a tracing service or a checkpointer, if it was read from one.
     """
 
     messages: tuple[Message, ...]
@@ -91,6 +95,9 @@ class Conversation:
     replayed: int = 0
     tools: tuple[Tool, ...] = ()
     skipped_tools: int = 0
+    skipped_why: str = field(default="", kw_only=True, compare=False)
+    trace_id: str = field(default="", kw_only=True)
+    thread_id: str = field(default="", kw_only=True)
 
 
 def unread(cause: str, *, attachment: bool = False) -> Message:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NoReturn
 
 from sayso import telemetry
+from sayso._host_run import current_run
 from sayso.errors import InputError, RiskError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
@@ -216,6 +217,7 @@ class Loop:
             turn.sent_back_at = time.time()
         report = {**review.to_dict(), "action": action, "repairs": len(turn.rejected), "rejected": [*turn.rejected]}
         report["degraded"] += turn.degraded
+        report.update(current_run().ids)
         if turn.memory is not None:
             report["memory"] = turn.memory
         report.update({key: found for key in ("beside_calls", "subagents") if (found := getattr(turn, key))})

@@ -15,6 +15,7 @@ from sayso.gate._cache import lazy
 from sayso.gate._english.sentences import Piece, Splitter
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, Text
+from sayso.gate._exceptions import with_exceptions
 from sayso.gate._verdict import VERIFIER_RULE, Severity, Support
 from sayso.verifier._corpus import Corpus
 from sayso.verifier._features import Comparison, compare
@@ -68,7 +69,7 @@ class LocalVerifier:
         self._weights = shipped_weights()
         self._backed: list[tuple[int, int]] = []
         self._splitter, self._reader = Splitter(), StatementReader()
-        self._evidence = EvidenceIndex.of(evidence)
+        self._given, self._evidence = evidence, EvidenceIndex.of(evidence)
         default = _THRESHOLD_ON_FILES if self._evidence.is_on_files else self._weights.threshold
         self._threshold = default if threshold is None else threshold
         self._unseen = unseen_in(self._evidence)
@@ -82,7 +83,7 @@ class LocalVerifier:
     def allow_for(self, claims: Iterable[Claim]) -> None:
         """Leave alone the words of the claims that the gate has found backing for, such as a sum or a date."""
         for claim in claims:
-            if claim.support == "supported":
+            if claim.support == "supported" or claim.excepted:
                 insort(self._backed, (claim.start, claim.end))
 
     def read(self, text: str, *, last: bool) -> Iterator[tuple[Piece, Claim | None]]:
@@ -116,7 +117,8 @@ class LocalVerifier:
             support, why, self.not_seen[self._unseen] = "unchecked", self._unseen, None
         span = statement.start, statement.start + len(statement.text)
         severity: Severity = "low" if self._unseen else "med"
-        return Claim(VERIFIER_RULE, severity, statement.text, *span, why, support, pointer, tier="local", score=score)
+        claim = Claim(VERIFIER_RULE, severity, statement.text, *span, why, support, pointer, tier="local", score=score)
+        return with_exceptions(claim, self._given)
 
     def _explain(self, comparison: Comparison) -> tuple[Support, str, Pointer | None]:
         if wrong := next((mismatch for mismatch in comparison.mismatches if mismatch.plain), None):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from sayso.errors import InputError
 from sayso.gate import Evidence, Gate, Verdict
+from sayso.gate._exceptions import with_exceptions
 from sayso.messages import MessagesLike, SourcesLike
 from sayso.tools import ToolsLike
 from sayso.verifier._local import verify_locally
@@ -60,7 +61,7 @@ class Verifier:
 
         try:
             inquiry = self._inquiry(draft, evidence, verdict, self.model)
-            return verdict if inquiry is None else calls.run(inquiry.ask(), self.model)
+            return verdict if inquiry is None else _excepting(calls.run(inquiry.ask(), self.model), evidence)
         except ModelError as error:
             return _degraded(verdict, error)
 
@@ -74,7 +75,7 @@ class Verifier:
 
         try:
             inquiry = await asyncio.to_thread(self._inquiry, draft, evidence, verdict, self.model)
-            return verdict if inquiry is None else await calls.arun(inquiry.ask(), self.model)
+            return verdict if inquiry is None else _excepting(await calls.arun(inquiry.ask(), self.model), evidence)
         except ModelError as error:
             return _degraded(verdict, error)
 
@@ -128,6 +129,10 @@ def _gated(
 ) -> tuple[Evidence, Verdict]:
     evidence = _GATE.evidence(messages, sources, tools=tools)
     return evidence, _GATE.weigh(draft, evidence)
+
+
+def _excepting(verdict: Verdict, evidence: Evidence) -> Verdict:
+    return replace(verdict, claims=tuple(with_exceptions(claim, evidence) for claim in verdict.claims))
 
 
 def _degraded(verdict: Verdict, error: Exception) -> Verdict:

@@ -65,6 +65,7 @@ function findingView(finding, named) {
     element("p", "", element("span", "tag", finding.support), element("span", "note", `${finding.rule_id} · ${finding.severity}`)),
     named && element("p", "text soft", `“${finding.text}”`),
     element("p", "", finding.why),
+    finding.excepted && element("p", "note", `Excepted: ${finding.excepted}`),
     found && element(
       "div", "quote",
       element("div", "note", origin),
@@ -119,11 +120,13 @@ function reviewView(row) {
 
 function caseView(item, wanted) {
   const { row } = item, place = row.line ? `${row.source}:${row.line}` : row.source;
-  const label = row.outcome ? $("outcome").querySelector(`[value="${row.outcome}"]`).text : row.findings.every(isUnchecked) ? "Not checked" : "Minor finding";
+  const label = row.outcome ? $("outcome").querySelector(`[value="${row.outcome}"]`).text : row.findings.every(isUnchecked) ? "Not checked" : row.findings.every((each) => each.excepted) ? "Excepted" : "Minor finding";
   const head = element(
     "div", "",
     element("span", `tag ${TONES[row.outcome] || "grey"}`, label),
     element("span", "place mono", place),
+    row.trace_id && element("span", "note mono", `trace ${row.trace_id}`),
+    row.thread_id && element("span", "note mono", `thread ${row.thread_id}`),
     item.time && element("span", "note", `${new Date(item.time).toISOString().slice(0, 16).replace("T", " ")} UTC`),
     row.outcome && reviewView(row),
   );
@@ -139,14 +142,14 @@ function caseView(item, wanted) {
 
 function searchable(item) {
   const { row } = item;
-  const found = row.findings.flatMap((each) => [each.rule_id, each.why, each.evidence?.call, each.evidence?.text]);
-  return (item.text ??= [`${row.source}:${row.line}`, row.answer, row.next_turn?.text, ...found].join("\n").toLowerCase());
+  const found = row.findings.flatMap((each) => [each.rule_id, each.why, each.excepted, each.evidence?.call, each.evidence?.text]);
+  return (item.text ??= [`${row.source}:${row.line}`, row.trace_id, row.thread_id, row.answer, row.next_turn?.text, ...found].join("\n").toLowerCase());
 }
 
 function wantedFinding() {
   const rule = $("rule").value, support = $("support").value;
   // A rule's bar does not count unchecked claims, so its list leaves them out too.
-  return (finding) => (!rule || finding.rule_id === rule) && (support ? finding.support === support : !rule || !isUnchecked(finding));
+  return (finding) => (!rule || finding.rule_id === rule) && (support ? finding.support === support : !rule || !(isUnchecked(finding) || finding.excepted));
 }
 
 function filter() {

@@ -1,4 +1,4 @@
-"""Check the installed packages, the hooks and telemetry."""
+"""Check the installed packages, the settings file, the hooks and telemetry."""
 
 from __future__ import annotations
 
@@ -30,6 +30,18 @@ def check_packages(args: argparse.Namespace) -> Iterator[Check]:
             yield Check(extra, "absent", "Not installed.", f"Run: pip install 'sayso[{extra}]'")
         else:
             yield _unmet(extra, own) or Check(extra, "ok", f"{', '.join(found)}.")
+
+
+def check_settings(args: argparse.Namespace) -> Iterator[Check]:
+    """Build the gate from the file that a command would find here."""
+    from sayso.gate import Gate
+    from sayso.gate._config import find_config
+
+    if (file := find_config()) is None:
+        yield Check("settings", "absent", "No sayso.toml and no [tool.sayso], so the default rules apply.")
+    else:
+        Gate.from_config(file)
+        yield Check("settings", "ok", f"Read from {file}.")
 
 
 def check_hooks(args: argparse.Namespace) -> Iterator[Check]:

@@ -6,11 +6,12 @@ from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from sayso.messages import DOCUMENT, HIDDEN, UNREAD, Message, Source, ToolCall, from_dict
+from sayso.messages import DOCUMENT, HIDDEN, RETRIEVED, UNREAD, Message, Source, ToolCall, from_dict
 from sayso.tools import ToolsLike, as_tools
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
+    from sayso.gate._exceptions import Exemption
 
 
 class Passage(NamedTuple):
@@ -61,6 +62,8 @@ class Evidence:
         self._steps = 0
         self.replies: list[tuple[int, str]] = []
         self.index: EvidenceIndex | None = None
+        # Those of the gate that made it. They travel with the evidence, so that a verifier follows them too.
+        self.exceptions: Sequence[Exemption] = ()
         self._waiting: dict[str, list[ToolCall]] = {}
         self._position = 0
         self._has_sources = bool(sources)
@@ -87,6 +90,9 @@ class Evidence:
             elif one.role == "system" and one.content.startswith(UNREAD):
                 if not one.has_media:
                     self.unread_turns.add(self.turn)
+            elif one.name == RETRIEVED:
+                self._has_sources = True
+                self.entries.append(Passage("source", str(self._position), one.content))
             elif one.name == DOCUMENT:
                 self.entries.append(Passage("source", str(self._position), one.content, self.turn + 1))
             elif one.kind is None:

@@ -26,8 +26,14 @@ _MODULES = {
     "gemini-cli": "gemini_cli",
     "langchain": "chat",
     "llamaindex": "chat",
+    "langsmith": "langsmith",
+    "langfuse": "langfuse",
+    "otlp": "otlp",
+    "langgraph": "langgraph",
 }
 FORMATS = tuple(_MODULES)
+TRACE_FORMATS = ("langsmith", "langfuse", "otlp")
+SQLITE = b"SQLite format 3\0"
 _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "claude.ai": "claude-ai", "llama-index": "llamaindex"}
 
 # Where a record may keep the object that holds its messages.
@@ -38,6 +44,7 @@ _CODEX_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context"
 _CODEX_ITEMS = ("function_call", "function_call_output", "local_shell_call", "reasoning")
 _CLAUDE_KEYS = ("parentUuid", "leafUuid", "isSnapshotUpdate")
 _LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "chat", "function", "AIMessageChunk", "HumanMessageChunk")
+_TRACES_AS_CSV = re.compile(rb'[\w",; ]{0,2000}trace_?id"?[,;]', re.IGNORECASE)
 _AIDER = re.compile(rb"^# aider chat started at \d", re.MULTILINE)
 
 
@@ -86,6 +93,12 @@ def why_unknown(first: list[tuple[int, Record]], head: bytes, problem: str, name
     """Why a file gave no messages, as exactly as its start can tell."""
     if not head.strip():
         return "the file is empty"
+    if head.startswith(SQLITE):
+        return f"no thread of these checkpoints could be read: {problem}"
+    if head.startswith(b"PAR1"):
+        return "it is a Parquet file, which is an unsupported format; export or convert it to JSON Lines"
+    if not first and _TRACES_AS_CSV.match(head):
+        return "it is a CSV file, which is an unsupported format; export the traces as JSON or JSON Lines"
     if b"\0" in head:
         return "it holds binary data, not a log"
     records = [record for _, record in first if record is not END_OF_LIST]
@@ -130,6 +143,8 @@ def chat_dialect(message: object) -> str | None:
 
 
 def _format_of(record: Record) -> str | None:
+    if name := _trace_format(record):
+        return name
     kind = record.get("type")
     if kind in _CODEX_ENVELOPES and "payload" in record:
         return "codex"
@@ -161,6 +176,19 @@ def _format_of(record: Record) -> str | None:
     return chat_dialect(record)
 
 
+def _trace_format(record: Record) -> str | None:
+    if "resourceSpans" in record:
+        return "otlp"
+    if "run_type" in record and "start_time" in record:
+        return "langsmith"
+    if "type" in record and ({"trace_id", "start_time"} <= record.keys() or {"traceId", "startTime"} <= record.keys()):
+        return "langfuse"
+    for key in ("runs", "data", "observations"):
+        if isinstance(listed := record.get(key), list) and listed and isinstance(listed[0], dict):
+            return _trace_format(listed[0])
+    return None
+
+
 def _listed_format(item: Record) -> str | None:
     if "mapping" in item:
         return "chatgpt"
@@ -177,6 +205,6 @@ def _lower_keys(value: Any, depth: int = 3) -> Any:
     if depth and isinstance(value, list):
         return [_lower_keys(item, depth - 1) for item in value[:20]] + value[20:]
     if depth and isinstance(value, dict):
-        proper = {key.lower(): key for key in (*_CLAUDE_KEYS, "sessionId", "projectHash")}
+        proper = {key.lower(): key for key in (*_CLAUDE_KEYS, "sessionId", "projectHash", "resourceSpans")}
         return {proper.get(key.lower(), key.lower()): _lower_keys(item, depth - 1) for key, item in value.items()}
     return value

@@ -1,0 +1,46 @@
+"""Run the apps under one tracer: `python -m tests.traces.record TRACER FOLDER [APP...]`.
+
+Instrumentors patch the whole process, so each gets its own. An app runs bare and then wrapped, and leaves
+`APP.bare.*`, `APP.wrapped.*` and the wrapper's verdicts in `APP.verdicts`.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from pytest_socket import socket_allow_hosts
+
+from tests.traces.apps import APPS
+from tests.traces.tracers import TRACERS
+
+
+def suits(tracer, app):
+    if tracer == "checkpoints":
+        return app.startswith("langchain") and app not in ("langchain-rag", "langchain-rewritten", "langchain-async")
+    if tracer == "genai" and app.removeprefix("llamaindex-") in ("query", "chat", "rewritten", "streamed", "cited"):
+        return False  # LlamaIndex's instrumentor records only their retrieval.
+    return tracer != "langsmith" or app.startswith("langchain")
+
+
+def record(tracer, folder, name):
+    app, verdicts = APPS[name], []
+    for way, guard in (("bare", None), ("wrapped", {"on_risk": app.on_risk, "on_verdict": verdicts.append})):
+        if not guard and app.on_risk != "annotate":
+            continue
+        path = folder / f"{name}.{way}.{'sqlite' if tracer == 'checkpoints' else 'jsonl'}"
+        replies = iter(app.replies)
+        with (
+            app.provider(lambda _, replies=replies: next(replies)) as server,
+            TRACERS[tracer](name.partition("-")[0], path) as config,
+        ):
+            app.run(server, guard, config)
+    (folder / f"{name}.verdicts").write_text(json.dumps(verdicts), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    socket_allow_hosts(["127.0.0.1"], allow_unix_socket=True)
+    tracer, folder, *names = sys.argv[1:]
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name in names or APPS:
+        if suits(tracer, name):
+            record(tracer, Path(folder), name)
