@@ -45,7 +45,7 @@ def decode(data: bytes, name: str) -> str:
     """Decode a whole file, and make its line ends `\\n`."""
     if len(data) > MAX_TEXT_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_TEXT_BYTES >> 20} MB.")
-    # The hooks import this module and decode no file.
+    # The hooks import this module and never get here.
     from charset_normalizer import from_bytes
 
     readings = from_bytes(data, threshold=_MAX_CHAOS, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
@@ -62,9 +62,21 @@ def _rank(reading: CharsetMatch) -> tuple[bool, float, bool]:
 
 def read_text(path: str | os.PathLike[str]) -> str:
     """Read a text file, or raise `InputError` with a one-line cause."""
+    return decode(_read_bytes(path), os.fspath(path))
+
+
+def read_toml(path: str) -> str:
+    """The text of a TOML file, which by its standard is in no code page. The hooks read one in every turn."""
+    data = _read_bytes(path)
+    try:
+        return data.decode(sniff_encoding(data))
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
+
+
+def _read_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
         with open(path, "rb") as file:
-            data = file.read(MAX_TEXT_BYTES + 1)
+            return file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {os.fspath(path)}: {error.strerror or error}.") from None
-    return decode(data, os.fspath(path))

@@ -135,7 +135,8 @@ def test_verdicts_and_repairs_are_recorded(cli, tmp_path, monkeypatch, host, sec
 
 
 def test_the_stop_hook_loads_no_heavy_library(tmp_path):
-    sent = stop("codex", log.write(tmp_path / "log.jsonl", records("codex")))
+    (tmp_path / "pyproject.toml").write_text("[tool.sayso]\ndisable = []\n")
+    sent = {**stop("codex", log.write(tmp_path / "log.jsonl", records("codex"))), "cwd": str(tmp_path)}
     done = process("-X", "importtime", "-m", "sayso", "hooks", "run", "stop", sent=sent)
     assert "systemMessage" in json.loads(done.stdout)
     heavy = {"charset_normalizer", "logging", "numpy", "pydantic", "rich", "tomlkit", "sqlite3"}

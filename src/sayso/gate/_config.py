@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from sayso._files import read_text
+from sayso._files import read_toml
 from sayso.errors import InputError
 from sayso.gate._rules import Rule
 from sayso.tools import Tool, ToolsLike, as_tools
@@ -37,7 +37,7 @@ def find_config(folder: str = ".") -> str | None:
 
 def configured(build: Callable[..., _T], path: str, disable: list[str], tools: ToolsLike | None = None) -> _T:
     """Build a gate from a file, with more rules switched off and more tools, which win where both speak."""
-    text = read_text(path)
+    text = read_toml(path)
     try:
         options = _options(_table(tomllib.loads(text), path))
         build(**options)
@@ -58,7 +58,7 @@ def configured(build: Callable[..., _T], path: str, disable: list[str], tools: T
 def _mentions_sayso(path: str) -> bool:
     """A project's file is parsed only if it is meant for sayso, so that its other faults are not ours to report."""
     try:
-        lines = read_text(path).splitlines()
+        lines = read_toml(path).splitlines()
     except InputError:
         return False
     return any(line.lstrip("[ \t").startswith(("tool.sayso]", "tool.sayso.", "tool.sayso ")) for line in lines)
