@@ -14,6 +14,7 @@ from llama_index.core.workflow import Context, StopEvent
 from sayso_llamaindex import GuardedAgent, _internals
 from sayso_llamaindex._convert import to_neutral
 
+from sayso.messages import _handoffs
 from tests.llamaindex.conftest import LIE, TASK
 from tests.llamaindex.test_agent import REFUND, make, team
 from tests.llamaindex.test_chat import MODES, chat_engine
@@ -62,9 +63,9 @@ async def test_how_a_react_turn_is_stored(shop):
 
 async def test_the_name_of_the_handoff_tool(shop):
     tools = await team(FunctionAgent, shop)[0].get_tools("desk")
-    assert tools[-1].metadata.name == _internals.HANDOFF, changed("the handoff tool")
+    assert tools[-1].metadata.name == _handoffs.HANDOFF, changed("the handoff tool")
     arguments = tools[-1].metadata.get_parameters_dict()["properties"]
-    assert set(arguments) == {_internals.TO_AGENT, _internals.REASON}, changed("the handoff tool")
+    assert set(arguments) == {_handoffs.TO_AGENT, _handoffs.REASON}, changed("the handoff tool")
 
 
 @pytest.mark.skipif("early_stopping_method" not in FunctionAgent.model_fields, reason="not in this release")

@@ -5,6 +5,7 @@ An app takes a loopback provider and the options of its wrapper, or None to run 
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from tests.support.providers import Claude, OpenAI, ToolUse
@@ -49,6 +50,8 @@ SEARCHED = [
     *(ToolUse("policy", {"input": "fee"}), "There is a fee.", ANSWERS[0]),
     *(ToolUse("policy", {"input": "period"}), "Returns take a month.", ANSWERS[1]),
 ]
+REFINED = ["I do not know.", ANSWERS[0], ANSWERS[1], "You have 45 days to return it."]
+HANDED_OVER = ToolUse("handoff", {"to_agent": "till", "reason": "They are owed $88."})
 CONDENSED = [ANSWERS[0], "Is the return period 45 days?", ANSWERS[1]]
 
 
@@ -77,7 +80,7 @@ def langchain_agent(server, guard, config, *, way="invoke", middleware=(), reque
         checkpointer=config.pop("checkpointer", None) or InMemorySaver(),
     )
     for request in requests:
-        asked = {"messages": [("user", request)]}
+        asked = {"messages": [("user", request)]} if isinstance(request, str) else request
         if way == "stream":
             list(agent.stream(asked, config, stream_mode="messages"))
         else:
@@ -178,6 +181,41 @@ def langchain_rag(server, guard, config):
         (sayso_langchain.guard(chain, **guard) if guard else chain).invoke(question, config)
 
 
+def langchain_observed(server, guard, config):
+    from sayso_langchain import GateCallbackHandler
+
+    observers = [GateCallbackHandler(guard["on_verdict"])] if guard else []
+    langchain_rag(server, None, {**config, "callbacks": [*config.get("callbacks", ()), *observers]})
+
+
+def langchain_given(server, guard, config):
+    """The caller did the search, and reads the answer as an async stream."""
+    import sayso_langchain
+    from langchain_core.output_parsers import StrOutputParser
+    from langchain_core.prompts import ChatPromptTemplate
+
+    chain = ChatPromptTemplate([("user", "{context}\n\n{question}")]) | langchain_model(server) | StrOutputParser()
+    chain = sayso_langchain.guard(chain, **guard) if guard else chain
+
+    async def talk():
+        for question in QUESTIONS:
+            async for _ in chain.astream({"context": " ".join(POLICY), "question": question}, config):
+                pass
+
+    asyncio.run(talk())
+
+
+def langchain_refused(server, guard, config):
+    """A person refuses the call, so one turn spans two traces."""
+    from langchain.agents.middleware import HumanInTheLoopMiddleware
+    from langgraph.types import Command
+
+    refusal = Command(resume={"decisions": [{"type": "reject", "message": "No."}]})
+    langchain_agent(
+        server, guard, config, middleware=[HumanInTheLoopMiddleware({"op_17": True})], requests=[ORDERS[0], refusal]
+    )
+
+
 def llamaindex_model(server):
     from llama_index.llms.openai import OpenAI
 
@@ -204,6 +242,20 @@ def llamaindex_react(server, guard, config):
     llamaindex_agent(server, guard, config, "ReActAgent")
 
 
+def llamaindex_team(server, guard, config):
+    from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent
+    from sayso_llamaindex import GuardedAgent
+
+    desk = FunctionAgent(name="desk", description="Greets.", llm=llamaindex_model(server))
+    till = FunctionAgent(name="till", description="Refunds.", llm=llamaindex_model(server), tools=[op_17])
+    team = AgentWorkflow([desk, till], root_agent="desk")
+
+    async def talk():
+        await (GuardedAgent(team, **guard) if guard else team).run(ORDERS[0])
+
+    asyncio.run(talk())
+
+
 def _index():
     from llama_index.core import MockEmbedding, VectorStoreIndex
     from llama_index.core.schema import TextNode
@@ -212,10 +264,10 @@ def _index():
     return VectorStoreIndex(nodes, embed_model=MockEmbedding(embed_dim=2))
 
 
-def llamaindex_query(server, guard, config):
+def llamaindex_query(server, guard, config, **options):
     from sayso_llamaindex import GuardedQueryEngine
 
-    engine = _index().as_query_engine(llm=llamaindex_model(server))
+    engine = _index().as_query_engine(llm=llamaindex_model(server), **options)
     for question in QUESTIONS:
         (GuardedQueryEngine(engine, **guard) if guard else engine).query(question)
 
@@ -255,13 +307,13 @@ def llamaindex_long(server, guard, config):
     llamaindex_agent(server, guard, config, chat_history=history)
 
 
-def llamaindex_chat(server, guard, config):
+def llamaindex_chat(server, guard, config, mode="condense_plus_context"):
     from sayso_llamaindex import GuardedChatEngine
 
-    engine = _index().as_chat_engine(chat_mode="condense_plus_context", llm=llamaindex_model(server))
+    engine = _index().as_chat_engine(chat_mode=mode, llm=llamaindex_model(server))
     engine = GuardedChatEngine(engine, **guard) if guard else engine
     for question in QUESTIONS:
-        engine.chat(question)
+        list(engine.stream_chat(question).response_gen) if mode == "context" else engine.chat(question)
 
 
 class App(NamedTuple):
@@ -292,6 +344,13 @@ APPS = {
         llamaindex_cited, ["The restocking fee is $12 [1].", "Returns are accepted for 30 days [7]."]
     ),
     "llamaindex-searching": App(llamaindex_searching, SEARCHED),
+    "langchain-observed": App(langchain_observed, ANSWERS),
+    "langchain-given": App(langchain_given, ANSWERS),
+    "langchain-refused": App(langchain_refused, SERVED),
+    "llamaindex-team": App(llamaindex_team, [HANDED_OVER, SERVED[0], "I refunded $88 for order A-1001."]),
+    "llamaindex-context": App(partial(llamaindex_chat, mode="context"), ANSWERS),
+    "llamaindex-condensed": App(partial(llamaindex_chat, mode="condense_question"), CONDENSED),
+    "llamaindex-refined": App(partial(llamaindex_query, response_mode="refine"), REFINED),
     "llamaindex-repaired": App(llamaindex_agent, REPAIRED, on_risk="repair"),
     "llamaindex-rewritten": App(llamaindex_query, [*ANSWERS, "You have 45 days, I think."], on_risk="repair"),
     "llamaindex-streamed": App(llamaindex_streamed, ANSWERS),

@@ -13,13 +13,27 @@ from pytest_socket import socket_allow_hosts
 from tests.traces.apps import APPS
 from tests.traces.tracers import TRACERS
 
+_WITH_CHECKPOINTS = [
+    "agent",
+    "claude",
+    "responses",
+    "repaired",
+    "blocked",
+    "summarised",
+    "deep",
+    "graph",
+    "remembering",
+    "refused",
+]
+# The GenAI instrumentor records only the retrieval of LlamaIndex's engines.
+_AGENTS = ["agent", "react", "searching", "repaired", "long", "team"]
+
 
 def suits(tracer, app):
-    if tracer == "checkpoints":
-        return app.startswith("langchain") and app not in ("langchain-rag", "langchain-rewritten", "langchain-async")
-    if tracer == "genai" and app.removeprefix("llamaindex-") in ("query", "chat", "rewritten", "streamed", "cited"):
-        return False  # LlamaIndex's instrumentor records only their retrieval.
-    return tracer != "langsmith" or app.startswith("langchain")
+    framework, _, name = app.partition("-")
+    if framework == "langchain":
+        return tracer != "checkpoints" or name in _WITH_CHECKPOINTS
+    return tracer in ("openinference", "langfuse") or (tracer == "genai" and name in _AGENTS)
 
 
 def record(tracer, folder, name):

@@ -13,7 +13,7 @@ import pytest
 import sayso
 from sayso.logs import LogError, find_logs
 from tests.hosts.machine import files_in
-from tests.traces.samples import FALSE_CLAIM, content
+from tests.traces.samples import FALSE_CLAIM, HERE, content
 
 _numbers = count()
 
@@ -112,6 +112,8 @@ def test_other_and_damaged_databases_are_refused(database, tmp_path):
         list(sayso.read_log(tmp_path / "other.db"))
     with pytest.raises(LogError, match="SQLite database, not a"):
         list(sayso.read_log(database, "otlp"))
+    with pytest.raises(LogError, match="unpack it first"):
+        list(sayso.read_log(HERE / "fixtures" / "checkpoints.gz"))
     database.write_bytes(content("checkpoints")[:6000])
     with pytest.raises(LogError, match="cannot read the database"):
         list(sayso.read_log(database))

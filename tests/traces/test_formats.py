@@ -6,6 +6,8 @@ import multiprocessing
 import os
 import random
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,8 @@ from sayso.audit import relay
 from sayso.audit.scan import Failure, scan
 from sayso.logs import LogError
 from tests.logs.samples import jsonl
-from tests.traces.samples import FALSE_CLAIM, TRACES, content, rows, spans
+from tests.support.servers import ScriptedServer
+from tests.traces.samples import FALSE_CLAIM, HERE, TRACES, content, rows, spans
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +94,18 @@ def as_the_cli_writes(run):
     return {**kept, "run_id": run["id"], "inputs": run["inputs"], "outputs": run["outputs"]}
 
 
+def as_queried(runs):
+    """The shape of `client.runs.query`, which names each ancestor and has its kinds in capitals."""
+    lineages = ([part[-36:] for part in run["dotted_order"].split(".")[:-1]] for run in runs)
+    changed = [
+        run | {"run_type": run["run_type"].upper(), "parent_run_ids": above}
+        for run, above in zip(runs, lineages, strict=True)
+    ]
+    return [{key: value for key, value in run.items() if key != "parent_run_id"} for run in changed]
+
+
 SHAPES = {
+    "a page of a query": ("langsmith", lambda runs: [{"items": as_queried(runs), "next_cursor": None}]),
     "a page of the API": ("langsmith", lambda runs: [{"runs": runs, "cursors": {"next": None}}]),
     "child runs": ("langsmith", nested),
     "the command line": ("langsmith", lambda runs: list(map(as_the_cli_writes, runs))),
@@ -274,6 +288,35 @@ def test_a_file_that_cannot_be_audited_says_why(records, cause):
 def test_a_trace_without_content_is_counted_and_costs_no_other(cli):
     done = cli("audit", save([run(1, "llm", {}, {}, trace="hidden"), *rows("langsmith")]))
     assert "2 checked" in done.out and "skipped 1 " in done.err and "line 1 is a model call whose reply" in done.err
+
+
+@pytest.mark.allow_hosts(["127.0.0.1"])
+def test_the_documented_export_from_langsmith(cli, monkeypatch):
+    if not hasattr(pytest.importorskip("langsmith").Client, "runs"):
+        pytest.skip("this SDK has only list_runs")
+    page = (HERE.parents[1] / "docs" / "traces.md").read_text(encoding="utf-8")
+    with ScriptedServer(
+        lambda request: {"items": as_queried(rows("langsmith"))} if "query" in request.path else {}
+    ) as server:
+        monkeypatch.setenv("LANGSMITH_ENDPOINT", server.url)
+        monkeypatch.setenv("LANGSMITH_API_KEY", "none")
+        subprocess.run([sys.executable, "-c", page.split("```text\n")[1].split("```")[0]], check=True, timeout=120)
+    assert is_as_recorded(report(cli, "runs.jsonl"))
+
+
+def test_printed_arguments_match_a_failed_span_to_its_call():
+    calls = [{"id": "c", "function": {"name": "send", "arguments": '{"to": "Ada"}'}}]
+    said = [
+        {"role": "user", "content": "Go."},
+        {"role": "assistant", "tool_calls": calls},
+        {"role": "tool", "tool_call_id": "c", "content": "Hm."},
+    ]
+    records = [
+        run(1, "tool", "{'to': 'Ada'}", {}, name="send", error="Down"),
+        run(2, "llm", {"messages": said}, {"text": "Sent."}),
+    ]
+    (found,) = sayso.read_log(save(records))
+    assert [one.is_error for one in found.messages if one.role == "tool"] == [True]
 
 
 def test_a_format_can_be_named():

@@ -106,10 +106,11 @@ def test_a_verdict_is_a_span_inside_the_hosts_trace(recorded, tracer, app):
 @pytest.mark.parametrize("app", [app for tracer, app in RUNS if tracer == "langsmith"])
 def test_a_verdict_is_tagged_on_the_langsmith_run(recorded, app):
     verdicts, files = recorded("langsmith", app)
-    roots = {run["id"]: run for run in lines(files[-1]) if "parent_run_id" not in run}
-    assert len(roots) == len(verdicts)
+    runs = {run["id"]: run for run in lines(files[-1])}
+    assert sum(bool(run["tags"]) for run in runs.values() if "parent_run_id" not in run) == len(verdicts)
     for verdict in verdicts:
-        run = roots[verdict["run_id"]]
+        run = runs[verdict["run_id"] if app != "langchain-observed" else runs[verdict["run_id"]]["trace_id"]]
+        assert "parent_run_id" not in run
         tags = {
             f"sayso:{name}" for name in [verdict["status"].lower(), *(one["rule_id"] for one in verdict["findings"])]
         }

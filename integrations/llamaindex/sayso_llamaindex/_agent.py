@@ -15,6 +15,7 @@ from llama_index.core.workflow import Context, StopEvent
 
 from sayso.errors import InputError
 from sayso.messages import ToolCall
+from sayso.messages._handoffs import HANDOFF
 from sayso.review.loop import Loop
 from sayso.review.nested import listening
 from sayso.review.options import Options
@@ -26,7 +27,6 @@ from sayso_llamaindex._agent_team import to_store, with_heard
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._context import run_context
 from sayso_llamaindex._internals import (
-    HANDOFF,
     MEMORY,
     TOOL_RESULTS,
     Generate,

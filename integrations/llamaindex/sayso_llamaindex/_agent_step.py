@@ -19,6 +19,7 @@ from pydantic import BaseModel
 
 from sayso.errors import SaysoError
 from sayso.messages import ToolCall
+from sayso.messages._handoffs import HANDOFF
 from sayso.review import Draft
 from sayso.review.approval import WAITING
 from sayso.review.continuation import continued
@@ -33,7 +34,7 @@ from sayso_llamaindex._agent_requests import CallingRequests, ReActRequests, Req
 from sayso_llamaindex._agent_stream import Outlet
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._hosted import for_repair, ran_by_provider, reminder
-from sayso_llamaindex._internals import HANDOFF, ITERATIONS, Notes, Shadow, altered, with_text
+from sayso_llamaindex._internals import ITERATIONS, Notes, Shadow, altered, with_text
 from sayso_llamaindex._replay import with_keys
 
 # The agent's own `take_step`, given the agent, a context and the prompt.

@@ -14,11 +14,10 @@ from llama_index.core.tools import ToolOutput
 
 from sayso.memory.guidance import CLOSE, OPEN
 from sayso.messages import Message, Source, ToolCall, read_or_mark, tool_message, unshown
+from sayso.messages._handoffs import without_handoff_reasons
 from sayso.messages._react import with_react_steps
 from sayso.review.recollect import CORRECTION
 from sayso_llamaindex._internals import (
-    REASON,
-    handoff_reason,
     is_sub_answer,
 )
 
@@ -32,7 +31,7 @@ def to_neutral(messages: Iterable[ChatMessage]) -> list[Message]:
         else part
         for part in with_react_steps(part for message in messages for part in read_or_mark(message))
     ]
-    return _without_handoff_reasons(converted)
+    return without_handoff_reasons(converted)
 
 
 def history_in(messages: Iterable[ChatMessage], memory: object) -> list[Message]:
@@ -82,7 +81,7 @@ def result_messages(results: Iterable[ToolCallResult]) -> list[Message]:
             content = output.raw_output if is_printed else text
         answer = tool_message(content, call.id, call.name, has_failed(output) or None)
         messages += [Message("assistant", "", (call,)), answer]
-    return _without_handoff_reasons(messages)
+    return without_handoff_reasons(messages)
 
 
 def has_failed(output: ToolOutput) -> bool:
@@ -115,24 +114,6 @@ def without_guidance(text: str) -> str:
     """A prompt without the recalled corrections in it, which would otherwise vouch for what they quote."""
     before, found, rest = text.partition(_GUIDANCE)
     return before + rest.partition(CLOSE)[2] if found else text
-
-
-def _without_handoff_reasons(messages: list[Message]) -> list[Message]:
-    """A handoff's result repeats the reason that the model gave, which would then vouch for the next agent's answer."""
-    reasons: dict[str | None, str] = {}
-    for index, message in enumerate(messages):
-        for call in message.tool_calls:
-            reasons[call.id] = handoff_reason(call.name, call.arguments)
-        if any(reasons[call.id] for call in message.tool_calls):
-            calls = [
-                replace(call, arguments={**call.arguments, REASON: ""}) if reasons[call.id] else call
-                for call in message.tool_calls
-            ]
-            messages[index] = replace(message, tool_calls=tuple(calls))
-        elif message.role == "tool" and (reason := reasons.get(message.tool_call_id)):
-            before, _, after = message.content.rpartition(reason)
-            messages[index] = replace(message, content=before + after)
-    return messages
 
 
 def _field(holder: object, *names: str) -> Any:

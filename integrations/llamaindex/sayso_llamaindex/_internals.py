@@ -31,9 +31,6 @@ else:
 # Keys of an agent's context store. The count is 0 during the first model step of a run.
 ITERATIONS, QUESTION, TOOL_RESULTS, MEMORY = "num_iterations", "user_msg_str", "current_tool_calls", "memory"
 
-# The tool by which a workflow's agents hand over, and its arguments.
-HANDOFF, TO_AGENT, REASON = "handoff", "to_agent", "reason"
-
 # Attributes of query engines: the synthesiser of the final answer, a router's, and a SQL engine's prompt.
 SYNTHESIZER, SUMMARIZER, SQL_PROMPT = "_response_synthesizer", "_summarizer", "_response_synthesis_prompt"
 
@@ -56,11 +53,6 @@ def altered(original: T, **attributes: object) -> T:
 def is_sub_answer(node: BaseNode) -> bool:
     """Sub-question and multi-step engines list their model's own answers among the source nodes."""
     return not node.relationships and node.get_content().startswith(("Sub question: ", "\nQuestion: "))
-
-
-def handoff_reason(tool: str, arguments: Mapping[str, Any]) -> str:
-    """Why the model handed over, or nothing for any other call."""
-    return str(arguments.get(REASON, "")).strip() if tool == HANDOFF and TO_AGENT in arguments else ""
 
 
 def with_mixins(original: T, *mixins: type) -> T:

@@ -170,6 +170,9 @@ def _checkpoints(path: str, format: str, tools: bool, records: Records) -> Itera
 
     if format not in ("auto", "langgraph"):
         raise LogError(path, f"it is an SQLite database, not a {format} log")
+    with open(path, "rb") as file:
+        if file.read(len(SQLITE)) != SQLITE:
+            raise LogError(path, "it is a compressed database; unpack it first")
     return read_database(path, tools, records.skip)
 
 

@@ -35,7 +35,7 @@ def _steps(text: str, position: int) -> list[Message]:
         asked, observed, result = step.partition(f"\n{OBSERVATION}")
         name, has_input, arguments = asked.partition(f"\n{ACTION}")[2].partition(f"\n{ARGUMENTS}")
         if has_input:
-            call = ToolCall(f"step-{position + len(steps)}", name.strip(), _literal(arguments))
+            call = ToolCall(f"step-{position + len(steps)}", name.strip(), literal_arguments(arguments))
             steps.append(Message("assistant", "", (call,)))
             steps += [tool_message(result, call.id)] if observed else []
         elif f"\n{ANSWER}" in step:
@@ -44,7 +44,8 @@ def _steps(text: str, position: int) -> list[Message]:
     return steps or [Message("assistant", text)]
 
 
-def _literal(arguments: str) -> Fields:
+def literal_arguments(arguments: str) -> Fields:
+    """Arguments that were printed by Python, or are JSON."""
     try:
         return parse_arguments(ast.literal_eval(arguments[:_MAX_LITERAL_CHARS].strip()))
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):

@@ -183,7 +183,7 @@ def _trace_format(record: Record) -> str | None:
         return "langsmith"
     if "type" in record and ({"trace_id", "start_time"} <= record.keys() or {"traceId", "startTime"} <= record.keys()):
         return "langfuse"
-    for key in ("runs", "data", "observations"):
+    for key in ("runs", "items", "data", "observations"):
         if isinstance(listed := record.get(key), list) and listed and isinstance(listed[0], dict):
             return _trace_format(listed[0])
     return None

@@ -17,7 +17,7 @@ def from_langchain(raw: Record) -> Record:
     if body.get("status") == "success":  # The default, also for a tool that returned a failure as text.
         del message["status"]
     # Middleware writes in the human's role, and says so here.
-    if source := extra.get("lc_source"):
+    if (source := extra.get("lc_source")) and name != "tool":
         message["kind"] = "summary" if source == "summarization" else "notice"
     return message
 

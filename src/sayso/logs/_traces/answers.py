@@ -14,10 +14,11 @@ from sayso.logs._traces.spans import Run, Span
 from sayso.logs._traces.turns import is_answer, is_rewrite, last_turn, without_asides
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import NOT_RECORDED, RETRIEVED, Message, ToolCall
+from sayso.messages._handoffs import without_handoff_reasons
 from sayso.messages._react import with_react_steps
 
 _OPENING_CHARS = 60
-_ECHO_CHARS = 20
+_ECHO_CHARS = 10
 # LangGraph pauses and hands over by raising these.
 _CONTROL_FLOW = ("GraphInterrupt", "NodeInterrupt", "ParentCommand")
 _TRACEBACK = re.compile(r"\s?Traceback \(most recent call last\)")
@@ -56,7 +57,8 @@ def answers_in(run: Run, tools: bool) -> Iterator[Transcript]:
         steps = [span for span in run.spans if not earlier or span.start > earlier.span.start]
         steps = [span for span in steps if author.span.kind != "model" or span.start <= author.span.start]
         echoes = [reply.answer for reply in replies if len(reply.answer) > _ECHO_CHARS]
-        messages = _with_documents(_with_tool_runs(_without(echoes, messages), steps, run), steps, run)
+        messages = without_handoff_reasons(_with_tool_runs(_without(echoes, messages), steps, run))
+        messages = _with_documents(messages, steps, run, echoes)
         described = [span.tools for span in steps if span.kind == "tool" and span.tools]
         found.append(_transcript(author.span, run, messages, [*described, *declared], tools))
         author = earlier
@@ -169,12 +171,18 @@ def _result(span: Span) -> Message:
     return Message("tool", NOT_RECORDED) if span.output is None else payloads.result_of(span)
 
 
-def _with_documents(messages: list[Message], steps: list[Span], run: Run) -> list[Message]:
+def _with_documents(messages: list[Message], steps: list[Span], run: Run, echoes: list[str]) -> list[Message]:
     """Begin with what was retrieved, in the order in which the prompt shows it."""
     searches = [span for span in steps if span.kind == "retriever" and not span.error]
-    if not searches:
-        return messages
     found = {text: span.line for span in searches for text in payloads.documents_of(span.output)}
+    if not any(found):
+        # A plain function did the search, or the spans hold only ids.
+        prompts = [span for span in steps if span.variables and span.id not in run.in_tools]
+        given = {text: span.line for span in prompts for text in payloads.context_of(span)}
+        if given := {text: line for text, line in given.items() if not any(echo in str(text) for echo in echoes)}:
+            searches, found = prompts, given
+    if not found:
+        return messages
     documents = [Message("system", text, name=RETRIEVED, line=line) for text, line in found.items() if text]
     start = last_turn(messages)
     before, (asked, *after) = messages[:start], messages[start:]
@@ -187,7 +195,7 @@ def _with_documents(messages: list[Message], steps: list[Span], run: Run) -> lis
         # The application wrote this message from a template, and only the question is the user's.
         before, asked = [*before, Message("system", asked.content)], replace(asked, content=question)
     if None in found and not documents:
-        # The spans hold only ids, so the prompt is the one record of the text.
+        # The prompt is the one record of the text.
         documents = [Message("system", prompt, name=RETRIEVED)]
     return [*documents, *before, asked, *after]
 

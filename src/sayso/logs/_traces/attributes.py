@@ -12,6 +12,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("llm", "generation", "chat", "text_completion", "generate_content", "completion"), "model"),
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("retriever", "retrieval"), "retriever"),
+    "prompt": "prompt",
     **dict.fromkeys(("chain", "agent", "span", "workflow", "task", "invoke_agent", "invoke_workflow"), "chain"),
 }
 _KIND = (
@@ -41,6 +42,7 @@ _OUTPUT = (
 )
 _THREAD = ("session.id", "gen_ai.conversation.id", "langfuse.observation.metadata.thread_id")
 _CALL_ID = ("gen_ai.tool.call.id", "tool.id", "langfuse.observation.metadata.tool_call_id")
+_VARIABLE = "gen_ai.prompt.variable."
 # LangChain's own JSON has each result's status and each provider's blocks, which the flat attributes lose.
 _LANGCHAIN = ('{"messages": [[{', '{"generations": [[{')
 
@@ -48,9 +50,11 @@ _LANGCHAIN = ('{"messages": [[{', '{"generations": [[{')
 def described(span: Span, attributes: Record, *, is_cut: bool = False) -> Span:
     """The span, with what its attributes say. It `is_cut` if the SDK's limit on their number dropped some."""
     kind = _KINDS.get(str(_first(attributes, _KIND)).lower(), "other")
-    # LlamaIndex traces a model's private methods too, which make no call.
-    if kind == "other" or (kind == "model" and "._" in span.name):
+    # LlamaIndex's instrumentor gives a model's kind to methods that make no call.
+    if kind == "other" or (kind == "model" and ("._" in span.name or span.name.endswith("response_to_history"))):
         return span
+    if kind == "prompt" or (kind == "chain" and span.name.endswith("PromptTemplate")):
+        return span._replace(kind="prompt", variables=_first(attributes, _INPUT))
     name, tools = span.name, attributes.get("gen_ai.tool.definitions")
     given, output = _first(attributes, _INPUT), _first(attributes, _OUTPUT)
     if kind == "model":
@@ -65,7 +69,8 @@ def described(span: Span, attributes: Record, *, is_cut: bool = False) -> Span:
         tools = description and {"name": name, "description": description}
     thread, call_id = (str(loaded(_first(attributes, keys)) or "") for keys in (_THREAD, _CALL_ID))
     system = attributes.get("gen_ai.system_instructions")
-    return Span(*span[:5], kind, name, given, output, span.error, thread, call_id, tools, system)
+    variables = {key.removeprefix(_VARIABLE): value for key, value in attributes.items() if key.startswith(_VARIABLE)}
+    return Span(*span[:5], kind, name, given, output, span.error, thread, call_id, tools, system, variables or None)
 
 
 def _first(attributes: Record, keys: tuple[str, ...]) -> Any:

@@ -11,12 +11,23 @@ from sayso.logs._formats.frameworks import from_langchain, from_llamaindex
 from sayso.logs._records import Record
 from sayso.logs._traces.spans import Span
 from sayso.messages import Message, ToolCall, parse_arguments, read_message, result_text, text_of, tool_message
+from sayso.messages._react import literal_arguments
 
 _PRINTED = "ChatMessage("
 _PROMPT_KEYS = ("messages", "prompts", "contents", "prompt", "input", "args")
 _REPLY_KEYS = ("generations", "choices", "candidates", "message", "output", "text")
 _QUESTION_KEYS = ("question", "query", "input", "message", "str_or_query_bundle", "query_str", "messages")
 _ANSWER_KEYS = ("answer", "output", "result", "response", "generation", "text", "content", "messages")
+_CONTEXT_KEYS = (
+    "context",
+    "contexts",
+    "sources",
+    "documents",
+    "docs",
+    "source_documents",
+    "retrieved_contexts",
+    "retrieval_context",
+)
 _CORRECTION = "sayso_correction"
 _MEDIA_PARTS = ("blob", "file", "uri", "image")
 
@@ -80,7 +91,8 @@ def answer_of(span: Span) -> str:
 
 def call_of(span: Span) -> ToolCall:
     """The call that a tool's span records. LlamaIndex keeps the arguments under `kwargs`."""
-    arguments = parse_arguments(span.input)
+    given = loaded(span.input)
+    arguments = literal_arguments(given) if isinstance(given, str) and given[:1] == "{" else parse_arguments(given)
     if arguments.keys() <= {"args", "kwargs"} and isinstance(arguments.get("kwargs"), dict):
         arguments = arguments["kwargs"]
     return ToolCall(span.call_id or span.id, span.name, arguments)
@@ -102,6 +114,13 @@ def documents_of(output: Any) -> list[str | None]:
     """The text of each document that a retriever found, or None where a span has only its id."""
     found = _first(loaded(output), ("documents", "output"))
     return [text for text in map(_document, found if isinstance(found, list) else [found]) if text != ""]
+
+
+def context_of(span: Span) -> list[str | None]:
+    """The texts that a prompt's template was given under a name such as `context`."""
+    variables = loaded(span.variables)
+    values = [variables.get(key) for key in _CONTEXT_KEYS] if isinstance(variables, dict) else []
+    return [text for value in values if value for text in documents_of(value) if text]
 
 
 def messages_in(raw: Any, role: str) -> list[Message]:

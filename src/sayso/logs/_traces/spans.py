@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["model", "tool", "retriever", "chain", "other"]
+Kind = Literal["model", "tool", "retriever", "prompt", "chain", "other"]
 
 _SCHEMA = "PRAGMA journal_mode = OFF; CREATE TABLE spans (trace TEXT, start REAL, body BLOB)"
 _IN_ORDER = """
@@ -29,6 +29,7 @@ class Span(NamedTuple):
         error: Why it failed, if it did.
         tools: The declarations that a model was given, or a tool's own.
         system: A system prompt that is recorded apart from the input.
+        variables: What a prompt's template was filled with.
     """
 
     trace: str
@@ -45,6 +46,7 @@ class Span(NamedTuple):
     call_id: str = ""
     tools: Any = None
     system: Any = None
+    variables: Any = None
 
 
 class Run(NamedTuple):
@@ -114,5 +116,5 @@ def runs_in(trace: list[Span]) -> list[Run]:
         if span.kind != "other":
             root = roots.get(span.id)
             runs.setdefault(root.id if root else "", Run(root, [], in_tools)).spans.append(span)
-    shared = [span for span in runs[""].spans if span.kind in ("tool", "retriever")] if "" in runs else []
+    shared = [span for span in runs[""].spans if span.kind != "model"] if "" in runs else []
     return [run._replace(spans=[*shared, *run.spans]) if run.root else run for run in runs.values()]
