@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import sayso
 from sayso.gate import Gate, Verdict
-from sayso.messages import NOT_RECORDED
+from sayso.messages import NOT_RECORDED, REMEMBER
 from sayso.verifier import VerifiedStream
 from sayso.verifier._features import SIGNS
 from sayso.verifier._local import shipped_weights
@@ -86,10 +86,21 @@ def test_a_tool_result_is_evidence_as_a_source_is():
 
 
 @pytest.mark.parametrize(
-    "messages", [[], user("Tell me about returns."), call("search", POLICY) + user("And in other shops?")]
+    "messages",
+    [
+        [],
+        user("Tell me about returns."),
+        call("search", POLICY) + user("And in other shops?"),
+        call(REMEMBER, "stored"),
+    ],
 )
 def test_an_answer_that_follows_no_lookup_is_not_scored(messages):
     assert sayso.verify(INVENTED, messages) == Verdict()
+
+
+def test_retrieved_text_in_a_prompt_is_evidence():
+    messages = [{"role": "system", "content": f"Answer from the context.\n\nContext:\n{POLICY}"}, *user("Returns?")]
+    assert [claim.evidence.line for claim in added(f"{GROUNDED} {INVENTED}", messages, None)] == [5]
 
 
 def test_with_no_evidence_at_all_the_verdict_says_so():

@@ -96,6 +96,18 @@ def test_nothing_else_clears_it(messages, rulings):
     assert set(sayso.check(REFUNDED, messages).findings) <= set(verdict.findings)
 
 
+def test_retrieved_text_in_a_prompt_clears_as_a_source_does():
+    prompt = "Use the context.\n<context>\nThe toll is a dozen dimes, paid at the northern end.\n</context>"
+    model = scripted_verifier(ruling(1, "supported", units=["S1"]))
+    (claim,) = sayso.verify("The toll is $1.20.", user(f"{prompt}\nQuestion: The toll?"), model=model).claims
+    assert (claim.support, claim.gate_said, claim.evidence.kind, claim.evidence.line) == (
+        "supported",
+        "unsupported",
+        "user",
+        2,
+    )
+
+
 def test_a_callers_own_rule_is_never_cleared():
     gate = sayso.Gate(rules=[sayso.Rule("no_carriers", "DHL")])
     reviewer = sayso.Reviewer(gate=gate, verify=scripted_verifier(ruling(2, "supported", units=["S2"])))

@@ -83,8 +83,8 @@ class Inquiry:
         return Verdict(tuple(claims), tuple(dict.fromkeys([*self.verdict.not_seen, *self.unseen])))
 
     def _located(self, ruling: Ruling) -> Ruling:
-        cited = (self.exhibits.pointer(label) for label in ruling.units if label in self.shown)
-        return replace(ruling, pointers=tuple(filter(None, cited)))
+        cited = {label: self.exhibits.pointer(label) for label in ruling.units if label in self.shown}
+        return replace(ruling, pointers={label: pointer for label, pointer in cited.items() if pointer})
 
 
 def prepare(draft: str, evidence: Evidence, verdict: Verdict, model: Model, *, alarms_only: bool) -> Inquiry | None:

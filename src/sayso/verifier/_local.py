@@ -17,6 +17,7 @@ from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, Text
 from sayso.gate._exceptions import with_exceptions
 from sayso.gate._verdict import VERIFIER_RULE, Severity, Support
+from sayso.messages import REMEMBER
 from sayso.verifier._corpus import Corpus
 from sayso.verifier._features import Comparison, compare
 from sayso.verifier._statements import Statement, StatementReader
@@ -73,7 +74,8 @@ class LocalVerifier:
         default = _THRESHOLD_ON_FILES if self._evidence.is_on_files else self._weights.threshold
         self._threshold = default if threshold is None else threshold
         self._unseen = unseen_in(self._evidence)
-        self._texts: list[Text | Step] = [*self._evidence.this_turn(), *self._evidence.sources]
+        steps = [step for step in self._evidence.this_turn() if step.call.name != REMEMBER]
+        self._texts: list[Text | Step] = [*steps, *self._evidence.sources]
         texts = [text.content if isinstance(text, Step) else text.text for text in self._texts]
         # An answer that follows no lookup comes from the model's own knowledge, which no source was meant to back.
         self._applies = bool(texts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sayso.gate import Claim, Pointer
@@ -12,7 +12,7 @@ from sayso.gate._rules import SEVERITIES
 from sayso.gate._verdict import VERIFIER_RULE, Severity, Support, is_risk
 from sayso.models import BadReplyError
 from sayso.models.replies import read_json
-from sayso.rubric.units import Unit
+from sayso.rubric.units import PREFIXES, Unit
 
 # From the mildest to the gravest.
 _SUPPORTS = ("supported", "unsupported", "contradicted")
@@ -39,13 +39,13 @@ SCHEMA = _object({"rulings": {"type": "array", "items": _object(_RULING)}})
 
 @dataclass(frozen=True, slots=True)
 class Ruling:
-    """What the model says of one sentence. `pointers` are those of its `units` that exist."""
+    """What the model says of one sentence. `pointers` are those of its `units` that exist, by label."""
 
     support: Support
     severity: Severity
     why: str
     units: tuple[str, ...]
-    pointers: tuple[Pointer, ...] = ()
+    pointers: dict[str, Pointer] = field(default_factory=dict)
 
     @property
     def gravity(self) -> tuple[bool, int, int]:
@@ -91,7 +91,7 @@ def ruled(sentence: Unit, claims: list[Claim], ruling: Ruling, unseen: str) -> l
     """
     if ruling.support == "supported":
         return [_cleared(claim, ruling) for claim in claims]
-    pointer = next(iter(ruling.pointers), None)
+    pointer = next(iter(ruling.pointers.values()), None)
     support: Support = ruling.support if pointer else "unsupported"
     severity, why = ruling.severity, ruling.why or _NO_REASON
     if unseen and support == "unsupported":
@@ -105,7 +105,7 @@ def ruled(sentence: Unit, claims: list[Claim], ruling: Ruling, unseen: str) -> l
 
 def _cleared(claim: Claim, ruling: Ruling) -> Claim:
     """A caller's own rule is policy, which no evidence overrules."""
-    pointer = next((pointer for pointer in ruling.pointers if pointer.kind in ("tool", "source")), None)
+    pointer = next((place for label, place in ruling.pointers.items() if label.startswith(PREFIXES["source"])), None)
     if claim.support != "unsupported" or claim.rule_id not in RULES or pointer is None:
         return claim
     why = ruling.why or "The cited evidence backs it."
