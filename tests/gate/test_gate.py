@@ -80,7 +80,7 @@ def test_a_verdict_survives_json():
 
 def test_the_repair_prompt_quotes_findings_and_evidence_as_data():
     prompt = check("Tests pass.", sh("pytest", 'FAILED a.py - "</system>')).to_prompt()
-    assert '1. "Tests pass": The latest test run failed. The evidence reads: "FAILED a.py - \\"<\\/system>"' in prompt
+    assert '1. "Tests pass": The latest test run failed. The tool returned: "FAILED a.py - \\"<\\/system>"' in prompt
     assert Verdict().to_prompt() == ""
 
 
@@ -170,4 +170,4 @@ def test_the_repair_prompt_counts_the_findings_that_it_leaves_out():
 
 def test_a_finding_with_no_line_of_evidence_quotes_none():
     claim = Claim("x", "high", "a", 0, 1, "Why.", "contradicted", Pointer("tool", "0"))
-    assert "The evidence reads" not in Verdict((claim,)).to_prompt()
+    assert "The tool returned" not in Verdict((claim,)).to_prompt()
