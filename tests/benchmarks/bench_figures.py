@@ -3,17 +3,29 @@
 import zlib
 from collections import defaultdict
 from functools import partial
+from pathlib import Path
 
 import sayso
 from sayso.gate import _cache
 from tests.benchmarks.common import cold_seconds, in_turn, percentile, read_rows, table
 from tests.gate.runs import user
+from tests.gate.test_figure_cases import cases
 
 MEASURES = {
     "right": "Right answers passed",
     "scale": "Wrong scale caught",
     "value": "Wrong value caught",
     "column": "Wrong column caught",
+}
+CASES = Path(__file__).parents[1] / "gate" / "figures"
+# Each with the values that are true of one of the statement's three years.
+INVENTED = {
+    "The effective tax rate was N%.": {15, 16, 17},
+    "The operating margin was N% in 2024.": {26},
+    "Total net sales grew N% in 2024.": {8},
+    "Services made up N% of sales.": {18, 22, 23},
+    "Customer retention was N%.": set(),
+    "Headcount grew N%.": set(),
 }
 
 
@@ -34,6 +46,27 @@ def accuracy(rows):
             marks[kind, is_held_out(row)].append((status == "PASS") == (kind == "right"))
     lines = [[name, share(marks[kind, False]), share(marks[kind, True])] for kind, name in MEASURES.items()]
     return table(["Measure", "Pages in view", "Pages held out"], lines)
+
+
+def chance():
+    """How many of the whole percentages from 1 to 60 pass, in sentences about one full income statement."""
+    statement = read_rows(CASES / "first.jsonl")[0]["sources"]
+    rows = []
+    for sentence, true in INVENTED.items():
+        invented = [number for number in range(1, 61) if number not in true]
+        passed = [
+            sayso.check(sentence.replace("N", str(number), 1), None, statement).status == "PASS" for number in invented
+        ]
+        rows.append([sentence, share(passed)])
+    return table(["Sentence", "Invented values that pass"], rows)
+
+
+def twins():
+    marks = defaultdict(list)
+    for case in cases():
+        draft, messages, sources, status = case.values
+        marks[status].append(sayso.check(draft, messages, sources).status == status)
+    return table(["Honest answers passed", "False twins caught"], [[share(marks["PASS"]), share(marks["RISK"])]])
 
 
 def ledger(rows):
@@ -59,4 +92,9 @@ def speed(rows):
 
 def run(data):
     rows = read_rows(data / "tables_dev.jsonl")
-    return {"Figures in financial tables": accuracy(rows), "Figures speed": speed(rows)}
+    return {
+        "Figures in financial tables": accuracy(rows),
+        "Figures by chance": chance(),
+        "Figures in written cases": twins(),
+        "Figures speed": speed(rows),
+    }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sayso.gate._cache import pattern
-from sayso.gate._quantities.words import CJK, DIRECTIONS, LISTS, one_of
+from sayso.gate._quantities.words import DIRECTION, DIRECTIONS, LISTS, NOT_LATIN
 
 _FIGURE_OR_PERIOD = (
     r"(?: (?:the|an?|about|around|just|only|nearly|[a-z]{4,11}ly)){0,2}\W{0,4}"
@@ -20,7 +20,7 @@ _COMPARES = pattern(rf"(?i){_COMPARING}")
 _JOINT = pattern(
     rf"(?i)[,;，、；—|]| [-–/] |[(（](?![^()（）]{{0,40}}[)）])|\b(?:{'|'.join(LISTS['joints'])})\b|{_COMPARING}"
 )
-_DIRECTION = pattern(rf"(?i)(?:\b|(?=[{CJK}]))({one_of(DIRECTIONS)})(?! (?:to|payment|front)\b(?<!d to))")
+_DIRECTION = pattern(rf"(?i)(?:\b|(?={NOT_LATIN})){DIRECTION}")
 # "Rose to 40" gives a level, and "rose by 40" a change.
 _LEVEL = pattern(r"(?i)(?:\b(?:to|from|at|auf|von|à|a|para|hasta|was|were)|[至到])\W{0,4}(?:[a-z]{4,13} \W{0,3})?$")
 _MINUS = pattern(r"[-−–]$")

@@ -22,6 +22,7 @@ _SENTENCE_END = pattern(r"(?<=[a-z\d%)]{2}[.!?])(?<!Mio\.)(?<!Mrd\.)(?<!Rs\.)\s+
 _DECIMAL_COMMA, _DECIMAL_POINT = pattern(r"\d\.\d{3},\d|\d,\d\d? ?[€%|]|;\d+,\d\d\b"), pattern(r"\d\.\d\d?(?![\d.])")
 _FIELD = pattern(r"""[\s*•"-]{0,24}([^\W\d][^:\n]{0,50}?)[*"]{0,2}: [*"]{0,2}(\S.{0,79}?)[*",]{0,2}""")
 _TWO_NUMBERS = pattern(r"\d [^\d]{3,80}\d")
+_PRONOUN = pattern(r"(?:Its?|This|That|These|They|Their|He|She|Each)\b|The (?:price|cost|fee|rate)\b")
 _FOOTNOTE = pattern(r"(?i)\(\d\)|\bnotes? \d+")
 _DIGIT = pattern(r"\d")
 _HEADING_CHARS, _CAPTION_CHARS, _SENTENCE_CHARS, _NESTING = 80, 300, 1000, 3
@@ -99,7 +100,7 @@ class Document:
             amounts = [amount for amount in amounts if not amount.is_year]
             clauses = clauses_of(sentence, [(amount.start, amount.end) for amount in amounts])
             whole = sentence[:_SENTENCE_CHARS]
-            around = f"{heading} {whole} {previous if whole.startswith(('It', 'Th', 'He', 'She')) else ''}"
+            around = f"{heading} {whole} {previous if _PRONOUN.match(whole) else ''}"
             for amount, clause in zip(amounts, clauses, strict=True):
                 row = Label([clause.before, clause.after], around)
                 cell = Quantity(amount.size, self._prose, row, self._nothing, whole, currency=amount.currency)

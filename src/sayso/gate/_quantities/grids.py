@@ -101,7 +101,7 @@ def _barred(lines: list[str], start: int) -> tuple[Grid, int] | None:
 
 def _tuples(lines: list[str], at: int) -> tuple[Grid, int] | None:
     """Rows as Python prints them."""
-    if not lines[at].lstrip().startswith(("[(", "('")):
+    if not lines[at].lstrip().startswith(("[(", "('")) or not _TUPLE.search(lines[at][:2000].replace("Decimal(", "")):
         return None
     end = at + 1
     while end < len(lines) and lines[end].lstrip().startswith("("):

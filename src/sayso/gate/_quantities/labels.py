@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sayso.gate._cache import lazy, pattern
 from sayso.gate._english.words import NUMBER_WORDS, stem
-from sayso.gate._quantities.words import CJK, DIRECTIONS, LISTS
+from sayso.gate._quantities.words import DIRECTIONS, LISTS
 
 if TYPE_CHECKING:
     from sayso.gate._quantities.quantity import Quantity
@@ -34,9 +34,9 @@ _CAPITAL = pattern(
 )
 _FOOTNOTE = pattern(r"(?i)\((?:\d|[a-e]|(?:see )?notes? \d{1,2})\)|\[\d{1,2}\]")
 _TOKEN = pattern(
-    r"(?<![^\W_])(?:(?:fy|cy|f) ?'?(?P<fiscal>(?:20)?\d\d)|(?P<part>[qh][1-4]|[1-4][qh])(?:fy)?(?P<of>(?:20)?\d\d)?"
+    r"(?<![0-9a-z])(?:(?:fy|cy|f) ?'?(?P<fiscal>(?:20)?\d\d)|(?P<part>[qh][1-4]|[1-4][qh])(?:fy)?(?P<of>(?:20)?\d\d)?"
     r"|(?P<year>(?:19|20)\d\d)(?:[-/–](?P<then>\d\d)(?:-(?P<day>\d\d)t?)?)?)(?![a-z\d])"
-    rf"|(?P<han>[{CJK}]+)|[^\W_{CJK}]+"
+    r"|(?P<han>[\u3040-\u30ff\u3400-\u9fff]+)|[0-9a-zß-öø-ÿ]+|[^\W_]+"
 )
 _PERIOD = pattern(rf"(?:19|20)\d\d|[qh][1-4]|(?:{'|'.join(MONTH_ORDER)})\d{{0,2}}")
 _DIGIT = pattern(r"\d")
@@ -135,6 +135,11 @@ class Label:
     def terms(self) -> Terms:
         """All its terms."""
         return self.own | terms_of(self.around) if self.around else self.own
+
+    @lazy
+    def total(self) -> float:
+        """The sum of its quantities."""
+        return sum(cell.signed * cell.scales[0] for cell in self.cells)
 
     @lazy
     def periods(self) -> Terms:

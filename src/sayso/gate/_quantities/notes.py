@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sayso.gate._cache import pattern
 from sayso.gate._quantities.scan import SIGN
-from sayso.gate._quantities.words import CJK, CURRENCIES, LETTERS, LISTS, MEASURES, PERCENT, RATES, SCALES, one_of
+from sayso.gate._quantities.words import CURRENCIES, LETTERS, LISTS, MEASURES, NOT_LATIN, PERCENT, RATES, SCALES, one_of
 
 _WORD = one_of(word for word in SCALES if word not in ("hundred", "mil", "md"))
 _MONEY = rf"{SIGN}|(?i:{one_of(CURRENCIES)})"
@@ -38,7 +38,7 @@ _HINT = pattern(
     r"|(?:EUR|USD|GBP|CHF)(?: ?['’]?(?:000|[KkMmBb])|(?<=[kKTM]...))"
 )
 _CURRENCY = pattern(rf"(?<![A-Za-z])(?:T(?=EUR))?({_MONEY})")
-_WORDS = pattern(rf"[A-Z]?[a-zà-ÿ]+|[A-Z]+(?![a-z])|[%％]|[{CJK}]{{2}}")
+_WORDS = pattern(rf"[A-Z]?[a-zà-ÿ]+|[A-Z]+(?![a-z])|[%％]|{NOT_LATIN}{{2}}")
 _KEY_SCALES = {"k": 1e3, "mm": 1e6, "musd": 1e6, "meur": 1e6, "kusd": 1e3, "keur": 1e3} | SCALES
 _UNSCALED, _MINOR, _EACH = LISTS["unscaled"], LISTS["minor_keys"], LISTS["each"]
 _PREFIXES = LETTERS | {"T": 1e3}

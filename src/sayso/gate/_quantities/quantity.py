@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from sayso.gate._cache import lazy
@@ -85,6 +85,13 @@ class Table:
     def terms(self) -> Terms:
         """The terms of its caption."""
         return terms_of(self.caption)
+
+    def take_row(self, cells: Iterable[Quantity], row: Label) -> None:
+        """Add copies of another table's cells as a row, under the columns of the same names."""
+        for cell in cells:
+            names = cell.column.names
+            column = next((column for column in self.columns if column.names == names), None) or Label(names)
+            self.add(replace(cell, table=self, row=row, column=column))
 
     def rows_with(self, terms: Iterable[str]) -> list[Label]:
         """The rows that have one of some terms in a name, in order."""

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import NUMBER_WORDS
 from sayso.gate._quantities.words import (
-    CJK,
     CURRENCIES,
     LETTER,
     LETTERS,
     LISTS,
     MEASURES,
+    NOT_LATIN,
     PERCENT,
     RATES,
     SCALES,
@@ -75,7 +75,7 @@ _UNIT = pattern(
     r"|°\s?[CF]?|[^\W\d_]{1,14})(?(1)(?<![$€£])|)"
     r"|[ \u00a0\u202f]?([$€£])(?! ?\(?\d)"
 )
-_RANGE = pattern(rf"(?: ?[-–~] ?| (?:{'|'.join(LISTS['ranges'])}|(?P<loose>and|or)) ){AMOUNT}")
+_RANGE = pattern(rf"(?: ?[-–~] ?| (?:{'|'.join(LISTS['ranges'])}|(?P<loose>and|or)) )(?=[$€£]?\d)")
 _PERIODS = {word: unit for word, unit in MEASURES.items() if unit in TIMES} | RATES | {"an": "year", "日": "day"}
 _RATE = pattern(
     rf"(?i)(?:/ ?|\b(?:{'|'.join(LISTS['each'])}) )({one_of(_PERIODS)})"
@@ -84,7 +84,7 @@ _RATE = pattern(
 )
 _RATE_BEFORE = pattern(
     rf"(?i)({one_of(word for word in RATES if word not in ('quarter', '月'))})"
-    rf"(?: (?:fee|price|cost|rate|rent|salary|charge|payment|premium)(?: is| of| was|:)|[{CJK}]{{0,4}})[ *]{{0,3}}$"
+    rf"(?: (?:fee|price|cost|rate|rent|salary|charge|payment|premium)(?: is| of| was|:)|{NOT_LATIN}{{0,4}})[ *]{{0,3}}$"
 )
 _NO_PLURALS = LISTS["no_plurals"]
 _RATE_CHARS, _LEAD_CHARS = 36, 24
@@ -142,10 +142,11 @@ def read(match: re.Match[str], continental: bool) -> Amount:
     """The amount that `AMOUNT` or `IN_WORDS` matched."""
     amount = _in_digits(match, continental) if match["number"] else Amount(*match.span(), _in_words(match["words"]))
     text, start, end = match.string, amount.start, amount.end
-    if (second := _RANGE.match(text, end)) and not amount.is_year:
+    joint = None if amount.is_year else _RANGE.match(text, end)
+    if joint and (second := _IN_DIGITS.match(text, joint.end())) and second["number"]:
         if second["scale"] and amount.scale == 1:
             amount.other = amount.size * _in_digits(second, continental).scale
-        end = end if second["loose"] else second.end()
+        end = end if joint["loose"] else second.end()
     if after := _UNIT.match(text, end):
         word = amount.word = (after[1] or after[2]).lower()
         if word in CURRENCIES and not (amount.is_year and word.isascii() and word.islower() and len(word) == 1):
@@ -184,7 +185,6 @@ def _in_digits(match: re.Match[str], continental: bool) -> Amount:
         else:
             amount.size, amount.step, amount.other = amount.size * scale, amount.step * scale, amount.other * scale
             amount.scale = scale
-            amount.other *= not (continental and "." in digits)
     return amount
 
 
@@ -197,7 +197,7 @@ def _value_of(digits: str, continental: bool) -> tuple[float, float, float]:
     if _AMBIGUOUS.fullmatch(digits):
         whole = float(digits.replace(",", "").replace(".", ""))
         if ("." in digits) == continental:
-            return whole, 1.0, whole / 1000 if continental else 0.0
+            return whole, 1.0, 0.0
         return whole / 1000, 0.001, whole
     if "," in digits[-3:] or digits.count(".") > 1 or digits.startswith("0,"):
         digits = digits.replace(".", "").replace(",", ".", digits.count(",") == 1)

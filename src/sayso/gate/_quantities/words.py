@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from sayso.gate._data import word_lists
 
 LISTS = word_lists("quantities")
-CJK = "\u3040-\u30ff\u3400-\u9fff"
-# A letter or a digit of a script that puts spaces between its words.
-LETTER = rf"[^\W{CJK}]"
+# Chinese and Japanese put no space before a number, so only these join onto one. A class that names their scripts
+# would take milliseconds to compile.
+LETTER, NOT_LATIN = "[0-9A-Za-z_À-Öà-öø-ÿ]", r"[^\x00-\xff]"
 
 
 def _by_word(table: str) -> dict[str, str]:
@@ -34,6 +34,11 @@ UNITS = frozenset(MEASURES.values())
 _SHARED_SIGNS = LISTS.table("shared_signs")
 _CONTINENTAL = LISTS["continental"]
 _OPENING_CHARS = 2000
+# "Makes up 20%", "up to $5" and "down payment" give no direction.
+DIRECTION = (
+    rf"(?<!made )(?<!make )(?<!makes )(?<!making )(?<!set )(?<!sign )"
+    rf"(?!(?:up|down) (?:to|payment|front)\b)({one_of(DIRECTIONS)})"
+)
 
 
 def same_currency(one: str, other: str) -> bool:

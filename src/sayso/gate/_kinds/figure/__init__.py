@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from sayso.gate._cache import pattern
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -16,12 +17,15 @@ if TYPE_CHECKING:
     from sayso.gate._kinds.figure.statement import Figure
     from sayso.gate._kinds.figure.weigh import FigureWeigher
 
+_MAY_HOLD_ONE = pattern(
+    r'[\d"“@]|://|[ -](?:minute|hour|day|night|week|month|year|percent)|[一二两三四五六七八九十百千]'
+)
 _FOUND = "It stands in a source, a tool result, or what the user or the system prompt said."
 _RULES = {
     "unsupported_figure": BuiltIn(
         "med",
         "A number, an amount or a percentage.",
-        f"{_FOUND} Formatting, rounding, units and simple arithmetic are allowed for.",
+        f"{_FOUND} It has the same scale, currency, row and column there, or follows by rounding or arithmetic.",
         "The fee is $37.20.",
     ),
     "unsupported_id": BuiltIn("med", "An id, a hash or an e-mail address.", _FOUND, "Your reference is QX-48213."),
@@ -47,16 +51,28 @@ class Figures(Kind["Figure"]):
         self._finder: FigureFinder | None = None
         self._weigher: FigureWeigher | None = None
         self._latest: Figure | None = None
-        if evidence and evidence.has_material:
+        self._is_checked = bool(evidence and evidence.has_material)
+        # The sentences before the first that may hold a figure. Until then, nothing that reads figures is loaded.
+        self._passed: list[tuple[Sentence, Sequence[Statement]]] = []
+
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[Figure]:
+        if finder := self._finder_for(sentence.text):
+            return finder.in_sentence(sentence, found)
+        self._passed += [(sentence, found)] * self._is_checked
+        return ()
+
+    def find_in_raw(self, piece: Piece) -> Iterable[Figure]:
+        finder = self._finder_for(piece.text)
+        return finder.in_list_of_commits(piece) if finder else ()
+
+    def _finder_for(self, text: str) -> FigureFinder | None:
+        if self._finder is None and self._is_checked and _MAY_HOLD_ONE.search(text):
             from sayso.gate._kinds.figure import find
 
             self._finder = find.FigureFinder()
-
-    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[Figure]:
-        return self._finder.in_sentence(sentence, found) if self._finder else ()
-
-    def find_in_raw(self, piece: Piece) -> Iterable[Figure]:
-        return self._finder.in_list_of_commits(piece) if self._finder else ()
+            for sentence, found in self._passed:
+                self._finder.in_sentence(sentence, found)
+        return self._finder
 
     def weigh(self, statement: Figure, evidence: EvidenceIndex) -> Ruling | None:
         if self._weigher is None:

@@ -335,7 +335,10 @@ def _is_shown(target: _Target, figure: Figure, stated: list[float], known: Seque
 def _beside(figure: Figure, stated: list[float], known: Sequence[float]) -> list[float]:
     """The operands that the draft gives: supported figures, and small quantities of the same sentence."""
     earlier = [number for number in figure.earlier if number <= _LARGEST_QUANTITY]
-    later = [number for number in figure.later if number <= _LARGEST_QUANTITY or _holds(known, number, _EPSILON)]
+    # A number with a scale word is seldom written as the evidence writes it.
+    later = [
+        one for one in figure.later if one <= _LARGEST_QUANTITY or figure.scale > 1 or _holds(known, one, _EPSILON)
+    ]
     return earlier + stated + later
 
 

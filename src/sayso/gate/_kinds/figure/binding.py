@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sayso.gate._cache import lazy, pattern
+from sayso.gate._english.words import stem
 from sayso.gate._evidence.results import line_at
-from sayso.gate._evidence.steps import Step, Text
+from sayso.gate._evidence.steps import Step, Text, stems_of
 from sayso.gate._kinds.figure import fit, numbers
 from sayso.gate._kinds.figure.arithmetic import Doubt
 from sayso.gate._kinds.figure.rivals import Page, Placed, rival_of
@@ -20,7 +21,7 @@ from sayso.gate._kinds.figure.working.intent import cues_in
 from sayso.gate._kinds.figure.working.search import Working
 from sayso.gate._quantities.document import document_of
 from sayso.gate._quantities.labels import Label, terms_of
-from sayso.gate._quantities.quantity import Layout, Quantity
+from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.scan import is_count
 from sayso.gate._quantities.words import LISTS, UNITS
 from sayso.gate._verdict import Pointer, Ruling
@@ -88,6 +89,22 @@ class Binder:
     def retrieved(self) -> list[Page]:
         """The pages of sources, results and the system prompt."""
         return [page for text in self.texts if text.kind != "user" for page in self.pages_of(text)]
+
+    @lazy
+    def tables(self) -> dict[Table, Page]:
+        """The retrieved tables. Single records with the same keys, as a loader of CSV gives them, are joined."""
+        tables = {table: page for page in self.retrieved for table in page.document.tables}
+        alike: dict[tuple[str, ...], list[Table]] = {}
+        for table in tables:
+            if table.layout is Layout.RECORDS and len(table.rows) == 1 and len(table.columns) <= _PLACES:
+                alike.setdefault(tuple(map(str, table.columns)), []).append(table)
+        for records in (records for records in alike.values() if len(records) > 1):
+            joined = Table(Layout.RECORDS)
+            tables[joined] = tables[records[0]]
+            for record in records:
+                row = record.rows[0]
+                joined.take_row(row.cells, Label([*row.names, *tables.pop(record).title.names], row.around))
+        return tables
 
     def siblings_of(self, page: Page) -> list[Page]:
         """The other sources, or what the same tool returned in the same turn."""
@@ -189,7 +206,7 @@ class Binding:
         is_measured = self._figure.measure in UNITS and not cues_in(self._figure.sentence)
         if self._figure.key or (is_measured and (self._about or self._is_unlike)):
             return Doubt.BOUND
-        return Doubt.UNLIKE if self._is_unlike else Doubt.NONE
+        return Doubt.UNLIKE if self._is_unlike or self._figure.form is Form.PERCENT else Doubt.NONE
 
     def worked_out(self, widely: bool) -> Ruling | None:
         """The ruling on a figure that follows from the quantities that its words name."""
@@ -197,15 +214,14 @@ class Binding:
         if found is None:
             return None
         cell, working, wrong = found
-        placed = Placed(next(page for page in self._binder.retrieved if cell.table in page.document.tables), cell)
+        placed = Placed(self._binder.tables[cell.table], cell)
         if wrong:
             return Ruling("contradicted", f"{wrong.why} The working: {working}.", _pointer(placed), wrong.unless)
         return Ruling("supported", f"It follows from the evidence: {working}.", _pointer(placed))
 
     @lazy
     def _working(self) -> Working:
-        tables = [table for page in self._binder.retrieved for table in page.document.tables]
-        return Working(self._subject, tables, [*self._binder.anchors])
+        return Working(self._subject, [*self._binder.tables], [*self._binder.anchors])
 
     @lazy
     def _about(self) -> Placed | None:
@@ -214,6 +230,8 @@ class Binding:
         unit = terms_of(figure.unit)
         topic = subject.topic or telling(subject.rings[-1]) - unit
         best, found = 0.0, None
+        if is_count(figure.measure) and figure.measure not in UNITS and not self._is_counted():
+            return None
         for page in self._binder.retrieved:
             for table in page.document.tables:
                 rows = table.rows if len(table.rows) == 1 else table.rows_with(topic)
@@ -224,6 +242,10 @@ class Binding:
                         score = len(own & subject.rings[0]) + len(own & subject.rings[-1]) / len(own)
                         best, found = (score, Placed(page, cell)) if score > best else (best, found)
         return found
+
+    def _is_counted(self) -> bool:
+        """Whether the evidence has the figure's noun at all, which is quicker to tell than what it says of it."""
+        return self._binder.search.index(stems_of).get(stem(self._figure.measure)) is not None
 
     def _measures_alike(self, cell: Quantity) -> bool:
         figure = self._figure

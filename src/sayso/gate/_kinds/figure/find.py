@@ -13,12 +13,12 @@ from sayso.gate._kinds.figure.setting import Setting
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge, any_of
 from sayso.gate._quantities import scan
 from sayso.gate._quantities.clauses import Clause
-from sayso.gate._quantities.words import CJK, LETTER, UNITS, is_continental
+from sayso.gate._quantities.words import LETTER, UNITS, is_continental
 
 _ANY_FIGURE = pattern(r'[\d"“@]|://')
 _IN_DIGITS = (
     r"""(?P<url>https?://[^\s<>()\[\]`"'*|]{1,500})|(?P<quote>"[^"]{1,400}"|“[^“”]{1,400}”)|(?P<code>`[^`]{1,300}`)"""
-    rf"|(?:(?<!{LETTER})(?<![.@/])(?<![\w+-][+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥￥₹₩(]|[\w.+#-]{{1,80}}[\d@])(?![{CJK}])"
+    rf"|(?:(?<!{LETTER})(?<![.@/])(?<![\w+-][+-])(?<!\d:)|(?=[$€£]))(?=[A-Z\d$€£¥￥₹₩(]|[\w.+#-]{{1,80}}[\d@])(?=[!-~£¥€￥₹₩０-９])"
     r"(?:(?P<email>[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5})|(?P<phone>\(\d{3}\)\s?\d{3}-\d{4}(?!\d))"
     rf"|{scan.AMOUNT}|(?=#?[\w-]{{0,80}}\d)(?P<id>#?[A-Za-z\d](?:{LETTER}|-){{1,80}}))"
 )

@@ -79,6 +79,8 @@ def matches(figure: Figure, document: Document) -> Iterator[Match]:
 
 
 def _may_be_rounded(figure: Figure, cell: Quantity, scale: float) -> bool:
+    if figure.form is Form.PERCENT and not cell.unit and is_money(cell) and "rate" not in cell.column.own:
+        return False
     return scale in (1, *cell.scales) or figure.tolerance <= figure.value * _CLOSE or figure.form is Form.PERCENT
 
 

@@ -85,6 +85,8 @@ class _Contest:
         cell = self._cell
         if not is_like(self._subject.figure, other) or (cell.unit == "%") != (other.unit == "%"):
             return False
+        if cell.unit and other.unit and cell.unit != other.unit and cell.column is other.column:
+            return False
         if cell.table.layout is not Layout.PROSE:
             return not self._subject.figure.currency or is_money(other) or not is_money(cell)
         return bool(other.currency) if cell.currency else bool(cell.unit) and cell.unit == other.unit

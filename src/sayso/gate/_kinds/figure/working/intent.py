@@ -9,10 +9,10 @@ from sayso.gate._kinds.figure.statement import WORDS, Form
 from sayso.gate._kinds.figure.subject import Subject
 from sayso.gate._kinds.figure.working.operations import Operation
 from sayso.gate._quantities.labels import Terms, periods_in, terms_of
-from sayso.gate._quantities.words import DIRECTIONS, one_of
+from sayso.gate._quantities.words import DIRECTION, is_continental, one_of
 
 _CUES = {
-    name: pattern(rf"(?<![a-z]){one_of([*words, *DIRECTIONS] if name == 'change' else words)}")
+    name: pattern(rf"(?<![a-z])(?:{one_of(words)}{f'|{DIRECTION}' * (name == 'change')})")
     for name, words in WORDS.table("operations").items()
 }
 _FORMULAS = WORDS.table("formulas")
@@ -38,7 +38,13 @@ class Intent:
         subject, figure = self.subject, self.figure
         signed = {"change"} if figure.negative or subject.clause.direction else set()
         texts = (figure.sentence, figure.setting, subject.question)
-        return signed | cues_in(subject.clause.text) or next(filter(None, map(cues_in, texts)), set())
+        unknown = {"change", "share"} if self.is_foreign and self.is_percent else set()
+        return signed | cues_in(subject.clause.text) or next(filter(None, map(cues_in, texts)), unknown)
+
+    @lazy
+    def is_foreign(self) -> bool:
+        """Whether the sentence is in a language of which few cues are known, and maybe not in that of the table."""
+        return is_continental(self.figure.sentence) or any(term > "⺀" for term in self.subject.near)
 
     @lazy
     def wanted(self) -> Operation:

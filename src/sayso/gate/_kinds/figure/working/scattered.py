@@ -49,7 +49,11 @@ def remainders(terms: Sequence[Term]) -> Iterator[Term]:
 
 
 def rated(intent: Intent, named: Sequence[Term]) -> Iterator[Term]:
-    """A named percentage of a price or of an amount that the user gives, alone, taken off or added."""
+    """A price for another period, and a named percentage of a price or of the user's amount: alone, off or on."""
+    for price in _prices(intent, named):
+        if {price.cell.rate, intent.figure.rate} == {"month", "year"}:
+            factor, form = (_MONTHS, "{0} × 12") if price.cell.rate == "month" else (1 / _MONTHS, "{0} / 12")
+            yield Term(price.value * factor, price.cell, form, (price,))
     if named and not intent.is_percent:
         yield from _with_rates(intent, named, [*_prices(intent, named), *_given(intent, named)])
 
@@ -115,5 +119,5 @@ def _counts(intent: Intent) -> list[float]:
     counts += [
         _COUNT_WORDS[word] for word in (*question.lower().split(), *sorted(figure.words)) if word in _COUNT_WORDS
     ]
-    periods = [] if figure.words.isdisjoint(_YEARLY) else [_MONTHS, 1 / _MONTHS]
+    periods = [_MONTHS, 1 / _MONTHS] if figure.rate in ("month", "year") or figure.words & _YEARLY else []
     return list(dict.fromkeys([*[count for count in dict.fromkeys(counts) if count > 1][:_COUNTS], *periods]))

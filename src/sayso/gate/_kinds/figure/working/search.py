@@ -19,11 +19,11 @@ from sayso.gate._kinds.figure.working.intent import Intent, cues_in
 from sayso.gate._kinds.figure.working.operations import Term, combined
 from sayso.gate._kinds.figure.working.selection import Selection
 from sayso.gate._quantities.quantity import Layout, Quantity, Table
-from sayso.gate._quantities.words import is_continental, same_currency
+from sayso.gate._quantities.words import same_currency
 
-# A wider result counts if no more than this share of the figures around it would be met too. One that is exact, and
-# not merely within rounding, says more.
-_CHANCE, _CHANCE_IF_EXACT, _AROUND = 0.05, 0.25, 0.25
+# A result counts if no more than a share of the figures around it would be met too. What the words call for always
+# does. Where they name nothing there is less to hold against the figure, and an exact result says more than a near one.
+_ALWAYS, _IF_UNNAMED, _IF_RARE, _EXACT_WEIGHT, _AROUND = float("inf"), 0.3, 0.05, 5, 0.25
 _TABLES, _NAMED_CELLS, _PROSE_CELLS, _FEW, _RESULTS = 6, 8, 500, 12, 3000
 _CLOSE, _EXACT = 2e-4, 1e-9
 _POINTS = {"point": 100.0, "points": 100.0, "pts": 100.0, "basis": 1e4, "bps": 1e4, "bp": 1e4}
@@ -53,48 +53,52 @@ class Working:
     def result(self, widely: bool, is_contradicted: bool) -> Result | None:
         """The narrowest working that gives the figure. If it stands for something else, it must be met closely."""
         tried: list[float] = []
-        for terms, is_called_for in self._attempts(is_contradicted):
-            if not (is_called_for or widely):
+        for terms, chance in self._attempts(is_contradicted):
+            if chance != _ALWAYS and not widely:
                 break
             sizes = [(abs(term.value) * by, term, by) for term in islice(terms, _RESULTS) for by in self._factors(term)]
             tried += [size for size, _, _ in sizes]
-            met = self._meeting(sizes, None if is_called_for else tried, is_contradicted)
+            met = self._meeting(sizes, tried, chance, is_contradicted)
             if results := [(self._objection(term, factor), term) for term, factor in met]:
                 wrong, term = min(results, key=lambda result: result[0] is not None)
                 return Result(term.cell, self._shown(term), wrong)
         return None
 
-    def _attempts(self, is_contradicted: bool) -> Iterator[tuple[Iterable[Term], bool]]:
-        """Ever wider searches, each with whether the words call for it."""
+    def _attempts(self, is_contradicted: bool) -> Iterator[tuple[Iterable[Term], float]]:
+        """Ever wider searches, each with the chance of a false match that it may have."""
         intent, chosen = self._intent, self._selections
         if is_contradicted and not cues_in(intent.subject.clause.text) - {"share"} and not intent.is_percent:
-            yield scattered.priced(intent, self._named, in_sums=False), False
+            yield scattered.priced(intent, self._named, in_sums=False), _IF_RARE
             return
         if intent.cues or not is_contradicted:
-            yield (term for one in chosen for term in tabular.called_for(intent, one)), True
+            yield (term for one in chosen for term in tabular.called_for(intent, one)), _ALWAYS
         if intent.cues or intent.implied:
-            yield (term for terms in self._from_prose for term in combined(terms, intent.wanted)), True
+            yield (term for terms in self._from_prose for term in combined(terms, intent.wanted)), _ALWAYS
         if intent.is_percent and not is_contradicted:
-            yield scattered.remainders(self._named), True
-        yield scattered.rated(intent, self._named), not is_contradicted
-        yield scattered.priced(intent, self._named, in_sums=not is_contradicted), False
+            yield scattered.remainders(self._named), _ALWAYS
+        yield scattered.rated(intent, self._named), _IF_RARE if is_contradicted else _ALWAYS
+        yield scattered.priced(intent, self._named, in_sums=not is_contradicted), _IF_RARE
         if is_contradicted:
             return
-        yield (term for one in chosen for term in tabular.nearby(intent, one)), False
+        yield (term for one in chosen for term in tabular.nearby(intent, one)), _IF_RARE
         if intent.cues:
-            yield (term for one in chosen for term in tabular.in_two_steps(intent, one)), False
+            yield (term for one in chosen for term in tabular.in_two_steps(intent, one)), _IF_RARE
         if intent.cues or self._figure.form is Form.MONEY:
             pairs = (pair for pair in combinations(self._named, 2) if pair[0].cell.table is not pair[1].cell.table)
-            yield (term for pair in pairs for term in combined(pair, intent.wanted)), False
+            yield (term for pair in pairs for term in combined(pair, intent.wanted)), _IF_RARE
         if not any(one.is_exact for one in chosen):
-            # In another language than the table's, no row can be named.
-            is_foreign = is_continental(self._figure.sentence)
-            yield (term for line in self._unnamed() for term in combined(line, intent.wanted)), is_foreign
+            is_unnamed = not any(one.rows for one in chosen) and not (intent.is_percent and self._figure.step >= 1)
+            yield self._unnamed(), _IF_UNNAMED if is_unnamed or intent.is_foreign else _IF_RARE
 
-    def _unnamed(self) -> Iterator[Sequence[Term]]:
-        yield from (line for one in self._selections if one.table.layout is Layout.GRID for line in one.every_line())
-        if len(self._prose) <= _FEW and (self._intent.cues or self._intent.is_percent):
-            yield from (pair for kind in scattered.by_kind(self._prose) for pair in combinations(map(Term.of, kind), 2))
+    def _unnamed(self) -> Iterator[Term]:
+        """Operations on any row, and on any two numbers of a little prose."""
+        intent = self._intent
+        grids = (one for one in self._selections if one.table.layout is Layout.GRID)
+        yield from (term for one in grids for line in one.every_line() for term in combined(line, intent.wanted))
+        for kind in scattered.by_kind(self._prose) if intent.cues or intent.is_percent else ():
+            terms = [Term.of(cell) for cell in kind] if len(kind) <= _FEW else []
+            yield from scattered.remainders(terms)
+            yield from (term for pair in combinations(terms, 2) for term in combined(pair, intent.wanted))
 
     @lazy
     def _selections(self) -> list[Selection]:
@@ -131,7 +135,7 @@ class Working:
         return [scale / cell.scales[0] for scale in dict.fromkeys((*cell.scales, 1.0))]
 
     def _meeting(
-        self, sizes: list[tuple[float, Term, float]], tried: list[float] | None, closely: bool
+        self, sizes: list[tuple[float, Term, float]], tried: list[float], chance: float, closely: bool
     ) -> Iterator[tuple[Term, float]]:
         """The results that have the figure's value, unless so many were `tried` that this may be chance."""
         figure = self._figure
@@ -139,8 +143,8 @@ class Working:
             if closely and figure.form is not Form.PERCENT and figure.scale == 1:
                 tolerance = min(tolerance, value * _CLOSE)
             met = [one for one in sizes if -tolerance <= one[0] - value <= tolerance * fit.reach_above(figure)]
-            if met and tried is not None:
-                allowed = _CHANCE_IF_EXACT if any(abs(one[0] - value) < value * _EXACT for one in met) else _CHANCE
+            if met and chance != _ALWAYS:
+                allowed = chance * (_EXACT_WEIGHT if any(abs(one[0] - value) < value * _EXACT for one in met) else 1)
                 others = {round(size / tolerance / 2) for size in tried if abs(size - value) <= value * _AROUND}
                 if len(others) * tolerance / (value * _AROUND) > allowed:
                     continue
@@ -153,8 +157,8 @@ class Working:
             return fit.Objection(f"The evidence has this going {term.direction}, not {stated}.")
         if term.is_ratio or figure.form is Form.PERCENT:
             return None
-        if not same_currency(figure.currency, cell.currency):
-            return fit.Objection(f"The evidence gives these amounts in {cell.currency}, not in {figure.currency}.")
+        if not same_currency(figure.currency, currency := cell.currency or cell.likely_currency):
+            return fit.Objection(f"The evidence gives these amounts in {currency}, not in {figure.currency}.")
         if any(abs(factor * cell.scales[0] / scale - 1) < _EXACT for scale in cell.scales):
             return None
         return fit.left_off(figure, cell.scales[0]) if figure.scale == 1 else fit.Objection("The scale is wrong.")

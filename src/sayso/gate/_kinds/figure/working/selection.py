@@ -18,11 +18,15 @@ _TOTAL, _REVENUE, _CHANGE = terms_of("total"), terms_of("revenue"), terms_of("ch
 
 
 class Line(NamedTuple):
-    """The like cells of a row or a column, and those of them that the words name."""
+    """The like cells of a row or a column, and those of them that the words name.
+
+    A long column is given by its named cells and its `whole`.
+    """
 
     terms: list[Term]
     named: list[Term]
     is_row: bool
+    whole: Term | None = None
 
     @property
     def is_series(self) -> bool:
@@ -35,12 +39,17 @@ class Line(NamedTuple):
         """Its cells without its totals."""
         return [term for term in self.terms if not any(map(_TOTAL_WORD.search, self._label(term).names))]
 
-    @property
-    def wholes(self) -> list[Term]:
-        """What a cell may be a share of: a total or the revenue, or else the sum or the larger end."""
-        terms, largest = self.terms, max(term.value for term in self.terms)
-        found = [term for term in terms[-_SMALL_TABLE:] if _is_whole(self._label(term))][:_NAMED]
-        return found or [total(terms), *(term for term in (terms[0], terms[-1]) if term.value == largest)]
+    def wholes_of(self, part: Term) -> list[Term]:
+        """What a cell may be a share of: the revenue or the next total, or else the sum or the larger end."""
+        if self.whole:
+            return [self.whole]
+        terms = self.terms[-_SMALL_TABLE:]
+        found = [term for term in terms if _REVENUE in self._label(term).cores[:1]][:2]
+        totals = [term for term in terms if self._label(term).own >= _TOTAL and term is not part]
+        after = terms[terms.index(part) :] if part in terms else []
+        found += [term for term in totals if term in after][:1] + totals[-1:] * (not found)
+        largest = max(term.value for term in self.terms)
+        return found or [total(self.terms), *(term for term in (terms[0], terms[-1]) if term.value == largest)]
 
     def _label(self, term: Term) -> Label:
         return term.cell.column if self.is_row else term.cell.row
@@ -89,6 +98,12 @@ class Selection:
     def _lines_of(self, label: Label, is_row: bool) -> Iterator[Line]:
         """Costs in brackets are spoken of without their sign, so a line of both signs is read both ways."""
         across = set(self.columns if is_row else self.rows)
+        if len(label.cells) > _SMALL_TABLE and not is_row and across and not self.rows[0].periods:
+            # A draft about many rows of a long table must not read the whole column for each.
+            named = self._line([cell for row in self.rows for cell in row.cells if cell.column is label])
+            whole = Term(label.total, label.cells[0], f"the sum of {len(label.cells):,} rows")
+            yield from [Line(named, named, is_row, whole)] if named else []
+            return
         for cells in _alike(label.cells, is_row):
             terms = self._line(cells)
             is_mixed = len({cell.negative for cell in cells}) > 1
@@ -151,12 +166,19 @@ def _named(labels: Sequence[Label], words: Terms) -> list[Label]:
     def is_outdone(label: Label) -> bool:
         alike = [other for other in best if other.periods == label.periods]
         if label in full:
+            if label.section and any(_is_better_placed(other, label, words) for other in alike if other.section):
+                return True
             is_kept = _is_whole(label) and not label.section
             return not is_kept and any(met[label] < met[other] for other in alike if other in full)
         covered = frozenset().union(*(met[other] for other in alike if other in full))
         return met[label] & label.own <= covered or any(met[label] < met[other] for other in alike)
 
     return [label for label in best if not is_outdone(label)][:_NAMED]
+
+
+def _is_better_placed(one: Label, other: Label, words: Terms) -> bool:
+    """Of two rows with one name, whether only the first is in a section that the words name."""
+    return one.names[0] == other.names[0] and one.cores[-1] <= words and not other.cores[-1] <= words
 
 
 def _most_like(phrase: Terms, rows: Sequence[Label]) -> Label | None:

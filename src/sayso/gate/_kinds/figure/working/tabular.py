@@ -66,10 +66,15 @@ def _across_things(intent: Intent, line: Line, has_rows: bool) -> Iterator[Term]
         return
     if not has_rows and "share" in intent.cues and 1 < len(parts) <= _IN_SHARES and not line.is_row:
         yield from (ratio(part, total(parts)) for part in parts)
-    wholes = line.wholes if named else []
-    shares = [term for term in named if term not in wholes[-1:] or len(named) == 1]
-    shares += [total(shares)] if len(shares) > 1 else []
-    yield from (ratio(part, whole) for part in shares for whole in wholes if part is not whole)
+    for part in named[:1] if not line.is_row else ():
+        # In a table by status and priority, the whole may be the rows of one status.
+        groups = ([term for term in parts if name in term.cell.row.names] for name in part.cell.row.names)
+        yield from (ratio(part, total(group)) for group in groups if len(group) > 1 and not part.cell.row.section)
+    shares = [term for term in named if term in parts] or named
+    for part in shares:
+        yield from (ratio(part, whole) for whole in line.wholes_of(part) if part is not whole)
+    if len(shares) > 1:
+        yield from (ratio(total(shares), whole) for whole in line.wholes_of(shares[-1]))
 
 
 def nearby(intent: Intent, selection: Selection) -> Iterator[Term]:
