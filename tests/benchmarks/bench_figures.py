@@ -1,8 +1,13 @@
 """Figures against financial tables: accuracy, chance passes, speed and growth."""
 
+import csv
+import html
+import io
+import re
 import zlib
 from collections import defaultdict
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 import sayso
@@ -46,6 +51,59 @@ def accuracy(rows):
             marks[kind, is_held_out(row)].append((status == "PASS") == (kind == "right"))
     lines = [[name, share(marks[kind, False]), share(marks[kind, True])] for kind, name in MEASURES.items()]
     return table(["Measure", "Pages in view", "Pages held out"], lines)
+
+
+def as_csv(cells):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    return text.getvalue()
+
+
+def as_html(cells):
+    rows = ("".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in cells)
+    return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
+
+
+def as_aligned(cells):
+    widths = [max(map(len, column)) for column in zip_longest(*cells, fillvalue="")]
+    return "\n".join(
+        "   ".join(cell.rjust(widths[at]) if at else cell.ljust(widths[0]) for at, cell in enumerate(row))
+        for row in cells
+    )
+
+
+LAYOUTS = {
+    "HTML": as_html,
+    "CSV": as_csv,
+    "Aligned with spaces": as_aligned,
+    "One space between cells": lambda cells: "\n".join(" ".join(filter(None, row)) for row in cells),
+    "A line for each cell": lambda cells: "\n".join(cell for row in cells for cell in row if cell),
+}
+
+
+def laid_out(page, layout):
+    """A page with its Markdown table written in another way."""
+
+    def rewrite(found):
+        return (
+            layout([[" ".join(cell.split()) for cell in line.split("|")[1:-1]] for line in found[0].splitlines()])
+            + "\n"
+        )
+
+    return re.sub(r"(?m)(?:^\|.*\n?)+", rewrite, page)
+
+
+def layouts(rows):
+    lines = []
+    for name, layout in LAYOUTS.items():
+        marks = defaultdict(list)
+        for row in filter(is_held_out, rows):
+            sources = [laid_out(page, layout) for page in row["sources"]]
+            for kind, draft in row["drafts"].items():
+                status = sayso.check(draft, user(row["question"]), sources).status
+                marks[kind].append((status == "PASS") == (kind == "right"))
+        lines.append([name, *(share(marks[kind]) for kind in MEASURES)])
+    return table(["Layout", *MEASURES.values()], lines)
 
 
 def chance():
@@ -94,6 +152,7 @@ def run(data):
     rows = read_rows(data / "tables_dev.jsonl")
     return {
         "Figures in financial tables": accuracy(rows),
+        "Figures in other layouts": layouts(rows),
         "Figures by chance": chance(),
         "Figures in written cases": twins(),
         "Figures speed": speed(rows),

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from html.parser import HTMLParser
 
+from sayso.gate._cache import pattern
+
+_VALUE = pattern(r"(?!(?:19|20)\d\d$)[$€£(-]{0,2}[\d,.]+[)%]{0,2}")
 _WIDEST_SPAN = 30
 _BREAKS = frozenset({"p", "div", "br", "li", "table", "caption", "h1", "h2", "h3", "h4"})
 
@@ -60,22 +63,21 @@ class _Parser(HTMLParser):
     def end_row(self) -> None:
         """Write the row that is open. A filing puts "$" and ")" in cells of their own, which join their number."""
         row: list[str] = []
-        sign = ""
         for parts, columns, rows in self._cells:
             while (above := self._hanging.pop(len(row), None)) is not None:
                 if above[1] > 1:
                     self._hanging[len(row)] = above[0], above[1] - 1
                 row.append(above[0])
             text = " ".join("".join(parts).replace("|", "/").split())
-            if text in ("$", "€", "£"):
-                sign, text = text, ""
-            elif text in (")", "%", ")%") and row:
-                row[-1], text = row[-1] + text, ""
-            elif text:
-                sign, text = "", sign + text
+            before = next((at for at in reversed(range(len(row))[-3:]) if row[at]), None)
+            if before is not None and text in (")", "%", ")%") and row[before][-1].isdigit():
+                row[before], text = row[before] + text, ""
+            elif before is not None and row[before] in ("$", "€", "£") and text.lstrip("(-")[:1].isdigit():
+                row[before], text = "", row[before] + text
             if rows > 1:
                 self._hanging[len(row)] = text, rows - 1
-            row += [text, *[text if row else ""] * (columns - 1)]
+            # A header stands over each column that it spans, and a value in only one.
+            row += [text, *[text if row and not _VALUE.fullmatch(text) else ""] * (columns - 1)]
         if row:
             self.parts.append(f"| {' | '.join(row)} |\n")
         self._cells = []

@@ -104,7 +104,9 @@ class GridReader:
             spread = [] if is_caption else _spread(cells[1:], at < len(self._headers))
             for column, cell in enumerate([cells[0], *spread]):
                 names[column] += [cell] if cell and cell not in names[column] else []
-        return [(Label([" ".join(parts)]), _merged(parts)) for parts in names]
+        # A header that spans a column for "$" and one for the digits is of one column.
+        labels = {name: Label([name]) for name in map(" ".join, names) if name}
+        return [(labels.get(" ".join(parts)) or Label([""]), _merged(parts)) for parts in names]
 
     def _take_row(self, cells: list[str], amounts: list[list[Amount]], line: str, is_repeated: bool) -> None:
         self._columns = self._columns or self._read_headers()
@@ -162,7 +164,7 @@ class GridReader:
         table = self._table
         signs = {cell.currency for cell in table.cells if cell.currency}
         currency = self._note.currency or (signs.pop() if len(signs) == 1 else "")
-        is_report = self._grid.printed and any(column.periods for column in table.columns)
+        is_report = self._grid.printed and (any(column.periods for column in table.columns) or not self._headers)
         is_uncaptioned = is_report and all(cell.scales == (1.0,) for cell in table.cells)
         for column in table.columns:
             top, is_change = column.cells[0], column.own >= _CHANGE

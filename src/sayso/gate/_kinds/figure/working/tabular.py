@@ -58,7 +58,7 @@ def _over_time(intent: Intent, line: Line) -> Iterator[Term]:
 def _across_things(intent: Intent, line: Line, has_rows: bool) -> Iterator[Term]:
     """Sums and ratios of items or of the fields of one item, and shares of a whole."""
     wanted, named, parts = intent.wanted, line.named, line.parts
-    is_short = line.is_row and len(line.terms) <= _SHORT
+    is_short = line.is_row and (len(line.terms) <= _SHORT or not line.terms[0].cell.column.own)
     yield from combined(named or parts, wanted if named or is_short else wanted & _OVER_ALL)
     if len(named) == 1 and is_short:
         yield from (term for other in line.terms if other is not named[0] for term in compared(named[0], other, wanted))
