@@ -102,7 +102,8 @@ class Document:
             whole = sentence[:_SENTENCE_CHARS]
             around = f"{heading} {whole} {previous if _PRONOUN.match(whole) else ''}"
             for amount, clause in zip(amounts, clauses, strict=True):
-                row = Label([clause.before, clause.after], around)
+                # What trails the last number may be a list of the things that it holds for.
+                row = Label([clause.before, whole[amount.end :] if amount is amounts[-1] else clause.after], around)
                 cell = Quantity(amount.size, self._prose, row, self._nothing, whole, currency=amount.currency)
                 cell.unit, cell.other, cell.direction = amount.unit, amount.other, clause.direction
                 cell.rate = rate_of(sentence, amount)

@@ -16,6 +16,7 @@ from sayso.gate._quantities.words import CURRENCIES, LISTS
 
 # A report's table whose caption was cut off may be in any of these.
 _ANY_SCALE = (1.0, 1e3, 1e6, 1e9)
+_SIGNS, _SAMPLE = ("$", "€", "£"), 20
 _LABEL_KEYS = LISTS["label_keys"] | {"#", "rank", "note", "notes"}
 _CHANGE = terms_of("change")
 # Most cells are like this, and need no scanner.
@@ -72,13 +73,17 @@ class GridReader:
 
     def _is_data(self, cells: list[str], amounts: list[list[Amount]], at: int) -> bool:
         """A header has years and units in its cells, and no values."""
+        if not self._grid.printed and at:
+            return True
+        if len(cells) == 1 < self._width:
+            return False
         is_under_header = bool(self._columns or (at and self._grid.headed))
         return any(
-            not amount.is_year and (amount.size or "000" not in cell) and (is_under_header or _VALUE.fullmatch(cell))
+            _VALUE.fullmatch(cell) or (cells[0] and (is_under_header or (amount.currency and not amount.start)))
             for cell, found in list(zip(cells, amounts, strict=True))[len(cells) > 1 and self._grid.printed :]
             for amount in found
-            if not (len(cells) == 1 and self._width > 1) and (cells[0] or _VALUE.fullmatch(cell))
-        ) or (not self._grid.printed and at > 0)
+            if not amount.is_year and (amount.size or "000" not in cell)
+        )
 
     def _take_heading(self, cells: list[str]) -> None:
         self.names += cells
@@ -104,6 +109,8 @@ class GridReader:
             spread = [] if is_caption else _spread(cells[1:], at < len(self._headers))
             for column, cell in enumerate([cells[0], *spread]):
                 names[column] += [cell] if cell and cell not in names[column] else []
+        for at in {at for cells in self._grid.rows[:_SAMPLE] for at, cell in enumerate(cells[:-1]) if cell in _SIGNS}:
+            names[at + 1] = names[at + 1] or names[at]
         # A header that spans a column for "$" and one for the digits is of one column.
         labels = {name: Label([name]) for name in map(" ".join, names) if name}
         return [(labels.get(" ".join(parts)) or Label([""]), _merged(parts)) for parts in names]

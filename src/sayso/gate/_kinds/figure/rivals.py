@@ -79,6 +79,8 @@ class _Contest:
         my_title, their_title = self._own.page.title, rival.page.title
         names = [core for core in (*theirs.cores, *their_title.cores) if core not in (*mine.cores, *my_title.cores)]
         peculiar = (mine.own - theirs.own) | (mine.terms - theirs.terms) | (my_title.own - their_title.own)
+        # In a table with a column "Range", that word does not name the row "Long Range".
+        peculiar = peculiar - (cell.column if is_row else cell.row).own or peculiar
         return bool(peculiar) and self._is_named(list(filter(_is_a_name, names)), peculiar, other, is_row)
 
     def _is_comparable(self, other: Quantity) -> bool:

@@ -61,7 +61,8 @@ class Intent:
         else:
             chosen = {
                 Operation.DIFFERENCE: "change" in cues or "mean" not in cues,
-                Operation.SUM: "sum" in cues or cues <= {"share"},
+                Operation.SUM: "sum" in cues
+                or ("mean" not in cues and "change" not in cues_in(self.subject.clause.text)),
                 Operation.RATIO: "share" in cues or (figure.form is Form.NUMBER and figure.scale == 1),
             }
         wanted = Operation.MEAN if "mean" in cues else Operation(0)

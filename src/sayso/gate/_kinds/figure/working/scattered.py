@@ -98,7 +98,7 @@ def priced(intent: Intent, named: Sequence[Term], in_sums: bool) -> Iterator[Ter
     pairs = [pair for pair in combinations(counts, 2) if abs(pair[0].value * pair[1].value - 1) > 1e-9]
     amounts = once + [_times(price, pair) for pair in pairs for price in prices]
     yield from amounts
-    held = [term for term in named if not term.is_ratio and not fit.is_money(term.cell)]
+    held = [term for term in named if intent.figure.currency and not term.is_ratio and not fit.is_money(term.cell)]
     yield from (_times(price, [count]) for price in prices for count in held if count.cell.row is price.cell.row)
     yield from _with_rates(intent, named, amounts) if in_sums else ()
     for one, other in combinations([*prices, *once] if in_sums else [], 2):

@@ -16,9 +16,10 @@ from sayso.gate._kinds.figure.statement import Form
 from sayso.gate._kinds.figure.subject import Subject
 from sayso.gate._kinds.figure.working import scattered, tabular
 from sayso.gate._kinds.figure.working.intent import Intent, cues_in
-from sayso.gate._kinds.figure.working.operations import Term, combined
+from sayso.gate._kinds.figure.working.operations import Term, combined, ratio
 from sayso.gate._kinds.figure.working.selection import Selection
 from sayso.gate._quantities.quantity import Layout, Quantity, Table
+from sayso.gate._quantities.scan import is_count
 from sayso.gate._quantities.words import same_currency
 
 # A result counts if no more than a share of the figures around it would be met too. What the words call for always
@@ -83,7 +84,6 @@ class Working:
         yield (term for one in chosen for term in tabular.nearby(intent, one)), _IF_RARE
         if intent.cues:
             yield (term for one in chosen for term in tabular.in_two_steps(intent, one)), _IF_RARE
-        if intent.cues or self._figure.form is Form.MONEY:
             pairs = (pair for pair in combinations(self._named, 2) if pair[0].cell.table is not pair[1].cell.table)
             yield (term for pair in pairs for term in combined(pair, intent.wanted)), _IF_RARE
         if not any(one.is_exact for one in chosen):
@@ -95,6 +95,9 @@ class Working:
         intent = self._intent
         grids = (one for one in self._selections if one.table.layout is Layout.GRID)
         yield from (term for one in grids for line in one.every_line() for term in combined(line, intent.wanted))
+        if self._figure.currency and "share" in intent.cues and len(self._prose) <= _FEW:
+            counts = [term for term in self._named if is_count(term.cell.unit)]
+            yield from (ratio(Term.of(cell), count) for cell in self._prose if cell.currency for count in counts)
         for kind in scattered.by_kind(self._prose) if intent.cues or intent.is_percent else ():
             terms = [Term.of(cell) for cell in kind] if len(kind) <= _FEW else []
             yield from scattered.remainders(terms)
@@ -131,7 +134,8 @@ class Working:
         if not fit.is_like(figure, cell):
             return []
         if figure.form is Form.PERCENT:
-            return [1 / cell.scales[0]] if cell.table.layout is Layout.GRID else []
+            is_unmarked = cell.table.layout is not Layout.PROSE and not fit.is_money(cell)
+            return [100.0 if cell.size < 1 else 1 / cell.scales[0]] * is_unmarked
         return [scale / cell.scales[0] for scale in dict.fromkeys((*cell.scales, 1.0))]
 
     def _meeting(

@@ -87,12 +87,16 @@ class Selection:
 
     @lazy
     def lines(self) -> list[Line]:
-        """The named rows and columns. With no row named, the totals stand in, and with no column, all do."""
+        """The named rows and columns. With no row named, the totals or the sums stand in, and with no column, all do."""
         table = self.table
         totals = table.rows if len(table.rows) == 1 else [row for row in table.rows[-_UNNAMED:] if row.own >= _TOTAL]
         is_sure = any(column.periods or any(core <= self._words for core in column.cores) for column in self.columns)
         columns = dict.fromkeys([*self.columns, *([] if is_sure else table.columns[:_UNNAMED])])
         lines = [line for row in self.rows or totals for line in self._lines_of(row, is_row=True)]
+        if not lines and 1 < len(table.columns) <= _UNNAMED and 1 < len(table.rows) <= _SMALL_TABLE:
+            sums = [total(self._line(column.cells))._replace(date=column.date) for column in table.columns]
+            named = [one for one in sums if one.cell.column in self.columns]
+            lines = [Line(sums, named, is_row=True)] if all(one.date for one in sums) else []
         return lines + [line for column in columns for line in self._lines_of(column, is_row=False)]
 
     def _lines_of(self, label: Label, is_row: bool) -> Iterator[Line]:

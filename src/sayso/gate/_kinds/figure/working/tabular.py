@@ -60,6 +60,8 @@ def _across_things(intent: Intent, line: Line, has_rows: bool) -> Iterator[Term]
     wanted, named, parts = intent.wanted, line.named, line.parts
     is_short = line.is_row and (len(line.terms) <= _SHORT or not line.terms[0].cell.column.own)
     yield from combined(named or parts, wanted if named or is_short else wanted & _OVER_ALL)
+    if intent.is_percent and not intent.cues:
+        yield from combined(named, Operation.SUM)
     if len(named) == 1 and is_short:
         yield from (term for other in line.terms if other is not named[0] for term in compared(named[0], other, wanted))
     if Operation.RATIO not in wanted or (len(named) > 1 and not _OF_A_WHOLE.search(intent.figure.sentence)):
