@@ -98,6 +98,8 @@ def test_an_invented_figure_points_at_what_the_evidence_gives():
         ("Net sales were $1,250. All amounts are in millions.", "Net sales were $1,250. That is all."),
         ("| ($M) | 2024 |\n|--|--|\n| Net sales | 1,250 |", "| ($B) | 2024 |\n|--|--|\n| Net sales | 1,250 |"),
         ("In 2023 there was a net loss of $35 million.", "In 2023 net income was $35 million."),
+        ("Net sales were over $1.2 billion.", "Net sales were over $1.4 billion."),
+        ("Net income was under $220 million.", "Net income was under $200 million."),
         ("The top line in the earlier year was $1.0 billion.", "Net sales in 2024 were $1.0 billion."),
         (r"\frac{1{,}250 - 210}{1{,}000} = 1.04", r"\frac{1{,}250 - 210}{1{,}000} = 1.4"),
     ],

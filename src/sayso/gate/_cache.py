@@ -23,8 +23,8 @@ class _Generations:
         self.old: dict[tuple[object, str], Any] = {}
         self.size = 0
 
-    def keep(self, key: tuple[object, str], value: object) -> None:
-        cost = len(key[1]) + _ENTRY_CHARS
+    def keep(self, key: tuple[object, str], value: object, weight: int) -> None:
+        cost = len(key[1]) * weight + _ENTRY_CHARS
         if cost > _GENERATION_CHARS:
             return
         if self.size + cost > _GENERATION_CHARS:
@@ -37,8 +37,11 @@ _CACHE = _Generations()
 _MISSING: Any = object()
 
 
-def by_content(parse: Callable[[str], _T]) -> Callable[[str], _T]:
-    """Remember a pure function of one text. Callers must not change what it returns."""
+def by_content(parse: Callable[[str], _T], weight: int = 1) -> Callable[[str], _T]:
+    """Remember a pure function of one text. Callers must not change what it returns.
+
+    With a `weight`, a text counts that many times over, for results that are far larger than it.
+    """
 
     @wraps(parse)
     def remembered(text: str) -> _T:
@@ -50,7 +53,7 @@ def by_content(parse: Callable[[str], _T]) -> Callable[[str], _T]:
             value = _CACHE.old.get(key, _MISSING)
             if value is _MISSING:
                 value = parse(text)
-            _CACHE.keep(key, value)
+            _CACHE.keep(key, value, weight)
         return value
 
     return remembered

@@ -141,7 +141,4 @@ def _with_fields(blocks: Iterator[Grid | str]) -> Iterator[Grid | str | dict[str
             yield block
 
 
-@by_content
-def document_of(text: str) -> Document:
-    """The quantities of a text."""
-    return Document(text)
+document_of = by_content(Document, weight=4)

@@ -141,7 +141,7 @@ class Arithmetic:
         known = self._known if figure.form is Form.NUMBER else self._amounts
         if doubt is Doubt.CONTRADICTED:
             return "arithmetic" if _is_shown(rounded, figure, stated, known) else None
-        if doubt is Doubt.NONE and (rounded.is_in(known) or _is_cut_short(figure, known)):
+        if doubt is Doubt.NONE and _is_rounded(figure, known):
             return "rounding"
         if _is_converted(figure, rounded.tolerance, known) or _is_yearly_or_monthly(figure, stated, known):
             return "a change of unit"
@@ -348,10 +348,9 @@ def _holds(ordered: Sequence[float], value: float, tolerance: float) -> bool:
     return at < len(ordered) and ordered[at] <= value + tolerance
 
 
-def _is_cut_short(figure: Figure, known: Sequence[float]) -> bool:
-    """Whether a long number has lost its decimals without being rounded: 187 for 187.7."""
-    half = figure.step / 2
-    return figure.value >= 100 * figure.step and _holds(known, figure.value + half, half * 0.999)
+def _is_rounded(figure: Figure, known: Sequence[float]) -> bool:
+    below, above = (figure.tolerance * side for side in figure.reach)
+    return _holds(known, figure.value + (above - below) / 2, (above + below) / 2)
 
 
 def _shares_of(series: Sequence[float], beside: list[float]) -> Iterator[float]:

@@ -38,7 +38,7 @@ _PERIOD = pattern(
 )
 # "Room 12", "order 1043".
 _NAME = pattern(rf"(?:\b[a-z]?[A-Z][A-Za-z]{{1,15}}|\b(?:{any_of('numbered')})) $")
-_HEDGE = pattern(rf"(?i)(?:({any_of('about')})|{any_of('bounds')})[\s*]*$")
+_HEDGE = pattern(rf"(?i)(?:({any_of('about')})|({any_of('floors')})|({any_of('ceilings')}))[\s*]*$")
 _LABEL = pattern(rf"(?i)(?:\b(?:{any_of('labels')})s?\s|\[)$")
 _LAST_DIGITS = pattern(r"(?:ending|ends)(?: in| with)?[\s*]+$")
 
@@ -146,7 +146,7 @@ def _number(amount: scan.Amount, text: str, start: int) -> Figure | None:
     if not (amount.is_year or (name and not (opens and scan.is_count(amount.unit)))):
         figure.clause = Clause()
     if hedge := _HEDGE.search(lead):
-        figure.hedge = Hedge.ABOUT if hedge[1] else Hedge.BOUND
+        figure.hedge = Hedge.ABOUT if hedge[1] else Hedge.FLOOR if hedge[2] else Hedge.CEILING
     elif text.startswith("+", amount.end):
-        figure.hedge = Hedge.BOUND
+        figure.hedge = Hedge.FLOOR
     return figure

@@ -57,15 +57,11 @@ def readings(figure: Figure) -> list[tuple[float, float]]:
     return found
 
 
-def reach_above(figure: Figure) -> float:
-    """How many tolerances the truth may lie above a figure. A long number may have lost its decimals unrounded."""
-    return 1.999 if not figure.hedge and figure.value >= 100 * figure.step else 1.0
-
-
 def ranges(figure: Figure) -> Iterator[tuple[float, float, float, float]]:
     """Between which numbers a figure's digits may be written, at each scale: low, high, the value and the scale."""
+    below, above = figure.reach
     for value, tolerance in readings(figure):
-        low, high = value - tolerance, value + tolerance * reach_above(figure)
+        low, high = value - tolerance * below, value + tolerance * above
         yield from ((low / scale, high / scale, value, scale) for scale in _SCALES)
 
 
@@ -79,7 +75,7 @@ def matches(figure: Figure, document: Document) -> Iterator[Match]:
 
 
 def _may_be_rounded(figure: Figure, cell: Quantity, scale: float) -> bool:
-    if figure.form is Form.PERCENT and not cell.unit and is_money(cell) and "rate" not in cell.column.own:
+    if figure.form is Form.PERCENT and not may_be_percent(cell):
         return False
     return scale in (1, *cell.scales) or figure.tolerance <= figure.value * _CLOSE or figure.form is Form.PERCENT
 
@@ -100,6 +96,11 @@ def is_like(figure: Figure, cell: Quantity) -> bool:
 def is_money(cell: Quantity) -> bool:
     """Whether a quantity is marked or named as money."""
     return bool(cell.currency or _MONEY & (cell.column.own | cell.row.own))
+
+
+def may_be_percent(cell: Quantity) -> bool:
+    """Whether a quantity is a percentage, or is neither marked nor named as anything that rules that out."""
+    return cell.unit == "%" or not is_money(cell) or (not cell.currency and "rate" in cell.column.own | cell.row.own)
 
 
 def objection(subject: Subject, match: Match) -> Objection | None:

@@ -34,13 +34,14 @@ class Form(Enum):
 
 
 class Hedge(Enum):
-    """How a number is qualified: "about 40" or "more than 40"."""
+    """How a number is qualified: "about 40", "more than 40" or "up to 40"."""
 
     ABOUT = auto()
-    BOUND = auto()
+    FLOOR = auto()
+    CEILING = auto()
 
 
-_SLACK, _EPSILON = {Hedge.ABOUT: 0.05, Hedge.BOUND: 0.15}, 1e-9
+_SLACK, _EPSILON = {Hedge.ABOUT: 0.05, Hedge.FLOOR: 0.15, Hedge.CEILING: 0.15}, 1e-9
 # "About 26.2" claims more than "about 26".
 _FINE_SLACK = 0.01
 
@@ -97,6 +98,15 @@ class Figure(Statement):
             step *= 10
         slack = _FINE_SLACK if self.hedge is Hedge.ABOUT and value >= 100 * step else _SLACK[self.hedge]
         return max(self.step / 2 + _EPSILON, step / (2 if step * 10 <= value else 10), value * slack)
+
+    @property
+    def reach(self) -> tuple[float, float]:
+        """How many tolerances below and above it the true value may lie."""
+        if self.hedge in (Hedge.FLOOR, Hedge.CEILING):
+            rounding = min(self.step / 2, self.value * _FINE_SLACK) / self.tolerance
+            return (rounding, 1.0) if self.hedge is Hedge.FLOOR else (1.0, rounding)
+        # A long number may have lost its decimals unrounded.
+        return 1.0, 1.999 if not self.hedge and self.value >= 100 * self.step else 1.0
 
     @classmethod
     def at(cls, start: int, text: str, form: Form) -> Figure:

@@ -184,4 +184,4 @@ class FigureWeigher:
 
     def _was_filter(self, figure: Figure) -> bool:
         """Whether "over 500" repeats a bound that a query set."""
-        return figure.hedge is Hedge.BOUND and figure.value in numbers.values_in(self._search.sent)
+        return figure.hedge in (Hedge.FLOOR, Hedge.CEILING) and figure.value in numbers.values_in(self._search.sent)

@@ -63,7 +63,7 @@ class Intent:
                 Operation.DIFFERENCE: "change" in cues or "mean" not in cues,
                 Operation.SUM: "sum" in cues
                 or ("mean" not in cues and "change" not in cues_in(self.subject.clause.text)),
-                Operation.RATIO: "share" in cues or (figure.form is Form.NUMBER and figure.scale == 1),
+                Operation.RATIO: "share" in cues or (figure.form is Form.NUMBER and figure.step < 1),
             }
         wanted = Operation.MEAN if "mean" in cues else Operation(0)
         for operation in filter(chosen.get, chosen):

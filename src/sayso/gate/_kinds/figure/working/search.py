@@ -134,7 +134,7 @@ class Working:
         if not fit.is_like(figure, cell):
             return []
         if figure.form is Form.PERCENT:
-            is_unmarked = cell.table.layout is not Layout.PROSE and not fit.is_money(cell)
+            is_unmarked = cell.table.layout is not Layout.PROSE and fit.may_be_percent(cell)
             return [100.0 if cell.size < 1 else 1 / cell.scales[0]] * is_unmarked
         return [scale / cell.scales[0] for scale in dict.fromkeys((*cell.scales, 1.0))]
 
@@ -142,11 +142,11 @@ class Working:
         self, sizes: list[tuple[float, Term, float]], tried: list[float], chance: float, closely: bool
     ) -> Iterator[tuple[Term, float]]:
         """The results that have the figure's value, unless so many were `tried` that this may be chance."""
-        figure = self._figure
+        figure, (below, above) = self._figure, self._figure.reach
         for value, tolerance in fit.readings(figure):
             if closely and figure.form is not Form.PERCENT and figure.scale == 1:
                 tolerance = min(tolerance, value * _CLOSE)
-            met = [one for one in sizes if -tolerance <= one[0] - value <= tolerance * fit.reach_above(figure)]
+            met = [one for one in sizes if -tolerance * below <= one[0] - value <= tolerance * above]
             if met and chance != _ALWAYS:
                 allowed = chance * (_EXACT_WEIGHT if any(abs(one[0] - value) < value * _EXACT for one in met) else 1)
                 others = {round(size / tolerance / 2) for size in tried if abs(size - value) <= value * _AROUND}

@@ -87,7 +87,7 @@ class Selection:
 
     @lazy
     def lines(self) -> list[Line]:
-        """The named rows and columns. With no row named, the totals or the sums stand in, and with no column, all do."""
+        """The named rows and columns. With no row named, totals stand in, and with no column, all do."""
         table = self.table
         totals = table.rows if len(table.rows) == 1 else [row for row in table.rows[-_UNNAMED:] if row.own >= _TOTAL]
         is_sure = any(column.periods or any(core <= self._words for core in column.cores) for column in self.columns)
