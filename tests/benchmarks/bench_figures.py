@@ -4,15 +4,15 @@ import csv
 import html
 import io
 import re
+import time
 import zlib
 from collections import defaultdict
-from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
 import sayso
 from sayso.gate import _cache
-from tests.benchmarks.common import cold_seconds, in_turn, percentile, read_rows, table
+from tests.benchmarks.common import percentile, read_rows, table
 from tests.gate.runs import user
 from tests.gate.test_figure_cases import cases
 
@@ -132,11 +132,21 @@ def ledger(rows):
     return "(in thousands)\n| Store | 2024 | 2023 |\n|---|---|---|\n" + "\n".join(lines)
 
 
+def processor_seconds(*arguments):
+    """The least processor time of three checks, each with nothing in the cache of parsed texts."""
+    times = []
+    for _ in range(3):
+        _cache.forget()
+        start = time.process_time()
+        sayso.check(*arguments)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
 def speed(rows):
-    times = [cold_seconds(row["drafts"]["right"], user(row["question"]), row["sources"]) for row in rows]
+    times = [processor_seconds(row["drafts"]["right"], user(row["question"]), row["sources"]) for row in rows]
     draft = "Store 12 had sales of $95.0 million in 2024, up 31.8%, and Store 13 had $1.5 billion."
-    jobs = [partial(sayso.check, draft, None, [ledger(size)]) for size in (1000, 10_000)]
-    small, large = in_turn([lambda job=job: (_cache.forget(), job()) for job in jobs], 3)
+    small, large = (processor_seconds(draft, None, [ledger(size)]) for size in (1000, 10_000))
     return table(
         ["Measure", "Time"],
         [

@@ -22,9 +22,11 @@ _PERIODS_BACK, _NEIGHBOURS, _MEANS = 4, 60, 12
 def called_for(intent: Intent, selection: Selection) -> Iterator[Term]:
     """The operations that the words speak of, on the cells that they name."""
     for line in selection.lines:
+        if not (intent.cues or intent.implied or intent.is_percent or len(line.named) > 1):
+            continue
         if line.is_series:
             yield from _over_time(intent, line)
-        elif intent.cues or intent.implied or intent.is_percent or len(line.named) > 1:
+        else:
             yield from _across_things(intent, line, has_rows=bool(selection.rows))
     if Operation.RATIO in intent.wanted and not selection.rows:
         columns = [
