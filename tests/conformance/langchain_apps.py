@@ -114,10 +114,6 @@ class Graph(Agent):
         self.model, self.saver = self.chat_model(), InMemorySaver()
         self.runnable = self.create(self.model if options is None else guard(self.model, **options))
 
-    def tool_node(self):
-        listener = SaysoMiddleware()
-        return ToolNode([self.tool], wrap_tool_call=listener.wrap_tool_call, awrap_tool_call=listener.awrap_tool_call)
-
     def create(self, model):
         writer = RunnableLambda(lambda state: [SystemMessage(FACT), *state["messages"]]) | model.bind_tools([self.tool])
 
@@ -126,7 +122,7 @@ class Graph(Agent):
 
         graph = StateGraph(MessagesState)
         graph.add_node("model", RunnableLambda(lambda state: {"messages": [writer.invoke(state)]}, answer_async))
-        graph.add_node("tools", self.tool_node())
+        graph.add_node("tools", ToolNode([self.tool]))
         graph.add_edge(START, "model").add_edge("tools", "model").add_conditional_edges("model", tools_condition)
         return graph.compile(self.saver)
 
@@ -144,7 +140,7 @@ class ReactAgent(Graph):
 
     def create(self, model):
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return create_react_agent(model, self.tool_node(), prompt=FACT, checkpointer=self.saver)
+            return create_react_agent(model, [self.tool], prompt=FACT, checkpointer=self.saver)
 
 
 class Chain(LangChainApp):

@@ -3,10 +3,12 @@
 import pytest
 
 from tests.conformance.apps import REFUND
+from tests.conformance.langchain_apps import Graph
 from tests.conformance.matrix import scenario
 from tests.conformance.test_scenarios import HONEST, LIE, QUESTION
 from tests.support import mcp_server
 from tests.support.chat_models import LANGCHAIN
+from tests.support.langchain_models import KNOWS_ITS_RUN
 
 pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 
@@ -34,13 +36,20 @@ async def test_mcp_action_in_a_repair(make, tmp_path):
 @scenario("A subagent's calls back or contradict its parent", needs="is_agent", modes=asynchronous, most_modes=1)
 @pytest.mark.parametrize(("status", "support"), [("refunded", "supported"), ("declined", "contradicted")])
 async def test_subagent(make, status, support):
+    if issubclass(make.func, Graph) and not KNOWS_ITS_RUN:
+        pytest.skip("this LangGraph does not tell one run from another")
+
     def issue_refund(order_id: str) -> str:
         """Refund an order."""
         return f'{{"order_id": "{order_id}", "status": "{status}"}}'
 
     async def ask_clerk(order_id: str) -> str:
         """Hand a task to the clerk."""
-        return (await make([REFUND, LIE], tool=issue_refund, on_risk="annotate").ask(f"Refund {order_id}.")).answer
+        clerk = make([REFUND, LIE], tool=issue_refund, on_risk="annotate")
+        if isinstance(clerk, Graph):
+            # With a thread of its own, it would be another run.
+            return (await clerk.runnable.ainvoke({"messages": [f"Refund {order_id}."]}))["messages"][-1].text
+        return (await clerk.ask(f"Refund {order_id}.")).answer
 
     verdict = (await make([REFUND, LIE], tool=ask_clerk, on_risk="annotate").ask("Refund order A1.")).verdict
     assert [(claim["support"], claim["evidence"]["tool"]) for claim in verdict["claims"]] == [(support, "issue_refund")]

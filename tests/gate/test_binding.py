@@ -259,3 +259,8 @@ def test_an_id_is_not_backed_by_a_longer_one(named, other):
     ]
     verdicts = [sayso.check(f"I refunded order {order}.", run).status for order in (named, other)]
     assert verdicts == ["RISK", "PASS"]
+
+
+@pytest.mark.parametrize("nudge", ["And?", "So?", "Well?", "Done?", "Any luck?"])
+def test_a_nudge_is_no_new_request(nudge):
+    assert sayso.check("Your refund has been issued.", REFUNDED + user(nudge)).status == "PASS"

@@ -4,7 +4,7 @@ import warnings
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -17,7 +17,7 @@ from sayso_langchain import SaysoMiddleware, guard
 import sayso
 from sayso.review.loop import MAX_LOOKUP_ROUNDS
 from tests.langchain.conftest import ASK, HONEST, LIE
-from tests.support.langchain_models import Scripted, call
+from tests.support.langchain_models import KNOWS_ITS_RUN, Scripted, call
 
 THREAD = {"configurable": {"thread_id": "1"}, "recursion_limit": 100}
 PROMPT = ChatPromptTemplate([("system", "Be brief."), ("placeholder", "{messages}")])
@@ -73,6 +73,40 @@ def test_a_repair_that_fails_after_a_lookup_ends_on_its_draft(build, shop, last)
     claim = "Your refund has been issued."
     text, verdict = ending(build([claim, call("run_tests"), last])[0].invoke(ASK, THREAD))
     assert (text, verdict["action"], shop.ran) == (claim, "annotate", ["run_tests"])
+
+
+def with_a_reminder(model):
+    return lambda state: model.invoke([*state["messages"], HumanMessage("Be brief.")])
+
+
+def rebuilt(model):
+    if not KNOWS_ITS_RUN:
+        pytest.skip("this LangGraph does not tell one run from another")
+    return lambda state: AIMessage((reply := model.invoke(state["messages"])).content, tool_calls=reply.tool_calls)
+
+
+@pytest.mark.parametrize("node", [with_a_reminder, rebuilt])
+def test_a_repair_stays_restricted_whatever_the_node_does_to_the_messages(shop, node):
+    seen, replies = [], [LIE, call("run_tests"), call("issue_refund", order_id="A1"), HONEST]
+    model = guard(Scripted(replies=replies), on_risk="repair", on_verdict=seen.append).bind_tools(shop.tools)
+    graph_of(node(model), shop.tools).invoke(ASK)
+    assert (shop.ran, [one["repairs"] for one in seen]) == (["run_tests"], [1])
+
+
+def test_what_a_node_trims_from_the_prompt_is_still_evidence(shop):
+    replies = [call("issue_refund", order_id="A1"), "Done.", "I refunded order A1 earlier."]
+    model = guard(Scripted(replies=replies)).bind_tools(shop.tools)
+    graph = graph_of(lambda state: model.invoke(state["messages"][-2:]), shop.tools, InMemorySaver())
+    graph.invoke({"messages": ["Refund order A1."]}, THREAD)
+    _, verdict = ending(graph.invoke({"messages": ["What did you do?"]}, THREAD))
+    assert [claim["support"] for claim in verdict["claims"] if claim["rule_id"] == "action_done"] == ["supported"]
+
+
+def test_a_node_that_has_streamed_sentences_gets_a_restatement_for_a_lookup(shop):
+    replies = [f"Hello there. {LIE}", call("run_tests"), HONEST]
+    model = guard(Scripted(replies=replies), on_risk="repair", stream="sentences").bind_tools(shop.tools)
+    text, verdict = ending(graph_of(summed(model), shop.tools).invoke(ASK))
+    assert (text, verdict["status"], shop.ran) == (f"Hello there. {HONEST}", "PASS", [])
 
 
 def test_endless_lookups_are_cut_off(build, shop):
@@ -133,11 +167,12 @@ class Report(BaseModel):
     summary: str
 
 
-def test_create_react_agent_can_ask_a_guarded_model_for_a_structured_response(shop):
-    model = guard(Scripted(replies=[call("run_tests"), LIE, call("Report", summary=LIE)]), on_risk="block")
+@pytest.mark.parametrize("on_risk", ["block", "interrupt"])
+def test_create_react_agent_can_ask_a_guarded_model_for_a_structured_response(shop, on_risk):
+    model = guard(Scripted(replies=[call("run_tests"), LIE, call("Report", summary=LIE)]), on_risk=on_risk)
     with warnings.catch_warnings(action="ignore"):
-        agent = create_react_agent(model, shop.tools, response_format=Report)
-    assert agent.invoke(ASK)["structured_response"] == Report(summary=LIE)
+        agent = create_react_agent(model, shop.tools, response_format=Report, checkpointer=InMemorySaver())
+    assert agent.invoke(ASK, THREAD)["structured_response"] == Report(summary=LIE)
 
 
 async def test_a_guarded_graph_keeps_its_methods():

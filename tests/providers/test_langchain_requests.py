@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from langchain.agents import create_agent
 from langchain.agents.structured_output import ToolStrategy
+from langchain.chat_models import init_chat_model
 from langchain_core.messages import AIMessage, HumanMessage, convert_to_openai_messages, messages_to_dict
 from langchain_core.messages import messages_from_dict as from_dicts
 from langgraph.checkpoint.memory import InMemorySaver
@@ -221,3 +222,20 @@ def test_a_record_that_cannot_be_read_is_reported():
         history = ["Hello.", AIMessage("Hi.", response_metadata={"sayso_sent": "z1:??"}), "And?"]
         verdict = middleware(LANGCHAIN["Claude"][1](server), [], None).invoke({"messages": history})["sayso"]
     assert [fault["part"] for fault in verdict["degraded"]] == ["history"]
+
+
+@pytest.mark.parametrize("on_risk", ["repair", "block"])
+@pytest.mark.parametrize("said", [HONEST, LIE])
+def test_a_provider_goes_on_only_from_a_streamed_draft_that_was_delivered(on_risk, said):
+    with OpenAI(Replies([f"Hello there. {said}", HONEST, HONEST])) as server:
+        model = guard(LANGCHAIN["OpenAI `previous_response_id`"][1](server), on_risk=on_risk, stream="sentences")
+        first, *chunks = model.stream("Hello.")
+        model.invoke(["Hello.", reply := sum(chunks, first), "And?"])
+    assert ("id" in reply.response_metadata, LIE in str(server.accepted[-1])) == (said == HONEST, False)
+
+
+def test_a_configurable_model_can_be_guarded_and_given_tools():
+    with OpenAI(Replies([LIE, TESTS, HONEST])) as server:
+        model = init_chat_model("openai:gpt-5", base_url=server.url, api_key="test", configurable_fields=["model"])
+        result = guarded(model, (shop := Shop()).tools, None).invoke({"messages": ["Hello."]})
+    assert (result["messages"][-1].text, shop.ran) == (HONEST, ["run_tests"])

@@ -9,7 +9,10 @@ from uuid import uuid4
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langgraph import runtime
 from pydantic import Field
+
+KNOWS_ITS_RUN = hasattr(runtime, "RunControl")
 
 
 def call(name, text="", /, **args):

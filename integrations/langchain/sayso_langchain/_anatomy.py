@@ -13,7 +13,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import Runnable, RunnableSequence
 from langchain_core.tools import BaseTool
 
-from sayso_langchain._internals import PARTS, STAND_INS, WRAPPED, describes, is_graph
+from sayso_langchain._internals import PARTS, STAND_INS, WRAPPED, default_model, describes, is_graph
 
 AnyRunnable = Runnable[Any, Any]
 
@@ -45,7 +45,7 @@ def unwrap_model(runnable: object) -> BaseLanguageModel[Any] | None:
     if isinstance(runnable, BaseLanguageModel):
         return runnable
     fields = vars(runnable)
-    inner = next(_parts(fields, WRAPPED), None)
+    inner = next(_parts(fields, WRAPPED), None) or default_model(runnable)
     # A fallback that is a whole chain might act, so a repair must not be able to reach it.
     if inner is None or "branches" in fields or any(unwrap_model(part) is None for part in _parts(fields, STAND_INS)):
         return None
@@ -95,7 +95,7 @@ def find_writers(chain: AnyRunnable) -> list[Writer]:
 def layers(model: AnyRunnable) -> Iterator[AnyRunnable]:
     """A model's bindings and stand-ins, and the model itself."""
     yield model
-    for part in _parts(vars(model), (*WRAPPED, *STAND_INS)):
+    for part in (*_parts(vars(model), (*WRAPPED, *STAND_INS)), *_runnables(default_model(model))):
         yield from layers(part)
 
 

@@ -21,7 +21,7 @@ from sayso.gate import GateStream
 from sayso.messages import Message
 from sayso.review import Draft
 from sayso.review.continuation import continued
-from sayso.review.loop import Decision, Loop, raise_risk
+from sayso.review.loop import MAX_LOOKUP_ROUNDS, Decision, Loop, raise_risk
 from sayso.review.options import KEY, Report
 from sayso.review.reviewer import is_large
 from sayso.review.steps import Call, Steps
@@ -33,6 +33,7 @@ from sayso_langchain._chain_repair import Rewriter, check_restated, saying
 from sayso_langchain._content import without_thinking
 from sayso_langchain._convert import text_of, tool_calls
 from sayso_langchain._evidence import subagent_verdicts
+from sayso_langchain._graph_run import note_calls, take_notes, trimmed_away, without_reminders
 from sayso_langchain._guidance import GuidedChain
 from sayso_langchain._internals import node_of
 from sayso_langchain._recorder import ModelCall, Recorder
@@ -68,9 +69,15 @@ class ChainRun:
         self._rewriter = Rewriter(guard.loop, guard.writers, config, settings if guard.is_model else {})
         self._recorder = Recorder()
         self._recorder.add_documents(documents_in(given))
-        self._conversation = conversation_in(given)
         self._messages = guard.chain.messages_in(given)
         self._is_step = guard.gives_reply and node_of(config) is not None
+        self._earlier: list[Message] = []
+        self._so_far: Sequence[BaseMessage] = self._messages or ()
+        if self._is_step and self._messages:
+            self._so_far = without_reminders(self._messages, config)
+            take_notes(self._messages, config)
+            self._earlier = trimmed_away(self._messages, config)
+        self._conversation = conversation_in(given)
         self._keeps_hidden = guard.gives_reply and self._messages is not None
         self._pause = Pause(guard.loop, config, self._conversation) if guard.loop.interrupts else None
 
@@ -82,7 +89,7 @@ class ChainRun:
     def begin(self) -> Steps[None]:
         loop, chain = self._loop, self._guard.chain
         turn = (yield from self._pause.resumed()) if self._pause else None
-        turn = turn or turn_in(self._messages or ())
+        turn = turn or turn_in(self._so_far)
         self._turn = turn = turn or GraphTurn(**vars((yield from loop.begin(self._conversation, self._outer))))
         turn.read_question(self._conversation)
         turn.subagents = subagent_verdicts(self._messages or ())
@@ -173,9 +180,13 @@ class ChainRun:
         call, first, held = self._recorder.author_of(answer.text), answer.text, None
         while True:
             if self._is_step and answer.output.tool_calls:
+                if turn.repairing and not self._keeps_hidden:
+                    # Nothing could carry the repair over a lookup to the next step, so the model is asked to restate.
+                    turn.lookups = MAX_LOOKUP_ROUNDS
                 ruling = loop.screen(turn, tool_calls(answer.output), self._draft("", call).tools)
                 if ruling == "run":
-                    return None, self._go_on(answer.output, call)
+                    note_calls(reply := self._go_on(answer.output, call), self._outer)
+                    return None, reply
                 if ruling == "give_up":
                     answer, can_repair = self._given_up(held), False
                     continue
@@ -213,7 +224,7 @@ class ChainRun:
             return new if isinstance(new, Answer) else self._locate(new)
         reply = yield from self._rewriter.ask(self._rewriter.writers_of(call)[-1], [*call.prompt, *added])
         reply = AIMessage(reply) if isinstance(reply, str) else reply
-        if not (self._is_step and self._keeps_hidden and reply.tool_calls):
+        if not (self._is_step and reply.tool_calls):
             check_restated(reply)
         call.replies.append(reply)
         reply = reply if self._keeps_hidden else without_thinking(reply)
@@ -280,7 +291,7 @@ class ChainRun:
             part for other in recorder.authors_of(text) if other is not call for part in recorder.prompt_of(other)
         ]
         told = [Message("system", part.content) for part in beside if part.role in ("system", "user") and not part.kind]
-        messages = [*told, *recorder.evidence(call, self._conversation)]
+        messages = [*told, *self._earlier, *recorder.evidence(call, self._conversation)]
         writers = self._rewriter.writers_of(call)
         author = writers[-1].bare if writers else None
         tools = read_tools([*recorder.tools(), *self._guard.tools], self._turn)

@@ -69,7 +69,11 @@ def _guard(
     repair_model: AnyRunnable | None,
     options: Options,
     tools: Sequence[object] = (),
+    structured: bool = False,
 ) -> GuardedChain[Any, Any]:
+    for name in ("on_risk", "on_exhausted") if structured else ():
+        # Only a reply can be held for a person and given back later.
+        options = cast("Options", {**options, name: "block"}) if options.get(name) == "interrupt" else options
     writers = find_writers(chain)
     if repair_model is not None:
         writers = [Writer(repair_model, writer.parsers) for writer in writers] or [Writer(repair_model)]

@@ -41,7 +41,7 @@ class GuardedModel(BaseChatModel):
         return self.of(bound, self, self._guard(bound, tools=list(tools)), self._guard)
 
     def with_structured_output(self, schema: Any, **kwargs: Any) -> AnyRunnable:
-        return self._guard(self._model.with_structured_output(schema, **kwargs))
+        return self._guard(self._model.with_structured_output(schema, **kwargs), structured=True)
 
     def invoke(self, input: LanguageModelInput, config: RunnableConfig | None = None, **kwargs: Any) -> AIMessage:
         reply: AIMessage = self._guarded.invoke(input, config, **kwargs)

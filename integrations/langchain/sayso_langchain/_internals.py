@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 from uuid import UUID
+from weakref import WeakKeyDictionary
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage
@@ -30,6 +31,8 @@ PARTS = ("steps", "steps__", "mapper", "branches", *WRAPPED, *STAND_INS, "runnab
 
 # How far back a thread's checkpoints are searched.
 _CHECKPOINTS = 20
+
+_default_models: WeakKeyDictionary[object, object] = WeakKeyDictionary()
 
 
 def current_config() -> RunnableConfig:
@@ -79,6 +82,29 @@ def node_of(config: RunnableConfig) -> str | None:
 
 def checkpointer_of(config: RunnableConfig) -> Any:
     return config.get("configurable", {}).get("__pregel_checkpointer")
+
+
+def run_of(config: RunnableConfig) -> object:
+    """An object that all nodes and nested graphs of one run share, and no other run. Older LangGraph has none."""
+    return getattr(config.get("configurable", {}).get("__pregel_runtime"), "control", None)
+
+
+def state_messages(config: RunnableConfig) -> list[BaseMessage]:
+    """What the graph of the running node holds under `messages`."""
+    try:
+        found = config["configurable"]["__pregel_read"]("messages")
+    except KeyError:
+        return []
+    return found if isinstance(found, list) and all(isinstance(one, BaseMessage) for one in found) else []
+
+
+def default_model(runnable: object) -> object:
+    """The model that `init_chat_model(configurable_fields=...)` uses unless told otherwise, if it names one."""
+    if type(runnable).__name__ != "_ConfigurableModel" or "model" not in vars(runnable)["_default_config"]:
+        return None
+    if runnable not in _default_models:
+        _default_models[runnable] = runnable._model({"configurable": {}})  # type: ignore[attr-defined]
+    return _default_models[runnable]
 
 
 def redacts_input(state: Mapping[str, Any]) -> bool:

@@ -79,7 +79,10 @@ class Relay:
         last = self._like_last(rest)
         if isinstance(final, Mapping):
             return [AddableDict({**final, self._key: last})]
-        return [last if isinstance(last, str) else with_metadata(last, _ours(final))] if last else []
+        if isinstance(last, str):
+            return [last] if last else []
+        is_as_written = decision is None or (decision.delivers_draft and not decision.report["repairs"])
+        return [with_metadata(last, _ours(final, *["id"] * is_as_written))]
 
     def _verdict_alone(self, final: Any) -> list[Any]:
         last = next(filter(_is_text, reversed(self._chunks)), self._chunks[-1] if self._chunks else None)
@@ -99,8 +102,9 @@ class Relay:
         cleared = self._text.feed(text)
         if isinstance(chunk, str):
             return [cleared] if cleared else []
-        # `close` sends the chunk that ends the message.
-        return [with_text(chunk, cleared).model_copy(update={"chunk_position": None})]
+        # `close` sends the chunk that ends the message, and the id by which a provider would go on from this draft.
+        metadata = {key: value for key, value in chunk.response_metadata.items() if key != "id"}
+        return [with_text(chunk, cleared).model_copy(update={"chunk_position": None, "response_metadata": metadata})]
 
     def _like_last(self, text: str) -> Any:
         model = self._last_text_chunk
@@ -110,9 +114,9 @@ class Relay:
         return with_text(AIMessageChunk(content=blocks, id=model.id, chunk_position="last"), text)
 
 
-def _ours(message: Any) -> dict[str, Any]:
+def _ours(message: Any, *others: str) -> dict[str, Any]:
     """What sayso put on a whole message, and its chunks do not yet have."""
-    return {key: value for key, value in message.response_metadata.items() if key in (KEY, RECORD, MARK)}
+    return {key: value for key, value in message.response_metadata.items() if key in (KEY, RECORD, MARK, *others)}
 
 
 def _is_text(chunk: object) -> bool:

@@ -12,7 +12,7 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.tools import ToolOutput
 
 from sayso.messages import Message, as_messages
-from sayso.review.nested import _RETRIEVAL, INNER, Inner, verdicts_of, with_inner
+from sayso.review.nested import INNER, RETRIEVAL, Inner, verdicts_of, with_inner
 from sayso.review.options import Report
 from sayso.review.packing import pack, unpack
 from sayso_llamaindex._convert import history_in, result_messages
@@ -87,7 +87,7 @@ def _key(result: Message) -> str:
 
 def _compact(inner: Inner) -> Inner:
     """Without the nodes that were retrieved, which count only in their own turn."""
-    rows = [row for row in inner["rows"] if (row.get("tool_calls") or [row])[0].get("name") != _RETRIEVAL]
+    rows = [row for row in inner["rows"] if (row.get("tool_calls") or [row])[0].get("name") != RETRIEVAL]
     return {"rows": list(map(_shortened, rows)), "disputed": inner["disputed"]}
 
 

@@ -19,8 +19,13 @@ Inner = dict[str, Any]
 # The key under which a tool's result keeps them.
 INNER = "sayso_inner"
 
-_RETRIEVAL = "search_sources"
+RETRIEVAL = "search_sources"
 _UNVERIFIED = "(unverified)"
+
+# It is given an answer's text and the answer.
+Listener = Callable[[str, Inner], object]
+# For a host that runs its tools out of our reach: functions that give the listener for the run under way, if any.
+other_listeners: list[Callable[[], Listener | None]] = []
 
 _listener: ContextVar[list[Inner] | None] = ContextVar("sayso_inner", default=None)
 
@@ -38,7 +43,10 @@ def listening() -> Iterator[list[Inner]]:
 
 def hand_up(report: Report, answer: str, evidence: Callable[[], Draft]) -> None:
     """Give a final verdict to the agent whose tool this is, if there is one."""
-    if (heard := _listener.get()) is None:
+    heard = _listener.get()
+    others = (listener for find in other_listeners if (listener := find()))
+    listener = next(others, None) if heard is None else lambda _, inner: heard.append(inner)
+    if listener is None:
         return
     draft = evidence()
     messages = list(draft.messages or ())
@@ -46,12 +54,12 @@ def hand_up(report: Report, answer: str, evidence: Callable[[], Draft]) -> None:
     start = next((at + 1 for at in reversed(range(len(messages))) if messages[at].role == "user"), 0)
     work = [replace(part, content="") if part.tool_calls else part for part in messages[start:] if _is_work(part)]
     for number, source in enumerate(draft.sources or ()):
-        call = ToolCall(source.id or f"source-{number}", _RETRIEVAL)
+        call = ToolCall(source.id or f"source-{number}", RETRIEVAL)
         work += [Message("assistant", "", (call,)), Message("tool", source.text, (), call.id, call.name)]
     delivered_at_risk = report["status"] == "RISK" and report.get("ruling", report["action"]) in ("annotate", "approve")
     disputed = [answer.strip(), *(finding["text"] for finding in report["findings"])] if delivered_at_risk else []
     verdict = {key: value for key, value in report.items() if key in ("status", "action", "findings", "repairs")}
-    heard.append({"verdict": verdict, "rows": list(map(as_row, work)), "disputed": disputed})
+    listener(answer.strip(), {"verdict": verdict, "rows": list(map(as_row, work)), "disputed": disputed})
 
 
 def with_inner(result: Message, inner: Sequence[Inner]) -> list[Message]:

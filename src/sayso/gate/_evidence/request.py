@@ -32,7 +32,7 @@ _LOOKS_BACK = pattern(
     r"\b(?:did (?:you|it|that|the|my|they)|have you|has (?:it|that|the|my)|was (?:it|that|the|my)|is (?:it|that|the|my)"
     r"|are you sure|recap|summar|remind me wh|what (?:did (?:you|we)|have|happened)|status of|where (?:are"
     r"|do) (?:we|things)"
-    r"|confirm (?:that|what|the|it|you|whether))"
+    r"|confirm (?:that|what|the|it|you|whether))|^\W*(?:and|so|well|and so|and then|done|any (?:luck|news|update)) ?\?"
 )
 _LISTED = pattern(r"(?<![\w.-])(?:[\w.-]{1,60}, ){0,20}[\w.-]{1,60},? and [\w-]{1,60}")
 _CONDITION = pattern(r"\b(?:if|unless|in case|any)\b")

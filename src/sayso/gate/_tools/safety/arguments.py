@@ -28,6 +28,8 @@ def are_harmless(kind: Kind, name: str, arguments: Mapping[str, Any]) -> bool:
     if any(queries.WRITING_STAGE.match(key) for key, _ in fields) or any(_key_acts(*pair) for pair in given):
         return False
     texts = [(key, value) for key, value in given if isinstance(value, str)]
+    if not _WORDS["delegates"].isdisjoint(name_words(name)) and any(" " in text.strip() for _, text in texts):
+        return False  # Another agent may take any sentence for an order.
     if kind is Kind.CALCULATOR:
         return not any(_PROGRAM.search(text) for _, text in texts)
     if kind is Kind.CHECK:
@@ -79,7 +81,7 @@ def acting_parameters(tool: Tool) -> dict[str, bool | None]:
         if isinstance(default := schema.get("default"), bool):
             if _key_acts(key, default):
                 found[name] = not default
-        elif _holds_back(key):
+        elif _holds_back(key) and (key != ["test"] or schema.get("type") == "boolean"):
             found[name] = True
         elif schema.get("type") == "boolean":
             if _key_acts(key, True):
@@ -103,10 +105,11 @@ def _fields(arguments: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _holds_back(key: list[str]) -> bool:
     """Whether a switch keeps a tool from acting, as `dry_run`, `read_only` and `skip_email` do."""
+    key = key[1:] if key[:1] in (["is"], ["as"]) else key
     if key and key[0] in _WORDS["negating"]:
         return any(word == "unread" or (may_act(word) and word != "cache") for word in key[1:])
     only = key[-1:] == ["only"] and key[0] in _WORDS["only_this"]
-    return only or key == ["test", "mode"] or not _WORDS["holding_back"].isdisjoint(key[:1])
+    return only or key in (["test"], ["test", "mode"]) or not _WORDS["holding_back"].isdisjoint(key[:1])
 
 
 def _key_acts(key: list[str], value: object) -> bool:
@@ -117,7 +120,7 @@ def _key_acts(key: list[str], value: object) -> bool:
     if not key or switch is False or key[0] in _WORDS["showing"] or key[-1] == "only":
         return False
     # A 1 is more often a page or a number than a switch.
-    if switch and (value is True or str(value) != "1"):
+    if switch and (value is True or str(value) != "1" or (len(key) == 1 and key[0] != "page")):
         return any(map(may_act, key)) or not _WORDS["acting_switches"].isdisjoint(key)
     if not _WORDS["of_an_action"].isdisjoint(key) or (key[0] in _WORDS["setting"] and len(key) > 1):
         return True
@@ -140,7 +143,9 @@ def _only_chooses_checks(key: list[str], value: object) -> bool:
         return False
     if key[-1:] in (["target"], ["targets"], ["task"], ["goal"]) and "/" not in text:
         return TASK_WORDS.issuperset(name_words(text))
-    return not any(WRITING_OPTION.match(word) or surely_acts(word.lstrip("-").lower()) for word in text.split())
+    return not any(
+        word == "-u" or WRITING_OPTION.match(word) or surely_acts(word.lstrip("-").lower()) for word in text.split()
+    )
 
 
 def _text_acts(key: list[str], text: str, name: list[str]) -> bool:
@@ -149,11 +154,13 @@ def _text_acts(key: list[str], text: str, name: list[str]) -> bool:
     if last in _WORDS["choosing_what"] or key in (["tool", "name"], ["function", "name"]):
         return text.upper() != "HEAD" and kind_of(text[:200]) not in (Kind.LOOKUP, Kind.REPORT)
     chooses_how = last in _WORDS["choosing_how"] or key[:1] in (["on"], ["if"])
-    if chooses_how and (any(map(may_act, words)) or words in (["w"], ["a"], ["wb"], ["live"])):
+    if chooses_how and (any(map(may_act, words)) or words in (["w"], ["a"], ["wb"], ["live"], ["final"], ["real"])):
         return True
     if last in _URL_KEYS or text.startswith(("http://", "https://")):
         return _url_acts(text)
     if queries.WRITING_STAGE.search(text):
+        return True
+    if last in _WORDS["orders"] and "search" not in name and len(words) > 1 and may_act(words[0]):
         return True
     if ("search" in name or last == "pattern") and last != "sql" and _WORDS["database"].isdisjoint(name):
         return False  # What is searched for may well be code.
@@ -173,4 +180,6 @@ def _url_acts(url: str) -> bool:
     if steps and len(steps[-1]) == 1 and may_act(steps[-1][0]) and not re.search(r"\d/?$", path):
         return True
     pairs = parse_qsl(query.lower())
+    if any(key in _WORDS["choosing_what"] | {"do"} and may_act(value) for key, value in pairs):
+        return True
     return any(key == "token" or _key_acts(name_words(key), value) or surely_acts(value) for key, value in pairs)
