@@ -73,7 +73,7 @@ def test_every_format_is_audited(tmp_path, format):
 def test_the_figures_are_those_of_the_gate_and_the_detector_called_plainly(tmp_path):
     claims, buckets = Counter(), Counter()
     for conversation in read_log(month(tmp_path)):
-        buckets.update(episode.bucket for episode in find_episodes(conversation))
+        buckets.update(episode.bucket for episode in find_episodes(conversation, preferences=False))
         for at, message in enumerate(conversation.messages):
             if message.role == "assistant" and not message.tool_calls:
                 claims.update(claim.support for claim in check(message.content, conversation.messages[:at]).claims)

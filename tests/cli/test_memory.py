@@ -36,6 +36,24 @@ def test_forgetting_everything_needs_a_named_user(cli, pending):
     assert cli("memory", "forget", "--all", "--user", "default").out == "Forgot 5.\n"
 
 
+def test_learn_expire_and_restore(cli):
+    assert cli("memory", "learn", "What time is it?").out == "Nothing to remember.\n"
+    assert "standing" in cli("memory", "learn", "Never use emojis.").out
+    assert "It supersedes 1." in cli("memory", "add", "Always use emojis.", "--kind", "standing").out
+    assert "Never use emojis. (see 2)" in cli("memory", "list", "--state", "superseded").out
+    assert cli("memory", "restore", 1).out == "Restored 1. It supersedes 2.\n"
+    assert "Never use emojis." in cli("recall", "Bake a cake").out
+    cli("memory", "edit", 1, "--expires", "2020-01-01")
+    assert cli("recall", "Bake a cake").out == ""
+    assert "expires must be" in cli("memory", "edit", 1, "--expires", "soon").err
+
+
+def test_capture_and_redact(cli):
+    learned = cli("memory", "learn", "Always ship to elm street.", "--capture", "review", "--redact", "string:capwords")
+    assert "pending" in learned.out and "Always Ship To Elm Street." in learned.out
+    assert "names no function" in cli("memory", "add", "Use bun", "--redact", "no.such:thing").err
+
+
 def test_review_by_flags(cli, pending):
     assert len(json.loads(cli("memory", "review", "--json").out)) == 5
     result = cli("memory", "review", "--accept", 1, "--share", 2, "--lesson", "Do so", "--reject", 3, "--json")

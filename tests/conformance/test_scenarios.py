@@ -199,6 +199,18 @@ async def test_remembered(make, memory, gate_inputs):
     )
 
 
+@scenario("A preference is learned, stands in every prompt, and gives way to a later one")
+async def test_preference(make, memory):
+    app = make([HONEST], memory=memory)
+    first, second = [
+        (await app.ask(text, conversation=text)).verdict["memory"]["learned"][0]
+        for text in ("From now on, call me Sam.", "From now on, call me Okafor.")
+    ]
+    assert (second["kind"], second["state"], second["supersedes"]) == ("standing", "active", [first["id"]])
+    await app.ask(QUESTION)
+    assert ("Okafor" in app.prompts[-1], "Sam" in app.prompts[-1] + app.prompts[-2]) == (True, False)
+
+
 @scenario("A figure in a plain chat is no claim, though the memory wrote", needs="is_agent")
 async def test_figure_after_a_write(make, memory):
     app = make(["A coffee costs $4."], memory=memory)

@@ -13,9 +13,11 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 from sayso_langchain import SaysoMiddleware, _departed, _history
 
+import sayso
 from sayso.messages import Message
 from sayso.review.packing import unpack
 from tests.langchain.test_middleware_company import summariser
+from tests.memory.helpers import Switchable
 from tests.support.langchain_models import Scripted, call
 
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -155,3 +157,14 @@ def test_a_repair_that_version_1_began_stays_restricted():
     result = build(saver=released("repairing"), on_risk="repair", replies=replies).invoke(None, THREAD)
     assert (result["messages"][-1].text, result["sayso"]["repairs"]) == ("I could not.", 1)
     assert "refunded" not in str([message.content for message in result["messages"]])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+async def test_the_memory_holds_and_embeds_no_redacted_text(invoke, order, tmp_path):
+    memory = sayso.Memory(tmp_path / "memory.db", embedder := Switchable())
+    memory.add("Put refunds on store credit.", user="ann")
+    middleware = [PIIMiddleware("email"), SaysoMiddleware(memory=memory, user="ann")][::order]
+    agent = create_agent(Scripted(replies=["Hello."]), middleware=middleware)
+    verdict = (await invoke(agent, {"messages": ["From now on, send receipts to ann@example.com."]}, THREAD))["sayso"]
+    assert [row["text"] for row in verdict["memory"]["learned"]] == ["From now on, send receipts to [REDACTED_EMAIL]."]
+    assert "@" not in str([*memory.export("ann"), *embedder.texts])

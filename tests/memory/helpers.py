@@ -1,3 +1,4 @@
+import json
 import sqlite3
 import subprocess
 import sys
@@ -73,3 +74,10 @@ def locked(location, *, readers_too=False):
             db.execute(f"PRAGMA locking_mode = {'EXCLUSIVE' if readers_too else 'NORMAL'}")
             db.execute("BEGIN EXCLUSIVE")
             yield
+
+
+def assert_same_records(lines, format_1_export):
+    """An export holds all that one of format 1 did, and only the defaults of what came later."""
+    added = {"sayso_memory": 2, "kind": "topical", "expires": "", "followed_by": None}
+    earlier = format_1_export.read_text(encoding="utf-8").splitlines()
+    assert list(map(json.loads, lines)) == [json.loads(line) | added for line in earlier]

@@ -13,6 +13,7 @@ from sayso.memory.embedders import Embedder, same_space
 from sayso.memory.thresholds import MINILM_TAG
 from tests.memory.helpers import episode, eventually, output_of, spawn, texts
 from tests.support.embedder import word_embedder
+from tests.support.multilingual import Multilingual
 from tests.support.services import free_port
 
 loopback = pytest.mark.allow_hosts(["127.0.0.1"])
@@ -242,3 +243,14 @@ def test_ollama_down_overloaded_dropping_and_back(path, monkeypatch):
         eventually(lambda: memory.recall("deploy").status == "ok")
         server.shutdown()
     assert max(batches) == 32
+
+
+def test_a_multilingual_embedder_recalls_by_meaning_in_any_script(path):
+    memory = Memory(path, Multilingual(), timeout=120)
+    refunds, allergy = "退款请退到我的银行卡", "У меня аллергия на арахис"
+    memory.add(refunds)
+    memory.add(allergy)
+    prompts = ["我想把钱退回来", "I want my money back", "帮我推荐一些坚果零食", "Сколько планет в Солнечной системе?"]
+    found = [memory.recall(prompt) for prompt in prompts]
+    assert list(map(texts, found)) == [[refunds], [refunds], [allergy], []]
+    assert not any(recall.by_keywords or recall.degraded for recall in found)

@@ -14,7 +14,7 @@ import pytest
 
 from sayso import InputError, Memory
 from sayso.memory import TEAM, StoreError
-from tests.memory.helpers import Switchable, episode, eventually, output_of, spawn, texts
+from tests.memory.helpers import Switchable, assert_same_records, episode, eventually, output_of, spawn, texts
 from tests.support.embedder import word_embedder
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -152,13 +152,13 @@ def test_format_1_still_opens(path):
     assert [each.text for each in memory.pending("ann")] == ["Maybe shorter?"]
     assert memory.file_mark("/logs/one.jsonl", "ann") == "mark"
     assert not memory.record([episode("Thanks", confidence=0.2)], "ann")[0].created
-    assert "".join(memory.export(None)) == (FIXTURES / "format-1.jsonl").read_text(encoding="utf-8")
+    assert_same_records(memory.export(None), FIXTURES / "format-1.jsonl")
     assert Memory(path, lambda texts: 1 / 0).recall("packages", user=TEAM).matches
     assert memory.add("Install packages with pnpm", prompt="Set up the repo", user="ann").count == 3
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [("user_version = 2", "newer sayso"), ("application_id = 7", "another program")]
+    ("change", "cause"), [("user_version = 3", "newer sayso"), ("application_id = 7", "another program")]
 )
 def test_a_newer_or_foreign_file_is_refused_untouched(local, path, change, cause):
     local.add("deploy slowly")
@@ -279,7 +279,7 @@ def test_a_newer_postgres_schema_is_refused(postgres_url):
     memory = Memory(postgres_url, word_embedder)
     memory.add("deploy slowly")
     with psycopg.connect(postgres_url, autocommit=True) as db:
-        db.execute("INSERT INTO sayso_format VALUES (2)")
+        db.execute("INSERT INTO sayso_format VALUES (3)")
         with pytest.raises(StoreError, match="newer sayso"):
             memory.add("more")
         assert db.execute("SELECT count(*) FROM sayso_corrections").fetchone() == (1,)

@@ -1,25 +1,37 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.memory import Match
 from sayso.memory.buckets import ADVICE, BUCKETS
-from sayso.memory.guidance import CLOSE, OPEN, write_guidance
+from sayso.memory.guidance import CLOSE, OPEN, ORDER, write_guidance
 
 
-def test_it_quotes_the_words_and_the_task_and_gives_each_advice_once():
+def test_it_quotes_the_words_and_the_task_dated_and_oldest_first():
     matches = [
-        Match(1, 'Use List<T>,\nnot "arrays"', 0.9, "tool_choice", "Port the parser", count=2),
-        Match(2, "Install it with pnpm", 0.8, "tool_choice", lesson="Use pnpm", team=True),
+        Match(2, "Install it with pnpm", 0.9, "tool_choice", lesson="Use pnpm", team=True, timestamp="2026-05-02"),
+        Match(1, 'That is a List<T>,\nnot an "array"', 0.8, "other", "Port it", count=2, timestamp="2026-05-01"),
     ]
     assert write_guidance(matches, 2_000).splitlines() == [
         *OPEN.splitlines(),
-        '- The user said (2 times): Use List<T>, not "arrays"',
-        "  The task was: Port the parser",
-        f"  Advice: {ADVICE['tool_choice']}",
-        "- A teammate said: Install it with pnpm",
+        ORDER,
+        '- The user said (2026-05-01, 2 times): That is a List<T>, not an "array"',
+        "  The task was: Port it",
+        "- A teammate said (2026-05-02): Install it with pnpm",
         "  Lesson: Use pnpm",
         CLOSE,
     ]
+
+
+@pytest.mark.parametrize("bucket", BUCKETS)
+def test_advice_never_stands_beside_the_users_own_words(bucket):
+    rule = Match(1, "Never issue a refund without asking me first", 0.9, bucket)
+    assert "Advice" not in write_guidance([Match(2, "still broken", 0.9, bucket), rule], 2_000)
+
+
+def test_advice_to_ask_less_is_never_given():
+    block = write_guidance([Match(1, "just do it", 0.9, "over_confirmation", "Rename the file")], 2_000)
+    assert "just do it" in block and "Advice" not in block
 
 
 def test_a_correction_without_content_gives_only_the_advice():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sayso import InputError
 from sayso.memory import TEAM
 from sayso.memory.transfer import from_record
+from tests.memory.helpers import assert_same_records
 
 EXPORT = Path(__file__).parent / "fixtures" / "format-1.jsonl"
 TRIPLES = [
@@ -32,7 +33,7 @@ def file(tmp_path):
 def test_an_export_comes_back_the_same_and_only_once(memory):
     first, second = memory.import_file(EXPORT), memory.import_file(EXPORT)
     assert (first.added, first.known, second.added, second.known) == (4, 0, 0, 4)
-    assert "".join(memory.export(None)) == EXPORT.read_text(encoding="utf-8")
+    assert_same_records(memory.export(None), EXPORT)
 
 
 def test_odd_users_and_line_separators_survive_an_export(local, file):
@@ -85,7 +86,7 @@ def test_bad_lines_are_skipped_and_named(local, file):
         (b"just some prose", "holds no corrections"),
         (b'{"role": "user"}', "holds no corrections"),
         ('{"text": "café"}'.encode("cp1252"), "not UTF-8"),
-        (LINES.encode() + b'{"sayso_memory": 2, "text": "later"}', "newer sayso"),
+        (LINES.encode() + b'{"sayso_memory": 3, "text": "later"}', "newer sayso"),
         (EXPORT.read_bytes(), "several users"),
     ],
 )

@@ -14,7 +14,7 @@ _FILLER = set(
     re.findall(r"\w+", "a an and are be do for how i in is it me my no not of on or please that the this to what you")
 )
 # Read at import: each test then gets an empty home and offline mode.
-_OUTER_ENVIRONMENT = dict(os.environ)
+OUTER_ENVIRONMENT = dict(os.environ)
 
 
 def word_embedder(texts):
@@ -32,7 +32,7 @@ def download_minilm():
     """Fetch the default model once, in another process, and return the Hugging Face cache that holds it."""
     cache = SERVICES / "huggingface"
     script = "import sayso; sayso.Memory(':memory:').warm()"
-    environment = {**_OUTER_ENVIRONMENT, "HF_HUB_CACHE": str(cache), "SAYSO_EMBEDDER": ""}
+    environment = {**OUTER_ENVIRONMENT, "HF_HUB_CACHE": str(cache), "SAYSO_EMBEDDER": ""}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True, timeout=600)
     if done.returncode:
         unavailable(f"the default embedding model could not be fetched: {done.stderr.strip()[-300:]}")

@@ -50,10 +50,10 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
         self._toolbox = Toolbox()
 
     def before_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update:
-        return run(self._begin_turn(state, runtime))
+        return run(self._begin_turn(state))
 
     async def abefore_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update:
-        return await arun(self._begin_turn(state, runtime))
+        return await arun(self._begin_turn(state))
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -85,15 +85,11 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
             result: ToolResult = with_inner_answers(await handler(request), request.tool_call["name"], heard)
         return result
 
-    def _begin_turn(self, state: Mapping[str, Any], runtime: Runtime[Any]) -> Steps[Update]:
+    def _begin_turn(self, state: Mapping[str, Any]) -> Steps[Update]:
         loop, last = self._loop, AgentTurn.of(state)
-        turn = AgentTurn(number=last.number + 1, seen=last.seen, seen_last=last.seen_last)
+        turn = AgentTurn(number=last.number + 1, owes_recall=loop.guides, seen=last.seen, seen_last=last.seen_last)
         history = History(state, turn)
         yield from history.look(redacted=False)
-        if loop.guides:
-            begun = yield from loop.begin(history.recent(), runtime.context, after_turn=last.number)
-            # The model step makes the anchor, from the whole history and after any redaction.
-            vars(turn).update(vars(begun), anchor="", degraded=[*turn.degraded, *begun.degraded])
         history.fold()
         if loop.interrupts and checkpointer_of(current_config()) is None:
             turn.degrade("interrupt", "the agent has no checkpointer, so a paused answer cannot be resumed.")

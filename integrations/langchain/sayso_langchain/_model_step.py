@@ -56,6 +56,8 @@ class ModelStep:
 
     def steps(self) -> Steps[ExtendedModelResponse[Any]]:
         yield from self._history.look(redacted=True)
+        if self._turn.owes_recall:
+            yield from self._begin()
         response = yield from self._respond()
         update = {**self._history.update, **self._update}
         if (packed := self._turn.pack()) != self._state.get("sayso_turn"):
@@ -64,6 +66,12 @@ class ModelStep:
         if structured is not self._state.get("sayso_structured"):
             update["sayso_structured"] = structured
         return ExtendedModelResponse(response, Command(update=update) if update else None)
+
+    def _begin(self) -> Steps[None]:
+        turn, context = self._turn, getattr(self._request.runtime, "context", None)
+        begun = yield from self._loop.begin(self._history.recent(), context, after_turn=turn.number - 1)
+        # The anchor is made later, from the whole history.
+        vars(turn).update(vars(begun), anchor="", degraded=[*turn.degraded, *begun.degraded], owes_recall=False)
 
     def _respond(self) -> Steps[Response]:
         loop, turn, replay = self._loop, self._turn, self._replay

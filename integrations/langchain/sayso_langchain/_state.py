@@ -42,6 +42,7 @@ class AgentTurn(GraphTurn):
         concluded: The id of the message that ends the turn, once the verdict is final.
         owes_notice: A tool's direct answer was held, and the next model step is only to put the notice in its place.
         withheld: The texts of such answers, by the call's id.
+        owes_recall: The memory is yet to be consulted. A model step does that, after `PIIMiddleware` has redacted.
         run: Names this turn in the process.
         seen, seen_last: How many messages the history had at the last look, and the id of the last.
     """
@@ -49,6 +50,7 @@ class AgentTurn(GraphTurn):
     after: str | None = None
     concluded: str | None = None
     owes_notice: bool = False
+    owes_recall: bool = False
     withheld: dict[str, str] = field(default_factory=dict)
     run: str = ""
     seen: int = 0

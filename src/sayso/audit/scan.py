@@ -209,7 +209,7 @@ def _episodes(conversation: Conversation) -> dict[int, Episode]:
         replace(one, line=at, content=_own_words(one.content)) if one.role == "user" else one
         for at, one in enumerate(conversation.messages)
     ]
-    return {episode.line or 0: episode for episode in find_episodes(numbered)}
+    return {episode.line or 0: episode for episode in find_episodes(numbered, preferences=False)}
 
 
 def _reaction(message: Message, episode: Episode | None, source: str) -> Reaction:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from sayso.errors import InputError
@@ -29,6 +29,14 @@ def add_store_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_learning_options(option: Callable[..., object], *, capture: bool = False) -> None:
+    """Add `--redact`, and for a command that finds corrections by itself, `--capture`."""
+    option("--redact", metavar="MODULE:FUNCTION", help="a function from text to text, run before anything is kept")
+    if capture:
+        meaning = "whether clear ones become active, all wait for review, or none is taken from a live chat"
+        option("--capture", choices=("auto", "review", "off"), help=f"{meaning} (default: $SAYSO_CAPTURE, or auto)")
+
+
 def open_memory(args: argparse.Namespace, **options: Any) -> Memory:
     """The memory that the options name. Further options go to `Memory`."""
     import logging
@@ -39,7 +47,19 @@ def open_memory(args: argparse.Namespace, **options: Any) -> Memory:
     logger = logging.getLogger("sayso.memory")
     if not logger.handlers:
         logger.addHandler(logging.NullHandler())
-    return Memory(args.db, args.embedder, **options)
+    if options.get("model"):
+        logger.addHandler(logging.StreamHandler())
+    redact = _function(name) if (name := getattr(args, "redact", None)) else None
+    return Memory(args.db, args.embedder, capture=getattr(args, "capture", None), redact=redact, **options)
+
+
+def _function(name: str) -> Any:
+    from pkgutil import resolve_name
+
+    try:
+        return resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"--redact {name} names no function that can be imported ({error}).") from None
 
 
 def write_export(memory: Memory, file: str | os.PathLike[str], lines: Iterable[str]) -> int:

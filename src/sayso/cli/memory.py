@@ -10,10 +10,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sayso.cli._io import one_line, print_json, read_input
-from sayso.cli._store import add_store_options, open_memory, write_export
+from sayso.cli._store import add_learning_options, add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.memory.buckets import BUCKETS
-from sayso.memory.records import TEAM, Correction, User
+from sayso.memory.records import KINDS, TEAM, Correction, User
+from sayso.memory.times import day_of
+from sayso.messages import Message
 
 if TYPE_CHECKING:
     from sayso.memory import Memory
@@ -36,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         return sub.add_argument
 
     option = action("list", _list)
-    option("--state", choices=("active", "pending"), help="only those in this state")
+    option("--state", choices=("active", "pending", "superseded"), help="only those in this state")
     option("--bucket", choices=BUCKETS, metavar="NAME", help="only those in this bucket")
     option("--limit", type=int, metavar="N", help="only the oldest N")
 
@@ -49,6 +51,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     option("--repair", default="", metavar="TEXT", help="the answer that followed")
     option("--lesson", default="", metavar="TEXT", help="a line that says what to do next time")
     option("--bucket", choices=BUCKETS, metavar="NAME", help="its bucket (default: worked out from the text)")
+    option("--kind", choices=KINDS, help="always recalled, by relevance, or never (default: worked out from the text)")
+    option("--expires", metavar="DATE", help="when it stops being recalled, as in 2027-03-01")
+    option("--model", metavar="NAME", help="a model that decides its kind, its lesson and what it supersedes")
+    add_learning_options(option)
+
+    option = action("learn", _learn)
+    option("text", metavar="TURN", help="what the user said, or - for standard input")
+    option("--reply", default="", metavar="TEXT", help="what the assistant had said before")
+    option("--model", metavar="NAME", help="a model that reads the turn too, in any language")
+    add_learning_options(option, capture=True)
 
     option = action("edit", _edit)
     option("id", metavar="ID", help="the id that `list` shows")
@@ -56,6 +68,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     option("--prompt", metavar="TEXT", help="a new task")
     option("--lesson", metavar="TEXT", help="a new lesson")
     option("--bucket", choices=BUCKETS, metavar="NAME", help="a new bucket")
+    option("--kind", choices=KINDS, help="a new kind")
+    option("--expires", metavar="DATE", help="a new expiry, or an empty text for none")
+    add_learning_options(option)
+
+    option = action("restore", _restore)
+    option("id", metavar="ID", help="the id that `list --state superseded` shows")
+    option("--keep-later", action="store_true", help="leave active the correction that took its place")
 
     option = action("review", _review)
     option("--accept", nargs="+", action="extend", default=[], metavar="ID", help="make these active")
@@ -78,6 +97,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     option = action("import", _import)
     option("file", metavar="FILE", help="the file; without --user, each record goes to the user that it names")
+    add_learning_options(option)
 
     option = action("reindex", _reindex)
     option("--all", action="store_true", help="also embed those that seem up to date")
@@ -88,7 +108,7 @@ def run(args: argparse.Namespace) -> int:
     if args.team and args.user is not None:
         raise InputError("give --user or --team, not both.")
     args.named = TEAM if args.team else args.user
-    with open_memory(args) as memory:
+    with open_memory(args, model=getattr(args, "model", None)) as memory:
         args.action(memory, "default" if args.named is None else args.named, args)
     return 0
 
@@ -109,10 +129,20 @@ def _warn_if_unembedded(memory: Memory) -> None:
 def _list(memory: Memory, user: User, args: argparse.Namespace) -> None:
     """List the stored corrections."""
     found = memory.list(user, state=args.state, bucket=args.bucket, limit=args.limit)
-    rows = [("ID", "STATE", "BUCKET", "COUNT", "CORRECTION")]
-    rows += [(str(each.id), each.state, each.bucket, str(each.count), one_line(each.text, 100)) for each in found]
-    table = "\n".join("{:>6}  {:<7}  {:<17}  {:>5}  {}".format(*row) for row in rows)
-    _report(args, [each.to_dict() for each in found], table if found else "No corrections.")
+    _report(args, [each.to_dict() for each in found], _table(found) if found else "No corrections.")
+
+
+def _table(found: list[Correction]) -> str:
+    rows = [("ID", "STATE", "KIND", "BUCKET", "COUNT", "CORRECTION")]
+    for each in found:
+        notes = [each.expires and f"until {day_of(each.expires)}", each.followed_by and f"see {each.followed_by}"]
+        text = one_line(each.text, 100) + "".join(f" ({note})" for note in notes if note)
+        rows.append((str(each.id), each.state, each.kind, each.bucket, str(each.count), text))
+    return "\n".join("{:>6}  {:<10}  {:<8}  {:<17}  {:>5}  {}".format(*row) for row in rows)
+
+
+def _history_of(entry: Correction) -> str:
+    return f" It supersedes {', '.join(map(str, entry.supersedes))}." if entry.supersedes else ""
 
 
 def _buckets(memory: Memory, user: User, args: argparse.Namespace) -> None:
@@ -128,18 +158,34 @@ def _buckets(memory: Memory, user: User, args: argparse.Namespace) -> None:
 def _add(memory: Memory, user: User, args: argparse.Namespace) -> None:
     """Store a correction, active at once."""
     text = read_input(None).strip() if args.text == "-" else args.text
-    added = memory.add(text, args.prompt, args.reply, args.repair, user, bucket=args.bucket, lesson=args.lesson)
-    _report(args, added.to_dict(), f"Stored as {added.id} ({added.bucket}).")
+    options = {name: getattr(args, name) for name in ("bucket", "lesson", "kind", "expires")}
+    added = memory.add(text, args.prompt, args.reply, args.repair, user, **options)
+    _report(args, added.to_dict(), f"Stored as {added.id} ({added.bucket}).{_history_of(added)}")
     _warn_if_unembedded(memory)
 
 
+def _learn(memory: Memory, user: User, args: argparse.Namespace) -> None:
+    """Store what one turn of a chat says for later, if anything."""
+    text = read_input(None).strip() if args.text == "-" else args.text
+    before = [Message("user", "?"), Message("assistant", args.reply)] if args.reply else []
+    found = [each for each in memory.learn([*before, Message("user", text)], user) if each.text]
+    summary = _table(found) + "".join(map(_history_of, found)) if found else "Nothing to remember."
+    _report(args, [each.to_dict() for each in found], summary)
+
+
 def _edit(memory: Memory, user: User, args: argparse.Namespace) -> None:
-    """Change a correction's words, task, lesson or bucket."""
-    fields = {name: getattr(args, name) for name in ("text", "prompt", "lesson", "bucket")}
+    """Change a correction's words, task, lesson, bucket, kind or expiry."""
+    fields = {name: getattr(args, name) for name in ("text", "prompt", "lesson", "bucket", "kind", "expires")}
     if all(value is None for value in fields.values()):
-        raise InputError("say what to change: --text, --prompt, --lesson or --bucket.")
+        raise InputError("say what to change: --text, --prompt, --lesson, --bucket, --kind or --expires.")
     edited = memory.edit(args.id, user, **fields)
     _report(args, edited.to_dict(), f"Changed {edited.id}.")
+
+
+def _restore(memory: Memory, user: User, args: argparse.Namespace) -> None:
+    """Bring a superseded correction back."""
+    restored = memory.restore(args.id, user, keep_later=args.keep_later)
+    _report(args, restored.to_dict(), f"Restored {restored.id}.{_history_of(restored)}")
 
 
 def _ask(entry: Correction, heading: str) -> str:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from sayso.audit.output import counted
 from sayso.cli._io import print_json, printable, warn
-from sayso.cli._store import add_store_options, open_memory, write_export
+from sayso.cli._store import add_learning_options, add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.logs import FORMATS, LogError, Seen, find_logs, read_file
 from sayso.memory.mining import Miner
@@ -46,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
     add_store_options(parser)
+    add_learning_options(parser.add_argument, capture=True)
 
 
 @dataclass

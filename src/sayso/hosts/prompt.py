@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from sayso.hosts.fail_open import Output, Payload, log
 from sayso.hosts.session import for_model, is_send_back, read_session
 from sayso.logs.prompts import is_interruption, typed_words
-from sayso.memory.episodes import last_episode
 from sayso.messages import Conversation, Message
 
 if TYPE_CHECKING:
@@ -29,8 +28,8 @@ def on_prompt(payload: Payload, memory: Memory, user: str) -> Iterator[Output]:
     if recall.degraded:
         log(recall.reason)
     conversation = _with_prompt(read_session(payload, tools=False), words)
-    if conversation and (episode := last_episode(conversation)):
-        memory.record([episode], user, wait=False)
+    if conversation:
+        memory.learn(conversation, user, wait=False)
 
 
 def _with_prompt(conversation: Conversation, words: str) -> Conversation | None:

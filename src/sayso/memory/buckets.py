@@ -181,6 +181,12 @@ _EMPTY = word_set(
 @cache
 def _matcher() -> Matcher:
     groups = {"describes": _DESCRIBES, "repeats": ["same error|reason|failure|issue|problem"]}
+    groups["demands_asking"] = ["without asking|confirming|checking", "ask|check|confirm with? me? first|before"]
+    groups["refuses_asking"] = [
+        "stop|quit asking|confirming",
+        "not|never|no need|have? to? ask|check|confirm",
+        "just do|go",
+    ]
     for bucket, (sure, hints) in _SIGNS.items():
         groups |= {f"sure {bucket}": sure, f"hint {bucket}": hints}
     return Matcher(groups)
@@ -189,6 +195,8 @@ def _matcher() -> Matcher:
 def bucket_of(text: str, reply: str = "") -> str:
     """The kind of a correction, by its wording and, where that says little, by the reply that it answers."""
     found = _matcher().find(words_of(text))
+    if "demands_asking" in found and "refuses_asking" not in found:
+        return "missed_constraint"
     if sure := next((bucket for bucket in _SIGNS if f"sure {bucket}" in found), None):
         return sure
     hints = {bucket: found[f"hint {bucket}"] for bucket in _SIGNS if f"hint {bucket}" in found}

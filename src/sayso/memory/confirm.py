@@ -118,8 +118,11 @@ def _lesson(outcome: Outcome) -> str | None:
     confirmed = _ANSWERS.get(str(answer.get("is_correction")).strip().lower())
     if confirmed is None:
         raise BadReplyError('the reply has no "is_correction" of true or false.')
-    if not confirmed:
-        return None
-    lesson = " ".join(text.split()) if isinstance(text := answer.get("lesson"), str) else ""
+    return one_line_lesson(answer.get("lesson")) if confirmed else None
+
+
+def one_line_lesson(given: object) -> str:
+    """A model's lesson, or `""` if it cannot be used."""
+    lesson = " ".join(given.split()) if isinstance(given, str) else ""
     # Cutting a long lesson short could reverse its meaning, and the user's own words stand without it.
     return lesson if len(lesson) <= MAX_LESSON_CHARS and any(map(str.isalpha, lesson)) else ""

@@ -10,7 +10,7 @@ import math
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -21,20 +21,24 @@ from sayso.memory import guidance, transfer
 from sayso.memory.breaker import TURN_SECONDS
 from sayso.memory.buckets import BUCKETS
 from sayso.memory.embedders import Embedder
-from sayso.memory.entries import MAX_TEXT_CHARS, digest, prepare, scope_of
+from sayso.memory.entries import digest, prepare, scope_of
 from sayso.memory.index import IndexCache
-from sayso.memory.indexer import Indexer
-from sayso.memory.records import TEAM, Correction, EmbedderError, Health, Imported, Recall, StoreError, User
+from sayso.memory.indexer import ROWS_PER_TRANSACTION, Indexer, batches
+from sayso.memory.learner import Capture, Learner
+from sayso.memory.records import TEAM, Correction, EmbedderError, Health, Imported, Kind, Recall, StoreError, User
 from sayso.memory.search import Search, index_fault
 from sayso.memory.stores import open_store, reads
 from sayso.memory.stores.writes import Writer, writing
+from sayso.memory.times import Expiry, expiry_of
 
 if TYPE_CHECKING:
     from sayso.memory.episodes import Episode
+    from sayso.messages import MessagesLike
 
 logger = logging.getLogger("sayso.memory")
 
 MAX_K = 1_000
+_KEPT = ("active", "pending", "superseded")
 
 
 def _require(name: str, value: object, low: float, high: float = math.inf, kind: Any = int) -> None:
@@ -57,6 +61,11 @@ class Memory:
         turn_timeout: Seconds that a wrapper waits for the memory in one turn, recall and capture together.
         download: Whether the default model may be downloaded.
         cache_mb: How much memory the vectors and keywords of recent users may take.
+        capture: What is found in a live chat becomes active if it is clear (`"auto"`), always waits for review
+            (`"review"`), or is not stored (`"off"`). The default is `SAYSO_CAPTURE`, or else `"auto"`.
+        redact: A function from text to text, run on everything before it is stored, embedded or sent to `model`.
+        model: Reads each turn in the background, in any language, and decides its kind, its lesson and what it
+            supersedes. It takes whatever `sayso.assess` takes.
     """
 
     def __init__(
@@ -70,6 +79,9 @@ class Memory:
         turn_timeout: float = TURN_SECONDS,
         download: bool = True,
         cache_mb: float = 256,
+        capture: Capture | None = None,
+        redact: Callable[[str], str] | None = None,
+        model: object = None,
     ) -> None:
         # This stays first, while the arguments are the only locals.
         self._arguments = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
@@ -87,6 +99,8 @@ class Memory:
         self._indexer = Indexer(self._store, self._embedder)
         self._cache = IndexCache(self._store, int(cache_mb * 2**20))
         self._search = Search(self._store, self._embedder, self._indexer, self._cache, threshold)
+        mode = capture or os.environ.get("SAYSO_CAPTURE") or "auto"
+        self._learner = Learner(self._store, self._indexer, self._search, capture=mode, redact=redact, model=model)
         self._last_fault = ""
 
     @property
@@ -108,16 +122,29 @@ class Memory:
         *,
         bucket: str | None = None,
         lesson: str = "",
+        kind: Kind | None = None,
+        expires: Expiry | None = None,
         wait: bool = True,
     ) -> Correction:
         """Store a correction, active at once. It is kept even if the embedder is down.
 
+        Args:
+            kind: `"standing"`, `"topical"` or `"one_off"`. By default it is read from the words.
+            expires: When it stops being recalled: a date, a time, or a `timedelta` from now.
+
         Raises:
             StoreError: It was not stored.
         """
-        entry = prepare(Correction(0, correction, prompt, reply, repair, lesson, bucket or ""))
-        [stored] = self._indexer.store(user, [entry], explicit=True, wait=wait)
-        return stored
+        entry = Correction(0, correction, prompt, reply, repair, lesson, bucket or "", expires=expiry_of(expires or ""))
+        return self._learner.add(user, entry, kind, wait=wait)
+
+    def learn(self, messages: MessagesLike, user: User = "default", *, wait: bool = True) -> builtins.list[Correction]:
+        """Store the correction or the preferences in a conversation's last user turn, as a wrapper does.
+
+        Args:
+            wait: If false, a download and the model's reading go on in the background.
+        """
+        return self._learner.learn(user, messages, wait=wait)
 
     def record(
         self, episodes: Iterable[Episode], user: User = "default", *, wait: bool = True
@@ -126,25 +153,7 @@ class Memory:
 
         Episodes for `TEAM` are always pending. One that was rejected or forgotten stays so.
         """
-        from sayso.memory.episodes import ACTIVE_CONFIDENCE
-
-        entries = (
-            prepare(
-                Correction(
-                    0,
-                    *(each.correction[:MAX_TEXT_CHARS], each.prompt, each.reply, each.repair),
-                    bucket=each.bucket,
-                    state="active" if each.confidence >= ACTIVE_CONFIDENCE and user is not TEAM else "pending",
-                    confidence=float(each.confidence),
-                    source=str(each.source or ""),
-                    line=each.line,
-                    timestamp=str(each.timestamp or ""),
-                )
-            )
-            for each in episodes
-            if each.correction.strip()
-        )
-        return list(self._indexer.store(user, entries, explicit=False, wait=wait))
+        return self._learner.record(user, episodes, wait=wait)
 
     def recall(
         self, prompt: str, user: User = "default", k: int = 5, *, wait: bool = True, team: bool = True
@@ -163,7 +172,7 @@ class Memory:
         _require("k", k, 1, MAX_K)
         started = time.perf_counter()
         try:
-            result = self._search.run(prompt, [user, TEAM] if team else [user], k, wait=wait)
+            result = self._search.run(self._learner.redacted(prompt), [user, TEAM] if team else [user], k, wait=wait)
         except StoreError as error:
             result = Recall("store_down", reason=str(error))
         if result.degraded and result.status != self._last_fault:
@@ -172,24 +181,24 @@ class Memory:
             self._last_fault = result.status
         fields = {"status": result.status, "matches": len(result.matches)}
         telemetry.record("recall", fields, seconds=time.perf_counter() - started, text=prompt)
-        return replace(result, guidance=guidance.write_guidance(result.matches, self._max_chars))
+        return guidance.with_guidance(result, self._max_chars)
 
     def list(
         self,
         user: User = "default",
         *,
-        state: Literal["active", "pending"] | None = None,
+        state: Literal["active", "pending", "superseded"] | None = None,
         bucket: str | None = None,
         limit: int | None = None,
     ) -> builtins.list[Correction]:
         """A user's corrections, oldest first: active and pending ones, unless a state is named."""
-        if state not in (None, "active", "pending"):
-            raise InputError(f"state must be 'active' or 'pending', not {state!r}.")
+        if state not in (None, *_KEPT):
+            raise InputError(f"state must be 'active', 'pending' or 'superseded', not {state!r}.")
         if bucket is not None and bucket not in BUCKETS:
             raise InputError(f"unknown bucket {bucket!r}. Choose from: {', '.join(BUCKETS)}.")
         if limit is not None:
             _require("limit", limit, 0)
-        return list(islice(self._rows(user, state, bucket), limit))
+        return list(islice(self._rows(user, [state] if state else _KEPT[:2], bucket), limit))
 
     def get(self, id: int | str, user: User = "default") -> Correction:
         """One of the user's corrections. Raises `InputError` if the id is not one of theirs."""
@@ -218,20 +227,31 @@ class Memory:
         prompt: str | None = None,
         lesson: str | None = None,
         bucket: str | None = None,
+        kind: Kind | None = None,
+        expires: Expiry | None = None,
     ) -> Correction:
-        """Change the fields that are given."""
-        return self._change(id, user, share=False, text=text, prompt=prompt, lesson=lesson, bucket=bucket)
+        """Change the fields that are given. `expires=""` takes an expiry away."""
+        words = {"text": text, "prompt": prompt, "lesson": lesson}
+        fields = {name: given and self._learner.redacted(given) for name, given in words.items()}
+        until = None if expires is None else expiry_of(expires)
+        return self._change(id, user, share=False, **fields, bucket=bucket, kind=kind, expires=until)
+
+    def restore(self, id: int | str, user: User = "default", *, keep_later: bool = False) -> Correction:
+        """Bring a superseded correction back. What took its place becomes history, unless `keep_later`."""
+        return self._learner.reviser.restore(user, id, keep_later=keep_later)
 
     def accept(
         self, id: int | str, user: User = "default", lesson: str | None = None, *, share: bool = False
     ) -> Correction:
         """Make a correction active. With `share`, its words, task and lesson are also copied to the team."""
+        lesson = lesson and self._learner.redacted(lesson)
         return self._change(id, user, share=share and user is not TEAM, state="active", lesson=lesson)
 
     def reject(self, id: int | str, user: User = "default") -> None:
-        """Erase something that was no correction. Mining will not store it again."""
+        """Erase something that was no correction. Mining will not store it again, and what it superseded is back."""
         with writing(self._store, user) as writer:
-            writer.erase(writer.get(id).id, "rejected")
+            writer.release(number := writer.get(id).id)
+            writer.erase(number, "rejected")
 
     def forget(self, id: int | str, user: User = "default") -> int:
         """Erase a correction and every repeat of its words, and return how many there were."""
@@ -243,6 +263,10 @@ class Memory:
 
     def forget_user(self, user: User) -> int:
         """Delete a user's id, corrections and file marks, and what they shared. Returns the number of corrections."""
+        if self._learner.refiner:
+            self._learner.refiner.cancel(user)
+        if not reads.heads(self._store, [scope_of(user)]):
+            return 0
         with writing(self._store, user) as writer:
             count = writer.drop_scope()
         self._cache.drop(scope_of(user))
@@ -252,8 +276,8 @@ class Memory:
     def export(self, user: User | None = "default") -> Iterator[str]:
         """The lines of a JSONL export of one user, or with `None` of everyone and the team."""
         for owner in reads.users(self._store) if user is None else [user]:
-            for entry in self._rows(owner, None, None):
-                yield transfer.to_line(entry, owner)
+            for entry in self._rows(owner, _KEPT, None):
+                yield transfer.to_line(entry, owner, reads.successor(self._store, scope_of(owner), entry))
 
     def import_file(self, path: str | os.PathLike[str], user: User | None = None) -> Imported:
         """Store an export or a hermeneutic triples file. Importing it again adds nothing.
@@ -268,10 +292,20 @@ class Memory:
         skipped = transfer.survey(path, user)
         records = (record for record in transfer.read_records(path) if not isinstance(record, str))
         created: Counter[bool] = Counter()
+        links: dict[User, dict[int, int]] = {}
         for named, group in groupby(records, key=lambda record: record[0]):
             owner = next(each for each in (user, named, "default") if each is not None)
-            stored = self._indexer.store(owner, (entry for _, entry in group), explicit=False, wait=True)
-            created.update(each.created for each in stored)
+            for batch in batches((self._learner.prepared(entry) for _, entry in group), ROWS_PER_TRANSACTION):
+                unlinked = (replace(entry, followed_by=None) for entry in batch)
+                for entry, row in zip(
+                    batch, self._indexer.store(owner, unlinked, explicit=False, wait=True), strict=True
+                ):
+                    created[row.created] += 1
+                    if row.created and entry.followed_by:
+                        links.setdefault(owner, {})[row.id] = entry.followed_by
+        for owner, successors in links.items():
+            with writing(self._store, owner) as writer:
+                writer.link_by_words(successors)
         return Imported(created[True], created[False], tuple(skipped))
 
     def reindex(
@@ -315,8 +349,10 @@ class Memory:
         with writing(self._store, user) as writer:
             writer.set_mark(digest(os.path.abspath(path)), json.dumps(mark))
 
-    def close(self) -> None:
-        """Stop background work and close the connections. A later call opens them again."""
+    def close(self, seconds: float = 60) -> None:
+        """Give the model `seconds` to finish, stop other work, and close the connections. A later call reopens them."""
+        if self._learner.refiner and not self._learner.refiner.wait(seconds):
+            logger.warning("The memory was closed before its model had read every turn.")
         self._indexer.stop()
         self._store.close()
 
@@ -343,19 +379,22 @@ class Memory:
     def __repr__(self) -> str:
         return f"Memory({self.location!r}, embedder={self._embedder.name!r})"
 
-    def _rows(self, user: User, state: str | None, bucket: str | None) -> Iterator[Correction]:
+    def _rows(self, user: User, states: Sequence[str], bucket: str | None) -> Iterator[Correction]:
         where = ("bucket = ?", [bucket]) if bucket else ("", [])
-        states = [state] if state else ["active", "pending"]
         pages = [reads.pages(self._store, scope_of(user), each, *where) for each in states]
         return iter(heapq.merge(*pages, key=lambda entry: entry.id))
 
     def _change(self, id: int | str, user: User, *, share: bool, **fields: Any) -> Correction:
         with writing(self._store, user) as writer:
             old = writer.get(id)
+            if old.state == "superseded" and "state" in fields:
+                raise InputError(f"correction {old.id} was superseded. Restore it instead.")
             given = {name: value for name, value in fields.items() if value is not None}
             new = writer.change(old, prepare(replace(old, **given)))
-            copy = replace(new, reply="", repair="", source="", line=None, count=1)
+            copy = replace(new, reply="", repair="", source="", line=None, count=1, followed_by=None)
             shared = Writer(writer.db, TEAM).put([copy], explicit=True, shared_by=writer.scope) if share else []
         self._indexer.embed_new(user, [new], wait=True)
         self._indexer.embed_new(TEAM, shared, wait=True)
-        return new
+        if old.state != "pending":
+            return new
+        return self._learner.reviser.revise(user, [new], changed={new.id})[0]

@@ -6,12 +6,12 @@ import hashlib
 import re
 import unicodedata
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from sayso._secrets import mask_secrets
 from sayso.errors import InputError
+from sayso.memory import times
 from sayso.memory.buckets import BUCKETS, bucket_of
-from sayso.memory.records import TEAM, Correction, User
+from sayso.memory.records import KINDS, TEAM, Correction, User
 
 MAX_TEXT_CHARS = 100_000
 MAX_CONTEXT_CHARS = 4_000
@@ -65,6 +65,8 @@ def prepare(entry: Correction) -> Correction:
         raise InputError(f"a correction is longer than the limit of {MAX_TEXT_CHARS:,} characters.")
     if entry.bucket and entry.bucket not in BUCKETS:
         raise InputError(f"unknown bucket {entry.bucket!r}. Choose from: {', '.join(BUCKETS)}.")
+    if entry.kind not in KINDS:
+        raise InputError(f"unknown kind {entry.kind!r}. Choose from: {', '.join(KINDS)}.")
     reply = storable(entry.reply, "reply")
     return replace(
         entry,
@@ -75,7 +77,8 @@ def prepare(entry: Correction) -> Correction:
         lesson=storable(entry.lesson, "lesson"),
         source=storable(entry.source, "source"),
         bucket=entry.bucket or bucket_of(text, reply),
-        timestamp=storable(entry.timestamp, "timestamp", 64) or datetime.now(UTC).isoformat(timespec="seconds"),
+        timestamp=storable(entry.timestamp, "timestamp", 64) or times.now(),
+        expires=times.expiry_of(entry.expires),
     )
 
 

@@ -9,17 +9,19 @@ from sayso.memory.buckets import bucket_of
 from sayso.memory.cues_matcher import words_of
 from sayso.memory.detect import ACTIVE_CONFIDENCE, CORRECTION_CONFIDENCE, confidence_of
 from sayso.memory.features import is_request
+from sayso.memory.preferences.statements import is_partly_one_off, own_words, statements_in
 from sayso.messages import Conversation, Message, MessagesLike, as_messages
 
-__all__ = ["ACTIVE_CONFIDENCE", "Episode", "find_episodes", "last_episode"]
+__all__ = ["ACTIVE_CONFIDENCE", "Episode", "find_episodes", "last_episode", "last_episodes", "last_turn"]
 
 # How far `last_episode` looks back: in messages for each user turn, and in user turns for the task.
 _REACH, _TURNS = 1000, 12
+_STATED_CONFIDENCE = 0.9
 
 
 @dataclass(frozen=True, slots=True)
 class Episode:
-    """One correction in its setting.
+    """One correction, or one stated preference, in its setting.
 
     Attributes:
         correction: The user's words.
@@ -54,41 +56,67 @@ class _Turn:
         text = self.message.content
         return is_request(text, self.reply or "") or (self.reply is None and not words_of(text))
 
-    def episode(self, source: str) -> Episode | None:
-        """The turn as an episode that has no task yet, if it is a correction."""
-        if self.reply is None:
-            return None
-        said = self.message
-        confidence = confidence_of(said.content, self.reply, said.interrupted, said.rejected_tool)
-        if confidence < CORRECTION_CONFIDENCE:
-            return None
-        bucket = bucket_of(said.content, self.reply)
-        return Episode(said.content, "", self.reply, self.repair, bucket, confidence, source, said.line, said.timestamp)
+    def episodes(self, source: str, *, preferences: bool) -> list[Episode]:
+        """The turn as a correction, or else each preference in it. Their only task so far is the rest of the turn."""
+        said, reply = self.message, self.reply or ""
+        text = own_words(said.content)
+        confidence = 0.0 if self.reply is None else confidence_of(text, reply, said.interrupted, said.rejected_tool)
+        corrects = confidence >= CORRECTION_CONFIDENCE
+        # A "no" with no reply before it answers something that we were not shown.
+        is_unseen = self.reply is None and text[:3].lower() in ("no,", "no.", "no!")
+        stated = statements_in(text) if preferences and not is_unseen else []
+        found = {one.text: _STATED_CONFIDENCE if one.sure else CORRECTION_CONFIDENCE for one in stated}
+        if corrects and len(found) < 2 and not (found and is_partly_one_off(text)):
+            found = {text: max([confidence, *found.values()])}
+        origin = (source, said.line, said.timestamp)
+        return [
+            Episode(words, "" if words == text else text, reply, self.repair, bucket_of(words, reply), sure, *origin)
+            for words, sure in found.items()
+        ]
 
 
-def find_episodes(conversation: MessagesLike) -> Iterator[Episode]:
-    """Yield every correction in order, except those in the replayed part of a resumed or forked log."""
+def find_episodes(conversation: MessagesLike, *, preferences: bool = True) -> Iterator[Episode]:
+    """Yield every correction and preference in order, except those in the replayed part of a resumed or forked log."""
     source, replayed = _origin(conversation)
     task = ""
     since: list[_Turn] = []
     for turn in _turns(as_messages(conversation)):
-        if episode := turn.episode(source):
+        episodes = turn.episodes(source, preferences=preferences)
+        if episodes:
             task = _first_request(reversed(since)) or task
             since.clear()
-            if turn.index >= replayed:
-                yield replace(episode, prompt=task)
-        else:
+        if turn.index >= replayed:
+            yield from (replace(episode, prompt=task or episode.prompt) for episode in episodes)
+        if _may_set_task(turn, episodes):
             since.append(turn)
 
 
-def last_episode(messages: MessagesLike) -> Episode | None:
-    """The episode of the last user turn, if that is a correction. The time does not grow with the history."""
+def last_episodes(messages: MessagesLike) -> list[Episode]:
+    """The episodes of the last user turn. The time does not grow with the history."""
     tail, cut = _tail(messages)
     turns = list(_turns(tail, under_way=cut))
-    episode = turns[-1].episode(_origin(messages)[0]) if turns else None
-    if episode is None:
-        return None
-    return replace(episode, prompt=_first_request(turn for turn in turns[-2::-1] if not turn.episode("")))
+    episodes = turns[-1].episodes(_origin(messages)[0], preferences=True) if turns else []
+    earlier = (turn for turn in turns[-2::-1] if _may_set_task(turn, turn.episodes("", preferences=True)))
+    task = _first_request(earlier) if episodes else ""
+    return [replace(episode, prompt=task or episode.prompt) for episode in episodes]
+
+
+def last_episode(messages: MessagesLike) -> Episode | None:
+    """The first of them, if there is any."""
+    return next(iter(last_episodes(messages)), None)
+
+
+def last_turn(messages: MessagesLike) -> Episode | None:
+    """The user's own words in the last turn with the reply before them, whatever they say."""
+    turns = list(_turns(_tail(messages)[0]))
+    said = own_words(turns[-1].message.content) if turns else ""
+    return Episode(said, "", turns[-1].reply or "", "", confidence=_STATED_CONFIDENCE) if said else None
+
+
+def _may_set_task(turn: _Turn, episodes: list[Episode]) -> bool:
+    """A request that states a preference in passing is still a request, and so is any opening turn."""
+    said = turn.message.content
+    return turn.reply is None or not any(episode.correction == own_words(said) for episode in episodes)
 
 
 def _first_request(turns: Iterable[_Turn]) -> str:

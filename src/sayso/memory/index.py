@@ -93,6 +93,13 @@ class Field:
                 out[vectors.rows.values] = vectors.cosines(query)
         return out
 
+    def cosines_to(self, row: int) -> Scores | None:
+        """Each row's similarity to one of them, or None if that has no vector."""
+        for tag, vectors in self.vectors.items():
+            for at in np.flatnonzero(vectors.rows.values == row):
+                return self.cosines(vectors.matrix.values[at] * vectors.scales.values[at], [tag])
+        return None
+
     def rows_with(self, term: int) -> NDArray[np.intp]:
         """The positions of the rows that hold a keyword."""
         return np.searchsorted(self.ends.values, np.flatnonzero(self.terms.values == term), side="right")
@@ -110,7 +117,7 @@ class Field:
 
 
 class Index:
-    """The active corrections of one scope. A changed row is marked dead, and appended anew."""
+    """The active and superseded corrections of one scope. A changed row is marked dead, and appended anew."""
 
     def __init__(self, *, with_vectors: bool = True) -> None:
         self.head = Head(0, 0)
@@ -126,7 +133,7 @@ class Index:
         """Take in new and changed rows."""
         self._census = None
         self.alive.values[np.isin(self.ids.values, [row.id for row in rows])] = False
-        if not (rows := [row for row in rows if row.state == "active"]):
+        if not (rows := [row for row in rows if row.state in reads.SEARCHED]):
             return
         start = len(self.ids.values)
         self.ids.extend([row.id for row in rows])

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import atexit
 import logging
+import re
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
 from contextlib import suppress
 from itertools import islice
@@ -29,6 +30,7 @@ ROWS_PER_TRANSACTION = 500
 BATCH = 32
 BACKGROUND_BATCH = 8
 MAX_REFUSED = 1_000
+_DIET = re.compile(r"allerg|intoleran|co?eliac|anaphyla", re.IGNORECASE)
 CATCH_UP_SECONDS = 1.0
 
 
@@ -40,7 +42,9 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def _own_words(entry: Correction) -> str:
-    return f"{entry.lesson}\n{entry.text}" if entry.lesson else entry.text
+    words = f"{entry.lesson}\n{entry.text}" if entry.lesson else entry.text
+    # An allergy bears on every meal, though to an embedder it is a medical matter.
+    return f"Recipe, dinner, meal, snack, restaurant.\n{words}" if _DIET.search(words[:500]) else words
 
 
 class Indexer(ForkSafe):
@@ -60,7 +64,7 @@ class Indexer(ForkSafe):
         """Store corrections. New ones go in with their vectors, so that a recall meanwhile is not degraded."""
         scope = scope_of(user)
         for batch in batches(entries, ROWS_PER_TRANSACTION):
-            active = {fingerprint(scope, entry): entry for entry in reversed(batch) if entry.state == "active"}
+            active = {fingerprint(scope, entry): entry for entry in reversed(batch) if entry.state in reads.SEARCHED}
             with self._store.read() as db:
                 known = reads.ids_of(db, list(active))
             vectors: dict[Correction, Vectors] = {}
@@ -108,10 +112,10 @@ class Indexer(ForkSafe):
     def reindex(self, user: User, everything: bool, progress: Callable[[int], object]) -> int:
         """Embed the rows that have no vectors, or another embedder's."""
         scope, done = scope_of(user), 0
-        tags = {tag for state, tag, _ in reads.tally(self._store, "embedder", scope) if state == "active"}
+        tags = {tag for state, tag, _ in reads.tally(self._store, "embedder", scope) if state in reads.SEARCHED}
         own = [tag for tag in tags if tag and not everything and same_space(tag, self._embedder.tag)]
         stale = f"(embedder IS NULL OR embedder NOT IN ({', '.join('?' * len(own))}))" if own else ""
-        for batch in batches(reads.pages(self._store, scope, "active", stale, own), 4 * BATCH):
+        for batch in batches(self._searched(scope, stale, own), 4 * BATCH):
             done += self.embed(user, batch, insist=True)
             progress(len(batch))
         return done
@@ -138,6 +142,10 @@ class Indexer(ForkSafe):
             futures.wait([worker], 2)
             self._stopping = not worker.done()
 
+    def _searched(self, scope: str, condition: str, values: Sequence[str] = ()) -> Iterator[Correction]:
+        for state in reads.SEARCHED:
+            yield from reads.pages(self._store, scope, state, condition, values)
+
     def _work(self, user: User) -> None:
         # A daemon thread that is inside the ONNX runtime when Python exits can abort the process.
         atexit.register(self.stop)
@@ -147,7 +155,7 @@ class Indexer(ForkSafe):
             atexit.unregister(self.stop)
 
     def _fill(self, user: User, size: int) -> None:
-        rows = reads.pages(self._store, scope_of(user), "active", "embedder IS NULL")
+        rows = self._searched(scope_of(user), "embedder IS NULL")
         with suppress(SaysoError):
             for batch in batches((row for row in rows if row.id not in self._refused), size):
                 if self._stopping:

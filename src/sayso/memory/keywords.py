@@ -6,6 +6,7 @@ import re
 import struct
 import unicodedata
 import zlib
+from collections.abc import Iterable
 from functools import lru_cache
 
 MAX_TERMS = 64
@@ -27,10 +28,21 @@ _COMMON = frozenset(
         ways we well were what when where which while who why will with without won would yes yet you your""",
     )
 )
+# Russian function words without their marks, pairs with a Chinese particle or pronoun, and pairs of hiragana.
+_COMMON_ELSEWHERE = re.compile(
+    "не|на|по|за|из|от|до|для|при|что|как|это|мне|меня|мои|моя|мое|все|всегда|никогда|пожалуиста|или|но|так|ты|вы|мы"
+    "|больше|только|где|когда|какои|какая|какие|можно|нужно|есть"
+    "|.?[的了吗呢吧我你请是].?|不要|什么|怎么|一个|一下|可以|以后|[\u3040-\u309f]{1,2}"
+)
 
 
 @lru_cache(maxsize=16_384)
-def _term(word: str) -> int:
+def stem(word: str) -> str:
+    """A word in lower case without its English or Russian ending."""
+    if "а" <= word[:1] <= "я":
+        import Stemmer
+
+        return str(Stemmer.Stemmer("russian").stemWord(word))
     if word.endswith("ies") and len(word) > 4:
         word = word[:-3] + "y"
     elif word.endswith("s") and not word.endswith("ss") and len(word) > 3:
@@ -41,11 +53,37 @@ def _term(word: str) -> int:
             break
     if len(word) > 3 and word[-1] == word[-2] and word[-1].isalpha():
         word = word[:-1]
-    return zlib.crc32(word.encode())
+    return word
 
 
 def terms(text: str) -> bytes:
-    """The first distinct keywords of a text, packed. Scripts without spaces count by pairs of characters."""
+    """The first distinct keywords of a text, packed."""
+    hashes = _hashes(map(stem, _words(text)))
+    return struct.pack(f"<{len(hashes)}I", *hashes)
+
+
+def query_terms(prompt: str) -> list[int]:
+    """The keywords to look for. Format 1 stored Russian words whole, so those are looked for in both forms."""
+    words = [word for word in _words(prompt) if not _COMMON_ELSEWHERE.fullmatch(word)]
+    return _hashes([*map(stem, words), *(word for word in words if "а" <= word[0] <= "я")])
+
+
+def is_latin(text: str) -> bool:
+    """Whether a text is written mainly in the Latin script."""
+    letters = [] if text.isascii() else list(filter(str.isalpha, text))
+    # A character of a script without spaces says about as much as three letters.
+    foreign = sum(
+        1 if letter < "\u0e00" else 3 for letter in letters if letter >= "\u0370" and not "\u1e00" <= letter < "\u1f00"
+    )
+    return 2 * foreign <= len(letters)
+
+
+def _hashes(words: Iterable[str]) -> list[int]:
+    return list(dict.fromkeys(zlib.crc32(word.encode()) for word in words))[:MAX_TERMS]
+
+
+def _words(text: str) -> list[str]:
+    """Scripts without spaces count by pairs of characters."""
     text = text[:4_000].casefold()
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
@@ -55,5 +93,4 @@ def terms(text: str) -> bytes:
             words += [run[start : start + 2] for start in range(max(1, len(run) - 1))]
         elif word not in _COMMON:
             words.append(word)
-    hashes = list(dict.fromkeys(map(_term, words)))[:MAX_TERMS]
-    return struct.pack(f"<{len(hashes)}I", *hashes)
+    return words

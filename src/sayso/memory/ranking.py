@@ -22,6 +22,8 @@ FREE_PER_BUCKET = 2
 CROWDING = 0.85
 # Rows past the first k that the keyword boost may lift.
 SPARE = 5
+# Two texts on one topic share far fewer of their words than their vectors' cosine.
+_OVERLAP_TO_COSINE = 1.5
 
 
 class Candidate(NamedTuple):
@@ -97,6 +99,17 @@ def by_keywords(scope: str, index: Index, skip_tags: Collection[str], terms: lis
     scores = np.maximum(_overlap(index.text, alive, terms), 0.8 * _overlap(index.task, alive, terms))
     scores[index.made_by(skip_tags)] = 0
     return [_candidate(scope, index, row, float(scores[row])) for row in _best(index, scores, KEYWORD_THRESHOLD, k)]
+
+
+def neighbours(index: Index, id: int, count: int) -> dict[int, float]:
+    """The rows whose own words are most like those of one row: by meaning, or with no vectors by shared words."""
+    if not len(rows := np.flatnonzero((index.ids.values == id) & index.alive.values)):
+        return {}
+    scores = index.text.cosines_to(row := int(rows[0]))
+    if scores is None:
+        scores = np.minimum(1, _OVERLAP_TO_COSINE * _overlap(index.text, index.alive.values, index.text.terms_of(row)))
+    others = np.flatnonzero(index.alive.values & (index.keys.values != index.keys.values[row]))
+    return {index.ids.values.item(at): scores.item(at) for at in _leaders(index, scores, others, count)}
 
 
 def relevant(candidates: list[Candidate], bar: Bar) -> list[Candidate]:

@@ -27,7 +27,9 @@ TEAM: Final = Team.TEAM
 """Pass this as `user` to read or write the corrections that every user shares."""
 
 User: TypeAlias = str | Team
-State: TypeAlias = Literal["active", "pending", "rejected", "forgotten"]
+State: TypeAlias = Literal["active", "pending", "superseded", "rejected", "forgotten"]
+Kind: TypeAlias = Literal["standing", "topical", "one_off"]
+KINDS: Final[tuple[Kind, ...]] = ("standing", "topical", "one_off")
 Status: TypeAlias = Literal["ok", "no_match", "empty", "indexing", "wrong_index", "embedder_down", "store_down"]
 
 
@@ -42,10 +44,15 @@ class Correction:
         reply: The answer that was corrected.
         repair: The answer that followed.
         lesson: An optional line that says what to do next time.
-        state: Only an active correction is recalled. A rejected or forgotten one has no text left.
+        state: Only an active correction is recalled. A superseded one is history, and a rejected or forgotten one has
+            no text left.
         count: How many times it was added.
         timestamp: When it was said or else stored, in ISO 8601.
         created: Whether the call that returned it also stored it for the first time.
+        kind: A `standing` one is in every recall, a `topical` one where it is relevant, and a `one_off` in none.
+        expires: When it stops being recalled, in ISO 8601, or `""`.
+        followed_by: The id of the later statement that superseded it or, if it is still active, may conflict with it.
+        supersedes: The ids that the call which returned it moved to history.
     """
 
     id: int
@@ -62,10 +69,14 @@ class Correction:
     line: int | None = None
     timestamp: str = ""
     created: bool = False
+    kind: Kind = "topical"
+    expires: str = ""
+    followed_by: int | None = None
+    supersedes: tuple[int, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The stored fields, as plain JSON."""
-        return {name: value for name, value in asdict(self).items() if name != "created"}
+        return {name: value for name, value in asdict(self).items() if name not in ("created", "supersedes")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +87,7 @@ class Match:
         score: From 0 to 1; comparable within one recall.
         count: How many times the same words were stored, whatever the task.
         team: Whether it comes from the shared scope.
+        timestamp: When it was said.
     """
 
     id: int
@@ -86,6 +98,9 @@ class Match:
     lesson: str = ""
     count: int = 1
     team: bool = False
+    kind: Kind = "topical"
+    timestamp: str = ""
+    expires: str = ""
 
     def to_dict(self) -> dict[str, Any]:
         """The match as plain JSON."""
@@ -99,14 +114,19 @@ class Recall:
     Attributes:
         status: `ok`, `no_match` or `empty` when all is well; otherwise the fault. A degraded recall can still
             have matches, found by keywords.
-        guidance: A block for the system prompt, or `""`.
-        reason: Why the status is not `ok`, in a sentence.
+        matches: The relevant ones, best first.
+        guidance: A block to send with the user's turn, or `""`.
+        reason: Why the status is not `ok`, or why keywords were used, in a sentence.
+        standing: The latest standing ones, which are in the guidance whatever the prompt and the status.
+        by_keywords: The embedder cannot read the prompt's script, so it was matched by its words.
     """
 
     status: Status
     matches: tuple[Match, ...] = ()
     guidance: str = ""
     reason: str = ""
+    standing: tuple[Match, ...] = ()
+    by_keywords: bool = False
 
     @property
     def degraded(self) -> bool:
@@ -121,6 +141,8 @@ class Recall:
             "reason": self.reason,
             "matches": [match.to_dict() for match in self.matches],
             "guidance": self.guidance,
+            "standing": [match.to_dict() for match in self.standing],
+            "by_keywords": self.by_keywords,
         }
 
 

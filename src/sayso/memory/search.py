@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import struct
 from collections import Counter
 from collections.abc import Mapping
 
-from sayso.memory import keywords, ranking
+from sayso.memory import keywords, ranking, shown
 from sayso.memory.embedders import Embedder, same_space
-from sayso.memory.entries import TEAM_SCOPE, both_ends, scope_of
+from sayso.memory.entries import both_ends, scope_of
 from sayso.memory.index import Index, IndexCache, Scores, quantize
 from sayso.memory.indexer import Indexer
 from sayso.memory.ranking import Candidate
-from sayso.memory.records import EmbedderError, Match, Recall, Status, User
+from sayso.memory.records import Correction, EmbedderError, Match, Recall, Status, User
 from sayso.memory.stores import reads
 from sayso.memory.stores.base import Store
-from sayso.memory.thresholds import Bar, bar_for
+from sayso.memory.thresholds import Bar, bar_for, can_read
 
 _BY_KEYWORDS = "Keywords are used meanwhile."
+_UNREAD = "The embedder cannot read this script, so keywords were used. Name a multilingual one for recall by meaning."
+_NEIGHBOURS = 8
 
 
 def index_fault(census: Mapping[str | None, int], tag: str) -> tuple[Status, str, int]:
@@ -52,7 +53,7 @@ class Search:
         if not any(censuses.values()):
             return Recall("empty", reason=self._why_empty(scope_of(users[0])))
         if not (prompt := both_ends(prompt)).strip():
-            return Recall("no_match", reason="The prompt is empty.")
+            return Recall("no_match", reason="The prompt is empty.", standing=self._matches([], list(heads), k)[1])
 
         query, outage = None, ""
         try:
@@ -65,20 +66,29 @@ class Search:
                 self._indexer.catch_up(scopes[scope], missing, wait=wait)
             heads = self._heads(list(scopes))
 
-        packed = keywords.terms(prompt)
-        terms = list(struct.unpack(f"<{len(packed) // 4}I", packed))
-        tag = self._embedder.tag
-        bar = bar_for(tag, query, sum(sum(census.values()) for census in censuses.values()), self._threshold)
+        terms, tag = keywords.query_terms(prompt), self._embedder.tag
+        unread = query is not None and not can_read(tag, prompt)
+        query = None if unread else query
+        bar = bar_for(tag, query, sum(sum(census.values()) for census in censuses.values()), self._threshold, prompt)
         near, worded, total = self._candidates(heads, query, terms, bar, k)
-        matches = self._matches(ranking.choose(ranking.relevant(near, bar) + worded, k))
+        matches, standing = self._matches(ranking.relevant(near, bar) + worded, list(heads), k)
         if outage:
-            return Recall("embedder_down", matches, reason=outage)
+            return Recall("embedder_down", matches, reason=outage, standing=standing)
         status, reason, _ = index_fault(total, tag)
+        if status == "ok" and unread:
+            return Recall("ok" if matches else "no_match", matches, "", _UNREAD, standing, by_keywords=True)
         if status == "ok" and not matches:
             best = f"the nearest scores {max(each.score for each in near):.3f}" if near else "none comes near"
             reason = f"No correction is relevant: of {total.total()}, {best}, and the threshold is {bar.threshold:.3f}."
-            return Recall("no_match", reason=reason)
-        return Recall(status, matches, reason=reason)
+            return Recall("no_match", reason=reason, standing=standing)
+        return Recall(status, matches, reason=reason, standing=standing)
+
+    def neighbours(self, scope: str, entries: list[Correction]) -> dict[int, dict[int, float]]:
+        """For each stored correction, the ids of the rows that are most like it, with how alike they are."""
+        if not (head := self._heads([scope]).get(scope)):
+            return {}
+        with self._cache.current(scope, head) as index:
+            return {entry.id: ranking.neighbours(index, entry.id, _NEIGHBOURS) for entry in entries}
 
     def _candidates(
         self, heads: dict[str, reads.Head], query: Scores | None, terms: list[int], bar: Bar, k: int
@@ -113,11 +123,10 @@ class Search:
         index.apply(self._store, reads.nearest(self._store, scope, tags, quantize(query), 100 + k))
         return index
 
-    def _matches(self, chosen: list[Candidate]) -> tuple[Match, ...]:
+    def _matches(
+        self, candidates: list[Candidate], scopes: list[str], k: int
+    ) -> tuple[tuple[Match, ...], tuple[Match, ...]]:
         # Text comes from the store and never from the cache, so what was forgotten a moment ago is not shown.
-        rows = reads.matches(self._store, [(each.scope, each.id) for each in chosen]) if chosen else {}
-        return tuple(
-            Match(each.id, rows[each.id][0], each.score, *rows[each.id][1:], team=each.scope == TEAM_SCOPE)
-            for each in chosen
-            if each.id in rows
-        )
+        ranked = dict.fromkeys([*ranking.choose(candidates, k), *ranking.choose(candidates, k + ranking.SPARE)])
+        with self._store.read() as db:
+            return tuple(shown.relevant(db, list(ranked), k)), shown.standing(db, scopes)

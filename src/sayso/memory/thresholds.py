@@ -12,6 +12,8 @@ import numpy as np
 
 from sayso.memory.embedders import same_space
 from sayso.memory.index import Scores
+from sayso.memory.keywords import is_latin
+from sayso.memory.preferences.statements import is_personal
 
 MINILM_TAG = "384:9ac249a49b7e5fad9f924d61ab449904:minilm"
 MINILM_THRESHOLD = 0.23
@@ -19,6 +21,7 @@ NOMIC_THRESHOLD = 0.5
 DEFAULT_THRESHOLD = 0.3
 # How much a prompt with a definite subject resembles the typical request.
 _USUAL_LIKENESS = 0.03
+_IMPERSONAL = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +46,12 @@ def typical_request() -> Scores:
     return np.array(json.loads(text), np.float32)
 
 
-def bar_for(tag: str, query: Scores | None, rows: int, threshold: float | None) -> Bar:
+def can_read(tag: str, text: str) -> bool:
+    """MiniLM gives all texts in another script nearly the same vector. Other embedders are trusted."""
+    return is_latin(text) or not same_space(tag, MINILM_TAG)
+
+
+def bar_for(tag: str, query: Scores | None, rows: int, threshold: float | None, prompt: str = "") -> Bar:
     """The bar for a prompt's vector from the embedder with this tag. A caller's threshold is taken as it is."""
     if query is None or not same_space(tag, MINILM_TAG):
         if threshold is None:
@@ -55,4 +63,6 @@ def bar_for(tag: str, query: Scores | None, rows: int, threshold: float | None) 
         return Bar(threshold, threshold, discount)
     # The more corrections there are, the nearer the nearest one comes by chance.
     threshold = MINILM_THRESHOLD + min(0.1, 0.05 * math.log10(max(1, rows / 25)))
+    # "Name a common pet" shares a theme with a user's fear of dogs, which does not bear on it.
+    discount += _IMPERSONAL if prompt and not is_personal(prompt) else 0
     return Bar(threshold, 0.8 * threshold, discount)

@@ -14,9 +14,9 @@ from sayso.errors import InputError
 from sayso.memory.buckets import BUCKETS
 from sayso.memory.entries import prepare
 from sayso.memory.owners import Owner, Owners, UnclearOwnerError, owner_of
-from sayso.memory.records import TEAM, Correction, User
+from sayso.memory.records import TEAM, Correction, State, User
 
-VERSION = 1
+VERSION = 2
 
 # By each field, the keys that can hold it, without case or separators.
 _KEYS = {
@@ -28,6 +28,7 @@ _KEYS = {
     "lesson": ("lesson",),
     "timestamp": ("timestamp",),
 }
+_STATES: dict[str, State] = {"active": "active", "pending": "pending", "superseded": "superseded"}
 _NOT_LETTERS = re.compile(r"[^a-z]")
 _BETWEEN = re.compile(r"\s*")
 _UNSAFE_IN_A_LINE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -37,11 +38,11 @@ class NewerFormatError(InputError):
     """The file comes from a later release."""
 
 
-def to_line(entry: Correction, user: User) -> str:
+def to_line(entry: Correction, user: User, successor: int | None = None) -> str:
     """One line of an export. Each carries the version, so exports can be split and joined."""
     owner = {"team": True} if user is TEAM else {"user": user}
     fields = {name: value for name, value in entry.to_dict().items() if name != "id"}
-    return json_line({"sayso_memory": VERSION, **owner, **fields})
+    return json_line({"sayso_memory": VERSION, **owner, **fields, "followed_by": successor and f"{successor:x}"})
 
 
 def json_line(value: object) -> str:
@@ -70,6 +71,15 @@ def _number(fields: dict[str, Any], name: str, low: int, high: int, default: Any
     return value
 
 
+def _since_format_2(fields: dict[str, Any]) -> dict[str, Any]:
+    """Until it is stored, a record has its successor's `text_key` in place of an id."""
+    key = str(fields.get("followedby") or "0")
+    if not re.fullmatch(r"[0-9a-f]{1,15}", key):
+        raise InputError("followed_by must be as it was exported.")
+    kind = str(fields.get("kind") or "topical").strip().lower()
+    return {"kind": kind, "expires": fields.get("expires") or "", "followed_by": int(key, 16) or None}
+
+
 def from_record(record: object) -> tuple[Owner, Correction]:
     """What a record says of its owner, and its correction."""
     if not isinstance(record, dict):
@@ -82,8 +92,8 @@ def from_record(record: object) -> tuple[Owner, Correction]:
     if not texts["text"]:
         raise InputError('it has no "text", "correction" or "user_correction".')
     state = str(fields.get("state") or "active").strip().lower()
-    if state not in ("active", "pending"):
-        raise InputError('state must be "active" or "pending".')
+    if state not in _STATES:
+        raise InputError('state must be "active", "pending" or "superseded".')
     owner = owner_of(record, exported=bool(version))
     bucket, line = str(fields.get("bucket")).strip().lower(), _number(fields, "line", 0, 10**12, None)
     texts.update(timestamp=str(texts["timestamp"]), source=str(texts["source"]))
@@ -92,7 +102,8 @@ def from_record(record: object) -> tuple[Owner, Correction]:
             0,
             **texts,
             bucket=bucket if bucket in BUCKETS else "",
-            state="active" if state == "active" else "pending",
+            state=_STATES[state],
+            **(_since_format_2(fields) if number > 1 else {}),
             confidence=float(_number(fields, "confidence", 0, 1, 1.0)),
             count=int(_number(fields, "count", 1, 10**9, 1)),
             line=None if line is None else int(line),

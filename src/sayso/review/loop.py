@@ -170,6 +170,8 @@ class Loop:
     def capture_late(self, turn: Turn, messages: Sequence[Message], context: object) -> Steps[None]:
         """Record a correction for a host whose history shows only once it has run."""
         if (memory := self.memory) is not None and turn.memory and turn.memory["status"] != "no_user":
+            if turn.memory["recorded"]:
+                return
             user = recollect.find_user(self.user, context)
             yield from deadline.consult(
                 memory, turn, capture=partial(recollect.capture, memory, user, messages=[*messages])

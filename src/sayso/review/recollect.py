@@ -20,6 +20,7 @@ User = str | Callable[[Any], str | None]
 CORRECTION = "sayso_correction"
 
 _SHORT_TURN_WORDS = 4
+_LEARNED = ("id", "text", "kind", "state", "expires")
 
 
 def check_user(user: User | None) -> User:
@@ -45,11 +46,13 @@ def find_user(user: User, context: object) -> str:
 
 def recall(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) -> None:
     """Put the guidance for this turn on it. It blocks, and never raises."""
-    turn.memory = {"status": "unavailable", "recalled": [], "recorded": []}
+    turn.memory = {"recorded": [], **(turn.memory or {}), "status": "unavailable", "recalled": []}
     try:
         found = memory.recall(_query(turn, messages), user=user, wait=False)
-        turn.guidance = found.guidance
-        turn.memory.update(status=found.status, recalled=[match.id for match in found.matches])
+        turn.guidance, recalled = found.guidance, dict.fromkeys(one.id for one in (*found.matches, *found.standing))
+        turn.memory.update(status=found.status, recalled=list(recalled))
+        if found.by_keywords:
+            turn.memory["note"] = found.reason
         if found.degraded:
             turn.degrade("memory", found.reason or found.status)
     except Exception as error:
@@ -57,16 +60,22 @@ def recall(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) -
 
 
 def capture(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) -> None:
-    """Store the user's last message if it is a correction. It blocks, and never raises."""
-    from sayso.memory.episodes import last_episode
-
+    """Store the correction or the preferences in the user's last message. It blocks, and never raises."""
+    if turn.memory is None:
+        return
     try:
-        if (episode := last_episode(messages)) and turn.memory is not None:
-            stored = memory.record([episode], user=user, wait=False)
-            turn.memory["recorded"] = [{"id": row.id, "state": row.state} for row in stored]
-            turn.remembered = [row.text for row in stored if row.state == "active"]
+        stored = memory.learn(messages, user=user, wait=False)
     except Exception as error:
         turn.degrade("memory", f"a correction was not stored: {describe(error)}")
+        return
+    turn.memory["recorded"] = [{"id": row.id, "state": row.state} for row in stored]
+    turn.remembered = [row.text for row in stored if row.state == "active"]
+    if kept := [row for row in stored if row.text]:
+        rows = ({**{name: getattr(row, name) for name in _LEARNED}, "supersedes": [*row.supersedes]} for row in kept)
+        turn.memory["learned"] = list(rows)
+    if any(id in turn.memory["recalled"] for row in stored for id in row.supersedes):
+        # The model is not to be told a rule that this very message has withdrawn.
+        recall(memory, user, turn, messages)
 
 
 def as_calls(turn: Turn) -> list[Message]:
@@ -79,9 +88,11 @@ def as_calls(turn: Turn) -> list[Message]:
 
 
 def retrieve(memory: Memory, query: str, user: str, k: int) -> list[tuple[str, dict[str, Any]]]:
-    """For a retriever: the text and the metadata of each correction that bears on the query. It blocks."""
+    """For a retriever: the text and the metadata of each correction that bears on the query, and of
+    the standing ones where there is room. It blocks."""
     found = memory.recall(query, user=user, k=k, wait=False)
-    rows = [{**match.to_dict(), "status": found.status, CORRECTION: True} for match in found.matches]
+    matches = [*found.matches, *(one for one in found.standing if all(one.id != match.id for match in found.matches))]
+    rows = [{**match.to_dict(), "status": found.status, CORRECTION: True} for match in matches[:k]]
     return [(row.pop("text"), row) for row in rows]
 
 

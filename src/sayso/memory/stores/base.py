@@ -58,6 +58,14 @@ def first_schema(serial: str, blob: str, vector: str) -> tuple[str, ...]:
     )
 
 
+SECOND_SCHEMA = (
+    "ALTER TABLE sayso_corrections ADD COLUMN kind TEXT NOT NULL DEFAULT 'topical'",
+    "ALTER TABLE sayso_corrections ADD COLUMN expires TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE sayso_corrections ADD COLUMN followed_by BIGINT",
+    "CREATE INDEX sayso_standing ON sayso_corrections (scope, id) WHERE kind = 'standing' AND state = 'active'",
+)
+
+
 class Store(ForkSafe, ABC):
     """A database. Each of its faults is raised as `StoreError`.
 

@@ -18,14 +18,14 @@ from sayso._lazy import needs_extra
 from sayso.errors import InputError
 from sayso.memory.breaker import Breaker
 from sayso.memory.records import StoreError
-from sayso.memory.stores.base import WAIT_SECONDS, Cursor, Session, Store, countdown, first_schema
+from sayso.memory.stores.base import SECOND_SCHEMA, WAIT_SECONDS, Cursor, Session, Store, countdown, first_schema
 
 with needs_extra("postgres", "A postgresql:// memory"):
     import psycopg
     from psycopg.adapt import Dumper
     from psycopg.conninfo import conninfo_to_dict
 
-MIGRATIONS = (first_schema("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "BYTEA", "halfvec"),)
+MIGRATIONS = (first_schema("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "BYTEA", "halfvec"), SECOND_SCHEMA)
 MAX_CONNECTIONS = 8
 # Writes that wait for a lock keep their connections, and must leave some for reads.
 MAX_WRITERS = 4

@@ -11,8 +11,11 @@ from sayso.memory.stores.base import Session, Store
 
 FIELDS = (
     *("id", "text", "prompt", "reply", "repair", "lesson", "bucket", "state"),
-    *("confidence", "count", "source", "line", "timestamp"),
+    *("confidence", "count", "source", "line", "timestamp", "kind", "expires", "followed_by"),
 )
+# A superseded row is searched too. It leads to its successor, which may be as bare as "make it my card instead".
+SEARCHED = ("active", "superseded")
+KEPT = "state IN ('active', 'pending', 'superseded')"
 PAGE = 2_000
 
 
@@ -43,17 +46,22 @@ def _index_columns(store: Store, vectors: bool = True) -> str:
     return ", ".join(read.format(name) if name.endswith("_vector") else name for name in IndexRow._fields)
 
 
+def as_correction(row: Sequence[Any]) -> Correction:
+    """The correction in a row of `FIELDS`."""
+    return Correction(**dict(zip(FIELDS, row, strict=True)))
+
+
 def select(db: Session, scope: str, condition: str, values: Sequence[Any]) -> list[Correction]:
     """The corrections of a scope that meet a condition."""
     sql = f"SELECT {', '.join(FIELDS)} FROM sayso_corrections WHERE scope = ? AND {condition}"
-    return [Correction(*row) for row in db.execute(sql, [scope, *values]).fetchall()]
+    return list(map(as_correction, db.execute(sql, [scope, *values]).fetchall()))
 
 
 def by_id(db: Session, scope: str, id: int | str) -> Correction:
-    """An active or pending correction. Another scope's id gets the same error as an unknown one."""
+    """A correction that was not erased. Another scope's id gets the same error as an unknown one."""
     digits = str(id)
     number = int(digits) if digits.isdecimal() and len(digits) < 19 else 0
-    if found := select(db, scope, "id = ? AND state IN ('active', 'pending')", [number]):
+    if found := select(db, scope, f"id = ? AND {KEPT}", [number]):
         return found[0]
     raise InputError(f"this user has no correction with the id {id}.")
 
@@ -118,7 +126,7 @@ def changes(store: Store, scope: str, since: int, *, vectors: bool = True) -> It
 
 def nearest(store: Store, scope: str, tags: Sequence[str], vector: bytes, limit: int) -> list[IndexRow]:
     """The rows nearest by text and by task, by an exact scan in pgvector. An approximate index would lose rows."""
-    rows = "FROM sayso_corrections WHERE scope = ? AND state = 'active' AND embedder = ANY(?)"
+    rows = f"FROM sayso_corrections WHERE scope = ? AND state IN {SEARCHED} AND embedder = ANY(?)"
     halves = [
         f"""(SELECT id FROM (SELECT DISTINCT ON (text_key) id, {column} <=> ? AS distance {rows}
              ORDER BY text_key, distance, id DESC) AS best ORDER BY distance LIMIT {limit})"""
@@ -131,18 +139,49 @@ def nearest(store: Store, scope: str, tags: Sequence[str], vector: bytes, limit:
         ]
 
 
-def matches(store: Store, wanted: Sequence[tuple[str, int]]) -> dict[int, tuple[str, str, str, str, int]]:
-    """By id: the text, bucket, prompt, lesson and number of repeats of each row that is still active in its scope."""
-    found: dict[int, tuple[str, str, str, str, int]] = {}
+def _shown(db: Session, condition: str, values: Sequence[Any]) -> list[tuple[str, Correction]]:
+    """Rows with their scopes. Each has the count of all its repeats, and leaves out the long texts of its episode."""
+    repeats = """(SELECT CAST(coalesce(sum(count), 0) AS BIGINT) FROM sayso_corrections
+                  WHERE scope = hit.scope AND text_key = hit.text_key AND state = 'active')"""
+    columns = ", ".join({"count": repeats, "reply": "''", "repair": "''"}.get(name, name) for name in FIELDS)
+    rows = db.execute(f"SELECT scope, {columns} FROM sayso_corrections AS hit WHERE {condition}", values).fetchall()
+    return [(row[0], as_correction(row[1:])) for row in rows]
+
+
+def in_force(db: Session, scope: str, ids: Sequence[int]) -> dict[int, list[Correction]]:
+    """By id: the active corrections among that row and the later ones that it leads to."""
+    rows: dict[int, Correction] = {}
+    asked: set[int] = set()
+    wanted = set(ids)
+    while wanted:
+        asked |= wanted
+        found = _shown(db, f"id IN ({', '.join('?' * len(wanted))})", list(wanted))
+        rows |= {row.id: row for owner, row in found if owner == scope}
+        wanted = {row.followed_by for _, row in found if row.followed_by} - asked
+
+    def chain(id: int | None) -> Iterator[Correction]:
+        left = dict(rows)
+        while id and (row := left.pop(id, None)):
+            yield row
+            id = row.followed_by
+
+    return {id: [row for row in chain(id) if row.state == "active"] for id in ids}
+
+
+def successor(store: Store, scope: str, entry: Correction) -> int | None:
+    """The `text_key` of the statement that follows a correction, which unlike its id means the same in any store."""
+    if entry.followed_by is None:
+        return None
     with store.read() as db:
-        for scope in {scope for scope, _ in wanted}:
-            ids = [id for each, id in wanted if each == scope]
-            sql = f"""SELECT id, scope, state, text, bucket, prompt, lesson, (
-                          SELECT CAST(sum(count) AS BIGINT) FROM sayso_corrections
-                          WHERE scope = hit.scope AND text_key = hit.text_key AND state = 'active')
-                      FROM sayso_corrections AS hit WHERE id IN ({", ".join("?" * len(ids))})"""
-            found |= {row[0]: row[3:] for row in db.execute(sql, ids).fetchall() if row[1:3] == (scope, "active")}
-    return found
+        sql = f"SELECT text_key FROM sayso_corrections WHERE id = ? AND scope = ? AND {KEPT}"
+        row = db.execute(sql, [entry.followed_by, scope]).fetchone()
+    return row[0] if row else None
+
+
+def standing(db: Session, scope: str, limit: int) -> list[Correction]:
+    """The latest active standing corrections of a scope."""
+    condition = f"scope = ? AND kind = 'standing' AND state = 'active' ORDER BY id DESC LIMIT {limit}"
+    return [row for _, row in _shown(db, condition, [scope])]
 
 
 def unembedded(store: Store, ids: list[int]) -> list[int]:
@@ -157,7 +196,7 @@ def unembedded(store: Store, ids: list[int]) -> list[int]:
 def tally(store: Store, column: str, scope: str | None = None) -> list[tuple[str, Any, int]]:
     """How many corrections there are for each state and value of a column, in one scope or in all."""
     sql = f"""SELECT state, {column}, count(*) FROM sayso_corrections
-              WHERE state IN ('active', 'pending') {"AND scope = ?" if scope else ""} GROUP BY state, {column}"""
+              WHERE {KEPT} {"AND scope = ?" if scope else ""} GROUP BY state, {column}"""
     with store.read() as db:
         return db.execute(sql, [scope] if scope else []).fetchall()
 

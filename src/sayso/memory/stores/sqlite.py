@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from sayso.memory.records import StoreError
-from sayso.memory.stores.base import WAIT_SECONDS, Session, Store, countdown, first_schema
+from sayso.memory.stores.base import SECOND_SCHEMA, WAIT_SECONDS, Session, Store, countdown, first_schema
 
 APPLICATION_ID = int.from_bytes(b"says")
-MIGRATIONS = (first_schema("INTEGER PRIMARY KEY AUTOINCREMENT", "BLOB", "BLOB"),)
+MIGRATIONS = (first_schema("INTEGER PRIMARY KEY AUTOINCREMENT", "BLOB", "BLOB"), SECOND_SCHEMA)
 READ_BUSY_SECONDS = 2
 RESTORE = " Restore it from a copy, or move it away to start afresh."
 

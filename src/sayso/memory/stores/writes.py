@@ -13,7 +13,7 @@ from sayso.memory.entries import TEAM_SCOPE, fingerprint, raw, scope_of, text_ke
 from sayso.memory.keywords import terms
 from sayso.memory.records import TEAM, Correction, State, User
 from sayso.memory.stores.base import Session, Store
-from sayso.memory.stores.reads import FIELDS, by_id, ids_of
+from sayso.memory.stores.reads import FIELDS, KEPT, as_correction, by_id, ids_of, select
 
 
 class Vectors(NamedTuple):
@@ -57,12 +57,12 @@ class Writer:
         self._revision = _next_revision(db, self.scope)
 
     def get(self, id: int | str) -> Correction:
-        """An active or pending correction of this scope."""
+        """A correction of this scope that was not erased."""
         return by_id(self.db, self.scope, id)
 
     def repeats_of(self, entry: Correction) -> list[int]:
-        """The ids of the active and pending corrections with the same words."""
-        sql = "SELECT id FROM sayso_corrections WHERE scope = ? AND text_key = ? AND state IN ('active', 'pending')"
+        """The ids of the corrections with the same words."""
+        sql = f"SELECT id FROM sayso_corrections WHERE scope = ? AND text_key = ? AND {KEPT}"
         return [id for (id,) in self.db.execute(sql, [self.scope, text_key(entry.text)]).fetchall()]
 
     def put(
@@ -74,7 +74,8 @@ class Writer:
         shared_by: str | None = None,
     ) -> list[Correction]:
         """Store corrections. An explicit repeat is counted and made active; any other only fills in a repair."""
-        keys = [fingerprint(self.scope, entry) for entry in entries]
+        # Each user's copy for the team is a row of its own, so that it can leave with that user.
+        keys = [fingerprint(self.scope + (shared_by or ""), entry) for entry in entries]
         known = ids_of(self.db, keys)
         # Of two with one fingerprint, the first is inserted and the second is its repeat.
         fresh: dict[str, Correction] = {}
@@ -86,7 +87,7 @@ class Writer:
         return [
             replace(entry, id=ids[key], created=True)
             if fresh.pop(key, None)
-            else self._repeat(self._row(ids[key]), entry, explicit, shared_by)
+            else self._repeat(self.row(ids[key]), entry, explicit, shared_by)
             for key, entry in zip(keys, entries, strict=True)
         ]
 
@@ -99,7 +100,8 @@ class Writer:
         new = replace(old, repair=old.repair or entry.repair)
         if explicit:
             new = replace(new, state="active", count=old.count + entry.count, repair=entry.repair or old.repair)
-            new = replace(new, lesson=entry.lesson or old.lesson)
+            new = replace(new, lesson=entry.lesson or old.lesson, kind=entry.kind, expires=entry.expires)
+            new = replace(new, followed_by=None, timestamp=entry.timestamp)
         return self.change(old, new)
 
     def change(self, old: Correction, new: Correction) -> Correction:
@@ -109,16 +111,41 @@ class Writer:
         stale = _NO_VECTORS if (new.text, new.prompt, new.lesson) != (old.text, old.prompt, old.lesson) else {}
         key, old_key = fingerprint(self.scope, new), fingerprint(self.scope, old)
         if key != old_key and (twin_id := ids_of(self.db, [key]).get(key)):
-            twin = self._row(twin_id)
-            if twin.state in ("active", "pending"):
+            twin = self.row(twin_id)
+            if twin.state not in ("rejected", "forgotten"):
                 new = replace(new, count=new.count + twin.count)
             self.erase(twin.id, "forgotten")
             self._update(twin.id, {"fingerprint": f"merged:{twin.id}"})
-        self._update(old.id, _columns(new) | stale | {"fingerprint": key})
+        self._update(old.id, _columns(new) | stale | ({"fingerprint": key} if key != old_key else {}))
         if key != old_key:
             # Without this, mining the same log would bring the old wording back.
             self._insert({old_key: Correction(0, "", state="forgotten")}, {}, None)
         return new
+
+    def follow(self, old: Correction, later: int, *, supersede: bool) -> list[Correction]:
+        """Tie a correction and its active repeats to a later one. Returns them as they were."""
+        rows = select(self.db, self.scope, "text_key = ? AND state = 'active' AND id != ?", [text_key(old.text), later])
+        for row in rows:
+            self._update(row.id, {"followed_by": later, "state": "superseded" if supersede else "active"})
+        return rows
+
+    def link_by_words(self, successors: Mapping[int, int]) -> None:
+        """Tie imported corrections to their successors, each named by its `text_key`."""
+        for id, key in successors.items():
+            if found := select(self.db, self.scope, f"text_key = ? AND {KEPT} ORDER BY state, id DESC", [key]):
+                self._update(id, {"followed_by": found[0].id})
+
+    def with_history(self, id: int) -> Correction:
+        """A correction, with the ids of those that it has superseded."""
+        return replace(self.row(id), supersedes=tuple(row.id for row in self._superseded_by(id)))
+
+    def _superseded_by(self, later: int) -> list[Correction]:
+        return select(self.db, self.scope, "state = 'superseded' AND followed_by = ?", [later])
+
+    def release(self, later: int) -> None:
+        """Make active again what a correction had superseded."""
+        for row in self._superseded_by(later):
+            self._update(row.id, {"followed_by": None, "state": "active"})
 
     def erase(self, id: int, state: State) -> None:
         """Blank a correction. Its fingerprint stays, so that it is not mined again and readers see it go."""
@@ -133,20 +160,32 @@ class Writer:
 
     def drop_scope(self) -> int:
         """Delete all that the scope holds, and what was shared from it. Returns how many corrections it had."""
-        query = "SELECT count(*) FROM sayso_corrections WHERE scope = ? AND state IN ('active', 'pending')"
+        query = f"SELECT count(*) FROM sayso_corrections WHERE scope = ? AND {KEPT}"
         count: int = self.db.execute(query, [self.scope]).fetchone()[0]
-        query = "SELECT id FROM sayso_corrections WHERE scope = ? AND shared_by = ?"
-        if shared := self.db.execute(query, [TEAM_SCOPE, self.scope]).fetchall():
+        # In format 1, a second user who shared the same correction wrote their lesson into the first one's copy.
+        query = """SELECT id, shared_by FROM sayso_corrections AS copy WHERE scope = ? AND shared_by IS NOT NULL AND (
+                       shared_by = ? OR lesson != '' AND EXISTS (
+                           SELECT 1 FROM sayso_corrections
+                           WHERE scope = ? AND text_key = copy.text_key AND lesson = copy.lesson))"""
+        if shared := self.db.execute(query, [TEAM_SCOPE, self.scope, self.scope]).fetchall():
             team = Writer(self.db, TEAM)
-            for (id,) in shared:
-                team.erase(id, "forgotten")
+            for id, sharer in shared:
+                if sharer == self.scope:
+                    team.erase(id, "forgotten")
+                elif not team._is_own_lesson(id, sharer):
+                    team.change(copy := team.get(id), replace(copy, lesson=""))
         for table in ("sayso_corrections", "sayso_marks", "sayso_scopes"):
             self.db.execute(f"DELETE FROM {table} WHERE scope = ?", [self.scope])
         return count
 
-    def _row(self, id: int) -> Correction:
+    def _is_own_lesson(self, id: int, sharer: str) -> bool:
+        copy = self.row(id)
+        return bool(select(self.db, sharer, "text_key = ? AND lesson = ?", [text_key(copy.text), copy.lesson]))
+
+    def row(self, id: int) -> Correction:
+        """A correction in any state."""
         sql = f"SELECT {', '.join(FIELDS)} FROM sayso_corrections WHERE id = ?"
-        return Correction(*self.db.execute(sql, [id]).fetchone())
+        return as_correction(self.db.execute(sql, [id]).fetchone())
 
     def _insert(
         self, entries: dict[str, Correction], vectors: Mapping[Correction, Vectors], shared_by: str | None
