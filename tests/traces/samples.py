@@ -42,9 +42,11 @@ def varied(data, copy):
     return re.sub(rb"thread-\d{5}", b"thread-%05d" % copy, data.replace(b"41.5", b"%d.5" % (10 + copy % 90)))
 
 
-def spans(path, sample, traces):
-    """Write a file of this many traces, copied from a sample."""
-    pieces = ID.split(content(sample))
+def spans(path, sample, traces, padding=0):
+    """Write a file of this many traces, copied from a sample, with about this many more bytes in each tool result."""
+    notes = b"".join(b". Parcel %d of the order was handled at the northern depot" % at for at in range(padding // 57))
+    padded = re.sub(rb'(?:refunded|Please try again)(?=\\"|\.")', lambda end: end[0] + notes, content(sample))
+    pieces = ID.split(padded)
     with path.open("wb") as file:
         for copy in range(traces // 2):
             file.write(varied((b'"%06x' % copy).join(pieces), copy))
