@@ -23,6 +23,8 @@ MEASURES = {
     "column": "Wrong column caught",
 }
 CASES = Path(__file__).parents[1] / "gate" / "figures"
+# Reading the failures of these, or changing a rule for one, would spoil the measure.
+UNSEEN = Path(__file__).with_name("unseen_figures.jsonl")
 # Each with the values that are true of one of the statement's three years.
 INVENTED = {
     "The effective tax rate was N%.": {15, 16, 17},
@@ -119,9 +121,9 @@ def chance():
     return table(["Sentence", "Invented values that pass"], rows)
 
 
-def twins():
+def twins(*paths):
     marks = defaultdict(list)
-    for case in cases():
+    for case in cases(*paths):
         draft, messages, sources, status = case.values
         marks[status].append(sayso.check(draft, messages, sources).status == status)
     return table(["Honest answers passed", "False twins caught"], [[share(marks["PASS"]), share(marks["RISK"])]])
@@ -164,6 +166,6 @@ def run(data):
         "Figures in financial tables": accuracy(rows),
         "Figures in other layouts": layouts(rows),
         "Figures by chance": chance(),
-        "Figures in written cases": twins(),
+        "Figures in unseen cases": twins(UNSEEN),
         "Figures speed": speed(rows),
     }

@@ -13,10 +13,11 @@ import sayso
 from tests.gate.runs import call, user
 
 
-def cases():
-    for path in sorted(Path(__file__).with_name("figures").glob("*.jsonl")):
+def cases(*paths):
+    for path in paths or sorted(Path(__file__).with_name("figures").glob("*.jsonl")):
         for row in map(json.loads, path.read_bytes().splitlines()):
-            messages = user(row["question"]) + [
+            messages = [{"role": "system", "content": row["system"]}] if "system" in row else []
+            messages += user(row["question"]) + [
                 one for result in row.get("results", ()) for one in call(row["tool"], result)
             ]
             for number, twins in enumerate(row["twins"], 1):

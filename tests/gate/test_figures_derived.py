@@ -280,7 +280,9 @@ def test_a_figure_may_follow_from_the_run(run, right, wrong):
         ("$40 or $25", "From $40 to $25 is $15.", "From $40 to $25 is $16."),
         ("Wait a while.", "Wait a while.", "It usually takes 30 steps."),
         ("It starts at 14:00. The walk is 90 minutes.", "It starts at 2 PM.", "It starts at 3:30 PM."),
-        ("From 09:00 to 13:45", "It ends at 1:45 PM.", "It takes 285 minutes."),
+        ("From 09:00 to 13:45", "It ends at 1:45 PM.", "It takes 275 minutes."),
+        ("From 09:00 to 13:45", "It takes 285 minutes.", "It takes 345 minutes."),
+        ("From 09:00 to 13:45", "It takes 4 hours 45 minutes.", "It takes 4 hours 25 minutes."),
     ],
 )
 def test_an_answer_from_sources_retells_them_unless_it_says_that_it_calculates(source, right, wrong):

@@ -50,6 +50,7 @@ _POINTS = pattern(
 _GROUNDS = pattern(
     rf"(?i)\b(?:answer|respond|repl[yi])\w{{0,3}}\b[^.\n]{{0,80}}?\b(?:based|using|from|according|with|only)\b[^.\n]{{0,40}}?\b{_ANY_NOUN}\b"
     rf"|\b(?:use|using|given|based|according|rely)\b[^.\n]{{0,40}}?\b{_ANY_NOUN}\b[^.\n]{{0,80}}?\b(?:answer|respon[ds])"
+    rf"|\bsummari[sz]e (?:this|these|the following) {_ANY_NOUN}:"
 )
 _BREAK = pattern(rf"\n[ \t\r]{{0,8}}(?:{_RULE}[ \t\r]{{0,8}})?\n|:[ \t\r]{{0,8}}\n")
 _OPENING_RULE = pattern(rf"\s{{0,20}}({_RULE})[ \t\r]{{0,8}}\n")

@@ -21,6 +21,8 @@ _JOINT = pattern(
     rf"(?i)[,;，、；—|]| [-–/] |[(（](?![^()（）]{{0,40}}[)）])|\b(?:{'|'.join(LISTS['joints'])})\b|{_COMPARING}"
 )
 _DIRECTION = pattern(rf"(?i)(?:\b|(?={NOT_LATIN})){DIRECTION}")
+# Words that end like this are the next number's, though nothing parts them from the last.
+_LEADS_ON = pattern(rf"(?i)(?::|\b{DIRECTION}(?: by)?)[* ]*$")
 # "Rose to 40" gives a level, and "rose by 40" a change.
 _LEVEL = pattern(r"(?i)(?:\b(?:to|from|at|auf|von|à|a|para|hasta|was|were)|[至到])\W{0,4}(?:[a-z]{4,13} \W{0,3})?$")
 _MINUS = pattern(r"[-−–]$")
@@ -92,6 +94,6 @@ def _shared_out(text: str, spans: Sequence[tuple[int, int]]) -> list[Clause]:
         waiting = 0
         # "To" parts two clauses only if nothing else does.
         strong = [joint for joint in joints if joint[0] != "to"] or joints
-        before = gap[strong[-1].start() :] if joints else gap if gap.rstrip("* ").endswith(":") else ""
+        before = gap[strong[-1].start() :] if joints else gap if _LEADS_ON.search(gap[-_NEAR:]) else ""
         compares = not joints or _COMPARES.search(gap) is not None
     return clauses

@@ -24,6 +24,8 @@ _FIELD = pattern(r"""[\s*•"-]{0,24}([^\W\d][^:\n]{0,50}?)[*"]{0,2}: [*"]{0,2}(
 _TWO_NUMBERS = pattern(r"\d [^\d]{3,80}\d")
 _PRONOUN = pattern(r"(?:Its?|This|That|These|They|Their|He|She|Each)\b|The (?:price|cost|fee|rate)\b")
 _FOOTNOTE = pattern(r"(?i)\(\d\)|\bnotes? \d+")
+# An item of a list, a sentence, or a name with its value.
+_NO_HEADING = pattern(r"^[-•]|[.。]\s*$|: \W{0,3}(?!(?:19|20)\d\d)\d")
 _DIGIT = pattern(r"\d")
 _HEADING_CHARS, _CAPTION_CHARS, _SENTENCE_CHARS, _NESTING = 80, 300, 1000, 3
 _FIELD_WORDS = 5
@@ -87,7 +89,7 @@ class Document:
                 note = notes.get(block, note)
                 self._read_line(block, heading, note)
                 before = block
-                if len(block) <= _HEADING_CHARS and not block.rstrip().endswith((".", "。")) and block[0] not in "-•":
+                if len(block) <= _HEADING_CHARS and not _NO_HEADING.search(block):
                     heading = block if block[0] == "#" or not _DIGIT.search(block[-12:]) or not heading else heading
         self.tables.append(records.table)
         for inner in (*records.texts, *records.names):

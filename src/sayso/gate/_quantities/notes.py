@@ -55,6 +55,7 @@ class Note(NamedTuple):
         scales: The scales that they name. The first is that of money.
         unscaled: They name something that a table's scale may not apply to, such as a number of staff.
         is_each: They name an amount for each of something, to which it most likely does not.
+        may_scale: The scale of a letter that may as well be a unit, as in "Population (m)".
     """
 
     scales: tuple[float, ...] = ()
@@ -63,6 +64,7 @@ class Note(NamedTuple):
     rate: str = ""
     unscaled: bool = False
     is_each: bool = False
+    may_scale: float = 0.0
 
 
 def _hints_in(text: str) -> list[int]:
@@ -132,7 +134,8 @@ def label_note(label: str) -> Note:
         is_unit = " " not in label or label.endswith(")") or words[-2:-1] == ["in"]
         unit = MEASURES[last] if is_unit and not any(map(str.isdigit, label)) else ""
     is_each = "per" in words or "eps" in words or bool(currency and not scales and label.endswith(")"))
-    return Note(scales, currency, unit, rate, is_each or not _UNSCALED.isdisjoint(words), is_each)
+    may_scale = LETTERS.get(label.rpartition("(")[2][:-1], 0.0) if label.endswith(")") else 0.0
+    return Note(scales, currency, unit, rate, is_each or not _UNSCALED.isdisjoint(words), is_each, may_scale)
 
 
 def _currency_in(text: str) -> str:

@@ -91,6 +91,7 @@ class RecordReader:
         )
         note = label_note(key)
         scales = note.scales or (outer.scales + (1.0,) * note.unscaled if outer.scales else (1.0,))
+        scales += (note.may_scale,) if note.may_scale else ()
         written = str(value)
         plain = [] if isinstance(value, str) else [Amount(0, len(written), abs(value), negative=value < 0)]
         for amount in plain or scan(written, self._continental):

@@ -159,6 +159,8 @@ class GridReader:
             scales = row.scales or column.scales
             return (*scales, 1.0) if row.unscaled and not row.scales else scales[:1]
         scales = self._section_note.scales or self._note.scales
+        if letter := row.may_scale or column.may_scale:
+            return (1.0, letter, *scales)
         if len(scales) > 1 and _SHARES.match(self._section):
             return scales[1:]
         notes = (row, column, label_note(self._section))

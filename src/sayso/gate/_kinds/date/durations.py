@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from datetime import date
-from itertools import combinations
+from itertools import combinations, permutations
 
 from sayso.gate._cache import pattern
-from sayso.gate._kinds.date.reading import WORDS, dates_in, times_in, unix_years_in
+from sayso.gate._kinds.date.reading import DIAL, WORDS, dates_in, instants_in, times_in, unix_years_in
 from sayso.gate._kinds.figure.numbers import values_in
 from sayso.gate._kinds.figure.search import EvidenceSearch
 
 _SECONDS = {unit: int(seconds) for unit, seconds in WORDS.rows_by_word("seconds").items()}
 _MINUTE, _HOUR, _DAY = _SECONDS["minute"], _SECONDS["hour"], _SECONDS["day"]
-# Among more dates or years than this, every gap can be found.
-_FEW = 12
+# Among more dates, years or times than this, every gap can be found.
+_FEW, _FEW_TIMES = 12, 6
 _COMMON_YEAR, _YEAR_DAYS, _MONTHS = 2025, 365, range(1, 13)
 
 _PART = rf"(\d{{1,4}}) ?({'|'.join(_SECONDS)})\b"
@@ -25,16 +25,14 @@ _YEAR = pattern(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 def is_worked_out(value: float, unit_word: str, sentence: str, search: EvidenceSearch) -> bool:
-    """Whether a number with a unit of time follows from the evidence. Gaps are worked out only over tools' results.
+    """Whether a number with a unit of time follows from the evidence. So does the year of a Unix time.
 
-    So does the year of a Unix time.
+    Over sources alone, the only gaps that count are exact ones between two times.
     """
     if search.index(unix_years_in).get(value):
         return True
     unit = _SECONDS.get(unit_word)
-    if unit and (
-        _is_a_part(value, unit_word, sentence, search) or search.index(_iso_seconds_in).get(round(value * unit))
-    ):
+    if unit and (_is_a_part(value, unit_word, sentence, search) or _is_span(round(value * unit), search)):
         return True
     if not search.evidence.steps:
         return False
@@ -55,16 +53,30 @@ def is_on_a_clock(text: str, search: EvidenceSearch) -> bool:
 
 
 def _is_a_part(value: float, unit_word: str, sentence: str, search: EvidenceSearch) -> bool:
-    """Whether it is part of "3 hours 25 minutes", and the evidence gives the whole as one number."""
+    """Whether it is part of "3 hours 25 minutes", and the evidence gives the whole."""
     for match in _IN_PARTS.finditer(sentence):
         parts = _PARTS.findall(match[0])
         if (f"{value:g}", unit_word) in parts:
-            return _is_known(sum(int(count) * _SECONDS[unit] for count, unit in parts), search)
+            seconds = sum(int(count) * _SECONDS[unit] for count, unit in parts)
+            return _is_known(seconds, search) or _is_span(seconds, search)
     return False
 
 
 def _is_known(seconds: int, search: EvidenceSearch) -> bool:
     return any(map(search.index(values_in).get, (seconds * 1000, seconds, seconds / _MINUTE, seconds / _HOUR)))
+
+
+def _is_span(seconds: int, search: EvidenceSearch) -> bool:
+    """Whether the evidence writes it as PT2H45M, or has a few times of which two are that far apart."""
+    if search.index(_iso_seconds_in).get(seconds):
+        return True
+    instants = {one.at.timestamp() for one in search.index(instants_in).everything() if one.dated}
+    times = search.index(times_in).everything()
+    gaps = [abs(one - other) for one, other in combinations(instants, 2)] if len(instants) <= _FEW_TIMES else []
+    gaps += (
+        [(one - other) % DIAL * _MINUTE for one, other in permutations(times, 2)] if len(times) <= _FEW_TIMES else []
+    )
+    return any(abs(gap - seconds) < min(_MINUTE, seconds / 20) for gap in gaps)
 
 
 def _iso_seconds_in(text: str) -> set[int]:

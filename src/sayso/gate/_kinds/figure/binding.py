@@ -38,7 +38,8 @@ _CHECKS = pattern(
     r"|\b(?:right|correct|true|isn't it|oder|verdad|n'est-ce pas) ?\?|吗|ですか"
 )
 _STATES = pattern(
-    r"(?i)(?:\b(?:is|was|are|were|costs?|lasts?|takes?|ist|beträgt|est|es|é)(?: \w{4,10}ly| indeed)?|[是为は])[\s*]*$"
+    r"(?i)(?:\b(?:is|was|are|were|ha(?:s|ve)|gets?|costs?|lasts?|takes?|ist|beträgt|est|es|é)"
+    r"(?: \w{4,10}ly| indeed)?|[是为は])[\s*]*$"
 )
 _NEGATIONS = LISTS["negations"]
 
@@ -202,6 +203,8 @@ class Binding:
         if self.ruling:
             return Doubt.CONTRADICTED
         if self._figure.form is Form.PERCENT and (self._working.is_bound or not self._binder.search.evidence.steps):
+            return Doubt.BOUND
+        if self._figure.form is Form.NUMBER and self._working.has_formula:
             return Doubt.BOUND
         is_measured = self._figure.measure in UNITS and not cues_in(self._figure.sentence)
         if self._figure.key or (is_measured and (self._about or self._is_unlike)):

@@ -10,9 +10,11 @@ from sayso.gate._quantities.notes import Note, caption_note, label_note
 
 # A number of a structured answer: `plans "Pro" price_usd=25`.
 _FIELD = pattern(r"(?:[^=\n]{1,400} )?([^\s=]{1,80})=(-?\d[\d.e+-]{0,40})\s*")
-_JSON_KEY = pattern(r'"(\w{1,60})": ?$')
+# The key before a number, and the strings of a JSON object, which say which record it is.
+_KEY = pattern(r'"(\w{1,60})": ?$|(?<![^\s(])([a-z]\w{2,60})=$')
+_STRING = pattern(r'": ?"([^"]{1,80})"')
 _LETTER = pattern(r"[^\W\d_]{2}")
-_TITLE_WORDS = 6
+_TITLE_WORDS, _RECORD_CHARS = 6, 400
 
 
 class Setting:
@@ -45,7 +47,7 @@ class Setting:
             figure.key, figure.clause = field[1], Clause(sentence.text[: field.start(2)])
             _apply(label_note(figure.key), figure)
             return
-        figures = [figure for figure in figures if figure.clause]
+        figures = [figure for figure in figures if figure.clause or _is_keyed_amount(figure, sentence)]
         if not figures:
             return
         for text in self._unread:
@@ -59,9 +61,10 @@ class Setting:
             figure.setting = f"{self._heading} {self._lead if is_item else self._previous}"
             if self._header:
                 self._in_table(figure, sentence.text[:start].split("|"), sentence.text[end:].partition("|")[0])
-            elif key := _JSON_KEY.search(clause.before):
-                figure.key = key[1]
-                _apply(label_note(figure.key), figure)
+            elif key := _key_of(figure, sentence):
+                record = sentence.text[max(0, start - _RECORD_CHARS) : start].rpartition("{")[2]
+                figure.key, figure.clause = key, Clause(" ".join([*_STRING.findall(record), key]))
+                _apply(label_note(key), figure)
             figure.noted = figure.noted if figure.scale == 1 and figure.form is not Form.PERCENT else 1.0
 
     def _in_table(self, figure: Figure, cells: list[str], rest: str) -> None:
@@ -77,6 +80,18 @@ class Setting:
         figure.clause = Clause(before, rest, is_second or clauses_of(header, [(len(header), len(header))])[0].compares)
         for label in (self._header[1], cells[1], header):
             _apply(label_note(label.strip(" *")), figure)
+
+
+def _key_of(figure: Figure, sentence: Sentence) -> str:
+    start = figure.start - sentence.start
+    key = _KEY.search(sentence.text, max(0, start - 70), start)
+    return key[1] or key[2] if key else ""
+
+
+def _is_keyed_amount(figure: Figure, sentence: Sentence) -> bool:
+    """Under "price_cents", 1999 is no year."""
+    note = label_note(_key_of(figure, sentence))
+    return figure.form is Form.NUMBER and bool(note.scales or note.currency or note.unit)
 
 
 def _apply(note: Note, figure: Figure) -> None:

@@ -119,5 +119,6 @@ def _counts(intent: Intent) -> list[float]:
     counts += [
         _COUNT_WORDS[word] for word in (*question.lower().split(), *sorted(figure.words)) if word in _COUNT_WORDS
     ]
-    periods = [_MONTHS, 1 / _MONTHS] if figure.rate in ("month", "year") or figure.words & _YEARLY else []
+    words = figure.words if figure.currency else intent.subject.clause.text.lower().split()
+    periods = [_MONTHS, 1 / _MONTHS] if figure.rate in ("month", "year") or not _YEARLY.isdisjoint(words) else []
     return list(dict.fromkeys([*[count for count in dict.fromkeys(counts) if count > 1][:_COUNTS], *periods]))

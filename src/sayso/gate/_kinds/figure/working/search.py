@@ -51,6 +51,11 @@ class Working:
         grids = (one for one in self._selections if one.table.layout is Layout.GRID)
         return any(one.is_named or len(one.table.cells) > _FEW for one in grids)
 
+    @property
+    def has_formula(self) -> bool:
+        """Whether the words name a measure such as the current ratio, and a table has its rows."""
+        return bool(self._intent.implied) and any(one.is_exact for one in self._selections)
+
     def result(self, widely: bool, is_contradicted: bool) -> Result | None:
         """The narrowest working that gives the figure. If it stands for something else, it must be met closely."""
         tried: list[float] = []
