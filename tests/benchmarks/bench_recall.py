@@ -19,10 +19,10 @@ import numpy as np
 from hermeneutic import compile as incumbent
 
 from sayso import Memory
+from sayso.memory import Correction
 from sayso.memory.buckets import BUCKETS
 from sayso.memory.embedders import Embedder
-from sayso.memory.episodes import Episode
-from tests.benchmarks.common import best_seconds, percentile, read_rows, table
+from tests.benchmarks.common import best_seconds, fill, percentile, read_rows, table
 from tests.support.embedder import download_minilm
 from tests.support.postgres import BIN, PostgresServer
 
@@ -126,7 +126,7 @@ class Filler:
     def fill(self, location, start, stop):
         with Memory(location, self) as memory:
             pairs = zip(self.pairs(start, stop), itertools.cycle(BUCKETS))
-            memory.record(Episode(text, task, "", "", bucket) for (text, task), bucket in pairs)
+            fill(memory, (Correction(0, text, task, bucket=bucket) for (text, task), bucket in pairs))
 
 
 def milliseconds(job, prompts):

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 import sayso
-from sayso.memory.episodes import Episode
-from tests.benchmarks.common import read_rows, table
+from sayso.memory import Correction
+from tests.benchmarks.common import fill, read_rows, table
 from tests.conformance import langchain_apps, llamaindex_apps
 from tests.conformance.apps import REFUND
 from tests.conformance.matrix import APPS
@@ -84,9 +84,7 @@ async def measure(data, folder):
     memory = sayso.Memory(folder / "memory.db")
     memory.warm()
     pairs = (rows[number % len(rows)] for number in range(CORRECTIONS))
-    memory.record(
-        [Episode(f"{row['preference']} ({n})", row["question"], "", "") for n, row in enumerate(pairs)], user="ann"
-    )
+    fill(memory, (Correction(0, f"{row['preference']} ({n})", row["question"]) for n, row in enumerate(pairs)), "ann")
     memory.reindex()
     shuffled = random.Random(0)
     costs = []

@@ -47,3 +47,9 @@ def in_turn(jobs, rounds):
 def percentile(values, share):
     ordered = sorted(values)
     return ordered[min(len(ordered) - 1, int(share * len(ordered)))]
+
+
+def fill(memory, corrections, user="default"):
+    """Store copies of a few texts as an import does. `record` would merge them as rewordings."""
+    entries = map(memory._learner.prepared, corrections)
+    list(memory._indexer.store(user, entries, explicit=False, wait=True))

@@ -53,7 +53,7 @@ def test_the_gates_own_claims_are_kept_as_they_are():
     draft = f"I have issued your refund. {INVENTED}"
     claims = sayso.verify(draft, [], [POLICY]).claims
     assert claims[:-1] == sayso.check(draft, [], [POLICY]).claims
-    assert "tier" not in sayso.check(draft, [], [POLICY]).to_dict()["claims"][0]
+    assert sayso.check(draft, [], [POLICY]).to_dict()["claims"][0]["tier"] == "gate"
 
 
 @pytest.mark.parametrize(

@@ -168,8 +168,10 @@ def _plain(claim: Claim) -> dict[str, Any]:
         "why": claim.why,
         "support": claim.support,
         "evidence": at and {"kind": at.kind, "ref": at.ref, "tool": at.tool, "line": at.line, "text": at.text},
-        **({} if claim.tier == "gate" else {"tier": claim.tier, "score": claim.score, "gate_said": claim.gate_said}),
-        **({"excepted": claim.excepted} if claim.excepted else {}),
+        "tier": claim.tier,
+        "score": claim.score,
+        "gate_said": claim.gate_said,
+        "excepted": claim.excepted,
     }
 
 
