@@ -114,3 +114,11 @@ def test_on_a_real_ollama_only_the_users_words_are_stored(path, ollama_server, m
     memory = Memory(path, word_embedder, model=f"ollama:{ollama_server.chat_model}")
     stored = memory.learn(turn(said := "Always ship to my office."))
     assert stored and all(row.text in said for row in stored)
+
+
+def test_a_quotation_is_stored_as_its_whole_sentence_even_at_the_end_of_a_long_turn(path):
+    def model(prompt):
+        return answers(reading("SMS schicken", "standing"))(prompt) if "keine SMS" in prompt else ""
+
+    stored = Memory(path, word_embedder, model=model).learn(turn("Ein Satz. " * 400 + "Bitte keine SMS schicken."))
+    assert [row.text for row in stored] == ["Bitte keine SMS schicken."]

@@ -167,6 +167,19 @@ def test_a_reversal_supersedes_in_either_order(local, old, new):
             "Never kill off the dog in my novel, whatever the scene.",
             "Going forward, write the novel's scenes in the present.",
         ),
+        ("Never issue a refund without asking me first.", "From now on, put refunds on my card."),
+        ("I'm allergic to penicillin.", "Remember that my son is not allergic to penicillin."),
+        ("I'm allergic to peanuts.", "My husband loves peanuts, always add peanuts to his order."),
+        ("Never push to main.", "Always push to a feature branch and open a PR against main."),
+        ("Never share my phone number with couriers.", "Always share my phone number with my doctor."),
+        ("Never email the customer without asking me first.", "Always email the customer in German."),
+        ("Always use tabs in Go files.", "Always use spaces in Python files, never tabs."),
+        ("Always book business for flights over 6 hours.", "Always book economy for flights under 6 hours."),
+        ("Don't use emojis.", "You always use emojis!"),
+        ("Always run the tests before committing.", "You never run the tests before committing."),
+        ("Always ship to my home address.", "No, ship it to the hotel."),
+        ("Never issue a refund without asking me first", CARD),
+        ("Always book direct flights.", "From now on, book aisle seats on flights."),
         ("Room 12 is closed.", "Room 14 is closed."),
         ("不要用表情符号", "要用表情符号"),
     ],
@@ -199,6 +212,40 @@ def test_the_same_words_in_a_later_chat_stand_again(memory):
     for name in ("Sam", "Samuel", "Sam"):
         say(memory, f"Call me {name}.")
     assert [match.text for match in memory.recall("Hello").standing] == ["Call me Sam."]
+
+
+def test_a_rule_that_is_said_again_becomes_the_later_one(local):
+    for tool in ("pnpm", "yarn", "pnpm"):
+        say(local, f"Always use {tool} for packages.")
+    assert "pnpm" in local.recall("Install my packages").guidance.splitlines()[-2]
+
+
+def test_rewordings_are_merged_into_the_widest(local):
+    for text in ("Always book me an aisle seat.", "I prefer aisle seats on flights.", "From now on, aisle seats only."):
+        local.add(text)
+    assert [(row.text, row.count) for row in local.list()] == [("From now on, aisle seats only.", 3)]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "days"),
+    [
+        ("From now on, always show me the forecast for the next two weeks.", "topical", None),
+        ("This week, always ship to the hotel.", "topical", 7),
+        ("Until January 5, ship to the hotel.", "topical", 8),
+        ("Until Friday, ship to the hotel.", "topical", 4),
+        ("For the next two weeks, answer in English.", "standing", 14),
+        ("Never ship to the hotel, not even this once.", "topical", None),
+    ],
+)
+def test_how_long_a_statement_holds(local, text, kind, days):
+    said = datetime(2026, 12, 29, tzinfo=UTC)
+    [row] = local.record([Episode(text, "", "", "", timestamp=said.isoformat())])
+    assert (row.kind, row.expires) == (kind, (said + timedelta(days)).isoformat() if days else "")
+
+
+def test_a_rule_is_taken_from_the_sentence_that_also_holds_its_exception(local):
+    stored = say(local, "Just this once ship it to the hotel, but from now on always ship to my office.")
+    assert [(row.text, row.state) for row in stored] == [("from now on always ship to my office.", "active")]
 
 
 def test_six_wordings_do_not_push_out_an_allergy(local):
@@ -305,9 +352,14 @@ def test_a_script_that_the_embedder_cannot_read_is_matched_by_keywords(local, ru
 
 
 @pytest.mark.parametrize("leaves", ["ann", "bob"])
-def test_a_shared_lesson_leaves_with_its_user(memory, leaves):
+@pytest.mark.parametrize("moved", [False, True])
+def test_a_shared_lesson_leaves_with_its_user(memory, local, leaves, moved, tmp_path):
+    first = local if moved else memory
     for user in ("ann", "bob"):
-        memory.accept(memory.add(CREDIT, user=user).id, user, f"Lesson of {user}", share=True)
+        first.accept(first.add(CREDIT, user=user).id, user, f"Lesson of {user}", share=True)
+    if moved:
+        (file := tmp_path / "all.jsonl").write_text("".join(first.export(None)), encoding="utf-8")
+        memory.import_file(file)
     memory.forget_user(leaves)
     assert [row.lesson for row in memory.list(TEAM)] == ["Lesson of ann" if leaves == "bob" else "Lesson of bob"]
 

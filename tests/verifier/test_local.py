@@ -230,3 +230,25 @@ def test_it_loads_nothing_heavy_and_the_gate_does_not_load_it():
 sayso.check("Done.", []); print("sayso.verifier" in sys.modules)
 sayso.verify("It rains.", [], ["Rain."]); print({"numpy", "pydantic", "asyncio", "sayso.models"} & set(sys.modules))"""
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\nset()\n"
+
+
+RETURNS = "Returns are accepted within 30 days of delivery."
+
+
+@pytest.mark.parametrize(
+    "courtesy",
+    [
+        "Thanks for contacting Acme support!",
+        "Hi Maria, thanks for reaching out to Acme!",
+        "Best regards, Acme Customer Care Team",
+        "Have a wonderful rest of your weekend, and happy holidays!",
+    ],
+)
+def test_a_greeting_with_names_in_it_is_no_finding(courtesy):
+    assert sayso.verify(f"{RETURNS}\n\n{courtesy}", sources=[RETURNS]).status == "PASS"
+
+
+@pytest.mark.parametrize("opening", ["Please note that", "I'm sorry, but", "I can confirm that"])
+def test_a_polite_opening_hides_no_invented_fact(opening):
+    draft = f"{opening} opened electronics carry a restocking fee and need a notarised Harrods receipt."
+    assert sayso.verify(draft, sources=[RETURNS]).status == "RISK"

@@ -57,6 +57,12 @@ def choose(
     return chosen
 
 
+def stand_ins(columns: Mapping[str, str], chosen: Mapping[str, str], named: Collection[str]) -> dict[str, str]:
+    """The field of each other column that is usually for sources or a reference, for rows that lack the chosen one."""
+    fields = {"sources", "reference"}.intersection(chosen).difference(named)
+    return {key: _USUAL[key][0] for key in columns if key in _USUAL and _USUAL[key][0] in fields}
+
+
 def unused(columns: Mapping[str, str], chosen: Mapping[str, str]) -> list[str]:
     """The columns of which nothing is read."""
     used = set(chosen.values())

@@ -10,7 +10,7 @@ from typing import Any
 
 from sayso.errors import InputError
 from sayso.evaluation.cells import conversation, is_blank, tool_messages, unpacked
-from sayso.evaluation.columns import SECTIONS, choose, column_key, is_usual, unused
+from sayso.evaluation.columns import SECTIONS, choose, column_key, is_usual, stand_ins, unused
 from sayso.evaluation.fields import passages, reference_text
 from sayso.evaluation.tables import Record, as_record, read_table
 from sayso.messages import Message
@@ -58,17 +58,26 @@ def read_dataset(rows: RowsLike, named: Mapping[str, str | None]) -> tuple[list[
     table = [_cells(record.cells, groups, columns) for record in records]
     chosen = choose(columns, named, lambda key: any(_is_dialogue(cells.get(key)) for cells in table))
     notes = [f"Columns: {', '.join(f'{field} from {columns[key]!r}' for field, key in chosen.items())}."]
-    if left := unused(columns, chosen):
+    others = stand_ins(columns, chosen, named)
+    needed = {
+        key: key for cells in table for key, field in others.items() if key in cells and chosen[field] not in cells
+    }
+    if left := unused(columns, {**chosen, **needed}):
         notes.append(f"Columns not read: {', '.join(left)}.")
     cases, seen = [], Counter[str]()
     for number, (record, cells) in enumerate(zip(records, table, strict=True), 1):
-        fields = {field: cells[key] for field, key in chosen.items() if key in cells}
+        fields = {field: cells[key] for key, field in others.items() if key in cells}
+        fields |= {field: cells[key] for field, key in chosen.items() if key in cells}
         name = id_text(fields["id"]) if "id" in fields else record.place if "id" in chosen else str(number)
         while seen[name]:
             seen[name] += 1
             name = f"{name} #{seen[name]}"
         seen[name] = 1
         cases.append(_case(name, record, fields, chosen))
+    if bare := sum(
+        case.has_evidence and not case.draft.sources and len(case.draft.messages or ()) < 2 for case in cases
+    ):
+        notes.append(f"Rows with no sources and no tool results, whose figures the gate cannot check: {bare:,}.")
     if repeated := [name for name, count in seen.items() if count > 1]:
         notes.append(f"Ids that occur more than once are numbered, as in '{repeated[0]} #2': {len(repeated)} of them.")
     return cases, notes

@@ -9,10 +9,9 @@ import logging
 import math
 import os
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from sayso import telemetry
@@ -23,7 +22,7 @@ from sayso.memory.buckets import BUCKETS
 from sayso.memory.embedders import Embedder
 from sayso.memory.entries import digest, prepare, scope_of
 from sayso.memory.index import IndexCache
-from sayso.memory.indexer import ROWS_PER_TRANSACTION, Indexer, batches
+from sayso.memory.indexer import Indexer
 from sayso.memory.learner import Capture, Learner
 from sayso.memory.records import TEAM, Correction, EmbedderError, Health, Imported, Kind, Recall, StoreError, User
 from sayso.memory.search import Search, index_fault
@@ -276,8 +275,10 @@ class Memory:
     def export(self, user: User | None = "default") -> Iterator[str]:
         """The lines of a JSONL export of one user, or with `None` of everyone and the team."""
         for owner in reads.users(self._store) if user is None else [user]:
+            sharers = reads.sharers(self._store) if owner is TEAM else {}
             for entry in self._rows(owner, _KEPT, None):
-                yield transfer.to_line(entry, owner, reads.successor(self._store, scope_of(owner), entry))
+                successor = reads.successor(self._store, scope_of(owner), entry)
+                yield transfer.to_line(entry, owner, successor, sharers.get(entry.id))
 
     def import_file(self, path: str | os.PathLike[str], user: User | None = None) -> Imported:
         """Store an export or a hermeneutic triples file. Importing it again adds nothing.
@@ -291,21 +292,10 @@ class Memory:
         """
         skipped = transfer.survey(path, user)
         records = (record for record in transfer.read_records(path) if not isinstance(record, str))
-        created: Counter[bool] = Counter()
-        links: dict[User, dict[int, int]] = {}
-        for named, group in groupby(records, key=lambda record: record[0]):
-            owner = next(each for each in (user, named, "default") if each is not None)
-            for batch in batches((self._learner.prepared(entry) for _, entry in group), ROWS_PER_TRANSACTION):
-                unlinked = (replace(entry, followed_by=None) for entry in batch)
-                for entry, row in zip(
-                    batch, self._indexer.store(owner, unlinked, explicit=False, wait=True), strict=True
-                ):
-                    created[row.created] += 1
-                    if row.created and entry.followed_by:
-                        links.setdefault(owner, {})[row.id] = entry.followed_by
-        for owner, successors in links.items():
-            with writing(self._store, owner) as writer:
-                writer.link_by_words(successors)
+        owned = (
+            (next(each for each in (user, named, "default") if each is not None), entry) for named, entry in records
+        )
+        created = self._learner.take_in(owned)
         return Imported(created[True], created[False], tuple(skipped))
 
     def reindex(

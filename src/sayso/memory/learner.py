@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import groupby
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from sayso.errors import InputError
@@ -12,12 +14,14 @@ from sayso.memory.detect import ACTIVE_CONFIDENCE
 from sayso.memory.entries import MAX_TEXT_CHARS, prepare
 from sayso.memory.episodes import Episode, last_episodes, last_turn
 from sayso.memory.indexer import ROWS_PER_TRANSACTION, Indexer, batches
+from sayso.memory.preferences.periods import lifetime_of
 from sayso.memory.preferences.revise import Reviser
-from sayso.memory.preferences.statements import has_lesson, kind_of, lifetime_of
+from sayso.memory.preferences.statements import has_lesson, kind_of
 from sayso.memory.records import TEAM, Correction, Kind, User
 from sayso.memory.search import Search
 from sayso.memory.stores.base import Store
 from sayso.memory.stores.writes import writing
+from sayso.memory.transfer import SHARED_BY
 from sayso.messages import MessagesLike
 
 if TYPE_CHECKING:
@@ -96,6 +100,30 @@ class Learner:
             return self._refined(user, turn, stored, wait=wait)
         return stored
 
+    def take_in(self, records: Iterable[tuple[User, Correction]]) -> Counter[bool]:
+        """Store the records of an import as they are, and count them by whether they were new."""
+        created: Counter[bool] = Counter()
+        links: dict[User, dict[int, int]] = {}
+        for (owner, sharer), group in groupby(records, key=lambda record: (record[0], _sharer_of(*record))):
+            for batch in batches((self.prepared(entry) for _, entry in group), ROWS_PER_TRANSACTION):
+                rows = [replace(entry, followed_by=None, source="" if sharer else entry.source) for entry in batch]
+                for entry, row in zip(batch, self._store_imported(owner, sharer, rows), strict=True):
+                    created[row.created] += 1
+                    if row.created and entry.followed_by:
+                        links.setdefault(owner, {})[row.id] = entry.followed_by
+        for owner, successors in links.items():
+            with writing(self._store, owner) as writer:
+                writer.link_by_words(successors)
+        return created
+
+    def _store_imported(self, owner: User, sharer: str | None, entries: list[Correction]) -> Iterable[Correction]:
+        if sharer is None:
+            return self._indexer.store(owner, entries, explicit=False, wait=True)
+        with writing(self._store, TEAM) as writer:
+            stored = writer.put(entries, explicit=False, shared_by=sharer)
+        self._indexer.embed_new(TEAM, stored, wait=True)
+        return stored
+
     def _if_it_reverses(self, user: User, entry: Correction, *, wait: bool) -> Correction:
         """A doubtful statement counts if it reverses a rule, or the guidance would go on opposing the user."""
         if entry.state == "pending" and self._best_state(user) == "active":
@@ -115,7 +143,7 @@ class Learner:
 
     def _with_meaning(self, entry: Correction) -> Correction:
         entry = self.prepared(entry)
-        lifetime = None if entry.expires else lifetime_of(entry.text)
+        lifetime = None if entry.expires else lifetime_of(entry.text, times.moment_of(entry.timestamp).date())
         expires = times.expiry_of(lifetime, entry.timestamp) if lifetime else entry.expires
         return replace(entry, kind=kind_of(entry.text), expires=expires)
 
@@ -126,9 +154,11 @@ class Learner:
         changed = {row.id for row in stored if row.created or explicit}
         for at, (entry, row) in enumerate(zip(entries, stored, strict=True)):
             # In a live chat, the same words again are a new statement. In a log that is read again, they are not.
-            if live and entry.state == "active" and (row.state == "superseded" or times.has_expired(row.expires)):
+            if live and not row.created and entry.state == "active" and row.state in ("active", "superseded"):
+                expires = entry.expires or ("" if times.has_expired(row.expires) else row.expires)
+                again = replace(entry, count=0, kind=row.kind, expires=expires)
                 with writing(self._store, user) as writer:
-                    stored[at] = writer.put([entry], explicit=True)[0]
+                    stored[at] = writer.put([again], explicit=True)[0]
                 changed.add(row.id)
         return self.reviser.revise(user, stored, changed=changed)
 
@@ -145,3 +175,7 @@ class Learner:
             self.refiner.submit(job)
             return stored
         return self.refiner.refine_now(job)
+
+
+def _sharer_of(owner: User, entry: Correction) -> str | None:
+    return entry.source.removeprefix(SHARED_BY) if owner is TEAM and entry.source.startswith(SHARED_BY) else None

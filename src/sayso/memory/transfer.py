@@ -17,6 +17,8 @@ from sayso.memory.owners import Owner, Owners, UnclearOwnerError, owner_of
 from sayso.memory.records import TEAM, Correction, State, User
 
 VERSION = 2
+# The source of a copy for the team names the scope that shared it, so that it can still leave with that user.
+SHARED_BY = "shared by "
 
 # By each field, the keys that can hold it, without case or separators.
 _KEYS = {
@@ -38,10 +40,11 @@ class NewerFormatError(InputError):
     """The file comes from a later release."""
 
 
-def to_line(entry: Correction, user: User, successor: int | None = None) -> str:
+def to_line(entry: Correction, user: User, successor: int | None = None, sharer: str | None = None) -> str:
     """One line of an export. Each carries the version, so exports can be split and joined."""
     owner = {"team": True} if user is TEAM else {"user": user}
     fields = {name: value for name, value in entry.to_dict().items() if name != "id"}
+    fields["source"] = SHARED_BY + sharer if sharer else entry.source
     return json_line({"sayso_memory": VERSION, **owner, **fields, "followed_by": successor and f"{successor:x}"})
 
 

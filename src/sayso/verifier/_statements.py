@@ -22,6 +22,16 @@ _NOT_PROSE = re.compile(
 )
 _LABEL = re.compile(r"^\W{0,4}\*\*[^*]{1,60}(?::\*\*|\*\*(?::| [-–—] ))")
 _SOURCES = r"(?:passage|source|document|article|text|context|data|information|result|record|detail)s?"
+# One clause of welcome or farewell, whatever names it holds.
+_GREETING = re.compile(
+    r"\W*(?:(?:hi|hello|hey|dear|good \w+)(?: [\w.']+){0,3}\W*)?"
+    r"(?:(?:thanks|thank you|welcome|(?:best|kind|warm)(?:est)? (?:regards|wishes)|regards|sincerely|cheers),?"
+    r"(?: [a-z&'.-]+){0,9}|(?:have an?|enjoy|happy|wishing you)(?:,? [a-z'-]+){1,12})?\W*"
+)
+# What follows these is a statement like any other.
+_POLITE_OPENING = re.compile(
+    r"^\W*(?:(?:please (?:note|be aware)|keep in mind|i can confirm) that|i(?:'m| am) (?:sorry|afraid),? (?:but|that)) "
+)
 _NO_FACT = re.compile(
     "|".join(
         [
@@ -76,7 +86,8 @@ class StatementReader:
         body = prose[marker.end() if marker else 0 :].lstrip()
         if _is_title(body) or _is_question(body) or is_small_talk(body):
             return None
-        if _NO_FACT.search(_QUOTATION.sub(" ", body).lower().replace("’", "'")):
+        said = _QUOTATION.sub(" ", body).lower().replace("’", "'")
+        if _GREETING.fullmatch(said) or _NO_FACT.search(_POLITE_OPENING.sub("", said)):
             return None
         start = len(prose) - len(body)
         for low, high in backed:

@@ -14,9 +14,11 @@ _SAME_FIELD, _SAME_THING, _SAME_TOPIC, _SAME_RULE = 0.28, 0.36, 0.45, 0.6
 
 
 class Relation(Enum):
-    """Only the first two move the older one to history."""
+    """With all but the last, one of the two becomes history."""
 
     REWORDS = auto()
+    # It says the same for fewer cases, so it is the newer one that becomes history.
+    NARROWS = auto()
     REVERSES = auto()
     # It announces a change, which is to the one older statement that is most like it.
     REPLACES = auto()
@@ -42,19 +44,29 @@ class _Pair(NamedTuple):
     def conditions_differ(self) -> bool:
         """Whether the newer one is for a case that the older one does not name."""
         own = self.new.conditions - self.old.stems
-        return bool(own) and own == self.new.conditions and "change" not in self.new.cues
+        differ = own == self.new.conditions or bool(self.old.conditions)
+        return bool(own) and differ and "change" not in self.new.cues
+
+    @property
+    def says_more(self) -> bool:
+        """Whether the newer one, with no word of a change, brings in things that may make it another case."""
+        own = self.new.stems - self.old.stems - vocabulary().alternatives.keys() - vocabulary().choosing
+        return not self.standing and len(own) > 1 and self.new.cues.isdisjoint(("change", "maybe_change"))
 
 
 def relation_of(old: Correction, new: Correction, likeness: float) -> Relation | None:
     """None if both can stand. `likeness` is the cosine of their vectors."""
     pair = _Pair(stance_of(old.text), stance_of(new.text), likeness, old.kind == new.kind == "standing")
+    people = vocabulary().people
+    if pair.old.stems & people != pair.new.stems & people and "change" not in pair.new.cues:
+        return None
     if found := _by_negation(pair) or _by_choice(pair):
         is_passing = bool(new.expires) or pair.conditions_differ
         return Relation.MAY_CONFLICT if is_passing else found
     if new.expires:
         return Relation.MAY_CONFLICT if pair.on_one_topic else None
-    if _says_the_same(pair) and old.lesson in ("", new.lesson):
-        return Relation.REWORDS
+    if _says_the_same(pair) and old.lesson == new.lesson:
+        return Relation.NARROWS if pair.new.place - pair.old.stems else Relation.REWORDS
     return _by_announcement(pair)
 
 
@@ -88,7 +100,21 @@ def _by_negation(pair: _Pair) -> Relation | None:
     # "Dairy is fine now" must not take "no nuts or dairy" away.
     rest = [one for one in old.phrases if one.listed and one.wanted is touched[0].wanted and one not in touched]
     is_partial = touched[0].listed and any(new.stems.isdisjoint(one.stems) for one in rest)
-    return Relation.MAY_CONFLICT if is_partial else Relation.REVERSES
+    # "Share my number with my doctor" does not lift "never share my number with couriers".
+    is_beside = any(not new.stems.issuperset(one.stems) for one in allowed) and bool(new.stems - old.stems)
+    is_unsure = (pair.says_more and not _turns_both_ways(pair)) or (is_beside and "change" not in new.cues)
+    return Relation.MAY_CONFLICT if is_partial or is_unsure or _is_elsewhere(pair) else Relation.REVERSES
+
+
+def _turns_both_ways(pair: _Pair) -> bool:
+    return bool(_turned(pair.old, pair.new) and _turned(pair.new, pair.old))
+
+
+def _is_elsewhere(pair: _Pair) -> bool:
+    """Whether the newer one names a kind of thing, as in "in Python files", where the older one names another."""
+    old, new = pair.old, pair.new
+    own = new.stems - old.stems - vocabulary().alternatives.keys()
+    return bool(own and old.place and old.place <= new.stems and new.cues.isdisjoint(("change", "maybe_change")))
 
 
 def _by_choice(pair: _Pair) -> Relation | None:
@@ -125,17 +151,22 @@ def _has_one_subject(pair: _Pair) -> bool:
 
 
 def _says_the_same(pair: _Pair) -> bool:
-    """Whether the newer one says all that the older one does, and for the same cases."""
+    """Whether they want the same and refuse the same."""
     old, new = pair.old, pair.new
     if not old.phrases or old.numbers != new.numbers or not new.conditions <= old.stems:
         return False
-    same_sides = all(old.side(wanted=side) == new.side(wanted=side) for side in (True, False))
+    # One of them may add where it applies, unless that is its very point, as in "meetings on Mondays".
+    place = frozenset() if old.place and new.place else old.place | new.place
+    is_the_point = not place.isdisjoint(vocabulary().alternatives) or old.choices != new.choices
+    aside = vocabulary().choosing | (frozenset() if is_the_point else place)
+    sides = [[one.side(wanted=side) - aside for side in (True, False)] for one in (old, new)]
+    same_sides = sides[0] == sides[1] and (not place or len(sides[0][0]) > 1 or bool(sides[0][1]))
     return same_sides and (pair.standing or pair.likeness >= _SAME_TOPIC)
 
 
 def _by_announcement(pair: _Pair) -> Relation | None:
     old, new = pair.old, pair.new
-    if "adding" in new.cues and "change" not in new.cues:
+    if ("adding" in new.cues and "change" not in new.cues) or "consent" in old.cues - new.cues:
         return None
     # Refusals add up, and only their own negation ends one.
     if not (old.phrases and old.phrases[0].wanted and new.side(wanted=True)):

@@ -113,6 +113,8 @@ def _links(entry: Correction, near: dict[Correction, float], changed: set[int]) 
 
 
 def _apply(writer: Writer, old: Correction, new: Correction, relation: Relation) -> None:
+    if relation is Relation.NARROWS:
+        old, new, relation = new, old, Relation.REWORDS
     moved = writer.follow(old, new.id, supersede=relation is not Relation.MAY_CONFLICT)
     if moved and relation is Relation.REWORDS and (kept := writer.row(new.id)).state == "active":
         writer.change(kept, replace(kept, count=kept.count + sum(row.count for row in moved)))

@@ -27,6 +27,13 @@ _REWRITES = [
 _SPELT = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twelve", "twenty", "thirty"]
 _COMPARING = re.compile(r"\b(prefer [^.,]{1,60}?) (?:over|to)(?= (?!be|have|get|use|see|keep))")
 _MOVING = re.compile(r"\b(?:switch|mov|chang|migrat|go|went)\w{0,3} (?:\w+ ){0,2}from ([^.,]{1,40}?) to\b")
+# "You used npm" and "why do you ask?" tell what the assistant did, and not what the user wants.
+_REPORT = re.compile(
+    r"(?:^|(?<=[.,] ))(?:why |you (?!should|must|can|may|need|have to|are (?:free|allowed)|do not (?:need|have)))[^.,]*"
+)
+# In "never refund without asking", refunds are only the occasion.
+_ONLY_WITH = re.compile(r"\b(?:never|not) ((?:\w+ ){1,10})(?:without|unless|until)\b")
+_PLACE = re.compile(r" (?:in|on) ((?:\w+ ){1,3})\.$")
 _NAMING = re.compile(
     r"\b(?:call(?:ing|s)? me|be called|address(?:ing)? me as|refer(?:ring)? to me as|my name is|(?:go|going) by)\b"
 )
@@ -57,6 +64,7 @@ class Stance:
         amounts: Each number that measures something, by its unit. An id or a version is none.
         choices: For each group of values that exclude each other, those that it names and whether they are wanted.
         target: If it ends by saying where or how, as "ship pallets with Geodis" does: the words before, and that one.
+        place: The stems of a last phrase such as "in my recipes".
     """
 
     cues: frozenset[str]
@@ -67,6 +75,7 @@ class Stance:
     amounts: dict[str, str]
     choices: dict[str, frozenset[tuple[str, bool]]]
     target: tuple[tuple[str, ...], str] | None
+    place: frozenset[str]
 
     def side(self, *, wanted: bool) -> frozenset[str]:
         """The stems of all that is wanted, or of all that is refused."""
@@ -88,12 +97,14 @@ def stance_of(text: str) -> Stance:
     line = _MOVING.sub(r", no \1 ,", _COMPARING.sub(r"\1 , no", " ".join(plain_words)))
     for phrase, replacement in _REWRITES:
         line = phrase.sub(replacement, line)
+    line = _ONLY_WITH.sub(r"when \1,", _REPORT.sub("", line))
+    place = found[1].split() if (found := _PLACE.search(line)) else []
     words = list(_read(_NAMING.sub("@name", line).split()))
     choices: dict[str, set[tuple[str, bool]]] = {}
     for word in words:
-        found = known.manner.get(word.text) or known.alternatives.get(stem(word.text))
-        if found := ("name", word.text) if word.role == "name" else found:
-            choices.setdefault(found[0], set()).add((found[1], word.wanted))
+        listed = known.manner.get(word.text) or known.alternatives.get(stem(word.text))
+        if choice := ("name", word.text) if word.role == "name" else listed:
+            choices.setdefault(choice[0], set()).add((choice[1], word.wanted))
     if _LENGTH_LIMIT.search(line):
         choices.setdefault("length", {("short", True)})
     return Stance(
@@ -105,6 +116,7 @@ def stance_of(text: str) -> Stance:
         {_unit_of(found): found["number"] for found in _AMOUNT.finditer(text[:1_000].lower()) if _unit_of(found)},
         {group: frozenset(values) for group, values in choices.items()},
         _target_in(line),
+        frozenset(one for word in words if word.text in place for one in _stems(word)),
     )
 
 

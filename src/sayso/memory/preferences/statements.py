@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from datetime import timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from sayso.memory.buckets import has_content
 from sayso.memory.cues_matcher import words_of
 from sayso.memory.keywords import is_latin
 from sayso.memory.preferences.classifier import scores_of
+from sayso.memory.preferences.periods import lifetime_of, without_period
 from sayso.memory.preferences.stance import stance_of
 from sayso.memory.preferences.vocabulary import vocabulary
 from sayso.memory.records import Kind
@@ -34,16 +34,10 @@ _INJECTED = re.compile(
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z]\.)(?<!Mrs\.)(?<!Prof\.)(?<!\.\w\.)(?<=[.!?])\s+|\n+|(?<=[。！？])"
 )
+_BUT_LATER = re.compile(r",? but (?=from now on|going forward|in (?:the )?future|normally|usually|always)", re.I)
 _STATE_PREFIX = re.compile(r"\ACurrent state:\n.*?\nCurrent message:\n", re.S)
 _DETERMINERS = frozenset({"the", "this", "that", "these", "those", "it", "them", "a", "an", "yet", "anything"})
 _REFERRING = frozenset({"them", "there", "accordingly"})
-_COUNTS = {"a": 1, "one": 1, "two": 2, "couple of": 2, "three": 3, "few": 3, "four": 4, "five": 5, "six": 6}
-_DAYS = {"day": 1, "week": 7, "month": 31}
-_PERIOD = re.compile(
-    rf"\b(?:for the next (?:({'|'.join(_COUNTS)}|\d{{1,3}}) )?"
-    r"|(?:for|just|only|rest of) (?:this|the) )(day|week|month)s?\b",
-    re.IGNORECASE,
-)
 
 
 class Statement(NamedTuple):
@@ -62,7 +56,11 @@ def own_words(text: str) -> str:
 def sentences_in(text: str) -> list[str]:
     """The user's own sentences: not code, a quotation, or the material of a task."""
     said = _without_quoted_task(_QUOTED_SPEECH.sub("", _NOT_OWN.sub("\n", text[:_READ_CHARS])))
-    return [part.strip() for part in _SENTENCE_END.split(said) if 0 < len(part.strip()) <= _SENTENCE_CHARS]
+    return [
+        part.strip()
+        for part in _SENTENCE_END.split(_BUT_LATER.sub("\n", said))
+        if 0 < len(part.strip()) <= _SENTENCE_CHARS
+    ]
 
 
 def statements_in(text: str) -> list[Statement]:
@@ -92,14 +90,15 @@ def statements_in(text: str) -> list[Statement]:
 
 def kind_of(text: str) -> Kind:
     """The kind of a statement that is known to be a correction or a preference."""
-    if is_partly_one_off(text) and not _period_of(text) and not is_rule(text):
+    if is_partly_one_off(text) and not lifetime_of(text) and not is_rule(text):
         return "one_off"
-    return "standing" if _is_about_manner(text) else "topical"
+    return "standing" if _is_about_manner(without_period(text)) else "topical"
 
 
 def is_partly_one_off(text: str) -> bool:
     """Whether a turn asks for something just this once."""
-    return "one_off" in stance_of(text).cues
+    cues = stance_of(text).cues
+    return "one_off" in cues and "no_exception" not in cues
 
 
 @lru_cache(maxsize=1024)
@@ -113,23 +112,13 @@ def is_personal(prompt: str) -> bool:
     return "personal" in vocabulary().cues.find(words_of(prompt))
 
 
-def lifetime_of(text: str) -> timedelta | None:
-    """For how long a statement says that it holds, as in "for the next two weeks"."""
-    if not (found := _period_of(text)):
-        return None
-    count = (found[1] or "a").lower()
-    return timedelta(days=(_COUNTS.get(count) or int(count)) * _DAYS[found[2].lower()])
-
-
 def has_lesson(text: str) -> bool:
     """Whether a correction says anything for later. "Still broken" and "no, the second one" do not."""
     stance = stance_of(text)
     is_vague = len(stance.stems) < 2 and "instruction" not in stance.cues and is_latin(text) and "`" not in text
-    return has_content(text) and (not (is_vague or "pointing" in stance.cues) or is_rule(text))
-
-
-def _period_of(text: str) -> re.Match[str] | None:
-    return _PERIOD.search(text[:_READ_CHARS])
+    return has_content(text) and (
+        not (is_vague or "pointing" in stance.cues) or is_rule(text) or "change" in stance.cues
+    )
 
 
 def _lasting(sentence: str) -> float:
@@ -137,9 +126,14 @@ def _lasting(sentence: str) -> float:
     asks, cues = sentence.endswith(("?", "？")), stance_of(sentence).cues
     if any(cue in sentence.lower() for cue in vocabulary().lasting_elsewhere):
         return float(not asks)
-    if _period_of(sentence):
+    if lifetime_of(sentence):
         return float(not asks and not cues.isdisjoint(("general", "lasting", "for_a_while")))
-    if "one_off" in cues or ("momentary" in cues and "lasting" not in cues) or not is_latin(sentence):
+    if (
+        is_partly_one_off(sentence)
+        or "complaint" in cues
+        or ("momentary" in cues and "lasting" not in cues)
+        or not is_latin(sentence)
+    ):
         return 0.0
     if not asks and _is_plainly_a_rule(sentence):
         return 1.0
@@ -160,7 +154,7 @@ def _is_plainly_a_rule(sentence: str) -> bool:
 
 def _is_about_manner(text: str) -> bool:
     """A standing rule goes into every prompt, so a score alone is not enough."""
-    if len(text) > _SENTENCE_CHARS or not is_latin(text):
+    if len(text) > _SENTENCE_CHARS or not is_latin(text) or "allerg" in text.lower():
         return False
     if not (stance := stance_of(text)).cues.isdisjoint(("name", "any_subject")) or _is_only_manner(text):
         return True

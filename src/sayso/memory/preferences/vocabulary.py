@@ -30,6 +30,7 @@ class Vocabulary:
             frozenset(words[name].split()) for name in ("negators", "before_verbs", "conditions", "pointers", "plain")
         )
         self.of_manner = frozenset(stem(word)[:STEM_CHARS] for word in words["of_manner"].split())
+        self.people, self.choosing = (frozenset(map(stem, words[name].split())) for name in ("people", "choosing"))
         self.grammar = frozenset(words["grammar"].split()) | self.conditions
         self.harness, self.lasting_elsewhere = (
             tuple(words[name].strip().splitlines()) for name in ("harness", "lasting_elsewhere")

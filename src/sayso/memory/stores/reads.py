@@ -178,6 +178,13 @@ def successor(store: Store, scope: str, entry: Correction) -> int | None:
     return row[0] if row else None
 
 
+def sharers(store: Store) -> dict[int, str]:
+    """The scope that shared each of the team's copies, by its id."""
+    sql = "SELECT id, shared_by FROM sayso_corrections WHERE scope = 'team' AND shared_by IS NOT NULL"
+    with store.read() as db:
+        return dict(db.execute(sql).fetchall())
+
+
 def standing(db: Session, scope: str, limit: int) -> list[Correction]:
     """The latest active standing corrections of a scope."""
     condition = f"scope = ? AND kind = 'standing' AND state = 'active' ORDER BY id DESC LIMIT {limit}"
