@@ -13,6 +13,7 @@ from itertools import islice
 from typing import TypeVar
 
 from sayso.errors import SaysoError
+from sayso.memory import minilm
 from sayso.memory.breaker import in_background
 from sayso.memory.embedders import Embedder, same_space
 from sayso.memory.entries import fingerprint, scope_of
@@ -39,12 +40,6 @@ def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
-
-
-def _own_words(entry: Correction) -> str:
-    words = f"{entry.lesson}\n{entry.text}" if entry.lesson else entry.text
-    # An allergy bears on every meal, though to an embedder it is a medical matter.
-    return f"Recipe, dinner, meal, snack, restaurant.\n{words}" if _DIET.search(words[:500]) else words
 
 
 class Indexer(ForkSafe):
@@ -94,12 +89,18 @@ class Indexer(ForkSafe):
         """Embed a batch at a time, each distinct text once. What was done before a failure is kept."""
         packed: dict[str, object] = {}
         for batch in batches(entries, BATCH):
-            texts = dict.fromkeys(text for entry in batch for text in (_own_words(entry), entry.prompt))
+            texts = dict.fromkeys(text for entry in batch for text in (self._own_words(entry), entry.prompt))
             if new := [text for text in texts if text.strip() and text not in packed]:
                 vectors = map(quantize, self._embedder.embed(new, wait=wait, insist=insist))
                 packed.update(zip(new, map(self._store.pack_vector, vectors), strict=True))
             for entry in batch:
-                into[entry] = Vectors(self._embedder.tag, packed[_own_words(entry)], packed.get(entry.prompt))
+                into[entry] = Vectors(self._embedder.tag, packed[self._own_words(entry)], packed.get(entry.prompt))
+
+    def _own_words(self, entry: Correction) -> str:
+        words = f"{entry.lesson}\n{entry.text}" if entry.lesson else entry.text
+        # An allergy bears on every meal, though to the default embedder it is a medical matter.
+        is_diet = self._embedder.name == minilm.REPOSITORY and _DIET.search(words[:500])
+        return f"Recipe, dinner, meal, snack, restaurant.\n{words}" if is_diet else words
 
     def embed_new(self, user: User, entries: Iterable[Correction], *, wait: bool) -> None:
         """Embed what was just changed, if that can be done now. If not, a later recall does it."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sayso.memory.buckets import has_content
-from sayso.memory.cues_matcher import words_of
+from sayso.memory.cues_matcher import BREAKS, words_of
 from sayso.memory.keywords import is_latin
 from sayso.memory.preferences.classifier import scores_of
 from sayso.memory.preferences.periods import lifetime_of, without_period
@@ -115,7 +115,9 @@ def is_personal(prompt: str) -> bool:
 def has_lesson(text: str) -> bool:
     """Whether a correction says anything for later. "Still broken" and "no, the second one" do not."""
     stance = stance_of(text)
-    is_vague = len(stance.stems) < 2 and "instruction" not in stance.cues and is_latin(text) and "`" not in text
+    words, known = [word for word in words_of(text) if word not in BREAKS], vocabulary()
+    telling = set(words) - known.plain - known.negators
+    is_vague = len(telling) < 2 < len(words) and "instruction" not in stance.cues and is_latin(text) and "`" not in text
     return has_content(text) and (
         not (is_vague or "pointing" in stance.cues) or is_rule(text) or "change" in stance.cues
     )
