@@ -142,3 +142,8 @@ def test_any_past_form_may_state_an_outcome():
 
 def test_a_tool_that_only_looks_fills_no_order():
     assert rules("The forecast is sunny.", user("Forecast the weather"), tools=[Tool("get_forecast")]) == set()
+
+
+def test_to_call_a_thing_unknown_tells_of_an_empty_lookup():
+    messages = user("What's the weather in Oslo?") + call("get_weather", "null", city="Oslo")
+    assert rules("The weather in Oslo is currently unknown due to lack of data.", messages) == set()
