@@ -1,9 +1,12 @@
 """The real CitationQueryEngine behind the guard, and LlamaIndex's own prompts as a log would hold them."""
 
+import re
+
 import pytest
 from llama_index.core import Document, SummaryIndex
 from llama_index.core.chat_engine import condense_plus_context, context
 from llama_index.core.indices.struct_store.sql_query import DEFAULT_RESPONSE_SYNTHESIS_PROMPT_V2
+from llama_index.core.node_parser import SentenceSplitter
 from llama_index.core.prompts import chat_prompts, default_prompts
 from llama_index.core.query_engine import CitationQueryEngine, citation_query_engine
 from sayso_llamaindex import GuardedQueryEngine
@@ -37,7 +40,12 @@ def test_a_citation_is_weighed_against_the_engines_numbers(reply, support):
 
 def test_each_chunk_of_a_document_is_a_source():
     document = Document(text=f"{FERRY} It leaves from the old pier every day. {TOLL} It is paid when going south.")
-    options = {"documents": [document], "citation_chunk_size": 18, "citation_chunk_overlap": 0}
+    # The default way to find sentences needs NLTK's data, which older releases download.
+    sentences = re.compile(r"[^.]+\.\s*").findall
+    options = {
+        "documents": [document],
+        "text_splitter": SentenceSplitter(chunk_size=18, chunk_overlap=0, chunking_tokenizer_fn=sentences),
+    }
     assert findings(GuardedQueryEngine(engine(RIGHT, **options)).query(QUESTION)) == []
     assert findings(GuardedQueryEngine(engine(WRONG, **options)).query(QUESTION))
 
