@@ -180,6 +180,7 @@ def test_a_reversal_supersedes_in_either_order(local, old, new):
         ("Always ship to my home address.", "No, ship it to the hotel."),
         ("Never issue a refund without asking me first", CARD),
         ("Always book direct flights.", "From now on, book aisle seats on flights."),
+        ("I avoid beans, grains, and dairy products.", "I avoid dairy products in smoothies."),
         ("Room 12 is closed.", "Room 14 is closed."),
         ("不要用表情符号", "要用表情符号"),
     ],

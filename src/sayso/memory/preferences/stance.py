@@ -165,6 +165,8 @@ def _read(tokens: list[str]) -> Iterator[_Word]:
 
 def _goes_on_listing(rest: list[str]) -> bool:
     """Whether a comma is followed by more of a list, as in "no nuts, dairy or eggs"."""
+    if rest[:1] in (["and"], ["or"]):
+        return vocabulary().plain.isdisjoint(rest[1:2]) and vocabulary().negators.isdisjoint(rest[1:2])
     item = next((at for at, token in enumerate(rest[:4]) if token in _JOINS or token == ","), None)
     is_bare = item is not None and vocabulary().plain.isdisjoint(rest[:item])
     return is_bare and vocabulary().negators.isdisjoint(rest[:item]) and not _JOINS.isdisjoint(rest[1:8])

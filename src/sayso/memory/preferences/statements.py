@@ -108,8 +108,9 @@ def is_rule(text: str) -> bool:
 
 
 def is_personal(prompt: str) -> bool:
-    """Whether a prompt asks for advice or for something to be done, and not for knowledge or for a text."""
-    return "personal" in vocabulary().cues.find(words_of(prompt))
+    """False for a prompt that asks for knowledge or for a text, and says nothing of the user."""
+    cues = vocabulary().cues.find(words_of(prompt))
+    return "personal" in cues or "for_knowledge" not in cues
 
 
 def has_lesson(text: str) -> bool:

@@ -62,7 +62,7 @@ SECOND_SCHEMA = (
     "ALTER TABLE sayso_corrections ADD COLUMN kind TEXT NOT NULL DEFAULT 'topical'",
     "ALTER TABLE sayso_corrections ADD COLUMN expires TEXT NOT NULL DEFAULT ''",
     "ALTER TABLE sayso_corrections ADD COLUMN followed_by BIGINT",
-    "CREATE INDEX sayso_standing ON sayso_corrections (scope, id) WHERE kind = 'standing' AND state = 'active'",
+    "CREATE INDEX sayso_standing ON sayso_corrections (scope, kind, state, id)",
 )
 
 
