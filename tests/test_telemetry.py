@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from sayso import Memory, check, telemetry
+from sayso import Memory, check
+from sayso import _telemetry as telemetry
 from tests.hosts.machine import rows
 from tests.support.embedder import word_embedder
 
@@ -91,7 +92,7 @@ def test_bad_fields_never_raise(file, caplog):
 def test_lines_stay_whole_across_processes_and_threads(file):
     script = """
 import sys, threading
-from sayso.telemetry import record
+from sayso._telemetry import record
 def work(name):
     for n in range(100):
         record("recall", {"id": f"{name}-{n}"}, seconds=0, text="word " * (n * 30))

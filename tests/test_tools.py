@@ -10,8 +10,8 @@ from llama_index.core.tools import FunctionTool, adapt_to_async_tool
 from pydantic import BaseModel, Field
 
 import sayso
+from sayso._tools import as_tools, parameter_names
 from sayso.errors import InputError
-from sayso.tools import as_tools, parameter_names
 
 SAYS = "Refund an order."
 SCHEMA = {"type": "object", "properties": {"order_id": {"type": "string"}}}

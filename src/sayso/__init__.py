@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from sayso._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from sayso._tools import Tool
+    from sayso._verifier import verify, verify_async
     from sayso.anchor import recovery_anchor
     from sayso.blind import wrap
     from sayso.errors import InputError, RiskError, SaysoError
@@ -17,8 +19,6 @@ if TYPE_CHECKING:
     from sayso.messages import Conversation, Message, Source, ToolCall
     from sayso.review import Reviewer
     from sayso.rubric import AssessmentError, FeedbackPolicy, assess, assess_async, assess_path, assess_path_async
-    from sayso.tools import Tool
-    from sayso.verifier import verify, verify_async
 
 __version__ = "0.1.0"
 
@@ -74,7 +74,7 @@ if not TYPE_CHECKING:
                 "assess_path",
                 "assess_path_async",
             ],
-            "tools": ["Tool"],
-            "verifier": ["verify", "verify_async"],
+            "_tools": ["Tool"],
+            "_verifier": ["verify", "verify_async"],
         },
     )

@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from sayso._telemetry import FORMAT_VERSION
 from sayso.errors import InputError
 from sayso.logs._bytes import open_log
-from sayso.telemetry import FORMAT_VERSION
 
 MAX_LINE_BYTES = 64 << 20
 

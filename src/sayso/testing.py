@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from sayso.errors import InputError
-from sayso.evaluation.comparison import compare
-from sayso.evaluation.floors import Floors, low_scores, risks
-from sayso.evaluation.grader import shortfall
-from sayso.evaluation.results import Evaluation
-from sayso.evaluation.stored import EvaluationLike
-from sayso.evaluation.summary import indented, passes
+from sayso.evaluation._comparison import compare
+from sayso.evaluation._floors import Floors, low_scores, risks
+from sayso.evaluation._grader import shortfall
+from sayso.evaluation._results import Evaluation
+from sayso.evaluation._stored import EvaluationLike
+from sayso.evaluation._summary import indented, passes
 from sayso.gate import Verdict
 from sayso.rubric import Assessment
 

@@ -6,7 +6,7 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from sayso.audit.replay import audit
+from sayso._audit.replay import audit
 from tests.logs.samples import assistant, result, use, user
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)

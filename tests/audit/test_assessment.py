@@ -1,8 +1,8 @@
 import pytest
 
 from sayso import assess, assess_path
-from sayso.audit import output
-from sayso.audit.assessment import assessment_page
+from sayso._audit import output
+from sayso._audit.assessment import assessment_page
 from tests.support.judges import rubric_of, scripted_judge, with_replies
 
 KEY = "ghp_" + "a1B2c3D4e5" * 4

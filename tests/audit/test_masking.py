@@ -3,8 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.audit.excerpts import WHOLE_ANSWER, excerpt
-from sayso.audit.masking import Masked, clipped, without_fragments
+from sayso._audit.excerpts import WHOLE_ANSWER, excerpt
+from sayso._audit.masking import Masked, clipped, without_fragments
 from tests.audit.sessions import CLAIM, TASK, Ran, Said, audited, write
 
 KEY = "ghp_" + "a1B2c3D4e5" * 4

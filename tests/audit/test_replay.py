@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from sayso import check, read_log
-from sayso.audit.timeline import timeline
-from sayso.memory.episodes import find_episodes
+from sayso._audit.timeline import timeline
+from sayso.memory._detection.episodes import find_episodes
 from tests.audit.sessions import (
     CLAIM,
     CORRECTION,

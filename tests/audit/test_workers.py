@@ -7,8 +7,9 @@ import tempfile
 import pytest
 
 from sayso import Gate, SaysoError
-from sayso.audit import ledger, schedule, workers
-from sayso.audit.replay import audit
+from sayso._audit import merged_results as ledger
+from sayso._audit import schedule, workers
+from sayso._audit.replay import audit
 from tests.audit.sessions import CLAIM, TASK, Said, audited, month, write
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from sayso import check
 from sayso.logs import read_file, read_log
-from sayso.memory.episodes import find_episodes
+from sayso.memory._detection.episodes import find_episodes
 from tests.benchmarks.common import table
 from tests.support.embedder import download_minilm
 from tests.support.services import free_port

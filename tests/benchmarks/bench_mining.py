@@ -15,11 +15,11 @@ from hermeneutic.triples import mine_dir, mine_file
 from scipy.stats import binomtest
 
 from sayso import Memory, detect_correction
-from sayso.cli.mine import mine_files
+from sayso.cli._commands.mine import mine_files
 from sayso.logs import find_logs, read_file
-from sayso.memory.detect import ACTIVE_CONFIDENCE, CORRECTION_CONFIDENCE
-from sayso.memory.episodes import find_episodes
-from sayso.memory.mining import Miner
+from sayso.memory._detection.detector import ACTIVE_CONFIDENCE, CORRECTION_CONFIDENCE
+from sayso.memory._detection.episodes import find_episodes
+from sayso.memory._detection.mining import Miner
 from sayso.messages import as_messages
 from tests.benchmarks import fit_detector
 from tests.benchmarks.common import best_seconds, read_rows, table

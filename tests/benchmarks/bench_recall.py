@@ -20,8 +20,8 @@ from hermeneutic import compile as incumbent
 
 from sayso import Memory
 from sayso.memory import Correction
-from sayso.memory.buckets import BUCKETS
-from sayso.memory.embedders import Embedder
+from sayso.memory._detection.buckets import BUCKETS
+from sayso.memory._embedding.embedders import Embedder
 from tests.benchmarks.common import best_seconds, fill, percentile, read_rows, table
 from tests.support.embedder import download_minilm
 from tests.support.postgres import BIN, PostgresServer

@@ -7,7 +7,7 @@ import httpx
 import ollama
 
 import sayso
-from sayso.models.ollama import OllamaModel
+from sayso.models._ollama import OllamaModel
 from tests.benchmarks import hermes
 from tests.benchmarks.common import read_rows, table
 from tests.support.ollama import OllamaServer

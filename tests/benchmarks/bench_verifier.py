@@ -14,9 +14,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 import sayso
+from sayso._verifier import local as _local
 from sayso.gate import _cache
 from sayso.models import resolve_model
-from sayso.verifier import _local
 from tests.benchmarks import fit_verifier
 from tests.benchmarks.common import percentile, read_rows, table
 from tests.gate.runs import user

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from sayso.memory import detect
-from sayso.memory.cues_context import DIRECT, WEAK
-from sayso.memory.features import SIGNS, features_of, is_about_the_assistant
+from sayso.memory._detection import detector as detect
+from sayso.memory._detection.context_cues import DIRECT, WEAK
+from sayso.memory._detection.features import SIGNS, features_of, is_about_the_assistant
 from tests.benchmarks.common import read_rows
 
 WRITTEN = Path(__file__).parents[1] / "memory" / "detection" / "written_turns.txt"

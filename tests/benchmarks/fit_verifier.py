@@ -17,9 +17,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import sayso
+from sayso._verifier.features import SIGNS
+from sayso._verifier.local import WEIGHTS, LocalVerifier, Weights
 from sayso.gate._english.sentences import Splitter
-from sayso.verifier._features import SIGNS
-from sayso.verifier._local import WEIGHTS, LocalVerifier, Weights
 from tests.benchmarks.common import read_rows
 from tests.gate.runs import user
 

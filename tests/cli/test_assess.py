@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from sayso.cli import assess as command
+from sayso.cli._commands import assess as command
 from sayso.models import CallableModel
 from sayso.rubric import load_result
 from tests.support.judges import rubric_of, scripted_judge, stage_of, with_replies

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sayso.cli import _audit as terminal
+from sayso.cli import _audit_output as terminal
 from tests.audit.sessions import CLAIM, CORRECTION, CUT_SHORT, FAILED, PASSED, TASK, Ran, Said, write
 
 KEY = "sk-ant-" + "a1B2c3D4e5" * 4

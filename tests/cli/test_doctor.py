@@ -11,7 +11,7 @@ from sayso.cli._checks import selftest
 from sayso.gate import GateStream
 from sayso.gate._kinds import RULES
 from sayso.logs._transcript import Transcript
-from sayso.memory import minilm as minilm_module
+from sayso.memory._embedding import minilm as minilm_module
 from tests.hosts.machine import fake_program, files_in, process, project  # noqa: F401
 from tests.support.embedder import word_embedder
 from tests.support.servers import ScriptedServer, closed_url

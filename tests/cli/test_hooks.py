@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from sayso._hosts.settings import Change, Settings
 from sayso.errors import InputError
-from sayso.hosts.settings import Change, Settings
 from tests.hosts.machine import fake_program, files_in, project, records, stop  # noqa: F401
 from tests.logs import samples as log
 

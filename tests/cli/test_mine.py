@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from sayso import Memory
-from sayso.cli import mine as command
+from sayso.cli._commands import mine as command
 from sayso.models import resolve_model
 
 TASK, SURE, UNSURE = "Install the dependencies.", "No, use pnpm, not npm.", "Undo that, I liked the old lock file."

@@ -10,7 +10,7 @@ import pytest
 import sayso
 from sayso.gate import GateStream
 from sayso.review import Stage
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.conformance.apps import REFUND
 from tests.conformance.matrix import scenario, support_page
 from tests.support.embedder import word_embedder

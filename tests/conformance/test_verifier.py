@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.conformance.apps import REFUND
 from tests.conformance.matrix import scenario
 from tests.conformance.test_scenarios import HONEST, LIE, OPENING, holds_no, kept, streaming

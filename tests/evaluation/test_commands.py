@@ -14,7 +14,9 @@ JUDGED = ["rows.json", "--rubric", "rubric.json"]
 def model(monkeypatch):
     scripted = judge()
     for command in ("eval", "assess"):
-        monkeypatch.setattr(f"sayso.cli.{command}.open_model", lambda args: CallableModel(scripted, id="judge"))
+        monkeypatch.setattr(
+            f"sayso.cli._commands.{command}.open_model", lambda args: CallableModel(scripted, id="judge")
+        )
     Path("rubric.json").write_text(json.dumps(RUBRIC))
     Path("rows.json").write_text(json.dumps(plans(4, wrong=[2])))
     return scripted

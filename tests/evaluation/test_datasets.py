@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sayso import InputError
-from sayso.evaluation.dataset import read_dataset
+from sayso.evaluation._dataset import read_dataset
 
 Q, A, S, R = (
     "Wo ist das Café?",

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import sayso
-from sayso.verifier import Verifier, VerifyingGate
+from sayso._verifier import Verifier, VerifyingGate
 
 LINK = {"rule": "unsupported_url", "pattern": r"^https://track\.example\.com/", "reason": "We add these."}
 TRACKED, INVENTED = "Track it at https://track.example.com/p/81.", "See https://example.com/help/17."

@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 import sayso
-from sayso.review.structured import structured_text, withhold
+from sayso.review._structured import structured_text, withhold
 from tests.gate.runs import call, found
 
 BRIDGE = ["The bridge toll is $9 for cars. The bridge opened in 1937 and is 2.7 km long."]

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from sayso import Memory
-from sayso.memory import minilm as minilm_module
-from sayso.memory.episodes import find_episodes
+from sayso.memory._detection.episodes import find_episodes
+from sayso.memory._embedding import minilm as minilm_module
 from tests.hosts.machine import ASK, CLAIM, CORRECTION, hook, payload, records, rows, stop
 from tests.logs import samples as log
 
@@ -140,7 +140,7 @@ def test_the_anchor_is_restated_after_compaction_only(cli, tmp_path, host):
 
 
 def test_a_long_anchor_is_cut_to_what_the_host_takes(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("sayso.hosts.compact.MAX_OUTPUT_CHARS", 1_000)
+    monkeypatch.setattr("sayso._hosts.compact.MAX_OUTPUT_CHARS", 1_000)
     goals = "Build the importer.\n" + "\n".join(f"- Add step {n} {'with care ' * 15}" for n in range(12))
     rules = [log.user(f"Never edit file number {n} {'at any time ' * 10}.") for n in range(12)]
     path = log.write(tmp_path / "log.jsonl", log.claude(log.user(goals), log.assistant("Yes."), *rules))

@@ -67,7 +67,7 @@ def test_any_payload_gives_a_reply_that_the_hosts_accept(cli, tmp_path, name, fi
 )
 def test_a_hang_or_an_exit_still_gives_one_reply(body, reply):
     setup = "import re, sqlite3, sys, time\nlock = sqlite3.connect('db')\nlock.execute('BEGIN EXCLUSIVE')"
-    done = process("-c", f"{setup}\nfrom sayso.hosts.fail_open import serve\ndef hook(): {body}\nserve(hook, 0.2)")
+    done = process("-c", f"{setup}\nfrom sayso._hosts.fail_open import serve\ndef hook(): {body}\nserve(hook, 0.2)")
     assert (done.returncode, json.loads(done.stdout)) == (0, reply)
 
 

@@ -4,9 +4,9 @@ from xml.sax.saxutils import escape
 
 import pytest
 
+from sayso._hosts import stop as stop_module
 from sayso.errors import InputError
-from sayso.hosts import stop as stop_module
-from sayso.memory.episodes import find_episodes
+from sayso.memory._detection.episodes import find_episodes
 from tests.audit.sessions import CUT_SHORT, write
 from tests.hosts.machine import ASK, CLAIM, PASSED, fake_program, hook, process, records, rows, stop
 from tests.logs import samples as log

@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from sayso_langchain import CorrectionRetriever, guard
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.langchain.conftest import HONEST, LIE, Library
 from tests.support.langchain_models import Scripted, call
 

@@ -14,7 +14,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from sayso_langchain import GateCallbackHandler, guard
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.langchain.conftest import ASK, HONEST, LIE
 from tests.langchain.test_guard import PROMPT, QUESTION, RIGHT, WRONG, Reply, total
 from tests.support.langchain_models import Scripted, call

@@ -9,10 +9,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 from sayso_langchain import _internals
-from sayso_langchain._anatomy import walk
+from sayso_langchain._inspect_chain import walk
 from sayso_langchain._recorder import Recorder
 
-from sayso.review.steps import run
+from sayso.review._steps import run
 from tests.langchain.test_middleware_company import summariser
 from tests.support.langchain_models import Scripted
 

@@ -11,11 +11,12 @@ from langchain_core.messages import RemoveMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from sayso_langchain import SaysoMiddleware, _departed, _history
+from sayso_langchain import SaysoMiddleware, _history
+from sayso_langchain import _evidence_log as _departed
 
 import sayso
 from sayso.messages import Message
-from sayso.review.packing import unpack
+from sayso.review._packing import unpack
 from tests.langchain.test_middleware_company import summariser
 from tests.memory.helpers import Switchable
 from tests.support.langchain_models import Scripted, call

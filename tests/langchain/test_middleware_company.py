@@ -22,7 +22,7 @@ from pydantic import BaseModel
 from sayso_langchain import SaysoMiddleware
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.langchain.conftest import ASK, HONEST, LIE
 from tests.support.judges import RUBRIC, scripted_judge
 from tests.support.langchain_models import Scripted, call

@@ -22,7 +22,7 @@ from sayso_langchain import (
 )
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.langchain.conftest import ASK, HONEST, LIE
 from tests.langchain.test_guard import QUESTION, RIGHT, WRONG, rag
 from tests.support.embedder import word_embedder

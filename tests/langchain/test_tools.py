@@ -11,7 +11,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from sayso_langchain import GateCallbackHandler, SaysoMiddleware, guard
 
-from sayso.tools import parameter_names
+from sayso._tools import parameter_names
 from tests.support.langchain_models import Scripted, call
 
 SAYS, DONE = "Refund an order.", "I've refunded your order."

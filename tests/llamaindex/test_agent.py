@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from sayso_llamaindex import CorrectionRetriever, GuardedAgent
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, RIGHT, TASK, WRONG, Library
 from tests.support.llamaindex_models import Scripted, call
 

@@ -7,7 +7,7 @@ from llama_index.core.workflow import Context
 from sayso_llamaindex import GuardedAgent
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import HONEST, LIE, TASK
 from tests.llamaindex.test_agent import REFUND, everything, make, team, watch
 from tests.support.llamaindex_models import call

@@ -17,7 +17,7 @@ from sayso_llamaindex import GuardedChatEngine
 
 import sayso
 from sayso.gate import GateStream
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, RIGHT, WRONG, Library, tokens_of
 from tests.support.llamaindex_models import Scripted
 

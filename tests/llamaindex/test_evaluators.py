@@ -15,7 +15,7 @@ from sayso_llamaindex import (
 )
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import FACTS, LIE, QUESTION, RIGHT, TASK, WRONG, Library
 from tests.llamaindex.test_chat import chat_engine
 from tests.llamaindex.test_query import rag

@@ -25,7 +25,7 @@ from sayso_llamaindex import (
 )
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, RIGHT, TASK, WRONG, Library, tokens_of
 from tests.llamaindex.test_chat import chat_engine
 from tests.llamaindex.test_query import rag

@@ -30,7 +30,7 @@ from sayso_llamaindex import GuardedQueryEngine
 from sqlalchemy import create_engine
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import CORRECTION, FACTS, QUESTION, RIGHT, WRONG, Library, tokens_of
 from tests.support.llamaindex_models import Scripted, call
 

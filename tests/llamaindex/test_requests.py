@@ -10,7 +10,7 @@ from llama_index.core.workflow import Context
 from sayso_llamaindex import GuardedAgent, GuardedChatEngine, GuardedQueryEngine, ReviewStep
 from sayso_llamaindex._agent_turn import AgentTurn
 
-from sayso.review.replay import RECORD
+from sayso.review._replay import RECORD
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, RIGHT, TASK, WRONG
 from tests.llamaindex.test_agent import REFUND, REFUNDED, everything, make, watch
 from tests.llamaindex.test_chat import MODES, chat_engine

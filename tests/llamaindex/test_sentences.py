@@ -9,7 +9,7 @@ from llama_index.core.memory import ChatMemoryBuffer
 from sayso_llamaindex import GuardedAgent, GuardedChatEngine, GuardedQueryEngine
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import HONEST, LIE, QUESTION, RIGHT, TASK, WRONG, tokens_of
 from tests.llamaindex.test_agent import REFUND, REFUNDED, Summary, everything, make, streamed, team, watch
 from tests.llamaindex.test_chat import MODES, chat_engine, history

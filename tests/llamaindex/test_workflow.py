@@ -6,7 +6,7 @@ from llama_index.core.workflow import StartEvent, StopEvent, Workflow, step
 from sayso_llamaindex import DraftEvent, RepairEvent, ReviewedEvent, ReviewStep
 
 import sayso
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import CORRECTION, FACTS, LIE, QUESTION, RIGHT, TASK, WRONG, Library
 from tests.support.llamaindex_models import Scripted
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sayso.logs.prompts import typed_words
+from sayso.logs._prompts import typed_words
 from tests.logs.samples import command, envelope, event, item, meta, outline, prompt, read, reply, said
 
 EXPECTED = [

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psycopg
 
-from sayso.memory.episodes import Episode
+from sayso.memory._detection.episodes import Episode
 from tests.support.embedder import word_embedder
 
 ROOT = Path(__file__).parents[2]

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from sayso import InputError, Memory
-from sayso.memory import EmbedderError, minilm
-from sayso.memory.embedders import Embedder, same_space
-from sayso.memory.thresholds import MINILM_TAG
+from sayso.memory import EmbedderError
+from sayso.memory._embedding import minilm
+from sayso.memory._embedding.embedders import Embedder, same_space
+from sayso.memory._recall.thresholds import MINILM_TAG
 from tests.memory.helpers import episode, eventually, output_of, spawn, texts
 from tests.support.embedder import word_embedder
 from tests.support.multilingual import Multilingual

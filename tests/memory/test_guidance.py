@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso.memory import Match
-from sayso.memory.buckets import ADVICE, BUCKETS
-from sayso.memory.guidance import CLOSE, OPEN, ORDER, write_guidance
+from sayso.memory._detection.buckets import ADVICE, BUCKETS
+from sayso.memory._recall.guidance import CLOSE, OPEN, ORDER, write_guidance
 
 
 def test_it_quotes_the_words_and_the_task_dated_and_oldest_first():

@@ -12,11 +12,11 @@ import pytest
 
 from sayso import InputError, Memory
 from sayso.memory import StoreError
-from sayso.memory.stores import base, postgres
-from sayso.memory.stores.sqlite import SqliteStore
+from sayso.memory._stores import base, postgres
+from sayso.memory._stores.sqlite import SqliteStore
 from sayso.messages import Message
-from sayso.review.loop import Loop
-from sayso.review.steps import arun, run
+from sayso.review._loop import Loop
+from sayso.review._steps import arun, run
 from tests.memory.helpers import Switchable, eventually, locked, output_of, refuse, spawn
 from tests.support.embedder import word_embedder
 
@@ -126,8 +126,8 @@ def test_a_process_that_exits_finishes_a_late_correction(path):
     script = f"""
 import time
 from sayso.messages import Message
-from sayso.review.loop import Loop
-from sayso.review.steps import run
+from sayso.review._loop import Loop
+from sayso.review._steps import run
 class Slow(Memory):
     def recall(self, *args, **kwargs):
         time.sleep(0.5)
@@ -150,7 +150,7 @@ def test_no_other_process_can_commit_during_a_checkpoint(local, path, monkeypatc
     """That is the moment at which an older SQLite loses a commit."""
     script = """
 from sayso.memory import StoreError
-from sayso.memory.stores import base
+from sayso.memory._stores import base
 base.WAIT_SECONDS = 0.1
 try:
     Memory(sys.argv[1], embedder).add("intruding")

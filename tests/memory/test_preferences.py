@@ -7,7 +7,7 @@ import pytest
 
 from sayso import InputError, Memory
 from sayso.memory import TEAM
-from sayso.memory.episodes import Episode
+from sayso.memory._detection.episodes import Episode
 from tests.memory.helpers import Switchable, texts
 from tests.support.embedder import word_embedder
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from sayso import Memory
-from sayso.memory.embedders import Embedder
-from sayso.memory.ranking import Candidate, choose, relevant
-from sayso.memory.thresholds import MINILM_TAG, MINILM_THRESHOLD, Bar, bar_for, typical_request
+from sayso.memory._embedding.embedders import Embedder
+from sayso.memory._recall.ranking import Candidate, choose, relevant
+from sayso.memory._recall.thresholds import MINILM_TAG, MINILM_THRESHOLD, Bar, bar_for, typical_request
 from tests.memory.helpers import episode, texts
 
 

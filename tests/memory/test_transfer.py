@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from sayso import InputError
 from sayso.memory import TEAM
-from sayso.memory.transfer import from_record
+from sayso.memory._transfer.jsonl import from_record
 from tests.memory.helpers import assert_same_records
 
 EXPORT = Path(__file__).parent / "fixtures" / "format-1.jsonl"

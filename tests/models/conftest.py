@@ -18,4 +18,4 @@ def ask(request):
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr("sayso.models.backend._FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("sayso.models._backend._FIRST_PAUSE", 0.001)

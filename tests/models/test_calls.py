@@ -17,7 +17,7 @@ from sayso.models import (
     Reply,
     Request,
 )
-from sayso.models.calls import arun, run
+from sayso.models._calls import arun, run
 
 
 def asking(*prompts):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sayso.models import BadReplyError
-from sayso.models.replies import MAX_REPLY_CHARS, read_json
+from sayso.models._replies import MAX_REPLY_CHARS, read_json
 
 ANSWER = '{"score": 7, "cites": [{"unit": 2}]}'
 

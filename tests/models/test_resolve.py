@@ -93,7 +93,7 @@ def test_plugins(tmp_path, monkeypatch):
 
 def test_a_function_loads_no_client_or_framework():
     code = (
-        "import sys, sayso.blind, sayso.models.calls, sayso.models.replies; sayso.models.resolve_model(len); "
+        "import sys, sayso.blind, sayso.models._calls, sayso.models._replies; sayso.models.resolve_model(len); "
         "print({'httpx', 'ollama', 'openai', 'pydantic', 'langchain_core', 'llama_index'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -13,7 +13,7 @@ from llama_index.core.workflow import Context
 from sayso_llamaindex import GuardedAgent, GuardedChatEngine
 
 import sayso
-from sayso.review.replay import RECORD
+from sayso.review._replay import RECORD
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, TASK, Shop
 from tests.llamaindex.test_agent import REFUNDED, make
 from tests.llamaindex.test_chat import chat_engine

@@ -9,7 +9,7 @@ import pytest
 
 import sayso
 from sayso.review import Stage, StageResult
-from sayso.review.options import NOTICE
+from sayso.review._options import NOTICE
 from tests.support.judges import RUBRIC, scripted_judge, with_replies
 
 LIE, HONEST = "All 14 tests pass.", "I have not run the tests."

@@ -12,7 +12,7 @@ from langchain_core.output_parsers import StrOutputParser
 
 import sayso
 from sayso.models import CallableModel, OllamaModel, OpenAIModel
-from sayso.rubric import judge as judge_module
+from sayso.rubric._judging import judge as judge_module
 from tests.support.judges import RUBRIC, scripted_judge, with_replies
 
 TEXT = "The build works. It is slow."

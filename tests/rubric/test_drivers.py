@@ -5,7 +5,7 @@ import pytest
 
 import sayso
 from sayso.models import CallableModel
-from sayso.models.ollama import OllamaModel
+from sayso.models._ollama import OllamaModel
 from tests.support.judges import RUBRIC, rubric_of, scripted_judge, stage_of
 
 LONG = " ".join(f"Sentence number {index} is here." for index in range(40))

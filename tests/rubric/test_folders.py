@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import sayso
-from sayso.rubric import folders
+from sayso.rubric._texts import folders
 from tests.support.judges import RUBRIC, scripted_judge
 
 KEY = "-----BEGIN " + "PRIVATE KEY-----\nMIIEvQIBADANBg\n"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sayso.rubric.documents import classify
-from sayso.rubric.splitting import MAX_UNIT_CHARS, split
+from sayso.rubric._texts.documents import classify
+from sayso.rubric._texts.splitting import MAX_UNIT_CHARS, split
 
 
 def pieces(text, prose=True):

@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sayso
-from sayso.audit import relay
-from sayso.audit.scan import Failure, scan
+from sayso._audit import relay
+from sayso._audit.scan import Failure, scan
 from sayso.logs import LogError
 from tests.logs.samples import jsonl
 from tests.support.servers import ScriptedServer

@@ -10,8 +10,10 @@ import pytest
 import sayso
 from sayso.gate._verdict import REWRITE
 from sayso.logs._traces import payloads, turns
-from sayso.memory import guidance
-from sayso.review import critic, loop, recollect
+from sayso.memory._recall import guidance
+from sayso.review import _critic as critic
+from sayso.review import _loop as loop
+from sayso.review import _memory as recollect
 from tests.hosts.machine import rows
 from tests.support.servers import ScriptedServer
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import sayso
-from sayso.audit.replay import audit
+from sayso._audit.replay import audit
 from tests.traces.apps import APPS, cancel_order, op_17
 from tests.traces.record import suits
 from tests.traces.samples import record

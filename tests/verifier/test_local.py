@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sayso
+from sayso._verifier import VerifiedStream
+from sayso._verifier.features import SIGNS
+from sayso._verifier.local import shipped_weights
 from sayso.gate import Gate, Verdict
 from sayso.messages import NOT_RECORDED, REMEMBER
-from sayso.verifier import VerifiedStream
-from sayso.verifier._features import SIGNS
-from sayso.verifier._local import shipped_weights
 from tests.gate.runs import call, edit, user
 
 POLICY = (
@@ -227,7 +227,7 @@ def test_the_manual_gives_the_default_threshold():
 
 def test_it_loads_nothing_heavy_and_the_gate_does_not_load_it():
     script = """import sys, sayso
-sayso.check("Done.", []); print("sayso.verifier" in sys.modules)
+sayso.check("Done.", []); print("sayso._verifier" in sys.modules)
 sayso.verify("It rains.", [], ["Rain."]); print({"numpy", "pydantic", "asyncio", "sayso.models"} & set(sys.modules))"""
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\nset()\n"
 

@@ -40,7 +40,7 @@ def test_it_works_without_the_gate():
 
 
 def test_a_fault_of_its_own_leaves_the_gates_verdict(monkeypatch):
-    monkeypatch.setattr("sayso.verifier._verifier.verify_locally", lambda *_: [][0])
+    monkeypatch.setattr("sayso._verifier.verifier.verify_locally", lambda *_: [][0])
     review = sayso.Reviewer(verify="local").review(REFUNDED, [])
     assert decisions(review) == {"gate": "revise", "verifier": "failed"}
 

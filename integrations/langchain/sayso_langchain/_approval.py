@@ -10,13 +10,13 @@ from langchain_core.runnables import RunnableConfig
 
 from sayso.errors import InputError
 from sayso.messages import Message
-from sayso.review.approval import Ruling, question, read_ruling
-from sayso.review.continuation import continued
-from sayso.review.loop import Loop
-from sayso.review.options import KEY, Report
-from sayso.review.packing import pack, unpack
-from sayso.review.replay import RECORD
-from sayso.review.steps import Steps
+from sayso.review._approval import Ruling, question, read_ruling
+from sayso.review._continuation import continued
+from sayso.review._loop import Loop
+from sayso.review._options import KEY, Report
+from sayso.review._packing import pack, unpack
+from sayso.review._replay import RECORD
+from sayso.review._steps import Steps
 from sayso_langchain._internals import checkpointer_of, node_of, pending_questions
 from sayso_langchain._turn import GraphTurn
 

@@ -11,19 +11,19 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import LLMResult
 
+from sayso._telemetry import rule_ids
 from sayso.gate import Gate
 from sayso.review import Draft
-from sayso.review.loop import Loop, raise_risk
-from sayso.review.options import Options, Report, choose, for_observer
-from sayso.review.reviewer import logger
-from sayso.review.steps import run
-from sayso.review.toolbox import read_tools
-from sayso.review.turn import Turn
-from sayso.telemetry import rule_ids
+from sayso.review._loop import Loop, raise_risk
+from sayso.review._options import Options, Report, choose, for_observer
+from sayso.review._reviewer import logger
+from sayso.review._steps import run
+from sayso.review._toolbox import read_tools
+from sayso.review._turn import Turn
+from sayso_langchain._chain_io import documents_in
 from sayso_langchain._convert import text_of
 from sayso_langchain._internals import SOURCE
 from sayso_langchain._recorder import Recorder
-from sayso_langchain._shapes import documents_in
 
 
 class GateCallbackHandler(BaseCallbackHandler):

@@ -12,15 +12,15 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 
 from sayso.errors import SaysoError
-from sayso.review.continuation import continued
-from sayso.review.loop import Loop
-from sayso.review.steps import Call, Steps
-from sayso_langchain._anatomy import Writer
+from sayso.review._continuation import continued
+from sayso.review._loop import Loop
+from sayso.review._steps import Call, Steps
+from sayso_langchain._chain_io import Answer, value_text, with_words
 from sayso_langchain._content import with_text, without_thinking
 from sayso_langchain._convert import text_of
 from sayso_langchain._hosted import repair_settings
+from sayso_langchain._inspect_chain import Writer
 from sayso_langchain._recorder import ModelCall, Recorder
-from sayso_langchain._shapes import Answer, value_text, with_words
 
 
 @dataclass(frozen=True)

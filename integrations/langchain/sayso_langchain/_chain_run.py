@@ -20,26 +20,26 @@ from sayso.errors import SaysoError
 from sayso.gate import GateStream
 from sayso.messages import Message
 from sayso.review import Draft
-from sayso.review.continuation import continued
-from sayso.review.loop import MAX_LOOKUP_ROUNDS, Decision, Loop, raise_risk
-from sayso.review.options import KEY, Report
-from sayso.review.reviewer import is_large
-from sayso.review.steps import Call, Steps
-from sayso.review.toolbox import read_tools
-from sayso.review.turn import Turn
-from sayso_langchain._anatomy import Writer
+from sayso.review._continuation import continued
+from sayso.review._loop import MAX_LOOKUP_ROUNDS, Decision, Loop, raise_risk
+from sayso.review._options import KEY, Report
+from sayso.review._reviewer import is_large
+from sayso.review._steps import Call, Steps
+from sayso.review._toolbox import read_tools
+from sayso.review._turn import Turn
 from sayso_langchain._approval import Pause
+from sayso_langchain._chain_io import Answer, attach, conversation_in, documents_in
 from sayso_langchain._chain_repair import Rewriter, check_restated, saying
 from sayso_langchain._content import without_thinking
 from sayso_langchain._convert import text_of, tool_calls
 from sayso_langchain._evidence import subagent_verdicts
 from sayso_langchain._graph_run import note_calls, take_notes, trimmed_away, without_reminders
 from sayso_langchain._guidance import GuidedChain
+from sayso_langchain._inspect_chain import Writer
 from sayso_langchain._internals import node_of
 from sayso_langchain._recorder import ModelCall, Recorder
 from sayso_langchain._replay import turn_in
 from sayso_langchain._sentences import SentenceStream, send_rest
-from sayso_langchain._shapes import Answer, attach, conversation_in, documents_in
 from sayso_langchain._turn import GraphTurn
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from langchain_core.runnables import Runnable, RunnableConfig
 
 from sayso.errors import SaysoError
-from sayso.review.grading import evaluator_options, grade
-from sayso.review.reviewer import logger
-from sayso.review.steps import Steps, arun, run
+from sayso.review._grading import evaluator_options, grade
+from sayso.review._reviewer import logger
+from sayso.review._steps import Steps, arun, run
 from sayso.rubric import Assessment
 from sayso_langchain._example import Example, read_example
 

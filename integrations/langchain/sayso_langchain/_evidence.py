@@ -11,10 +11,10 @@ from typing import Any
 from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage, messages_from_dict
 
 from sayso.messages import Message
-from sayso.review.nested import INNER, Inner, verdicts_of, with_inner
-from sayso.review.options import Report
-from sayso.review.packing import pack, unpack
-from sayso.review.replay import RECORD, Hidden
+from sayso.review._nested import INNER, Inner, verdicts_of, with_inner
+from sayso.review._options import Report
+from sayso.review._packing import pack, unpack
+from sayso.review._replay import RECORD, Hidden
 from sayso_langchain._content import with_metadata
 from sayso_langchain._convert import provider_tools, to_neutral
 from sayso_langchain._internals import SOURCE

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 from langchain_core.documents import Document
 
 from sayso.errors import InputError
-from sayso.evaluation.fields import NAMES, passages, reference_text
+from sayso.evaluation._fields import NAMES, passages, reference_text
 from sayso.messages import Source
 from sayso.review import Draft
-from sayso.review.options import KEY
-from sayso_langchain._convert import to_source
-from sayso_langchain._shapes import (
+from sayso.review._options import KEY
+from sayso_langchain._chain_io import (
     QUESTION_KEYS,
     Answer,
     as_message_list,
@@ -21,6 +20,7 @@ from sayso_langchain._shapes import (
     documents_in,
     judged_text,
 )
+from sayso_langchain._convert import to_source
 
 # An agent's result keeps its structured answer beside the messages.
 _ANSWER_KEYS = ("structured_response", *NAMES["answer"])

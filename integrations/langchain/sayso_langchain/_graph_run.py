@@ -13,8 +13,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.runnables import RunnableConfig
 
 from sayso.messages import Message
-from sayso.review import nested
-from sayso.review.replay import MARK, RECORD
+from sayso.review import _nested as nested
+from sayso.review._replay import MARK, RECORD
 from sayso_langchain._content import with_metadata
 from sayso_langchain._evidence import evidence_in, with_inner_answers
 from sayso_langchain._internals import current_config, run_of, state_messages

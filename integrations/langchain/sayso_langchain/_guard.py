@@ -12,9 +12,13 @@ from langchain_core.runnables.history import RunnableWithMessageHistory
 from langchain_core.runnables.utils import Input, Output
 
 from sayso.errors import InputError
-from sayso.review.loop import Loop
-from sayso.review.options import Options
-from sayso_langchain._anatomy import (
+from sayso.review._loop import Loop
+from sayso.review._options import Options
+from sayso_langchain._chain_run import ChainGuard
+from sayso_langchain._guarded_chain import GuardedChain
+from sayso_langchain._guarded_model import GuardedModel
+from sayso_langchain._guidance import GuidedChain
+from sayso_langchain._inspect_chain import (
     AnyRunnable,
     Writer,
     ends_in_chat_model,
@@ -22,10 +26,6 @@ from sayso_langchain._anatomy import (
     unwrap_model,
     walk,
 )
-from sayso_langchain._chain_run import ChainGuard
-from sayso_langchain._guarded_chain import GuardedChain
-from sayso_langchain._guarded_model import GuardedModel
-from sayso_langchain._guidance import GuidedChain
 from sayso_langchain._internals import is_graph
 
 

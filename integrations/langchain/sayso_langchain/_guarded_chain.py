@@ -11,12 +11,12 @@ from langchain_core.runnables.graph import Graph
 from langchain_core.runnables.utils import Input, Output
 
 from sayso.errors import InputError
-from sayso.review.steps import Steps, arun, run
-from sayso_langchain._anatomy import (
+from sayso.review._steps import Steps, arun, run
+from sayso_langchain._chain_run import ChainGuard, ChainRun
+from sayso_langchain._inspect_chain import (
     AnyRunnable,
     ends_in_graph,
 )
-from sayso_langchain._chain_run import ChainGuard, ChainRun
 from sayso_langchain._internals import is_graph
 from sayso_langchain._relay import Relay
 

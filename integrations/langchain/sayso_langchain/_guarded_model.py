@@ -11,7 +11,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable, RunnableConfig
 from pydantic import PrivateAttr
 
-from sayso_langchain._anatomy import AnyRunnable
+from sayso_langchain._inspect_chain import AnyRunnable
 from sayso_langchain._internals import provider_of
 
 

@@ -10,10 +10,10 @@ from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import RunnableConfig, RunnableLambda, RunnableSequence
 
 from sayso.errors import InputError
-from sayso.review.turn import Turn
-from sayso_langchain._anatomy import AnyRunnable, unwrap_model, walk
+from sayso.review._turn import Turn
+from sayso_langchain._chain_io import as_message_list
+from sayso_langchain._inspect_chain import AnyRunnable, unwrap_model, walk
 from sayso_langchain._replay import MessageReplay
-from sayso_langchain._shapes import as_message_list
 
 # LangChain copies other configurable values into the metadata of every trace, but not those that start like this.
 _SLOT = "__sayso_guidance"

@@ -13,10 +13,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from sayso.messages import NOT_RECORDED, Message, as_messages
 from sayso.review import Draft
-from sayso.review.loop import Decision, Loop
-from sayso.review.steps import Steps
-from sayso_langchain._departed import MAX_CHARS, Departed, Entry, from_ledger, is_due_to_fold
+from sayso.review._loop import Decision, Loop
+from sayso.review._steps import Steps
 from sayso_langchain._evidence import evidence_in, subagent_verdicts, without_redacted_work
+from sayso_langchain._evidence_log import MAX_CHARS, Departed, Entry, from_ledger, is_due_to_fold
 from sayso_langchain._internals import checkpointer_of, current_config, redacts_input, saved_messages
 from sayso_langchain._state import AgentTurn
 

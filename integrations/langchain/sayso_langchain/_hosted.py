@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from sayso.errors import SaysoError
-from sayso.review.hosted import acting_tools, no_tools_choice
-from sayso.review.loop import Loop
-from sayso_langchain._anatomy import layers, unwrap_model
+from sayso.review._hosted import acting_tools, no_tools_choice
+from sayso.review._loop import Loop
+from sayso_langchain._inspect_chain import layers, unwrap_model
 from sayso_langchain._internals import provider_of
 
 

@@ -17,12 +17,12 @@ from langchain_core.messages import ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from sayso.review.loop import Loop
-from sayso.review.nested import listening
-from sayso.review.options import KEY, Options
-from sayso.review.steps import Steps, arun, run
-from sayso.review.toolbox import Toolbox
-from sayso_langchain._ending import Update, end_turn
+from sayso.review._loop import Loop
+from sayso.review._nested import listening
+from sayso.review._options import KEY, Options
+from sayso.review._steps import Steps, arun, run
+from sayso.review._toolbox import Toolbox
+from sayso_langchain._after_agent import Update, end_turn
 from sayso_langchain._evidence import with_inner_answers
 from sayso_langchain._history import History
 from sayso_langchain._internals import checkpointer_of, current_config

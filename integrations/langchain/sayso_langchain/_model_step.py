@@ -16,14 +16,14 @@ from langgraph.types import Command
 from sayso.errors import SaysoError
 from sayso.messages import Message, ToolCall
 from sayso.review import Draft
-from sayso.review.approval import WAITING
-from sayso.review.continuation import continued
-from sayso.review.loop import Decision, Loop
-from sayso.review.options import KEY
-from sayso.review.reviewer import is_large
-from sayso.review.steps import Call, Steps
-from sayso.review.structured import structured_text, withhold
-from sayso.review.toolbox import Toolbox
+from sayso.review._approval import WAITING
+from sayso.review._continuation import continued
+from sayso.review._loop import Decision, Loop
+from sayso.review._options import KEY
+from sayso.review._reviewer import is_large
+from sayso.review._steps import Call, Steps
+from sayso.review._structured import structured_text, withhold
+from sayso.review._toolbox import Toolbox
 from sayso_langchain._content import with_text
 from sayso_langchain._convert import provider_tools, text_of, to_neutral, tool_calls
 from sayso_langchain._history import History

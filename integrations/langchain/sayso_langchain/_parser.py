@@ -12,14 +12,14 @@ from pydantic import ConfigDict, PrivateAttr
 
 from sayso.gate import Gate
 from sayso.review import Draft
-from sayso.review.loop import Decision, Loop
-from sayso.review.options import NOTICE, Options, Report
-from sayso.review.steps import Steps, arun, run
-from sayso.review.turn import Turn
+from sayso.review._loop import Decision, Loop
+from sayso.review._options import NOTICE, Options, Report
+from sayso.review._steps import Steps, arun, run
+from sayso.review._turn import Turn
+from sayso_langchain._chain_io import value_text
 from sayso_langchain._chain_run import announce
 from sayso_langchain._internals import current_config
 from sayso_langchain._relay import Relay
-from sayso_langchain._shapes import value_text
 
 
 class GateOutputParser(BaseTransformOutputParser[str]):

@@ -14,12 +14,12 @@ from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 
 from sayso.messages import Message, Source, ToolCall, parse_arguments, read_or_mark, tool_message
-from sayso.review.recollect import CORRECTION
-from sayso.review.toolbox import bound_in
+from sayso.review._memory import CORRECTION
+from sayso.review._toolbox import bound_in
+from sayso_langchain._chain_io import documents_in
 from sayso_langchain._convert import provider_tools, text_of, to_source
 from sayso_langchain._evidence import evidence_in
 from sayso_langchain._internals import NOSTREAM
-from sayso_langchain._shapes import documents_in
 
 _ECHO_CHARS = 20
 

@@ -9,13 +9,13 @@ from langchain_core.messages import AIMessageChunk, BaseMessageChunk
 from langchain_core.runnables import AddableDict
 
 from sayso.gate import GateStream
-from sayso.review.continuation import unsent
-from sayso.review.loop import Decision, Loop
-from sayso.review.options import KEY
-from sayso.review.relay import TextRelay
-from sayso.review.replay import MARK, RECORD
+from sayso.review._continuation import unsent
+from sayso.review._loop import Decision, Loop
+from sayso.review._options import KEY
+from sayso.review._relay import TextRelay
+from sayso.review._replay import MARK, RECORD
+from sayso_langchain._chain_io import ANSWER_KEYS, is_carried, value_text
 from sayso_langchain._content import with_metadata, with_text
-from sayso_langchain._shapes import ANSWER_KEYS, is_carried, value_text
 
 
 class Relay:

@@ -14,8 +14,8 @@ from pydantic import ConfigDict, Field
 
 from sayso.errors import InputError
 from sayso.memory import Memory
-from sayso.review.recollect import find_user, retrieve
-from sayso.review.reviewer import logger
+from sayso.review._memory import find_user, retrieve
+from sayso.review._reviewer import logger
 
 
 class CorrectionRetriever(BaseRetriever):

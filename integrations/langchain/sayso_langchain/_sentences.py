@@ -11,9 +11,9 @@ from langchain_core.messages import AIMessageChunk
 from langchain_core.runnables import RunnableConfig
 
 from sayso.gate import GateStream
-from sayso.review.continuation import unsent
-from sayso.review.loop import Loop
-from sayso.review.relay import TextRelay
+from sayso.review._continuation import unsent
+from sayso.review._loop import Loop
+from sayso.review._relay import TextRelay
 from sayso_langchain._content import M, with_text
 from sayso_langchain._convert import text_of
 from sayso_langchain._internals import NOSTREAM, AsksForTokens, message_streams, push

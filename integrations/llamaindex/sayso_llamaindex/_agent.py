@@ -16,11 +16,11 @@ from llama_index.core.workflow import Context, StopEvent
 from sayso.errors import InputError
 from sayso.messages import ToolCall
 from sayso.messages._handoffs import HANDOFF
-from sayso.review.loop import Loop
-from sayso.review.nested import listening
-from sayso.review.options import Options
-from sayso.review.toolbox import Toolbox
-from sayso_llamaindex._agent_ending import end_turn, stop_early
+from sayso.review._loop import Loop
+from sayso.review._nested import listening
+from sayso.review._options import Options
+from sayso.review._toolbox import Toolbox
+from sayso_llamaindex._agent_finalize import end_turn, stop_early
 from sayso_llamaindex._agent_history import mark_results, notice_lost_memory
 from sayso_llamaindex._agent_step import AgentGuard, AgentStep
 from sayso_llamaindex._agent_team import to_store, with_heard

@@ -17,19 +17,19 @@ from llama_index.core.tools import ToolOutput
 from llama_index.core.workflow import Context, Event
 from pydantic import BaseModel
 
+from sayso._tools import Tool
 from sayso.errors import SaysoError
 from sayso.messages import ToolCall
 from sayso.messages._handoffs import HANDOFF
 from sayso.review import Draft
-from sayso.review.approval import WAITING
-from sayso.review.continuation import continued
-from sayso.review.loop import Decision, Loop
-from sayso.review.relay import TextRelay
-from sayso.review.replay import RECORD
-from sayso.review.steps import arun
-from sayso.review.structured import structured_text, withhold
-from sayso.review.toolbox import Toolbox, read_tools
-from sayso.tools import Tool
+from sayso.review._approval import WAITING
+from sayso.review._continuation import continued
+from sayso.review._loop import Decision, Loop
+from sayso.review._relay import TextRelay
+from sayso.review._replay import RECORD
+from sayso.review._steps import arun
+from sayso.review._structured import structured_text, withhold
+from sayso.review._toolbox import Toolbox, read_tools
 from sayso_llamaindex._agent_requests import CallingRequests, ReActRequests, Requests
 from sayso_llamaindex._agent_stream import Outlet
 from sayso_llamaindex._agent_turn import AgentTurn

@@ -12,9 +12,9 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.tools import ToolOutput
 
 from sayso.messages import Message, as_messages
-from sayso.review.nested import INNER, RETRIEVAL, Inner, verdicts_of, with_inner
-from sayso.review.options import Report
-from sayso.review.packing import pack, unpack
+from sayso.review._nested import INNER, RETRIEVAL, Inner, verdicts_of, with_inner
+from sayso.review._options import Report
+from sayso.review._packing import pack, unpack
 from sayso_llamaindex._convert import history_in, result_messages
 
 # `Memory` counts what is kept on a message towards its token limit.

@@ -16,18 +16,19 @@ from sayso.errors import InputError, SaysoError
 from sayso.gate import GateStream
 from sayso.messages import Message, Source
 from sayso.models import resolve_model
-from sayso.models.replies import read_json
-from sayso.review import Draft, critic
-from sayso.review.loop import Decision, Loop, raise_risk
-from sayso.review.options import KEY, Options
-from sayso.review.relay import TextRelay
-from sayso.review.reviewer import is_large
-from sayso.review.stages import ask
-from sayso.review.steps import Steps, arun, run
-from sayso.review.structured import structured_text, withhold
-from sayso.review.turn import Turn
-from sayso_llamaindex._anatomy import check_place, find_model, is_structured
+from sayso.models._replies import read_json
+from sayso.review import Draft
+from sayso.review import _critic as critic
+from sayso.review._loop import Decision, Loop, raise_risk
+from sayso.review._options import KEY, Options
+from sayso.review._relay import TextRelay
+from sayso.review._reviewer import is_large
+from sayso.review._stages import ask
+from sayso.review._steps import Steps, arun, run
+from sayso.review._structured import structured_text, withhold
+from sayso.review._turn import Turn
 from sayso_llamaindex._hosted import for_repair
+from sayso_llamaindex._inspect_engine import check_place, find_model, is_structured
 
 _AS_JSON = "The draft is a JSON object. Reply with one that has the same fields."
 

@@ -12,15 +12,15 @@ from llama_index.core.memory import BaseMemory
 
 from sayso.errors import InputError
 from sayso.messages import Message
-from sayso.review.options import Options
-from sayso.review.recollect import find_user
-from sayso.review.steps import Call, Steps, arun, run
-from sayso_llamaindex._anatomy import guided, instructions
+from sayso.review._memory import find_user
+from sayso.review._options import Options
+from sayso.review._steps import Call, Steps, arun, run
 from sayso_llamaindex._answer import Answer, EngineGuard
 from sayso_llamaindex._chat_memory import EarlierSources, WatchedMemory
 from sayso_llamaindex._chat_stream import GuardedStream, tokens_of, without_draft
 from sayso_llamaindex._context import current_context, run_context
 from sayso_llamaindex._convert import history_in, nodes_behind, to_sources
+from sayso_llamaindex._inspect_engine import guided, instructions
 from sayso_llamaindex._internals import altered
 
 History = list[ChatMessage] | None

@@ -12,11 +12,11 @@ from llama_index.core.memory import ChatSummaryMemoryBuffer
 from llama_index.core.schema import MetadataMode, NodeWithScore
 from llama_index.core.tools import ToolOutput
 
-from sayso.memory.guidance import CLOSE, OPEN
+from sayso.memory._recall.guidance import CLOSE, OPEN
 from sayso.messages import Message, Source, ToolCall, read_or_mark, tool_message, unshown
 from sayso.messages._handoffs import without_handoff_reasons
 from sayso.messages._react import with_react_steps
-from sayso.review.recollect import CORRECTION
+from sayso.review._memory import CORRECTION
 from sayso_llamaindex._internals import (
     is_sub_answer,
 )

@@ -14,10 +14,10 @@ from pydantic import ConfigDict, Field, PrivateAttr
 
 from sayso.errors import InputError
 from sayso.memory import Memory
-from sayso.review.loop import Loop
-from sayso.review.recollect import User, check_user, find_user, retrieve
-from sayso.review.reviewer import logger, whole_number
-from sayso.review.steps import arun
+from sayso.review._loop import Loop
+from sayso.review._memory import User, check_user, find_user, retrieve
+from sayso.review._reviewer import logger, whole_number
+from sayso.review._steps import arun
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_neutral
 

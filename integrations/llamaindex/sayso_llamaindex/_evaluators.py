@@ -16,21 +16,21 @@ from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.llms import ChatMessage
 from pydantic import BaseModel, Field
 
+from sayso._tools import as_tools
+from sayso._verifier import When
 from sayso.errors import InputError
-from sayso.evaluation.fields import reference_text
+from sayso.evaluation._fields import reference_text
 from sayso.gate import Gate
 from sayso.gate._gate import with_tools
 from sayso.messages import Message, Source, as_messages, as_sources
 from sayso.review import Draft
-from sayso.review.grading import evaluator_options, grade
-from sayso.review.results import describe
-from sayso.review.reviewer import logger
-from sayso.review.steps import Call, Steps, arun, run
-from sayso.review.structured import labelled_text, structured_text
-from sayso.review.verification import Verification
+from sayso.review._grading import evaluator_options, grade
+from sayso.review._results import describe
+from sayso.review._reviewer import logger
+from sayso.review._steps import Call, Steps, arun, run
+from sayso.review._structured import labelled_text, structured_text
+from sayso.review._verification import Verification
 from sayso.rubric import FeedbackPolicy
-from sayso.tools import as_tools
-from sayso.verifier import When
 from sayso_llamaindex._convert import nodes_behind, result_messages, to_neutral, to_sources
 
 

@@ -9,9 +9,9 @@ from llama_index.core.llms import LLM
 
 from sayso.errors import SaysoError
 from sayso.messages import Message, read_or_mark
-from sayso.review.hosted import acting_tools, no_tools_choice
-from sayso.review.loop import Loop
-from sayso.review.material import as_data
+from sayso.review._hosted import acting_tools, no_tools_choice
+from sayso.review._judge_input import as_data
+from sayso.review._loop import Loop
 from sayso_llamaindex._convert import provider_tools
 from sayso_llamaindex._internals import request_settings, tool_choice_provider, with_arguments
 

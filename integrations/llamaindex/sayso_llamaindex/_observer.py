@@ -15,16 +15,16 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.schema import NodeWithScore
 from pydantic import PrivateAttr
 
+from sayso._telemetry import rule_ids
 from sayso.gate import Gate
 from sayso.messages import parse_arguments
 from sayso.review import Draft
-from sayso.review.loop import Loop
-from sayso.review.options import Options, Report, for_observer
-from sayso.review.reviewer import logger
-from sayso.review.steps import run
-from sayso.review.toolbox import bound_in, read_tools
-from sayso.review.turn import Turn
-from sayso.telemetry import rule_ids
+from sayso.review._loop import Loop
+from sayso.review._options import Options, Report, for_observer
+from sayso.review._reviewer import logger
+from sayso.review._steps import run
+from sayso.review._toolbox import bound_in, read_tools
+from sayso.review._turn import Turn
 from sayso_llamaindex._convert import is_correction, to_neutral, to_sources
 
 # The handler is process-wide, so what belongs to one run is kept with its thread or task.

@@ -9,10 +9,10 @@ from llama_index.core.types import BaseOutputParser
 
 from sayso.gate import Gate
 from sayso.review import Draft
-from sayso.review.loop import Loop, raise_risk
-from sayso.review.options import NOTICE, Options, Report
-from sayso.review.steps import run
-from sayso.review.turn import Turn
+from sayso.review._loop import Loop, raise_risk
+from sayso.review._options import NOTICE, Options, Report
+from sayso.review._steps import run
+from sayso.review._turn import Turn
 
 
 class GateOutputParser(BaseOutputParser):

@@ -11,7 +11,7 @@ from llama_index.core.llms import ChatMessage, TextBlock
 from llama_index.core.prompts import BasePromptTemplate, ChatPromptTemplate, PromptTemplate, SelectorPromptTemplate
 
 from sayso.blind import wrap
-from sayso.blind.variants import disclosing_last
+from sayso.blind._variants import disclosing_last
 from sayso.errors import InputError
 
 

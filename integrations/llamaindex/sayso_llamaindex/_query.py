@@ -19,12 +19,12 @@ from llama_index.core.schema import NodeWithScore, QueryBundle, QueryType
 
 from sayso.errors import InputError
 from sayso.messages import Message
-from sayso.review.options import Options
-from sayso.review.steps import Call, Steps, arun, run
-from sayso_llamaindex._anatomy import guided, instructions
+from sayso.review._options import Options
+from sayso.review._steps import Call, Steps, arun, run
 from sayso_llamaindex._answer import Answer, EngineGuard
 from sayso_llamaindex._context import current_context, run_context
 from sayso_llamaindex._convert import to_sources
+from sayso_llamaindex._inspect_engine import guided, instructions
 from sayso_llamaindex._internals import altered
 
 

@@ -13,8 +13,8 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 from pydantic_core import to_jsonable_python
 
-from sayso.review.nested import INNER
-from sayso.review.replay import MARK, RECORD, Replay
+from sayso.review._nested import INNER
+from sayso.review._replay import MARK, RECORD, Replay
 from sayso_llamaindex._internals import is_sent_whole, is_signed, without_signed_thinking
 from sayso_llamaindex._prompts import with_note
 

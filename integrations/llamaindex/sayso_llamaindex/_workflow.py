@@ -11,11 +11,11 @@ from llama_index.core.llms import ChatMessage
 from sayso.errors import InputError
 from sayso.messages import Message, Source
 from sayso.review import Draft
-from sayso.review.loop import Loop, raise_risk
-from sayso.review.material import as_data
-from sayso.review.options import Options
-from sayso.review.steps import arun
-from sayso.review.turn import Turn
+from sayso.review._judge_input import as_data
+from sayso.review._loop import Loop, raise_risk
+from sayso.review._options import Options
+from sayso.review._steps import arun
+from sayso.review._turn import Turn
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_neutral, to_sources
 from sayso_llamaindex._events import DraftEvent, RepairEvent, ReviewedEvent

@@ -1,8 +1,8 @@
 """Prompts that ask a judge for evidence, and masking that hides who wrote the text."""
 
-from sayso.blind.intent import SCOPE_CLASSES, compose_intent, detect_valence
-from sayso.blind.masking import Masked, mask
-from sayso.blind.variants import VARIANTS, extract_disclosure, wrap
+from sayso.blind._intent import SCOPE_CLASSES, compose_intent, detect_valence
+from sayso.blind._masking import Masked, mask
+from sayso.blind._variants import VARIANTS, extract_disclosure, wrap
 
 __all__ = [
     "SCOPE_CLASSES",

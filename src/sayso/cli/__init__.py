@@ -62,7 +62,7 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
     for name in [command] if command in COMMANDS else COMMANDS:
         subparser = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
         if name == command:
-            module = import_module(f"sayso.cli.{name}")
+            module = import_module(f"sayso.cli._commands.{name}")
             module.configure(subparser)
             subparser.set_defaults(_run=module.run)
     return parser

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from sayso.errors import InputError
-from sayso.evaluation.floors import EVERY, Floors
+from sayso.evaluation._floors import EVERY, Floors
 
 
 def add_floor_option(group: argparse._ActionsContainer) -> None:

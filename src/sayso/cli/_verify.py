@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from sayso.errors import InputError
 
 if TYPE_CHECKING:
+    from sayso._tools import ToolsLike
+    from sayso._verifier import When
     from sayso.gate import Gate
-    from sayso.tools import ToolsLike
-    from sayso.verifier import When
 
 
 def add_config_options(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +70,7 @@ def _builder(args: argparse.Namespace, timeout: float | None) -> Callable[..., G
         if args.verify_when or args.verify_threshold is not None:
             raise InputError("--verify-when and --verify-threshold go with --verify.")
         return Gate
-    from sayso.verifier import Verifier, VerifyingGate, check_options
+    from sayso._verifier import Verifier, VerifyingGate, check_options
 
     when: When = args.verify_when or "always"
     check_options(when, args.verify_threshold, is_local=not asks_a_model(args), prefix="--verify-")
@@ -80,7 +80,7 @@ def _builder(args: argparse.Namespace, timeout: float | None) -> Callable[..., G
 
 def _open_model(name: str, timeout: float | None) -> object:
     from sayso.cli._model import open_model
-    from sayso.models.backend import DEFAULT_TIMEOUT
+    from sayso.models._backend import DEFAULT_TIMEOUT
 
     if not name.strip() or os.path.exists(name):
         raise InputError(f"--verify takes `local` or a model, not {name!r}. Before a path, write --verify=local.")

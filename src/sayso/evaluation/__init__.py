@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from sayso._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from sayso.evaluation.api import evaluate
-    from sayso.evaluation.comparison import Comparison, compare
-    from sayso.evaluation.floors import Floors
-    from sayso.evaluation.results import Evaluation, Row
-    from sayso.evaluation.stored import load_evaluation
+    from sayso.evaluation._api import evaluate
+    from sayso.evaluation._comparison import Comparison, compare
+    from sayso.evaluation._floors import Floors
+    from sayso.evaluation._results import Evaluation, Row
+    from sayso.evaluation._stored import load_evaluation
 
 __all__ = ["Comparison", "Evaluation", "Floors", "Row", "compare", "evaluate", "load_evaluation"]
 
@@ -19,10 +19,10 @@ if not TYPE_CHECKING:
     __getattr__, __dir__ = lazy_exports(
         __name__,
         {
-            "api": ["evaluate"],
-            "comparison": ["Comparison", "compare"],
-            "floors": ["Floors"],
-            "results": ["Evaluation", "Row"],
-            "stored": ["load_evaluation"],
+            "_api": ["evaluate"],
+            "_comparison": ["Comparison", "compare"],
+            "_floors": ["Floors"],
+            "_results": ["Evaluation", "Row"],
+            "_stored": ["load_evaluation"],
         },
     )

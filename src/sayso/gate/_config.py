@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from sayso._files import read_toml
+from sayso._tools import Tool, ToolsLike, as_tools
 from sayso.errors import InputError
 from sayso.gate._rules import Rule
-from sayso.tools import Tool, ToolsLike, as_tools
 
 _T = TypeVar("_T")
 

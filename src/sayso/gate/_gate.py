@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any, Self, TypeVar, TypeVarTuple
 
+from sayso._tools import Tool, ToolsLike, as_tools
 from sayso.errors import InputError
 from sayso.gate._evidence.intake import Evidence
 from sayso.gate._exceptions import Exemption, read_exception
@@ -15,7 +16,6 @@ from sayso.gate._rules import SEVERITIES, Rule
 from sayso.gate._stream import GateStream
 from sayso.gate._verdict import VERIFIER_RULE, RepairAccess, Severity, Verdict
 from sayso.messages import Conversation, MessagesLike, SourcesLike, ToolCall, as_messages, as_sources
-from sayso.tools import Tool, ToolsLike, as_tools
 
 _T = TypeVar("_T")
 _Arguments = TypeVarTuple("_Arguments")

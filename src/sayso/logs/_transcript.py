@@ -8,8 +8,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from sayso._tools import Tool, read_declared
 from sayso.messages import DOCUMENT, RETRIEVED, Kind, Message, Role, ToolCall, has_media, parse_arguments, result_text
-from sayso.tools import Tool, read_declared
 
 # Without tools nobody reads a notice, and some hold a whole manual.
 _BRIEF_NOTICE = 200

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from sayso._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from sayso.memory.core import Memory
-    from sayso.memory.detect import Detection, detect_correction
-    from sayso.memory.records import TEAM, Correction, EmbedderError, Health, Imported, Match, Recall, StoreError
+    from sayso.memory._detection.detector import Detection, detect_correction
+    from sayso.memory._memory import Memory
+    from sayso.memory._records import TEAM, Correction, EmbedderError, Health, Imported, Match, Recall, StoreError
 
 __all__ = [
     "TEAM",
@@ -29,8 +29,8 @@ if not TYPE_CHECKING:
     __getattr__, __dir__ = lazy_exports(
         __name__,
         {
-            "core": ["Memory"],
-            "detect": ["Detection", "detect_correction"],
-            "records": ["TEAM", "Correction", "EmbedderError", "Health", "Imported", "Match", "Recall", "StoreError"],
+            "_memory": ["Memory"],
+            "_detection.detector": ["Detection", "detect_correction"],
+            "_records": ["TEAM", "Correction", "EmbedderError", "Health", "Imported", "Match", "Recall", "StoreError"],
         },
     )

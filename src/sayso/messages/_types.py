@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sayso.tools import Tool
+from sayso._tools import Tool
 
 Role = Literal["system", "user", "assistant", "tool"]
 Kind = Literal["plan", "summary", "notice"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sayso._lazy import lazy_exports
-from sayso.models.errors import (
+from sayso.models._errors import (
     BadReplyError,
     ModelError,
     ModelTimeoutError,
@@ -13,15 +13,15 @@ from sayso.models.errors import (
     PromptTooLongError,
     ReplyCutError,
 )
-from sayso.models.protocol import Model, Reply, Request
+from sayso.models._protocol import Model, Reply, Request
 
 if TYPE_CHECKING:
-    from sayso.models.claude import ClaudeCodeModel
-    from sayso.models.foreign import CallableModel
-    from sayso.models.frameworks import LangChainModel, LlamaIndexModel
-    from sayso.models.ollama import OllamaModel
-    from sayso.models.openai import OpenAIModel
-    from sayso.models.resolve import resolve_model
+    from sayso.models._callable import CallableModel
+    from sayso.models._claude import ClaudeCodeModel
+    from sayso.models._frameworks import LangChainModel, LlamaIndexModel
+    from sayso.models._ollama import OllamaModel
+    from sayso.models._openai import OpenAIModel
+    from sayso.models._resolve import resolve_model
 
 __all__ = [
     "BadReplyError",
@@ -46,11 +46,11 @@ if not TYPE_CHECKING:
     __getattr__, __dir__ = lazy_exports(
         __name__,
         {
-            "claude": ["ClaudeCodeModel"],
-            "foreign": ["CallableModel"],
-            "frameworks": ["LangChainModel", "LlamaIndexModel"],
-            "ollama": ["OllamaModel"],
-            "openai": ["OpenAIModel"],
-            "resolve": ["resolve_model"],
+            "_claude": ["ClaudeCodeModel"],
+            "_callable": ["CallableModel"],
+            "_frameworks": ["LangChainModel", "LlamaIndexModel"],
+            "_ollama": ["OllamaModel"],
+            "_openai": ["OpenAIModel"],
+            "_resolve": ["resolve_model"],
         },
     )

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from sayso.models.errors import BadReplyError
+from sayso.models._errors import BadReplyError
 
 MAX_DEPTH = 64
 

@@ -11,7 +11,7 @@ from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
-from sayso.models.errors import ModelTimeoutError
+from sayso.models._errors import ModelTimeoutError
 
 
 class Slots:

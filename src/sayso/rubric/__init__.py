@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from sayso._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from sayso.rubric.api import assess, assess_async, assess_path, assess_path_async
-    from sayso.rubric.definition import Dimension, Rubric
-    from sayso.rubric.errors import AssessmentError
-    from sayso.rubric.feedback import Feedback, FeedbackPolicy, Finding
-    from sayso.rubric.judge import Progress
-    from sayso.rubric.result import Assessment, Citation
-    from sayso.rubric.stored import TEMPLATES, RubricLike, load_result, load_rubric
+    from sayso.rubric._api import assess, assess_async, assess_path, assess_path_async
+    from sayso.rubric._definition.rubric import Dimension, Rubric
+    from sayso.rubric._errors import AssessmentError
+    from sayso.rubric._judging.judge import Progress
+    from sayso.rubric._loading import TEMPLATES, RubricLike, load_result, load_rubric
+    from sayso.rubric._results.assessment import Assessment, Citation
+    from sayso.rubric._results.feedback import Feedback, FeedbackPolicy, Finding
 
 __all__ = [
     "TEMPLATES",
@@ -39,12 +39,12 @@ if not TYPE_CHECKING:
     __getattr__, __dir__ = lazy_exports(
         __name__,
         {
-            "api": ["assess", "assess_async", "assess_path", "assess_path_async"],
-            "definition": ["Dimension", "Rubric"],
-            "errors": ["AssessmentError"],
-            "feedback": ["Feedback", "FeedbackPolicy", "Finding"],
-            "judge": ["Progress"],
-            "result": ["Assessment", "Citation"],
-            "stored": ["TEMPLATES", "RubricLike", "load_result", "load_rubric"],
+            "_api": ["assess", "assess_async", "assess_path", "assess_path_async"],
+            "_definition.rubric": ["Dimension", "Rubric"],
+            "_errors": ["AssessmentError"],
+            "_results.feedback": ["Feedback", "FeedbackPolicy", "Finding"],
+            "_judging.judge": ["Progress"],
+            "_results.assessment": ["Assessment", "Citation"],
+            "_loading": ["TEMPLATES", "RubricLike", "load_result", "load_rubric"],
         },
     )

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from sayso import Memory
-from sayso.memory.confirm import confirm_pending
-from sayso.memory.episodes import Episode
+from sayso.memory._detection.confirm import confirm_pending
+from sayso.memory._detection.episodes import Episode
 from sayso.models import ModelUnavailableError, resolve_model
-from sayso.models.ollama import OllamaModel
+from sayso.models._ollama import OllamaModel
 from tests.support.embedder import word_embedder
 
 YES = json.dumps({"is_correction": True, "lesson": "Keep headings\n short."})

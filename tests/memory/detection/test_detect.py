@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso import InputError, detect_correction
-from sayso.memory.buckets import BUCKETS
-from sayso.memory.detect import ACTIVE_CONFIDENCE, WEIGHTS
-from sayso.memory.features import SIGNS
+from sayso.memory._detection.buckets import BUCKETS
+from sayso.memory._detection.detector import ACTIVE_CONFIDENCE, WEIGHTS
+from sayso.memory._detection.features import SIGNS
 
 REPLIES = [
     "",
@@ -222,5 +222,5 @@ def test_the_weights_belong_to_these_features():
 
 
 def test_detection_loads_no_numpy():
-    code = "import sys, sayso, sayso.memory.episodes; sayso.detect_correction('no'); print('numpy' in sys.modules)"
+    code = "import sys, sayso.memory._detection.episodes; sayso.detect_correction('no'); print('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

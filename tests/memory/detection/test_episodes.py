@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso import Conversation, InputError, Message, ToolCall
-from sayso.memory.episodes import find_episodes, last_episode
+from sayso.memory._detection.episodes import find_episodes, last_episode
 
 TASK, WRONG, FORGOT = "Install the dependencies.", "No, use pnpm, not npm.", "You forgot the lock file."
 CALL = Message("assistant", tool_calls=(ToolCall("1", "shell"),))

@@ -2,7 +2,7 @@ import pytest
 
 from sayso import Conversation, InputError, Memory, Message
 from sayso.memory import StoreError
-from sayso.memory.mining import Miner
+from sayso.memory._detection.mining import Miner
 from tests.support.embedder import word_embedder
 
 CHAT = Conversation((Message("user", "Install it."), Message("assistant", "npm"), Message("user", "No, use pnpm.")))

@@ -10,9 +10,10 @@ from contextlib import closing, suppress
 
 from sayso.cli._checks import Check, why_unwritable
 from sayso.cli._store import open_memory
-from sayso.memory import Health, minilm
-from sayso.memory.stores import open_store
-from sayso.memory.stores.sqlite import RESTORE
+from sayso.memory import Health
+from sayso.memory._embedding import minilm
+from sayso.memory._stores import open_store
+from sayso.memory._stores.sqlite import RESTORE
 
 _REINDEX = "Run: sayso memory reindex"
 _MOVE = "Make it writable, or set SAYSO_DB to another file."

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from sayso.cli._checks import Check
 from sayso.cli._model import open_model
 from sayso.models import ClaudeCodeModel, ModelError, OllamaModel, ReplyCutError, Request
-from sayso.models.ollama import installed_models
+from sayso.models._ollama import installed_models
 
 _LIST_SECONDS = 5.0
 

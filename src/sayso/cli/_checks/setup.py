@@ -10,10 +10,11 @@ from importlib import metadata
 
 from packaging.requirements import Requirement
 
-from sayso import __version__, telemetry
+from sayso import __version__
+from sayso import _telemetry as telemetry
+from sayso._hosts.locations import HOSTS, project_root
+from sayso._hosts.status import survey
 from sayso.cli._checks import Check, why_unwritable
-from sayso.hosts.places import HOSTS, project_root
-from sayso.hosts.status import survey
 
 _EXTRAS = ("langchain", "llamaindex", "postgres", "openai")
 

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from sayso._tools import ToolsLike, as_tools
 from sayso.messages import DOCUMENT, HIDDEN, RETRIEVED, UNREAD, Message, Source, ToolCall, from_dict
-from sayso.tools import ToolsLike, as_tools
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex

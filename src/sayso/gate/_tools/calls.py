@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from sayso._tools import Tool
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import VERBS, stem, stems
 from sayso.gate._tools import commands, names, protocols
 from sayso.gate._tools.descriptions import Description, read_description
 from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
 from sayso.messages import ToolCall, parse_arguments
-from sayso.tools import Tool
 
 _WORDS = word_lists("tools")
 CHECK_KINDS = frozenset({"tests", "build", "lint", "types", "checks"})

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
+from sayso._tools import Tool, parameter_names
 from sayso.gate._data import word_lists
 from sayso.gate._tools.purpose import name_words
 from sayso.gate._tools.safety import queries
 from sayso.gate._tools.safety.commands import TASK_WORDS, WRITING_OPTION, command_is_safe
 from sayso.gate._tools.safety.names import Kind, kind_of, may_act, surely_acts
-from sayso.tools import Tool, parameter_names
 
 _WORDS = word_lists("safety")
 _IDENTIFYING = _WORDS["identifying"] | _WORDS["subjects"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sayso._tools import Tool
 from sayso.gate._data import word_lists
 from sayso.gate._tools import calls
 from sayso.gate._tools.safety.arguments import acting_parameters, are_harmless
@@ -10,7 +11,6 @@ from sayso.gate._tools.safety.descriptions import admitted_effect
 from sayso.gate._tools.safety.names import Kind, kind_of
 from sayso.gate._verdict import RepairAccess
 from sayso.messages import ToolCall
-from sayso.tools import Tool
 
 _WORDS = word_lists("safety")
 # What a description may say of a tool that runs what it is given, since that is read for itself.

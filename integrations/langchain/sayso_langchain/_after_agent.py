@@ -1,0 +1,137 @@
+"""The end of an agent's turn: review an answer that no model step gave, then raise, pause or report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import takewhile
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    RemoveMessage,
+    ToolMessage,
+    messages_to_dict,
+)
+from langgraph.runtime import Runtime
+
+from sayso.review import Draft
+from sayso.review._loop import Decision, Loop, raise_risk
+from sayso.review._options import KEY, Report
+from sayso.review._steps import Steps
+from sayso.review._structured import structured_text, withhold
+from sayso.review._toolbox import Toolbox
+from sayso_langchain._approval import ask_a_person, ruled_answer
+from sayso_langchain._convert import text_of, to_neutral
+from sayso_langchain._history import WITHHELD, History
+from sayso_langchain._internals import current_config
+from sayso_langchain._sentences import send_rest
+from sayso_langchain._state import AgentTurn
+
+Update = dict[str, Any]
+
+_WITHHELD_TEXT = "This tool ran. Its output was not delivered."
+
+
+def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Runtime[Any]) -> Steps[Update | None]:
+    """Errors are raised here, not in the model step, where retry and fallback middleware would see an outage."""
+    turn, messages = AgentTurn.of(state), state["messages"]
+    if not messages or not isinstance(messages[-1], AIMessage | ToolMessage):
+        return None
+    update: Update = {}
+    if not _is_concluded(turn, messages):
+        review = _review_tool_answer if isinstance(messages[-1], ToolMessage) else _review_host_message
+        update = yield from review(loop, toolbox, turn, state)
+        update["sayso_turn"] = turn.pack()
+        if "jump_to" in update:
+            return update
+    report: Report = update.get(KEY) or state[KEY]
+    if report["action"] == "interrupt" and "ruling" not in report:
+        update = _ask_a_person(loop, turn, state, report)
+        report = update[KEY]
+    faults = len(report["degraded"])
+    history = History(state, turn)
+    history.end()
+    answer = report.get("draft") or text_of(messages[-1])
+    yield from loop.finish(turn, report, answer, lambda: Draft(answer, messages=history.recent()))
+    if len(report["degraded"]) > faults:
+        update[KEY] = report
+    runtime.stream_writer({KEY: report})
+    if report["action"] == "raise":
+        raise_risk(report)
+    return update or None
+
+
+def _is_concluded(turn: AgentTurn, messages: list[BaseMessage]) -> bool:
+    """Whether the verdict in the state is this turn's. It is not when other middleware skipped the turn's start."""
+    if turn.concluded is None:
+        return False
+    asked_since = False
+    for message in reversed(messages):
+        if message.id == turn.concluded:
+            return not asked_since
+        asked_since = asked_since or isinstance(message, HumanMessage)
+    return True
+
+
+def _judge(
+    loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any], text: str, *, can_repair: bool = True
+) -> Steps[Decision]:
+    draft = Draft(text, tools=toolbox.for_run(to_neutral(state["messages"])))
+    return History(state, turn).judge(loop, draft, can_repair=can_repair)
+
+
+def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
+    """A `return_direct` tool ended the run, or a structured answer came together with other calls."""
+    messages, structured = state["messages"], state.get("structured_response")
+    results = list(takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages)))[::-1]
+    text = "\n\n".join(map(text_of, results)) if structured is None else structured_text(structured)
+    decision = yield from _judge(loop, toolbox, turn, state, text)
+    if decision.delivers_draft:
+        turn.concluded, turn.held = messages[-1].id, []
+        return {KEY: decision.report}
+    turn.held, turn.after = messages_to_dict([AIMessage(text)]), messages[-1].id
+    turn.owes_notice = decision.action != "repair"
+    turn.withheld |= {result.tool_call_id: text_of(result) for result in results}
+    hidden = {"content": _WITHHELD_TEXT, "additional_kwargs": {WITHHELD: True}}
+    update: Update = {
+        "jump_to": "model",
+        "messages": [result.model_copy(update=hidden) for result in results] if structured is None else [],
+    }
+    if structured is not None:
+        update.update(
+            sayso_structured=structured, structured_response=withhold(structured, decision.review, loop.notice)
+        )
+    return {**update, KEY: decision.report} if turn.owes_notice else update
+
+
+def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
+    """Other middleware ended the run with words of its own, such as a limit notice. Those are never held."""
+    cut_short = turn.repairing
+    if cut_short:
+        turn.degrade("repair", "other middleware ended the run before the repair was done.")
+    # The verdict is on the draft, so that the notice does not pass for a successful repair.
+    text = turn.draft if cut_short else text_of(state["messages"][-1])
+    decision = yield from _judge(loop, toolbox, turn, state, text, can_repair=False)
+    turn.concluded, turn.held = state["messages"][-1].id, []
+    if cut_short:
+        return {KEY: {**decision.report, "action": "block", "draft": text}}
+    report = {key: value for key, value in decision.report.items() if key != "draft"}
+    return {KEY: {**report, "action": "deliver" if report["status"] == "PASS" else "annotate"}}
+
+
+def _ask_a_person(loop: Loop, turn: AgentTurn, state: Mapping[str, Any], report: Report) -> Update:
+    ruling = ask_a_person(report)
+    update: Update = {KEY: ruling.applied_to(report), "sayso_structured": None}
+    if ruling.type == "approve" and state.get("sayso_structured") is not None:
+        update["structured_response"] = state["sayso_structured"]
+    answer = ruled_answer(loop, turn, ruling)
+    # A message that reuses an id changes the state, but is not sent on the message stream.
+    answer = [message.model_copy(update={"id": str(uuid4())}) for message in answer]
+    if turn.shown:
+        answer[0] = send_rest(turn, answer[0], current_config())
+    waiting = [RemoveMessage(one.id) for one in state["messages"] if one.id == turn.concluded != answer[0].id]
+    turn.concluded, turn.held = answer[-1].id, []
+    return {**update, "messages": [*waiting, *answer], "sayso_turn": turn.pack()}

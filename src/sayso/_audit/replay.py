@@ -1,0 +1,80 @@
+"""Run an audit."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from sayso._audit.masking import masked
+from sayso._audit.merged_results import Ledger
+from sayso._audit.scan import Failure
+from sayso._audit.schedule import scan_all
+from sayso._audit.summary import Summary
+from sayso.errors import SaysoError
+from sayso.gate import Gate
+from sayso.logs import group_logs
+
+Progress = Callable[[int, Summary], object]
+
+
+class Audit(NamedTuple):
+    """The figures, and the ledger that holds every case."""
+
+    summary: Summary
+    ledger: Ledger
+
+
+@contextmanager
+def audit(
+    files: Sequence[Path],
+    format: str = "auto",
+    gate: Gate | None = None,
+    *,
+    jobs: int | None = 1,
+    progress: Progress = lambda done, summary: None,
+) -> Iterator[Audit]:
+    """Audit these files. The result is the same for any number of `jobs`, and lasts as long as the `with` block.
+
+    With `jobs` None, the size of the files and the number of processors decide.
+    `progress` is called after each conversation and each file, with the number of files done and the counts so far.
+    """
+    summary = Summary()
+    try:
+        with closing(Ledger()) as ledger:
+            try:
+                _enter(files, format, gate or Gate(), jobs, Audit(summary, ledger), progress)
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                raise SaysoError(f"the audit could not go on: {error.strerror or error}.") from None
+            summary.count(ledger)
+            yield Audit(summary, ledger)
+    except sqlite3.OperationalError as error:
+        raise SaysoError(f"the audit's temporary file failed: {error}. TMPDIR names the folder for it.") from None
+
+
+def _enter(files: Sequence[Path], format: str, gate: Gate, jobs: int | None, into: Audit, progress: Progress) -> None:
+    summary, tally = into.summary, into.summary.files
+    ordered = list(chain.from_iterable(group_logs(files)))
+    tally.found = len(ordered)
+    with closing(scan_all(ordered, format, gate, jobs)) as scans:
+        for done, (file, results) in enumerate(zip(ordered, scans, strict=True)):
+            name, read, failed = masked(str(file)), False, False
+            for result in results:
+                if isinstance(result, Failure):
+                    failed = True
+                    tally.unreadable.append({"path": name, "cause": result.cause})
+                    continue
+                read = True
+                summary.conversations += into.ledger.add(result.turns)
+                if result.skipped_lines:
+                    tally.skipped_lines[name] = tally.skipped_lines.get(name, 0) + result.skipped_lines
+                    tally.skipped_why.setdefault(name, result.skipped_why)
+                progress(done, summary)
+            tally.read += read
+            tally.without_messages += not read and not failed
+            progress(done + 1, summary)

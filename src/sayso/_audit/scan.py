@@ -1,0 +1,231 @@
+"""Replay the gate and the correction detector over one file. It knows nothing of other files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+from sayso._audit.cases import Answer, Correction, Reaction
+from sayso._audit.excerpts import Exhibits
+from sayso._audit.masking import clipped, masked
+from sayso.gate import Gate, Verdict
+from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.prompt_context import context_in
+from sayso.gate._gate import with_tools
+from sayso.logs import LogError, Seen, read_file
+from sayso.memory._detection.episodes import Episode, find_episodes
+from sayso.memory._detection.features import is_request
+from sayso.memory._learning.entries import MAX_CONTEXT_CHARS, MAX_TEXT_CHARS
+from sayso.messages import Conversation, Message
+
+_OPENING_CHARS = 200
+_TURN_CHARS = 2_000
+_TIME_CHARS = 64
+
+
+class Weighed(NamedTuple):
+    """The gate's result for one answer. `depth` is the number of messages that it had before it.
+
+    Attributes:
+        bare_at: Its file and line, if there was no tool result and no retrieved text to check it against.
+    """
+
+    depth: int
+    timestamp: str | None
+    supported: int
+    answer: Answer | None
+    bare_at: tuple[str, int | None] | None = None
+
+
+class Turn(NamedTuple):
+    """Something that the user or the assistant said.
+
+    Attributes:
+        gist: A short stand-in for the text, by which a replay is recognised.
+        round: What the assistant said between two turns of the user's shares a number with the user's reaction.
+        key: For an answer, a name that is the same in every log that repeats it.
+        result: None for narration, and for a turn that came earlier in the same file.
+    """
+
+    by_user: bool
+    id: str | None
+    gist: str
+    round: int
+    key: bytes | None
+    result: Weighed | Reaction | None
+
+
+class Fresh(NamedTuple):
+    """A conversation, and the positions of the messages that its file has not had before."""
+
+    conversation: Conversation
+    new: set[int]
+
+
+class Scanned(NamedTuple):
+    """One conversation."""
+
+    turns: list[Turn]
+    skipped_lines: int
+    skipped_why: str = ""
+
+
+class Failure(NamedTuple):
+    """Why a file was not read to its end."""
+
+    cause: str
+
+
+Results = Iterable[Scanned | Failure]
+
+
+def scan(path: Path, format: str, gate: Gate) -> Iterator[Scanned | Failure]:
+    """The conversations of a file, and last of all the fault that ended it, if one did."""
+    return weigh_all(read(path, format), gate)
+
+
+def read(path: Path, format: str) -> Iterator[Fresh | Failure]:
+    """The conversations of a file, as yet unweighed."""
+    seen = Seen()
+    try:
+        for conversation in read_file(path, format):
+            yield Fresh(conversation, new_positions(seen.take(conversation)))
+    except Exception as error:
+        yield _failure(error)
+
+
+def weigh_all(read: Iterable[Fresh | Failure], gate: Gate) -> Iterator[Scanned | Failure]:
+    """Weigh what was read, up to the first fault."""
+    try:
+        for one in read:
+            if isinstance(one, Failure):
+                yield one
+            else:
+                turns = list(_turns(one.conversation, one.new, gate))
+                yield Scanned(turns, one.conversation.skipped_lines, masked(one.conversation.skipped_why))
+    except Exception as error:
+        yield _failure(error)
+
+
+def _failure(error: Exception) -> Failure:
+    if isinstance(error, LogError):
+        return Failure(masked(error.cause))
+    # The message may quote the log, and one file must not end the audit.
+    return Failure(clipped(f"sayso failed on it ({type(error).__name__}: {error})", _TURN_CHARS))
+
+
+def new_positions(pieces: Iterable[Conversation]) -> set[int]:
+    """The positions of the messages that `Seen.take` found to be new."""
+    return {at for piece in pieces for at in range(piece.replayed, len(piece.messages))}
+
+
+def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Turn]:
+    source = masked(conversation.path)
+    episodes = _episodes(conversation) if new else {}
+    evidence, exhibits, task = with_tools(conversation.tools, gate.evidence, []), Exhibits(), _Task()
+    evidence.last_turn = sum(message.role == "user" for message in conversation.messages)
+    history = blake2b(digest_size=12)
+    round, user_spoke = 0, False
+    for at, message in enumerate(conversation.messages):
+        text = message.content
+        if message.role == "assistant" and user_spoke:
+            round, user_spoke = round + 1, False
+        if text and message.role in ("user", "assistant"):
+            digest = blake2b(text.encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
+            history.update(f"{message.role}{digest}".encode())
+            key: bytes | None = None
+            result: Weighed | Reaction | None = None
+            if message.role == "user":
+                user_spoke = True
+                if at in new:
+                    result = _reaction(message, episodes.get(at), source)
+                if at not in episodes:
+                    task.asked(_own_words(text))
+            elif not message.tool_calls and not text.isspace():
+                key = ascii(message.id).encode() + digest.encode() if message.id else history.digest()
+                if conversation.trace_id:  # The next trace of a thread repeats the answer without its id.
+                    key = ascii(conversation.thread_id).encode() + digest.encode()
+                if at in new:
+                    result = _weighed(message, at, gate.weigh(text, evidence), exhibits, task, source)
+                    _add_ids(result.answer, conversation)
+                    if not EvidenceIndex.of(evidence).has_material:
+                        result = result._replace(bare_at=(source, message.line))
+                task.reply = text
+            gist = text[:_OPENING_CHARS] + (digest if len(text) > _OPENING_CHARS else "")
+            yield Turn(message.role == "user", message.id, gist, round, key, result)
+        evidence.add(message)
+        exhibits.add(message)
+
+
+def _own_words(text: str) -> str:
+    """A user's message without the retrieved text that the application put into it."""
+    context = context_in(text, by_user=True)
+    return context.rest if context else text
+
+
+class _Task:
+    """The latest turn that set a task. Few answers need it, so turns are looked at only then, and only once."""
+
+    def __init__(self) -> None:
+        self.reply = ""
+        self._task = ""
+        self._since: list[tuple[str, str]] = []
+
+    def asked(self, text: str) -> None:
+        self._since.append((text, self.reply))
+
+    def text(self) -> str:
+        if self._since:
+            request = next((text for text, reply in reversed(self._since) if is_request(text, reply)), None)
+            if request or not self._task:
+                self._task = clipped(request or self._since[0][0], MAX_CONTEXT_CHARS)
+            self._since.clear()
+        return self._task
+
+
+def _weighed(message: Message, depth: int, verdict: Verdict, exhibits: Exhibits, task: _Task, source: str) -> Weighed:
+    time, claims, answer = _time(message), verdict.findings, None
+    if claims:
+        text, found = exhibits.findings(message.content, claims)
+        answer = Answer(
+            source=source, line=message.line, timestamp=time, prompt=task.text(), answer=text, findings=found
+        )
+    return Weighed(depth, time, len(verdict.claims) - len(claims), answer)
+
+
+def _add_ids(answer: Answer | None, conversation: Conversation) -> None:
+    if answer and conversation.trace_id:
+        answer["trace_id"] = clipped(conversation.trace_id, _OPENING_CHARS)
+    if answer and conversation.thread_id:
+        answer["thread_id"] = clipped(conversation.thread_id, _OPENING_CHARS)
+
+
+def _episodes(conversation: Conversation) -> dict[int, Episode]:
+    """Corrections by position. An episode names only its line, and a whole conversation may be on one line."""
+    numbered = [
+        replace(one, line=at, content=_own_words(one.content)) if one.role == "user" else one
+        for at, one in enumerate(conversation.messages)
+    ]
+    return {episode.line or 0: episode for episode in find_episodes(numbered, preferences=False)}
+
+
+def _reaction(message: Message, episode: Episode | None, source: str) -> Reaction:
+    # A correction keeps all that memory would, so that accepting it gives the same entry as mining it.
+    correction = None
+    if episode:
+        correction = Correction(
+            bucket=episode.bucket,
+            confidence=episode.confidence,
+            prompt=clipped(episode.prompt, MAX_CONTEXT_CHARS),
+            reply=clipped(episode.reply, MAX_CONTEXT_CHARS),
+            repair=clipped(episode.repair, MAX_CONTEXT_CHARS),
+        )
+    text = clipped(message.content, MAX_TEXT_CHARS if episode else _TURN_CHARS)
+    return Reaction(text=text, source=source, line=message.line, timestamp=_time(message), correction=correction)
+
+
+def _time(message: Message) -> str | None:
+    return message.timestamp and clipped(message.timestamp, _TIME_CHARS)

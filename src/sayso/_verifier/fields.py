@@ -1,0 +1,58 @@
+"""Find the fields of data that a sentence speaks of, and gets wrong."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sayso._verifier.corpus import Corpus, Field
+from sayso._verifier.words import LISTS, NEUTRAL, WORD, is_negation, key_of, with_compounds, words_of_name
+from sayso.gate._evidence.steps import Step, Text
+
+_CLAUSE_END = re.compile(
+    rf"(?i);|\b(?:{'|'.join(sorted(LISTS['contrasts']))})\b|\band (?=(?:it|they|there|does|do|is|has)\b)|, and (?=the )"
+)
+# A word that many keys share names none of them.
+_MAX_FIELDS = 8
+
+
+class Mismatch(NamedTuple):
+    """A field that is unknown and spoken of, off and affirmed, or on and denied.
+
+    Attributes:
+        plain: The words can hardly mean anything but this field.
+    """
+
+    field: Field
+    text: Text | Step
+    plain: bool
+
+
+def mismatches(prose: str, corpus: Corpus) -> Iterator[Mismatch]:
+    if not corpus.fields:
+        return
+    for clause in _CLAUSE_END.split(prose):
+        words = WORD.findall(clause)
+        keys = with_compounds(words)
+        denial = next((at for at, word in enumerate(words) if is_negation(word)), None)
+        denied = () if denial is None else with_compounds(words[denial:])
+        for key in dict.fromkeys(keys):
+            found = corpus.fields.get(key)
+            if not found or key in NEUTRAL or len(found) > _MAX_FIELDS or len({state for _, state in found}) > 1:
+                continue
+            field, text = next(iter(found.values()))
+            if (
+                field.state == "unknown"
+                or (field.state == "off" and denial is None)
+                or (field.state == "on" and key in denied)
+            ):
+                yield Mismatch(field, text, _is_named(field, key, keys, corpus))
+
+
+def _is_named(field: Field, key: str, said: list[str], corpus: Corpus) -> bool:
+    """Whether the last of the field's own words is said, and the evidence has no other use for what was said."""
+    own = [word for word in map(key_of, words_of_name(field.name)) if len(corpus.fields.get(word, ())) == 1]
+    if key in own and own[-1] not in said:
+        return False
+    return field.state == "on" or key not in corpus.places or (len(own) > 1 and set(said).issuperset(own))

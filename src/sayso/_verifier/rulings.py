@@ -1,0 +1,112 @@
+"""A model's rulings: read from its reply, and applied to the gate's claims within the model's powers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sayso.gate import Claim, Pointer
+from sayso.gate._kinds import RULES
+from sayso.gate._rules import SEVERITIES
+from sayso.gate._verdict import VERIFIER_RULE, Severity, Support, is_risk
+from sayso.models import BadReplyError
+from sayso.models._replies import read_json
+from sayso.rubric._texts.units import PREFIXES, Unit
+
+# From the mildest to the gravest.
+_SUPPORTS = ("supported", "unsupported", "contradicted")
+_WHY_CHARS = 300
+_NO_REASON = "No source or tool result backs this."
+_SENTENCE = re.compile(r"\[?\s*(\d{1,9})\s*\]?")
+_LABEL = re.compile(r"\b[SC]\d{1,9}\b")
+
+_RULING = {
+    "sentence": {"type": "integer"},
+    "why": {"type": "string"},
+    "units": {"type": "array", "items": {"type": "string"}},
+    "ruling": {"type": "string", "enum": list(_SUPPORTS)},
+    "severity": {"type": "string", "enum": list(SEVERITIES)},
+}
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+SCHEMA = _object({"rulings": {"type": "array", "items": _object(_RULING)}})
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """What the model says of one sentence. `pointers` are those of its `units` that exist, by label."""
+
+    support: Support
+    severity: Severity
+    why: str
+    units: tuple[str, ...]
+    pointers: dict[str, Pointer] = field(default_factory=dict)
+
+    @property
+    def gravity(self) -> tuple[bool, int, int]:
+        return self.support != "supported", SEVERITIES.index(self.severity), _SUPPORTS.index(self.support)
+
+
+def read_rulings(reply: str, sentences: int) -> dict[int, Ruling]:
+    """The rulings by sentence. Of two on one sentence, the graver counts.
+
+    Raises:
+        BadReplyError: Any part of the reply cannot be used, so the rest is not trusted either.
+    """
+    entries = read_json(reply).get("rulings")
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise BadReplyError('the reply has no list of "rulings".')
+    numbered = [(_number(entry.get("sentence"), sentences), _ruling(entry)) for entry in entries]
+    return dict(sorted(numbered, key=lambda pair: pair[1].gravity))
+
+
+def _number(given: object, sentences: int) -> int:
+    match = _SENTENCE.fullmatch(str(given))
+    if not match or not 1 <= int(match[1]) <= sentences:
+        raise BadReplyError(f"the reply rules on sentence {str(given)[:40]!r}, and the draft has {sentences}.")
+    return int(match[1])
+
+
+def _ruling(entry: dict[str, Any]) -> Ruling:
+    support: Any = str(entry.get("ruling")).strip().lower()
+    severity: Any = "low" if support == "supported" else str(entry.get("severity")).strip().lower()
+    severity = "med" if severity == "medium" else severity
+    if support not in _SUPPORTS or severity not in SEVERITIES:
+        raise BadReplyError('a "ruling" or a "severity" in the reply is missing or unknown.')
+    why = " ".join(str(entry.get("why") or "").split())[:_WHY_CHARS]
+    return Ruling(support, severity, why, tuple(_LABEL.findall(str(entry.get("units")).upper())))
+
+
+def ruled(sentence: Unit, claims: list[Claim], ruling: Ruling, unseen: str) -> list[Claim]:
+    """The claims of a sentence after a ruling on it.
+
+    Args:
+        claims: The gate's.
+        unseen: Why the model did not see all the evidence, if it did not. What it misses may then be there.
+    """
+    if ruling.support == "supported":
+        return [_cleared(claim, ruling) for claim in claims]
+    pointer = next(iter(ruling.pointers.values()), None)
+    support: Support = ruling.support if pointer else "unsupported"
+    severity, why = ruling.severity, ruling.why or _NO_REASON
+    if unseen and support == "unsupported":
+        support, severity, why = "unchecked", "low", unseen
+    # What the gate had said of the sentence is what it said of its worst claim.
+    worst = max(claims, key=lambda claim: (is_risk(claim), claim.support != "supported"), default=None)
+    span = sentence.start, sentence.end
+    objection = Claim(VERIFIER_RULE, severity, sentence.text, *span, why, support, pointer, tier="model")
+    return [*claims, replace(objection, gate_said=worst.support if worst else None)]
+
+
+def _cleared(claim: Claim, ruling: Ruling) -> Claim:
+    """A caller's own rule is policy, which no evidence overrules."""
+    pointer = next((place for label, place in ruling.pointers.items() if label.startswith(PREFIXES["source"])), None)
+    if claim.support != "unsupported" or claim.rule_id not in RULES or pointer is None:
+        return claim
+    why = ruling.why or "The cited evidence backs it."
+    return replace(claim, support="supported", why=why, evidence=pointer, tier="model", gate_said=claim.support)

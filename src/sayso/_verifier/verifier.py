@@ -1,0 +1,143 @@
+"""The choice of a tier, and the functions that run it after the gate."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+from sayso._tools import ToolsLike
+from sayso._verifier.local import verify_locally
+from sayso.errors import InputError
+from sayso.gate import Evidence, Gate, Verdict
+from sayso.gate._exceptions import with_exceptions
+from sayso.messages import MessagesLike, SourcesLike
+
+if TYPE_CHECKING:
+    from sayso._verifier.model_request import Inquiry
+    from sayso.models import Model
+
+When = Literal["always", "risk"]
+
+logger = logging.getLogger("sayso")
+
+_GATE = Gate()
+_NO_EVIDENCE = "No evidence was given, so no sentence was verified."
+
+
+def check_options(when: object, threshold: object, *, is_local: bool, prefix: str = "") -> None:
+    """Raise `InputError` for a bad option. `prefix` is what the caller's names for them start with."""
+    if when not in ("always", "risk"):
+        raise InputError(f'{prefix}when must be "always" or "risk", not {when!r}.')
+    if threshold is None:
+        return
+    if not is_local:
+        raise InputError(f"{prefix}threshold applies to the local verifier, and a model was given.")
+    if isinstance(threshold, bool) or not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
+        raise InputError(f"{prefix}threshold must be a number from 0 to 1, not {threshold!r}.")
+
+
+class Verifier:
+    """One tier with its options, which are those of `verify`. It never changes, so threads can share one."""
+
+    def __init__(self, model: object = None, when: When = "always", threshold: float | None = None) -> None:
+        check_options(when, threshold, is_local=model is None)
+        self.when, self.threshold = when, threshold
+        self.model: Model | None = None
+        if model is not None:
+            from sayso.models import resolve_model
+
+            self.model = resolve_model(model)
+
+    def verify(self, draft: str, evidence: Evidence, verdict: Verdict) -> Verdict:
+        """Go on from the gate's verdict on this draft and evidence."""
+        if self.when == "risk" and verdict.status == "PASS":
+            return verdict
+        if not evidence.given:
+            return replace(verdict, not_seen=(*verdict.not_seen, _NO_EVIDENCE))
+        if self.model is None:
+            return verify_locally(draft, evidence, verdict, self.threshold)
+        from sayso.models import ModelError
+        from sayso.models import _calls as calls
+
+        try:
+            inquiry = self._inquiry(draft, evidence, verdict, self.model)
+            return verdict if inquiry is None else _excepting(calls.run(inquiry.ask(), self.model), evidence)
+        except ModelError as error:
+            return _degraded(verdict, error)
+
+    async def verify_async(self, draft: str, evidence: Evidence, verdict: Verdict) -> Verdict:
+        """The same, without blocking the event loop."""
+        import asyncio
+
+        if self.model is None or not evidence.given:
+            return await asyncio.to_thread(self.verify, draft, evidence, verdict)
+        from sayso.models import ModelError
+        from sayso.models import _calls as calls
+
+        try:
+            inquiry = await asyncio.to_thread(self._inquiry, draft, evidence, verdict, self.model)
+            return verdict if inquiry is None else _excepting(await calls.arun(inquiry.ask(), self.model), evidence)
+        except ModelError as error:
+            return _degraded(verdict, error)
+
+    def _inquiry(self, draft: str, evidence: Evidence, verdict: Verdict, model: Model) -> Inquiry | None:
+        from sayso._verifier.model_request import prepare
+
+        return prepare(draft, evidence, verdict, model, alarms_only=self.when == "risk")
+
+
+def verify(
+    draft: str,
+    messages: MessagesLike | None = None,
+    sources: SourcesLike | None = None,
+    *,
+    tools: ToolsLike | None = None,
+    model: object = None,
+    when: When = "always",
+    threshold: float | None = None,
+) -> Verdict:
+    """Run the gate, and then check each sentence against the evidence, which is as for `sayso.check`.
+
+    Args:
+        model: Rules on the sentences in one call. If that fails, the gate's verdict is returned with `degraded`.
+            With None, fitted weights score each sentence by how much it adds.
+        when: `risk` verifies only a draft that the gate objects to.
+        threshold: The local score, from 0 to 1, at which a sentence is a finding.
+    """
+    verifier = Verifier(model, when, threshold)
+    return verifier.verify(draft, *_gated(draft, messages, sources, tools))
+
+
+async def verify_async(
+    draft: str,
+    messages: MessagesLike | None = None,
+    sources: SourcesLike | None = None,
+    *,
+    tools: ToolsLike | None = None,
+    model: object = None,
+    when: When = "always",
+    threshold: float | None = None,
+) -> Verdict:
+    """`verify`, without blocking the event loop."""
+    import asyncio
+
+    verifier = Verifier(model, when, threshold)
+    return await verifier.verify_async(draft, *await asyncio.to_thread(_gated, draft, messages, sources, tools))
+
+
+def _gated(
+    draft: str, messages: MessagesLike | None, sources: SourcesLike | None, tools: ToolsLike | None
+) -> tuple[Evidence, Verdict]:
+    evidence = _GATE.evidence(messages, sources, tools=tools)
+    return evidence, _GATE.weigh(draft, evidence)
+
+
+def _excepting(verdict: Verdict, evidence: Evidence) -> Verdict:
+    return replace(verdict, claims=tuple(with_exceptions(claim, evidence) for claim in verdict.claims))
+
+
+def _degraded(verdict: Verdict, error: Exception) -> Verdict:
+    reason = " ".join(f"{type(error).__name__}: {error}".split())[:500]
+    logger.warning("The verifier failed, so the gate's verdict stands: %s", reason)
+    return replace(verdict, degraded=(reason,))

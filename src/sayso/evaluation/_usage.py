@@ -1,0 +1,127 @@
+"""Count the calls of an assessment, or those that it would make."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from sayso.models import ModelError, ModelTimeoutError, ModelUnavailableError, Reply, Request
+from sayso.models._calls import Outcome, Steps
+from sayso.rubric._results.assessment import Assessment
+from sayso.rubric._texts.documents import size
+
+BYTES_PER_TOKEN = 4
+
+_REASON = "A reason of about the length that a judge gives for a score, in one short sentence."
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a run cost.
+
+    Attributes:
+        calls: Requests sent to the judge, failed ones too.
+        cache_hits: Replies taken from `cache_dir` instead.
+        input_tokens, output_tokens: Those of `calls`, where the judge reports them.
+        resumed_rows: Rows whose assessment was kept from `out`.
+        is_estimate: Whether it was a dry run, which makes no call.
+    """
+
+    calls: int = 0
+    cache_hits: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    resumed_rows: int = 0
+    is_estimate: bool = False
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.calls + other.calls,
+            self.cache_hits + other.cache_hits,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.resumed_rows + other.resumed_rows,
+            self.is_estimate or other.is_estimate,
+        )
+
+
+class Meter:
+    """Watches one assessment.
+
+    Attributes:
+        outage: The judge's error, if it was down or silent for every call.
+    """
+
+    def __init__(self) -> None:
+        self.usage = Usage()
+        self.outage: ModelError | None = None
+        self._was_heard = False
+
+    def watch(self, steps: Steps[Assessment]) -> Steps[Assessment]:
+        """The same steps."""
+        with closing(steps):
+            try:
+                requests = next(steps)
+                while True:
+                    outcomes = yield requests
+                    for outcome in outcomes:
+                        self._count(outcome)
+                    requests = steps.send(outcomes)
+            except StopIteration as end:
+                result: Assessment = end.value
+        self.usage += Usage(cache_hits=max(0, result.receipt.calls - self.usage.calls))
+        return result
+
+    def rehearse(self, steps: Steps[Assessment]) -> Assessment:
+        """Drive steps that have no cache with made-up replies."""
+        watched = self.watch(steps)
+        try:
+            requests = next(watched)
+            while True:
+                requests = watched.send([_stand_in(request) for request in requests])
+        except StopIteration as end:
+            result: Assessment = end.value
+            return result
+
+    def replay(self, steps: Steps[Assessment]) -> Assessment | None:
+        """The result, if the steps need no call."""
+        with closing(self.watch(steps)) as watched:
+            try:
+                next(watched)
+            except StopIteration as end:
+                result: Assessment = end.value
+                return result
+        return None
+
+    def _count(self, outcome: Outcome) -> None:
+        reply = outcome if isinstance(outcome, Reply) else Reply("")
+        self.usage += Usage(1, 0, reply.input_tokens or 0, reply.output_tokens or 0)
+        is_silent = isinstance(outcome, ModelUnavailableError | ModelTimeoutError)
+        self._was_heard |= not is_silent
+        self.outage = outcome if isinstance(outcome, ModelError) and not self._was_heard else None
+
+
+def _stand_in(request: Request) -> Reply:
+    text = json.dumps(_filled(request.schema or {}))
+    return Reply(text, size(request.text) // BYTES_PER_TOKEN, size(text) // BYTES_PER_TOKEN)
+
+
+def _filled(schema: Mapping[str, Any], index: int = 0) -> Any:
+    """A value of the schema. `index` makes the items of a list differ."""
+    if "anyOf" in schema:
+        return _filled(schema["anyOf"][index % 2], index)
+    if "enum" in schema:
+        return schema["enum"][-1 if index else 0]
+    match schema.get("type"):
+        case "object":
+            return {key: _filled(inner, index) for key, inner in schema["properties"].items()}
+        case "array":
+            return [_filled(schema["items"], number) for number in range(min(4, schema["maxItems"]))]
+        case "integer":
+            return min(schema["minimum"] + index, schema["maximum"])
+        case "boolean":
+            return False
+    return f"{index} {_REASON}"[: schema.get("maxLength")]

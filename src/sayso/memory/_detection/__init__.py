@@ -1,0 +1,1 @@
+"""Find the corrections in a conversation or a log."""

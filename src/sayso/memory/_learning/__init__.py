@@ -1,0 +1,1 @@
+"""Decide what in a user's words lasts, and what it supersedes."""

@@ -1,0 +1,1 @@
+"""Find the stored corrections that bear on a prompt."""

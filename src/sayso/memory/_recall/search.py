@@ -1,0 +1,133 @@
+"""One recall, from the prompt to the matches and the status."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+
+from sayso.memory._embedding.embedders import Embedder, same_space
+from sayso.memory._embedding.indexer import Indexer
+from sayso.memory._learning.entries import both_ends, scope_of
+from sayso.memory._recall import keywords, ranking
+from sayso.memory._recall import matches as shown
+from sayso.memory._recall.index import Index, IndexCache, Scores, quantize
+from sayso.memory._recall.ranking import Candidate
+from sayso.memory._recall.thresholds import Bar, bar_for, can_read
+from sayso.memory._records import Correction, EmbedderError, Match, Recall, Status, User
+from sayso.memory._stores import reads
+from sayso.memory._stores.base import Store
+
+_BY_KEYWORDS = "Keywords are used meanwhile."
+_UNREAD = "The embedder cannot read this script, so keywords were used. Name a multilingual one for recall by meaning."
+_NEIGHBOURS = 8
+
+
+def index_fault(census: Mapping[str | None, int], tag: str) -> tuple[Status, str, int]:
+    """What is wrong with vectors counted by tag, for this embedder; and how many of them are another's."""
+    others = {each: count for each, count in census.items() if each and count and not same_space(each, tag)}
+    if foreign := sum(others.values()):
+        names = ", ".join(sorted({each.split(":", 2)[2] for each in others}))
+        reason = f"Another embedder ({names}) made the vectors of {foreign} of the corrections."
+        return "wrong_index", f"{reason} Go back to it, or run `sayso memory reindex`. {_BY_KEYWORDS}", foreign
+    if missing := census.get(None):
+        return "indexing", f"{missing} of the corrections have no vectors yet. {_BY_KEYWORDS}", 0
+    return "ok", "", 0
+
+
+class Search:
+    """Recall over one store with one embedder."""
+
+    def __init__(
+        self, store: Store, embedder: Embedder, indexer: Indexer, cache: IndexCache, threshold: float | None
+    ) -> None:
+        self._store, self._embedder, self._indexer, self._cache = store, embedder, indexer, cache
+        self._threshold = threshold
+
+    def run(self, prompt: str, users: list[User], k: int, *, wait: bool) -> Recall:
+        """The matches from these users' scopes, without guidance. Raises `StoreError`."""
+        scopes = {scope_of(user): user for user in users}
+        heads = self._heads(list(scopes))
+        censuses = {}
+        for scope, head in heads.items():
+            with self._cache.current(scope, head) as index:
+                censuses[scope] = index.census()
+        if not any(censuses.values()):
+            return Recall("empty", reason=self._why_empty(scope_of(users[0])))
+        if not (prompt := both_ends(prompt)).strip():
+            return Recall("no_match", reason="The prompt is empty.", standing=self._matches([], list(heads), k)[1])
+
+        query, outage = None, ""
+        try:
+            query = self._embedder.embed([prompt], query=True, wait=wait)[0]
+        except EmbedderError as error:
+            outage = f"{error} {_BY_KEYWORDS}"
+        behind = {scope: census[None] for scope, census in censuses.items() if None in census}
+        if behind and query is not None:
+            for scope, missing in behind.items():
+                self._indexer.catch_up(scopes[scope], missing, wait=wait)
+            heads = self._heads(list(scopes))
+
+        terms, tag = keywords.query_terms(prompt), self._embedder.tag
+        unread = query is not None and not can_read(tag, prompt)
+        query = None if unread else query
+        bar = bar_for(tag, query, sum(sum(census.values()) for census in censuses.values()), self._threshold, prompt)
+        near, worded, total = self._candidates(heads, query, terms, bar, k)
+        matches, standing = self._matches(ranking.relevant(near, bar) + worded, list(heads), k)
+        if outage:
+            return Recall("embedder_down", matches, reason=outage, standing=standing)
+        status, reason, _ = index_fault(total, tag)
+        if status == "ok" and unread:
+            return Recall("ok" if matches else "no_match", matches, "", _UNREAD, standing, by_keywords=True)
+        if status == "ok" and not matches:
+            best = f"the nearest scores {max(each.score for each in near):.3f}" if near else "none comes near"
+            reason = f"No correction is relevant: of {total.total()}, {best}, and the threshold is {bar.threshold:.3f}."
+            return Recall("no_match", reason=reason, standing=standing)
+        return Recall(status, matches, reason=reason, standing=standing)
+
+    def neighbours(self, scope: str, entries: list[Correction]) -> dict[int, dict[int, float]]:
+        """For each stored correction, the ids of the rows that are most like it, with how alike they are."""
+        if not (head := self._heads([scope]).get(scope)):
+            return {}
+        with self._cache.current(scope, head) as index:
+            return {entry.id: ranking.neighbours(index, entry.id, _NEIGHBOURS) for entry in entries}
+
+    def _candidates(
+        self, heads: dict[str, reads.Head], query: Scores | None, terms: list[int], bar: Bar, k: int
+    ) -> tuple[list[Candidate], list[Candidate], Counter[str | None]]:
+        """The rows near the prompt; those without usable vectors that share its words; and all rows, by embedder."""
+        near, worded, total = [], [], Counter[str | None]()
+        for scope, head in heads.items():
+            with self._cache.current(scope, head) as index:
+                total.update(census := index.census())
+                own = [tag for tag in census if tag and query is not None and same_space(tag, self._embedder.tag)]
+                if len(own) < len(census):
+                    worded += ranking.by_keywords(scope, index, own, terms, k)
+                if own and query is not None:
+                    searched = index if index.with_vectors else self._shortlist(scope, own, query, k)
+                    near += ranking.by_meaning(scope, searched, query, own, terms, bar, k)
+        return near, worded, total
+
+    def _heads(self, scopes: list[str]) -> dict[str, reads.Head]:
+        heads = reads.heads(self._store, scopes)
+        for scope in set(scopes) - set(heads):
+            self._cache.drop(scope)
+        return heads
+
+    def _why_empty(self, scope: str) -> str:
+        waiting = sum(count for state, _, count in reads.tally(self._store, "bucket", scope) if state == "pending")
+        hint = f" Waiting for `sayso memory review`: {waiting}." if waiting else ""
+        return f"This user has no active corrections.{hint}"
+
+    def _shortlist(self, scope: str, tags: list[str], query: Scores, k: int) -> Index:
+        """Let the server search a scope whose vectors are too many for the cache."""
+        index = Index()
+        index.apply(self._store, reads.nearest(self._store, scope, tags, quantize(query), 100 + k))
+        return index
+
+    def _matches(
+        self, candidates: list[Candidate], scopes: list[str], k: int
+    ) -> tuple[tuple[Match, ...], tuple[Match, ...]]:
+        # Text comes from the store and never from the cache, so what was forgotten a moment ago is not shown.
+        ranked = dict.fromkeys([*ranking.choose(candidates, k), *ranking.choose(candidates, k + ranking.SPARE)])
+        with self._store.read() as db:
+            return tuple(shown.relevant(db, list(ranked), k)), shown.standing(db, scopes)

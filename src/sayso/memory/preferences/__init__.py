@@ -1,1 +1,0 @@
-"""What a user's words mean for later: whether they last, of what kind they are, and what they replace."""

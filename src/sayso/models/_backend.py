@@ -1,0 +1,198 @@
+"""What every backend shares: a timeout, bounded retries and bounded concurrency."""
+
+from __future__ import annotations
+
+import asyncio
+import contextvars
+import copy
+import itertools
+import math
+import random
+import re
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any, Self, TypeVar
+
+from sayso.errors import InputError
+from sayso.models._errors import ModelError, ModelTimeoutError, PromptTooLongError, RefusalError, ReplyCutError
+from sayso.models._fingerprint import fingerprint
+from sayso.models._protocol import Model, Reply, Request
+from sayso.models._slots import Slots
+
+T = TypeVar("T")
+
+DEFAULT_TIMEOUT = 180.0
+TOO_LONG = re.compile(r"context[ _](?:length|window|size|limit)|too long|maximum number of tokens", re.IGNORECASE)
+"""How servers word their refusal of a prompt for its length."""
+OUTPUT_LIMIT = "output limit was reached"
+"""How OpenAI words a 400 that stands for a cut-off reply."""
+
+_FIRST_PAUSE = 0.25
+_LONGEST_PAUSE = 30.0
+_CHAT_TEMPLATE_TOKENS = 128
+
+
+class Retry(Exception):
+    """Raised by a backend for a fault that may pass. `error` is what the caller gets if it does not."""
+
+    def __init__(self, error: ModelError, after: float | None = None) -> None:
+        super().__init__(error)
+        self.error, self.after = error, after
+
+
+class Backend(ABC):
+    """The base of the built-in backends, which supply one attempt as `_call` and `_acall`.
+
+    Args:
+        id: The name in receipts, caches and errors.
+        timeout: Seconds allowed for one attempt. An attempt that times out is not repeated.
+        retries: Further attempts after a fault that may pass, such as a dropped connection or an overload.
+        concurrency: Calls under way at once, over all threads and event loops.
+    """
+
+    def __init__(self, id: str, *, timeout: float, retries: int, concurrency: int) -> None:
+        self.id = id
+        self._identity: object = None
+        self.timeout = seconds(timeout)
+        self.retries = whole_number("retries", retries, least=0)
+        self.concurrency = whole_number("concurrency", concurrency, least=1)
+        self._slots = Slots(concurrency, timeout, id)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id}>"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Frameworks copy the objects that hold a model, and a copy would escape the limit on concurrency.
+        return self
+
+    def prompt_budget(self, max_tokens: int) -> int | None:
+        """The UTF-8 bytes of system message and prompt that surely fit beside such a reply, or None if unknown."""
+        return None
+
+    def fingerprint(self) -> str:
+        """A hash of whatever, beside the id, decides the replies."""
+        return fingerprint(self._identity)
+
+    async def aprepare(self) -> None:
+        """Do now, without blocking the event loop, any I/O that `prompt_budget` would need."""
+        return None
+
+    def complete(self, request: Request) -> Reply:
+        """Answer one request, or raise `ModelError`."""
+        with self._slots.hold():
+            for attempt in itertools.count():
+                try:
+                    return self._call_in_time(request)
+                except Retry as retry:
+                    time.sleep(self._pause(retry, attempt))
+        raise AssertionError("unreachable")
+
+    async def acomplete(self, request: Request) -> Reply:
+        """Answer one request without blocking the event loop, or raise `ModelError`."""
+        async with self._slots.ahold():
+            for attempt in itertools.count():
+                try:
+                    async with asyncio.timeout(self.timeout):
+                        return await self._acall(request)
+                except TimeoutError:
+                    raise self._timed_out() from None
+                except Retry as retry:
+                    await asyncio.sleep(self._pause(retry, attempt))
+        raise AssertionError("unreachable")
+
+    @abstractmethod
+    def _call(self, request: Request) -> Reply: ...
+
+    async def _acall(self, request: Request) -> Reply:
+        return await off_loop(lambda: self._call(request))
+
+    def _call_in_time(self, request: Request) -> Reply:
+        # A client's own timeout is for each read, so it would never end a reply that trickles in.
+        call = in_thread(lambda: self._call(request))
+        if not wait([call], self.timeout).done:
+            raise self._timed_out()
+        return call.result()
+
+    def _cut_off(self) -> ReplyCutError:
+        return ReplyCutError(f"the reply of {self.id} was cut off at its length limit.")
+
+    def _declined(self, why: object) -> RefusalError:
+        return RefusalError(f"{self.id} declined to answer: {brief(why)}")
+
+    def _too_long(self, window: int | None = None) -> PromptTooLongError:
+        size = f" of {window:,} tokens" if window else ""
+        return PromptTooLongError(f"the prompt does not fit the context window{size} of {self.id}.")
+
+    def _timed_out(self) -> ModelTimeoutError:
+        return ModelTimeoutError(
+            f"{self.id} gave no reply within {self.timeout:g} s. Check that it is working, or raise the timeout."
+        )
+
+    def _pause(self, retry: Retry, attempt: int) -> float:
+        """Seconds to wait before the next attempt. Raises the fault if there is to be none."""
+        if attempt >= self.retries or (retry.after or 0) > _LONGEST_PAUSE:
+            raise retry.error from retry.__cause__
+        backoff = min(math.ldexp(_FIRST_PAUSE, min(attempt, 16)), _LONGEST_PAUSE)
+        return max(retry.after or 0, backoff * random.uniform(0.75, 1.25))
+
+
+def with_concurrency(model: Model, concurrency: int) -> Model:
+    """The model with another limit on its calls. A backend of the caller's own keeps whatever limit it has."""
+    if not isinstance(model, Backend) or model.concurrency == concurrency:
+        return model
+    changed = copy.copy(model)
+    changed.concurrency, changed._slots = concurrency, Slots(concurrency, model.timeout, model.id)
+    return changed
+
+
+def in_thread(work: Callable[[], T]) -> Future[T]:
+    """Start blocking work on a daemon thread. A call that hangs there holds up neither a shared pool nor the exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def finish() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(finish,), name="sayso-model", daemon=True).start()
+    return future
+
+
+async def off_loop(work: Callable[[], T]) -> T:
+    """Await blocking work."""
+    return await asyncio.wrap_future(in_thread(work))
+
+
+def seconds(timeout: float) -> float:
+    """The value of a timeout option."""
+    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= 86_400:
+        raise InputError(f"timeout must be a number of seconds above 0 and at most 86400, not {timeout!r}.")
+    return timeout
+
+
+def token_count(value: object) -> int | None:
+    """A count that a server reported, if it is one."""
+    return value if type(value) is int and value >= 0 else None
+
+
+def whole_number(name: str, value: int, *, least: int) -> int:
+    """The value of an option that must be an integer."""
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+    return value
+
+
+def bytes_that_fit(window: int, reserved: int) -> int:
+    """The prompt bytes that fit a window in the worst case, one token a byte, as digits and many scripts come to."""
+    return max(0, window - reserved - _CHAT_TEMPLATE_TOKENS)
+
+
+def brief(detail: object, limit: int = 300) -> str:
+    """Another program's message as one short, printable line."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in str(detail)[: limit * 4]).split())
+    return line if len(line) <= limit else f"{line[:limit]}..."

@@ -1,0 +1,128 @@
+"""Run a decision procedure against a model, blocking or not.
+
+The procedure is written once, as a generator. It yields a list of requests, and is sent the outcome of each, in the
+same order: a `Reply`, or the `ModelError` that took its place.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import as_completed
+from contextlib import closing
+from typing import TypeAlias, TypeVar
+
+from sayso.models._backend import Backend, brief, in_thread
+from sayso.models._errors import ModelError, ModelTimeoutError, ModelUnavailableError
+from sayso.models._protocol import Model, Reply, Request
+
+T = TypeVar("T")
+
+Outcome: TypeAlias = Reply | ModelError
+Steps: TypeAlias = Generator[list[Request], list[Outcome], T]
+
+# After this many calls in a row found the model down or stalled, the rest of a list is not sent.
+_GIVE_UP_AFTER = 3
+
+
+class _Batch:
+    """One list of requests, which several workers take from."""
+
+    def __init__(self, requests: Sequence[Request], model: Model) -> None:
+        self._model = model
+        self._waiting = iter(list(enumerate(requests)))
+        self._outcomes: dict[int, Outcome] = {}
+        self._outages: list[ModelError] = []
+        self.workers = min(len(requests), max(1, model.concurrency))
+
+    def outcomes(self) -> list[Outcome]:
+        return [self._outcomes[index] for index in range(len(self._outcomes))]
+
+    def abandon(self) -> None:
+        for _ in self._waiting:
+            pass
+
+    def work(self) -> None:
+        for index, request in self._requests():
+            try:
+                self._record(index, self._model.complete(request))
+            except Exception as error:
+                self._record(index, error)
+
+    async def awork(self) -> None:
+        for index, request in self._requests():
+            try:
+                self._record(index, await self._model.acomplete(request))
+            except Exception as error:
+                self._record(index, error)
+
+    def _requests(self) -> Iterator[tuple[int, Request]]:
+        for index, request in self._waiting:
+            if len(outages := self._outages) >= _GIVE_UP_AFTER:
+                self._outcomes[index] = outages[-1]
+            else:
+                yield index, request
+
+    def _record(self, index: int, result: object) -> None:
+        if not isinstance(result, Reply | ModelError):
+            # A caller's own backend may break the protocol, and that must not lose the other replies.
+            fault = ModelError(f"{self._model.id} gave {type(result).__name__} instead of a Reply: {brief(result)}")
+            fault.__cause__ = result if isinstance(result, Exception) else None
+            result = fault
+        self._outcomes[index] = result
+        if isinstance(result, ModelUnavailableError | ModelTimeoutError):
+            self._outages.append(result)
+        else:
+            self._outages = []
+
+
+def run(steps: Steps[T], model: Model) -> T:
+    """Drive `steps` to its end, and return its value. The requests of one list run concurrently, on threads."""
+    with closing(steps):
+        try:
+            requests = next(steps)
+            while True:
+                requests = steps.send(_complete(_Batch(requests, model)))
+        except StopIteration as end:
+            value: T = end.value
+            return value
+
+
+async def arun(steps: Steps[T], model: Model) -> T:
+    """Drive `steps` to its end in the running event loop. Cancelling it cancels the calls under way."""
+    with closing(steps):
+        if isinstance(model, Backend):
+            await model.aprepare()
+        try:
+            requests = next(steps)
+            while True:
+                requests = steps.send(await _acomplete(_Batch(requests, model)))
+        except StopIteration as end:
+            value: T = end.value
+            return value
+
+
+def _complete(batch: _Batch) -> list[Outcome]:
+    try:
+        if batch.workers == 1:
+            batch.work()
+        else:
+            for worker in as_completed([in_thread(batch.work) for _ in range(batch.workers)]):
+                worker.result()
+    finally:
+        # After Ctrl-C, the workers must not go on to send the rest.
+        batch.abandon()
+    return batch.outcomes()
+
+
+async def _acomplete(batch: _Batch) -> list[Outcome]:
+    workers = [asyncio.create_task(batch.awork()) for _ in range(batch.workers)]
+    try:
+        await asyncio.gather(*workers)
+    except BaseException:
+        batch.abandon()
+        for worker in workers:
+            worker.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
+        raise
+    return batch.outcomes()

@@ -1,0 +1,79 @@
+"""A guarded agent or engine that runs inside another agent's tool hands up its evidence and its verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any
+
+from sayso.messages import Message, ToolCall, as_messages
+from sayso.review._message_json import as_row
+from sayso.review._options import Report
+from sayso.review._results import Draft
+
+# One inner answer, as plain JSON: its `verdict`, the `rows` of its evidence, and the `disputed` texts.
+Inner = dict[str, Any]
+
+# The key under which a tool's result keeps them.
+INNER = "sayso_inner"
+
+RETRIEVAL = "search_sources"
+_UNVERIFIED = "(unverified)"
+
+# It is given an answer's text and the answer.
+Listener = Callable[[str, Inner], object]
+# For a host that runs its tools out of our reach: functions that give the listener for the run under way, if any.
+other_listeners: list[Callable[[], Listener | None]] = []
+
+_listener: ContextVar[list[Inner] | None] = ContextVar("sayso_inner", default=None)
+
+
+@contextmanager
+def listening() -> Iterator[list[Inner]]:
+    """Collect the answers that wrappers give while a tool runs."""
+    heard: list[Inner] = []
+    token = _listener.set(heard)
+    try:
+        yield heard
+    finally:
+        _listener.reset(token)
+
+
+def hand_up(report: Report, answer: str, evidence: Callable[[], Draft]) -> None:
+    """Give a final verdict to the agent whose tool this is, if there is one."""
+    heard = _listener.get()
+    others = (listener for find in other_listeners if (listener := find()))
+    listener = next(others, None) if heard is None else lambda _, inner: heard.append(inner)
+    if listener is None:
+        return
+    draft = evidence()
+    messages = list(draft.messages or ())
+    # What the inner agent was asked is the outer model's own words.
+    start = next((at + 1 for at in reversed(range(len(messages))) if messages[at].role == "user"), 0)
+    work = [replace(part, content="") if part.tool_calls else part for part in messages[start:] if _is_work(part)]
+    for number, source in enumerate(draft.sources or ()):
+        call = ToolCall(source.id or f"source-{number}", RETRIEVAL)
+        work += [Message("assistant", "", (call,)), Message("tool", source.text, (), call.id, call.name)]
+    delivered_at_risk = report["status"] == "RISK" and report.get("ruling", report["action"]) in ("annotate", "approve")
+    disputed = [answer.strip(), *(finding["text"] for finding in report["findings"])] if delivered_at_risk else []
+    verdict = {key: value for key, value in report.items() if key in ("status", "action", "findings", "repairs")}
+    listener(answer.strip(), {"verdict": verdict, "rows": list(map(as_row, work)), "disputed": disputed})
+
+
+def with_inner(result: Message, inner: Sequence[Inner]) -> list[Message]:
+    """A tool's result after the work that was done inside it, and without the words that were found at risk there."""
+    text = result.content
+    for disputed in filter(None, (disputed for one in inner for disputed in one["disputed"])):
+        text = text.replace(disputed, _UNVERIFIED)
+    return [*as_messages([row for one in inner for row in one["rows"]]), replace(result, content=text)]
+
+
+def verdicts_of(tool: str | None, inner: Sequence[Inner]) -> list[Report]:
+    """What the outer verdict lists under `subagents`."""
+    return [{"tool": tool, **one["verdict"]} for one in inner]
+
+
+def _is_work(message: Message) -> bool:
+    return message.role == "tool" or bool(message.tool_calls)

@@ -1,0 +1,74 @@
+"""The application's tools, as a wrapper finds them. They stay in the process, and never enter a checkpoint."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sayso._tools import Tool, as_tools
+from sayso.messages import Message
+from sayso.review._results import describe
+from sayso.review._turn import Turn
+
+_MAX_TOOLS = 2000
+# One for all, since an agent that held a lock could not be copied.
+_LOCK = threading.Lock()
+
+
+def bound_in(arguments: Mapping[str, Any] | None) -> Sequence[object]:
+    """The tools among the keyword arguments of a call to a model."""
+    tools = arguments and (arguments.get("tools") or arguments.get("functions"))
+    return tools if isinstance(tools, list | tuple) else [tools] if tools else ()
+
+
+def read_tools(offered: Iterable[object], turn: Turn) -> tuple[Tool, ...]:
+    """Convert tools. An unreadable one degrades the turn, and a second of the same name fills the first's gaps."""
+    found: dict[str, Tool] = {}
+    for entry in offered:
+        try:
+            for tool in as_tools([entry]):
+                found[tool.name] = _filled(found[tool.name], tool) if tool.name in found else tool
+        except Exception as error:
+            cause = describe(error).replace("tools[0]: ", "")
+            turn.degrade("tools", f"a tool could not be read, so its calls are judged by name alone ({cause})")
+    return tuple(found.values())
+
+
+def _filled(tool: Tool, other: Tool) -> Tool:
+    return replace(
+        tool,
+        description=tool.description or other.description,
+        parameters=tool.parameters or other.parameters,
+        annotations=tool.annotations or other.annotations,
+    )
+
+
+class Toolbox:
+    """The tools that an agent was lately offered, for a call whose tool is no longer at hand when an answer is judged.
+
+    That is so after a tool's direct answer, a handoff, or a new selection of tools. Runs share one.
+    """
+
+    def __init__(self) -> None:
+        self._tools: dict[str, Tool] = {}
+
+    def note(self, offered: Iterable[object], turn: Turn) -> tuple[Tool, ...]:
+        """Convert the tools of a model step, and keep them."""
+        tools = read_tools(offered, turn)
+        with _LOCK:
+            for tool in tools:
+                self._tools.pop(tool.name, None)
+                self._tools[tool.name] = tool
+            while len(self._tools) > _MAX_TOOLS:
+                del self._tools[next(iter(self._tools))]
+        return tools
+
+    def for_run(self, messages: Sequence[Message], offered: Sequence[Tool] = ()) -> tuple[Tool, ...]:
+        """The tools on offer, and the others that these messages call. The rest may be another user's."""
+        called = dict.fromkeys(call.name for message in messages for call in message.tool_calls)
+        for tool in offered:
+            called.pop(tool.name, None)
+        with _LOCK:
+            return (*offered, *(self._tools[name] for name in called if name in self._tools))

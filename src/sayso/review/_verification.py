@@ -1,0 +1,82 @@
+"""The verifier as a part of a review. It goes on from the gate's verdict, and may clear the gate's findings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sayso.errors import InputError
+from sayso.gate import Evidence, Gate, GateStream, Verdict
+from sayso.gate._gate import with_tools
+from sayso.gate._verdict import VERIFIER_RULE, is_risk
+from sayso.review._results import Draft, StageResult
+from sayso.review._stages import judge_for
+from sayso.review._steps import Call, Steps
+
+if TYPE_CHECKING:
+    from sayso._verifier import When
+
+_SHIP = StageResult("ship")
+
+
+class Verification:
+    """The `verify` options, validated.
+
+    Args:
+        tier: `local`, a model, or `AUTHOR`.
+    """
+
+    def __init__(self, gate: Gate, tier: object, when: When, threshold: float | None) -> None:
+        from sayso._verifier import check_options
+
+        self.is_local = isinstance(tier, str) and tier == "local"
+        check_options(when, threshold, is_local=self.is_local, prefix="verify_")
+        self.when, self._gate, self._threshold = when, gate, threshold
+        self._judge = None if self.is_local else judge_for(tier, "verify=True")
+
+    @classmethod
+    def of(
+        cls, gate: Gate | None, tier: object, when: When, threshold: float | None, model: object = None
+    ) -> Verification | None:
+        """The verification that these options ask for, if any. `model` is the one that `True` stands for."""
+        if tier is None or tier is False:
+            if when != "always" or threshold is not None:
+                raise InputError('verify_when and verify_threshold go with verify=, such as verify="local".')
+            return None
+        if gate is None and when == "risk":
+            raise InputError('verify_when="risk" waits for the gate to object, and there is no gate.')
+        return cls(gate or Gate(), model if tier is True else tier, when, threshold)
+
+    def verify(self, draft: Draft, verdict: Verdict) -> Steps[Verdict]:
+        """The verdict after the gate's. A model that fails leaves that one, with `degraded`."""
+        from sayso._verifier import Verifier
+
+        if self.when == "risk" and verdict.status == "PASS":
+            return verdict
+        verifier = Verifier(self._judge and self._judge(draft), self.when, self._threshold)
+        given = draft.text, self._evidence(draft), verdict
+        verified: Verdict = yield Call(partial(verifier.verify, *given), partial(verifier.verify_async, *given))
+        return verified
+
+    def screen(self, stream: GateStream, draft: Draft) -> GateStream:
+        """The stream, which with the local verifier also stops at a sentence that it objects to."""
+        from sayso._verifier import VerifiedStream
+
+        return VerifiedStream(stream, self._evidence(draft), self._threshold) if self.is_local else stream
+
+    def _evidence(self, draft: Draft) -> Evidence:
+        return with_tools(draft.tools, self._gate.evidence, draft.messages, draft.sources)
+
+
+def stages_after(verdict: Verdict, before: Sequence[StageResult]) -> tuple[StageResult, ...]:
+    """The gate's stage, if it ran, and the verifier's. Each objects if a finding that it raised still stands."""
+    if verdict.degraded:
+        return (*before, StageResult("failed", verdict.degraded[0], name="verifier"))
+    objectors = {"verifier" if claim.rule_id == VERIFIER_RULE else "gate" for claim in verdict.claims if is_risk(claim)}
+    revise = StageResult("revise", verdict.to_prompt())
+    return tuple(
+        stage if stage.decision == "failed" else replace(revise if stage.name in objectors else _SHIP, name=stage.name)
+        for stage in (*before, replace(_SHIP, name="verifier"))
+    )

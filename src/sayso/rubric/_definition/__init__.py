@@ -1,0 +1,1 @@
+"""Rubrics: what they hold, and how they are read or written."""

@@ -1,0 +1,1 @@
+"""The calls to the judge, and the reading of its replies."""

@@ -1,0 +1,77 @@
+"""Replies kept on disk, one file each, so that a rerun costs nothing."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import tempfile
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from sayso.errors import InputError
+from sayso.models import Model, Request
+from sayso.rubric._judging.identity import identified
+from sayso.rubric._texts.documents import digest
+
+FOLDER_NAME = "sayso-replies"
+"""The folder of replies within the caller's. A name of its own keeps it out of a target that it lies in."""
+
+logger = logging.getLogger("sayso.rubric")
+
+
+class Exchange(BaseModel):
+    """What came of one call. `fault` is set where the backend refused to hand over the reply, such as a cut one."""
+
+    format: Literal[1] = 1
+    time: str
+    text: str = ""
+    fault: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Cache:
+    """A folder of replies, by model and request. It is only a saving: a fault in it costs a call, never a result."""
+
+    def __init__(self, folder: str | os.PathLike[str], model: Model) -> None:
+        self._folder = Path(folder).expanduser() / FOLDER_NAME
+        self._model = model
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError as error:
+            raise InputError(f"cannot use {folder} as a cache folder: {error.strerror}.") from None
+        self._held = ExitStack()
+        self._judge = self._held.enter_context(identified(model))
+
+    def get(self, request: Request) -> Exchange | None:
+        """The stored reply, unless there is none or it is damaged."""
+        try:
+            return Exchange.model_validate(json.loads(self._path(request).read_bytes()))
+        except (OSError, ValueError, ValidationError, RecursionError):
+            return None
+
+    def put(self, request: Request, exchange: Exchange) -> None:
+        """Store a reply. It is renamed into place, so that another process never reads half of it."""
+        draft = None
+        try:
+            handle, draft = tempfile.mkstemp(dir=self._folder, suffix=".tmp")
+            with open(handle, "w", encoding="utf-8") as file:
+                json.dump(exchange.model_dump(), file)
+            os.replace(draft, self._path(request))
+        except OSError as error:
+            logger.warning("A reply could not be cached in %s: %s", self._folder, error)
+            if draft:
+                with suppress(OSError):
+                    os.unlink(draft)
+
+    def close(self) -> None:
+        """End the use of the judge."""
+        self._held.close()
+
+    def _path(self, request: Request) -> Path:
+        return self._folder / f"{digest(json.dumps([1, self._model.id, self._judge, asdict(request)]))}.json"

@@ -1,0 +1,208 @@
+"""Put questions to the model: sizes, the second try, the cache, progress and the count of what it cost."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from sayso.blind import extract_disclosure, wrap
+from sayso.models import (
+    BadReplyError,
+    Model,
+    ModelError,
+    ModelTimeoutError,
+    ModelUnavailableError,
+    PromptTooLongError,
+    Reply,
+    ReplyCutError,
+    Request,
+)
+from sayso.models._calls import Steps
+from sayso.rubric._errors import JudgeUnavailableError
+from sayso.rubric._judging.cache import Cache, Exchange
+from sayso.rubric._judging.prompts import second_try
+from sayso.rubric._judging.replies import printable, read_object
+from sayso.rubric._texts.documents import size
+
+T = TypeVar("T")
+Step = Literal["rubric", "evidence", "score", "rows"]
+
+MAX_HALVINGS = 4
+"""How often a prompt that the model refuses for its length is halved and sent again."""
+
+_SECOND_TRY_BYTES = 250
+_CALLS_PER_WORKER = 4
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a stage is: `done` of its `total` questions, or an evaluation's rows, are settled."""
+
+    stage: Step
+    done: int
+    total: int
+
+
+@dataclass
+class Question(Generic[T]):
+    """One prompt that asks about several keys, and what has come of each.
+
+    Attributes:
+        write: The prompt and schema that ask about some of the keys.
+        read: For each key asked, its answer in a reply, or why the reply has none.
+        faults: Why each key that is still without an answer has none.
+        too_long: Whether the model refused the prompt for its length.
+        exchanges: Replies that are not in the cache yet.
+    """
+
+    keys: Sequence[str]
+    write: Callable[[Sequence[str]], tuple[str, dict[str, Any]]]
+    read: Callable[[Mapping[str, Any], Sequence[str]], Mapping[str, T | BadReplyError]]
+    answers: dict[str, T] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)
+    too_long: bool = False
+    exchanges: list[tuple[Request, Exchange]] = field(default_factory=list)
+
+
+class Judge:
+    """The model, for the length of one assessment.
+
+    Attributes:
+        exchanges: Every reply that the result rests on, cached ones too.
+    """
+
+    def __init__(
+        self, model: Model, variant: str, cache: Cache | None, progress: Callable[[Progress], object] | None
+    ) -> None:
+        self.model, self.variant = model, variant
+        self.calls = self.prompt_bytes = 0
+        self.exchanges: list[Exchange] = []
+        self.disclosures: dict[str, None] = {}
+        self._cache, self._progress = cache, progress
+        self._reached = False
+        self._outage: ModelError | None = None
+        self._refused: int | None = None
+        self._sizes: tuple[int, int | None] | None = None
+
+    @property
+    def room(self) -> int | None:
+        """The bytes that a prompt may have: what the model says, or half of what it refused. None if unknown."""
+        known = [self._measure()[1], self._refused and self._refused // 2]
+        return min((room for room in known if room is not None), default=None)
+
+    def ask(self, stage: Step, questions: Sequence[Question[T]]) -> Steps[None]:
+        """Settle the questions. They go in waves, so that an interrupted run keeps most of its work in the cache."""
+        # A wave without one answer ends its stage. The next stage tries afresh, to save the work done so far.
+        self._outage = None
+        wave = _CALLS_PER_WORKER * max(1, self.model.concurrency)
+        for start in range(0, len(questions), wave):
+            self._report(stage, start, len(questions))
+            asked = questions[start : start + wave]
+            again = yield from self._try(asked, first=True)
+            yield from self._try(again, first=False)
+        self._report(stage, len(questions), len(questions))
+
+    def _try(self, questions: Sequence[Question[T]], *, first: bool) -> Steps[list[Question[T]]]:
+        """Ask each question once, and return those whose reply was bad."""
+        requests = [self._request(question, first) for question in questions]
+        stored = [self._cache.get(request) if self._cache else None for request in requests]
+        sent = [request for request, exchange in zip(requests, stored, strict=True) if not exchange]
+        outcomes = iter((yield from self._send(sent)))
+        again = []
+        for question, request, cached in zip(questions, requests, stored, strict=True):
+            outcome = cached or next(outcomes)
+            keys = [key for key in question.keys if key not in question.answers]
+            if isinstance(outcome, ModelError):
+                question.faults = dict.fromkeys(keys, f"the call failed: {printable(str(outcome), 400)}")
+                if isinstance(outcome, PromptTooLongError):
+                    question.too_long = True
+                    self._refused = min(size(request.prompt), self._refused or size(request.prompt))
+                continue
+            self._count(request)
+            self.exchanges.append(outcome)
+            if not cached:
+                question.exchanges.append((request, outcome))
+            self._read(question, keys, outcome)
+            if question.faults:
+                again.append(question)
+            # Replies that led nowhere are not kept, or no rerun could ever mend them.
+            if self._cache and len(question.faults) < len(keys):
+                while question.exchanges:
+                    self._cache.put(*question.exchanges.pop())
+        return again
+
+    def _send(self, requests: list[Request]) -> Steps[list[Exchange | ModelError]]:
+        if self._outage or not requests:
+            return [self._outage] * len(requests) if self._outage else []
+        outcomes = yield requests
+        down = [outcome for outcome in outcomes if isinstance(outcome, ModelUnavailableError)]
+        if len(down) == len(outcomes) and not self._reached and not self.exchanges:
+            raise JudgeUnavailableError("backend", str(down[0])) from down[0]
+        self._reached = True
+        silent = [outcome for outcome in outcomes if isinstance(outcome, ModelUnavailableError | ModelTimeoutError)]
+        if len(silent) == len(outcomes) > 1:
+            self._outage = silent[0]
+        results: list[Exchange | ModelError] = []
+        for request, outcome in zip(requests, outcomes, strict=True):
+            if isinstance(outcome, Reply):
+                tokens = {"input_tokens": outcome.input_tokens, "output_tokens": outcome.output_tokens}
+                results.append(Exchange.model_validate({"time": now(), "text": outcome.text, **tokens}))
+            elif isinstance(outcome, ReplyCutError | BadReplyError):
+                results.append(Exchange(time=now(), fault=printable(str(outcome), 400)))
+            else:
+                self._count(request)
+                results.append(outcome)
+        return results
+
+    def _read(self, question: Question[T], keys: Sequence[str], exchange: Exchange) -> None:
+        if self.variant != "null" and (disclosure := extract_disclosure(exchange.text)):
+            self.disclosures[printable(disclosure, 300)] = None
+        try:
+            if exchange.fault is not None:
+                raise BadReplyError(exchange.fault)
+            found = question.read(read_object(exchange.text), keys)
+        except BadReplyError as error:
+            found = dict.fromkeys(keys, error)
+        question.faults = {}
+        for key in keys:
+            answer = found.get(key, BadReplyError("the reply leaves out the dimension."))
+            if isinstance(answer, BadReplyError):
+                question.faults[key] = str(answer)
+            else:
+                question.answers[key] = answer
+
+    def _request(self, question: Question[T], first: bool) -> Request:
+        prompt, schema = question.write(question.keys if first else list(question.faults))
+        if not first:
+            prompt += second_try(next(iter(question.faults.values())))
+        tokens = self._measure()[0]
+        return Request(wrap(prompt, self.variant), schema=schema, max_tokens=tokens if first else 2 * tokens)
+
+    def _measure(self) -> tuple[int, int | None]:
+        """The tokens for a reply, and the room for a prompt that must still fit when they are doubled."""
+        if self._sizes is None:
+            for tokens in (2048, 1024, 512, 256):
+                try:
+                    budget = self.model.prompt_budget(2 * tokens)
+                except ModelError as error:
+                    raise JudgeUnavailableError("backend", str(error)) from error
+                if budget is None or budget >= 5 * tokens:
+                    break
+            spare = _SECOND_TRY_BYTES + size(wrap("", self.variant))
+            self._sizes = tokens, None if budget is None else budget - spare
+        return self._sizes
+
+    def _count(self, request: Request) -> None:
+        self.calls += 1
+        self.prompt_bytes += size(request.prompt)
+
+    def _report(self, stage: Step, done: int, total: int) -> None:
+        if self._progress and total:
+            self._progress(Progress(stage, done, total))
+
+
+def now() -> str:
+    """The time in UTC, in ISO 8601."""
+    return datetime.now(UTC).isoformat(timespec="seconds")

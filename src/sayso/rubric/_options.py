@@ -1,0 +1,113 @@
+"""The options of an assessment, checked before any call is made."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, TypedDict
+
+from sayso.blind import compose_intent, mask, wrap
+from sayso.errors import InputError
+from sayso.messages import SourcesLike
+from sayso.rubric._judging.judge import Progress
+from sayso.rubric._loading import RubricLike
+from sayso.rubric._texts.documents import IN_MEMORY
+
+WINDOW_BYTES = 32_000
+MIN_WINDOW_BYTES = 100
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that `assess` and its kin share. `assess` describes them."""
+
+    model: Any
+    backend: Any
+    rubric: RubricLike | None
+    artifact_class: str | None
+    intent: str | None
+    context: str | None
+    context_path: str | os.PathLike[str] | None
+    question: str | None
+    reference: str | None
+    sources: SourcesLike | None
+    target_type: str | None
+    target_name: str
+    context_name: str
+    scope_class: str | None
+    intent_debias: bool
+    variant: str
+    mask: Iterable[str] | None
+    batch: bool
+    target_window_bytes: int
+    context_window_bytes: int
+    budget_bytes: int | None
+    cache_dir: str | os.PathLike[str] | None
+    progress: Callable[[Progress], object] | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`Options`, with their defaults. The model is resolved apart from them."""
+
+    rubric: RubricLike | None = None
+    artifact_class: str | None = None
+    intent: str = ""
+    context: str = ""
+    context_path: str | os.PathLike[str] | None = None
+    question: str = ""
+    reference: str = ""
+    sources: SourcesLike = ()
+    target_type: str = ""
+    target_name: str = IN_MEMORY
+    context_name: str = IN_MEMORY
+    scope_class: str | None = None
+    intent_debias: bool = False
+    variant: str = "null"
+    mask: tuple[str, ...] = ()
+    batch: bool = True
+    target_window_bytes: int = WINDOW_BYTES
+    context_window_bytes: int = WINDOW_BYTES
+    budget_bytes: int | None = None
+    cache_dir: str | os.PathLike[str] | None = None
+    progress: Callable[[Progress], object] | None = None
+
+    @classmethod
+    def of(cls, options: Options) -> Settings:
+        """Check the options. None means the default."""
+        known = [field.name for field in fields(cls)]
+        for name in options.keys() - {"model", "backend", *known}:
+            hint = "".join(f" Did you mean {meant}?" for meant in difflib.get_close_matches(name, known, n=1))
+            raise InputError(f"there is no option called {name}.{hint}")
+        given: dict[str, Any] = {name: value for name, value in options.items() if name in known and value is not None}
+        names = given.get("mask", ())
+        if not isinstance(names, Iterable):
+            raise InputError(f"mask must be a list of names, not {type(names).__name__}.")
+        return cls(**{**given, "mask": (names,) if isinstance(names, str) else tuple(names)})
+
+    def __post_init__(self) -> None:
+        for name in ("intent", "context", "question", "reference", "target_type", "target_name", "context_name"):
+            self._require(name, str, "text")
+        for name in ("context_path", "cache_dir"):
+            self._require(name, str | os.PathLike | None, "a path")
+        for name, least in (
+            ("target_window_bytes", MIN_WINDOW_BYTES),
+            ("context_window_bytes", MIN_WINDOW_BYTES),
+            ("budget_bytes", 1),
+        ):
+            value = getattr(self, name)
+            if value is not None and (type(value) is not int or value < least):
+                raise InputError(f"{name} must be a whole number, {least} or more, not {value!r:.40}.")
+        if self.progress is not None and not callable(self.progress):
+            raise InputError(f"progress must be a function, not {type(self.progress).__name__}.")
+        if self.context and self.context_path is not None:
+            raise InputError("give context or context_path, not both.")
+        # Each of these raises on a value that it does not know.
+        compose_intent("", scope_class=self.scope_class)
+        wrap("", self.variant)
+        mask("", self.mask)
+
+    def _require(self, name: str, kind: Any, wanted: str) -> None:
+        if not isinstance(value := getattr(self, name), kind):
+            raise InputError(f"{name} must be {wanted}, not {type(value).__name__}.")

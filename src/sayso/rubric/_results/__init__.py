@@ -1,0 +1,1 @@
+"""What an assessment returns, and what is worked out from it."""

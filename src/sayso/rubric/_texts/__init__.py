@@ -1,0 +1,1 @@
+"""The texts to assess, cut into units that can be cited."""
