@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+from sayso._options import check_type
 from sayso.errors import InputError
 
 MAX_NAME_CHARS = 200
@@ -72,8 +73,7 @@ def mask(text: str, names: Iterable[str]) -> Masked:
     hyphens, underscores, dots or nothing. A capital inside a word begins another, as in `ChatOpenAI`. Of names that
     begin at the same word, the longest wins.
     """
-    if not isinstance(text, str):
-        raise InputError(f"the text to mask must be a string, not {type(text).__name__}.")
+    check_type("the text to mask", text, str, "a string")
     root = _index([names] if isinstance(names, str) else names)
     parts: list[str] = []
     swaps: list[_Swap] = []

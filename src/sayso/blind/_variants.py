@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from sayso._options import check_type
 from sayso.errors import InputError
 
 _DISCLOSE = (
@@ -52,8 +53,7 @@ _VALUE = re.compile(
 
 def wrap(prompt: str, variant: str = "v1") -> str:
     """Put a variant's block before a prompt, which is left as it is. The variant `null` adds nothing."""
-    if not isinstance(prompt, str):
-        raise InputError(f"the prompt must be a string, not {type(prompt).__name__}.")
+    check_type("the prompt", prompt, str, "a string")
     if not isinstance(variant, str) or variant not in VARIANTS:
         raise InputError(f"unknown variant {variant!r}. Choose from: {', '.join(VARIANTS)}.")
     return VARIANTS[variant] + prompt

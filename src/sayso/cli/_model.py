@@ -6,9 +6,10 @@ import argparse
 import os
 import re
 
+from sayso._options import check_seconds
 from sayso.errors import InputError
 from sayso.models import Model, ModelError
-from sayso.models._backend import DEFAULT_TIMEOUT, seconds
+from sayso.models._backend import DEFAULT_TIMEOUT
 from sayso.models._ollama import installed_models
 from sayso.models._plugins import plugin_names
 from sayso.models._resolve import ALIASES, BACKENDS, resolve_model
@@ -43,7 +44,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def open_model(args: argparse.Namespace) -> Model:
     """The model that the options name. Without a name, the error lists the models that Ollama has."""
-    timeout = seconds(args.timeout)
+    timeout = check_seconds("timeout", args.timeout)
     named, name = _split((args.model or os.environ.get("SAYSO_MODEL", "")).strip())
     backend = _canonical(args.backend) if args.backend else named or "ollama"
     if named and named != backend and (named, backend) != ("ollama", "ollama-cloud"):

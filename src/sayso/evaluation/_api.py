@@ -10,6 +10,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, cast
 
+from sayso._options import check_int, check_type
+from sayso._threads import in_thread
 from sayso._verifier import Verifier
 from sayso.errors import InputError
 from sayso.evaluation._dataset import Case, RowsLike, read_dataset
@@ -18,8 +20,8 @@ from sayso.evaluation._results import Evaluation, Row
 from sayso.evaluation._stored import Journal
 from sayso.evaluation._usage import Usage
 from sayso.gate import Gate
-from sayso.models import resolve_model
-from sayso.models._backend import in_thread, whole_number, with_concurrency
+from sayso.models import ModelLike, resolve_model
+from sayso.models._backend import with_concurrency
 from sayso.review._results import describe
 from sayso.rubric import Progress, RubricLike
 from sayso.rubric._errors import JudgeUnavailableError
@@ -30,7 +32,7 @@ from sayso.rubric._options import Options, Settings
 def evaluate(
     rows: RowsLike,
     *,
-    model: object,
+    model: ModelLike | None,
     rubric: RubricLike | None = None,
     columns: Mapping[str, str | None] | None = None,
     gate: Gate | None = None,
@@ -73,9 +75,7 @@ def evaluate(
         grader, workers = None, 1
         if model is not None:
             judge = resolve_model(model)
-            workers = (
-                max(1, judge.concurrency) if concurrency is None else whole_number("concurrency", concurrency, least=1)
-            )
+            workers = max(1, judge.concurrency) if concurrency is None else check_int("concurrency", concurrency, 1)
             judge = with_concurrency(judge, workers)
             earlier = journal.earlier if journal and resume else ()
             grader = Grader(judge, held.enter_context(identified(judge)), settings, earlier, dry=dry_run)
@@ -94,7 +94,7 @@ def evaluate(
     return Evaluation(tuple(finished[case.id] for case in cases), usage, tuple(notes))
 
 
-def _settings(model: object, options: dict[str, Any]) -> Settings:
+def _settings(model: ModelLike | None, options: dict[str, Any]) -> Settings:
     for name in options.keys() & {"question", "sources", "reference", "backend"}:
         raise InputError(f"evaluate takes no {name}=. It reads the question, sources and reference from each row.")
     if model is None and (given := [name for name, value in options.items() if value is not None]):
@@ -104,8 +104,7 @@ def _settings(model: object, options: dict[str, Any]) -> Settings:
 
 def _checker(gate: Gate | None, verify: object) -> Callable[[Case, Row], Row]:
     """A function that adds the verdict to a row."""
-    if gate is not None and not isinstance(gate, Gate):
-        raise InputError(f"gate must be a sayso.Gate, not {type(gate).__name__}.")
+    check_type("gate", gate, Gate | None, "a sayso.Gate")
     if verify not in (None, "local"):
         raise InputError('verify must be "local" or None. For a model\'s ruling, give it a rubric.')
     weigher, verifier = gate or Gate(), Verifier() if verify else None

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from sayso._audit.output import counted
+from sayso._options import check_number
 from sayso.errors import InputError
 from sayso.evaluation._intervals import mean_interval
 from sayso.evaluation._results import Evaluation, Row
@@ -55,8 +56,7 @@ class Comparison:
 
     def regressions(self, margin: float = 0) -> list[str]:
         """Why the second run should fail: a mean that surely fell by more than the margin, or lost rows."""
-        if isinstance(margin, bool) or not isinstance(margin, int | float) or not 0 <= margin <= 10:
-            raise InputError(f"the margin must be a number from 0 to 10, not {margin!r:.40}.")
+        check_number("the margin", margin, 0, 10)
         fallen = [each for each in self.changes if each.interval and each.interval[1] < -margin]
         found = [f"{safe(each.name)} fell from {each.before:.2f} to {each.after:.2f}." for each in fallen]
         return found + [self._lost()] * bool(self.lost)

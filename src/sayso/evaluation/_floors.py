@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sayso._options import check_number
 from sayso.errors import InputError
 from sayso.gate._verdict import is_risk
 from sayso.rubric._definition.rubric import Rubric, plain_key
@@ -36,8 +37,7 @@ class Floors:
 
     def __post_init__(self) -> None:
         for value in (*self._given().values(), self.minimum_score or 0):
-            if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 10:
-                raise InputError(f"a floor or minimum score must be a number from 0 to 10, not {value!r:.40}.")
+            check_number("a floor or minimum score", value, 0, 10)
 
     @property
     def needs_scores(self) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sayso._audit.masking import masked
 from sayso._audit.output import counted
+from sayso._options import check_number
 from sayso._terminal import one_line
 from sayso.errors import InputError
 from sayso.evaluation._floors import Floors
@@ -93,8 +94,7 @@ def passes(evaluation: Evaluation, floors: Floors, pass_rate: float) -> bool:
 
 
 def check_pass_rate(pass_rate: object) -> None:
-    if isinstance(pass_rate, bool) or not isinstance(pass_rate, int | float) or not 0 <= pass_rate <= 1:
-        raise InputError(f"the pass rate must be a number from 0 to 1, such as 0.95, not {pass_rate!r:.40}.")
+    check_number("the pass rate", pass_rate, 0, 1)
 
 
 def cost(usage: Usage) -> str:

@@ -13,7 +13,7 @@ from sayso.models._errors import (
     PromptTooLongError,
     ReplyCutError,
 )
-from sayso.models._protocol import Model, Reply, Request
+from sayso.models._protocol import Model, ModelLike, Reply, Request
 
 if TYPE_CHECKING:
     from sayso.models._callable import CallableModel
@@ -31,6 +31,7 @@ __all__ = [
     "LlamaIndexModel",
     "Model",
     "ModelError",
+    "ModelLike",
     "ModelTimeoutError",
     "ModelUnavailableError",
     "OllamaModel",

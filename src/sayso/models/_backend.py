@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import asyncio
-import contextvars
 import copy
 import itertools
 import math
 import random
 import re
-import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import Any, Self, TypeVar
 
-from sayso.errors import InputError
+from sayso._options import check_int, check_seconds
+from sayso._threads import in_thread
 from sayso.models._errors import ModelError, ModelTimeoutError, PromptTooLongError, RefusalError, ReplyCutError
 from sayso.models._fingerprint import fingerprint
 from sayso.models._protocol import Model, Reply, Request
@@ -56,9 +55,9 @@ class Backend(ABC):
     def __init__(self, id: str, *, timeout: float, retries: int, concurrency: int) -> None:
         self.id = id
         self._identity: object = None
-        self.timeout = seconds(timeout)
-        self.retries = whole_number("retries", retries, least=0)
-        self.concurrency = whole_number("concurrency", concurrency, least=1)
+        self.timeout = check_seconds("timeout", timeout)
+        self.retries = check_int("retries", retries, 0)
+        self.concurrency = check_int("concurrency", concurrency, 1)
         self._slots = Slots(concurrency, timeout, id)
 
     def __repr__(self) -> str:
@@ -148,43 +147,14 @@ def with_concurrency(model: Model, concurrency: int) -> Model:
     return changed
 
 
-def in_thread(work: Callable[[], T]) -> Future[T]:
-    """Start blocking work on a daemon thread. A call that hangs there holds up neither a shared pool nor the exit."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def finish() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(finish,), name="sayso-model", daemon=True).start()
-    return future
-
-
 async def off_loop(work: Callable[[], T]) -> T:
     """Await blocking work."""
     return await asyncio.wrap_future(in_thread(work))
 
 
-def seconds(timeout: float) -> float:
-    """The value of a timeout option."""
-    if isinstance(timeout, bool) or not isinstance(timeout, int | float) or not 0 < timeout <= 86_400:
-        raise InputError(f"timeout must be a number of seconds above 0 and at most 86400, not {timeout!r}.")
-    return timeout
-
-
 def token_count(value: object) -> int | None:
     """A count that a server reported, if it is one."""
     return value if type(value) is int and value >= 0 else None
-
-
-def whole_number(name: str, value: int, *, least: int) -> int:
-    """The value of an option that must be an integer."""
-    if isinstance(value, bool) or not isinstance(value, int) or value < least:
-        raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
-    return value
 
 
 def bytes_that_fit(window: int, reserved: int) -> int:

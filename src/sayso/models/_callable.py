@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from sayso._options import check_int
 from sayso.errors import InputError
 from sayso.models._backend import (
     DEFAULT_TIMEOUT,
@@ -19,7 +20,6 @@ from sayso.models._backend import (
     brief,
     bytes_that_fit,
     off_loop,
-    whole_number,
 )
 from sayso.models._errors import BadReplyError, ModelError, ModelTimeoutError, ModelUnavailableError
 from sayso.models._protocol import Reply, Request
@@ -43,7 +43,7 @@ class ForeignBackend(Backend):
 
     def __init__(self, id: str, *, timeout: float, concurrency: int, context_window: int | None) -> None:
         super().__init__(id, timeout=timeout, retries=0, concurrency=concurrency)
-        self._window = None if context_window is None else whole_number("context_window", context_window, least=1)
+        self._window = None if context_window is None else check_int("context_window", context_window, 1)
 
     def prompt_budget(self, max_tokens: int) -> int | None:
         return None if self._window is None else bytes_that_fit(self._window, max_tokens)

@@ -12,7 +12,8 @@ from concurrent.futures import as_completed
 from contextlib import closing
 from typing import TypeAlias, TypeVar
 
-from sayso.models._backend import Backend, brief, in_thread
+from sayso._threads import in_thread
+from sayso.models._backend import Backend, brief
 from sayso.models._errors import ModelError, ModelTimeoutError, ModelUnavailableError
 from sayso.models._protocol import Model, Reply, Request
 

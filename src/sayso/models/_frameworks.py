@@ -6,13 +6,13 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeGuard
 
 from sayso.errors import InputError
 from sayso.models._backend import DEFAULT_TIMEOUT, off_loop, token_count
 from sayso.models._callable import ForeignBackend, is_bad_request
 from sayso.models._errors import BadReplyError, ModelError
-from sayso.models._protocol import Reply, Request
+from sayso.models._protocol import LangChainLike, LlamaIndexLike, Reply, Request
 
 _STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
 _OLLAMA_DEFAULT_WINDOW = 4096
@@ -20,12 +20,12 @@ _OLLAMA_DEFAULT_WINDOW = 4096
 _LLAMAINDEX_PLACEHOLDER_WINDOW = 3900
 
 
-def is_langchain_model(value: object) -> bool:
+def is_langchain_model(value: object) -> TypeGuard[LangChainLike]:
     """Whether a value is a LangChain model, or a runnable around one."""
     return all(hasattr(type(value), name) for name in ("invoke", "ainvoke"))
 
 
-def is_llamaindex_model(value: object) -> bool:
+def is_llamaindex_model(value: object) -> TypeGuard[LlamaIndexLike]:
     """Whether a value is a LlamaIndex LLM."""
     return all(hasattr(type(value), name) for name in ("chat", "achat", "acomplete"))
 
@@ -58,7 +58,7 @@ class LangChainModel(_FrameworkModel):
 
     def __init__(
         self,
-        model: Any,
+        model: LangChainLike,
         *,
         id: str | None = None,
         context_window: int | None = None,
@@ -81,7 +81,7 @@ class LangChainModel(_FrameworkModel):
             concurrency=concurrency,
             context_window=(token_count(declared) or None) if context_window is None else context_window,
         )
-        self._model = model
+        self._model: Any = model
         self._identity = None if id else model
         # A wrapper may hand the call to another provider, which would not know these options.
         self._takes_format = is_ollama and inner is model
@@ -153,7 +153,7 @@ class LlamaIndexModel(_FrameworkModel):
 
     def __init__(
         self,
-        llm: Any,
+        llm: LlamaIndexLike,
         *,
         id: str | None = None,
         context_window: int | None = None,

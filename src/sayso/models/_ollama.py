@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from sayso._options import check_int
 from sayso.errors import InputError
 from sayso.models._backend import (
     DEFAULT_TIMEOUT,
@@ -22,7 +23,6 @@ from sayso.models._backend import (
     bytes_that_fit,
     off_loop,
     token_count,
-    whole_number,
 )
 from sayso.models._errors import ModelError, ModelTimeoutError, ModelUnavailableError
 from sayso.models._http import PASSING_STATUSES, Address
@@ -86,7 +86,7 @@ class OllamaModel(Backend):
         if _CLOUD_TAG.search(self._name) and not allow_cloud:
             raise InputError(self._not_local())
         self._address = _address(host)
-        self._window = None if context_window is None else whole_number("context_window", context_window, least=1)
+        self._window = None if context_window is None else check_int("context_window", context_window, 1)
         self._think, self._allow_cloud = think, allow_cloud
         self._identity = think
         # A generous guess, so that a server that is down is reported as that, and not as a window too small.

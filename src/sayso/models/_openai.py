@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sayso._lazy import needs_extra
+from sayso._options import check_int
 from sayso.errors import InputError
 from sayso.models._backend import (
     DEFAULT_TIMEOUT,
@@ -18,7 +19,6 @@ from sayso.models._backend import (
     brief,
     bytes_that_fit,
     token_count,
-    whole_number,
 )
 from sayso.models._errors import ModelError, ModelUnavailableError
 from sayso.models._http import PASSING_STATUSES, Address
@@ -68,7 +68,7 @@ class OpenAIModel(Backend):
         self._key = (api_key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the API key holds a character that no key has. Copy it again.")
-        self._window = None if context_window is None else whole_number("context_window", context_window, least=1)
+        self._window = None if context_window is None else check_int("context_window", context_window, 1)
         # Servers differ in these, and say so only by refusing a request. What they say is remembered.
         self._limit_name = "max_tokens"
         self._takes_temperature = True

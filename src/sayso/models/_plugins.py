@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 
 from sayso.errors import InputError, SaysoError
 from sayso.models._backend import brief
+from sayso.models._protocol import ModelLike
 
 GROUP = "sayso.models"
 
@@ -17,7 +18,7 @@ def plugin_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
 
-def open_plugin(backend: str, name: str) -> object | None:
+def open_plugin(backend: str, name: str) -> ModelLike | None:
     """What the plugin of that name makes of a model's name, or None if there is no such plugin that loads.
 
     An entry point is a function or class that takes the model's name, or else a ready model.
@@ -30,10 +31,10 @@ def open_plugin(backend: str, name: str) -> object | None:
             warnings.warn(message, RuntimeWarning, stacklevel=2)
             continue
         if not callable(plugin):
-            ready: object = plugin
+            ready: ModelLike = plugin
             return ready
         try:
-            made: object = plugin(name) if inspect.signature(plugin).parameters else plugin()
+            made: ModelLike | None = plugin(name) if inspect.signature(plugin).parameters else plugin()
         except SaysoError:
             raise
         except Exception as error:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +68,33 @@ class Model(Protocol):
 
     def prompt_budget(self, max_tokens: int) -> int | None:
         """The UTF-8 bytes of system message and prompt that surely fit beside such a reply, or None if unknown."""
+
+
+class LangChainLike(Protocol):
+    """A LangChain model, or a runnable around one."""
+
+    def invoke(self, *args: Any, **kwargs: Any) -> Any: ...
+    def ainvoke(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class LlamaIndexLike(Protocol):
+    """A LlamaIndex LLM."""
+
+    @property
+    def metadata(self) -> Any: ...
+    def chat(self, *args: Any, **kwargs: Any) -> Any: ...
+    def achat(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class HermesLike(Protocol):
+    """A backend written for hermes-rubric."""
+
+    @property
+    def name(self) -> str: ...
+    def model_id(self) -> str: ...
+    def call(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+ModelLike: TypeAlias = str | Model | Callable[[str], object] | LangChainLike | LlamaIndexLike | HermesLike
+"""What `model=` and `judge=` take: a name such as `"ollama:qwen3"`, a `Model`, a function from the prompt to the reply
+(sync or async), a LangChain chat model, a LlamaIndex LLM, or a backend written for hermes-rubric."""

@@ -9,8 +9,9 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from sayso._lazy import needs_extra
+from sayso._options import check_seconds
 from sayso.errors import InputError, MissingExtraError
-from sayso.models._backend import DEFAULT_TIMEOUT, brief, seconds
+from sayso.models._backend import DEFAULT_TIMEOUT, brief
 from sayso.models._callable import CallableModel
 from sayso.models._claude import ClaudeCodeModel
 from sayso.models._frameworks import LangChainModel, LlamaIndexModel, is_langchain_model, is_llamaindex_model
@@ -70,8 +71,9 @@ def resolve_model(spec: object, *, timeout: float = DEFAULT_TIMEOUT) -> Model:
                     model.id = spec.strip()
                 return model
             backend, name = "langchain", spec
+        check_seconds("timeout", timeout)
         with _opening:
-            return _built_in(backend, name.strip(), seconds(timeout), tuple(map(os.environ.get, _SETTINGS)))
+            return _built_in(backend, name.strip(), timeout, tuple(map(os.environ.get, _SETTINGS)))
     if isinstance(spec, type):
         raise InputError(f"model must be an instance, not the class {spec.__name__}.")
     if is_langchain_model(spec):

@@ -10,6 +10,7 @@ from concurrent import futures
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from sayso._threads import in_thread
 from sayso.review._steps import Call, Steps
 from sayso.review._turn import Turn
 
@@ -24,7 +25,7 @@ def consult(memory: Memory, turn: Turn, *, capture: Step, recall: Step | None = 
 
     Work that is late goes on, so that a correction is still stored, but it can no longer change the turn.
     """
-    from sayso.memory._embedding.breaker import TURN_SECONDS, finish_before_exit, in_background, prompt_seconds
+    from sayso.memory._embedding.breaker import TURN_SECONDS, finish_before_exit, prompt_seconds
 
     steps = [recall, capture] if recall else [capture]
     limit, started = getattr(memory, "turn_timeout", TURN_SECONDS), time.monotonic()
@@ -46,7 +47,7 @@ def consult(memory: Memory, turn: Turn, *, capture: Step, recall: Step | None = 
             await asyncio.wait_for(asyncio.wrap_future(job), seconds)
 
     try:
-        job = in_background(work)
+        job = in_thread(work)
     except RuntimeError as error:  # The process can start no more threads.
         turn.degrade("memory", error)
         return

@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict
 
+from sayso._options import check_int, check_type
 from sayso.blind import compose_intent, mask, wrap
 from sayso.errors import InputError
 from sayso.messages import SourcesLike
+from sayso.models import ModelLike
 from sayso.rubric._judging.judge import Progress
 from sayso.rubric._loading import RubricLike
 from sayso.rubric._texts.documents import IN_MEMORY
@@ -22,8 +24,8 @@ MIN_WINDOW_BYTES = 100
 class Options(TypedDict, total=False):
     """The keyword arguments that `assess` and its kin share. `assess` describes them."""
 
-    model: Any
-    backend: Any
+    model: ModelLike
+    backend: ModelLike
     rubric: RubricLike | None
     artifact_class: str | None
     intent: str | None
@@ -81,33 +83,23 @@ class Settings:
             hint = "".join(f" Did you mean {meant}?" for meant in difflib.get_close_matches(name, known, n=1))
             raise InputError(f"there is no option called {name}.{hint}")
         given: dict[str, Any] = {name: value for name, value in options.items() if name in known and value is not None}
-        names = given.get("mask", ())
-        if not isinstance(names, Iterable):
-            raise InputError(f"mask must be a list of names, not {type(names).__name__}.")
+        names = check_type("mask", given.get("mask", ()), Iterable, "a list of names")
         return cls(**{**given, "mask": (names,) if isinstance(names, str) else tuple(names)})
 
     def __post_init__(self) -> None:
         for name in ("intent", "context", "question", "reference", "target_type", "target_name", "context_name"):
-            self._require(name, str, "text")
+            check_type(name, getattr(self, name), str, "text")
         for name in ("context_path", "cache_dir"):
-            self._require(name, str | os.PathLike | None, "a path")
-        for name, least in (
-            ("target_window_bytes", MIN_WINDOW_BYTES),
-            ("context_window_bytes", MIN_WINDOW_BYTES),
-            ("budget_bytes", 1),
-        ):
-            value = getattr(self, name)
-            if value is not None and (type(value) is not int or value < least):
-                raise InputError(f"{name} must be a whole number, {least} or more, not {value!r:.40}.")
-        if self.progress is not None and not callable(self.progress):
-            raise InputError(f"progress must be a function, not {type(self.progress).__name__}.")
+            check_type(name, getattr(self, name), str | os.PathLike | None, "a path")
+        for name in ("target_window_bytes", "context_window_bytes"):
+            check_int(name, getattr(self, name), MIN_WINDOW_BYTES)
+        if self.budget_bytes is not None:
+            check_int("budget_bytes", self.budget_bytes, 1)
+        if self.progress is not None:
+            check_type("progress", self.progress, Callable, "a function")
         if self.context and self.context_path is not None:
             raise InputError("give context or context_path, not both.")
         # Each of these raises on a value that it does not know.
         compose_intent("", scope_class=self.scope_class)
         wrap("", self.variant)
         mask("", self.mask)
-
-    def _require(self, name: str, kind: Any, wanted: str) -> None:
-        if not isinstance(value := getattr(self, name), kind):
-            raise InputError(f"{name} must be {wanted}, not {type(value).__name__}.")

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
+from sayso._threads import in_thread
 from sayso.memory._forks import ForkSafe
 
 T = TypeVar("T")
@@ -24,21 +25,6 @@ EXIT_SECONDS = 5.0
 # Within a turn, how long a prompt's vector is waited for.
 prompt_seconds = contextvars.ContextVar("sayso_prompt_seconds", default=math.inf)
 _unfinished: set[Future[Any]] = set()
-
-
-def in_background(job: Callable[[], T]) -> Future[T]:
-    """Run a job in a daemon thread. An executor would wait for a stalled job when the process exits."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(job())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=[run], name="sayso-memory", daemon=True).start()
-    return future
 
 
 def finish_before_exit(job: Future[Any]) -> None:
@@ -78,7 +64,7 @@ class Breaker(ForkSafe):
             if fault := self._fault:
                 raise TimeoutError(fault)
         start, seconds = time.monotonic(), min(max(seconds, self._patience), most)
-        future = in_background(job)
+        future = in_thread(job)
         if not wait([future], seconds).done:
             self._fault = fault = f"no answer within {seconds:g} s"
             raise TimeoutError(fault)
@@ -101,5 +87,5 @@ class Breaker(ForkSafe):
             if time.monotonic() - self._probed_at < RETRY_SECONDS * (1 + len(self._probes)):
                 return []
             self._probed_at = time.monotonic()
-            self._probes.append(in_background(attempt))
+            self._probes.append(in_thread(attempt))
             return self._probes[-1:]

@@ -12,9 +12,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
+from sayso._threads import in_thread
 from sayso.errors import SaysoError
 from sayso.memory._embedding import minilm
-from sayso.memory._embedding.breaker import in_background
 from sayso.memory._embedding.embedders import Embedder, same_space
 from sayso.memory._forks import ForkSafe
 from sayso.memory._learning.entries import fingerprint, scope_of
@@ -129,7 +129,7 @@ class Indexer(ForkSafe):
             worker = None
             if not wait or missing > 256:
                 self._stopping = False
-                worker = self._worker = in_background(lambda: self._work(user))
+                worker = self._worker = in_thread(lambda: self._work(user))
         if not worker:
             self._fill(user, BATCH)
         elif missing <= BACKGROUND_BATCH:

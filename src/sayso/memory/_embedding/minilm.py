@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sayso.memory._embedding.breaker import in_background
+from sayso._threads import in_thread
 from sayso.memory._forks import ForkSafe
 from sayso.memory._records import EmbedderError
 
@@ -124,7 +124,7 @@ class Models(ForkSafe):
             if future and future.done():
                 fault = str(future.exception() or "")
             if not future or (future.done() and (insist or time.monotonic() - started > RETRY_SECONDS)):
-                future, started = in_background(lambda: _fetch(cache)), time.monotonic()
+                future, started = in_thread(lambda: _fetch(cache)), time.monotonic()
             self._downloads[cache] = future, started, fault
         if insist or (wait and not fault):
             # Later callers share the first one's deadline, so a stalled download is waited for once.

@@ -10,7 +10,7 @@ from concurrent import futures
 from dataclasses import replace
 from typing import NamedTuple
 
-from sayso.memory._embedding.breaker import in_background
+from sayso._threads import in_thread
 from sayso.memory._embedding.indexer import Indexer
 from sayso.memory._forks import ForkSafe
 from sayso.memory._learning.by_model import Reading, read_turn
@@ -65,7 +65,7 @@ class Refiner(ForkSafe):
                 logger.warning("The memory's model is %d turns behind, so this one is not sent to it.", MAX_WAITING)
                 return
             self._waiting.append(job)
-            self._worker = self._worker or in_background(self._work)
+            self._worker = self._worker or in_thread(self._work)
 
     def refine_now(self, job: Job) -> list[Correction]:
         """Work on a turn in its order, and give what is then stored from it."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sayso._files import read_text
+from sayso._options import check_number
 from sayso.errors import InputError
 from sayso.rubric._definition.parsing import parse_json
 from sayso.rubric._definition.rubric import plain_key
@@ -190,10 +191,8 @@ def scores_of(result: Any, name: str, file: str | Path) -> Scores:
         dimension, score = pick(entry, "dim_name", "dim_id"), pick(entry, "score")
         if not isinstance(dimension, str):
             raise InputError(f"{where} has a score without a dim_name.")
-        if score is not None and (
-            isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 10
-        ):
-            raise InputError(f"{where}: the score of {dimension!r} is {score!r:.40}, not a number from 0 to 10.")
+        if score is not None:
+            check_number(f"{where}: the score of {dimension!r}", score, 0, 10)
         key = str(pick(entry, "dim_id") or dimension)
         dimension = f"{dimension} ({key})" if dimension in scores else dimension
         scores[dimension], scales[dimension] = score, stated.get(key, TEN)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any, Literal
 
-from sayso.errors import InputError
+from sayso._options import check_int, check_number
 
 if TYPE_CHECKING:
     from sayso.rubric._definition.rubric import Dimension
@@ -31,13 +31,9 @@ class FeedbackPolicy:
     max_findings: int = 20
 
     def __post_init__(self) -> None:
-        minimum = self.minimum_score
-        if minimum is not None and (
-            type(minimum) is bool or not isinstance(minimum, int | float) or not 0 <= minimum <= 10
-        ):
-            raise InputError(f"minimum_score must be None or a number from 0 to 10, not {minimum!r}.")
-        if type(self.max_findings) is not int or self.max_findings < 1:
-            raise InputError(f"max_findings must be a whole number, 1 or more, not {self.max_findings!r}.")
+        if self.minimum_score is not None:
+            check_number("minimum_score", self.minimum_score, 0, 10)
+        check_int("max_findings", self.max_findings, 1)
 
 
 @dataclass(frozen=True)
