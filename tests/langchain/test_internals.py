@@ -12,7 +12,7 @@ from sayso_langchain import _internals
 from sayso_langchain._inspect_chain import walk
 from sayso_langchain._recorder import Recorder
 
-from sayso.review._steps import run
+from sayso._procedure import run
 from tests.langchain.test_middleware_company import summariser
 from tests.support.langchain_models import Scripted
 

@@ -11,12 +11,12 @@ from contextlib import closing
 import pytest
 
 from sayso import InputError, Memory
+from sayso._procedure import arun, run
 from sayso.memory import StoreError
 from sayso.memory._stores import base, postgres
 from sayso.memory._stores.sqlite import SqliteStore
 from sayso.messages import Message
 from sayso.review._loop import Loop
-from sayso.review._steps import arun, run
 from tests.memory.helpers import Switchable, eventually, locked, output_of, refuse, spawn
 from tests.support.embedder import word_embedder
 
@@ -127,7 +127,7 @@ def test_a_process_that_exits_finishes_a_late_correction(path):
 import time
 from sayso.messages import Message
 from sayso.review._loop import Loop
-from sayso.review._steps import run
+from sayso._procedure import run
 class Slow(Memory):
     def recall(self, *args, **kwargs):
         time.sleep(0.5)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sayso import InputError
+from sayso import InputError, _procedure
 from sayso.models import (
     BadReplyError,
     CallableModel,
@@ -16,8 +16,16 @@ from sayso.models import (
     ModelUnavailableError,
     Reply,
     Request,
+    _calls,
 )
-from sayso.models._calls import arun, run
+
+
+def run(procedure, model):
+    return _procedure.run(_calls.ask(procedure, model))
+
+
+def arun(procedure, model):
+    return _procedure.arun(_calls.ask(procedure, model))
 
 
 def asking(*prompts):

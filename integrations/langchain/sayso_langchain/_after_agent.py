@@ -17,10 +17,10 @@ from langchain_core.messages import (
 )
 from langgraph.runtime import Runtime
 
+from sayso._procedure import Procedure
 from sayso.review import Draft
 from sayso.review._loop import Decision, Loop, raise_risk
 from sayso.review._options import KEY, Report
-from sayso.review._steps import Steps
 from sayso.review._structured import structured_text, withhold
 from sayso.review._toolbox import Toolbox
 from sayso_langchain._approval import ask_a_person, ruled_answer
@@ -35,7 +35,7 @@ Update = dict[str, Any]
 _WITHHELD_TEXT = "This tool ran. Its output was not delivered."
 
 
-def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Runtime[Any]) -> Steps[Update | None]:
+def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Runtime[Any]) -> Procedure[Update | None]:
     """Errors are raised here, not in the model step, where retry and fallback middleware would see an outage."""
     turn, messages = AgentTurn.of(state), state["messages"]
     if not messages or not isinstance(messages[-1], AIMessage | ToolMessage):
@@ -78,12 +78,12 @@ def _is_concluded(turn: AgentTurn, messages: list[BaseMessage]) -> bool:
 
 def _judge(
     loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any], text: str, *, can_repair: bool = True
-) -> Steps[Decision]:
+) -> Procedure[Decision]:
     draft = Draft(text, tools=toolbox.for_run(to_neutral(state["messages"])))
     return History(state, turn).judge(loop, draft, can_repair=can_repair)
 
 
-def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
+def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Procedure[Update]:
     """A `return_direct` tool ended the run, or a structured answer came together with other calls."""
     messages, structured = state["messages"], state.get("structured_response")
     results = list(takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages)))[::-1]
@@ -107,7 +107,7 @@ def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Ma
     return {**update, KEY: decision.report} if turn.owes_notice else update
 
 
-def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Steps[Update]:
+def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Procedure[Update]:
     """Other middleware ended the run with words of its own, such as a limit notice. Those are never held."""
     cut_short = turn.repairing
     if cut_short:

@@ -8,6 +8,7 @@ from itertools import count
 from langchain_core.messages import AIMessage, BaseMessage, messages_from_dict
 from langchain_core.runnables import RunnableConfig
 
+from sayso._procedure import Procedure
 from sayso.errors import InputError
 from sayso.messages import Message
 from sayso.review._approval import Ruling, question, read_ruling
@@ -16,7 +17,6 @@ from sayso.review._loop import Loop
 from sayso.review._options import KEY, Report
 from sayso.review._packing import pack, unpack
 from sayso.review._replay import RECORD
-from sayso.review._steps import Steps
 from sayso_langchain._internals import checkpointer_of, node_of, pending_questions
 from sayso_langchain._turn import GraphTurn
 
@@ -40,7 +40,7 @@ class Pause:
         self._stale = 0
         self.report: Report | None = None
 
-    def resumed(self) -> Steps[GraphTurn | None]:
+    def resumed(self) -> Procedure[GraphTurn | None]:
         for asked in (yield pending_questions(self._config)):
             if isinstance(asked, dict) and _STATE in asked and (state := unpack(asked[_STATE]))["place"] == self._place:
                 self.report, self._stale = asked[KEY], state["stale"]

@@ -11,13 +11,13 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import LLMResult
 
+from sayso._procedure import run
 from sayso._telemetry import rule_ids
 from sayso.gate import Gate
 from sayso.review import Draft
 from sayso.review._loop import Loop, raise_risk
 from sayso.review._options import Options, Report, choose, for_observer
 from sayso.review._reviewer import logger
-from sayso.review._steps import run
 from sayso.review._toolbox import read_tools
 from sayso.review._turn import Turn
 from sayso_langchain._chain_io import documents_in

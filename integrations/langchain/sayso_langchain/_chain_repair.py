@@ -11,10 +11,10 @@ from langchain_core.language_models import BaseLLM
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 
+from sayso._procedure import Call, Procedure
 from sayso.errors import SaysoError
 from sayso.review._continuation import continued
 from sayso.review._loop import Loop
-from sayso.review._steps import Call, Steps
 from sayso_langchain._chain_io import Answer, value_text, with_words
 from sayso_langchain._content import with_text, without_thinking
 from sayso_langchain._convert import text_of
@@ -39,13 +39,13 @@ class Rewriter:
     def writers_of(self, call: ModelCall | None) -> Sequence[Writer]:
         return [writer for writer in self.writers if call and writer.described_by(call.serialized)] or self.writers
 
-    def ask(self, writer: Writer, prompt: list[BaseMessage]) -> Steps[Any]:
+    def ask(self, writer: Writer, prompt: list[BaseMessage]) -> Procedure[Any]:
         """The model's raw reply."""
         settings = {**self.settings, **repair_settings(self.loop, writer.model, self.settings)}
         model, config = writer.model, Recorder().attached(self.config, mute=True)
         return (yield Call(*(partial(call, prompt, config, **settings) for call in (model.invoke, model.ainvoke))))
 
-    def rewrite(self, answer: Answer, call: ModelCall, added: list[BaseMessage], shown: str) -> Steps[Any]:
+    def rewrite(self, answer: Answer, call: ModelCall, added: list[BaseMessage], shown: str) -> Procedure[Any]:
         """Repair an answer that parsers or later steps made from a reply. Returns the new answer or whole output."""
         writer, old = self._fitting_writer(answer, call)
         reply = yield from self.ask(writer, [*call.prompt, *added])

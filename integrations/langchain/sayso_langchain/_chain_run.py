@@ -16,6 +16,7 @@ from langchain_core.callbacks import adispatch_custom_event, dispatch_custom_eve
 from langchain_core.messages import AIMessage, BaseMessage, messages_from_dict, messages_to_dict
 from langchain_core.runnables import RunnableConfig
 
+from sayso._procedure import Call, Procedure
 from sayso.errors import SaysoError
 from sayso.gate import GateStream
 from sayso.messages import Message
@@ -24,7 +25,6 @@ from sayso.review._continuation import continued
 from sayso.review._loop import MAX_LOOKUP_ROUNDS, Decision, Loop, raise_risk
 from sayso.review._options import KEY, Report
 from sayso.review._reviewer import is_large
-from sayso.review._steps import Call, Steps
 from sayso.review._toolbox import read_tools
 from sayso.review._turn import Turn
 from sayso_langchain._approval import Pause
@@ -86,7 +86,7 @@ class ChainRun:
         """A step of a repair has nothing that may go out, and one that can pause must be able to run again."""
         return not self._turn.repairing and self._pause is None
 
-    def begin(self) -> Steps[None]:
+    def begin(self) -> Procedure[None]:
         loop, chain = self._loop, self._guard.chain
         turn = (yield from self._pause.resumed()) if self._pause else None
         turn = turn or turn_in(self._so_far)
@@ -108,7 +108,7 @@ class ChainRun:
             self._prepare()
         return recovers
 
-    def whole(self) -> Steps[Any]:
+    def whole(self) -> Procedure[Any]:
         """Run the chain, and return the output to deliver."""
         if self._pause and self._pause.report:
             return (yield from self._ruled(self._pause, self._pause.report))
@@ -147,7 +147,7 @@ class ChainRun:
         call = self._recorder.author_of("")
         return call.reply if call else None
 
-    def conclude(self, output: Any, released: str | None = None) -> Steps[tuple[Decision | None, Any]]:
+    def conclude(self, output: Any, released: str | None = None) -> Procedure[tuple[Decision | None, Any]]:
         """Returns the decision, which is None for a step that calls tools, and the output to deliver.
 
         Args:
@@ -175,7 +175,7 @@ class ChainRun:
             given = {**given, "messages": self._sent} if isinstance(given, Mapping) else self._sent
         self.input, self.config = self._guard.chain.apply(given, self._watched, self._turn.preamble)
 
-    def _settle(self, answer: Answer, *, can_repair: bool = True) -> Steps[tuple[Decision | None, Any]]:
+    def _settle(self, answer: Answer, *, can_repair: bool = True) -> Procedure[tuple[Decision | None, Any]]:
         loop, turn = self._loop, self._turn
         call, first, held = self._recorder.author_of(answer.text), answer.text, None
         while True:
@@ -203,7 +203,7 @@ class ChainRun:
                 turn.degrade("repair", error)
                 answer, can_repair = self._given_up(held), False
 
-    def _rewrite(self, answer: Answer, call: ModelCall | None) -> Steps[Answer]:
+    def _rewrite(self, answer: Answer, call: ModelCall | None) -> Procedure[Answer]:
         """Send back a draft, or go on after a call was refused."""
         turn, replay = self._turn, self._replay
         disputed = (
@@ -248,7 +248,7 @@ class ChainRun:
         turn.shown = ""
         return self._stamped(sent)
 
-    def _deliver(self, decision: Decision, answer: Answer, first: str, call: ModelCall | None) -> Steps[Any]:
+    def _deliver(self, decision: Decision, answer: Answer, first: str, call: ModelCall | None) -> Procedure[Any]:
         loop, turn, draft = self._loop, self._turn, decision.review.answer
         if decision.action == "interrupt" and self._pause:
             turn.held = messages_to_dict([self._stamped(answer.output)])
@@ -263,7 +263,7 @@ class ChainRun:
             output = self._stamped(send_rest(turn, output, self._outer))
         return attach(output, decision.report)
 
-    def _ruled(self, pause: Pause, report: Report) -> Steps[Any]:
+    def _ruled(self, pause: Pause, report: Report) -> Procedure[Any]:
         reply, report = pause.ask(self._turn, report)
         yield from announce(self._loop, self._turn, report, report["draft"], self._outer, lambda: self._draft("", None))
         return attach(send_rest(self._turn, reply, self._outer), report)
@@ -297,7 +297,7 @@ class ChainRun:
         tools = read_tools([*recorder.tools(), *self._guard.tools], self._turn)
         return Draft(text, self._turn.question, messages, recorder.sources(call), author=author, tools=tools)
 
-    def _capture_from(self, call: ModelCall | None) -> Steps[None]:
+    def _capture_from(self, call: ModelCall | None) -> Procedure[None]:
         """A chain that loads its own history shows the reply being corrected only in its prompt."""
         if self._loop.memory is None or call is None or any(part.role == "assistant" for part in self._conversation):
             return
@@ -315,7 +315,7 @@ def announce(
     answer: str,
     config: RunnableConfig,
     evidence: Callable[[], Draft] | None = None,
-) -> Steps[None]:
+) -> Procedure[None]:
     """Report a final verdict to `on_verdict` and as a custom event, and raise if that was the decision."""
     yield from loop.finish(turn, report, answer, evidence)
     if getattr(config.get("callbacks"), "parent_run_id", None):

@@ -7,10 +7,10 @@ from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
+from sayso._procedure import Procedure, arun, run
 from sayso.errors import SaysoError
 from sayso.review._grading import evaluator_options, grade
 from sayso.review._reviewer import logger
-from sayso.review._steps import Steps, arun, run
 from sayso.rubric import Assessment
 from sayso_langchain._example import Example, read_example
 
@@ -83,7 +83,7 @@ class RubricEvaluator(Runnable[Any, Assessment]):
     async def _assess_async(self, value: Any) -> Assessment:
         return await arun(self._grade(read_example(value, self._answer_key)))
 
-    def _grade(self, example: Example) -> Steps[Assessment]:
+    def _grade(self, example: Example) -> Procedure[Assessment]:
         if unread := [key for key in example.unread if key not in self._reported]:
             self._reported.update(unread)
             logger.warning("RubricEvaluator does not show the judge these keys: %s.", ", ".join(unread))

@@ -10,8 +10,8 @@ from langchain_core.runnables import ConfigurableFieldSpec, Runnable, RunnableCo
 from langchain_core.runnables.graph import Graph
 from langchain_core.runnables.utils import Input, Output
 
+from sayso._procedure import Procedure, arun, run
 from sayso.errors import InputError
-from sayso.review._steps import Steps, arun, run
 from sayso_langchain._chain_run import ChainGuard, ChainRun
 from sayso_langchain._inspect_chain import (
     AnyRunnable,
@@ -71,7 +71,7 @@ class GuardedChain(Runnable[Input, Output]):
         async for chunk in self._atransform_stream_with_config(once(), _by_keyword(self._astream), config, **kwargs):
             yield chunk
 
-    def _begin(self, given: Any, config: RunnableConfig, settings: dict[str, Any]) -> Steps[ChainRun]:
+    def _begin(self, given: Any, config: RunnableConfig, settings: dict[str, Any]) -> Procedure[ChainRun]:
         current = ChainRun(self._guard, given, config, settings)
         yield from current.begin()
         return current
@@ -136,7 +136,7 @@ class GuardedChain(Runnable[Input, Output]):
             )
         return holds
 
-    def _close(self, current: ChainRun, relay: Relay) -> Steps[list[Any]]:
+    def _close(self, current: ChainRun, relay: Relay) -> Procedure[list[Any]]:
         if self._is_graph:
             # Its events do not add up to an output, and have no place for a verdict.
             yield from current.conclude(current.last_reply() or relay.output)

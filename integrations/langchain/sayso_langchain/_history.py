@@ -11,10 +11,10 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 
+from sayso._procedure import Procedure
 from sayso.messages import NOT_RECORDED, Message, as_messages
 from sayso.review import Draft
 from sayso.review._loop import Decision, Loop
-from sayso.review._steps import Steps
 from sayso_langchain._evidence import evidence_in, subagent_verdicts, without_redacted_work
 from sayso_langchain._evidence_log import MAX_CHARS, Departed, Entry, from_ledger, is_due_to_fold
 from sayso_langchain._internals import checkpointer_of, current_config, redacts_input, saved_messages
@@ -39,7 +39,7 @@ class History:
         self._state, self._turn, self._messages = state, turn, state["messages"]
         self._cut = False
 
-    def look(self, *, redacted: bool) -> Steps[None]:
+    def look(self, *, redacted: bool) -> Procedure[None]:
         """Keep the evidence of whatever has left since the last look.
 
         Args:
@@ -84,7 +84,7 @@ class History:
         hosted = own[len(told) :]
         return replace(draft, question=self._turn.question, messages=[*told, *history, *hosted])
 
-    def judge(self, loop: Loop, draft: Draft, *, can_repair: bool = True) -> Steps[Decision]:
+    def judge(self, loop: Loop, draft: Draft, *, can_repair: bool = True) -> Procedure[Decision]:
         turn = self._turn
         turn.subagents = subagent_verdicts(self._messages)
         judged = self.around(draft, self.recent())
@@ -102,7 +102,7 @@ class History:
         """Whether none has left this list since the last look."""
         return len(messages) >= self._turn.seen and messages[self._turn.seen - 1].id == self._turn.seen_last
 
-    def _earlier(self) -> Steps[Sequence[BaseMessage] | None]:
+    def _earlier(self) -> Procedure[Sequence[BaseMessage] | None]:
         """The messages before some left. If that was between runs or in another process, a checkpoint has them."""
         seen, vetted = _last_seen.get(self._turn.run, ((), 0))
         if self._were_seen(seen):

@@ -17,7 +17,7 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 
 from sayso._host_run import HostRun, finder
-from sayso.review._steps import Call
+from sayso._procedure import Call
 
 # LangGraph keeps runs with this tag out of `stream_mode="messages"`.
 NOSTREAM = "nostream"

@@ -17,10 +17,10 @@ from langchain_core.messages import ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
+from sayso._procedure import Procedure, arun, run
 from sayso.review._loop import Loop
 from sayso.review._nested import listening
 from sayso.review._options import KEY, Options
-from sayso.review._steps import Steps, arun, run
 from sayso.review._toolbox import Toolbox
 from sayso_langchain._after_agent import Update, end_turn
 from sayso_langchain._evidence import with_inner_answers
@@ -85,7 +85,7 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
             result: ToolResult = with_inner_answers(await handler(request), request.tool_call["name"], heard)
         return result
 
-    def _begin_turn(self, state: Mapping[str, Any]) -> Steps[Update]:
+    def _begin_turn(self, state: Mapping[str, Any]) -> Procedure[Update]:
         loop, last = self._loop, AgentTurn.of(state)
         turn = AgentTurn(number=last.number + 1, owes_recall=loop.guides, seen=last.seen, seen_last=last.seen_last)
         history = History(state, turn)

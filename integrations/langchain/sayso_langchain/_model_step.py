@@ -13,6 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, message
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
+from sayso._procedure import Call, Procedure
 from sayso.errors import SaysoError
 from sayso.messages import Message, ToolCall
 from sayso.review import Draft
@@ -21,7 +22,6 @@ from sayso.review._continuation import continued
 from sayso.review._loop import Decision, Loop
 from sayso.review._options import KEY
 from sayso.review._reviewer import is_large
-from sayso.review._steps import Call, Steps
 from sayso.review._structured import structured_text, withhold
 from sayso.review._toolbox import Toolbox
 from sayso_langchain._content import with_text
@@ -54,7 +54,7 @@ class ModelStep:
         self._structured = self._state.get("sayso_structured")
         self._recorder, self._config = Recorder(), current_config()
 
-    def steps(self) -> Steps[ExtendedModelResponse[Any]]:
+    def steps(self) -> Procedure[ExtendedModelResponse[Any]]:
         yield from self._history.look(redacted=True)
         if self._turn.owes_recall:
             yield from self._begin()
@@ -67,13 +67,13 @@ class ModelStep:
             update["sayso_structured"] = structured
         return ExtendedModelResponse(response, Command(update=update) if update else None)
 
-    def _begin(self) -> Steps[None]:
+    def _begin(self) -> Procedure[None]:
         turn, context = self._turn, getattr(self._request.runtime, "context", None)
         begun = yield from self._loop.begin(self._history.recent(), context, after_turn=turn.number - 1)
         # The anchor is made later, from the whole history.
         vars(turn).update(vars(begun), anchor="", degraded=[*turn.degraded, *begun.degraded], owes_recall=False)
 
-    def _respond(self) -> Steps[Response]:
+    def _respond(self) -> Procedure[Response]:
         loop, turn, replay = self._loop, self._turn, self._replay
         if turn.owes_notice:
             turn.owes_notice = False
@@ -107,7 +107,7 @@ class ModelStep:
             self._hold(answer)
             replay.send_back(_reply_in(response))
 
-    def _ask(self) -> Steps[Response]:
+    def _ask(self) -> Procedure[Response]:
         """Call the model. In a repair, silence or retry middleware's word on an outage must not pass for an answer."""
         try:
             response: Response = yield self._call()
@@ -136,7 +136,7 @@ class ModelStep:
             response = _with_words(response, words)
         return self._sent(self._stamped(response))
 
-    def _give_up(self) -> Steps[Response]:
+    def _give_up(self) -> Procedure[Response]:
         """End a repair on the draft that began it. The lookups made since may have borne it out."""
         response = ModelResponse(self._replay.give_up(messages_from_dict(self._turn.held)), self._structured)
         decision = yield from self._history.judge(self._loop, self._draft(response), can_repair=False)

@@ -10,11 +10,11 @@ from langchain_core.output_parsers import BaseTransformOutputParser
 from langchain_core.outputs import ChatGeneration, Generation
 from pydantic import ConfigDict, PrivateAttr
 
+from sayso._procedure import Procedure, arun, run
 from sayso.gate import Gate
 from sayso.review import Draft
 from sayso.review._loop import Decision, Loop
 from sayso.review._options import NOTICE, Options, Report
-from sayso.review._steps import Steps, arun, run
 from sayso.review._turn import Turn
 from sayso_langchain._chain_io import value_text
 from sayso_langchain._chain_run import announce
@@ -78,7 +78,7 @@ class GateOutputParser(BaseTransformOutputParser[str]):
     def _relay(self) -> Relay:
         return Relay(self._loop, lambda: self._loop.stream(Turn(), Draft("")))
 
-    def _conclude(self, text: str) -> Steps[tuple[Decision, str]]:
+    def _conclude(self, text: str) -> Procedure[tuple[Decision, str]]:
         turn = Turn()
         decision = yield from self._loop.judge(turn, Draft(text))
         yield from announce(self._loop, turn, decision.report, text, current_config())

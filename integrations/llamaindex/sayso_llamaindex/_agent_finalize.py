@@ -10,13 +10,13 @@ from llama_index.core.agent.workflow import AgentOutput, AgentStreamStructuredOu
 from llama_index.core.llms import ChatMessage
 from llama_index.core.workflow import HumanResponseEvent, StopEvent
 
+from sayso._procedure import arun
 from sayso.errors import InputError
 from sayso.review import Draft
 from sayso.review import _approval as approval
 from sayso.review._continuation import continued
 from sayso.review._loop import raise_risk
 from sayso.review._options import KEY, Report
-from sayso.review._steps import arun
 from sayso_llamaindex._agent_history import record_turn
 from sayso_llamaindex._agent_step import AgentStep
 from sayso_llamaindex._chat_memory import WatchedMemory

@@ -17,6 +17,7 @@ from llama_index.core.tools import ToolOutput
 from llama_index.core.workflow import Context, Event
 from pydantic import BaseModel
 
+from sayso._procedure import arun
 from sayso._tools import Tool
 from sayso.errors import SaysoError
 from sayso.messages import ToolCall
@@ -27,7 +28,6 @@ from sayso.review._continuation import continued
 from sayso.review._loop import Decision, Loop
 from sayso.review._relay import TextRelay
 from sayso.review._replay import RECORD
-from sayso.review._steps import arun
 from sayso.review._structured import structured_text, withhold
 from sayso.review._toolbox import Toolbox, read_tools
 from sayso_llamaindex._agent_requests import CallingRequests, ReActRequests, Requests

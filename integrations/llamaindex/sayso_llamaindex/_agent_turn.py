@@ -10,11 +10,11 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 from llama_index.core.workflow import Context
 
+from sayso._procedure import arun
 from sayso.messages import Message, Source, as_messages, to_json
 from sayso.review._loop import Loop
 from sayso.review._message_json import as_row
 from sayso.review._options import Report
-from sayso.review._steps import arun
 from sayso.review._turn import Turn
 from sayso_llamaindex._agent_history import history
 from sayso_llamaindex._agent_team import subagents, work_of

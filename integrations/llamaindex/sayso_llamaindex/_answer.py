@@ -12,10 +12,12 @@ from llama_index.core.llms import LLM
 from pydantic import BaseModel
 
 from sayso._host_run import lasting_run, within
+from sayso._procedure import Procedure, arun, run
 from sayso.errors import InputError, SaysoError
 from sayso.gate import GateStream
 from sayso.messages import Message, Source
 from sayso.models import resolve_model
+from sayso.models._calls import ask
 from sayso.models._replies import read_json
 from sayso.review import Draft
 from sayso.review import _critic as critic
@@ -23,8 +25,6 @@ from sayso.review._loop import Decision, Loop, raise_risk
 from sayso.review._options import KEY, Options
 from sayso.review._relay import TextRelay
 from sayso.review._reviewer import is_large
-from sayso.review._stages import ask
-from sayso.review._steps import Steps, arun, run
 from sayso.review._structured import structured_text, withhold
 from sayso.review._turn import Turn
 from sayso_llamaindex._hosted import for_repair
@@ -76,14 +76,14 @@ class Answer:
         messages: Sequence[Message],
         sources: Sequence[Source],
         metadata: dict[str, Any],
-        keep: Callable[[str], Steps[None]] | None = None,
+        keep: Callable[[str], Procedure[None]] | None = None,
     ) -> None:
         self._loop, self._turn, self._metadata, self._keep = guard.loop, turn, metadata, keep
         self._draft = Draft("", turn.question, messages, sources or None, author=guard.model)
         self._value: Any = None
         self._run = lasting_run()
 
-    def whole(self, value: Any) -> Steps[Any]:
+    def whole(self, value: Any) -> Procedure[Any]:
         """What to deliver in place of a text or a structured value."""
         decision = yield from self._settle(value)
         final = self._value if decision.delivers_draft else withhold(self._value, decision.review, self._loop.notice)
@@ -113,32 +113,32 @@ class Answer:
     def _relay(self) -> TextRelay:
         return TextRelay(self._loop, lambda: self._loop.stream(self._turn, self._draft))
 
-    def _end(self, relay: TextRelay) -> Steps[str]:
+    def _end(self, relay: TextRelay) -> Procedure[str]:
         self._turn.shown = relay.released
         decision = yield from self._settle(relay.text, relay.gate)
         rest = relay.rest(decision)
         yield from self._finish(decision, relay.released + rest)
         return rest
 
-    def _settle(self, value: Any, streamed: GateStream | None = None) -> Steps[Decision]:
+    def _settle(self, value: Any, streamed: GateStream | None = None) -> Procedure[Decision]:
         self._value = value
         draft = replace(self._draft, text=structured_text(value))
         return self._loop.settle(self._turn, draft, self._rewrite, streamed)
 
-    def _rewrite(self) -> Steps[Draft]:
+    def _rewrite(self) -> Procedure[Draft]:
         """Call the model alone, on the evidence that the engine already retrieved."""
         old, turn = self._value, self._turn
         structured = isinstance(old, BaseModel)
         draft = replace(self._draft, text=old.model_dump_json(by_alias=True) if structured else turn.draft)
         feedback = "\n\n".join(filter(None, [turn.instruction, turn.preamble, _AS_JSON if structured else ""]))
         model = resolve_model(for_repair(draft.author, self._loop) if isinstance(draft.author, LLM) else draft.author)
-        text = yield ask(critic.rewrite(draft, feedback, model), model)
+        text = yield from ask(critic.rewrite(draft, feedback, model), model)
         if not text:
             raise SaysoError("the model gave no text.")
         self._value = type(old).model_validate(read_json(text)) if structured else text
         return replace(draft, text=structured_text(self._value))
 
-    def _finish(self, decision: Decision, delivered: str) -> Steps[None]:
+    def _finish(self, decision: Decision, delivered: str) -> Procedure[None]:
         self._metadata[KEY] = decision.report
         if self._keep is not None:
             yield from self._keep(delivered)

@@ -10,11 +10,11 @@ from llama_index.core.chat_engine.types import AgentChatResponse, BaseChatEngine
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 
+from sayso._procedure import Call, Procedure, arun, run
 from sayso.errors import InputError
 from sayso.messages import Message
 from sayso.review._memory import find_user
 from sayso.review._options import Options
-from sayso.review._steps import Call, Steps, arun, run
 from sayso_llamaindex._answer import Answer, EngineGuard
 from sayso_llamaindex._chat_memory import EarlierSources, WatchedMemory
 from sayso_llamaindex._chat_stream import GuardedStream, tokens_of, without_draft
@@ -92,7 +92,7 @@ class GuardedChatEngine(BaseChatEngine):
             draft, answer, metadata = await arun(self._ask("stream_chat", message, chat_history, kwargs))
         return GuardedStream(draft, metadata, answer.astream(tokens_of(draft)))
 
-    def _whole(self, message: str, given: History, kwargs: dict[str, Any]) -> Steps[AgentChatResponse]:
+    def _whole(self, message: str, given: History, kwargs: dict[str, Any]) -> Procedure[AgentChatResponse]:
         draft, answer, metadata = yield from self._ask("chat", message, given, kwargs)
         final = yield from answer.whole(draft.response)
         response: AgentChatResponse = altered(draft, response=final, metadata=metadata)
@@ -102,7 +102,7 @@ class GuardedChatEngine(BaseChatEngine):
 
     def _ask(
         self, method: str, message: str, given: History, kwargs: dict[str, Any]
-    ) -> Steps[tuple[Any, Answer, dict[str, Any]]]:
+    ) -> Procedure[tuple[Any, Answer, dict[str, Any]]]:
         """Run the engine. Returns its response, the review that awaits it, and the metadata that takes the verdict."""
         loop, engine, asked = self._guard.loop, self._engine, Message("user", message)
         memory: BaseMemory | None = vars(engine).get(self._memory_name)
@@ -130,7 +130,7 @@ class GuardedChatEngine(BaseChatEngine):
             draft.source_nodes = nodes_behind(draft.sources)
         user, sources = self._whose(), to_sources(draft.source_nodes)
 
-        def keep(text: str) -> Steps[None]:
+        def keep(text: str) -> Procedure[None]:
             self._earlier.add(user, message, text, sources)
             if memory is not None and watched and (reply := watched.reply) is not None:
                 if (reply.content or "").strip() != text.strip():

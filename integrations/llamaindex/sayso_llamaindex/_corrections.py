@@ -12,12 +12,12 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 from pydantic import ConfigDict, Field, PrivateAttr
 
+from sayso._procedure import arun
 from sayso.errors import InputError
 from sayso.memory import Memory
 from sayso.review._loop import Loop
 from sayso.review._memory import User, check_user, find_user, retrieve
 from sayso.review._reviewer import logger, whole_number
-from sayso.review._steps import arun
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_neutral
 

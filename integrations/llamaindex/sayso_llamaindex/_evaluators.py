@@ -16,6 +16,7 @@ from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.llms import ChatMessage
 from pydantic import BaseModel, Field
 
+from sayso._procedure import Call, Procedure, arun, run
 from sayso._tools import as_tools
 from sayso._verifier import When
 from sayso.errors import InputError
@@ -27,7 +28,6 @@ from sayso.review import Draft
 from sayso.review._grading import evaluator_options, grade
 from sayso.review._results import describe
 from sayso.review._reviewer import logger
-from sayso.review._steps import Call, Steps, arun, run
 from sayso.review._structured import labelled_text, structured_text
 from sayso.review._verification import Verification
 from sayso.rubric import FeedbackPolicy
@@ -77,10 +77,10 @@ class _Evaluator(BaseEvaluator):
         return structured_text(answer)
 
     @abstractmethod
-    def _measure(self, draft: Draft, reference: str) -> Steps[dict[str, Any]]:
+    def _measure(self, draft: Draft, reference: str) -> Procedure[dict[str, Any]]:
         """The fields of the result."""
 
-    def _evaluate(self, query: Any, response: Any, contexts: Any, options: dict[str, Any]) -> Steps[CitedResult]:
+    def _evaluate(self, query: Any, response: Any, contexts: Any, options: dict[str, Any]) -> Procedure[CitedResult]:
         given: dict[str, Any] = {"query": None if query is None else str(query)}
         try:
             given["response"] = text = self._as_text((yield from _read(response)))
@@ -119,7 +119,7 @@ class RubricEvaluator(_Evaluator):
     def _as_text(self, answer: object) -> str:
         return labelled_text(answer)
 
-    def _measure(self, draft: Draft, reference: str) -> Steps[dict[str, Any]]:
+    def _measure(self, draft: Draft, reference: str) -> Procedure[dict[str, Any]]:
         result = yield from grade(draft, self._options, reference)
         feedback, detail = result.feedback(self._policy), result.to_dict()
         citations = [
@@ -164,7 +164,7 @@ class GateEvaluator(_Evaluator):
         self._gate = gate or Gate()
         self._verification = Verification.of(self._gate, verify, verify_when, verify_threshold)
 
-    def _measure(self, draft: Draft, reference: str) -> Steps[dict[str, Any]]:
+    def _measure(self, draft: Draft, reference: str) -> Procedure[dict[str, Any]]:
         check = partial(with_tools, draft.tools, self._gate.check, draft.text, draft.messages, draft.sources)
         verdict = yield Call(check)
         if self._verification:
@@ -179,7 +179,7 @@ class GateEvaluator(_Evaluator):
         }
 
 
-def _read(response: Any) -> Steps[object]:
+def _read(response: Any) -> Procedure[object]:
     """The text or data of a response. A stream is read in a way that leaves its text on it, for the next evaluator."""
     if isinstance(response, AsyncStreamingResponse):
         yield Call(partial(str, response), response.get_response)

@@ -15,6 +15,7 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.schema import NodeWithScore
 from pydantic import PrivateAttr
 
+from sayso._procedure import run
 from sayso._telemetry import rule_ids
 from sayso.gate import Gate
 from sayso.messages import parse_arguments
@@ -22,7 +23,6 @@ from sayso.review import Draft
 from sayso.review._loop import Loop
 from sayso.review._options import Options, Report, for_observer
 from sayso.review._reviewer import logger
-from sayso.review._steps import run
 from sayso.review._toolbox import bound_in, read_tools
 from sayso.review._turn import Turn
 from sayso_llamaindex._convert import is_correction, to_neutral, to_sources

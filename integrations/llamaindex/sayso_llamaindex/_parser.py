@@ -7,11 +7,11 @@ from typing import Literal
 
 from llama_index.core.types import BaseOutputParser
 
+from sayso._procedure import run
 from sayso.gate import Gate
 from sayso.review import Draft
 from sayso.review._loop import Loop, raise_risk
 from sayso.review._options import NOTICE, Options, Report
-from sayso.review._steps import run
 from sayso.review._turn import Turn
 
 

@@ -17,10 +17,10 @@ from llama_index.core.base.response.schema import (
 from llama_index.core.prompts import BasePromptTemplate
 from llama_index.core.schema import NodeWithScore, QueryBundle, QueryType
 
+from sayso._procedure import Call, Procedure, arun, run
 from sayso.errors import InputError
 from sayso.messages import Message
 from sayso.review._options import Options
-from sayso.review._steps import Call, Steps, arun, run
 from sayso_llamaindex._answer import Answer, EngineGuard
 from sayso_llamaindex._context import current_context, run_context
 from sayso_llamaindex._convert import to_sources
@@ -104,7 +104,7 @@ class GuardedQueryEngine(BaseQueryEngine):
     def _get_prompt_modules(self) -> dict[str, Any]:
         return {}
 
-    def _answer(self, method: str, query: QueryBundle, *args: object) -> Steps[RESPONSE_TYPE]:
+    def _answer(self, method: str, query: QueryBundle, *args: object) -> Procedure[RESPONSE_TYPE]:
         guard, asked = self._guard, [Message("user", query.query_str)]
         turn = yield from guard.loop.begin(asked, current_context())
         engine = guided(self._engine, turn.preamble, guard.guidance_key)

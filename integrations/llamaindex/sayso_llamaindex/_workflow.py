@@ -8,13 +8,13 @@ from typing import Unpack
 
 from llama_index.core.llms import ChatMessage
 
+from sayso._procedure import arun
 from sayso.errors import InputError
 from sayso.messages import Message, Source
 from sayso.review import Draft
 from sayso.review._judge_input import as_data
 from sayso.review._loop import Loop, raise_risk
 from sayso.review._options import Options
-from sayso.review._steps import arun
 from sayso.review._turn import Turn
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_neutral, to_sources

@@ -15,7 +15,7 @@ from sayso.gate._english.sentences import Splitter
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._verdict import is_risk
 from sayso.models import Model, ModelError, PromptTooLongError, Request
-from sayso.models._calls import Steps
+from sayso.models._calls import ModelProcedure
 from sayso.rubric._texts.documents import Document, size
 from sayso.rubric._texts.splitting import split
 from sayso.rubric._texts.units import Unit, defuse
@@ -68,7 +68,7 @@ class Inquiry:
     shown: frozenset[str]
     unseen: tuple[str, ...]
 
-    def ask(self) -> Steps[Verdict]:
+    def ask(self) -> ModelProcedure[Verdict]:
         (outcome,) = yield [self.request]
         if isinstance(outcome, ModelError):
             raise outcome

@@ -57,12 +57,13 @@ class Verifier:
             return replace(verdict, not_seen=(*verdict.not_seen, _NO_EVIDENCE))
         if self.model is None:
             return verify_locally(draft, evidence, verdict, self.threshold)
+        from sayso._procedure import run
         from sayso.models import ModelError
-        from sayso.models import _calls as calls
+        from sayso.models._calls import ask
 
         try:
             inquiry = self._inquiry(draft, evidence, verdict, self.model)
-            return verdict if inquiry is None else _excepting(calls.run(inquiry.ask(), self.model), evidence)
+            return verdict if inquiry is None else _excepting(run(ask(inquiry.ask(), self.model)), evidence)
         except ModelError as error:
             return _degraded(verdict, error)
 
@@ -72,12 +73,13 @@ class Verifier:
 
         if self.model is None or not evidence.given:
             return await asyncio.to_thread(self.verify, draft, evidence, verdict)
+        from sayso._procedure import arun
         from sayso.models import ModelError
-        from sayso.models import _calls as calls
+        from sayso.models._calls import ask
 
         try:
             inquiry = await asyncio.to_thread(self._inquiry, draft, evidence, verdict, self.model)
-            return verdict if inquiry is None else _excepting(await calls.arun(inquiry.ask(), self.model), evidence)
+            return verdict if inquiry is None else _excepting(await arun(ask(inquiry.ask(), self.model)), evidence)
         except ModelError as error:
             return _degraded(verdict, error)
 

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, cast
 
+from sayso._procedure import run
 from sayso.errors import SaysoError
 from sayso.evaluation._dataset import Case
 from sayso.evaluation._results import Row
 from sayso.evaluation._usage import Meter, Usage
 from sayso.models import Model, ModelError
-from sayso.models._calls import run
+from sayso.models._calls import ask
 from sayso.models._fingerprint import fingerprint
 from sayso.review._judge_input import evidence_texts
 from sayso.rubric._definition.checks import Count
@@ -89,7 +90,7 @@ class Grader:
         options = cast(Options, self._options | inputs)
         procedure = steps(text, self._model, options, is_path=False)
         if not self._is_dry:
-            return run(meter.watch(procedure), self._model)
+            return run(ask(meter.watch(procedure), self._model))
         cached = meter.replay(procedure) if options["cache_dir"] else None
         return cached or meter.rehearse(steps(text, self._model, {**options, "cache_dir": None}, is_path=False))
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sayso.models import ModelError, ModelTimeoutError, ModelUnavailableError, Reply, Request
-from sayso.models._calls import Outcome, Steps
+from sayso.models._calls import ModelProcedure, Outcome
 from sayso.rubric._results.assessment import Assessment
 from sayso.rubric._texts.documents import size
 
@@ -60,7 +60,7 @@ class Meter:
         self.outage: ModelError | None = None
         self._was_heard = False
 
-    def watch(self, steps: Steps[Assessment]) -> Steps[Assessment]:
+    def watch(self, steps: ModelProcedure[Assessment]) -> ModelProcedure[Assessment]:
         """The same steps."""
         with closing(steps):
             try:
@@ -75,7 +75,7 @@ class Meter:
         self.usage += Usage(cache_hits=max(0, result.receipt.calls - self.usage.calls))
         return result
 
-    def rehearse(self, steps: Steps[Assessment]) -> Assessment:
+    def rehearse(self, steps: ModelProcedure[Assessment]) -> Assessment:
         """Drive steps that have no cache with made-up replies."""
         watched = self.watch(steps)
         try:
@@ -86,7 +86,7 @@ class Meter:
             result: Assessment = end.value
             return result
 
-    def replay(self, steps: Steps[Assessment]) -> Assessment | None:
+    def replay(self, steps: ModelProcedure[Assessment]) -> Assessment | None:
         """The result, if the steps need no call."""
         with closing(self.watch(steps)) as watched:
             try:

@@ -1,7 +1,7 @@
-"""Run a decision procedure against a model, blocking or not.
+"""Send a procedure's requests to a model, several at a time.
 
-The procedure is written once, as a generator. It yields a list of requests, and is sent the outcome of each, in the
-same order: a `Reply`, or the `ModelError` that took its place.
+A `ModelProcedure` is a generator. It yields a list of requests, and is sent the outcome of each, in the same order: a
+`Reply`, or the `ModelError` that took its place. `ask` turns it into a procedure for `run` or `arun`.
 """
 
 from __future__ import annotations
@@ -10,8 +10,10 @@ import asyncio
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import closing
+from functools import partial
 from typing import TypeAlias, TypeVar
 
+from sayso._procedure import Call, Procedure
 from sayso._threads import in_thread
 from sayso.models._backend import Backend, brief
 from sayso.models._errors import ModelError, ModelTimeoutError, ModelUnavailableError
@@ -20,7 +22,7 @@ from sayso.models._protocol import Model, Reply, Request
 T = TypeVar("T")
 
 Outcome: TypeAlias = Reply | ModelError
-Steps: TypeAlias = Generator[list[Request], list[Outcome], T]
+ModelProcedure: TypeAlias = Generator[list[Request], list[Outcome], T]
 
 # After this many calls in a row found the model down or stalled, the rest of a list is not sent.
 _GIVE_UP_AFTER = 3
@@ -77,27 +79,17 @@ class _Batch:
             self._outages = []
 
 
-def run(steps: Steps[T], model: Model) -> T:
-    """Drive `steps` to its end, and return its value. The requests of one list run concurrently, on threads."""
-    with closing(steps):
-        try:
-            requests = next(steps)
-            while True:
-                requests = steps.send(_complete(_Batch(requests, model)))
-        except StopIteration as end:
-            value: T = end.value
-            return value
-
-
-async def arun(steps: Steps[T], model: Model) -> T:
-    """Drive `steps` to its end in the running event loop. Cancelling it cancels the calls under way."""
-    with closing(steps):
+def ask(procedure: ModelProcedure[T], model: Model) -> Procedure[T]:
+    """Answer each list of requests from the model. Cancelling an async run cancels the calls under way."""
+    with closing(procedure):
         if isinstance(model, Backend):
-            await model.aprepare()
+            # The procedure may read the model's context window, which must not be fetched on the event loop.
+            yield Call(lambda: None, model.aprepare)
         try:
-            requests = next(steps)
+            requests = next(procedure)
             while True:
-                requests = steps.send(await _acomplete(_Batch(requests, model)))
+                batch = _Batch(requests, model)
+                requests = procedure.send((yield Call(partial(_complete, batch), partial(_acomplete, batch))))
         except StopIteration as end:
             value: T = end.value
             return value

@@ -9,7 +9,7 @@ from sayso.review._judge_input import as_data, evidence_texts, fit, size
 from sayso.review._results import Draft, StageResult
 
 if TYPE_CHECKING:
-    from sayso.models._calls import Steps
+    from sayso.models._calls import ModelProcedure
 
 _DEFAULT_BUDGET = 60_000
 _CRITIC_TOKENS = 600
@@ -48,7 +48,7 @@ saying plainly what is unverified. You cannot run anything. Keep the rest as it 
 alone."""
 
 
-def criticise(draft: Draft, model: Model) -> Steps[StageResult]:
+def criticise(draft: Draft, model: Model) -> ModelProcedure[StageResult]:
     """Ask for a decision, and once more if the reply cannot be used."""
     concerns = [stage.feedback for stage in draft.earlier if stage.decision in ("revise", "hold")]
     prompt, complete = _prompt(_CRITIC, draft, {"concerns_so_far": concerns}, model, 2 * _CRITIC_TOKENS)
@@ -61,7 +61,7 @@ def criticise(draft: Draft, model: Model) -> Steps[StageResult]:
     return _decision(outcome, draft, complete)
 
 
-def rewrite(draft: Draft, instruction: str, model: Model) -> Steps[str]:
+def rewrite(draft: Draft, instruction: str, model: Model) -> ModelProcedure[str]:
     """Ask for a new draft."""
     tokens = 512 + size(draft.text) // 2
     prompt, _ = _prompt(_REWRITE, draft, {"feedback": instruction}, model, tokens)

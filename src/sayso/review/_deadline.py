@@ -10,8 +10,8 @@ from concurrent import futures
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from sayso._procedure import Call, Procedure
 from sayso._threads import in_thread
-from sayso.review._steps import Call, Steps
 from sayso.review._turn import Turn
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Step = Callable[[Turn], None]
 
 
-def consult(memory: Memory, turn: Turn, *, capture: Step, recall: Step | None = None) -> Steps[None]:
+def consult(memory: Memory, turn: Turn, *, capture: Step, recall: Step | None = None) -> Procedure[None]:
     """Recall and then capture in another thread, and wait for what is left of the memory's `turn_timeout`.
 
     Work that is late goes on, so that a correction is still stored, but it can no longer change the turn.

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from sayso._procedure import Call, Procedure
 from sayso.errors import InputError
 from sayso.review._judge_input import evidence_texts
 from sayso.review._results import Draft
-from sayso.review._steps import Call, Steps
 
 if TYPE_CHECKING:
     from sayso.rubric import Assessment
@@ -25,7 +25,7 @@ def evaluator_options(model: object, rubric: Any, options: Mapping[str, Any]) ->
     return {**options, "model": resolve_model(model), "rubric": None if rubric is None else load_rubric(rubric)}
 
 
-def grade(draft: Draft, options: Mapping[str, Any], reference: str = "") -> Steps[Assessment]:
+def grade(draft: Draft, options: Mapping[str, Any], reference: str = "") -> Procedure[Assessment]:
     """Assess a draft. Its own question, reference and evidence, where it has them, replace those in the options."""
     from sayso.rubric import assess, assess_async
 

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from sayso import _telemetry as telemetry
 from sayso._host_run import current_run
+from sayso._procedure import Procedure, call_function
 from sayso._tools import Tool
 from sayso.errors import InputError, RiskError
 from sayso.gate import Gate, GateStream, Verdict
@@ -23,7 +24,6 @@ from sayso.review._continuation import ask_to_continue, continued
 from sayso.review._options import NOTICE, Action, Options, Report, build_reviewer, choose
 from sayso.review._results import Draft, Review, describe, fault
 from sayso.review._reviewer import is_large, logger, record_repair, whole_number, with_own
-from sayso.review._steps import Steps, call_function
 from sayso.review._turn import Turn
 
 MAX_LOOKUP_ROUNDS = 10
@@ -141,7 +141,7 @@ class Loop:
         messages = with_own(draft.messages, recollect.as_calls(turn))
         return with_tools(draft.tools, self.gate.stream, messages, draft.sources)
 
-    def begin(self, messages: Sequence[Message], context: object, *, after_turn: int = 0) -> Steps[Turn]:
+    def begin(self, messages: Sequence[Message], context: object, *, after_turn: int = 0) -> Procedure[Turn]:
         """Start a turn: recall earlier corrections, record a new one, and see whether the anchor is due.
 
         Args:
@@ -169,7 +169,7 @@ class Loop:
         )
         return turn
 
-    def capture_late(self, turn: Turn, messages: Sequence[Message], context: object) -> Steps[None]:
+    def capture_late(self, turn: Turn, messages: Sequence[Message], context: object) -> Procedure[None]:
         """Record a correction for a host whose history shows only once it has run."""
         if (memory := self.memory) is not None and turn.memory and turn.memory["status"] != "no_user":
             if turn.memory["recorded"]:
@@ -194,7 +194,7 @@ class Loop:
 
     def judge(
         self, turn: Turn, draft: Draft, *, can_repair: bool = True, streamed: GateStream | Verdict | None = None
-    ) -> Steps[Decision]:
+    ) -> Procedure[Decision]:
         """Review a draft. On `repair`, show the model `turn.draft` and `turn.instruction`, and judge its reply.
 
         Args:
@@ -234,8 +234,12 @@ class Loop:
         return decision
 
     def settle(
-        self, turn: Turn, draft: Draft, rewrite: Callable[[], Steps[Draft]] | None, streamed: GateStream | None = None
-    ) -> Steps[Decision]:
+        self,
+        turn: Turn,
+        draft: Draft,
+        rewrite: Callable[[], Procedure[Draft]] | None,
+        streamed: GateStream | None = None,
+    ) -> Procedure[Decision]:
         """Judge and repair until done, for a host whose repair is one model call. If that fails, the draft stands.
 
         Args:
@@ -303,7 +307,7 @@ class Loop:
 
     def finish(
         self, turn: Turn, report: Report, answer: str, evidence: Callable[[], Draft] | None = None
-    ) -> Steps[None]:
+    ) -> Procedure[None]:
         """Hand a final verdict to telemetry and `on_verdict` and, with its evidence, to an agent whose tool this is."""
         if evidence is not None:
             nested.hand_up(report, answer, evidence)

@@ -10,15 +10,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sayso import _telemetry as telemetry
+from sayso._procedure import Call, Procedure, arun, call_function, run
 from sayso._tools import ToolsLike, as_tools
 from sayso.errors import InputError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
 from sayso.messages import Conversation, Message, MessagesLike, SourcesLike, as_messages, as_sources
+from sayso.models._calls import ask
 from sayso.review._critic import rewrite
 from sayso.review._results import Draft, Review, StageResult, describe
-from sayso.review._stages import AnyStage, Check, CriticStage, RubricStage, Stage, ask, judge_for
-from sayso.review._steps import Call, Steps, arun, call_function, run
+from sayso.review._stages import AnyStage, Check, CriticStage, RubricStage, Stage, judge_for
 from sayso.review._verification import Verification, stages_after
 
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ class Reviewer:
         """Whether a draft that the gate passes is sure to pass."""
         return self._stream_decides and (not self._verification or self._verification.when == "risk")
 
-    def _review(self, draft: Draft) -> Steps[Review]:
+    def _review(self, draft: Draft) -> Procedure[Review]:
         started = time.perf_counter()
         review = yield from self._examine(draft)
         while review.repairable and (self._repair or self._writer) and len(review.rejected) < self._max_repairs:
@@ -150,12 +151,12 @@ class Reviewer:
         telemetry.record_verdict("reviewer", review.to_dict(), seconds=time.perf_counter() - started, text=draft.text)
         return review
 
-    def _rewrite(self, draft: Draft, review: Review) -> Steps[str]:
+    def _rewrite(self, draft: Draft, review: Review) -> Procedure[str]:
         if self._repair:
             text = yield call_function(self._repair, replace(draft, earlier=review.stages), review.to_prompt())
         elif self._writer:
             model = self._writer(draft)
-            text = yield ask(rewrite(draft, review.to_prompt(), model), model)
+            text = yield from ask(rewrite(draft, review.to_prompt(), model), model)
         if not isinstance(text, str) or not text.strip():
             raise InputError("the repair gave no text.")
         return text
@@ -166,7 +167,7 @@ class Reviewer:
         recheck: Collection[str] = (),
         streamed: GateStream | Verdict | None = None,
         own: Sequence[Message] = (),
-    ) -> Steps[Review]:
+    ) -> Procedure[Review]:
         """Run the stages once.
 
         Args:

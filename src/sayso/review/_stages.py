@@ -5,19 +5,18 @@ from __future__ import annotations
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
+from sayso._procedure import Procedure, call_function
 from sayso.errors import InputError
 from sayso.messages import to_json
+from sayso.models._calls import ask
 from sayso.review._critic import criticise
 from sayso.review._grading import grade
 from sayso.review._results import Draft, StageResult
-from sayso.review._steps import Call, Steps, call_function
 
 if TYPE_CHECKING:
     from sayso.models import Model
-    from sayso.models._calls import Steps as ModelSteps
 
 Check = Callable[[Draft], "StageResult | str | Awaitable[StageResult | str | None] | None"]
 
@@ -32,7 +31,7 @@ class AnyStage(Protocol):
     @property
     def costly(self) -> bool: ...
 
-    def _examine(self, draft: Draft) -> Steps[StageResult]: ...
+    def _examine(self, draft: Draft) -> Procedure[StageResult]: ...
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Stage:
         if not callable(self.check):
             raise InputError(f"a stage must be a function of the draft, not {type(self.check).__name__}.")
 
-    def _examine(self, draft: Draft) -> Steps[StageResult]:
+    def _examine(self, draft: Draft) -> Procedure[StageResult]:
         result = yield call_function(self.check, draft)
         if result is None or isinstance(result, str):
             return StageResult("revise", result) if result else StageResult("ship")
@@ -77,7 +76,7 @@ class RubricStage:
         self._policy = FeedbackPolicy(minimum_score=minimum_score)
         self._judge = judge_for(judge, "a rubric")
 
-    def _examine(self, draft: Draft) -> Steps[StageResult]:
+    def _examine(self, draft: Draft) -> Procedure[StageResult]:
         result = yield from grade(draft, {"model": self._judge(draft), "rubric": self._rubric})
         feedback, detail = result.feedback(self._policy), result.to_dict()
         if feedback.needs_revision:
@@ -97,17 +96,9 @@ class CriticStage:
     def __init__(self, judge: object) -> None:
         self._judge = judge_for(judge, "a critic")
 
-    def _examine(self, draft: Draft) -> Steps[StageResult]:
+    def _examine(self, draft: Draft) -> Procedure[StageResult]:
         model = self._judge(draft)
-        result: StageResult = yield ask(criticise(draft, model), model)
-        return result
-
-
-def ask(steps: ModelSteps[Any], model: Model) -> Call:
-    """The call that takes a procedure through its requests to a model."""
-    from sayso.models import _calls as calls
-
-    return Call(partial(calls.run, steps, model), partial(calls.arun, steps, model))
+        return ask(criticise(draft, model), model)
 
 
 def judge_for(spec: object, purpose: str) -> Callable[[Draft], Model]:

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from sayso._procedure import Call, Procedure
 from sayso.errors import InputError
 from sayso.gate import Evidence, Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
 from sayso.gate._verdict import VERIFIER_RULE, is_risk
 from sayso.review._results import Draft, StageResult
 from sayso.review._stages import judge_for
-from sayso.review._steps import Call, Steps
 
 if TYPE_CHECKING:
     from sayso._verifier import When
@@ -49,7 +49,7 @@ class Verification:
             raise InputError('verify_when="risk" waits for the gate to object, and there is no gate.')
         return cls(gate or Gate(), model if tier is True else tier, when, threshold)
 
-    def verify(self, draft: Draft, verdict: Verdict) -> Steps[Verdict]:
+    def verify(self, draft: Draft, verdict: Verdict) -> Procedure[Verdict]:
         """The verdict after the gate's. A model that fails leaves that one, with `degraded`."""
         from sayso._verifier import Verifier
 

@@ -6,9 +6,10 @@ import asyncio
 import os
 from typing import Unpack
 
+from sayso._procedure import arun, run
 from sayso.errors import SaysoError
 from sayso.models import Model, Request, resolve_model
-from sayso.models._calls import Outcome, Steps, arun, run
+from sayso.models._calls import ModelProcedure, Outcome, ask
 from sayso.rubric._errors import JudgeUnavailableError, UnusableInputError
 from sayso.rubric._options import Options
 from sayso.rubric._pipeline import steps
@@ -44,13 +45,13 @@ def assess(target: str, **options: Unpack[Options]) -> Assessment:
         AssessmentError: An input or the rubric cannot be used, or the judge cannot be reached at all.
     """
     model = _model(options)
-    return run(steps(target, model, options, is_path=False), model)
+    return run(ask(steps(target, model, options, is_path=False), model))
 
 
 def assess_path(target_path: str | os.PathLike[str], **options: Unpack[Options]) -> Assessment:
     """Score a file, or the text files of a folder. The options are those of `assess`."""
     model = _model(options)
-    return run(steps(target_path, model, options, is_path=True), model)
+    return run(ask(steps(target_path, model, options, is_path=True), model))
 
 
 async def assess_async(target: str, **options: Unpack[Options]) -> Assessment:
@@ -85,11 +86,11 @@ async def _assess_async(target: object, options: Options, *, is_path: bool) -> A
     procedure = steps(target, model, options, is_path=is_path)
     step = await asyncio.to_thread(_advance, procedure, None)
     while isinstance(step, list):
-        step = await asyncio.to_thread(_advance, procedure, await arun(_once(step), model))
+        step = await asyncio.to_thread(_advance, procedure, await arun(ask(_once(step), model)))
     return step
 
 
-def _advance(procedure: Steps[Assessment], outcomes: list[Outcome] | None) -> list[Request] | Assessment:
+def _advance(procedure: ModelProcedure[Assessment], outcomes: list[Outcome] | None) -> list[Request] | Assessment:
     try:
         return next(procedure) if outcomes is None else procedure.send(outcomes)
     except StopIteration as end:
@@ -97,5 +98,5 @@ def _advance(procedure: Steps[Assessment], outcomes: list[Outcome] | None) -> li
         return result
 
 
-def _once(requests: list[Request]) -> Steps[list[Outcome]]:
+def _once(requests: list[Request]) -> ModelProcedure[list[Outcome]]:
     return (yield requests)

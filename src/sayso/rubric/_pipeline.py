@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sayso.blind import compose_intent
 from sayso.errors import InputError
 from sayso.models import Model
-from sayso.models._calls import Steps
+from sayso.models._calls import ModelProcedure
 from sayso.rubric._definition.checks import run_check
 from sayso.rubric._definition.rubric import Dimension, Rubric
 from sayso.rubric._definition.synthesis import synthesise
@@ -26,7 +26,7 @@ from sayso.rubric._texts.inputs import Inputs, gather
 from sayso.rubric._texts.units import number
 
 
-def steps(target: object, model: Model, options: Options, *, is_path: bool) -> Steps[Assessment]:
+def steps(target: object, model: Model, options: Options, *, is_path: bool) -> ModelProcedure[Assessment]:
     """Assess a text, or what is at a path."""
     try:
         settings = Settings.of(options)
@@ -41,7 +41,7 @@ def steps(target: object, model: Model, options: Options, *, is_path: bool) -> S
             cache.close()
 
 
-def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> Steps[Assessment]:
+def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> ModelProcedure[Assessment]:
     rubric, notes = frozen_rubric(settings), list[str]()
     if rubric and rubric.needs_reference and not settings.reference.strip():
         raise UnusableInputError("input", "the rubric judges against a reference answer, and none was given.")

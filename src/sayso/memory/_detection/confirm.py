@@ -8,9 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sayso._procedure import run
 from sayso.errors import InputError
 from sayso.models import BadReplyError, Model, ModelError, ModelTimeoutError, ModelUnavailableError, Request
-from sayso.models._calls import Outcome, Steps, run
+from sayso.models._calls import ModelProcedure, Outcome, ask
 from sayso.models._replies import read_json
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def confirm_pending(
     result = Confirmation()
     for start in range(0, len(waiting), _BATCH):
         batch = waiting[start : start + _BATCH]
-        outcomes = run(_ask(batch, model), model)
+        outcomes = run(ask(_ask(batch, model), model))
         for entry, outcome in zip(batch, outcomes, strict=True):
             try:
                 lesson = _lesson(outcome)
@@ -90,7 +91,7 @@ def confirm_pending(
     return result
 
 
-def _ask(batch: list[Correction], model: Model) -> Steps[list[Outcome]]:
+def _ask(batch: list[Correction], model: Model) -> ModelProcedure[list[Outcome]]:
     try:
         budget = model.prompt_budget(_MAX_TOKENS)
     except ModelError as error:

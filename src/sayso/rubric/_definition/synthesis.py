@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from sayso.blind import compose_intent
 from sayso.models import BadReplyError
-from sayso.models._calls import Steps
+from sayso.models._calls import ModelProcedure
 from sayso.rubric._definition.parsing import first_fault
 from sayso.rubric._definition.rubric import Rubric, plain_key
 from sayso.rubric._errors import AssessmentError
@@ -23,7 +23,9 @@ from sayso.rubric._texts.units import TAG_BYTES, Unit, pack
 _MAX_DIMENSIONS = 12
 
 
-def synthesise(judge: Judge, settings: Settings, background: Sequence[Unit]) -> Steps[tuple[Rubric, list[str]]]:
+def synthesise(
+    judge: Judge, settings: Settings, background: Sequence[Unit]
+) -> ModelProcedure[tuple[Rubric, list[str]]]:
     """A new rubric, and a note if its writer saw only the start of the question and context."""
     purpose = compose_intent(settings.intent, intent_debias=settings.intent_debias, scope_class=settings.scope_class)
     brief = Brief(purpose, settings.target_type or "document", settings.mask)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sayso.models import BadReplyError
-from sayso.models._calls import Steps
+from sayso.models._calls import ModelProcedure
 from sayso.rubric._judging.citations import NotACitation, Shown
 from sayso.rubric._judging.judge import MAX_HALVINGS, Judge, Question
 from sayso.rubric._judging.planning import Call
@@ -71,7 +71,7 @@ class Findings:
         return [unit for unit, counted in self.cited if counted == stance]
 
 
-def collect(judge: Judge, brief: Brief, calls: Sequence[Call]) -> Steps[dict[str, Findings]]:
+def collect(judge: Judge, brief: Brief, calls: Sequence[Call]) -> ModelProcedure[dict[str, Findings]]:
     """The findings for each dimension that the calls ask about."""
     merged: dict[str, Findings] = defaultdict(Findings)
     for halvings_left in range(MAX_HALVINGS, -1, -1):

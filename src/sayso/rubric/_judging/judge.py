@@ -19,7 +19,7 @@ from sayso.models import (
     ReplyCutError,
     Request,
 )
-from sayso.models._calls import Steps
+from sayso.models._calls import ModelProcedure
 from sayso.rubric._errors import JudgeUnavailableError
 from sayso.rubric._judging.cache import Cache, Exchange
 from sayso.rubric._judging.prompts import second_try
@@ -92,7 +92,7 @@ class Judge:
         known = [self._measure()[1], self._refused and self._refused // 2]
         return min((room for room in known if room is not None), default=None)
 
-    def ask(self, stage: Step, questions: Sequence[Question[T]]) -> Steps[None]:
+    def ask(self, stage: Step, questions: Sequence[Question[T]]) -> ModelProcedure[None]:
         """Settle the questions. They go in waves, so that an interrupted run keeps most of its work in the cache."""
         # A wave without one answer ends its stage. The next stage tries afresh, to save the work done so far.
         self._outage = None
@@ -104,7 +104,7 @@ class Judge:
             yield from self._try(again, first=False)
         self._report(stage, len(questions), len(questions))
 
-    def _try(self, questions: Sequence[Question[T]], *, first: bool) -> Steps[list[Question[T]]]:
+    def _try(self, questions: Sequence[Question[T]], *, first: bool) -> ModelProcedure[list[Question[T]]]:
         """Ask each question once, and return those whose reply was bad."""
         requests = [self._request(question, first) for question in questions]
         stored = [self._cache.get(request) if self._cache else None for request in requests]
@@ -133,7 +133,7 @@ class Judge:
                     self._cache.put(*question.exchanges.pop())
         return again
 
-    def _send(self, requests: list[Request]) -> Steps[list[Exchange | ModelError]]:
+    def _send(self, requests: list[Request]) -> ModelProcedure[list[Exchange | ModelError]]:
         if self._outage or not requests:
             return [self._outage] * len(requests) if self._outage else []
         outcomes = yield requests

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any, Literal
 
 from sayso.models import BadReplyError
-from sayso.models._calls import Steps
+from sayso.models._calls import ModelProcedure
 from sayso.rubric._definition.rubric import Dimension
 from sayso.rubric._judging.evidence import Findings
 from sayso.rubric._judging.judge import MAX_HALVINGS, Judge, Question
@@ -38,7 +38,7 @@ class Scorer:
 
     def score(
         self, dimensions: Sequence[Dimension], target: Sequence[Document], *, batch: bool
-    ) -> Steps[dict[str, Score]]:
+    ) -> ModelProcedure[dict[str, Score]]:
         """A score, or the reason for none, for each of these dimensions."""
         is_prose = not any(document.source_class in _PROOF for document in target)
         scores: dict[str, Score] = {}

@@ -26,12 +26,12 @@ class Call:
     awaited: Callable[[], Awaitable[Any]] | None = None
 
 
-Steps = Generator[Call, Any, T]
+Procedure = Generator[Call, Any, T]
 
 
-def run(steps: Steps[T]) -> T:
+def run(procedure: Procedure[T]) -> T:
     """Perform a procedure's calls in this thread."""
-    resume: Callable[[], Call] = partial(steps.send, None)
+    resume: Callable[[], Call] = partial(procedure.send, None)
     while True:
         try:
             call = resume()
@@ -39,14 +39,14 @@ def run(steps: Steps[T]) -> T:
             value: T = finished.value
             return value
         try:
-            resume = partial(steps.send, call.blocking())
+            resume = partial(procedure.send, call.blocking())
         except BaseException as error:
-            resume = partial(steps.throw, error)
+            resume = partial(procedure.throw, error)
 
 
-async def arun(steps: Steps[T]) -> T:
+async def arun(procedure: Procedure[T]) -> T:
     """Perform a procedure's calls without blocking the event loop."""
-    resume: Callable[[], Call] = partial(steps.send, None)
+    resume: Callable[[], Call] = partial(procedure.send, None)
     while True:
         try:
             call = resume()
@@ -54,9 +54,11 @@ async def arun(steps: Steps[T]) -> T:
             value: T = finished.value
             return value
         try:
-            resume = partial(steps.send, await (call.awaited() if call.awaited else asyncio.to_thread(call.blocking)))
+            resume = partial(
+                procedure.send, await (call.awaited() if call.awaited else asyncio.to_thread(call.blocking))
+            )
         except BaseException as error:
-            resume = partial(steps.throw, error)
+            resume = partial(procedure.throw, error)
 
 
 def call_function(function: Callable[..., Any], *args: Any, inline: bool = False) -> Call:
