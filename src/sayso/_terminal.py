@@ -1,4 +1,4 @@
-"""A user's text, made safe to print."""
+"""Text for a terminal: a user's words made safe to print, and counts with their nouns."""
 
 from __future__ import annotations
 
@@ -18,3 +18,8 @@ def one_line(text: str, limit: int) -> str:
     """The printable start of a text, with single spaces."""
     line = " ".join(printable(text[: limit * 8]).split())
     return line if len(line) <= limit and len(text) <= limit * 8 else line[: limit - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

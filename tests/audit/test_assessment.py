@@ -1,8 +1,8 @@
 import pytest
 
 from sayso import assess, assess_path
-from sayso._audit import output
 from sayso._audit.assessment import assessment_page
+from sayso._files import write_text
 from tests.support.judges import rubric_of, scripted_judge, with_replies
 
 KEY = "ghp_" + "a1B2c3D4e5" * 4
@@ -12,7 +12,7 @@ RUBRIC = rubric_of("clarity", "depth")
 @pytest.fixture
 def show(visit, tmp_path):
     def page_of(result, **options):
-        output.write(tmp_path / "page.html", assessment_page(result))
+        write_text(tmp_path / "page.html", assessment_page(result))
         return visit(tmp_path / "page.html", **options)
 
     return page_of

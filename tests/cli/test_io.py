@@ -1,6 +1,7 @@
 import pytest
 
-from sayso.cli._io import one_line, printable, warn
+from sayso._terminal import one_line, printable
+from sayso.cli._io import warn
 
 
 def test_nothing_is_left_that_a_terminal_obeys(capsys):

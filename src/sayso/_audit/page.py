@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from sayso import __version__
 from sayso._audit.masking import masked
-from sayso._audit.output import counted
+from sayso._terminal import counted
 
 _ASSETS = Path(__file__).with_name("assets")
 # Control characters, and those that reorder the text around them. report.js has the same list.

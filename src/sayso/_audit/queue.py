@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sayso._audit.cases import Case
-from sayso._audit.output import check_writable, has_content
+from sayso._files import check_writable, has_content
 from sayso.errors import InputError
 from sayso.memory._detection.buckets import BUCKETS
 from sayso.memory._detection.episodes import Episode

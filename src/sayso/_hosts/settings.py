@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-from sayso._files import MAX_TEXT_BYTES, decode, sniff_encoding
+from sayso._files import MAX_TEXT_BYTES, decode, replacing, reporting, sniff_encoding
 from sayso.errors import InputError
 
 _INDENT = re.compile(r'\n([ \t]+)"')
@@ -96,27 +96,19 @@ class Change:
     def apply(self) -> None:
         """Replace the file in one step. A symbolic link stays one, and the mode, owner and encoding are kept."""
         target = Path(os.path.realpath(self.old.path))
-        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
-        try:
+        with reporting("write", target):
             target.parent.mkdir(parents=True, exist_ok=True)
-            mode = 0o600 if self.private or self.old.data is not None else 0o666
-            with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
-                file.write(self._encoded())
-                file.flush()
-                os.fsync(file.fileno())
+        with replacing(target, 0o600 if self.private or self.old.data is not None else 0o666) as draft:
+            draft.write(self._encoded())
+            draft.flush()
+            os.fsync(draft.fileno())
             if _read(target) != self.old.data:
                 raise InputError(f"another program changed {target} meanwhile. Run the command again.")
             if self.old.data is not None:
                 status = target.stat()
                 with suppress(OSError, AttributeError):
-                    os.chown(draft, status.st_uid, status.st_gid)
-                draft.chmod(stat.S_IMODE(status.st_mode))
-            draft.replace(target)
-        except OSError as error:
-            raise InputError(f"cannot write {target}: {error.strerror or error}.") from None
-        finally:
-            with suppress(OSError):
-                draft.unlink()
+                    os.chown(draft.name, status.st_uid, status.st_gid)
+                os.chmod(draft.name, stat.S_IMODE(status.st_mode))
 
     def _encoded(self) -> bytes:
         data = self.old.data or b""
@@ -126,15 +118,12 @@ class Change:
 
 
 def _read(path: Path) -> bytes | None:
-    try:
+    with reporting("read", path), suppress(FileNotFoundError, NotADirectoryError):
         if not stat.S_ISREG(path.stat().st_mode):
             raise InputError(f"{path} is not a regular file.")
         with path.open("rb") as file:
             return file.read(MAX_TEXT_BYTES + 1)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}.") from None
+    return None
 
 
 def _written_on_one_line(text: str) -> dict[str, str]:

@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from sayso.cli._io import one_line, printable
+from sayso._files import reporting
+from sayso._terminal import one_line, printable
 from sayso.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,12 +30,9 @@ def check_out(out: str, inputs: Iterable[str | None]) -> None:
 def write_json(path: str, value: object) -> None:
     """Write a JSON file as UTF-8."""
     text = json.dumps(value, indent=2, ensure_ascii=False)
-    try:
-        # Half of a surrogate pair is then written as its JSON escape.
-        with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(text + "\n")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}.") from None
+    # Half of a surrogate pair is written as its JSON escape.
+    with reporting("write", path), open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
+        file.write(text + "\n")
 
 
 def show(result: Assessment, *, verbose: bool) -> None:

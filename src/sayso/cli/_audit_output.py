@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from sayso._audit.cases import OUTCOMES
-from sayso._audit.output import counted
 from sayso._audit.replay import Audit
 from sayso._audit.summary import Files, Summary, findings_by_answer, ranked
-from sayso.cli._io import one_line, printable, warn
+from sayso._terminal import counted, one_line, printable
+from sayso.cli._io import warn
 
 _TOP = 5
 _QUOTE_CHARS = 160

@@ -10,7 +10,8 @@ from sayso._hosts.install import Wanted, plan
 from sayso._hosts.locations import CLAUDE_CODE, CODEX, HOSTS, Host, Place, places, project_root
 from sayso._hosts.status import Status, survey
 from sayso._secrets import mask_secrets
-from sayso.cli._io import one_line, print_json
+from sayso._terminal import one_line
+from sayso.cli._io import print_json
 from sayso.cli._store import open_memory
 from sayso.cli._verify import open_gate
 from sayso.errors import InputError

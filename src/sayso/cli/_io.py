@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import sys
+from pathlib import Path
 
-from sayso._files import MAX_TEXT_BYTES, decode, read_text
-from sayso._terminal import one_line, printable
-
-__all__ = ["one_line", "print_json", "printable", "read_input", "warn"]
+from sayso._files import MAX_TEXT_BYTES, check_writable, decode, has_content, read_text, reporting
+from sayso._terminal import printable
+from sayso.errors import InputError
 
 
 def read_input(path: str | None) -> str:
@@ -27,3 +27,12 @@ def print_json(value: object) -> None:
 def warn(message: str) -> None:
     """Print one line on standard error."""
     print(f"sayso: {printable(message)}", file=sys.stderr)
+
+
+def check_page(path: Path) -> None:
+    """Refuse to put an HTML page in place of another kind of file, as `--html logs/*` would."""
+    check_writable(path)
+    if has_content(path) and path.suffix.lower() not in (".html", ".htm"):
+        with reporting("write", path), path.open("rb") as file:
+            if file.read(14).lower() != b"<!doctype html":
+                raise InputError(f"{path} exists and is not an HTML page, so it was left alone. Name another file.")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 import os
-import tempfile
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
+from sayso._files import is_special, replacing
 from sayso.errors import InputError
 
 if TYPE_CHECKING:
@@ -64,15 +64,7 @@ def _function(name: str) -> Any:
 
 def write_export(memory: Memory, file: str | os.PathLike[str], lines: Iterable[str]) -> int:
     """Replace a file, whole or not at all, with one that only its owner can read. Returns the number of lines."""
-    path = os.path.realpath(file)
-    if path == os.path.realpath(memory.location) or (os.path.exists(path) and not os.path.isfile(path)):
+    if os.path.realpath(file) == os.path.realpath(memory.location) or is_special(file):
         raise InputError(f"{file} is the store itself, or no regular file. Name another.")
-    try:
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(path)) as folder:
-            draft = os.path.join(folder, "export")
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as stream:
-                count = sum(bool(stream.write(line.encode())) for line in lines)
-            os.replace(draft, path)
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror or error}.") from None
-    return count
+    with replacing(file) as stream:
+        return sum(bool(stream.write(line.encode())) for line in lines)

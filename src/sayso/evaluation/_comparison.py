@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from sayso._audit.output import counted
 from sayso._options import check_number
+from sayso._terminal import counted
 from sayso.errors import InputError
 from sayso.evaluation._intervals import mean_interval
 from sayso.evaluation._results import Evaluation, Row

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from sayso._audit import output
+from sayso._files import check_writable, has_content, is_special, reporting, write_text
+from sayso._terminal import counted
 from sayso.errors import InputError
 from sayso.evaluation._results import Evaluation, Row
 from sayso.gate import Verdict
@@ -40,9 +41,7 @@ def load_evaluation(path: str | os.PathLike[str]) -> Evaluation:
         rows[row.id] = row
     if not rows:
         raise InputError(faults[0] if faults else f"{os.fspath(path)} is empty.")
-    notes = [
-        f"Left out {output.counted(len(faults), 'line')} that cannot be read, such as {fault}" for fault in faults[:1]
-    ]
+    notes = [f"Left out {counted(len(faults), 'line')} that cannot be read, such as {fault}" for fault in faults[:1]]
     return Evaluation(tuple(rows.values()), notes=tuple(notes))
 
 
@@ -73,10 +72,10 @@ class Journal:
         self._path = Path(path)
         self._lines: dict[str, str] = {}
         self._is_begun = False
-        output.check_writable(self._path)
-        self._is_file = not self._path.exists() or self._path.is_file()
+        check_writable(self._path)
+        self._is_file = not is_special(path)
         self.earlier: tuple[Row, ...] = ()
-        if output.has_content(self._path):
+        if has_content(self._path):
             if not is_evaluation(path):
                 raise InputError(
                     f"{self._path} exists and is not an evaluation, so it was left alone. Name another file."
@@ -87,18 +86,15 @@ class Journal:
         """Record a row. The earlier file is replaced only once there is a new result to put in it."""
         self._lines[row.id] = line = _line(row)
         if self._is_begun:
-            try:
-                with self._path.open("a", encoding="utf-8", newline="\n") as file:
-                    file.write(line)
-            except OSError as error:
-                raise InputError(f"cannot write {self._path}: {error.strerror or error}.") from None
+            with reporting("write", self._path), self._path.open("a", encoding="utf-8", newline="\n") as file:
+                file.write(line)
         elif is_new and self._is_file:
-            output.write(self._path, self._lines.values())
+            write_text(self._path, self._lines.values())
             self._is_begun = True
 
     def finish(self, ids: Iterable[str]) -> None:
         """Write the file again, in the dataset's order."""
-        output.write(self._path, (self._lines[name] for name in ids))
+        write_text(self._path, (self._lines[name] for name in ids))
 
 
 def _line(row: Row) -> str:

@@ -7,9 +7,8 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from sayso._audit.masking import masked
-from sayso._audit.output import counted
 from sayso._options import check_number
-from sayso._terminal import one_line
+from sayso._terminal import counted, one_line
 from sayso.errors import InputError
 from sayso.evaluation._floors import Floors
 from sayso.evaluation._results import Evaluation, Row

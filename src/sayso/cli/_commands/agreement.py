@@ -6,8 +6,9 @@ import argparse
 import sys
 from typing import Any
 
+from sayso._terminal import printable
 from sayso.cli._assessment_output import check_out, write_json
-from sayso.cli._io import print_json, printable, warn
+from sayso.cli._io import print_json, warn
 from sayso.errors import InputError
 from sayso.evaluation._labels import against_labels, read_run
 from sayso.rubric._definition.scale import Scale

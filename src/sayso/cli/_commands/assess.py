@@ -13,12 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sayso import __version__
-from sayso._audit import output
-from sayso._files import read_text
+from sayso._files import read_text, write_text
 from sayso.blind import SCOPE_CLASSES, VARIANTS
 from sayso.cli._assessment_output import check_out, show, write_json
 from sayso.cli._floors import add_floor_option, read_floors
-from sayso.cli._io import print_json, read_input, warn
+from sayso.cli._io import check_page, print_json, read_input, warn
 from sayso.cli._model import add_model_options, open_model
 from sayso.errors import InputError, SaysoError
 from sayso.evaluation._floors import Floors, low_scores
@@ -97,7 +96,7 @@ def run(args: argparse.Namespace) -> int:
         if args.html:
             from sayso._audit.assessment import assessment_page
 
-            output.write(args.html, assessment_page(result))
+            write_text(args.html, assessment_page(result))
     except InputError as error:
         unsaved = error
     # A result that could not be saved is printed whole, since its calls are paid for.
@@ -141,7 +140,7 @@ def _check_html(page: Path, others: list[str | None]) -> None:
     """Refuse before any call is made. The target may itself be a page."""
     if os.path.realpath(page) in {os.path.realpath(path) for path in others if path}:
         raise InputError(f"--html would overwrite {page}, which is an input or the --out file.")
-    output.check_page(page)
+    check_page(page)
 
 
 def _progress(progress: Progress) -> None:

@@ -7,11 +7,11 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
-from sayso._audit import output
-from sayso._audit.output import counted
 from sayso._audit.replay import Audit, audit
+from sayso._files import write_text
+from sayso._terminal import counted, printable
 from sayso.cli import _audit_output as terminal
-from sayso.cli._io import print_json, printable, warn
+from sayso.cli._io import check_page, print_json, warn
 from sayso.cli._store import add_store_options, open_memory
 from sayso.cli._verify import add_config_options, add_verify_options, asks_a_model, config_file, open_gate
 from sayso.errors import InputError
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 def _files(args: argparse.Namespace) -> list[Path]:
     """The logs to read, once the outputs are known to be safe to write."""
     if args.html:
-        output.check_page(args.html)
+        check_page(args.html)
     if args.queue:
         from sayso._audit.queue import check_replaceable
 
@@ -93,11 +93,11 @@ def _report(result: Audit, args: argparse.Namespace) -> None:
     if args.queue:
         from sayso._audit.queue import lines
 
-        output.write(args.queue, lines(result.ledger.cases()))
+        write_text(args.queue, lines(result.ledger.cases()))
     if args.html:
         from sayso._audit.report import report
 
-        output.write(args.html, report(result))
+        write_text(args.html, report(result))
     if args.json:
         terminal.print_all(result)
     else:

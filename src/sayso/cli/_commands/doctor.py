@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from sayso._secrets import mask_secrets
+from sayso._terminal import one_line
 from sayso.cli._checks import Check
-from sayso.cli._io import one_line, print_json
+from sayso.cli._io import print_json
 from sayso.cli._model import add_model_options
 from sayso.cli._store import add_store_options
 from sayso.errors import SaysoError

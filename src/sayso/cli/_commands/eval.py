@@ -13,11 +13,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sayso._audit import output
+from sayso._files import check_writable, write_text
+from sayso._terminal import counted
 from sayso.blind import VARIANTS
 from sayso.cli._commands.gate import read_tools
 from sayso.cli._floors import add_floor_option, read_floors
-from sayso.cli._io import warn
+from sayso.cli._io import check_page, warn
 from sayso.cli._model import add_model_options, open_model
 from sayso.cli._verify import add_config_options, open_gate
 from sayso.errors import InputError
@@ -101,16 +102,16 @@ def run(args: argparse.Namespace) -> int:
     if args.dry_run:
         return 0
     if args.html:
-        output.write(args.html, [evaluation.to_html(floors)])
+        write_text(args.html, [evaluation.to_html(floors)])
     if args.junit:
-        output.write(args.junit, [evaluation.to_junit(floors)])
+        write_text(args.junit, [evaluation.to_junit(floors)])
     if args.csv:
-        output.write(args.csv, [evaluation.to_csv()])
+        write_text(args.csv, [evaluation.to_csv()])
     if passes(evaluation, floors, args.pass_rate):
         return 0
     failed = sum(bool(floors.failures(row)) for row in evaluation.rows)
     count = failed or sum(bool(row.error) for row in evaluation.rows)
-    warn(f"{count:,} of {output.counted(len(evaluation.rows), 'row')} {'failed' if failed else 'not evaluated'}.")
+    warn(f"{count:,} of {counted(len(evaluation.rows), 'row')} {'failed' if failed else 'not evaluated'}.")
     return _FAILED if failed else _NOT_EVALUATED
 
 
@@ -145,7 +146,7 @@ def _check_outputs(args: argparse.Namespace) -> None:
             if os.path.realpath(path) in taken:
                 raise InputError(f"--{name} would overwrite {path}, which is an input or another output.")
             taken.add(os.path.realpath(path))
-            (output.check_page if name == "html" else output.check_writable)(path)
+            (check_page if name == "html" else check_writable)(path)
 
 
 def _progress() -> Callable[[Progress], None]:

@@ -8,8 +8,9 @@ import time
 
 from sayso import _telemetry as telemetry
 from sayso._files import read_text
+from sayso._terminal import printable
 from sayso._tools import Tool, as_tools, read_declared
-from sayso.cli._io import print_json, printable, read_input, warn
+from sayso.cli._io import print_json, read_input, warn
 from sayso.cli._verify import add_config_options, add_verify_options, open_gate
 from sayso.errors import InputError
 from sayso.gate import Verdict

@@ -129,7 +129,7 @@ def _hook(args: argparse.Namespace) -> Iterator[Output]:
         try:
             gate = open_gate(args, timeout=MODEL_SECONDS, folder=_folder(payload))
         except InputError as error:
-            from sayso.cli._io import printable
+            from sayso._terminal import printable
 
             # The options were checked at install, but the file changes. Silence would look like a pass.
             if config_file(args, _folder(payload)):

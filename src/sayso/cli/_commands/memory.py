@@ -9,7 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from sayso.cli._io import one_line, print_json, read_input
+from sayso._terminal import one_line
+from sayso.cli._io import print_json, read_input
 from sayso.cli._store import add_learning_options, add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.memory._detection.buckets import BUCKETS

@@ -12,8 +12,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sayso._audit.output import counted
-from sayso.cli._io import print_json, printable, warn
+from sayso._files import is_special, reporting
+from sayso._terminal import counted, printable
+from sayso.cli._io import print_json, warn
 from sayso.cli._store import add_learning_options, add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.logs import FORMATS, LogError, Seen, find_logs, read_file
@@ -147,12 +148,9 @@ def _confirm(memory: Memory, user: str, model: Model) -> dict[str, Any]:
 
 
 def _check_out(out: Path) -> None:
-    try:
-        with out.open("rb") if out.is_file() else tempfile.TemporaryFile(dir=out.parent) as file:
-            start = file.read(len(_EXPORT_START))
-    except OSError as error:
-        raise InputError(f"cannot write {out}: {error.strerror or error}.") from None
-    if start not in (b"", _EXPORT_START) or (out.exists() and not out.is_file()):
+    with reporting("write", out), out.open("rb") if out.is_file() else tempfile.TemporaryFile(dir=out.parent) as file:
+        start = file.read(len(_EXPORT_START))
+    if start not in (b"", _EXPORT_START) or is_special(out):
         raise InputError(f"{out} exists and is not a sayso export, so it was left alone. Name another file.")
 
 

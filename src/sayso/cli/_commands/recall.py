@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import sys
 
-from sayso.cli._io import one_line, print_json, read_input
+from sayso._terminal import one_line
+from sayso.cli._io import print_json, read_input
 from sayso.cli._store import add_store_options, open_memory
 
 

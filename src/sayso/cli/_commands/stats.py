@@ -11,7 +11,8 @@ from typing import Any
 
 from sayso import _telemetry as telemetry
 from sayso._stats import Summary
-from sayso.cli._io import one_line, print_json
+from sayso._terminal import one_line
+from sayso.cli._io import print_json
 from sayso.errors import InputError
 
 _SHOWN = 10

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import argparse
 
+from sayso._terminal import printable
 from sayso.cli._commands.gate import read_tools
-from sayso.cli._io import print_json, printable
+from sayso.cli._io import print_json
 from sayso.cli._verify import add_config_options, open_gate
 
 

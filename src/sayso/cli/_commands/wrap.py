@@ -6,8 +6,9 @@ import argparse
 import io
 import sys
 
+from sayso._terminal import printable
 from sayso.blind import VARIANTS, mask, wrap
-from sayso.cli._io import printable, read_input
+from sayso.cli._io import read_input
 from sayso.errors import InputError
 
 

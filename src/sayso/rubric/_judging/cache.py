@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import logging
 import os
-import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from sayso._files import replacing
 from sayso.errors import InputError
 from sayso.models import Model, Request
 from sayso.rubric._judging.identity import identified
@@ -57,17 +57,11 @@ class Cache:
 
     def put(self, request: Request, exchange: Exchange) -> None:
         """Store a reply. It is renamed into place, so that another process never reads half of it."""
-        draft = None
         try:
-            handle, draft = tempfile.mkstemp(dir=self._folder, suffix=".tmp")
-            with open(handle, "w", encoding="utf-8") as file:
-                json.dump(exchange.model_dump(), file)
-            os.replace(draft, self._path(request))
-        except OSError as error:
-            logger.warning("A reply could not be cached in %s: %s", self._folder, error)
-            if draft:
-                with suppress(OSError):
-                    os.unlink(draft)
+            with replacing(self._path(request)) as file:
+                file.write(json.dumps(exchange.model_dump()).encode())
+        except InputError as error:
+            logger.warning("A reply could not be cached: %s", error)
 
     def close(self) -> None:
         """End the use of the judge."""
