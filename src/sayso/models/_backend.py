@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import copy
-import itertools
-import math
 import random
 import re
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
+from contextlib import contextmanager
 from typing import Any, Self, TypeVar
+
+from tenacity import AsyncRetrying, RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from sayso._options import check_int, check_seconds
 from sayso._threads import in_thread
@@ -35,9 +35,14 @@ _CHAT_TEMPLATE_TOKENS = 128
 
 
 class Retry(Exception):
-    """Raised by a backend for a fault that may pass. `error` is what the caller gets if it does not."""
+    """Raised by a backend for a temporary fault.
 
-    def __init__(self, error: ModelError, after: float | None = None) -> None:
+    Attributes:
+        error: What the caller gets if the last attempt fails too.
+        after: The seconds that the server asked to wait.
+    """
+
+    def __init__(self, error: ModelError, after: float = 0) -> None:
         super().__init__(error)
         self.error, self.after = error, after
 
@@ -48,7 +53,7 @@ class Backend(ABC):
     Args:
         id: The name in receipts, caches and errors.
         timeout: Seconds allowed for one attempt. An attempt that times out is not repeated.
-        retries: Further attempts after a fault that may pass, such as a dropped connection or an overload.
+        retries: Further attempts after a temporary fault, such as a dropped connection or an overload.
         concurrency: Calls under way at once, over all threads and event loops.
     """
 
@@ -81,26 +86,14 @@ class Backend(ABC):
 
     def complete(self, request: Request) -> Reply:
         """Answer one request, or raise `ModelError`."""
-        with self._slots.hold():
-            for attempt in itertools.count():
-                try:
-                    return self._call_in_time(request)
-                except Retry as retry:
-                    time.sleep(self._pause(retry, attempt))
-        raise AssertionError("unreachable")
+        with self._slots.hold(), unwrap_retry():
+            return Retrying(**self._retry_policy())(self._call_in_time, request)
 
     async def acomplete(self, request: Request) -> Reply:
         """Answer one request without blocking the event loop, or raise `ModelError`."""
         async with self._slots.ahold():
-            for attempt in itertools.count():
-                try:
-                    async with asyncio.timeout(self.timeout):
-                        return await self._acall(request)
-                except TimeoutError:
-                    raise self._timed_out() from None
-                except Retry as retry:
-                    await asyncio.sleep(self._pause(retry, attempt))
-        raise AssertionError("unreachable")
+            with unwrap_retry():
+                return await AsyncRetrying(**self._retry_policy())(self._acall_in_time, request)
 
     @abstractmethod
     def _call(self, request: Request) -> Reply: ...
@@ -114,6 +107,21 @@ class Backend(ABC):
         if not wait([call], self.timeout).done:
             raise self._timed_out()
         return call.result()
+
+    async def _acall_in_time(self, request: Request) -> Reply:
+        try:
+            async with asyncio.timeout(self.timeout):
+                return await self._acall(request)
+        except TimeoutError:
+            raise self._timed_out() from None
+
+    def _retry_policy(self) -> dict[str, Any]:
+        return {
+            "retry": retry_if_exception(lambda error: isinstance(error, Retry) and error.after <= _LONGEST_PAUSE),
+            "stop": stop_after_attempt(1 + self.retries),
+            "wait": _pause,
+            "reraise": True,
+        }
 
     def _cut_off(self) -> ReplyCutError:
         return ReplyCutError(f"the reply of {self.id} was cut off at its length limit.")
@@ -130,12 +138,21 @@ class Backend(ABC):
             f"{self.id} gave no reply within {self.timeout:g} s. Check that it is working, or raise the timeout."
         )
 
-    def _pause(self, retry: Retry, attempt: int) -> float:
-        """Seconds to wait before the next attempt. Raises the fault if there is to be none."""
-        if attempt >= self.retries or (retry.after or 0) > _LONGEST_PAUSE:
-            raise retry.error from retry.__cause__
-        backoff = min(math.ldexp(_FIRST_PAUSE, min(attempt, 16)), _LONGEST_PAUSE)
-        return max(retry.after or 0, backoff * random.uniform(0.75, 1.25))
+
+def _pause(state: RetryCallState) -> float:
+    """Seconds until the next attempt: exponential backoff with jitter, or the server's Retry-After if that is more."""
+    backoff = wait_exponential(multiplier=_FIRST_PAUSE, max=_LONGEST_PAUSE)(state) * random.uniform(0.75, 1.25)
+    error = state.outcome and state.outcome.exception()
+    return max(backoff, error.after if isinstance(error, Retry) else 0)
+
+
+@contextmanager
+def unwrap_retry() -> Iterator[None]:
+    """Turn a `Retry` that will not be tried again into the `ModelError` that it holds."""
+    try:
+        yield
+    except Retry as retry:
+        raise retry.error from retry.__cause__
 
 
 def with_concurrency(model: Model, concurrency: int) -> Model:

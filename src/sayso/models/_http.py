@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from sayso.errors import InputError
 
-PASSING_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
+RETRY_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
 
 
 class Address:

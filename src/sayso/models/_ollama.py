@@ -23,9 +23,10 @@ from sayso.models._backend import (
     bytes_that_fit,
     off_loop,
     token_count,
+    unwrap_retry,
 )
 from sayso.models._errors import ModelError, ModelTimeoutError, ModelUnavailableError
-from sayso.models._http import PASSING_STATUSES, Address
+from sayso.models._http import RETRY_STATUSES, Address
 from sayso.models._protocol import Reply, Request
 
 DEFAULT_HOST = "127.0.0.1:11434"
@@ -219,17 +220,19 @@ class OllamaModel(Backend):
             )
         state = "is overloaded" if status in (429, 503) else f"could not run {self._name}"
         error = ModelError(f"Ollama at {self._address} {state} ({status}: {detail}).")
-        return Retry(error) if status in PASSING_STATUSES else error
+        return Retry(error) if status in RETRY_STATUSES else error
 
 
 def installed_models(host: str | None = None, *, timeout: float = _LOOKUP_SECONDS) -> list[str]:
     """The names of the models that an Ollama server has, or `ModelError`."""
     address, library = _address(host), _library()
     try:
-        with _reaching(address), library.Client(address.url, timeout=timeout, **address.client_options()) as client:
+        with (
+            unwrap_retry(),
+            _reaching(address),
+            library.Client(address.url, timeout=timeout, **address.client_options()) as client,
+        ):
             return sorted(brief(entry.model) for entry in client.list().models)
-    except Retry as retry:
-        raise retry.error from retry.__cause__
     except library.ResponseError as error:
         raise ModelUnavailableError(f"Ollama at {address} refused to list its models: {brief(error)}.") from error
 

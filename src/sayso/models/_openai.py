@@ -21,7 +21,7 @@ from sayso.models._backend import (
     token_count,
 )
 from sayso.models._errors import ModelError, ModelUnavailableError
-from sayso.models._http import PASSING_STATUSES, Address
+from sayso.models._http import RETRY_STATUSES, Address
 from sayso.models._protocol import Reply, Request
 
 _REASONING_TOKENS = 8192
@@ -189,10 +189,10 @@ class OpenAIModel(Backend):
             return ModelUnavailableError(f"{cause} Check the model's name, and the base URL.")
         if status == 402 or "insufficient_quota" in str(said):
             return ModelUnavailableError(f"{cause} Check the account's credit.")
-        if status not in PASSING_STATUSES:
+        if status not in RETRY_STATUSES:
             return ModelError(cause)
         after = re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", headers.get("retry-after", ""))
-        return Retry(ModelError(cause), float(after[0]) if after else None)
+        return Retry(ModelError(cause), float(after[0]) if after else 0)
 
     def _detail(self, said: object) -> str:
         """The server's message. Some quote the key that they refuse, and errors end up in results and logs."""
