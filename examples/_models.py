@@ -17,14 +17,17 @@ def model_name():
 
 
 def langchain_model(*replies):
-    """A reply is text, or a tool's name and arguments."""
     from langchain.chat_models import init_chat_model
+
+    name = model_name()
+    return init_chat_model(name, temperature=0) if name else scripted_chat_model(*replies)
+
+
+def scripted_chat_model(*replies):
+    """A LangChain model that gives these replies in turn. A reply is text, or a tool's name and arguments."""
     from langchain_core.language_models import FakeMessagesListChatModel
     from langchain_core.messages import AIMessage, AIMessageChunk
     from langchain_core.outputs import ChatGenerationChunk
-
-    if name := model_name():
-        return init_chat_model(name, temperature=0)
 
     class Scripted(FakeMessagesListChatModel):
         def bind_tools(self, tools, **kwargs):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import is_typeddict
 
 from sayso.cli import COMMANDS, build_parser
-from tests.docs.generate import subcommands
+from tests.docs.cli_page import subcommands
 
 RECORD = Path(__file__).with_name("public_api.txt")
 PACKAGES = [

@@ -104,20 +104,13 @@ def speed(traffic):
         return f"{seconds * 1000:.2f} ms"
 
     return table(
-        ["Measure", "Target", "sayso", "hermeneutic", "Ratio"],
+        ["Measure", "sayso", "hermeneutic", "Ratio"],
         [
-            [
-                "Wording only, mean per draft",
-                "2 times as fast",
-                ms(ours),
-                ms(theirs),
-                f"{theirs / ours:.1f} times as fast",
-            ],
-            ["With evidence, median", "1.5 ms", ms(percentile(times, 0.5)), "", ""],
-            ["With evidence, 99th percentile", "15 ms", ms(percentile(times, 0.99)), "", ""],
+            ["Wording only, mean per draft", ms(ours), ms(theirs), f"{theirs / ours:.1f} times as fast"],
+            ["With evidence, median", ms(percentile(times, 0.5)), "", ""],
+            ["With evidence, 99th percentile", ms(percentile(times, 0.99)), "", ""],
             [
                 "`gate` as a whole process",
-                "1.5 times as long",
                 ms(our_start),
                 ms(their_start),
                 f"{our_start / their_start:.2f} times as long",

@@ -10,10 +10,10 @@ from tests.memory.scenarios import FOLDER, faults_in, read_scenarios
 from tests.support.embedder import download_minilm
 
 SETS = {
-    "plain_unread": "Plainly stated, never read",
-    "implied_unread": "Mostly implied, never read",
-    "plain": "Plainly stated, worked on",
-    "implied": "Mostly implied, worked on",
+    "plain_unread": "Plainly stated, held out",
+    "implied_unread": "Mostly implied, held out",
+    "plain": "Plainly stated, tuned on",
+    "implied": "Mostly implied, tuned on",
 }
 
 

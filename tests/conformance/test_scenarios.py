@@ -364,5 +364,5 @@ async def test_cancellation(make):
 
 
 def test_the_support_table_is_current():
-    page = Path(__file__).parents[2] / "docs" / "support.md"
+    page = Path(__file__).parents[2] / "docs" / "reference" / "support.md"
     assert page.read_text(encoding="utf-8") == support_page(), "Run `make docs`."

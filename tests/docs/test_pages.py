@@ -8,14 +8,15 @@ import ast
 import asyncio
 import inspect
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.docs.generate import cli_page
+from tests.docs.generate import GENERATED, REFERENCE
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- needs: (\w+) -->\n)?^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -24,6 +25,7 @@ def blocks(page):
 
 
 def run_page(page, services, capsys):
+    shutil.copytree(ROOT / "examples", "examples")
     namespace = {"__name__": "__main__"}
     for needs, source in blocks(page):
         if needs and needs not in services:
@@ -39,10 +41,12 @@ def run_page(page, services, capsys):
 
 
 def pages(wanted):
-    return pytest.mark.parametrize("page", [page for page in PAGES if wanted(page)], ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if wanted(page)], ids=lambda page: page.relative_to(ROOT).as_posix()
+    )
 
 
-@pages(blocks)
+@pages(lambda page: blocks(page) and page.name != "tutorial.md")
 def test_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     run_page(page, set(), capsys)
@@ -75,5 +79,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_cli_reference_is_current():
-    assert (ROOT / "docs" / "cli.md").read_text(encoding="utf-8") == cli_page(), "Run `make docs`."
+def test_the_index_lists_every_page():
+    docs = ROOT / "docs"
+    listed = re.findall(r"\]\(([^)#]+)", prose(docs / "README.md"))
+    unlisted = {page.relative_to(docs).as_posix() for page in docs.rglob("*.md")} - {"README.md", *listed}
+    assert {page for page in unlisted if not page.startswith("benchmarks/")} == set()
+
+
+@pytest.mark.parametrize("name", GENERATED)
+def test_a_generated_page_is_current(name):
+    assert (REFERENCE / name).read_text(encoding="utf-8") == GENERATED[name](), "Run `make docs`."

@@ -1,4 +1,4 @@
-"""The kind of claim in docs/gate-design.md works once it is in the registry."""
+"""The kind of claim in docs/contributing.md works once it is in the registry."""
 
 import pytest
 
@@ -18,7 +18,7 @@ from tests.gate.runs import call
 )
 def test_the_example_needs_only_its_place_in_the_registry(monkeypatch, draft, messages, supports):
     namespace = {}
-    exec(blocks(ROOT / "docs" / "gate-design.md")[0][1], namespace)
+    exec(blocks(ROOT / "docs" / "contributing.md")[0][1], namespace)
     monkeypatch.setattr(_stream, "KINDS", (*_stream.KINDS, namespace["Pages"]))
     monkeypatch.setattr(_gate, "RULES", _gate.RULES | namespace["Pages"].rules)
     claims = sayso.Gate().check(draft, messages).claims

@@ -294,7 +294,7 @@ def test_a_trace_without_content_is_counted_and_costs_no_other(cli):
 def test_the_documented_export_from_langsmith(cli, monkeypatch):
     if not hasattr(pytest.importorskip("langsmith").Client, "runs"):
         pytest.skip("this SDK has only list_runs")
-    page = (HERE.parents[1] / "docs" / "traces.md").read_text(encoding="utf-8")
+    page = (HERE.parents[1] / "docs" / "monitor" / "traces.md").read_text(encoding="utf-8")
     with ScriptedServer(
         lambda request: {"items": as_queried(rows("langsmith"))} if "query" in request.path else {}
     ) as server:

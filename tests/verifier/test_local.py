@@ -221,7 +221,7 @@ def test_the_shipped_weights_fit_the_features():
 
 
 def test_the_manual_gives_the_default_threshold():
-    page = (Path(__file__).parents[2] / "docs" / "verifier.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "check" / "verifier.md").read_text(encoding="utf-8")
     assert f"The default is {shipped_weights().threshold}," in page
 
 
