@@ -52,7 +52,7 @@ def accuracy(rows):
             status = sayso.check(draft, user(row["question"]), row["sources"]).status
             marks[kind, is_held_out(row)].append((status == "PASS") == (kind == "right"))
     lines = [[name, share(marks[kind, False]), share(marks[kind, True])] for kind, name in MEASURES.items()]
-    return table(["Measure", "Pages in view", "Pages held out"], lines)
+    return table(["Measure", "Pages tuned on", "Pages held out"], lines)
 
 
 def as_csv(cells):
