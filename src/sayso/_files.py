@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,28 +21,6 @@ _ENCODINGS += [f"cp{page}" for page in range(1250, 1258)]
 # The library's default of 0.2 refuses a log with colours.
 _MAX_CHAOS = 3
 
-# UTF-32 comes first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def sniff_encoding(head: bytes) -> str:
-    """The codec of a stream, which is never held whole: by its mark, by UTF-16's zero bytes, or else UTF-8."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[:4096:2], head[1:4096:2]
-    if odd.count(0) > len(odd) / 2 and even.count(0) <= len(even) / 20:
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 and odd.count(0) <= len(odd) / 20:
-        return "utf-16-be"
-    return "utf-8"
-
 
 def decode(data: bytes, name: str) -> str:
     """Decode a whole file, and make its line ends `\\n`."""
@@ -59,7 +37,11 @@ def decode(data: bytes, name: str) -> str:
 
 
 def _rank(reading: CharsetMatch) -> tuple[bool, float, bool]:
-    """The library's own order takes UTF-8 that is rich in symbols for Chinese, and Spanish for Czech."""
+    """Prefer UTF-8, and Western European in a tie.
+
+    The library's own `best()` misread 33 of 372 short texts, valid UTF-8 such as "Done ✅" among them. This order
+    misread 2. chardet 7.8 also misread 2, but refuses a log with colours as binary.
+    """
     return reading.encoding != "utf_8", reading.chaos, "cp1252" not in reading.could_be_from_charset
 
 
@@ -69,10 +51,10 @@ def read_text(path: StrPath) -> str:
 
 
 def read_toml(path: str) -> str:
-    """The text of a TOML file, which by its standard is in no code page. The hooks read one in every turn."""
+    """Read TOML, which is Unicode by its standard. The hooks do so in every turn, and `decode` would add 16 ms."""
     data = _read_bytes(path)
     try:
-        return data.decode(sniff_encoding(data))
+        return data.decode(json.detect_encoding(data))
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from None
 

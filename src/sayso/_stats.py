@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from sayso._jsonl import BadLine, parse_lines, split_lines
 from sayso._telemetry import FORMAT_VERSION
 from sayso.errors import InputError
 from sayso.logs._bytes import open_log
-
-MAX_LINE_BYTES = 64 << 20
 
 # Every record starts so. A quote within a text is escaped, so no text can hold it.
 _START = re.compile(rb'(?=\{"version":)')
@@ -118,23 +116,14 @@ class Summary:
 
 
 def _rows(path: str) -> Iterator[object]:
-    """The value of each line, or None for what cannot be read."""
+    """The value of each line, or a `BadLine` for what cannot be read."""
     with open_log(path) as stream:
-        while line := stream.readline(MAX_LINE_BYTES):
-            if line.isspace():
-                continue
-            # A writer that died or ran out of disk leaves half a line, and the next record is appended to it.
-            if (row := _parse(line)) is None:
-                yield from (_parse(piece) for piece in _START.split(line) if piece.strip())
+        for _, row in parse_lines(split_lines(stream)):
+            if isinstance(row, BadLine) and row.data:
+                # A writer that died or ran out of disk leaves half a line, and the next record is appended to it.
+                yield from (piece for _, piece in parse_lines(_START.split(row.data)))
             else:
                 yield row
-
-
-def _parse(data: bytes) -> object:
-    try:
-        return json.loads(data.decode(errors="replace").lstrip("\ufeff"))
-    except (ValueError, RecursionError):
-        return None
 
 
 def _names(value: object) -> list[str]:

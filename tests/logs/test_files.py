@@ -12,7 +12,7 @@ import tracemalloc
 import pytest
 import zstandard
 
-from sayso import InputError, read_log
+from sayso import InputError, _jsonl, read_log
 from sayso.logs import LogError, _bytes, _records, find_logs, read_file
 from tests.logs.samples import ANSWER, ASK, ONE_OF_EACH, assistant, claude, jsonl, result, said, use, user, write
 
@@ -22,6 +22,8 @@ COPILOT = b'{"type":"session.start","data":{}}\n'
 SAVED = {
     "plain": lambda records: jsonl(records).encode(),
     "bom": lambda records: jsonl(records).encode("utf-8-sig"),
+    "joined, each with a bom": lambda records: b"".join(jsonl([record]).encode("utf-8-sig") for record in records),
+    "utf-32": lambda records: jsonl(records).encode("utf-32"),
     "utf-16": lambda records: jsonl(records).encode("utf-16"),
     "utf-16-be": lambda records: jsonl(records).encode("utf-16-be"),
     "crlf": lambda records: jsonl(records).replace("\n", "\r\n").encode(),
@@ -51,7 +53,7 @@ def test_every_format_however_it_was_saved(tmp_path, format, how):
 
 @pytest.mark.parametrize(
     "bad",
-    [b"junk", b'{"type": "user", "mess', b'{"a": 1,', b"42", b"[1]", b"\xe9\x00", b'{"type":"user","message":"x"}'],
+    [b"junk", b'{"type": "user", "mess', b'{"a": 1,', b"42", b"[1]", b"\xe9!\x00", b'{"type":"user","message":"x"}'],
 )
 @pytest.mark.parametrize("at", [0, 2, 4])
 def test_a_bad_line_is_skipped_and_counted(tmp_path, bad, at):
@@ -149,7 +151,7 @@ def test_finding_files(tmp_path):
 
 
 def test_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(_records, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(_jsonl, "MAX_LINE_BYTES", 1000)
     monkeypatch.setattr(_records, "MAX_DOCUMENT_BYTES", 1000)
     monkeypatch.setattr(_bytes, "MAX_UNPACKED_BYTES", 1 << 20)
     long = jsonl([user("x" * 5000)]).encode()

@@ -53,6 +53,7 @@ def test_odd_users_and_line_separators_survive_an_export(local, file):
     [
         LINES.encode(),
         LINES.encode("utf-8-sig"),
+        b"".join(line.encode("utf-8-sig") for line in LINES.splitlines(keepends=True)),
         LINES.encode("utf-16"),
         LINES.encode("utf-16-le"),
         ("\n" + LINES).replace("\n", "\r\n\r\n").encode(),

@@ -28,7 +28,7 @@ def test_no_evidence_in_the_target_is_at_most_3_and_never_raised(cite, given, ke
     assert moves(result) == [("no_evidence", given, kept)] * (given != kept)
 
 
-@pytest.mark.parametrize("target", ["", " \n\t", "\ufeff"])
+@pytest.mark.parametrize("target", ["", " \n\t"])
 def test_an_empty_target_scores_0_without_a_call(target):
     judge = scripted_judge(10)
     result = sayso.assess(target, rubric="linkedin-post", model=judge)

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sayso._audit.cases import Case
 from sayso._files import check_writable, has_content
+from sayso._jsonl import read_values
 from sayso.errors import InputError
 from sayso.memory._detection.buckets import BUCKETS
 from sayso.memory._detection.episodes import Episode
-from sayso.memory._transfer.jsonl import json_line, loose_keys, read_values
+from sayso.memory._transfer.jsonl import json_line, loose_keys
 
 if TYPE_CHECKING:
     from sayso.memory import Memory

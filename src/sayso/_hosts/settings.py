@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-from sayso._files import MAX_TEXT_BYTES, decode, replacing, reporting, sniff_encoding
+from sayso._files import MAX_TEXT_BYTES, replacing, reporting
 from sayso.errors import InputError
 
 _INDENT = re.compile(r'\n([ \t]+)"')
@@ -32,12 +32,20 @@ class Settings:
         self.path = path
         self.data = _read(path)
         data = self.data or b""
-        self.text = decode(data, str(path))
+        if len(data) > MAX_TEXT_BYTES:
+            self.refuse(f"it is larger than the limit of {MAX_TEXT_BYTES >> 20} MB")
+        # No code page is guessed: the file is written back, and a wrong guess would then be saved.
+        self._encoding = json.detect_encoding(data)
         try:
-            data.decode(sniff_encoding(data))
+            text = data.decode(self._encoding)
         except UnicodeError:
-            # The file is written back, and a wrong guess at its code page would then be saved.
             self.refuse("it is not UTF-8 or UTF-16")
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self.text = text.replace("\r\n", "\n")
+
+    def encode(self, text: str) -> bytes:
+        """Other text in this file's encoding, and with its line ends."""
+        return text.replace("\n", self._newline).encode(self._encoding)
 
     def as_json(self) -> dict[str, Any]:
         """The settings, or `InputError` if writing them back could lose something."""
@@ -99,7 +107,7 @@ class Change:
         with reporting("write", target):
             target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target, 0o600 if self.private or self.old.data is not None else 0o666) as draft:
-            draft.write(self._encoded())
+            draft.write(self.old.encode(self.text))
             draft.flush()
             os.fsync(draft.fileno())
             if _read(target) != self.old.data:
@@ -109,12 +117,6 @@ class Change:
                 with suppress(OSError, AttributeError):
                     os.chown(draft.name, status.st_uid, status.st_gid)
                 os.chmod(draft.name, stat.S_IMODE(status.st_mode))
-
-    def _encoded(self) -> bytes:
-        data = self.old.data or b""
-        encoding = sniff_encoding(data)
-        newline = "\r\n" if "\r\n" in data.decode(encoding) else "\n"
-        return self.text.replace("\n", newline).encode(encoding)
 
 
 def _read(path: Path) -> bytes | None:

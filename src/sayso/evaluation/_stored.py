@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from sayso._files import check_writable, has_content, is_special, reporting, write_text
+from sayso._jsonl import read_values
 from sayso._terminal import counted
 from sayso.errors import InputError
 from sayso.evaluation._results import Evaluation, Row
 from sayso.gate import Verdict
-from sayso.memory._transfer.jsonl import read_values
 from sayso.rubric._loading import load_result
 
 FORMAT_KEY, FORMAT = "evaluation_format", 1

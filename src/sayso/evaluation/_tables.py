@@ -5,11 +5,13 @@ from __future__ import annotations
 import csv
 import os
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sayso._files import MAX_TEXT_BYTES, read_text
+from sayso._jsonl import BadLine, parse_lines
 from sayso.errors import InputError
 from sayso.rubric._definition.parsing import parse_json
 
@@ -42,6 +44,8 @@ def as_record(place: str, value: object) -> Record:
     """A value as a record, if it is an object."""
     if isinstance(value, Mapping):
         return Record(place, value)
+    if isinstance(value, BadLine):
+        return Record(place, {}, str(value))
     return Record(place, {}, f"it is {type(value).__name__}, not an object with named fields.")
 
 
@@ -49,15 +53,11 @@ def _json_records(text: str, name: str, is_column: Callable[[str], bool]) -> Ite
     try:
         data = parse_json(text, name)
     except InputError:
-        # Files that were joined carry a byte order mark in the middle.
-        lines = [line.lstrip("\ufeff").rstrip() for line in text.split("\n")]
-        if text.lstrip().startswith("[") or not any(line.startswith("{") and line.endswith("}") for line in lines):
+        lines = [line.rstrip() for line in text.encode().split(b"\n")]
+        if text.lstrip().startswith("[") or not any(line.startswith(b"{") and line.endswith(b"}") for line in lines):
             raise
-        for number, line in enumerate(lines, 1):
-            try:
-                yield from [as_record(f"line {number}", parse_json(line, "it"))] if line else ()
-            except InputError as error:
-                yield Record(f"line {number}", {}, str(error))
+        for number, row in parse_lines(lines, partial(parse_json, name="it")):
+            yield as_record(f"line {number}", row)
     else:
         yield from (as_record(f"item {number}", row) for number, row in enumerate(_listed(data, name, is_column), 1))
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import codecs
 import io
+import json
 import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from sayso._files import sniff_encoding
 from sayso.logs._errors import LogError
 
 # A compressed log may grow to the larger of these two. Real ones grow 5 to 20 times.
@@ -32,7 +32,7 @@ def open_log(path: str) -> Iterator[io.BufferedReader]:
             raise LogError(path, "it is not a regular file; save the log to a file first")
         with open(path, "rb", buffering=_BUFFER) as file:
             assert isinstance(file, io.BufferedReader)
-            yield _as_utf8(_unpacked(file, path, status.st_size), path)
+            yield as_utf8(_unpacked(file, path, status.st_size))
     except OSError as error:
         raise LogError(path, f"cannot read it: {error.strerror or error}") from None
 
@@ -92,21 +92,9 @@ def _unpacked(file: io.BufferedReader, path: str, size: int) -> io.BufferedReade
     return io.BufferedReader(_Chunks(chunks()), _BUFFER)
 
 
-def _as_utf8(stream: io.BufferedReader, path: str) -> io.BufferedReader:
-    encoding = sniff_encoding(stream.peek(4096))
-    if encoding == "utf-8-sig":
-        stream.read(len(codecs.BOM_UTF8))
-    if encoding.startswith("utf-8"):
+def as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
+    """A stream of JSON in UTF-8, which msgspec parses directly."""
+    if (encoding := json.detect_encoding(stream.peek(4))) == "utf-8":
         return stream
-    # A broken character becomes invalid UTF-8, so that its line is skipped and counted like any other.
-    texts = codecs.iterdecode(iter(lambda: stream.read(_BUFFER), b""), encoding, "surrogatepass")
-
-    def chunks() -> Iterator[bytes]:
-        try:
-            for text in texts:
-                yield text.encode("utf-8", "surrogatepass")
-        except UnicodeDecodeError as error:
-            if "truncated" not in error.reason:
-                raise LogError(path, f"it starts as {encoding.upper()} text, but is not") from None
-
-    return io.BufferedReader(_Chunks(chunks()), _BUFFER)
+    texts = codecs.iterdecode(iter(lambda: stream.read(_BUFFER), b""), encoding, "replace")
+    return io.BufferedReader(_Chunks(map(str.encode, texts)), _BUFFER)

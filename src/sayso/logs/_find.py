@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from sayso.errors import InputError
+from sayso.logs._bytes import as_utf8
 from sayso.logs._errors import LogError
 from sayso.logs._formats import SQLITE, is_aider
 
@@ -88,7 +89,7 @@ def _may_be_log(file: str) -> bool:
         return False
     try:
         with open(file, "rb") as stream:
-            head = stream.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n")
+            head = as_utf8(stream).read(4096).lstrip()
     except OSError:
         return False
     if head.startswith(SQLITE):

@@ -8,14 +8,13 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import chain
 from typing import Any
 
+from sayso._jsonl import MAX_LINE_BYTES, BadLine, parse_lines, split_lines
 from sayso.logs._document import END_OF_LIST, Document
 from sayso.logs._errors import LogError
 
-MAX_LINE_BYTES = 64 << 20
 MAX_DOCUMENT_BYTES = 1 << 30
 MAX_BAD_LINES_IN_A_ROW = 100_000
 MAX_DOCUMENT_FAULTS = 100
@@ -46,10 +45,8 @@ class Records:
         self.skipped = 0
         self.problem = ""
         self._stream = stream
-        self._next_line = partial(stream.readline, MAX_LINE_BYTES + 1)
         self._path = path
         self._decode: Callable[[bytes], object] = _decode_plain
-        self._faults: tuple[type[Exception], ...] = (ValueError, RecursionError)
 
     def only(self, fields: type | None, tools: bool) -> None:
         """From here on, just the keys of this `TypedDict` are needed. Most of a log's bytes are in other keys."""
@@ -60,7 +57,6 @@ class Records:
         import msgspec
 
         self._decode = msgspec.json.Decoder(fields or Any).decode
-        self._faults += (msgspec.DecodeError,)
 
     def skip(self, line: int | None, cause: str) -> None:
         """Count one thing that could not be read."""
@@ -68,39 +64,43 @@ class Records:
         self.problem = self.problem or (cause if line is None else f"line {line} is {cause}")
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
-        number, first = 1, self._next_line()
-        while first.isspace() and number < MAX_BAD_LINES_IN_A_ROW and len(first) <= MAX_LINE_BYTES:
-            number, first = number + 1, self._next_line()
-        ahead = self._stream.peek(_LOOK_AHEAD)[:_LOOK_AHEAD]
-        return self._document(first, number) if _opens_document(first, ahead) else self._lines(first, number)
+        lines = split_lines(self._stream)
+        number, first = 1, next(lines, b"")
+        while first.isspace() and number < MAX_BAD_LINES_IN_A_ROW:
+            number, first = number + 1, next(lines, b"")
+        if _opens_document(first, self._stream.peek(_LOOK_AHEAD)[:_LOOK_AHEAD]):
+            return self._document(first, number)
+        return self._lines(chain([first], lines), number)
 
-    def _lines(self, first: bytes, start: int) -> Iterator[tuple[int, Record]]:
+    def _lines(self, lines: Iterator[bytes], start: int) -> Iterator[tuple[int, Record]]:
         last_good = start
-        for number, line in enumerate(chain([first] if first else [], iter(self._next_line, b"")), start):
-            if len(line) > MAX_LINE_BYTES:
-                self.skip(number, f"longer than the limit of {MAX_LINE_BYTES >> 20} MB")
-                while line and not line.endswith(b"\n"):
-                    line = self._stream.readline(_LOOK_AHEAD)
-                continue
-            try:
-                record = self._decode(line)
-            except self._faults:
-                record = None
-            if type(record) is dict:
+        for number, value in parse_lines(lines, self._parse, start):
+            if type(value) is dict:
                 last_good = number
-                yield number, record
+                yield number, value
                 continue
-            for found in self._odd_line(line, number):
-                last_good = number
-                yield found
+            if isinstance(value, BadLine):
+                if not value.data:
+                    self.skip(number, f"longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+                for found in self._odd_line(value.data, number):
+                    last_good = number
+                    yield found
             if number - last_good > MAX_BAD_LINES_IN_A_ROW:
                 raise LogError(self._path, f"{MAX_BAD_LINES_IN_A_ROW:,} lines in a row hold no JSON record")
+
+    def _parse(self, line: bytes) -> Record | None:
+        """A blank line gives None, so that it counts towards the lines in a row without a record."""
+        if line.isspace():
+            return None
+        if type(record := self._decode(line)) is not dict:
+            raise ValueError("not a JSON object")
+        return record
 
     def _odd_line(self, line: bytes, number: int) -> Iterator[tuple[int, Record]]:
         """Save what can be saved of a line that is not exactly one strict JSON object."""
         bad = ""
         try:
-            for _, value in Document(line.decode(), number):
+            for _, value in Document(line.decode("utf-8-sig"), number):
                 if isinstance(value, dict):
                     yield number, value
                 else:

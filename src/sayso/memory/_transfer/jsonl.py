@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from sayso._files import MAX_TEXT_BYTES, sniff_encoding
+from sayso._files import is_special
+from sayso._jsonl import read_values
 from sayso.errors import InputError
 from sayso.memory._detection.buckets import BUCKETS
 from sayso.memory._learning.entries import prepare
@@ -32,7 +32,6 @@ _KEYS = {
 }
 _STATES: dict[str, State] = {"active": "active", "pending": "pending", "superseded": "superseded"}
 _NOT_LETTERS = re.compile(r"[^a-z]")
-_BETWEEN = re.compile(r"\s*")
 _UNSAFE_IN_A_LINE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -114,54 +113,6 @@ def from_record(record: object) -> tuple[Owner, Correction]:
     )
 
 
-def _documents(text: str, first_line: int) -> Iterator[tuple[str, object]]:
-    """The values in a text of pretty-printed JSON, one after another or in a list."""
-    decoder, at, number = json.JSONDecoder(), 0, 0
-    while (at := _BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except (ValueError, RecursionError) as error:
-            line = getattr(error, "lineno", 1) + first_line - 1
-            yield f"line {line}", InputError("it is not valid JSON, and the rest of the file was not read.")
-            return
-        for item in value if isinstance(value, list) else [value]:
-            number += 1
-            yield f"record {number}", item
-
-
-def _values(file: io.TextIOWrapper, name: str) -> Iterator[tuple[str, object]]:
-    number, started = 0, False
-    while line := file.readline(MAX_TEXT_BYTES):
-        number += 1
-        if len(line) >= MAX_TEXT_BYTES:
-            raise InputError(f"{name}, line {number}, is longer than the limit of {MAX_TEXT_BYTES >> 20} MB.")
-        # Files that were joined carry a byte order mark in the middle.
-        if not (line := line.strip().lstrip("\ufeff")):
-            continue
-        if not started and (line.startswith("[") or line == "{"):
-            if len(text := f"{line}\n{file.read(MAX_TEXT_BYTES)}") > MAX_TEXT_BYTES:
-                raise InputError(f"{name} is over {MAX_TEXT_BYTES >> 20} MB. Save it with one record per line.")
-            yield from _documents(text, number)
-            return
-        started = True
-        try:
-            yield f"line {number}", json.loads(line)
-        except (ValueError, RecursionError):
-            yield f"line {number}", InputError("it is not valid JSON.")
-
-
-def read_values(path: str | os.PathLike[str]) -> Iterator[tuple[str, object]]:
-    """Stream the JSON values of a file however it was saved, each with its place. A bad one is an `InputError`."""
-    name = os.fspath(path)
-    try:
-        with open(path, "rb") as data, io.TextIOWrapper(data, sniff_encoding(data.peek(4096))) as file:
-            yield from _values(file, name)
-    except OSError as error:
-        raise InputError(f"cannot read {name}: {error.strerror or error}.") from None
-    except UnicodeError:
-        raise InputError(f"{name} is not UTF-8 or UTF-16 text. If it is text, save it as UTF-8.") from None
-
-
 def read_records(
     path: str | os.PathLike[str], owners: Owners | None = None
 ) -> Iterator[tuple[User | None, Correction] | str]:
@@ -182,7 +133,7 @@ def read_records(
 
 def survey(path: str | os.PathLike[str], user: User | None) -> list[str]:
     """Check a whole file and its owners before any of it is stored. Returns why records will be skipped."""
-    if os.path.exists(path) and not os.path.isfile(path):
+    if is_special(path):
         raise InputError(f"{os.fspath(path)} is not a regular file.")
     owners = Owners(user)
     skipped = [record for record in read_records(path, owners) if isinstance(record, str)]

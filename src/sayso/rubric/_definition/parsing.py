@@ -67,7 +67,7 @@ def parse_yaml(text: str, name: str) -> Any:
         raise InputError(f"{name} is nested too deeply.") from None
 
 
-def parse_json(text: str, name: str) -> Any:
+def parse_json(text: str | bytes, name: str) -> Any:
     """JSON, or an `InputError` that says where it is wrong."""
     if not text.strip():
         raise InputError(f"{name} is empty.")

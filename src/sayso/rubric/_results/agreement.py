@@ -8,10 +8,12 @@ import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from sayso._files import read_text
+from sayso._jsonl import BadLine, parse_lines
 from sayso._options import check_number
 from sayso.errors import InputError
 from sayso.rubric._definition.parsing import parse_json
@@ -164,10 +166,13 @@ def _results(file: Path) -> Iterator[tuple[str, object]]:
     try:
         data = parse_json(text, str(file))
     except InputError:
-        lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        if not lines or not lines[0][1].rstrip().endswith("}"):
+        if not text.lstrip().partition("\n")[0].rstrip().endswith("}"):
             raise
-        data = [parse_json(line, f"line {number} of {file}") for number, line in lines]
+        data = []
+        for number, value in parse_lines(text.encode().split(b"\n"), partial(parse_json, name="it")):
+            if isinstance(value, BadLine):
+                raise InputError(f"line {number} of {file}: {value}") from None
+            data.append(value)
     if isinstance(data, list):
         yield from ((f"result {number}", result) for number, result in enumerate(data, 1))
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from sayso._files import MAX_TEXT_BYTES, decode, read_text, sniff_encoding
+from sayso._files import MAX_TEXT_BYTES, decode, read_text
 from sayso.errors import InputError
 from sayso.rubric._judging.cache import FOLDER_NAME
 from sayso.rubric._results.assessment import Skipped
@@ -171,7 +172,8 @@ def _read(path: Path) -> tuple[str, str | None]:
     try:
         with open(path, "rb") as file:
             head = file.read(8192)
-            if sniff_encoding(head) == "utf-8" and b"\0" in head:
+            # `decode` refuses these too, but takes about 90 ms for each picture.
+            if b"\0" in head and json.detect_encoding(head) == "utf-8":
                 return "", "binary"
             data = head + file.read(MAX_TEXT_BYTES)
         text = decode(data, path.name)

@@ -101,7 +101,7 @@ def _bounded(text: str, start: int, end: int) -> Iterator[Span]:
         yield from _bounded(text, start, cut)
         start = cut
     piece = text[start:end]
-    if stripped := piece.strip().lstrip("\ufeff").lstrip():
+    if stripped := piece.strip():
         end = start + len(piece.rstrip())
         yield end - len(stripped), end
 
