@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sayso._lazy import lazy_exports
+from sayso._version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from sayso._risk_error import RiskError
     from sayso._tools import Tool
     from sayso._verifier import verify, verify_async
     from sayso.anchor import recovery_anchor
     from sayso.blind import wrap
-    from sayso.errors import InputError, RiskError, SaysoError
+    from sayso.errors import InputError, SaysoError
     from sayso.evaluation import evaluate
     from sayso.gate import Claim, Gate, Rule, Verdict, check
     from sayso.logs import read_log
@@ -19,8 +21,6 @@ if TYPE_CHECKING:
     from sayso.messages import Conversation, Message, Source, ToolCall
     from sayso.review import Reviewer
     from sayso.rubric import AssessmentError, FeedbackPolicy, assess, assess_async, assess_path, assess_path_async
-
-__version__ = "0.1.0"
 
 __all__ = [
     "AssessmentError",
@@ -59,7 +59,8 @@ if not TYPE_CHECKING:
         {
             "anchor": ["recovery_anchor"],
             "blind": ["wrap"],
-            "errors": ["InputError", "RiskError", "SaysoError"],
+            "errors": ["InputError", "SaysoError"],
+            "_risk_error": ["RiskError"],
             "evaluation": ["evaluate"],
             "gate": ["Claim", "Gate", "Rule", "Verdict", "check"],
             "logs": ["read_log"],

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from sayso.errors import InputError
 from sayso.evaluation._comparison import compare
+from sayso.evaluation._evaluation import Evaluation
 from sayso.evaluation._floors import Floors, low_scores, risks
 from sayso.evaluation._grader import shortfall
-from sayso.evaluation._results import Evaluation
 from sayso.evaluation._stored import EvaluationLike
 from sayso.evaluation._summary import indented, passes
 from sayso.gate import Verdict

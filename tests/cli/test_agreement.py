@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import sayso
-from sayso.rubric._results.agreement import kappa
+from sayso.rubric._agreement import kappa
 from tests.support.judges import RUBRIC, scripted_judge
 
 FIXTURES = Path(__file__).parents[1] / "rubric" / "fixtures"

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import sayso
-from sayso.rubric._texts import folders
+from sayso.rubric import _folders as folders
 from tests.support.judges import RUBRIC, scripted_judge
 
 KEY = "-----BEGIN " + "PRIVATE KEY-----\nMIIEvQIBADANBg\n"

@@ -16,7 +16,8 @@ from llama_index.core.workflow import Context, StopEvent, WorkflowRuntimeError
 from llama_index_instrumentation.dispatcher import active_instrument_tags
 
 from sayso._host_run import HostRun, finder
-from sayso.errors import InputError, RiskError
+from sayso._risk_error import RiskError
+from sayso.errors import InputError
 from sayso.messages._react import ACTION, ANSWER, THOUGHT
 
 T = TypeVar("T")

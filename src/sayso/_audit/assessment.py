@@ -13,7 +13,7 @@ from sayso.rubric._texts.documents import Document, Origin
 
 if TYPE_CHECKING:
     from sayso.rubric import Assessment
-    from sayso.rubric._results.assessment import Citation, Gap
+    from sayso.rubric._results.records import Citation, Gap
 
 
 class Mark(NamedTuple):

@@ -12,9 +12,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from sayso import __version__
 from sayso._audit.masking import masked
 from sayso._terminal import counted
+from sayso._version import __version__
 
 _ASSETS = Path(__file__).with_name("assets")
 # Control characters, and those that reorder the text around them. report.js has the same list.

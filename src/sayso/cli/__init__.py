@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from sayso import __version__
+from sayso._version import __version__
 from sayso.cli._io import warn
 from sayso.errors import SaysoError
 

@@ -12,7 +12,8 @@ from sayso._terminal import one_line, printable
 from sayso.errors import InputError
 
 if TYPE_CHECKING:
-    from sayso.rubric._results.assessment import Assessment, Evidence, Score
+    from sayso.rubric._results.assessment import Assessment
+    from sayso.rubric._results.records import Evidence, Score
 
 _CLAMPS = {"hedged": "the evidence is weak", "no_evidence": "nothing was cited", "docs_only": "only docs back it"}
 _ENTRIES_SHOWN = 3

@@ -9,8 +9,9 @@ from sayso._lazy import lazy_exports
 if TYPE_CHECKING:
     from sayso.evaluation._api import evaluate
     from sayso.evaluation._comparison import Comparison, compare
+    from sayso.evaluation._evaluation import Evaluation
     from sayso.evaluation._floors import Floors
-    from sayso.evaluation._results import Evaluation, Row
+    from sayso.evaluation._results import Row
     from sayso.evaluation._stored import load_evaluation
 
 __all__ = ["Comparison", "Evaluation", "Floors", "Row", "compare", "evaluate", "load_evaluation"]
@@ -22,7 +23,8 @@ if not TYPE_CHECKING:
             "_api": ["evaluate"],
             "_comparison": ["Comparison", "compare"],
             "_floors": ["Floors"],
-            "_results": ["Evaluation", "Row"],
+            "_evaluation": ["Evaluation"],
+            "_results": ["Row"],
             "_stored": ["load_evaluation"],
         },
     )

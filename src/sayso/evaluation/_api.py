@@ -15,8 +15,9 @@ from sayso._threads import in_thread
 from sayso._verifier import Verifier
 from sayso.errors import InputError
 from sayso.evaluation._dataset import Case, RowsLike, read_dataset
+from sayso.evaluation._evaluation import Evaluation
 from sayso.evaluation._grader import Grader
-from sayso.evaluation._results import Evaluation, Row
+from sayso.evaluation._results import Row
 from sayso.evaluation._stored import Journal
 from sayso.evaluation._usage import Usage
 from sayso.gate import Gate

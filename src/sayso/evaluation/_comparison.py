@@ -10,8 +10,9 @@ from typing import Any
 from sayso._options import check_number
 from sayso._terminal import counted
 from sayso.errors import InputError
+from sayso.evaluation._evaluation import Evaluation
 from sayso.evaluation._intervals import mean_interval
-from sayso.evaluation._results import Evaluation, Row
+from sayso.evaluation._results import Row
 from sayso.evaluation._stored import EvaluationLike, as_evaluation
 from sayso.evaluation._summary import ROWS_SHOWN, aligned, safe
 

@@ -9,14 +9,14 @@ from xml.etree import ElementTree
 
 from sayso._audit.masking import masked
 from sayso.evaluation._floors import Floors
-from sayso.evaluation._results import Evaluation
+from sayso.evaluation._results import Results
 
 # XML 1.0 cannot hold these, even as references.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
-def junit(evaluation: Evaluation, floors: Floors | None) -> str:
+def junit(evaluation: Results, floors: Floors | None) -> str:
     """A test for each row. One below its floors is a failure, and one that was not evaluated an error."""
     floors = floors or Floors()
     root = ElementTree.Element("testsuites")
@@ -43,7 +43,7 @@ def junit(evaluation: Evaluation, floors: Floors | None) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 
 
-def spreadsheet(evaluation: Evaluation) -> str:
+def spreadsheet(evaluation: Results) -> str:
     """It begins with a byte order mark, without which Excel does not take it for UTF-8."""
     ids = [each.id for each in evaluation.rubric.dimensions] if evaluation.rubric else []
     text = io.StringIO()

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from sayso._options import check_number
 from sayso.errors import InputError
+from sayso.evaluation._results import Row
+from sayso.gate import Verdict
 from sayso.gate._verdict import is_risk
 from sayso.rubric._definition.rubric import Rubric, plain_key
-
-if TYPE_CHECKING:
-    from sayso.evaluation._results import Row
-    from sayso.gate import Verdict
-    from sayso.rubric._results.assessment import Assessment
+from sayso.rubric._results.assessment import Assessment
 
 EVERY = "*"
 

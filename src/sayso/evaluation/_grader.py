@@ -19,11 +19,11 @@ from sayso.models._fingerprint import fingerprint
 from sayso.review._judge_input import evidence_texts
 from sayso.rubric._definition.checks import Count
 from sayso.rubric._definition.rubric import Rubric
+from sayso.rubric._folders import read_path
 from sayso.rubric._options import Options, Settings
 from sayso.rubric._pipeline import frozen_rubric, steps
 from sayso.rubric._results.assessment import Assessment
 from sayso.rubric._texts.documents import digest
-from sayso.rubric._texts.folders import read_path
 
 GIVE_UP_AFTER = 8
 """After this many rows in a row found the judge down or silent, the rest are not sent."""

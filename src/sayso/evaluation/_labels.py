@@ -14,8 +14,8 @@ from sayso.evaluation._dataset import id_text
 from sayso.evaluation._fields import NAMES
 from sayso.evaluation._stored import is_evaluation, load_evaluation
 from sayso.evaluation._tables import read_table
+from sayso.rubric._agreement import Scores, measure, read_scores, scores_of
 from sayso.rubric._definition.scale import TEN, Scale
-from sayso.rubric._results.agreement import Scores, measure, read_scores, scores_of
 from sayso.rubric._texts.documents import digest
 
 _OVERALL = "Aggregate"

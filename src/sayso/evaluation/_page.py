@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sayso._audit.page import render
 from sayso.evaluation._floors import Floors
-from sayso.evaluation._results import Evaluation, Row
+from sayso.evaluation._results import Results, Row
 from sayso.evaluation._summary import Measure, cost, measures, tally
 
 
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
         return self.row.verdict is not None and self.row.verdict.status == "RISK"
 
 
-def evaluation_page(evaluation: Evaluation, floors: Floors | None) -> Iterator[str]:
+def evaluation_page(evaluation: Results, floors: Floors | None) -> Iterator[str]:
     """The page, piece by piece. The worst rows come first."""
     floors = floors or Floors()
     entries = [Entry(row, [text.partition("\n")[0] for text in floors.failures(row)]) for row in evaluation.rows]

@@ -1,20 +1,16 @@
-"""What an evaluation returns."""
+"""The rows of an evaluation, and their scores."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from sayso._audit.masking import Masked, without_fragments
 from sayso.evaluation._usage import Usage
 from sayso.gate import Verdict
 from sayso.rubric._definition.rubric import Rubric
 from sayso.rubric._results.assessment import Assessment
-
-if TYPE_CHECKING:
-    from sayso.evaluation._floors import Floors
 
 
 @dataclass(frozen=True)
@@ -63,13 +59,8 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """A dataset's rows, in its order.
-
-    Attributes:
-        usage: What this run cost, or would cost if it was a dry run.
-        notes: Which columns were read, and whatever else a reader of the scores should know.
-    """
+class Results:
+    """The data of an `Evaluation`, which the reports read."""
 
     rows: tuple[Row, ...] = field(repr=False)
     usage: Usage = field(default_factory=Usage)
@@ -90,27 +81,3 @@ class Evaluation:
         """The scores that the rows have in a dimension, or with None their aggregates."""
         scores = (row.aggregate if dimension is None else row.scores.get(dimension) for row in self.rows)
         return [score for score in scores if score is not None]
-
-    def summary(self, floors: Floors | None = None) -> str:
-        """The text that `sayso eval` prints."""
-        from sayso.evaluation._summary import summary
-
-        return summary(self, floors)
-
-    def to_html(self, floors: Floors | None = None) -> str:
-        """One self-contained page."""
-        from sayso.evaluation._page import evaluation_page
-
-        return "".join(evaluation_page(self, floors))
-
-    def to_junit(self, floors: Floors | None = None) -> str:
-        """JUnit XML, with a test for each row."""
-        from sayso.evaluation._exports import junit
-
-        return junit(self, floors)
-
-    def to_csv(self) -> str:
-        """A line for each row, with its scores."""
-        from sayso.evaluation._exports import spreadsheet
-
-        return spreadsheet(self)

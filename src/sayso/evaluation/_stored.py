@@ -12,7 +12,8 @@ from sayso._files import check_writable, has_content, is_special, reporting, wri
 from sayso._jsonl import read_values
 from sayso._terminal import counted
 from sayso.errors import InputError
-from sayso.evaluation._results import Evaluation, Row
+from sayso.evaluation._evaluation import Evaluation
+from sayso.evaluation._results import Row
 from sayso.gate import Verdict
 from sayso.rubric._loading import load_result
 

@@ -11,7 +11,7 @@ from sayso._options import check_number
 from sayso._terminal import counted, one_line
 from sayso.errors import InputError
 from sayso.evaluation._floors import Floors
-from sayso.evaluation._results import Evaluation, Row
+from sayso.evaluation._results import Results, Row
 from sayso.evaluation._usage import BYTES_PER_TOKEN, Usage
 
 ROWS_SHOWN = 10
@@ -35,7 +35,7 @@ class Measure(NamedTuple):
         return sum(score < (self.floor or 0) for score in self.scores)
 
 
-def measures(evaluation: Evaluation, floors: Floors) -> list[Measure]:
+def measures(evaluation: Results, floors: Floors) -> list[Measure]:
     """Each dimension that has a score, and then the aggregate."""
     if (rubric := evaluation.rubric) is None:
         return []
@@ -45,7 +45,7 @@ def measures(evaluation: Evaluation, floors: Floors) -> list[Measure]:
     return [measure for measure in found if measure.scores]
 
 
-def summary(evaluation: Evaluation, floors: Floors | None) -> str:
+def summary(evaluation: Results, floors: Floors | None) -> str:
     """The means, the rows that failed, and the cost."""
     floors, rows = floors or Floors(), evaluation.rows
     errors = [(row, [row.error]) for row in rows if row.error]
@@ -66,7 +66,7 @@ def summary(evaluation: Evaluation, floors: Floors | None) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def tally(evaluation: Evaluation, floors: Floors) -> str:
+def tally(evaluation: Results, floors: Floors) -> str:
     """How many rows passed, failed and could not be evaluated."""
     errors = sum(bool(row.error) for row in evaluation.rows)
     failed = sum(bool(floors.failures(row)) for row in evaluation.rows if not row.error)
@@ -80,7 +80,7 @@ def tally(evaluation: Evaluation, floors: Floors) -> str:
     return ", ".join(parts + [f"{errors:,} not evaluated"] * bool(errors))
 
 
-def passes(evaluation: Evaluation, floors: Floors, pass_rate: float) -> bool:
+def passes(evaluation: Results, floors: Floors, pass_rate: float) -> bool:
     """Whether enough rows pass. One that was not evaluated does not, nor can a floor be met by no score at all."""
     check_pass_rate(pass_rate)
     if not any(row.error for row in evaluation.rows):
@@ -93,7 +93,7 @@ def passes(evaluation: Evaluation, floors: Floors, pass_rate: float) -> bool:
 
 
 def check_pass_rate(pass_rate: object) -> None:
-    check_number("the pass rate", pass_rate, 0, 1)
+    check_number("the pass rate, such as 0.95,", pass_rate, 0, 1)
 
 
 def cost(usage: Usage) -> str:

@@ -12,8 +12,9 @@ from typing import NoReturn
 from sayso import _telemetry as telemetry
 from sayso._host_run import current_run
 from sayso._procedure import Procedure, call_function
+from sayso._risk_error import RiskError
 from sayso._tools import Tool
-from sayso.errors import InputError, RiskError
+from sayso.errors import InputError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
 from sayso.messages import Message, ToolCall, unread_in

@@ -10,10 +10,11 @@ if TYPE_CHECKING:
     from sayso.rubric._api import assess, assess_async, assess_path, assess_path_async
     from sayso.rubric._definition.rubric import Dimension, Rubric
     from sayso.rubric._errors import AssessmentError
-    from sayso.rubric._judging.judge import Progress
     from sayso.rubric._loading import TEMPLATES, RubricLike, load_result, load_rubric
-    from sayso.rubric._results.assessment import Assessment, Citation
+    from sayso.rubric._options import Progress
+    from sayso.rubric._results.assessment import Assessment
     from sayso.rubric._results.feedback import Feedback, FeedbackPolicy, Finding
+    from sayso.rubric._results.records import Citation
 
 __all__ = [
     "TEMPLATES",
@@ -43,8 +44,9 @@ if not TYPE_CHECKING:
             "_definition.rubric": ["Dimension", "Rubric"],
             "_errors": ["AssessmentError"],
             "_results.feedback": ["Feedback", "FeedbackPolicy", "Finding"],
-            "_judging.judge": ["Progress"],
-            "_results.assessment": ["Assessment", "Citation"],
+            "_options": ["Progress"],
+            "_results.assessment": ["Assessment"],
+            "_results.records": ["Citation"],
             "_loading": ["TEMPLATES", "RubricLike", "load_result", "load_rubric"],
         },
     )

@@ -19,7 +19,8 @@ from sayso.rubric._definition.checks import NamedFunction
 from sayso.rubric._definition.parsing import first_fault, parse_json, parse_yaml
 from sayso.rubric._definition.rubric import Rubric, plain_key
 from sayso.rubric._errors import UnusableInputError
-from sayso.rubric._results.assessment import SCHEMA_VERSION, Assessment
+from sayso.rubric._results.assessment import Assessment
+from sayso.rubric._results.records import SCHEMA_VERSION
 
 RubricLike = str | os.PathLike[str] | Mapping[str, Any] | Rubric | Assessment
 

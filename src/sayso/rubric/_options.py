@@ -6,19 +6,37 @@ import difflib
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from sayso._options import check_int, check_type
 from sayso.blind import compose_intent, mask, wrap
 from sayso.errors import InputError
 from sayso.messages import SourcesLike
 from sayso.models import ModelLike
-from sayso.rubric._judging.judge import Progress
 from sayso.rubric._loading import RubricLike
 from sayso.rubric._texts.documents import IN_MEMORY
 
 WINDOW_BYTES = 32_000
 MIN_WINDOW_BYTES = 100
+CACHE_FOLDER = "sayso-replies"
+"""The folder of replies inside `cache_dir`. Its fixed name lets a target that contains it leave it out."""
+
+ProgressStage = Literal["rubric", "evidence", "score", "rows"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What a `progress` function is told as the work advances.
+
+    Attributes:
+        stage: `rubric`, `evidence` or `score` in an assessment, and `rows` in an evaluation.
+        done: How many of the stage's prompts, or of the rows, are finished.
+        total: How many there are.
+    """
+
+    stage: ProgressStage
+    done: int
+    total: int
 
 
 class Options(TypedDict, total=False):

@@ -10,19 +10,21 @@ from sayso.models import Model
 from sayso.models._calls import ModelProcedure
 from sayso.rubric._definition.checks import run_check
 from sayso.rubric._definition.rubric import Dimension, Rubric
-from sayso.rubric._definition.synthesis import synthesise
 from sayso.rubric._errors import UnusableInputError
+from sayso.rubric._inputs import Inputs, gather
+from sayso.rubric._judging.assembly import assemble
 from sayso.rubric._judging.cache import Cache
+from sayso.rubric._judging.coverage import measure_coverage
 from sayso.rubric._judging.evidence import Findings, collect
 from sayso.rubric._judging.judge import Judge
 from sayso.rubric._judging.planning import Plan, plan
 from sayso.rubric._judging.prompts import Brief
 from sayso.rubric._judging.scoring import Scorer, unscored
+from sayso.rubric._judging.synthesis import synthesise
 from sayso.rubric._loading import TEMPLATES, load_rubric
 from sayso.rubric._options import Options, Settings
-from sayso.rubric._results import assembly, coverage
-from sayso.rubric._results.assessment import Assessment, Gap, Score
-from sayso.rubric._texts.inputs import Inputs, gather
+from sayso.rubric._results.assessment import Assessment
+from sayso.rubric._results.records import Gap, Score
 from sayso.rubric._texts.units import number
 
 
@@ -57,7 +59,7 @@ def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> ModelProcedure[
     planned = plan(units, judged, brief, settings, judge.room) if judged else Plan([], [], True)
     found = yield from collect(judge, brief, planned.calls)
     findings = {dimension.id: found.get(dimension.id, Findings()) for dimension in judged}
-    covered = coverage.measure(inputs.target, units, planned, findings, inputs.skipped, [*notes, *rubric.warnings])
+    covered = measure_coverage(inputs.target, units, planned, findings, inputs.skipped, [*notes, *rubric.warnings])
 
     text = "\n\n".join(document.text for document in inputs.target)
     scores = {}
@@ -74,7 +76,7 @@ def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> ModelProcedure[
     scorer = Scorer(judge, brief, findings, question)
     waiting = [dimension for dimension in judged if dimension.id not in scores]
     scores |= yield from scorer.score(waiting, inputs.target, batch=settings.batch)
-    return assembly.assemble(rubric, findings, scores, covered, inputs, settings, judge)
+    return assemble(rubric, findings, scores, covered, inputs, settings, judge)
 
 
 def frozen_rubric(settings: Settings) -> Rubric | None:

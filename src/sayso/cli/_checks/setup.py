@@ -10,10 +10,10 @@ from importlib import metadata
 
 from packaging.requirements import Requirement
 
-from sayso import __version__
 from sayso import _telemetry as telemetry
 from sayso._hosts.locations import HOSTS, project_root
 from sayso._hosts.status import survey
+from sayso._version import __version__
 from sayso.cli._checks import Check, why_unwritable
 
 _EXTRAS = ("langchain", "llamaindex", "postgres", "openai")

@@ -11,8 +11,8 @@ from sayso.cli._assessment_output import check_out, write_json
 from sayso.cli._io import print_json, warn
 from sayso.errors import InputError
 from sayso.evaluation._labels import against_labels, read_run
+from sayso.rubric._agreement import compare
 from sayso.rubric._definition.scale import Scale
-from sayso.rubric._results.agreement import compare
 
 _FEW_SCORES = 30
 _NAMED = 10

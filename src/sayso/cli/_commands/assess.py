@@ -12,8 +12,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sayso import __version__
 from sayso._files import read_text, write_text
+from sayso._version import __version__
 from sayso.blind import SCOPE_CLASSES, VARIANTS
 from sayso.cli._assessment_output import check_out, show, write_json
 from sayso.cli._floors import add_floor_option, read_floors

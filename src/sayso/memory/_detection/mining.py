@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from sayso import __version__
+from sayso._version import __version__
 from sayso.memory._detection.episodes import Episode, find_episodes
 from sayso.messages import Conversation
 

@@ -16,10 +16,8 @@ from sayso._files import replacing
 from sayso.errors import InputError
 from sayso.models import Model, Request
 from sayso.rubric._judging.identity import identified
+from sayso.rubric._options import CACHE_FOLDER
 from sayso.rubric._texts.documents import digest
-
-FOLDER_NAME = "sayso-replies"
-"""The folder of replies within the caller's. A name of its own keeps it out of a target that it lies in."""
 
 logger = logging.getLogger("sayso.rubric")
 
@@ -39,7 +37,7 @@ class Cache:
     """A folder of replies, by model and request. It is only a saving: a fault in it costs a call, never a result."""
 
     def __init__(self, folder: str | os.PathLike[str], model: Model) -> None:
-        self._folder = Path(folder).expanduser() / FOLDER_NAME
+        self._folder = Path(folder).expanduser() / CACHE_FOLDER
         self._model = model
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -15,7 +15,7 @@ from sayso.rubric._judging.judge import MAX_HALVINGS, Judge, Question
 from sayso.rubric._judging.planning import Call
 from sayso.rubric._judging.prompts import Brief, evidence_prompt, evidence_schema
 from sayso.rubric._judging.replies import by_dimension, pick, printable
-from sayso.rubric._results.assessment import Confidence, RejectedCitation, Stance
+from sayso.rubric._results.records import Confidence, RejectedCitation, Stance
 from sayso.rubric._texts.units import Unit
 
 _MAX_OFFERED = 1000

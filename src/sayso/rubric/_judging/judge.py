@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 from sayso.blind import extract_disclosure, wrap
 from sayso.models import (
@@ -24,25 +24,16 @@ from sayso.rubric._errors import JudgeUnavailableError
 from sayso.rubric._judging.cache import Cache, Exchange
 from sayso.rubric._judging.prompts import second_try
 from sayso.rubric._judging.replies import printable, read_object
+from sayso.rubric._options import Progress, ProgressStage
 from sayso.rubric._texts.documents import size
 
 T = TypeVar("T")
-Step = Literal["rubric", "evidence", "score", "rows"]
 
 MAX_HALVINGS = 4
 """How often a prompt that the model refuses for its length is halved and sent again."""
 
 _SECOND_TRY_BYTES = 250
 _CALLS_PER_WORKER = 4
-
-
-@dataclass(frozen=True)
-class Progress:
-    """How far a stage is: `done` of its `total` questions, or an evaluation's rows, are settled."""
-
-    stage: Step
-    done: int
-    total: int
 
 
 @dataclass
@@ -92,7 +83,7 @@ class Judge:
         known = [self._measure()[1], self._refused and self._refused // 2]
         return min((room for room in known if room is not None), default=None)
 
-    def ask(self, stage: Step, questions: Sequence[Question[T]]) -> ModelProcedure[None]:
+    def ask(self, stage: ProgressStage, questions: Sequence[Question[T]]) -> ModelProcedure[None]:
         """Settle the questions. They go in waves, so that an interrupted run keeps most of its work in the cache."""
         # A wave without one answer ends its stage. The next stage tries afresh, to save the work done so far.
         self._outage = None
@@ -198,7 +189,7 @@ class Judge:
         self.calls += 1
         self.prompt_bytes += size(request.prompt)
 
-    def _report(self, stage: Step, done: int, total: int) -> None:
+    def _report(self, stage: ProgressStage, done: int, total: int) -> None:
         if self._progress and total:
             self._progress(Progress(stage, done, total))
 

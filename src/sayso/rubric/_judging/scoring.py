@@ -15,7 +15,7 @@ from sayso.rubric._judging.judge import MAX_HALVINGS, Judge, Question
 from sayso.rubric._judging.planning import groups
 from sayso.rubric._judging.prompts import Brief, scoring_prompt, scoring_schema
 from sayso.rubric._judging.replies import by_dimension, read_score
-from sayso.rubric._results.assessment import Clamp, Score, Stance
+from sayso.rubric._results.records import Clamp, Score, Stance
 from sayso.rubric._texts.documents import Document, SourceClass, size
 from sayso.rubric._texts.units import PREFIXES, TAG_BYTES, Unit, pack
 

@@ -3,198 +3,26 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, PrivateAttr, model_validator
+from pydantic import PrivateAttr, model_validator
 
 from sayso.rubric._definition.rubric import Rubric
 from sayso.rubric._results.feedback import Feedback, FeedbackPolicy, build_feedback
-from sayso.rubric._texts.documents import Document, Origin, SourceClass
-
-SCHEMA_VERSION = "1.1"
-FIRST_VERSION = "1.0"
-"""A result with no reference answer and no scale of its own keeps this version, so that earlier releases open it."""
-
-Stance = Literal["for", "against"]
-Confidence = Literal["high", "medium", "low"]
-Number = int | float
-
-
-class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+from sayso.rubric._results.records import (
+    FIRST_VERSION,
+    Coverage,
+    Evidence,
+    FrozenModel,
+    Number,
+    Receipt,
+    Score,
+    Summary,
+)
+from sayso.rubric._texts.documents import Document, Origin
 
 
-class _Range(_Record):
-    """Characters `start` to `end` of the document with this `origin` and `file`. Lines count from 1."""
-
-    origin: Origin
-    file: str
-    start: int
-    end: int
-    line: int
-    end_line: int
-
-
-class Citation(_Range):
-    """A whole sentence or line. The quote is cut from the input by sayso, never copied from the judge."""
-
-    quote: str
-    stance: Stance
-    evidence_id: str
-    location: str
-    source_class: SourceClass
-
-
-class RejectedCitation(_Record):
-    """What the judge offered as a citation, and why it is none."""
-
-    offered: str
-    reason: str
-
-
-class Evidence(_Record):
-    """What was cited for one dimension. `evidence_found` needs an accepted citation of the target itself."""
-
-    dim_id: str
-    dim_name: str
-    evidence_found: bool
-    confidence: Confidence
-    hedge: bool
-    citations: list[Citation] = []
-    rejected_citations: list[RejectedCitation] = []
-    evidence_summary: str
-    source_class_mix: dict[SourceClass, int] = {}
-
-
-class Clamp(_Record):
-    """A rule that moved the judge's score."""
-
-    rule: Literal["hedged", "no_evidence", "docs_only"]
-    before: Number
-    after: Number
-
-
-class Score(_Record):
-    """One dimension's score. Where there is none, `unscored_reason` and `unscored_stage` say why.
-
-    `score` is from 0 to 10. Where the rubric states a scale, `mark` is what the judge gave on it, before any clamp.
-    """
-
-    dim_id: str
-    dim_name: str
-    score: Number | None
-    mark: Number | None = None
-    score_rationale: str = ""
-    evidence_drove_score: str = ""
-    hedge_applied: bool = False
-    citation_source_weight: float = 0.0
-    decided_by: Literal["judge", "check"] = "judge"
-    clamps: list[Clamp] = []
-    unscored_reason: str | None = None
-    unscored_stage: Literal["evidence", "score"] | None = None
-
-
-class Summary(_Record):
-    """One dimension in brief."""
-
-    dim_id: str
-    name: str
-    score: Number | None
-    weight: Number
-    hedge: bool
-
-
-class Gap(_Range):
-    """Text that the judge did not inspect for the listed dimensions."""
-
-    cause: Literal["budget", "failure"]
-    reason: str
-    dim_ids: list[str]
-
-
-class Skipped(_Record):
-    """An entry of a folder that was not read."""
-
-    origin: Origin
-    path: str
-    reason: str
-
-
-class Coverage(_Record):
-    """How much was inspected. The counts are of the target; `uninspected` also lists context and sources."""
-
-    status: Literal["complete", "partial"]
-    strategy: str = "numbered-units"
-    visible_bytes: int
-    total_bytes: int
-    considered_sources: int
-    total_sources: int
-    limitations: list[str] = []
-    uninspected: list[Gap] = []
-    skipped: list[Skipped] = []
-
-
-class DocumentHash(_Record):
-    """Identifies one input, so that offsets can later be matched to the right text."""
-
-    origin: Origin
-    file: str
-    sha256: str
-    length_chars: int
-
-
-class ReceiptInputs(_Record):
-    """What was assessed."""
-
-    intent: str
-    context_path: str | None
-    target_path: str
-    target_hash_sha256: str
-    context_hash_sha256: str
-    target_length_chars: int
-    context_length_chars: int
-    documents: list[DocumentHash]
-    masked_names: int
-    loaded_words: list[str]
-
-
-class ReceiptPipeline(_Record):
-    """What each stage produced."""
-
-    result_schema_version: str = FIRST_VERSION
-    stage_1_rubric_dimensions: int
-    stage_1_rubric_hash_sha256: str
-    stage_1_rubric_source: str
-    stage_2_evidence_items: int
-    stage_3_scores: int
-    hedge_dimensions: list[str]
-    coverage: Coverage
-    variant: str
-    disclosures: list[str]
-
-
-class Receipt(_Record):
-    """How a result came about. Replies from the cache count with their first cost and time."""
-
-    receipt_version: str = "1.1"
-    timestamp_utc: str
-    tool_version: str
-    python_version: str
-    platform: str
-    backend: str
-    model_id: str
-    calls: int
-    prompt_bytes: int
-    input_tokens: int | None
-    output_tokens: int | None
-    inputs: ReceiptInputs
-    pipeline: ReceiptPipeline
-    reproducibility_note: str = (
-        "The hashes identify the inputs and the rubric. A judge may score them differently again."
-    )
-
-
-class Assessment(_Record):
+class Assessment(FrozenModel):
     """Scores, and the evidence for each. `aggregate` is None when nothing could be scored."""
 
     schema_version: str = FIRST_VERSION
@@ -231,7 +59,8 @@ class Assessment(_Record):
 
     def feedback(self, policy: FeedbackPolicy | None = None) -> Feedback:
         """What to improve, under the caller's policy."""
-        return build_feedback(self, policy or FeedbackPolicy())
+        rows = list(zip(self.rubric.dimensions, self.evidence_citations, self.per_dim_scores, strict=True))
+        return build_feedback(rows, self.coverage, policy or FeedbackPolicy())
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain JSON data."""

@@ -5,13 +5,11 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 from textwrap import shorten
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from sayso._options import check_int, check_number
-
-if TYPE_CHECKING:
-    from sayso.rubric._definition.rubric import Dimension
-    from sayso.rubric._results.assessment import Assessment, Evidence, Score
+from sayso.rubric._definition.rubric import Dimension
+from sayso.rubric._results.records import Coverage, Evidence, Score
 
 _QUOTES_SHOWN = 3
 
@@ -92,9 +90,10 @@ class Feedback:
         return "\n".join(lines)
 
 
-def build_feedback(result: Assessment, policy: FeedbackPolicy) -> Feedback:
-    """The feedback on a result."""
-    rows = zip(result.rubric.dimensions, result.evidence_citations, result.per_dim_scores, strict=True)
+def build_feedback(
+    rows: list[tuple[Dimension, Evidence, Score]], coverage: Coverage, policy: FeedbackPolicy
+) -> Feedback:
+    """The feedback on a result, given each dimension with its evidence and score."""
     findings, strengths = [], []
     for dimension, evidence, score in sorted(rows, key=lambda row: row[0].weight * ((row[2].score or 0) - 10)):
         if score.score is None:
@@ -103,7 +102,7 @@ def build_feedback(result: Assessment, policy: FeedbackPolicy) -> Feedback:
             findings.append(finding)
         elif policy.include_strengths and policy.minimum_score is not None:
             strengths.append(dimension.name)
-    gap = _coverage_gap(result)
+    gap = _coverage_gap(coverage, [score for _, _, score in rows])
     return Feedback(policy, (*findings[: policy.max_findings - len(gap)], *gap), tuple(strengths), bool(findings))
 
 
@@ -123,10 +122,10 @@ def _finding(dimension: Dimension, evidence: Evidence, score: Score, minimum: fl
     return None
 
 
-def _coverage_gap(result: Assessment) -> list[Finding]:
+def _coverage_gap(coverage: Coverage, scores: list[Score]) -> list[Finding]:
     """Text that was not inspected and dimensions that were not scored: neither says anything about the target."""
-    causes = list(result.coverage.limitations) if result.coverage.status == "partial" else []
-    if unscored := [entry.dim_name for entry in result.per_dim_scores if entry.score is None]:
+    causes = list(coverage.limitations) if coverage.status == "partial" else []
+    if unscored := [entry.dim_name for entry in scores if entry.score is None]:
         causes.insert(0, f"Not scored: {', '.join(unscored)}.")
     if not causes:
         return []

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from sayso.rubric._judging.evidence import Findings
 from sayso.rubric._judging.planning import Plan
-from sayso.rubric._results.assessment import Coverage, Gap, Skipped
+from sayso.rubric._results.records import Coverage, Gap, Skipped
 from sayso.rubric._texts.documents import IN_MEMORY, Document, size
 from sayso.rubric._texts.units import Unit
 
@@ -28,7 +28,7 @@ def location(origin: str, file: str, line: int, end_line: int) -> str:
     return f"{origin if file == IN_MEMORY else file}:{line}{f'-{end_line}' * (end_line > line)}"
 
 
-def measure(
+def measure_coverage(
     target: Sequence[Document],
     units: Sequence[Unit],
     plan: Plan,

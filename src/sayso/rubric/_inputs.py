@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from sayso._files import MAX_TEXT_BYTES
 from sayso.errors import InputError
 from sayso.messages import as_sources
+from sayso.rubric._folders import Reading, read_path
 from sayso.rubric._options import Settings
-from sayso.rubric._results.assessment import Skipped
+from sayso.rubric._results.records import Skipped
 from sayso.rubric._texts.documents import IN_MEMORY, Document
-from sayso.rubric._texts.folders import Reading, read_path
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from pathspec import GitIgnoreSpec
 
 from sayso._files import MAX_TEXT_BYTES, decode, read_text
 from sayso.errors import InputError
-from sayso.rubric._judging.cache import FOLDER_NAME
-from sayso.rubric._results.assessment import Skipped
+from sayso.rubric._options import CACHE_FOLDER
+from sayso.rubric._results.records import Skipped
 from sayso.rubric._texts.documents import Document, Origin, classify
 
 MAX_FILES = 50_000
 
 _TOOL_FOLDERS = re.compile(
-    rf"\.(?:git|hg|svn|venv|tox|(?:mypy|pytest|ruff)_cache)|__pycache__|node_modules|{FOLDER_NAME}"
+    rf"\.(?:git|hg|svn|venv|tox|(?:mypy|pytest|ruff)_cache)|__pycache__|node_modules|{CACHE_FOLDER}"
 )
 _SECRET_NAME = re.compile(
     r"\.env(?:[._-].*|rc)?|.*\.env|\.dev\.vars|[._]netrc|\.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg)"

@@ -7,16 +7,18 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
-from sayso import __version__
+from sayso._version import __version__
 from sayso.blind import detect_valence
 from sayso.rubric._definition.rubric import Dimension, Rubric
+from sayso.rubric._inputs import Inputs
+from sayso.rubric._judging.coverage import location, place
 from sayso.rubric._judging.evidence import Findings
 from sayso.rubric._judging.judge import Judge, now
 from sayso.rubric._options import Settings
-from sayso.rubric._results.assessment import (
+from sayso.rubric._results.assessment import Assessment
+from sayso.rubric._results.records import (
     FIRST_VERSION,
     SCHEMA_VERSION,
-    Assessment,
     Citation,
     Coverage,
     DocumentHash,
@@ -28,9 +30,7 @@ from sayso.rubric._results.assessment import (
     Stance,
     Summary,
 )
-from sayso.rubric._results.coverage import location, place
 from sayso.rubric._texts.documents import Document, SourceClass, digest
-from sayso.rubric._texts.inputs import Inputs
 from sayso.rubric._texts.units import Unit
 
 
