@@ -67,7 +67,7 @@ def test_kappa_at_its_ends():
         ("[]", "holds no result"),
         ('{"a": 1}', "no list of per_dim_scores"),
         ('{"schema_version": "2.0"}', "Upgrade sayso"),
-        ('{"per_dim_scores": [{"dim_name": "Clarity", "score": 85}]}', "not a number from 0 to 10"),
+        ('{"per_dim_scores": [{"dim_name": "Clarity", "score": 85}]}', "must be a number from 0 to 10"),
         ('{"per_dim_scores": [{"dim_name": "Other", "score": 5}]}', "no scored dimension in common"),
     ],
 )

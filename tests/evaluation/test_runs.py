@@ -177,7 +177,7 @@ def test_format_1_opens_and_a_newer_one_is_refused():
         ({"model": None, "rubric": RUBRIC}, "rubric is for a judge"),
         ({"cache": "x"}, "Did you mean cache_dir"),
         ({"sources": ["x"]}, "from each row"),
-        ({"concurrency": 0}, "1 or more"),
+        ({"concurrency": 0}, "at least 1"),
         ({"verify": True}, "local"),
     ],
 )
