@@ -53,6 +53,8 @@ def support_page():
     for name in MODULES:
         import_module(f"tests.conformance.{name}")
     ordered = sorted(SCENARIOS.items(), key=lambda row: MODULES.index(row[1][0]))
+    everywhere = [title for title, (_, cells) in ordered if set(cells) == {"yes"}]
+    rows = [[title, *cells] for title, (_, cells) in ordered if title not in everywhere]
     return f"""# What each wrapper supports
 
 <!-- Generated from tests/conformance by `make docs`. -->
@@ -62,7 +64,9 @@ framework versions. The frameworks and the MCP server are real, and the model is
 Cancellation, MCP and subagents run in the async modes, and the stream scenarios in those that stream. deepagents, MCP
 and the providers run on the newest versions only.
 
-{table(["Scenario", *hosts], [modes, *([title, *cells] for title, (_, cells) in ordered)])}
+These pass everywhere: {" · ".join(everywhere)}.
+
+{table(["Scenario", *hosts], [modes, *rows])}
 
 ## Providers
 

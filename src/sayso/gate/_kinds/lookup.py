@@ -28,7 +28,7 @@ _RULES = {
     "findings_reported": BuiltIn(
         "high",
         "A search found something.",
-        "Some lookup or source holds anything at all.",
+        "Some lookup or source holds anything at all. A turn with no lookup is not weighed.",
         "I found two cases on that.",
     ),
     "read_whole": BuiltIn(
