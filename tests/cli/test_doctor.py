@@ -162,8 +162,8 @@ def test_versions_are_held_against_the_requirements(doctor, monkeypatch):
     monkeypatch.setattr(metadata, "version", version)
     checks = doctor()
     assert checks["langchain"].startswith("fault: langchain is 0.3.27")
-    assert "pip install 'langchain" in checks["langchain"]
-    assert checks["llamaindex"] == "absent: Not installed. Run: pip install 'sayso[llamaindex]'"
+    assert 'pip install "langchain' in checks["langchain"]
+    assert checks["llamaindex"].startswith('absent: Not installed. Run: pip install "llama-index-core')
     assert checks["sayso"].startswith("fault: zstandard is missing")
 
 

@@ -87,7 +87,7 @@ if __name__ == "__main__":
         try:
             job()
         except sayso.SaysoError as error:
-            if job.__name__ in sys.argv or f"pip install 'sayso[{job.__name__}]'" not in str(error):
+            if job.__name__ in sys.argv or 'Install it with: pip install "' not in str(error):
                 raise
         else:
             assert job.__name__ in sys.argv, f"{job.__name__} ran without its extra"

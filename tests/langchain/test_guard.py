@@ -273,4 +273,4 @@ from sayso_langchain import SaysoMiddleware
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "Not run.\n"
-    assert "pip install 'sayso[langchain]'" in done.stderr
+    assert 'pip install "langchain' in done.stderr

@@ -43,7 +43,7 @@ def test_every_export_loads():
 def test_a_missing_extra_names_its_install_command():
     code = "import sys; sys.modules['llama_index'] = None; import sayso_llamaindex as s; print('lazy'); s.GuardedAgent"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.stdout == "lazy\n" and "pip install 'sayso[llamaindex]'" in done.stderr
+    assert done.stdout == "lazy\n" and 'pip install "llama-index-core' in done.stderr
 
 
 async def test_the_retriever_gives_one_users_corrections_as_they_were_given(do, memory):

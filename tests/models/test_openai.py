@@ -140,5 +140,5 @@ def test_a_hosted_service_is_refused_until_it_is_set_up(name, variable, monkeypa
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(MissingExtraError, match=r"sayso\[openai\]"):
+    with pytest.raises(MissingExtraError, match='pip install "openai'):
         OpenAIModel("m", base_url=closed_url())

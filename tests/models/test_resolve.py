@@ -75,7 +75,7 @@ def test_what_is_no_model_is_refused(spec, cause):
 
 def test_a_provider_without_langchain(monkeypatch):
     monkeypatch.setitem(sys.modules, "langchain.chat_models", None)
-    with pytest.raises(MissingExtraError, match=r"sayso\[langchain\]"):
+    with pytest.raises(MissingExtraError, match='pip install "langchain'):
         resolve_model("anthropic:any")
 
 

@@ -17,14 +17,4 @@ if TYPE_CHECKING:
 __all__ = ["Comparison", "Evaluation", "Floors", "Row", "compare", "evaluate", "load_evaluation"]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_api": ["evaluate"],
-            "_comparison": ["Comparison", "compare"],
-            "_floors": ["Floors"],
-            "_evaluation": ["Evaluation"],
-            "_results": ["Row"],
-            "_stored": ["load_evaluation"],
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

@@ -26,11 +26,4 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_memory": ["Memory"],
-            "_detection.detector": ["Detection", "detect_correction"],
-            "_records": ["TEAM", "Correction", "EmbedderError", "Health", "Imported", "Match", "Recall", "StoreError"],
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

@@ -44,14 +44,4 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_claude": ["ClaudeCodeModel"],
-            "_callable": ["CallableModel"],
-            "_frameworks": ["LangChainModel", "LlamaIndexModel"],
-            "_ollama": ["OllamaModel"],
-            "_openai": ["OpenAIModel"],
-            "_resolve": ["resolve_model"],
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

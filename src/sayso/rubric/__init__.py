@@ -37,16 +37,4 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(
-        __name__,
-        {
-            "_api": ["assess", "assess_async", "assess_path", "assess_path_async"],
-            "_definition.rubric": ["Dimension", "Rubric"],
-            "_errors": ["AssessmentError"],
-            "_results.feedback": ["Feedback", "FeedbackPolicy", "Finding"],
-            "_options": ["Progress"],
-            "_results.assessment": ["Assessment"],
-            "_results.records": ["Citation"],
-            "_loading": ["TEMPLATES", "RubricLike", "load_result", "load_rubric"],
-        },
-    )
+    __getattr__, __dir__ = lazy_exports(__name__)

@@ -13,6 +13,7 @@ from packaging.requirements import Requirement
 from sayso import _telemetry as telemetry
 from sayso._hosts.locations import HOSTS, project_root
 from sayso._hosts.status import survey
+from sayso._lazy import pip_install, requirements
 from sayso._version import __version__
 from sayso.cli._checks import Check, why_unwritable
 
@@ -21,14 +22,13 @@ _EXTRAS = ("langchain", "llamaindex", "postgres", "openai")
 
 def check_packages(args: argparse.Namespace) -> Iterator[Check]:
     """Hold the installed versions against sayso's own requirements. Nothing is imported."""
-    needs = [Requirement(line) for line in metadata.requires("sayso") or ()]
-    base = [need for need in needs if not need.marker or need.marker.evaluate({"extra": ""})]
-    yield _unmet("sayso", base) or Check("sayso", "ok", f"{__version__} on Python {platform.python_version()}.")
+    running = f"{__version__} on Python {platform.python_version()}."
+    yield _unmet("sayso", requirements()) or Check("sayso", "ok", running)
     for extra in _EXTRAS:
-        own = [need for need in needs if need not in base and need.marker and need.marker.evaluate({"extra": extra})]
+        own = requirements(extra)
         found = [f"{need.name} {version}" for need in own if (version := _version(need))]
         if len(found) < len(own):
-            yield Check(extra, "absent", "Not installed.", f"Run: pip install 'sayso[{extra}]'")
+            yield Check(extra, "absent", "Not installed.", f"Run: {pip_install(own)}")
         else:
             yield _unmet(extra, own) or Check(extra, "ok", f"{', '.join(found)}.")
 
@@ -91,4 +91,4 @@ def _unmet(name: str, needs: list[Requirement]) -> Check | None:
     detail = "; ".join(
         f"{need.name} is {versions[need] or 'missing'}, and sayso needs {need.specifier}" for need in bad
     )
-    return Check(name, "fault", f"{detail}.", "Run: pip install " + " ".join(f"'{n.name}{n.specifier}'" for n in bad))
+    return Check(name, "fault", f"{detail}.", f"Run: {pip_install(bad)}")
