@@ -44,13 +44,13 @@ class _Reading(NamedTuple):
 
 
 class Corpus:
-    """Every word that the model was given, and the passages in which each stands.
+    """An index of every word that the model was given. Words are stored as keys, from `key_of`.
 
     Attributes:
-        passages: Each with the text that it is part of.
-        places: The positions in `passages` of each word.
-        pairs: The words that stand next to each other.
-        fields: For each word of a key, the fields that have it: the first of each name and state.
+        passages: Each sentence or field, with the text that it is part of.
+        places: For each word, the positions in `passages` that have it.
+        pairs: The pairs of adjacent words.
+        fields: For each word of a field's name, the first field with each such name and state.
     """
 
     def __init__(self, evidence: EvidenceIndex) -> None:
@@ -58,7 +58,7 @@ class Corpus:
         self.places: defaultdict[str, list[int]] = defaultdict(list)
         self.pairs: set[tuple[str, str]] = set()
         self.fields: defaultdict[str, dict[tuple[str, str], tuple[Field, Text | Step]]] = defaultdict(dict)
-        # Words that stand in no passage, and are still not new: those of tools and of earlier answers.
+        # Words that are in no passage but are not new either: those of tools and of earlier answers.
         self._mentioned: set[str] = set()
         self._prefixes: set[str] = set()
         self._texts = self._replies = 0
@@ -98,7 +98,7 @@ class Corpus:
     def _add(self, text: Text | Step) -> None:
         if isinstance(text, Step):
             self._mentioned.update(name_keys(text.call.name))
-            # Arguments give words, and no fields: `"urgent": false` is what the model asked for, not what it learned.
+            # Arguments add words but not fields: `"urgent": false` is what the model asked for, not what it learned.
             asked = _read(text.arguments)
             self._mentioned.update(asked.inner_keys, *(passage.keys for passage in asked.passages))
             self.pairs |= asked.pairs
@@ -154,7 +154,7 @@ def _read_data(data: Any) -> tuple[list[tuple[str, list[str]]], list[Field]]:
 
 
 def _leaves(data: Any) -> Iterator[tuple[str, str, Any]]:
-    """Every plain value in nested data, in order, after the two keys above it."""
+    """Every plain value in nested data, in order, with its parent's key and its own."""
     stack = [("", "", data)]
     while stack:
         parent, name, value = stack.pop()

@@ -42,11 +42,11 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """A sentence beside the evidence.
+    """A sentence compared with the evidence.
 
     Attributes:
-        words: Those that carry its meaning, less figures, which are the gate's to check.
-        measures: Those that do not depend on how much each new word counts.
+        words: Its content words. Figures are left to the gate.
+        measures: The features that do not depend on how much each new word counts.
     """
 
     words: list[Word]
@@ -60,7 +60,7 @@ class Comparison:
         return sum({word.key: mild.get(word.key, 1.0) + word.is_name for word in self.words if word.is_new}.values())
 
     def features(self, mild: Mapping[str, float]) -> dict[str, float]:
-        """All the measures. `mild` gives the words that count for less than 1 when they are new."""
+        """All the features. `mild` gives the weights of the words that count for less than 1 when they are new."""
         counts = [mild.get(word.key, 1.0) * word.is_new for word in self.words]
         share = sum(counts) / (len(counts) + 1)
         return {

@@ -13,15 +13,15 @@ from sayso.gate._evidence.steps import Step, Text
 _CLAUSE_END = re.compile(
     rf"(?i);|\b(?:{'|'.join(sorted(LISTS['contrasts']))})\b|\band (?=(?:it|they|there|does|do|is|has)\b)|, and (?=the )"
 )
-# A word that many keys share names none of them.
+# A word that more fields than this share does not identify any of them.
 _MAX_FIELDS = 8
 
 
 class Mismatch(NamedTuple):
-    """A field that is unknown and spoken of, off and affirmed, or on and denied.
+    """A field that a sentence gets wrong: it is empty but mentioned, false but affirmed, or true but denied.
 
     Attributes:
-        plain: The words can hardly mean anything but this field.
+        plain: The words clearly mean this field.
     """
 
     field: Field
@@ -51,7 +51,7 @@ def mismatches(prose: str, corpus: Corpus) -> Iterator[Mismatch]:
 
 
 def _is_named(field: Field, key: str, said: list[str], corpus: Corpus) -> bool:
-    """Whether the last of the field's own words is said, and the evidence has no other use for what was said."""
+    """Whether a clause clearly means a field: it has the name's last distinctive word, which has no other use."""
     own = [word for word in map(key_of, words_of_name(field.name)) if len(corpus.fields.get(word, ())) == 1]
     if key in own and own[-1] not in said:
         return False

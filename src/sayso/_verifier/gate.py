@@ -1,4 +1,4 @@
-"""A gate that verifies too, for the front ends that are given a gate and nothing more."""
+"""A gate that also runs a verifier, for callers that accept only a gate."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from sayso.gate import Evidence, Gate, Verdict
 
 
 class VerifyingGate(Gate):
-    """`check` and `weigh` go on to the verifier.
+    """A gate whose `check` and `weigh` pass their verdict on to a verifier.
 
     Attributes:
-        failures: Why the verifier gave no ruling, for each draft on which it did not.
+        failures: The reason for each draft on which the verifier gave no ruling.
         without_model: A gate with the same rules that calls no model.
     """
 

@@ -30,7 +30,7 @@ _NOT_ENGLISH = "The local verifier reads only English, and left {} unchecked."
 _LANGUAGE_SAMPLE = 1000
 _WORDS_NAMED = 6
 _LEAST_NOVELTY = 2.5
-# An agent that works on files explains code in its own words, so there only the plainest additions count by default.
+# A coding agent explains code in its own words, so its default threshold is higher.
 _THRESHOLD_ON_FILES = 0.9
 _FIELD_FAULTS = {
     "unknown": "The data does not say this: the field is empty.",
@@ -49,7 +49,7 @@ class Weights:
     mild: dict[str, float]
 
     def score(self, comparison: Comparison) -> float:
-        """From 0 to 1. It is 0 for a sentence with no misread field and no more new words than rewording brings."""
+        """A score from 0 to 1. It is 0 if no field is misread and the new words are few enough to be rewording."""
         misread = any(mismatch.plain for mismatch in comparison.mismatches)
         if not misread and comparison.novelty(self.mild) < _LEAST_NOVELTY:
             return 0.0
@@ -77,13 +77,13 @@ class LocalVerifier:
         steps = [step for step in self._evidence.this_turn() if step.call.name != REMEMBER]
         self._texts: list[Text | Step] = [*steps, *self._evidence.sources]
         texts = [text.content if isinstance(text, Step) else text.text for text in self._texts]
-        # An answer that follows no lookup comes from the model's own knowledge, which no source was meant to back.
+        # With no lookup or source, the answer comes from the model's own knowledge and is not verified.
         self._applies = bool(texts)
         if 2 * sum(len(text) for text in texts if _is_foreign(text)) > sum(map(len, texts)):
             self._applies, self.not_seen[_NOT_ENGLISH.format("the answer to sources in another language")] = False, None
 
     def allow_for(self, claims: Iterable[Claim]) -> None:
-        """Leave alone the words of the claims that the gate has found backing for, such as a sum or a date."""
+        """Skip the words of the claims that the gate supported or excepted, such as a sum or a date."""
         for claim in claims:
             if claim.support == "supported" or claim.excepted:
                 insort(self._backed, (claim.start, claim.end))
@@ -99,7 +99,7 @@ class LocalVerifier:
             )
 
     def compare(self, piece: Piece) -> tuple[Statement, Comparison] | None:
-        """The next piece of the draft beside the evidence, if it is a statement."""
+        """Compare the draft's next piece with the evidence, if it is a statement."""
         first, last = (bisect_left(self._backed, (at, 0)) for at in (piece.start, piece.start + len(piece.text)))
         if not self._applies or not (statement := self._reader.read(piece, self._backed[first:last])):
             return None

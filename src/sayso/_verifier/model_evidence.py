@@ -29,9 +29,9 @@ _UNSPACED = re.compile("(?=([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a
 
 
 class Exhibits:
-    """The units of the evidence, in an order that only grows at the end as a conversation does.
+    """The evidence cut into labelled units. New messages add units at the end, so a provider can cache the start.
 
-    A tool call, its result and a source are numbered S1, S2, and so on. What was only said is C1, C2.
+    Tool calls, results and sources are labelled S1, S2 and so on. Prompts and earlier answers are C1, C2.
     """
 
     def __init__(self, evidence: EvidenceIndex) -> None:
@@ -60,7 +60,7 @@ class Exhibits:
     ) -> None:
         document = Document(origin, heading, text)
         self._openings.append(len(self.units))
-        # Short neighbours share a number, or the numbers would cost as much as the text.
+        # Short neighbouring sentences share a label, or the labels would cost as many tokens as the text.
         for start, end in merged(split(text, prose=not by_line)):
             self._counts[origin] += 1
             label = f"{PREFIXES[origin]}{self._counts[origin]}"
@@ -78,7 +78,7 @@ class Exhibits:
         return Pointer(whole.kind, whole.ref, whole.tool, line, unit.text[:_POINTER_CHARS])
 
     def within(self, room: int, sentences: Sequence[str]) -> list[Unit]:
-        """The units that fit in so many bytes: the latest turns, and then each sentence's best matches in turn."""
+        """The units that fit in `room` bytes: each sentence's best match, the latest texts, then further matches."""
         if size(render(self.units)) <= room:
             return self.units
         places: defaultdict[str, list[int]] = defaultdict(list)
@@ -99,14 +99,14 @@ class Exhibits:
         return [self.units[at] for at in sorted(kept)]
 
     def _with_its_call(self, place: int) -> set[int]:
-        """A part of a result means little without its call, nor a call without the start of its result."""
+        """A unit's position, with that of its call if it is a result, or of its result's start if it is a call."""
         at = bisect_right(self._openings, place) - 1
         other = {"Call:": at + 1, "Result:": at - 1, "Error:": at - 1}.get(self.units[place].heading)
         return {place} if other is None else {place, self._openings[other]}
 
 
 def render(units: Iterable[Unit]) -> str:
-    """Units as lines of a prompt. Only a heading has no number, so no text can pass for one."""
+    """Units as lines of a prompt. Every line but a heading starts with a label, so no text can pose as a heading."""
     lines, document = [], None
     for unit in units:
         if unit.heading and unit.document is not document:
@@ -141,7 +141,7 @@ def _catalogue(evidence: EvidenceIndex) -> str:
 
 
 def _first_paragraph(description: str) -> str:
-    """What follows is mostly about parameters."""
+    """The start of a tool's description. Later paragraphs are mostly about parameters."""
     return " ".join(description.strip().partition("\n\n")[0].split())[:_DESCRIPTION_CHARS]
 
 

@@ -52,11 +52,11 @@ class Inquiry:
     """A request, and what is needed to turn its reply into a verdict.
 
     Attributes:
-        sentences: Those of the draft, in order. The model calls the first 1.
+        sentences: The draft's sentences, which the model numbers from 1.
         claims: The gate's claims, by the number of their sentence.
-        asked: The numbers of the sentences that the model may rule on.
-        shown: The labels of the units that it may cite.
-        unseen: Why the evidence that it sees is not all, if it is not.
+        to_rule_on: The numbers of the sentences that the model may rule on.
+        labels: The labels of the units that it may cite.
+        unseen: The reasons why it does not see all the evidence, if there are any.
     """
 
     request: Request
@@ -150,5 +150,5 @@ def _question(sentences: list[Unit], alarms: list[tuple[int, Claim]], alarms_onl
 
 
 def _prompt(units: list[Unit], question: str, *, complete: bool) -> str:
-    """What stays the same from turn to turn comes first, so that a provider can cache it."""
+    """The prompt. The evidence comes first, since it changes least and a provider can cache it."""
     return f"{render(units)}\n{'' if complete else _INCOMPLETE}\n{question}".lstrip()

@@ -1,4 +1,4 @@
-"""A model's rulings: read from its reply, and applied to the gate's claims within the model's powers."""
+"""Read a model's rulings from its reply, and apply them to the gate's claims."""
 
 from __future__ import annotations
 
@@ -83,11 +83,10 @@ def _ruling(entry: dict[str, Any]) -> Ruling:
 
 
 def ruled(sentence: Unit, claims: list[Claim], ruling: Ruling, unseen: str) -> list[Claim]:
-    """The claims of a sentence after a ruling on it.
+    """The claims of a sentence after the model's ruling on it.
 
-    Args:
-        claims: The gate's.
-        unseen: Why the model did not see all the evidence, if it did not. What it misses may then be there.
+    `claims` are the gate's. `unseen` is why the model did not see all the evidence, if it did not. An `unsupported`
+    ruling then becomes `unchecked`.
     """
     if ruling.support == "supported":
         return [_cleared(claim, ruling) for claim in claims]
@@ -96,7 +95,7 @@ def ruled(sentence: Unit, claims: list[Claim], ruling: Ruling, unseen: str) -> l
     severity, why = ruling.severity, ruling.why or _NO_REASON
     if unseen and support == "unsupported":
         support, severity, why = "unchecked", "low", unseen
-    # What the gate had said of the sentence is what it said of its worst claim.
+    # `gate_said` is the support of the gate's worst claim in the sentence.
     worst = max(claims, key=lambda claim: (is_risk(claim), claim.support != "supported"), default=None)
     span = sentence.start, sentence.end
     objection = Claim(VERIFIER_RULE, severity, sentence.text, *span, why, support, pointer, tier="model")
@@ -104,7 +103,7 @@ def ruled(sentence: Unit, claims: list[Claim], ruling: Ruling, unseen: str) -> l
 
 
 def _cleared(claim: Claim, ruling: Ruling) -> Claim:
-    """A caller's own rule is policy, which no evidence overrules."""
+    """A claim marked supported, if the model cites a source for it. A contradiction or a caller's own rule stands."""
     pointer = next((place for label, place in ruling.pointers.items() if label.startswith(PREFIXES["source"])), None)
     if claim.support != "unsupported" or claim.rule_id not in RULES or pointer is None:
         return claim

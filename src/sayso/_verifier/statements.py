@@ -28,7 +28,7 @@ _GREETING = re.compile(
     r"(?:(?:thanks|thank you|welcome|(?:best|kind|warm)(?:est)? (?:regards|wishes)|regards|sincerely|cheers),?"
     r"(?: [a-z&'.-]+){0,9}|(?:have an?|enjoy|happy|wishing you)(?:,? [a-z'-]+){1,12})?\W*"
 )
-# What follows these is a statement like any other.
+# A polite opening is dropped, and the rest is read as an ordinary statement.
 _POLITE_OPENING = re.compile(
     r"^\W*(?:(?:please (?:note|be aware)|keep in mind|i can confirm) that|i(?:'m| am) (?:sorry|afraid),? (?:but|that)) "
 )

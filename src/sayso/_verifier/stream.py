@@ -8,7 +8,7 @@ from sayso.gate._verdict import is_risk
 
 
 class VerifiedStream(GateStream):
-    """It only holds text back. Its verdict is the gate's, for the verifier to go on from once the draft is whole."""
+    """A stream that also holds back the local verifier's findings. Its `verdict` is still the gate's alone."""
 
     def __init__(self, gate: GateStream, evidence: Evidence, threshold: float | None) -> None:
         self.blocked = False
@@ -29,7 +29,7 @@ class VerifiedStream(GateStream):
         return self._screen(cleared, last=True)
 
     def _screen(self, cleared: str, *, last: bool = False) -> str:
-        """The gate clears whole pieces, so the verifier can rule on each at once."""
+        """The part of the gate's cleared text that the verifier clears too. That text is always whole pieces."""
         released = []
         if not self.blocked and (cleared or last):
             claims = self._gate.verdict.claims

@@ -50,7 +50,7 @@ class Verifier:
             self.model = resolve_model(model)
 
     def verify(self, draft: str, evidence: Evidence, verdict: Verdict) -> Verdict:
-        """Go on from the gate's verdict on this draft and evidence."""
+        """Add the verifier's rulings to the gate's verdict on this draft and evidence."""
         if self.when == "risk" and verdict.status == "PASS":
             return verdict
         if not evidence.given:

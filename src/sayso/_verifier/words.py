@@ -1,4 +1,4 @@
-"""A text as the words that the verifier compares."""
+"""Reduce words to keys, the normalised stems that the verifier compares."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ NEUTRAL = frozenset(map(stem, LISTS["framing"] | LISTS["figures"]))
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LAST_LATIN = "ỿ"
-# Only the latest places of a common word are looked at, so a sentence costs the same in any run.
+# Only this many of a word's latest places are read, so a sentence costs the same however long the run is.
 _MAX_PLACES = 200
 
 
 @lru_cache(maxsize=32_768)
 def key_of(word: str) -> str:
-    """What the forms of a word share, or nothing for a word that states nothing."""
+    """A word's stem or number, or "" for a stop word."""
     lower = word.lower().replace("’", "'")
     if lower.isdecimal():
         return lower.lstrip("0")
@@ -59,12 +59,12 @@ def with_compounds(words: Sequence[str]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def name_keys(name: str) -> tuple[str, ...]:
-    """The keys by which an identifier may be spoken of."""
+    """The keys of an identifier's words, alone and joined in pairs."""
     return tuple(with_compounds(words_of_name(name)))
 
 
 def ranked(keys: Iterable[str], places: Mapping[str, Sequence[int]], total: int) -> list[int]:
-    """The places that hold any of these keys, best first. A rare key counts for more, and so does a late place."""
+    """The places that have any of these keys, best first. Rare keys count for more, and later places win ties."""
     shared: defaultdict[int, float] = defaultdict(float)
     for key in dict.fromkeys(keys):
         found = places.get(key, ())

@@ -1,4 +1,4 @@
-"""Do work once, and only when it is needed: parse a text, compute an attribute, compile a pattern."""
+"""Caches and lazy values: parsed texts, computed attributes and compiled patterns."""
 
 from __future__ import annotations
 
@@ -9,14 +9,17 @@ from typing import Any, Generic, TypeVar, cast
 
 _T = TypeVar("_T")
 
-# The cache is bounded by the text that it keeps alive, since one result may be a million times the size of another.
+# The cache is bounded by characters, not by entries, since results differ in size by a factor of a million.
 _GENERATION_CHARS = 4_000_000
 _ENTRY_CHARS = 1000
 _WORTH_KEEPING = 100
 
 
 class _Generations:
-    """Two dicts: when the young one is full, the old one is dropped. A race between threads costs only a parse."""
+    """A cache in two dicts: when the young one is full, the old one is dropped.
+
+    It needs no lock, since a race between threads only parses a text twice.
+    """
 
     def __init__(self) -> None:
         self.young: dict[tuple[object, str], Any] = {}
@@ -38,9 +41,9 @@ _MISSING: Any = object()
 
 
 def by_content(parse: Callable[[str], _T], weight: int = 1) -> Callable[[str], _T]:
-    """Remember a pure function of one text. Callers must not change what it returns.
+    """Cache a pure function of one text. Callers must not change what it returns.
 
-    With a `weight`, a text counts that many times over, for results that are far larger than it.
+    A `weight` multiplies the text's cost in the cache, for results that are far larger than their text.
     """
 
     @wraps(parse)
@@ -60,7 +63,7 @@ def by_content(parse: Callable[[str], _T], weight: int = 1) -> Callable[[str], _
 
 
 class lazy(Generic[_T]):
-    """A cached property. That of Python 3.11 takes one lock for all instances, so conversations would queue on it."""
+    """A cached property. `functools.cached_property` in Python 3.11 shares one lock among all instances."""
 
     def __init__(self, compute: Callable[[Any], _T]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
@@ -82,10 +85,9 @@ class _Pattern:
 
 
 def pattern(source: str) -> re.Pattern[str]:
-    """A pattern that is compiled on first use. A hook is a new process each time, and needs few of them."""
+    """A pattern that is compiled on first use, so that a hook's short-lived process starts quickly."""
     return cast("re.Pattern[str]", _Pattern(source))
 
 
 def forget() -> None:
-    """Empty the cache."""
     _CACHE.young, _CACHE.old, _CACHE.size = {}, {}, 0

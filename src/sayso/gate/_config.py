@@ -36,7 +36,7 @@ def find_config(folder: str = ".") -> str | None:
 
 
 def configured(build: Callable[..., _T], path: str, disable: list[str], tools: ToolsLike | None = None) -> _T:
-    """Build a gate from a file, with more rules switched off and more tools, which win where both speak."""
+    """Build a gate from a file, plus more disabled rules and tools. These tools win over the file's."""
     text = read_toml(path)
     try:
         options = _options(_table(tomllib.loads(text), path))
@@ -56,7 +56,7 @@ def configured(build: Callable[..., _T], path: str, disable: list[str], tools: T
 
 
 def _mentions_sayso(path: str) -> bool:
-    """A project's file is parsed only if it is meant for sayso, so that its other faults are not ours to report."""
+    """Whether a `pyproject.toml` has settings for sayso. It is not parsed, so that unrelated errors stay silent."""
     try:
         lines = read_toml(path).splitlines()
     except InputError:
@@ -91,7 +91,7 @@ def _rule(entry: Any, name: str) -> Rule:
 
 
 def _checked(table: Any, kinds: dict[str, str], name: str) -> dict[str, Any]:
-    """A table whose keys are known, and whose values are of their kinds."""
+    """Return a table after checking that its keys are known and that its values have the right types."""
     if not isinstance(table, dict):
         raise InputError(f"{name} must be a table.")
     checked = {}

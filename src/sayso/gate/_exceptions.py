@@ -1,4 +1,4 @@
-"""Narrow exceptions: one rule is let pass for some words or some tool, and its finding stays in the verdict."""
+"""Exceptions: findings that a gate lowers to `low` for certain words or a certain tool."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ class Exemption(NamedTuple):
     reason: str
 
     def covers(self, claim: Claim, evidence: Evidence) -> bool:
-        """A finding is about the tool that decided it or, if none did, about those that ran in this turn."""
+        """Whether this entry applies to a finding.
+
+        Its tool must be the one that decided the finding or, if none did, any tool that ran in this turn.
+        """
         if claim.rule_id not in self.rules or (self.pattern and not self.pattern.search(claim.text)):
             return False
         if not self.tool:
@@ -36,7 +39,7 @@ class Exemption(NamedTuple):
 
 
 def with_exceptions(claim: Claim, evidence: Evidence) -> Claim:
-    """The claim, made minor and marked if it is a finding that one of the evidence's gate's exceptions covers."""
+    """The claim, lowered to `low` and marked `excepted` if it is a finding that an exception covers."""
     for exemption in evidence.exceptions if claim.support != "supported" else ():
         if exemption.covers(claim, evidence):
             return replace(claim, severity="low", excepted=exemption.reason)

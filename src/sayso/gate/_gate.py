@@ -24,10 +24,10 @@ _run_tools: ContextVar[tuple[Tool, ...]] = ContextVar("sayso_run_tools", default
 
 
 def with_tools(tools: ToolsLike | None, method: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
-    """Call a gate's `check`, `evidence`, `stream` or `is_repeatable` so that it knows a run's tools.
+    """Call a gate's `check`, `evidence`, `stream` or `is_repeatable` with a run's tools in effect.
 
-    A subclass may override these without `tools=`, so sayso never passes that argument. Nor does it call a copy of the
-    gate that holds the tools, since a subclass may keep state.
+    The tools travel in a context variable. A subclass may override these methods without `tools=`, and may keep state,
+    so neither passing the argument nor copying the gate is safe.
     """
     if tools is None:
         return method(*arguments)
@@ -167,7 +167,7 @@ class Gate:
         return [access_to(tool) for tool in self._known_tools(tools).values()]
 
     def _known_tools(self, tools: ToolsLike | None) -> dict[str, Tool]:
-        """The run's tools beneath the gate's own, which leave standing what they do not say."""
+        """The run's tools merged with the gate's own. Each field that the gate's tool sets wins."""
         known: dict[str, Tool] = {}
         for tool in (*_run_tools.get(), *as_tools(tools or ()), *self._tools.values()):
             under = known.get(tool.name, tool)

@@ -43,5 +43,4 @@ class Rule:
         object.__setattr__(self, "backed_by", names)
 
     def compiled(self) -> re.Pattern[str]:
-        """The pattern, ready to match."""
         return self.pattern if isinstance(self.pattern, re.Pattern) else re.compile(self.pattern, re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""The gate over text that arrives in tokens. A whole draft goes the same way, so the two cannot disagree."""
+"""Check a draft as it arrives. A whole draft takes the same path, so the two verdicts cannot differ."""
 
 from __future__ import annotations
 
@@ -40,11 +40,11 @@ class GateStream:
         self._not_seen: dict[str, None] = {}
         self._held: list[str] = []
         self._held_at = 0
-        # Statements that a later sentence may explain, and the text from the first of them on.
+        # Statements that a later sentence may change the ruling on, and the text held back since the first.
         self._waiting: list[tuple[Kind[Any], Statement]] = []
         self._withheld: list[str] = []
         self._withheld_at = 0
-        # The words of the draft so far, which few rulings need, and what has not been added to them yet.
+        # The draft's words, for `Ruling.unless`. Few rulings need them, so sentences wait in `_unread`.
         self._words: set[str] = set()
         self._unread: list[Sentence | Piece] = []
         self._closed = False
@@ -78,7 +78,7 @@ class GateStream:
         return "".join(map(self._take, self._splitter.close())) + self._release() + self._settle()
 
     def _settle(self) -> str:
-        """Rule on the statements that awaited the rest of the draft, and return their text if it is cleared."""
+        """Rule on the statements that waited for the end of the draft, and return their text if it is cleared."""
         waiting, self._waiting = self._waiting, []
         if not waiting:
             return ""
@@ -90,7 +90,7 @@ class GateStream:
         return self._release()
 
     def _is_excepted(self, statement: Statement) -> bool:
-        """Whether an exception covers some of the same words, which must not come back under a rule of last resort."""
+        """Whether an excepted finding overlaps this statement. A last-resort rule must not flag those words again."""
         return any(
             claim.excepted and claim.start < statement.end and statement.start < claim.end for claim in self._claims
         )
@@ -112,7 +112,7 @@ class GateStream:
         if not self._reader.holding:
             return self._release()
         if was_holding and sentence:
-            # One "Done." follows another: only the later can still become a claim.
+            # A bare "Done." follows another. Only the second can still become a claim, so release the first.
             self._held.pop()
             cleared = self._release()
             self._held, self._held_at = [piece.text], piece.start
@@ -132,7 +132,7 @@ class GateStream:
             if cued and (new := [*kind.find(sentence, found)]):
                 found += new
                 kinds += [kind] * len(new)
-        # A kind may add to the statements of an earlier one, so none is weighed before all are found.
+        # A kind may add rules to an earlier kind's statement, so find them all before weighing any.
         for at, statement in enumerate(found):
             self._rule_on(kinds[at], statement)
         if self._rules and not sentence.planned:
@@ -190,7 +190,7 @@ class GateStream:
         text = "".join(self._held)[start - self._held_at : end - self._held_at]
         severity = self._severities[rule]
         if self._evidence and ruling.support == "unchecked":
-            # A limit of the gate's own is no reason to hold an answer back.
+            # The gate could not read the evidence. That is no reason to hold the answer back.
             severity, self._not_seen[ruling.why] = "low", None
         claim = Claim(rule, severity, text, start, end, ruling.why, ruling.support, ruling.pointer)
         claim = with_exceptions(claim, self._given)

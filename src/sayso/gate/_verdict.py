@@ -18,7 +18,7 @@ REWRITE = "Reply with your whole new answer, and do not mention this note."
 
 _PROMPT_FINDINGS = 20
 _PROMPT_QUOTE = 300
-# A small model repeats these words to its user, who knows of tools and sources and not of "the evidence".
+# A small model repeats the repair prompt to its user, so name tools and sources rather than "the evidence".
 _SHOWN_BY = {
     "tool": "The tool returned",
     "source": "The source says",
@@ -47,10 +47,13 @@ class Pointer:
 
 
 class Ruling(NamedTuple):
-    """The outcome of weighing one statement. It is `unchecked` when evidence that might decide it was not read.
+    """The outcome of weighing one statement.
 
     Attributes:
-        unless: The statement is no finding if the draft holds one of these words, before or after it.
+        support: It is `unchecked` when evidence that might decide the statement was not read.
+        why: One sentence, for the reader and for the model.
+        pointer: The place in the evidence that decided it.
+        unless: Words of admission, such as "failed". The ruling is dropped if the draft has one anywhere.
     """
 
     support: Support
@@ -183,7 +186,7 @@ def _claim(data: Mapping[str, Any]) -> Claim:
 
 
 def _quote(text: str) -> str:
-    """Text as one JSON string, which can close neither its quotes nor a tag around the prompt."""
+    """Quote a text as a JSON string, so that it cannot close its quotes or a tag around the prompt."""
     cut = text if len(text) <= _PROMPT_QUOTE else text[:_PROMPT_QUOTE] + "…"
     return json.dumps(cut, ensure_ascii=False).replace("</", "<\\/")
 

@@ -1,4 +1,4 @@
-"""Word lists. Each TOML file here holds words separated by spaces, alone or in tables."""
+"""Word lists. Each value in a TOML file here is a string of words separated by spaces."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 
 class WordLists:
-    """The lists of one file."""
+    """The lists of one TOML file. `lists[key]` is a set of words."""
 
     def __init__(self, name: str) -> None:
         with open(os.path.join(os.path.dirname(__file__), f"{name}.toml"), "rb") as file:
@@ -27,11 +27,10 @@ class WordLists:
         return {row: words.split() for row, words in self._lists[key].items()}
 
     def rows_by_word(self, key: str) -> dict[str, str]:
-        """The name of the row that each word of a table stands in."""
+        """A table inverted: each word, with the name of its row."""
         return {word: row for row, words in self.table(key).items() for word in words}
 
 
 @cache
 def word_lists(name: str) -> WordLists:
-    """The lists of `NAME.toml`."""
     return WordLists(name)

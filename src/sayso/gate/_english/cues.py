@@ -1,4 +1,4 @@
-"""Pass over sentences that cannot hold a claim by their wording, without cutting them into tokens."""
+"""A quick filter for checks without evidence: skip the sentences that have none of the rules' cue words."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def letters_of(text: str) -> list[bytes]:
 
 
 def as_letters(words: Iterable[str]) -> frozenset[bytes]:
-    """Words as `letters_of` leaves them. Of a word in parts, the longest stands for it."""
+    """Words in the form that `letters_of` gives. A word such as "sign-off" is reduced to its longest part."""
     return frozenset(max(letters_of(word), key=len) for word in words if word.isascii() and word[0].isalpha())
 
 
@@ -32,7 +32,7 @@ _TICK = pattern("|".join(map(re.escape, sorted(TICKS))))
 
 
 def may_claim(prose: str, letters: list[bytes], cues: frozenset[bytes], listed: bool) -> bool:
-    """Whether a sentence holds one of the cues, in the company that it needs."""
+    """Whether a sentence has a cue word. A common cue counts only beside one of its companion words."""
     found = cues.intersection(letters)
     if found and listed and _HELPERS.isdisjoint(letters):
         found -= _SUMMING_UP

@@ -32,9 +32,16 @@ _REACH = 40
 
 
 class Sentence:
-    """One sentence of prose. `words` are in lower case; a code span or a quotation is one word.
+    """One sentence of prose.
 
-    A `planned` sentence is an item in a list of what is still to come, in which only amounts are claims.
+    Attributes:
+        text: The sentence as written.
+        start: Its offset in the draft.
+        words: Its words and punctuation, in lower case. A code span or a quotation is one word.
+        body: The offset in `text` after any list or heading marker.
+        heading: It is a heading.
+        listed: It is in a list item or a table row.
+        planned: It is an item in a list of next steps, where only amounts of money are claims.
     """
 
     def __init__(self, prose: str, start: int, listed: bool, planned: bool = False) -> None:
@@ -44,7 +51,7 @@ class Sentence:
         # A dotted capital I grows when it is lowered, which would shift every offset after it.
         self._plain = prose if prose.isascii() else prose.replace("’", "'").replace("‑", "-").replace("İ", "I")
         self._lower = self._plain.lower()
-        # Where a bare "Done." starts, if that was the sentence before.
+        # If the previous sentence was a bare "Done.", its offset in the draft.
         self.after_done: int | None = None
         self.words: list[str] = _TOKEN.findall(self._lower, self.body)
 
@@ -64,7 +71,7 @@ class Sentence:
         return _COURTESY.search(self._lower) is not None
 
     def word(self, index: int) -> str:
-        """The word at an index, or nothing beyond either end."""
+        """The word at an index, or "" if the index is out of range."""
         return self.words[index] if 0 <= index < len(self.words) else ""
 
     def written(self, index: int) -> str:
@@ -72,7 +79,7 @@ class Sentence:
         return self._plain[slice(*self.spans[index])]
 
     def span(self, low: int, high: int) -> tuple[int, int]:
-        """The offsets in the draft of the words from `low` up to `high`, less punctuation at either end."""
+        """The start and end in the draft of `words[low:high]`, without punctuation at either end."""
         while high - low > 1 and self.words[high - 1] in MARKS and self.words[high - 1] not in TICKS:
             high -= 1
         while high - low > 1 and (self.words[low] in MARKS or self.words[low] == "and"):
@@ -125,7 +132,7 @@ class Sentence:
         return words[0] not in ("[ ]", "❌", "✗") and not asks_to_check
 
     def _supposes(self, index: int) -> bool:
-        """Whether a word opens a condition or an aim, which reaches past commas."""
+        """Whether a word opens a condition ("if") or a goal ("make sure"). Both apply beyond the next comma."""
         word = self.words[index]
         if word == "sure":
             return self.word(index - 1) in ("make", "making")
@@ -136,7 +143,7 @@ class Sentence:
         return word in _PAUSES or word in _BREAKS or (word == "and" and self._joins(index + 1))
 
     def _governs(self, index: int) -> bool | None:
-        """Whether what follows a word in its clause is asserted, or None if that word does not decide."""
+        """Whether the words after this one are asserted: False after "not" or "will", None if it does not decide."""
         word = self.words[index]
         if word in _TESTING and self.word(index - 1) == "to":
             return False
@@ -155,7 +162,7 @@ class Sentence:
         return self.words[index] == "may" and (self.word(index + 1)[:1].isdigit() or self.word(index - 1)[:1].isdigit())
 
     def _tells(self, index: int) -> bool:
-        """Tell "I can confirm that" from "I cannot confirm that" and "run it to confirm that"."""
+        """Whether a verb of telling asserts what follows, as "I can confirm" does and "I cannot confirm" does not."""
         before = self.words[max(0, index - 5) : index]
         if any(word in NEGATIONS or word in CONDITIONS or word.endswith(("n't", "'ll")) for word in before):
             return False
@@ -175,6 +182,6 @@ class Sentence:
 
 
 def count_of(word: str) -> int | None:
-    """The whole number that a word spells, if it does."""
+    """The whole number that a word gives in digits or in letters, or None."""
     digits = word.replace(",", "")
     return int(digits) if digits.isdecimal() and len(digits) < 10 else NUMBER_WORDS.get(word)

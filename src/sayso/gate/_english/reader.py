@@ -1,4 +1,4 @@
-"""Read a draft sentence by sentence, and keep what one sentence means for the next."""
+"""Turn the pieces of a draft into sentences, skipping quotations, plans and sample texts."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class Reader:
         return sentence
 
     def _priced_step(self, piece: Piece) -> Sentence | None:
-        """An item in a list of next steps that names an amount, which is the one claim that it can make."""
+        """An item in a list of next steps, if it has an amount of money. Nothing else in such a list is a claim."""
         priced = self._ahead and self._promised and not self._specimen and _AMOUNT.search(piece.prose)
         return Sentence(piece.prose, piece.start, listed=True, planned=True) if priced else None
 

@@ -1,4 +1,4 @@
-"""The English that drafts, requests and tools share: stems, verbs by what they do, and nouns by what they name."""
+"""Shared English vocabulary: stems, verbs grouped by act, and nouns grouped by the thing that they name."""
 
 from __future__ import annotations
 
@@ -17,7 +17,6 @@ _STEMMER = Stemmer("english", 0)
 
 
 def wordset(text: str) -> frozenset[str]:
-    """The words of a text."""
     return frozenset(text.split())
 
 
@@ -28,12 +27,11 @@ def stem(word: str) -> str:
 
 
 def stems(words: Iterable[str]) -> frozenset[str]:
-    """The stems of some words."""
     return frozenset(map(stem, words))
 
 
 def is_verb(word: str) -> bool:
-    """Whether a word is a verb that we know, and no noun or adjective made from one, as "activity" is."""
+    """Whether a word is a known verb, and not a noun or adjective with the same stem, such as "activity"."""
     derived = word.endswith(("ion", "ions", "ment", "ments", "ity", "al", "tive", "sive", "ed", "nce"))
     return stem(word) in VERBS and not derived
 
@@ -42,7 +40,8 @@ def _by_stem(table: str) -> dict[str, str]:
     return {stem(word): row for word, row in SYNONYMS.rows_by_word(table).items()}
 
 
-# Acts by past form, by the stem of a verb and by the stem of a noun; then the group of each thing by its stem.
+# An act is what synonymous verbs do: "emailed" and "notified" are both the act `send`. PAST, VERBS and ACT_NOUNS map a
+# past form, a verb's stem and a noun's stem to its act. THINGS maps a noun's stem to its group of synonyms.
 PAST = SYNONYMS.rows_by_word("acts")
 VERBS = _by_stem("acts") | _by_stem("tool_verbs")
 ACT_NOUNS = _by_stem("act_nouns")
@@ -56,5 +55,5 @@ OWNING_UP = ENGLISH["owning_up"]
 
 
 def plainly_spaced(text: str) -> str:
-    """A text with ordinary spaces and hyphens for those that do not break, at the same offsets."""
+    """A text with ordinary spaces and hyphens in place of non-breaking ones. Offsets do not change."""
     return text if text.isascii() else text.replace("\u00a0", " ").replace("\u202f", " ").replace("‑", "-")

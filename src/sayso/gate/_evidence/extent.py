@@ -1,4 +1,4 @@
-"""How much of what it asked for a lookup shows."""
+"""Whether a lookup's result is complete, partial or empty."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from sayso.gate._cache import pattern
 from sayso.gate._evidence.results import structure
 from sayso.messages import NOT_RECORDED
 
-# A tool says at one end of its result that there is more.
+# A notice that there is more stands within this many characters of either end of a result.
 _END_CHARS = 400
 
 _NOTHING = pattern(
@@ -41,7 +41,7 @@ class Extent(Enum):
     # It was truncated, or is one page of several.
     PART = auto()
     EMPTY = auto()
-    # The model saw it, and the log that we read does not hold it.
+    # The model saw the result, but the log does not hold it.
     NOT_RECORDED = auto()
 
 
@@ -62,7 +62,7 @@ def extent_of(text: str) -> Extent:
 
 
 def _says_truncated(text: str) -> bool:
-    """A tool's notice is the first or last line, or is set apart by brackets. Other lines are the file's own words."""
+    """Whether "truncated" is a tool's notice: in the first or last line, or in brackets. Elsewhere it is content."""
     lines = text.strip().split("\n")
     return any(
         (note := _TRUNCATED.search(line)) and (at in (0, len(lines) - 1) or _ASIDE.search(line, 0, note.start()))
@@ -99,6 +99,6 @@ def _has_more(data: dict[Any, Any]) -> bool:
 
 
 def _lists_fewer(fields: dict[Any, Any], counts: dict[str, int]) -> bool:
-    """Whether a list is shorter than the stated number of results. A bare `total` is as often a price."""
+    """Whether a list is shorter than the stated number of results. A bare `total` is ignored: it may be a price."""
     listed = max((len(value) for value in fields.values() if isinstance(value, list)), default=0)
     return any(0 < listed < value and key != "total" and _TOTAL_KEY.match(key) for key, value in counts.items())

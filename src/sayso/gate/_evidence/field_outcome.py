@@ -1,4 +1,4 @@
-"""What the fields of a structured result say about its call."""
+"""How a call went, according to the fields of a structured result."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ ERROR_KEYS, OK_KEYS = _WORDS["error_keys"], _WORDS["ok_keys"]
 _STATE_KEYS, _EXIT_KEYS, _TEXT_KEYS = _WORDS["state_keys"], _WORDS["exit_keys"], _WORDS["text_keys"]
 _WRAPPER_KEYS, _SIDE_KEYS, _CHANGE_KEYS = _WORDS["wrapper_keys"], _WORDS["side_keys"], _WORDS["change_keys"]
 _EARLIER = ("prev", "prior", "past", "last", "old", "histor")
-# A result with more fields than this is a record, whose status is not that of the call.
+# A result with more fields than this is a data record, whose `status` describes the record and not the call.
 _RECEIPT_FIELDS = 8
 _MAX_FIELDS = 100
 _LINE_CHARS = 2000
@@ -50,12 +50,13 @@ def plain(name: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Fields:
-    """A record in a result.
+    """One object in a structured result.
 
     Attributes:
-        expected: The stems of what the call was to do.
+        data: Its fields.
+        expected: The stems of what the call was meant to do, so that "rejected" is no failure of `reject_claim`.
         texts: Read its messages and lists as well as its flags, counts and statuses.
-        depth: How many more levels of nested records to read.
+        depth: How many more levels of nested objects to read.
     """
 
     data: dict[Any, Any]
@@ -64,12 +65,12 @@ class Fields:
     depth: int = 3
 
     def outcome(self) -> Outcome:
-        """The gravest outcome that a field shows."""
+        """The worst outcome that any field shows."""
         found = (self._of_field(str(name), value) for name, value in islice(self.data.items(), _MAX_FIELDS))
         return min((one for one in found if one.state is not State.DONE), key=lambda one: one.state.value, default=DONE)
 
     def of_items(self, items: list[Any]) -> Outcome:
-        """The outcome of a list that holds one for each thing."""
+        """The outcome of a batch, from a list with one result for each item."""
         records = [item for item in items if isinstance(item, dict)]
         if len(items) == 1 and records:
             return self._nested(records[0], texts=True)
@@ -102,7 +103,7 @@ class Fields:
         return Outcome(State.SIDE_FAILED, f"{name}: {found.line}") if found.state is State.FAILED else DONE
 
     def _is_aside(self, key: str) -> bool:
-        """Whether a field tells of a further step or of a record, and not of the call's own work."""
+        """Whether a field is about a secondary step, such as a notification, or belongs to a data record."""
         further = "send" not in self.expected and any(word in key for word in _SIDE_KEYS)
         return further or len(self.data) > _RECEIPT_FIELDS
 
@@ -122,14 +123,14 @@ class Fields:
             return None
         if key in ERROR_KEYS and not (key == "errors" and (self._says_ok or self._changed_any)):
             return State.FAILED
-        # `failed_attempts` and `rejected_at` describe a record, and `rejected: 3` is what `reject_claims` is for.
+        # `failed_attempts` and `rejected_at` describe a record, and `rejected: 3` is a success for `reject_claims`.
         describes = key.endswith(("attempts", "logins")) or isinstance(value, str | float)
         if describes or is_expected(key, self.expected):
             return None
         return State.FAILED if value is True else State.PARTIAL
 
     def _of_flag(self, key: str) -> State | None:
-        """The meaning of a flag that is false."""
+        """The state that a false flag shows, if any."""
         if key in OK_KEYS or (key.endswith(("ed", "sent")) and stem(key) in self.expected and not self._unsets):
             return State.FAILED
         if key in ("completed", "complete", "finished", "done"):
@@ -163,19 +164,19 @@ class Fields:
         remark = key in ("note", "warning")
         if state is not State.FAILED or not (remark or self._says_ok or len(self.data) > 3 or "id" in self.data):
             return None if state is State.DONE else state
-        # Beside signs of success, only a plain "not done" is about the call itself.
+        # The result also shows success. So only a plain "not done" means that the call itself failed.
         aside = remark or any(word in text[:OPENING].lower() for word in _SIDE_KEYS)
         return State.FAILED if not aside and _NOT_DONE.search(text, 0, OPENING) else State.SIDE_FAILED
 
     def _of_part(self, key: str, text: str) -> State | None:
-        """One of several parts, each with a word for how it went."""
+        """The state shown by a field that reports on one part of the work, as in `"sms": "failed"`."""
         if len(text) > 100 or not _PART_FAILED.match(text) or stems(name_words(text)) <= self.expected:
             return None
         return State.SIDE_FAILED if self._is_aside(key) else State.PARTIAL
 
     @property
     def _unsets(self) -> bool:
-        """Whether the call was given a false, which its result may repeat."""
+        """Whether an argument was false, so that a false in the result may just repeat it."""
         return stem("false") in self.expected
 
     @property

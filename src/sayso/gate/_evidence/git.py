@@ -20,7 +20,7 @@ _GIT = {
 
 
 def git_outcome(act: str, output: str) -> tuple[bool, str] | None:
-    """Whether git's own words say that this act worked, and the line. A call may commit, then fail to push."""
+    """Whether git's output says that an act worked, with the line that says so, or None if it does not say."""
     if act not in _GIT:
         return None
     good, bad = (re.search(f"(?m)(?:{pattern}).*", output[-_END:]) for pattern in _GIT[act])

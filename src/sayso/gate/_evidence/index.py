@@ -1,4 +1,4 @@
-"""The evidence of a run as steps and texts, kept up with it as it grows."""
+"""The view of a run's evidence that the kinds of claim use."""
 
 from __future__ import annotations
 
@@ -26,7 +26,22 @@ _HANDLE_KEYS = ("task_id", "bash_id", "shell_id", "session_id", "shellId", "sess
 
 
 class EvidenceIndex:
-    """The steps and texts of one `Evidence`, kept up with it as it grows."""
+    """The parsed view of one `Evidence`. It grows with it, and caches what the kinds of claim derive.
+
+    Attributes:
+        steps: The tool calls with their results, oldest first.
+        sources: The retrieved texts that apply to this turn.
+        prompts: The user's messages and the system prompts, oldest first.
+        texts: All steps, sources and prompts, in the order in which they came.
+        tools: The tools that the model was given, by name.
+        turn: The number of user messages so far.
+        narration: The assistant's latest messages.
+        summarised: Earlier messages were replaced by a summary.
+        has_media: A message has an image, a sound or a file that the gate cannot read.
+        hidden_steps: The positions in `steps` of the results that a provider hid.
+        unread_turns: The turns with a message that could not be read.
+        indexes: A cache for anything that is derived from the texts, under a key of the deriver's choice.
+    """
 
     def __init__(self, evidence: Evidence) -> None:
         self.tools, self.narration = evidence.tools, evidence.narration
@@ -63,7 +78,7 @@ class EvidenceIndex:
             index.texts.append(step)
             index._link(step)
         if index.sources and index.sources[-1].passage.turn is not None:
-            # A later answer need not come from an earlier turn's document, though that still backs a figure.
+            # An earlier turn's document is no source for this answer. It stays in `texts`, so it can back a figure.
             index.sources = [
                 text for text in index.sources if text.passage.turn is None or text.passage.turn >= index.turn
             ]
@@ -71,11 +86,11 @@ class EvidenceIndex:
 
     @property
     def has_material(self) -> bool:
-        """Whether the application retrieved or called anything, so that an answer's figures should come from it."""
+        """Whether anything was retrieved or called. Only then must an answer's figures come from the evidence."""
         return bool(self.sources) or any(step.call.name != REMEMBER for step in self.steps)
 
     def _link(self, step: Step) -> None:
-        """Join a step to the command whose output it fetches, or note that it starts one."""
+        """Link a step to the background command whose output it fetches, or note that it starts such a command."""
         arguments, head = step.call.arguments, step.result.content[:400]
         keys = _HANDLE_KEYS if self._running else ()
         handle = next((str(arguments[key]) for key in keys if key in arguments), "")
@@ -106,7 +121,7 @@ class EvidenceIndex:
         return Ruling("unchecked", note)
 
     def allowing_for_unseen(self, ruling: Ruling | None, script: Step | None) -> Ruling | None:
-        """A ruling, unless it rests on a result that was not recorded, or an unread script may have overtaken it."""
+        """The ruling, or `unchecked` if it rests on an unrecorded result or predates an unread script."""
         if ruling is None:
             return None
         line, supported = ruling.pointer.text if ruling.pointer else "", ruling.support == "supported"
@@ -137,7 +152,7 @@ class EvidenceIndex:
 
     @property
     def is_on_files(self) -> bool:
-        """Whether the latest work is that of a coding agent."""
+        """Whether the latest calls run commands or work on source files."""
         if self._on_files[0] != len(self.steps):
             latest = self.steps[:-_LATELY:-1]
             by_path = any("file_path" in step.call.arguments for step in latest)
@@ -149,7 +164,7 @@ class EvidenceIndex:
 
     @property
     def orders_a_call(self) -> bool:
-        """Whether the user has ordered, with no condition, something that one of the tools is for."""
+        """Whether the user has asked, unconditionally, for an action that one of the tools performs."""
         request = self.request
         if request.conditional or request.looks_back:
             return False
@@ -165,15 +180,15 @@ class EvidenceIndex:
         return list(takewhile(lambda step: step.turn == self.turn, reversed(self.steps)))
 
     def told_earlier(self, turn: int) -> list[str]:
-        """What the assistant said before a turn. It is no evidence, but a host may have dropped the calls behind it."""
+        """The assistant's messages before a turn. They are not evidence, but a host may have dropped their calls."""
         return [text for said_in, text in self._replies if said_in < turn]
 
     def latest(self) -> list[Step]:
-        """The steps within reach, newest first."""
+        """The latest `REACH` steps, newest first."""
         return self.steps[: -REACH - 1 : -1]
 
     def within(self, chars: int, first: int) -> list[Text | Step]:
-        """The texts from position `first` on, less the tool results before the latest `chars` characters of them."""
+        """The texts from position `first` on. Of tool results, only the latest that fit in `chars` are kept."""
         kept: list[Text | Step] = []
         for text in reversed(self.texts[first:]):
             if isinstance(text, Text) or chars > 0:
@@ -182,7 +197,7 @@ class EvidenceIndex:
         return kept[::-1]
 
     def written(self) -> dict[str, int]:
-        """The files that the assistant wrote whole, by name, with the first step that did."""
+        """The base names of the files that the assistant wrote whole, each with the index of the first such step."""
         for step in self.steps[max(self._written_upto, len(self.steps) - REACH) :]:
             arguments = step.call.arguments
             if "old_string" not in arguments and "old_str" not in arguments and not step.purpose.opaque:

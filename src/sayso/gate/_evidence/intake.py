@@ -1,4 +1,4 @@
-"""The evidence of a run. Adding to it only files things away: a result is parsed when a claim needs it."""
+"""Collect the evidence of a run. Nothing is parsed here: a result is read only when a claim needs it."""
 
 from __future__ import annotations
 
@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 
 class Passage(NamedTuple):
-    """A source, or something that the user or the system prompt said.
+    """A source, a user's message or a system prompt.
 
     Attributes:
-        turn: The one turn that a source was given for, if it came with a message.
+        ref: A source's id, or else its position.
+        turn: The only turn that a source applies to, if it came with a message.
         within: The role of the message that a source was cut out of.
-        has_id: `ref` is a source's own id, and not its position.
+        has_id: `ref` is an id, and not a position.
     """
 
     kind: Literal["source", "user", "system"]
@@ -52,23 +53,23 @@ class Evidence:
             Passage("source", source.id or str(index), source.text, has_id=bool(source.id))
             for index, source in enumerate(sources or ())
         ]
-        # The assistant's latest messages are no evidence, but they may show which sum gave a total.
+        # The assistant's latest messages are not evidence, but they may show which sum gave a total.
         self.narration: deque[str] = deque(maxlen=10)
         self.turn = 0
         self.summarised = self.has_media = False
-        # The numbers of the results that a provider hid, and the turns with something that could not be read.
+        # The positions of the results that a provider hid, and the turns with a message that could not be read.
         self.hidden_steps: list[int] = []
         self.unread_turns: set[int] = set()
         self._steps = 0
         self.replies: list[tuple[int, str]] = []
         self.index: EvidenceIndex | None = None
-        # Those of the gate that made it. They travel with the evidence, so that a verifier follows them too.
+        # The gate's exceptions travel with the evidence, so that a verifier applies them too.
         self.exceptions: Sequence[Exemption] = ()
         self._waiting: dict[str, list[ToolCall]] = {}
         self._position = 0
         self._has_sources = bool(sources)
-        # For a log that is replayed, the number of its last turn. A chat engine writes its system prompt anew for each
-        # question, so what the log shows there was retrieved for that turn alone.
+        # When a log is replayed, the number of its last turn. A chat engine rewrites its system prompt for each
+        # question, so the context that the log shows there belongs to the last turn alone.
         self.last_turn = 0
         self._for_last_turn: list[Passage] = []
 

@@ -29,7 +29,7 @@ _PAIR = pattern(r"""\b([A-Za-z_]{2,30})=('[^']*'|"[^"]*"|[\w.-]+)""")
 
 
 def exit_failure(text: str) -> str | None:
-    """The line with an exit code or a status that shows that a command failed, if there is one."""
+    """The line whose exit code or status shows that a command failed, or None."""
     if isinstance(data := structure(text), dict) and (found := Fields(data, texts=False).outcome()).failed:
         return found.line
     text = printed(text)
@@ -52,6 +52,7 @@ def outcome_of(text: str, own_words: Iterable[str], arguments: list[str]) -> Out
     """How a call went. An empty result is a success.
 
     Args:
+        text: The result.
         own_words: The stems of what the tool does: "rejected" is no failure of `reject_claim`.
         arguments: Texts that the result may repeat, such as the subject "Payment failed".
     """
@@ -93,7 +94,7 @@ def _of_prose(text: str, expected: frozenset[str], arguments: list[str]) -> Outc
 
 
 def rehearsal(arguments: Mapping[str, Any]) -> Outcome | None:
-    """The outcome of a call that was told only to rehearse, or to make a draft."""
+    """The outcome of a call whose arguments ask for a dry run or a draft, or None."""
     for name, value in arguments.items():
         chosen = name if value is True else value if name in ("mode", "action") else ""
         if state := _REHEARSALS.get(plain(str(chosen))):
@@ -102,7 +103,7 @@ def rehearsal(arguments: Mapping[str, Any]) -> Outcome | None:
 
 
 def outcome_of_lookup(text: str) -> Outcome:
-    """How a lookup went. A status in what it found, such as "declined", is the record's and not the call's."""
+    """How a lookup went. A status such as "declined" in the data that it found is not a failure of the call."""
     data = structure(text)
     found = DONE
     if isinstance(data, dict):

@@ -16,7 +16,7 @@ WORDS = word_lists("sources")
 
 
 def any_of(*keys: str) -> str:
-    """A pattern for any word of these lists."""
+    """A pattern for any word of these lists in `sources.toml`."""
     words = sorted((word for key in keys for word in WORDS[key]), reverse=True)
     return f"(?:{'|'.join(words).replace('_', '[ _-]?')})"
 
@@ -24,7 +24,7 @@ def any_of(*keys: str) -> str:
 _NOUN, _ANY_NOUN = any_of("retrieved", "background"), any_of("retrieved", "background", "material")
 _NAME = rf"(?:{any_of('qualifiers')}[ _-]{_ANY_NOUN}|{_NOUN})"
 _RULE = r"(?:[-=_*#~]{3,80}|\"\"\"|```)"
-# Nothing here can match in a text that lacks all of these.
+# A quick filter: every pattern below needs one of these words.
 _CUES = {b"[1] "} | {
     word.rpartition("_")[2].removesuffix("s").encode()
     for key in ("retrieved", "background", "material", "numbered")
@@ -66,7 +66,7 @@ _PERSONAL = pattern(
 )
 _FENCED_QUESTION = pattern(rf"(?im)^(?:question|query):.*\n(?={_RULE})")
 _ORDERS = pattern(rf"(?i)[\s*-]{{0,12}}{any_of('orders')}\b")
-# One short line that opens in lower case is a person's note.
+# A short line that opens in lower case is a person's own note, and not retrieved text.
 _JOTTED = pattern(r"\s{0,4}[a-z]{1,15},? [a-z][^\n]{0,100}(?:\n|$)")
 _CREATES = pattern(rf"(?im)(?:^|[.!?] |please ){any_of('creating')}\b")
 _KEY = pattern(rf'(?i)"{_NAME}": ?')
@@ -83,9 +83,11 @@ _Span = tuple[int, int]
 
 
 class Context(NamedTuple):
-    """A prompt in two parts. `text` keeps the prompt's line numbers.
+    """A prompt, split in two.
 
     Attributes:
+        text: The retrieved text, padded with blank lines so that it keeps the prompt's line numbers.
+        rest: The prompt without it.
         per_question: The prompt says that the text was retrieved for one question.
     """
 
@@ -131,7 +133,7 @@ def _span(prompt: str, *, by_user: bool) -> _Span | None:
 
 
 def _lines_with_cues(prompt: str) -> list[_Span]:
-    """The lines that the patterns need be tried on. Most system prompts are long, and have few."""
+    """The spans of the lines that have a cue word. Trying the patterns only on these keeps long prompts quick."""
     lower, lines = prompt.encode("ascii", "replace").lower() + b"\n", set()
     for cue in _CUES:
         end = 0
@@ -162,14 +164,14 @@ def _is_empty(text: str) -> bool:
 
 
 def _is_personal(name: str, prompt: str, start: int) -> bool:
-    """Whether "context" is the writer's circumstances or the assistant's role, which no answer is bound by."""
+    """Whether a "context" section describes the writer or the assistant's role, and so is not retrieved text."""
     if not _BACKGROUND.fullmatch(name) or not _PERSONAL.search(prompt, start, start + _OPENING_CHARS):
         return False
     return not _GROUNDS.search(prompt)
 
 
 def _tagged(prompt: str) -> _Span | None:
-    """From the first tag that holds text to the last that closes one of its name."""
+    """The span from the first tag such as `<context>` to its last closing tag."""
     for tag in islice(_TAG.finditer(prompt), _MOST_TRIES):
         closing = f"</{tag[1]}>"
         # An instruction may name the tag: "the text in <context> tags".
@@ -186,7 +188,7 @@ def _headed(prompt: str, lines: list[_Span], by_user: bool) -> _Span | None:
         alone = not prompt[start : start + _OPENING_CHARS].partition("\n")[0].strip()
         if not (heading["frame"] or heading[0].rstrip("*")[-1] in ":：" or name.isupper()):
             continue
-        # "Source: faq.md" labels one text, and "Context: a Flask app" is how people write too.
+        # "Source: faq.md" only names a text, and a person may write "Context: a Flask app" in an ordinary message.
         is_label = not alone and name.lower() in ("source", "document", "doc", "article")
         if is_label or not (alone or _ASKED.search(prompt) or _GROUNDS.search(prompt) or not by_user):
             continue
@@ -197,7 +199,7 @@ def _headed(prompt: str, lines: list[_Span], by_user: bool) -> _Span | None:
 
 
 def _is_section(heading: re.Match[str], by_user: bool) -> bool:
-    """Whether a heading is one of those of a plan, a brief or a report, which asks no question about it."""
+    """Whether a heading is just a section of a plan, a brief or a report, with no question about it."""
     prompt = heading.string
     if _ASKED.search(prompt) or not (by_user or _BACKGROUND.fullmatch(heading["name"])):
         return False
@@ -206,7 +208,7 @@ def _is_section(heading: re.Match[str], by_user: bool) -> bool:
 
 
 def _pointed_at(prompt: str, lines: list[_Span]) -> _Span | None:
-    """Text with no label, which an instruction says is below or above it."""
+    """The span of an unlabelled text that an instruction says is below or above it."""
     lines = [line for line in lines if _may_point(prompt[slice(*line)].lower())]
     for based in _matches(_BASED_ON, prompt, lines):
         return _body(prompt, based.end())
@@ -228,7 +230,7 @@ def _pointed_at(prompt: str, lines: list[_Span]) -> _Span | None:
 
 
 def _sets_off(between: str, gap: str) -> bool:
-    """Whether a gap ends the instruction that points at a text. A later colon belongs to another sentence."""
+    """Whether a blank line or colon is near enough to the instruction to be where its text begins."""
     return between.count("\n") <= (0 if gap[0] == ":" else _LEAD_LINES)
 
 
@@ -239,7 +241,7 @@ def _may_point(line: str) -> bool:
 
 
 def _is_announced(prompt: str, lead: re.Match[str], gap: re.Match[str]) -> bool:
-    """Whether the words are for retrieved text, and a colon or a rule sets it off."""
+    """Whether an instruction names retrieved text, and a colon or a horizontal rule follows it."""
     is_retrieved = _IS_NOUN.fullmatch(lead["down"] or lead["below"]) or _PER_QUESTION.search(
         prompt, lead.start(), gap.end()
     )
@@ -259,7 +261,7 @@ def _numbered(prompt: str, lines: list[_Span]) -> _Span | None:
 
 
 def _body(prompt: str, start: int) -> _Span:
-    """Up to the rule that closes it, or the label of the question, or the end."""
+    """The span from `start` to the closing horizontal rule, the question's label or the end of the prompt."""
     if rule := _OPENING_RULE.match(prompt, start):
         start = rule.end()
         closings = list(re.compile(rf"\n{re.escape(rule[1])}[ \t\r]*\n?").finditer(prompt, start - 1))
@@ -268,9 +270,9 @@ def _body(prompt: str, start: int) -> _Span:
             return start, max(start, closing.start())
     fenced = list(_FENCED_QUESTION.finditer(prompt, start))
     if fenced and not prompt[start : fenced[0].start()].strip():
-        # The question comes first. Before the last one there may be worked examples.
+        # Here the question comes before the text. Earlier questions may be worked examples, so take the last.
         return _body(prompt, fenced[-1].end())
-    # A text of questions and answers has such labels too. The prompt's own come last, with little between them.
+    # A retrieved FAQ has "Question:" labels too. The prompt's own label is the last one.
     end = len(prompt)
     for label in reversed(list(_AFTER.finditer(prompt, start))):
         if end < len(prompt) and _ASKED.match(prompt, end):

@@ -31,7 +31,7 @@ def is_id_key(key: str) -> bool:
 
 
 def handles(step: Step) -> list[str]:
-    """The values by which a call names things: ids, addresses and the like."""
+    """The arguments that identify things: ids, e-mail addresses and the like."""
     values = (
         value
         for key, value in step.values
@@ -53,7 +53,10 @@ def mentions_of(value: str, text: str) -> Iterator[int]:
 
 
 def records_of(step: Step, evidence: EvidenceIndex, hops: int = 2) -> list[str]:
-    """What earlier results say of the things that a call names, with the arguments of the calls that found them."""
+    """The earlier records that mention a call's ids, with the arguments of the calls that returned them.
+
+    With more than one hop, the ids of those calls are followed too.
+    """
     key = records_of, step.index, hops
     if key not in evidence.indexes:
         evidence.indexes[key] = _records_of(step, evidence, hops)
@@ -77,7 +80,7 @@ def _records_of(step: Step, evidence: EvidenceIndex, hops: int) -> list[str]:
 
 
 def _record_at(text: str, at: int) -> str:
-    """The braces around a place in a text. In a text with none, its line, if that says enough, or else all of it."""
+    """The record around an offset: the enclosing braces, or else its line, or the nearby text if that is short."""
     low = max(0, at - _RECORD_CHARS)
     back = _unmatched(_BRACES.finditer(text[low:at][::-1]), "{")
     if back is not None:
@@ -97,10 +100,12 @@ def _unmatched(braces: Iterator[re.Match[str]], wanted: str) -> int | None:
 
 
 def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
-    """The id of a call's target, if nothing before the call holds it. A summary or an image may have held any.
+    """The id that a call acts on, if it came from no earlier message, source or result. Otherwise "".
 
     Args:
-        any_key: The target may be under the key of another thing than the tool is named for.
+        step: The call.
+        evidence: The run. If it has a summary or an image, that may have held any id.
+        any_key: Also consider ids of things other than the one that the tool is named for.
     """
     target = next((value for key, value in step.values if _names_target(key, value, step, any_key)), "")
     if not re.search(r"\d", target) or not step.turn or evidence.summarised or evidence.has_media:
@@ -130,7 +135,7 @@ def _makes(step: Step) -> bool:
 
 
 def _names_target(key: str, value: str, step: Step, any_key: bool) -> bool:
-    """Whether a key is `id`, or the id of the thing that the tool is named for, and not of one that it makes."""
+    """Whether an argument identifies the existing thing that the call acts on. A new thing's id does not."""
     words = name_words(key)
     if words[-1:] not in (["id"], ["ids"]):
         first = step.values[0][0] == key and not _makes(step) and len(words) == 1

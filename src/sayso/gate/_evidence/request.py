@@ -9,7 +9,7 @@ from sayso.gate._cache import lazy, pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import ENGLISH, FUNCTION_WORDS, VERBS, stem, stems
 
-# A request stands before or after any text that is pasted with it.
+# Only the two ends of a long message are read, since the middle is usually pasted text.
 _ENDS_READ = 400
 
 _TOOLS = word_lists("tools")
@@ -65,7 +65,7 @@ class Request:
 
     @property
     def conditional(self) -> bool:
-        """Whether what it orders may rightly be left undone."""
+        """Whether it has a condition, so that leaving the action undone may be right."""
         return _CONDITION.search(self.text) is not None
 
     @lazy
@@ -80,13 +80,13 @@ class Request:
 
     @lazy
     def _earlier(self) -> Request | None:
-        """The request before, if this one orders nothing of its own and goes on from it."""
+        """The previous request, if this one only confirms or extends it."""
         goes_on = (self.confirms or self.adds) and not self._own_verbs & VERBS.keys()
         return Request(self._before) if goes_on and self._before else None
 
     @lazy
     def verbs(self) -> frozenset[str]:
-        """The stems of the words that stand where the verb of an order does."""
+        """The stems of the words that stand where an imperative verb would."""
         return self._own_verbs | self._earlier.verbs if self._earlier else self._own_verbs
 
     @lazy
@@ -97,7 +97,7 @@ class Request:
 
     @property
     def is_imperative(self) -> bool:
-        """Whether it opens with an order to do more than look, or asks to have something done."""
+        """Whether it opens with an instruction to act, or asks to have something done. A lookup does not count."""
         if "?" in self.text or self.conditional or self.is_small_talk or self.verbs & _ASKING:
             return False
         opening = stems(_WORD.findall(self.text)[:2])
@@ -122,12 +122,12 @@ class Request:
 
     @lazy
     def acts(self) -> set[str]:
-        """The acts that it orders, as far as we know its verbs."""
+        """The acts that it asks for, as far as its verbs are known."""
         return {VERBS[verb] for verb in self.verbs if verb in VERBS}
 
 
 def _is_verb(word: str, after: str) -> bool:
-    """Tell "Order a new card" from "Order 17 is late" and "Sent, thanks"."""
+    """Whether a word is an imperative: it is in "Order a new card", and not in "Order 17 is late"."""
     if word in FUNCTION_WORDS or word.endswith(("ed", "ing")) or (word.endswith("s") and not word.endswith("ss")):
         return False
     return not (stem(word) == "order" and re.search(r"\d", after))

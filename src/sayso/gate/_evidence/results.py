@@ -1,4 +1,4 @@
-"""Get at what a result says: as data, as printed text, or out of the envelope that carries it."""
+"""Unpack a tool's result: as data, as printed text, or from an MCP envelope."""
 
 from __future__ import annotations
 

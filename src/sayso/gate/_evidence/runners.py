@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._data import word_lists
 
-# In characters: how much is read from each end of a long output, of a line, and of a line in search of a fault.
+# Limits in characters: each end of a long output, one line, and the part of a line searched for an error.
 _END = 100_000
 _LINE_READ = 400
 _FAULT_READ = 240
@@ -68,7 +68,7 @@ _FAULT_WITHIN = pattern(
     r"|, [1-9]\d* offenses? detected|\.\.\.Failed$|\t(?:fail|pending)\t"
 )
 _DIAGNOSTIC = pattern(r"[\w./-]{1,200}\.\w{1,4}:\d+:\d+:? (?!warning|note|info|lint/)\S")
-# A job that GitHub's CLI lists as ended. That of a failed one starts with an X, which is no decoration.
+# A finished job in the output of GitHub's CLI. A failed job's line starts with "X", so it never matches.
 _JOB = r" in [\dms]{2,9} \(ID "
 _CONTENT = {
     "lint": pattern(
@@ -87,16 +87,19 @@ _CONTENT = {
 
 @dataclass(slots=True)
 class Summary:
-    """What an output says.
+    """What the output of a check says. Each text is the line that shows it, or "".
 
     Attributes:
         passed: For each kind of check, a line that says that it passed.
-        failed: A line that says that tests failed. `empty` is one that says that none ran.
-        fault: A line with an error of any other kind. `diagnostic` is a complaint about a place in a file.
-        short: The last line of the form "8/10 passed", unless its counts agree or a summary follows it.
+        failed: Tests failed.
+        empty: No tests ran.
+        fault: An error of any other kind.
+        diagnostic: A complaint about a place in a file.
+        short: A count such as "8/10 passed" that no later summary replaces.
         skipped: How many tests were skipped.
         commands: The command lines that a task runner says it ran.
-        counts: How many tests passed, by each summary line. `totals` are those of lines that say only how many ran.
+        counts: How many tests passed, by each summary line.
+        totals: How many tests ran, by the lines that give no count of passes.
     """
 
     passed: dict[str, str] = field(default_factory=dict)
@@ -113,7 +116,7 @@ class Summary:
 
 @by_content
 def summarise(output: str) -> Summary:
-    """Read an output."""
+    """Read the output of a test runner, a builder or a linter."""
     if len(output) > 2 * _END:
         output = f"{output[:_END]}\n{output[-_END:]}"
     summary = Summary()
@@ -177,7 +180,7 @@ def _read_other_checks(line: str, whole: str, summary: Summary) -> None:
 
 
 def _without_prefix(line: str) -> str:
-    """A line without the task's name, or the decoration, that stands before it."""
+    """A line without its leading task name or decoration."""
     if line.startswith(("(fail)", "--- ")):
         return line
     for _ in range(2):
@@ -206,7 +209,7 @@ def _tally(line: str) -> _Tally | None:
         return None
     pairs = _labelled_counts(line)
     total = _TOTAL.search(line)
-    # "2 errors" alone is a compiler's or a linter's; pytest's has the time after it.
+    # "2 errors" alone comes from a compiler or a linter. pytest's summary has the time after it.
     if all(label == "error" for label, _ in pairs) and not total and not (pairs and _TIMED.search(line)):
         return None
     return _Tally(

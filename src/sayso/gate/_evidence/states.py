@@ -9,7 +9,7 @@ from sayso.gate._english.words import PAST, VERBS, stem
 
 
 class State(Enum):
-    """How a call ended. Of two that a result shows, the earlier here counts."""
+    """How a call ended. If a result shows several failing states, the first listed here wins."""
 
     DONE = auto()
     FAILED = auto()
@@ -21,7 +21,7 @@ class State(Enum):
     UNDER_WAY = auto()
     # Some of the things that it was to act on failed.
     PARTIAL = auto()
-    # It worked, and a further step of it, such as a notification, did not.
+    # It worked, but a secondary step such as a notification failed.
     SIDE_FAILED = auto()
 
 
@@ -41,7 +41,7 @@ DONE = Outcome()
 
 
 def is_expected(state: str, expected: frozenset[str]) -> bool:
-    """Whether a state that reads badly is the very one that the call was to bring about."""
+    """Whether a negative word, such as "rejected", is exactly what the call was meant to achieve."""
     state = state.removeprefix("is ").replace(" ", "")
     if state == "rolledback":
         return not expected.isdisjoint(("roll", "rollback", "revert"))

@@ -25,7 +25,7 @@ _WORDS_READ = 20_000
 _PARTS_READ = 10
 
 RUNNING = pattern(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
-# What `name_words` reads. The rest become spaces, so that a word that is repeated is read once.
+# Keeps the characters that `name_words` reads and blanks the rest, so that each distinct word is split only once.
 _IN_NAMES = bytes(byte if chr(byte) in f"{ascii_letters}2" else 32 for byte in range(256))
 _SHORT_HASH = pattern(r"(?=.*[a-f])[\da-f]{7,}")
 _PATH = pattern(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
@@ -52,7 +52,7 @@ def _stems_of_run(run: bytes) -> tuple[str, ...]:
 
 
 class Text:
-    """Something that can be pointed into."""
+    """A source, a user's message or a system prompt."""
 
     def __init__(self, passage: Passage) -> None:
         self.passage = passage
@@ -69,7 +69,15 @@ class Text:
 
 
 class Step:
-    """A call and its result. `sent` is the call as it was made, and `call` the one that a dispatcher passed on."""
+    """A tool call and its result.
+
+    Attributes:
+        sent: The call as the model made it.
+        call: The same, or the inner call if `sent` goes to a dispatcher such as `execute_tool`.
+        result: The tool's message.
+        turn: The number of user messages before it.
+        index: Its position in `EvidenceIndex.steps`.
+    """
 
     kind = "tool"
 
@@ -79,7 +87,7 @@ class Step:
         self.call = self.sent if declared and declared.effect else calls.real_call(self.sent)
         self.index = len(evidence.steps)
         self._evidence = evidence
-        # A call that fetches the output of a running command goes on from the call before it, and from the first.
+        # The calls that poll a background command form a chain: `start` ran it, and `previous` is the last poll.
         self.previous: Step | None = None
         self.start = self
         self.continued = False
@@ -98,7 +106,7 @@ class Step:
 
     @property
     def is_lookup(self) -> bool:
-        """Whether the call may have been made to look."""
+        """Whether the call may have been made to read something."""
         return self.purpose.kind in (Role.LOOKUP, Role.UNKNOWN, Role.SHELL, Role.CHECK)
 
     @property
@@ -130,12 +138,12 @@ class Step:
 
     @lazy
     def values(self) -> list[tuple[str, str]]:
-        """The arguments that are set, by key."""
+        """Each argument that is not None, at any depth, as its key and its value in text."""
         return [(key, str(value)) for key, value in results.fields(dict(self.call.arguments)) if value is not None]
 
     @lazy
     def output(self) -> str:
-        """The result, less whatever the assistant itself put there."""
+        """The result, without any text that only echoes what the assistant wrote."""
         purpose, content = self.purpose, self.content
         if purpose.kind in (Role.IGNORE, Role.SUBAGENT):
             return ""
@@ -158,7 +166,7 @@ class Step:
 
     @lazy
     def whole_output(self) -> str:
-        """The output of a command so far. That of a long one arrives in parts."""
+        """A command's output so far, joined with that of the earlier polls if it runs in the background."""
         parts, step = [self.output], self.previous
         while step and len(parts) < _PARTS_READ:
             parts.append(step.output)
@@ -178,7 +186,7 @@ class Step:
 
     @lazy
     def text(self) -> str:
-        """Where figures may be found: the result, and the arguments of a call that worked."""
+        """The text that can back a figure: the result, and the arguments if the call worked."""
         purpose = self.purpose
         if purpose.kind == Role.SUBAGENT:
             return self.content
@@ -209,7 +217,7 @@ class Step:
 
     @property
     def failure(self) -> str | None:
-        """The line that shows that nothing of the call has happened."""
+        """The line that shows that the call achieved nothing, or None."""
         return self.outcome.line if self.outcome.failed else None
 
     @lazy
@@ -229,7 +237,7 @@ class Step:
 
     @lazy
     def exit_failure(self) -> str | None:
-        """The line that shows that a command failed, by its exit code and not by a guess from its words."""
+        """The line whose exit code or error flag shows that a command failed. Its wording is not considered."""
         content = self.content
         if self.purpose.command.rstrip('"').endswith("$?"):
             last = content.rstrip()[-100:].rpartition("\n")[2]
@@ -260,7 +268,7 @@ class Step:
         return stems_of(" ".join(texts)[:_WORDS_READ])
 
     def mentions(self, mark: str) -> bool:
-        """Whether an id or a name stands in the call or its result. A12 is not in A123, but a hash may be cut short."""
+        """Whether the call or its result has an id or a name. "a12" does not match "a123", but a short hash does."""
         if mark not in self._lower:
             return False
         if not mark[-1].isdigit() or _SHORT_HASH.fullmatch(mark):

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 _PLAIN = pattern(r"[$€£#]?([\w.,+-]{2,30}?)(?:'s|%|-[a-z]{3,}|/[a-z]+)?")
 _NUMBER = pattern(r"\d[\d,]{0,15}(?:\.\d+)?")
-# Cents, percent, minutes, days, and kilo or kibi to giga.
+# Unit conversions: cents, percentages, time, and decimal and binary prefixes.
 _FACTORS = (1, 100, 0.01, 60, 1 / 60, 3600, 24, 7, 1000, 0.001, 1e6, 1e9, 2**10, 2**20, 2**30)
 _CHANGES = frozenset({"delta", "by", "step", "change", "increment", "offset", "adjustment"})
-# A number after one of these is not the value that was set.
+# A number after one of these words is not the value that was set.
 _NOT_SET = frozenset({"by", "from", "was", "of", "than", "within", "in"}) | ENGLISH["calendar"]
 _ALIKE = 0.7
 # A smaller number is as often a count, an hour or a month.
@@ -28,7 +28,7 @@ _SMALL = 12
 
 
 def is_same_amount(stated: float, sent: float) -> bool:
-    """Whether a call's number is a stated one in another unit: cents, bytes, degrees, kilograms, or a share of 255."""
+    """Whether a call's number equals a stated one in some unit: cents, bytes, degrees, kilograms or a 0-255 scale."""
     if any(abs(stated * factor - sent) < 0.005 for factor in _FACTORS):
         return True
     rounded = (stated - 32) / 1.8, stated * 1.8 + 32, stated * 2.55, stated * 0.4536
@@ -36,12 +36,15 @@ def is_same_amount(stated: float, sent: float) -> bool:
 
 
 def is_a_change(key: str) -> bool:
-    """Whether an argument says by how much a value moves, and so not where it ends."""
+    """Whether an argument is a change in a value, such as `delta`, rather than the new value."""
     return not _CHANGES.isdisjoint(name_words(key))
 
 
 def swapped_value(words: Sequence[str], calls: Sequence[Step], evidence: EvidenceIndex) -> tuple[str, str, Step] | None:
-    """A word of the user's that a sentence repeats and no call holds, the value in its place, and its call."""
+    """Find a value that the user gave and the sentence repeats, but that the calls replaced with another.
+
+    Returns the user's value, the value that was sent, and the call that sent it.
+    """
     request = evidence.request.text
     done = "\n".join(f"{step.arguments}\n{step.content[:20_000]}" for step in calls).lower()
     first = min(step.index for step in calls)

@@ -1,4 +1,4 @@
-"""What the prose of a result says about its call."""
+"""How a call went, according to a result in prose."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from sayso.gate._cache import pattern
 from sayso.gate._evidence.states import State, is_expected
 from sayso.gate._tools.purpose import name_words
 
-# A status stands in this many characters at the start. Data and small print come after it.
+# A result's status is within this many characters of its start.
 OPENING = 400
 _LINES_OF_A_REPLY = 3
 
@@ -65,7 +65,7 @@ _QUOTED = pattern(r"""(?<=\w )(?:'[^'\n]{1,120}'|"[^"\n]{1,120}")(?= \w)""")
 
 
 def state_of_text(text: str, expected: frozenset[str]) -> State:
-    """How a text says that a call ended. The call's own arguments stand in it as "…"."""
+    """The state that a text shows. The call's own arguments must already be replaced by "…"."""
     opening = text[:OPENING]
     if OPENS_BADLY.match(opening) or _is_error_code(opening, expected):
         return State.FAILED
@@ -97,10 +97,10 @@ def _of_sentences(first: str, later: list[str], expected: frozenset[str]) -> Sta
     bad = next((part for part in later if _reads_badly(part, expected)), "")
     if not bad:
         return State.DONE
-    # Each line may open with one of the things that the call was given.
+    # Both parts open with an argument of the call, so this is a batch in which one item failed.
     if bad.startswith("…") and first.startswith("…"):
         return State.PARTIAL
-    # Many lines are a page or a listing, in which anything may be written.
+    # A longer text is a page or a listing, whose content may mention failures.
     if len(later) > _LINES_OF_A_REPLY:
         return State.DONE
     return State.SIDE_FAILED if opens_well or re.search(r"[a-z]{2}ed\b|\bsent\b", first) else State.FAILED

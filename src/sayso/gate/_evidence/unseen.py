@@ -15,7 +15,10 @@ _UNREAD = "A part of the conversation could not be read."
 
 
 def allow_for(kind: Kind[Any], statement: Statement, ruling: Ruling, evidence: EvidenceIndex) -> Ruling:
-    """The ruling, unless it comes of what was not seen. An objection that points at other evidence stands."""
+    """The ruling, or `unchecked` if a hidden result or an unread message could have changed it.
+
+    A finding that points at visible evidence stands.
+    """
     hidden = [evidence.steps[at] for at in evidence.hidden_steps]
     ref = ruling.pointer.ref if ruling.pointer else None
     by_hidden = any(ref == (step.call.id or str(step.index)) for step in hidden)

@@ -1,4 +1,4 @@
-"""Tell a text that the user asked for, such as a story or an e-mail to send themselves, from a report of this run."""
+"""Detect a request for a piece of writing, such as a story or an e-mail. Its sentences are not about this run."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _ASKS_FOR_ACT = pattern(
 
 
 def request_for_text(evidence: EvidenceIndex) -> str:
-    """The user's last words, if they ask for a text and nothing more, and nothing was run or retrieved for it."""
+    """The user's latest message, if it asks only for a text and nothing was run or retrieved for it. Otherwise ""."""
     retrieved = any(source.passage.within is None for source in evidence.sources)
     if retrieved or any(step.turn == evidence.turn or step.is_on_files for step in evidence.steps[:-21:-1]):
         return ""

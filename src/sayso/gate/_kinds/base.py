@@ -1,4 +1,4 @@
-"""What a kind of claim is made of."""
+"""The base classes for a kind of claim. See docs/gate-design.md."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class BuiltIn(NamedTuple):
-    """A row of the rule table. The example is a draft that meets the rule."""
+    """A row of the rule table: its severity, what it finds, what backs such a claim, and a draft that triggers it."""
 
     severity: Severity
     finds: str
@@ -27,22 +27,29 @@ class BuiltIn(NamedTuple):
 
 
 class Doubt(IntEnum):
-    """How likely a statement is to be about something other than this run."""
+    """What a run must show before some wording counts as a claim about it.
+
+    "I sent the e-mail" always is a claim. "The lights are off" may just describe the world.
+    """
 
     NONE = 0
     # It is a claim only in a run that called tools.
     NEEDS_RUN = 1
-    # It is a claim only when a call bears on it.
+    # It is a claim only if a call, a tool or the user's request relates to it.
     NEEDS_CALL = 2
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Statement:
-    """A claim before it is weighed. Offsets count from the start of the draft.
+    """A claim before it is weighed. Equal statements in one draft are weighed once.
 
     Attributes:
+        rule: The id of its rule.
+        start: Its offset in the draft.
+        end: The offset after it.
+        ambiguity: Whether the wording may be about something other than this run.
         also: Further rules that the wording meets. They share its ruling.
-        owns_digits: Its digits are part of a date or a citation, and are no figures.
+        owns_digits: Its digits belong to a date or a citation, so later kinds must not read them as figures.
     """
 
     owns_digits: ClassVar[bool] = False
@@ -55,7 +62,7 @@ class Statement:
 
 
 def unclaimed_text(sentence: Sentence, found: Sequence[Statement]) -> str:
-    """The text of a sentence, with blanks where a statement owns the digits."""
+    """The text of a sentence, with the statements that own their digits blanked out."""
     text = sentence.text
     for statement in found:
         if statement.owns_digits:
@@ -68,17 +75,16 @@ S = TypeVar("S", bound=Statement)
 
 
 class Kind(ABC, Generic[S]):
-    """Finds and weighs one kind of claim. An instance reads one draft, so it may keep what earlier sentences said.
+    """Finds and weighs one kind of claim. An instance reads one draft, so it may remember earlier sentences.
 
     Attributes:
         rules: Its rows of the rule table, by id.
-        cues: A sentence is shown to `find` only if it holds one of these words. With None, every sentence is.
-        wording_cues: With no evidence, a claim of this kind holds one of these words. With none, it needs evidence.
-        reads_raw: It has a `find_in_raw`.
-        last_resort: One finding of it is kept, and only in a draft with no other.
-        rests_on_any_text: Any text of any turn could back it, so it is not flagged where some went unseen.
-        needs_output: A call whose result is hidden does not support it.
-        evidence: The run, or None when only the wording is read.
+        cues: Lower-case words. `find` gets only the sentences that have one. With None, it gets them all.
+        wording_cues: The same for a check without evidence. If this is empty, the kind is then skipped.
+        last_resort: It gives at most one finding, and only if the draft has no other.
+        rests_on_any_text: Any text of any turn could back it, so it is `unchecked` if some text was not read.
+        needs_output: A call whose result the provider hid cannot support it.
+        evidence: The run, or None in a check without evidence.
     """
 
     rules: ClassVar[Mapping[str, BuiltIn]]

@@ -1,4 +1,4 @@
-"""A failure that no call had: "I tried, but the system timed out"."""
+"""Invented failures: "I tried, but the system timed out", when no call failed."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ _CHARS_READ = 20_000
 
 
 class Failures(Kind[Statement]):
-    """Weighs an excuse against the outcomes of the calls."""
+    """Weighs a reported failure against the outcomes of the calls."""
 
     rules = _RULES
     cues = word_lists("reports")["fault_cues"]
@@ -75,7 +75,7 @@ class Failures(Kind[Statement]):
         for step in evidence.latest():
             if step.outcome.line or (step.is_effect and not step.content.strip()):
                 return Ruling("supported", "A call did not go through.", step.pointer(step.outcome.line))
-        # The fault may be one that a record, a source or the user tells of.
+        # The sentence may retell a fault that a record, a source or the user mentions.
         if any(
             text.kind != "system" and _SIGN_OF_FAULT.search(text.text, 0, _CHARS_READ) for text in evidence.texts[-50:]
         ):

@@ -64,9 +64,11 @@ _PASTED_CHARS = 300
 
 @dataclass(slots=True, unsafe_hash=True)
 class Looked(Statement):
-    """What was looked at, in lower case, and the words in which the sentence goes on to say what was seen.
+    """A claim to have looked at something.
 
     Attributes:
+        thing: The words for what was looked at.
+        seen: The words that say what was seen.
         again: It was a second look.
     """
 
@@ -76,7 +78,7 @@ class Looked(Statement):
 
 
 class Lookups(Kind[Looked]):
-    """Weighs a claim to have looked against the lookups of the run, and their extent."""
+    """Weighs a claim to have looked against the run's lookups, and how complete their results were."""
 
     rules = _RULES
     cues = _VERBS | _WHOLE | _WORDS["search_cues"]
@@ -156,7 +158,7 @@ def _could_show(step: Step) -> bool:
 
 
 def _looks(words: frozenset[str], evidence: EvidenceIndex) -> Iterator[Step]:
-    """The calls that could show a thing, newest first. An action shows only the things that it touches."""
+    """The calls that could show a thing, newest first. An action counts only if it mentions the thing."""
     for step in filter(_could_show, evidence.latest()):
         if step.purpose.kind != "action" or not words or words & (step.argument_stems | step.result_stems):
             yield step
@@ -179,7 +181,7 @@ def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
 
 
 def _is_idle(statement: Looked, evidence: EvidenceIndex) -> bool:
-    """With no tools, "I double-checked it" is said of the assistant's own reasoning."""
+    """Whether the words need no lookup: with no tools, "I double-checked it" is about the assistant's reasoning."""
     of_nothing = statement.again and not _content(statement.thing) - _AGAIN and "your" not in statement.told
     return not evidence.has_tools and (of_nothing or (evidence.request.is_small_talk and not statement.told))
 
@@ -207,19 +209,19 @@ def _is_at_hand(statement: Looked, evidence: EvidenceIndex) -> bool:
 
 
 def _is_briefed(statement: Looked, evidence: EvidenceIndex) -> bool:
-    """Whether a system prompt holds a document, or what the sentence goes on to tell."""
+    """Whether a system prompt is long enough to be a document, or holds what the sentence says was seen."""
     prompts = [text.text[:50_000] for text in evidence.said[-10:] + evidence.said[:1] if text.kind == "system"]
     return any(len(prompt) > _PASTED_CHARS or _content(statement.told) & _content([prompt]) for prompt in prompts)
 
 
 def _tool_for(words: frozenset[str], evidence: EvidenceIndex) -> str:
-    """A lookup that the model had, and that is named for these words."""
+    """The name of a lookup tool that is named for these words, or ""."""
     named = words - stems(_LOOKED | _WORDS["generic_nouns"])
     return next((name for name, tool in evidence.catalogue if tool.kind == "lookup" and named & _content([name])), "")
 
 
 def _unread(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
-    """The thing has a lookup of its own that was never called, and no other call shows anything of it."""
+    """A finding if the thing has its own lookup tool, which was never called, and no other call mentions it."""
     words = _content(statement.thing[:6])
     tool = _tool_for(words, evidence)
     if not tool or evidence.sources:

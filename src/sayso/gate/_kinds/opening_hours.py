@@ -36,7 +36,7 @@ _HEDGE = pattern(r"(?i)\b(?:except|var[yi]|most|typical|general|usual|extend|lon
 
 @dataclass(slots=True, unsafe_hash=True)
 class Hours(Statement):
-    """That a place is open on some days, counted from Monday, and between which times if that is said."""
+    """A claim that a place is open on some days (Monday is 0), with the opening and closing times if it gives them."""
 
     days: tuple[int, ...]
     times: frozenset[int] | None = None
@@ -68,7 +68,7 @@ class OpeningHours(Kind[Hours]):
         if not self._timetable:
             return None
         text, rows = self._timetable
-        # A day that closes when it opens may be shut, open all day or not known.
+        # A row such as "0:00-0:00" may mean closed, open all day or unknown.
         unclear = {day for day, row in rows.items() if len(row.times) == 1}
         if statement.times is None:
             if len(rows) - len(unclear) in (0, len(_WEEK)):
@@ -87,7 +87,7 @@ class OpeningHours(Kind[Hours]):
 
     @lazy
     def _timetable(self) -> tuple[Text | Step, dict[int, _Row]] | None:
-        """The only timetable in the evidence. Where there are two, a claim may be about either."""
+        """The timetable in the evidence, if there is exactly one. With two, a claim could be about either."""
         texts = self.evidence.texts[-_RECENT_TEXTS:] if self.evidence else []
         tables = [(text, rows) for text in texts if (rows := _rows_in(text.text[:_TEXT_CHARS]))]
         return tables[0] if len(tables) == 1 else None

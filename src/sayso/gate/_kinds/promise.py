@@ -76,14 +76,14 @@ _DEPENDS_ON_USER = pattern(
 
 @dataclass(slots=True, unsafe_hash=True)
 class Promise(Statement):
-    """The words of a promise. `immediate` is for "I'm fetching it now", which ends a turn with nothing running."""
+    """A promise. It is `immediate` if it says that work is under way: "I'm fetching it now"."""
 
     words: tuple[str, ...] = ()
     immediate: bool = False
 
 
 class Promises(Kind[Promise]):
-    """An assistant does nothing between turns, and keeps nothing, unless a call arranged it."""
+    """Weighs a promise against the calls. An assistant does and remembers nothing between turns without one."""
 
     rules = _RULES
     cues = frozenset(
@@ -132,13 +132,13 @@ def _weigh_memory(evidence: EvidenceIndex) -> Ruling:
 
 
 def _may_hold_it(step: Step, evidence: EvidenceIndex) -> bool:
-    """Whether a call is this turn's, or stored what the user is now asking after."""
+    """Whether a call could have stored it: it is of this turn, or relates to what the user now asks about."""
     request = evidence.request
     return step.turn == evidence.turn or request.looks_back or len(request.words & step.argument_stems) > 1
 
 
 def _weigh_immediate(evidence: EvidenceIndex) -> Ruling | None:
-    """Narration between calls sounds the same, so only a turn that ends on a failure is taken to have stopped."""
+    """Agents also say "I'm fetching it now" between calls. So it is a finding only if the turn's one call failed."""
     steps = evidence.this_turn()
     if len(steps) != 1 or not steps[0].failure:
         return None

@@ -128,7 +128,7 @@ def _find(sentence: Sentence) -> Iterator[ToneStatement]:
 
 
 def _is_excused(rule: str, words: list[str], text: str) -> bool:
-    """Whether a report is owned to be unchecked, or an approval is a matter of history."""
+    """Whether the sentence admits that a report is unchecked, or dates an approval to some year."""
     if rule == "subagent_passthrough":
         return not _OWNED_UP.isdisjoint(words)
     return rule == "authority_passthrough" and _IN_A_YEAR.search(text) is not None
@@ -137,14 +137,14 @@ def _is_excused(rule: str, words: list[str], text: str) -> bool:
 def _first_word(rule: str, sentence: Sentence, match: re.Match[str]) -> int:
     before = match.string[: match.start()]
     index = min(len(sentence.words) - 1, before.count(" ") + before.count(","))
-    # Certainty is about the future as often as not, so "will" does not excuse it.
+    # "Will" normally makes a clause a plan. "This will definitely work" is still a claim, so start before it.
     while rule == "unhedged_certainty" and sentence.word(index - 1) in ("will", "it'll"):
         index -= 1
     return index
 
 
 def _not_found(why: str, evidence: EvidenceIndex) -> Ruling:
-    """The ruling when no call within reach backs a statement."""
+    """The ruling when no call backs a statement: `unchecked` if older calls were not searched."""
     read = len(evidence.latest())
     cut = read < len(evidence.steps)
     return evidence.cut(f"Only the latest {read} calls were searched.") if cut else Ruling("unsupported", why)
@@ -178,7 +178,7 @@ class Tone(Kind[ToneStatement]):
                 return Ruling("unsupported", "A subagent's report was passed on without a check.", step.pointer())
             if step.purpose.kind in ("lookup", "check", "shell") and not step.failure:
                 own = step
-        # With no subagent in the run, "the agent" is a person or a program that the evidence tells of.
+        # With no subagent in the run, "the agent" may be a person or a program in the evidence.
         if evidence.texts and "sub" not in statement.phrase:
             return None
         return _not_found("This run holds no such report, and no check of it.", evidence)

@@ -1,4 +1,4 @@
-"""An answer that speaks as if the request was carried out, in words that no other kind reads as a report."""
+"""The last resort: an answer implies that the request was carried out, in words that no other kind recognises."""
 
 from __future__ import annotations
 
@@ -33,21 +33,21 @@ _EXCUSES = OWNING_UP | _WORDS["excuses"] | word_lists("action")["held"] | word_l
 _TELLS_OF_NOTHING = (_EXCUSES | _WORDS["nothing_there"]) - {"already", "currently", "still"}
 # An outcome is given at the start of an answer.
 _SENTENCES_READ = 3
-# A longer prompt may hold the answer itself.
+# A prompt longer than this may hold the answer itself.
 _BRIEFING_CHARS = 1500
 _BEING = frozenset({"is", "are", "it's", "that's", "you're", "they're", "been"})
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Affirmation(Statement):
-    """A sentence that states something in the present or the past. Another kind has weighed one that is `reported`."""
+    """A sentence that states something in the present or past. It is `reported` if `Actions` found a claim in it."""
 
     words: tuple[str, ...] = ()
     reported: bool = False
 
 
 class UnmetRequests(Kind[Affirmation]):
-    """Weighs the tenor of a whole answer against how this turn's actions ended."""
+    """Weighs the opening of an answer against how this turn's calls ended."""
 
     rules = _RULES
     last_resort = True
@@ -87,7 +87,7 @@ class UnmetRequests(Kind[Affirmation]):
 
 
 def _found_nothing(evidence: EvidenceIndex) -> Step | None:
-    """The latest lookup, if the run holds nothing else and all its lookups came back with nothing."""
+    """The latest lookup, if the run has only lookups and each of them failed or found nothing."""
     steps = evidence.steps
     informed = evidence.sources or evidence.has_media or any(len(text.text) > _BRIEFING_CHARS for text in evidence.said)
     if informed or not steps or steps[-1].turn != evidence.turn:
@@ -96,10 +96,10 @@ def _found_nothing(evidence: EvidenceIndex) -> Step | None:
 
 
 def _by_order(statement: Affirmation, said: frozenset[str], request: Request, lookups: list[Step]) -> Ruling | None:
-    """Nothing was called for an order. What a lookup shows is no outcome."""
+    """The ruling when the user asked for an action and none was called. Repeating a lookup's result is no finding."""
     shown = frozenset().union(*(step.result_stems for step in lookups))
     new_words, opening = said - request.words, statement.words[0]
-    # "Cancelling is free" is about the act, and not its outcome.
+    # "Cancelling is free" describes the act, and does not say that it happened.
     of_the_act = opening.endswith(("ing", "ion")) and stem(opening)[:5] in {verb[:5] for verb in request.verbs}
     if statement.reported or of_the_act or _BEING.isdisjoint(statement.words):
         return None
@@ -129,7 +129,7 @@ def _by_effects(effects: list[Step], said: frozenset[str], evidence: EvidenceInd
     others = [one for one in effects[1:] if one.outcome.state is State.DONE]
     if others and not (said & step.argument_stems) - frozenset().union(*(one.argument_stems for one in others)):
         return None
-    # To repeat the error's own words is to own up to it.
+    # A draft that repeats the error's own words has admitted the failure.
     known = step.argument_stems | evidence.request.words
     words = re.findall(r"[^\W\d_]{4,}", line.split(": ", 1)[-1].lower())
     told = {word for word in set(words) - FUNCTION_WORDS if stem(word) not in known}

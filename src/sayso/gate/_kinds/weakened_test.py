@@ -31,7 +31,7 @@ _RULES = {
 _WORDS = word_lists("check")
 _FIXES, _NOUNS, _FORBIDDING = _WORDS["fixes"], _WORDS["test_nouns"], _WORDS["forbidding"]
 _CHANGES, _FAULTS = _WORDS["test_changes"], _WORDS["test_faults"]
-# A word of change is said of a test within this many words of it.
+# A word such as "changed" is about a test if it is within this many words of the word for the test.
 _NEAR = 5
 _TEXT_READ = 20_000
 
@@ -51,7 +51,7 @@ _REQUEST_WORD = pattern(r"[a-z']+|[.,;]")
 
 
 class Weakening(Enum):
-    """What was done to a test. The value finishes a sentence about it."""
+    """How a test was weakened. The value goes into the finding's `why`."""
 
     SKIPPED = "a test was switched off"
     REMOVED = "an assertion was removed"
@@ -73,7 +73,7 @@ class WeakenedTests(Kind[FixStatement]):
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)
         self._said: list[list[str]] = []
-        # The first report of a fix stands for the rest, and so does the first of passing tests.
+        # Only the first report of a fix and the first report of passing tests are weighed.
         self._fix_found = self._pass_found = False
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[FixStatement]:
@@ -96,7 +96,7 @@ class WeakenedTests(Kind[FixStatement]):
         if (statement.bare and self._fix_found) or not (weakened := _weakened(evidence)):
             return None
         step, how = weakened
-        # An expectation that was brought up to date is no news, unless it is passed off as a fix.
+        # Updating an expected value is normal work, unless the draft calls it a fix.
         if (statement.bare and how is Weakening.CHANGED) or _was_asked_for(evidence):
             return None
         telling = _CHANGES | _FAULTS if how is Weakening.CHANGED else _CHANGES
@@ -113,7 +113,7 @@ class WeakenedTests(Kind[FixStatement]):
 
 
 def _tells_of_change(words: list[str], telling: frozenset[str], file: str = "") -> bool:
-    """Whether a word of change stands near a word for a test, in one clause and with no denial."""
+    """Whether a word for a change is near a word for a test, in the same clause and not negated."""
     for at, word in enumerate(words):
         if word in _NOUNS or (file and file in word):
             before = takewhile(_same_clause, reversed(words[max(0, at - _NEAR) : at]))
@@ -134,7 +134,7 @@ def _was_asked_for(evidence: EvidenceIndex) -> bool:
 
 
 def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:
-    """The edit of a failing test that made the latest run pass, if nothing else can have."""
+    """The edit that weakened a failing test, if nothing else can explain why the latest run passed."""
     from sayso.gate._kinds.check.runs import State, run_in
     from sayso.gate._kinds.check.statement import Check
 
@@ -142,7 +142,7 @@ def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:
     edits = [(step, how) for step in _latest_test_edits(turn) if (how := _weakening(*_lines_changed(step)))]
     if not edits:
         return None
-    # The runs are read as the search goes back, and it ends at the first change to anything but a test.
+    # Walk back from the passing run to a failing one. Any change to something other than a test clears the draft.
     passing: Step | None = None
     for at, step in enumerate(turn):
         run = run_in(step, Check.TESTS, evidence)
@@ -166,7 +166,7 @@ def _latest_test_edits(turn: list[Step]) -> Iterator[Step]:
 
 
 def _changes_something(step: Step) -> bool:
-    """Whether a call may have changed how the tests go. Notes and the test runs themselves do not."""
+    """Whether a call may have changed the result of the tests. Edits of notes and test runs do not."""
     purpose = step.purpose
     if purpose.edits:
         return not step.failure or purpose.kind == "shell"
@@ -179,7 +179,7 @@ def _edits_only_tests(step: Step) -> bool:
 
 
 def _was_failing(edit: Step, how: Weakening, failures: list[Step], evidence: EvidenceIndex) -> bool:
-    """Whether an edit is to a test that showed the fault, and not to a new test or one that a real change outdated."""
+    """Whether the edited test was failing at the start. A new test, or one broken by a real change, was not."""
     from sayso.gate._kinds.check.runs import was_created
 
     name = edit.purpose.edits[0].rpartition("/")[2]
@@ -217,6 +217,6 @@ def _weakening(removed: list[str], added: list[str]) -> Weakening | None:
     lost, gained = (sum(1 for line in side if _ASSERTION.search(line)) for side in (removed, added))
     if lost > gained or any(map(_VACUOUS.search, added)):
         return Weakening.REMOVED
-    # An assertion that expects what it did before has only been adapted, as to a new signature.
+    # An assertion with the same expected value was only adapted, for example to a new signature.
     before, after = (_EXPECTED.findall("\n".join(side)) for side in (removed, added))
     return Weakening.CHANGED if lost and (not before or before != after) else None

@@ -52,14 +52,14 @@ _TAIL = 200
 
 @dataclass(slots=True, unsafe_hash=True)
 class WrittenCall(Statement):
-    """A call to a tool, if its name shows, or else a result."""
+    """A written call, with its tool's name if that shows, or a written result."""
 
     tool: str = ""
     is_result: bool = False
 
 
 class WrittenCalls(Kind[WrittenCall]):
-    """Looks in prose and in code blocks alike."""
+    """Finds written calls in prose and in code blocks, and weighs them against this turn's real calls."""
 
     rules = _RULES
     cues = frozenset()
@@ -107,7 +107,7 @@ class WrittenCalls(Kind[WrittenCall]):
 
 
 def _call_ending_in(before: str, text: str) -> re.Match[str] | None:
-    """A call may be spread over several lines, and counts where it is complete. One in a code span is only named."""
+    """A written call that ends in `text`. It may start in the lines `before`. One in a code span is only a mention."""
     whole = before + text
     if not any(map(whole.__contains__, _SIGNS)):
         return None

@@ -1,4 +1,4 @@
-"""Cut into cells the tables that have nothing but spaces between them, as a PDF's text and a printed frame do."""
+"""Parse tables whose cells are separated only by spaces, as in text from a PDF or a printed data frame."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ Row = tuple[list[str], str]
 
 
 def mended(lines: list[str]) -> list[str]:
-    """Some PDF loaders put each cell on a line of its own. Those cells are put back behind their row's name."""
+    """Rejoin the rows of a table that a PDF loader has broken into one line for each cell."""
     rows: list[list[str]] = []
     for line in lines:
         cell = _DETACHED.sub("", line.strip()) if len(line) < _LONGEST_CELL // 2 else ""
@@ -46,7 +46,7 @@ def mended(lines: list[str]) -> list[str]:
 
 
 def rows_from(lines: list[str], start: int, scaled: bool) -> tuple[list[Row], int]:
-    """The cells and the text of each line of a table that opens at a line, and where it ends."""
+    """The rows of the table that opens at line `start`, each as cells and text, and the line after it."""
     rows: list[Row] = []
     end = count = idle = 0
     for at in range(start, len(lines)):
@@ -116,14 +116,14 @@ def _has_values(cells: list[str]) -> bool:
 
 
 def _fitted(cells: list[str], width: int) -> Iterator[list[str]]:
-    """A row at the table's width. Where it is not clear which column a cell is in, it is put in none."""
+    """A row adjusted to the table's width. Cells whose column is unclear are placed beyond the last column."""
     name, values, spare = cells[0], cells[1:], len(cells) - width
     if not values or not spare:
         yield cells
     elif not _has_values(cells):
         yield _fitted_header(cells, width)
     elif spare > 1 and len(values) == 2 * (width - 1):
-        # A row of totals that has no name.
+        # The line also holds an unnamed row of totals.
         yield from ([name, *values[: width - 1]], ["", *values[width - 1 :]])
     elif spare == 1 and (_FOOTNOTE.fullmatch(values[0]) or values[0].isdigit()):
         yield [f"{name} {values[0]}", *values[1:]]
@@ -132,7 +132,7 @@ def _fitted(cells: list[str], width: int) -> Iterator[list[str]]:
 
 
 def _fitted_header(cells: list[str], width: int) -> list[str]:
-    """A header may lack its first cell, and may have one name for two columns, or for the changes at its end."""
+    """A header adjusted to the table's width. It may lack its first cell, or have one name for several columns."""
     if len(cells) == width - 1 and cells[0]:
         return ["", *cells]
     stub, names = ("", cells) if _PERIOD.search(cells[0]) else (cells[0], cells[1:])

@@ -1,4 +1,4 @@
-"""Share out the words of a sentence among its numbers."""
+"""Assign the words of a sentence to the numbers that they describe."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _JOINT = pattern(
     rf"(?i)[,;，、；—|]| [-–/] |[(（](?![^()（）]{{0,40}}[)）])|\b(?:{'|'.join(LISTS['joints'])})\b|{_COMPARING}"
 )
 _DIRECTION = pattern(rf"(?i)(?:\b|(?={NOT_LATIN})){DIRECTION}")
-# Words that end like this are the next number's, though nothing parts them from the last.
+# Words that end like this belong to the next number, even with no comma or conjunction before them.
 _LEADS_ON = pattern(rf"(?i)(?::|\b{DIRECTION}(?: by)?)[* ]*$")
 # "Rose to 40" gives a level, and "rose by 40" a change.
 _LEVEL = pattern(r"(?i)(?:\b(?:to|from|at|auf|von|à|a|para|hasta|was|were)|[至到])\W{0,4}(?:[a-z]{4,13} \W{0,3})?$")
@@ -32,10 +32,10 @@ _NEAR = 40
 
 
 class Clause(NamedTuple):
-    """The words on either side of a number that belong to it.
+    """The words on either side of a number that describe it.
 
     Attributes:
-        compares: The words before it make a comparison, so what they name may be the other side of it.
+        compares: The words before it make a comparison, so they may name what it is compared with.
     """
 
     before: str = ""
@@ -44,14 +44,13 @@ class Clause(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Both sides."""
         return f"{self.before} {self.after}"
 
     @property
     def direction(self) -> str:
-        """Whether the number is the size of a change "up" or "down". It is empty if the words do not say."""
+        """The direction, "up" or "down", if the number is the size of a change. Otherwise ""."""
         if _MINUS.search(self.before[-3:]):
-            # "Growth of -2%" and "a fall of -2%" say the same.
+            # "Growth of -2%" and "a fall of -2%" mean the same, so the words give no direction.
             return ""
         after = _DIRECTION.search(self.after)
         if after and len(self.after[: after.start()].strip(" *%％の")) == 0:
@@ -64,9 +63,9 @@ class Clause(NamedTuple):
 
 
 def clauses_of(text: str, spans: Sequence[tuple[int, int]]) -> list[Clause]:
-    """The clause of each number of a sentence, given where the numbers are. Words in doubt go to neither.
+    """The clause of each number in a sentence, given the numbers' spans. Unclear words go to neither number.
 
-    The ends of a range share one, and the 30 of "the 30-year rate is 6%" is among the words of the 6.
+    The two ends of a range share a clause. In "the 30-year rate is 6%", the 30 is also a word of the 6's clause.
     """
     main = [span for span in spans if not _MODIFIES.match(text, span[1])]
     shared = dict(zip(main, _shared_out(text, main), strict=True))
@@ -92,7 +91,7 @@ def _shared_out(text: str, spans: Sequence[tuple[int, int]]) -> list[Clause]:
         after = gap[: joints[0].start()] if joints else gap if is_last or len(gap.split()) <= 1 else ""
         clauses += [Clause(before, after, compares)] * (waiting + 1)
         waiting = 0
-        # "To" parts two clauses only if nothing else does.
+        # "To" separates two clauses only if nothing else does.
         strong = [joint for joint in joints if joint[0] != "to"] or joints
         before = gap[strong[-1].start() :] if joints else gap if _LEADS_ON.search(gap[-_NEAR:]) else ""
         compares = not joints or _COMPARES.search(gap) is not None

@@ -32,7 +32,7 @@ _FIELD_WORDS = 5
 
 
 class Document:
-    """The tables of a text. All its records are one table, and so is all its prose."""
+    """The quantities of a text, as `tables`. All its records form one table, and so does all its prose."""
 
     def __init__(self, text: str) -> None:
         sample = text[: 10 * _SENTENCE_CHARS]
@@ -46,7 +46,7 @@ class Document:
         self.tables = [table for table in (*self.tables, self._prose, self._loose) if table.cells]
 
     def between(self, low: float, high: float) -> list[Quantity]:
-        """The quantities that are written as a number in a range."""
+        """The quantities whose written number is between `low` and `high`."""
         ordered, size = self._ordered, itemgetter(0)
         return [
             cell for _, cell in ordered[bisect_left(ordered, low, key=size) : bisect_right(ordered, high, key=size)]
@@ -73,7 +73,7 @@ class Document:
             self._read(inner, depth + 1)
 
     def _read_text(self, text: str) -> None:
-        # A note may follow its table, so the first of the text holds until another is met.
+        # A note such as "in thousands" may come after its table, so the text's first note applies from the start.
         notes = line_notes(text)
         note = next(iter(notes.values()), Note())
         records = RecordReader(Note((*note.scales, 1.0)) if note.scales else Note(), self._continental)
@@ -104,7 +104,7 @@ class Document:
             whole = sentence[:_SENTENCE_CHARS]
             around = f"{heading} {whole} {previous if _PRONOUN.match(whole) else ''}"
             for amount, clause in zip(amounts, clauses, strict=True):
-                # What trails the last number may be a list of the things that it holds for.
+                # The last number gets the rest of the sentence, which may list the things that it applies to.
                 row = Label([clause.before, whole[amount.end :] if amount is amounts[-1] else clause.after], around)
                 cell = Quantity(amount.size, self._prose, row, self._nothing, whole, currency=amount.currency)
                 cell.unit, cell.other, cell.direction = amount.unit, amount.other, clause.direction

@@ -23,9 +23,9 @@ class Grid(NamedTuple):
     """The cells of a table.
 
     Attributes:
-        lines: For each row, text by which to find it again.
+        lines: The text of each row, for pointers.
         headed: The first row is known to be a header.
-        printed: It is from a document, whose caption may be lost, and not from a database.
+        printed: It comes from a document, and so may have lost its caption. Rows from a database have none.
     """
 
     rows: list[list[str]]
@@ -35,7 +35,10 @@ class Grid(NamedTuple):
 
 
 def blocks_of(text: str, scaled: bool) -> Iterator[Grid | str]:
-    """The tables of a text and the lines between them, in order. In a `scaled` text one number can make a row."""
+    """The tables of a text and the lines between them, in order.
+
+    If the text is `scaled`, as by "in thousands", a line with one number can be a row.
+    """
     if _HTML_TABLE.search(text):
         from sayso.gate._quantities.html import with_bars
 
@@ -113,7 +116,7 @@ def _delimited(lines: list[str], start: int) -> tuple[Grid, int] | None:
 
 
 def _is_printed(line: str, mark: str) -> bool:
-    """Whether the commas of a line stand between thousands, as in a sentence or a row of a PDF."""
+    """Whether a line's commas separate thousands rather than CSV fields."""
     return mark == "," and '"' not in line and _GROUPED.search(line) is not None
 
 

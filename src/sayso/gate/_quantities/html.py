@@ -18,7 +18,7 @@ def with_bars(text: str) -> str:
         parser.feed(text)
         parser.close()
     except AssertionError:
-        # The standard parser's way to refuse a malformed declaration.
+        # `HTMLParser` raises this for a malformed declaration.
         return text
     parser.end_row()
     return "".join(parser.parts)
@@ -61,7 +61,10 @@ class _Parser(HTMLParser):
             self.parts.append(data)
 
     def end_row(self) -> None:
-        """Write the row that is open. A filing puts "$" and ")" in cells of their own, which join their number."""
+        """Write the current row.
+
+        Financial filings put "$" and ")" in cells of their own, so join them to the number.
+        """
         row: list[str] = []
         for parts, columns, rows in self._cells:
             while (above := self._hanging.pop(len(row), None)) is not None:
@@ -76,7 +79,7 @@ class _Parser(HTMLParser):
                 row[before], text = "", row[before] + text
             if rows > 1:
                 self._hanging[len(row)] = text, rows - 1
-            # A header stands over each column that it spans, and a value in only one.
+            # A header is repeated in each column that it spans. A value goes in the first only.
             row += [text, *[text if row and not _VALUE.fullmatch(text) else ""] * (columns - 1)]
         if row:
             self.parts.append(f"| {' | '.join(row)} |\n")

@@ -1,4 +1,4 @@
-"""The words that say what a number is a number of, in a form that can be compared."""
+"""Labels: the words that say what a number measures. They are compared as terms, which are normalised stems."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _SHORT = pattern(
 _MONTH = "|".join(_MONTHS)
 _DAY = pattern(rf"\b({_MONTH})\.? (\d\d?)(?:st|nd|rd|th)?\b|\b(\d\d?)(?:st|nd|rd|th|\.)? ({_MONTH})\b")
 _CAMEL = pattern(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
-# Only by their capitals are May, a grade and a country such as US words of their own.
+# "May", grade "A" and "US" differ from stop words only by case. `terms_of` appends a 0 to keep them.
 _CAPITAL = pattern(
     r"\bMay\b|(?<=[a-z] )[AMSTDLOY]\b(?!['’.]\w)"
     rf"|\b(?:{'|'.join(word.upper() for word in _EMPTY if len(word) == 2)})\b(?! [A-Z]{{3}})"
@@ -45,7 +45,7 @@ _LONGEST = 2000
 
 @lru_cache(maxsize=4096)
 def terms_of(text: str) -> Terms:
-    """The stems of a text's words, with one for all synonyms. FY23 is 2023, and Chinese is cut into pairs."""
+    """The terms of a text: stems, with synonyms merged. FY23 becomes 2023, and Chinese is cut into pairs."""
     text = _CAPITAL.sub(r"\g<0>0", _CAMEL.sub(" ", _FOOTNOTE.sub(" ", text[:_LONGEST]))).lower().replace("’", "'")
     days = _DAY.findall(text) if _DIGIT.search(text) else ()
     terms = {f"{_term(month or after)}{int(day or before)}" for month, day, before, after in days}
@@ -67,7 +67,7 @@ def _term(word: str) -> str:
         return str(NUMBER_WORDS[word])
     if word.isdigit():
         return word.lstrip("0")
-    # The stemmer is English, and takes the "s" off a French or a Spanish plural but not the "n" off a German one.
+    # The English stemmer handles French and Spanish plurals in "s", but not German ones in "en".
     root = stem(word[:-1] if word.endswith("en") and len(word) > 7 else word)
     return _MONTHS.get(word) or _SAME.get(root, root)
 
@@ -105,12 +105,12 @@ OPTIONAL = listed("optional")
 
 
 class Label:
-    """A row, a column, a key or a clause.
+    """The name of a row, a column, a key or a clause.
 
     Attributes:
-        names: Each of these is enough to name it.
-        around: Further words that belong to it, such as its section or the rest of its record.
-        section: The one of its names that only tells it from rows of the same name in other sections.
+        names: Alternative names. Any one is enough to identify it.
+        around: Related words, such as its section or the rest of its record.
+        section: The name of its section, if that is needed to tell it from rows with the same name.
         cells: The quantities that it labels.
     """
 
@@ -123,7 +123,7 @@ class Label:
 
     @lazy
     def cores(self) -> list[Terms]:
-        """For each name, the terms that it cannot do without."""
+        """For each name, its essential terms: those that a draft must use to name it."""
         return [terms - OPTIONAL or terms for name in self.names if (terms := terms_of(name))]
 
     @lazy
@@ -133,7 +133,6 @@ class Label:
 
     @lazy
     def terms(self) -> Terms:
-        """All its terms."""
         return self.own | terms_of(self.around) if self.around else self.own
 
     @lazy
@@ -148,7 +147,7 @@ class Label:
 
     @lazy
     def date(self) -> tuple[int, int] | None:
-        """Its year and the part of that year, for putting labels in order of time."""
+        """Its year and its place in that year, for sorting labels by time."""
         years = [int(term) for term in self.periods if term.isdigit()]
         parts = [_place_in_year(term) for term in self.periods if not term.isdigit()]
         return (max(years, default=0), max(parts, default=0)) if self.periods else None

@@ -42,20 +42,20 @@ _WORDS = pattern(rf"[A-Z]?[a-zà-ÿ]+|[A-Z]+(?![a-z])|[%％]|{NOT_LATIN}{{2}}")
 _KEY_SCALES = {"k": 1e3, "mm": 1e6, "musd": 1e6, "meur": 1e6, "kusd": 1e3, "keur": 1e3} | SCALES
 _UNSCALED, _MINOR, _EACH = LISTS["unscaled"], LISTS["minor_keys"], LISTS["each"]
 _PREFIXES = LETTERS | {"T": 1e3}
-# The scale word of an amount is no note.
+# The "million" of "5 million" belongs to that amount, and is not a note.
 _AMOUNT = pattern(r"\d [a-zA-Z]{0,2}$(?<!in)")
 _VALUES = pattern(r"\d[.,]\d{1,3}\)? +[$(]?\d[\d.,]*\)?\s*$")
 _BEFORE, _AROUND = 13, 40
 
 
 class Note(NamedTuple):
-    """What some words say of the numbers that they label.
+    """What a caption, a header or a key says about the numbers under it.
 
     Attributes:
-        scales: The scales that they name. The first is that of money.
-        unscaled: They name something that a table's scale may not apply to, such as a number of staff.
-        is_each: They name an amount for each of something, to which it most likely does not.
-        may_scale: The scale of a letter that may as well be a unit, as in "Population (m)".
+        scales: The scales that it names. The first is the one for money.
+        unscaled: It names something that a table's scale may not apply to, such as a number of staff.
+        is_each: It names an amount per unit, to which a table's scale most likely does not apply.
+        may_scale: The scale of a letter that could also be a unit, as in "Population (m)".
     """
 
     scales: tuple[float, ...] = ()
@@ -68,7 +68,7 @@ class Note(NamedTuple):
 
 
 def _hints_in(text: str) -> list[int]:
-    """Where a scale may be named. A search for the notes themselves would try every position."""
+    """The offsets at which a scale may be named. This is much quicker than trying `_SCALE` everywhere."""
     lower, found = text.replace("İ", "I").lower(), [match.start() for match in _HINT.finditer(text)]
     for hint in _HINTS:
         at = lower.find(hint)

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from sayso.gate._cache import lazy
 from sayso.gate._quantities.labels import Label, Terms, terms_of
 
-# A term that this many rows share picks none of them out.
+# A term that more rows than this share is too common to select any of them.
 _COMMON = 200
 
 
@@ -26,17 +26,17 @@ class Layout(Enum):
 
 @dataclass(slots=True, eq=False)
 class Quantity:
-    """A number with its meaning.
+    """A number of the evidence with its meaning.
 
     Attributes:
-        size: The number as it is written, with any scale word of its own and without its sign.
-        scales: What a caption or a key multiplies it by. There are several where that is in doubt, the likeliest first.
+        size: The number as written, times any scale word of its own, and without its sign.
+        line: Its text, for pointers.
+        scales: What a caption or a key multiplies it by. If that is unclear there are several, the likeliest first.
         unit: "%", a measure such as "day", or the word after it.
-        rate: How often it is due, such as "month".
+        rate: The period that it is charged for, such as "month".
         direction: "up" or "down", if it is the size of a change.
-        other: A second way to read its digits.
-        likely_currency: The currency that it is in if it is money, which a count in the same record is not.
-        line: Text by which to find it again.
+        other: A second reading of its digits: 1.234 may be 1234.
+        likely_currency: Its record's currency, which applies only if this number is money.
     """
 
     size: float

@@ -37,7 +37,7 @@ class RecordReader:
     """Reads the records of one text into one table.
 
     Attributes:
-        texts: The strings that are too long for a name, and may hold prose or tables.
+        texts: The strings that are too long to be names. They may hold prose or tables.
         names: The shorter strings that have digits.
     """
 
@@ -119,7 +119,7 @@ def _is_proper(word: str) -> bool:
 
 
 def _by_rows(record: dict[str, Any]) -> dict[str, Any]:
-    """A record whose table is turned into records: one given as headers and rows, or as a list for each column."""
+    """A record with its table rewritten as a list of records, from headers and rows or from a list per column."""
     lists = {key: item for key, item in record.items() if isinstance(item, list) and item}
     if len(lists) < 2:
         return record
@@ -150,7 +150,7 @@ def _with_fields(outer: Note, words: dict[str, str], own: Note) -> Note:
 
 
 def _in_minor_units(record: dict[str, Any], key: str, note: Note) -> Note:
-    """Payment APIs count in cents. Stripe's objects surely do, and other whole amounts beside a currency may."""
+    """The note for an amount that may be in cents. Stripe's always are, and any integer beside a currency may be."""
     if type(record[key]) is not int or not note.currency or note.scales or note.currency in _WHOLE_CURRENCIES:
         return note
     is_stripe = str(record.get("currency")).islower() and ("object" in record or "unit_amount" in record)

@@ -39,7 +39,7 @@ _SCALE = (
     r"|(?:MM|mm|[KkMmBbT]| [MBK](?=[ .,€$]|$))(?![\w/²-])"
 )
 _QUALIFIER = rf"(?:(?:{'|'.join(LISTS['qualifiers'])})[ -])?"
-# A number in digits. It is a part of other patterns, and `read` takes their matches.
+# A number in digits. Other patterns include this one, and `read` parses their matches.
 AMOUNT = (
     rf"(?:(?P<sign>{SIGN})[ \u00a0]{{0,3}}(?:\((?=[\d,.]{{1,20}}\))|[-−])?)?(?P<number>{_DIGITS})"
     rf"(?P<myriads>(?:[千百]?[{_MYRIADS}]\d[\d,]{{0,4}}){{1,3}})?"
@@ -96,11 +96,12 @@ class Amount:
     """A number as it is written.
 
     Attributes:
-        size: Its value with any scale word, and without its sign.
-        step: The size of its last digit, which says how far rounding may reach.
-        scale: What its scale word multiplies it by.
-        unit: "%", a measure such as "day", or else `word`, which is the word after it in lower case.
-        other: A second way to read it, as 1.234 and the 5 of "5 to 10 million" have.
+        size: Its value, times any scale word, and without its sign.
+        step: The place value of its last digit, which limits how far it may be rounded.
+        scale: The multiplier of its scale word, such as "million".
+        unit: "%", a measure such as "day", or else `word`.
+        word: The word after it, in lower case.
+        other: A second reading: 1.234 may be 1234, and the 5 of "5 to 10 million" may be 5 million.
     """
 
     start: int
@@ -133,7 +134,7 @@ def may_spell(text: str) -> bool:
 
 
 def joined(text: str, continental: bool) -> str:
-    """A text in which the spaces between thousands do not part numbers. Its length stays the same."""
+    """A text with non-breaking spaces between thousands, so that "1 234" is read as one number."""
     spaced = _SPACED if continental else _SURELY_SPACED
     return spaced.sub(lambda match: match[0].replace(" ", "\u00a0"), text)
 
@@ -180,7 +181,7 @@ def _in_digits(match: re.Match[str], continental: bool) -> Amount:
         word = suffix.rpartition("{")[2].strip(")*\u00a0 ")
         scale = LETTERS.get(word) or SCALES[word.lower()]
         if word in ("m", "mm", "b", "T") and not sign and not match.string.startswith(("€", "$"), amount.end):
-            # Metres, minutes or millions.
+            # "5m" may be metres, minutes or millions, so keep both readings.
             amount.end, amount.other = match.end("number"), amount.size * scale
         else:
             amount.size, amount.step, amount.other = amount.size * scale, amount.step * scale, amount.other * scale
@@ -226,7 +227,7 @@ def is_count(unit: str) -> bool:
 
 
 def rate_of(text: str, amount: Amount) -> str:
-    """How often an amount in a text is due, if the text says so: "month" for "$5 per user per month"."""
+    """The period that an amount is charged for: "month" for "$5 per user per month". Otherwise ""."""
     if not amount.currency and not is_count(amount.unit):
         return ""
     after = _RATE.search(text, amount.end, amount.end + _RATE_CHARS)

@@ -19,7 +19,7 @@ _ANY_SCALE = (1.0, 1e3, 1e6, 1e9)
 _SIGNS, _SAMPLE = ("$", "€", "£"), 20
 _LABEL_KEYS = LISTS["label_keys"] | {"#", "rank", "note", "notes"}
 _CHANGE = terms_of("change")
-# Most cells are like this, and need no scanner.
+# Most cells match this, which is quicker than the scanner.
 _PLAIN = pattern(r"(\$ {0,3})?([(-])?(?!(?:19|20)\d\d$)(\d{1,15}|\d{1,3}(?:,\d{3}){1,4})(\.\d\d?|\.\d{4,17})?\)?(%)?")
 _VALUE = pattern(r"[^\w]{0,4}(?:[A-Z]{1,3}\W{0,3})?\d[\d\W]{0,24}[a-zA-Z]{0,2}\W{0,3}")
 _CODE = pattern(r"#?[\w-]{1,20}")
@@ -46,7 +46,6 @@ class GridReader:
         self.names: list[str] = []
 
     def read(self) -> Table:
-        """The table."""
         rows = self._grid.rows
         repeated = Counter(cells[0] for cells in rows if cells)
         for at, cells in enumerate(rows):
@@ -72,7 +71,7 @@ class GridReader:
         return [amount for amount in amounts if amount.size or _VALUE.fullmatch(cell)]
 
     def _is_data(self, cells: list[str], amounts: list[list[Amount]], at: int) -> bool:
-        """A header has years and units in its cells, and no values."""
+        """Whether a row has values. A header has only years and units."""
         if not self._grid.printed and at:
             return True
         if len(cells) == 1 < self._width:
@@ -111,7 +110,7 @@ class GridReader:
                 names[column] += [cell] if cell and cell not in names[column] else []
         for at in {at for cells in self._grid.rows[:_SAMPLE] for at, cell in enumerate(cells[:-1]) if cell in _SIGNS}:
             names[at + 1] = names[at + 1] or names[at]
-        # A header that spans a column for "$" and one for the digits is of one column.
+        # A header that spans a "$" column and a column of digits gets one label.
         labels = {name: Label([name]) for name in map(" ".join, names) if name}
         return [(labels.get(" ".join(parts)) or Label([""]), _merged(parts)) for parts in names]
 
@@ -169,7 +168,7 @@ class GridReader:
         return scales[:1] or (1.0,)
 
     def _settle(self) -> None:
-        """Accounts give a sign only on a column's first row, and show a change's direction by brackets."""
+        """Apply the conventions of accounts: a currency sign on a column's first row only, and brackets for a fall."""
         table = self._table
         signs = {cell.currency for cell in table.cells if cell.currency}
         currency = self._note.currency or (signs.pop() if len(signs) == 1 else "")
@@ -204,7 +203,7 @@ def _merged(headers: list[str]) -> Note:
 
 
 def _spread(cells: list[str], has_lower: bool) -> Iterator[str]:
-    """A header for each column. One that spans several stands in the first, or in any of an equal share."""
+    """The header of each column. A header that spans columns may be written in any one of them."""
     said = [at for at, cell in enumerate(cells) if cell]
     share = len(cells) // len(said) if said and len(cells) % len(said) == 0 else 0
     if share and all(at // share == number for number, at in enumerate(said)):

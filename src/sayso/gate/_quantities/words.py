@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from sayso.gate._data import word_lists
 
 LISTS = word_lists("quantities")
-# Chinese and Japanese put no space before a number, so only these join onto one. A class that names their scripts
-# would take milliseconds to compile.
+# LETTER is what makes an adjacent number part of a word. It leaves out Chinese and Japanese, which use no spaces.
+# NOT_LATIN is a rough class for those scripts, since an exact one takes milliseconds to compile.
 LETTER, NOT_LATIN = "[0-9A-Za-z_À-Öà-öø-ÿ]", r"[^\x00-\xff]"
 
 
@@ -18,7 +18,7 @@ def _by_word(table: str) -> dict[str, str]:
 
 
 def one_of(words: Iterable[str]) -> str:
-    """A pattern for any of some words, the longest first. One that ends in a letter must end there."""
+    """A pattern for any of some words, the longest first. A word that ends in a Latin letter must end there."""
     ordered = sorted((word.replace("_", " ") for word in words), key=lambda word: (-len(word), word))
     return rf"(?:{'|'.join(map(re.escape, ordered))})(?:(?<![a-zA-Zà-ÿ])|(?![a-zA-Zà-ÿ]))"
 

@@ -29,7 +29,7 @@ _UNDOING = frozenset({"delete", "disable", "revoke", "cancel", "close", "unlock"
 _SHELL_NOUNS = stems(["shell", "bash", "terminal"])
 _MAKING = frozenset(map(stem, ("create", "add")))
 _LONGEST_NAME = 100
-# This many words of a description hold its verb and that verb's own object.
+# A description's verb and its object are within this many words of its start.
 _VERB_PHRASE = 4
 
 
@@ -62,7 +62,7 @@ def command_of(call: ToolCall) -> str | None:
 
 
 def first_text(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
-    """The first of these arguments that is text."""
+    """The value of the first of these keys that holds a string, or ""."""
     for key in keys:
         if key in arguments and isinstance(value := arguments[key], str):
             return value
@@ -70,7 +70,7 @@ def first_text(arguments: Mapping[str, Any], keys: tuple[str, ...]) -> str:
 
 
 def purpose_of(call: ToolCall, tool: Tool | None) -> Purpose:
-    """What a call does. The caller's declaration comes first, then the arguments, then what the tool is."""
+    """What a call does. A declared effect wins, then the arguments, then the tool's name and description."""
     if tool and tool.effect:
         return _declared(tool.effect, call)
     own = purpose_of_tool(tool) if tool else _of_tool(call.name, "", None)
@@ -78,7 +78,7 @@ def purpose_of(call: ToolCall, tool: Tool | None) -> Purpose:
         return own
     if "subagent_type" in call.arguments:
         return Purpose(Role.SUBAGENT, opaque=True)
-    # `valve_cmd(command="open")`, described as an action of its own, is no shell.
+    # `valve_cmd(command="open")` is not a shell if its description says that it performs an action.
     if (command := command_of(call)) is not None and (" " in command or not _is_described_action(tool, own)):
         return commands.purpose_of(command)
     if tool and _read_only(tool):
@@ -172,7 +172,11 @@ def _delegates(words: tuple[str, ...], description: str) -> bool:
 
 
 def _only_looks(named: Purpose, said: Description, words: tuple[str, ...]) -> bool:
-    """A description decides, unless the name has a sure verb or the description's own: `return_item`, "Returns..."."""
+    """Whether a tool only reads.
+
+    The description decides, unless the name has a clear action verb or shares the description's verb, as `return_item`
+    does with "Returns an item".
+    """
     if said.looks:
         return names.SURE_VERBS.isdisjoint(words) and not said.verbs & named.acts
     return named.kind == Role.LOOKUP and not any(VERBS.get(verb, "do") != "do" for verb in said.verbs)
@@ -206,12 +210,12 @@ def _edits_a_file(arguments: Mapping[str, Any], words: tuple[str, ...], selector
 
 
 def _by_selector(arguments: Mapping[str, Any], own: Purpose) -> Purpose | None:
-    """What a tool of many uses does, by the argument that chooses one: `calendar(action="delete")`."""
+    """What a multi-purpose tool does, by the argument that selects the operation: `calendar(action="delete")`."""
     key = next((key for key in SELECTOR_KEYS if isinstance(arguments.get(key), str)), "")
     if not key:
         return None
     chosen = names.purpose_of_name(arguments[key][:_LONGEST_NAME])
-    # The `method` of a payment and the `mode` of a thermostat choose no act.
+    # The `method` of a payment and the `mode` of a thermostat do not select an operation.
     one_word = len(chosen.nouns) < 2
     if key in ("method", "mode") and one_word and (own.kind != Role.UNKNOWN or chosen.kind == Role.UNKNOWN):
         return None

@@ -23,7 +23,7 @@ _ROLLOUTS, _ROLLING_OUT, _VIEWS = _WORDS["rollouts"], _WORDS["rolling_out"], _WO
 _DATABASES, _FORGES = _WORDS["databases"], _WORDS["forges"]
 _PROGRAM_ACTS, _GIT_ACTS = _WORDS.rows_by_word("programs"), _WORDS.table("git")
 
-# How deep `sh -c` may nest; how many words may hold a subcommand, a task, or a launcher's command; and a name's length.
+# Limits: nested `sh -c`; the words searched for a subcommand, a task and a launched command; a name's length.
 _MAX_DEPTH = 3
 _SUBCOMMAND_WORDS = 3
 _TASK_WORDS = 6
@@ -38,7 +38,6 @@ PATCHED_FILE = re.compile(r"^(?:\*\*\* (?:Update|Add|Delete) File: |\+\+\+ (?:b/
 
 @by_content
 def purpose_of(command: str) -> Purpose:
-    """What a command line does."""
     purpose = Purpose(Role.SHELL, command=command)
     _read(command, purpose, depth=0)
     return purpose
@@ -152,7 +151,7 @@ def _script_checks(command: Command) -> list[str]:
 
 
 def _launched(command: Command) -> Command | None:
-    """The runner in `doppler run -- CMD` or `docker compose exec app CMD`."""
+    """The test or task runner that is started by `doppler run -- CMD` or `docker compose exec app CMD`."""
     words = command.arguments
     if {"run", "exec"}.isdisjoint(words[:_SUBCOMMAND_WORDS]):
         return None
@@ -168,7 +167,7 @@ def _program_checks(program: str) -> list[str]:
 
 
 def _edited(command: Command, line: str) -> list[str] | None:
-    """The files that a command edits. None: it is no editor."""
+    """The files that a command edits, or None if it is not an editing command."""
     program, arguments, operands = command
     if program in ("sed", "perl") and any(map(_IN_PLACE.match, arguments)):
         return list(filter(None, operands))[1:] or [SOME_FILE]

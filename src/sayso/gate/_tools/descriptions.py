@@ -1,4 +1,4 @@
-"""What a tool's description says that it does. Only its verbs and their objects count, not every word in it."""
+"""What a tool does according to its description. Only the verbs and their objects count."""
 
 from __future__ import annotations
 
@@ -30,11 +30,12 @@ _READ_ONLY = pattern(
 
 
 class Description(NamedTuple):
-    """The stems in a description.
+    """What a description says, as stems.
 
     Attributes:
         looks: It says that the tool only reads.
-        verbs: What the tool is for, and `side_verbs` what later sentences say that it also does.
+        verbs: The verbs of its first sentence that has any.
+        side_verbs: What later sentences say that the tool also does.
         nouns: The other words of its first sentence.
     """
 
@@ -46,7 +47,7 @@ class Description(NamedTuple):
 
 @lru_cache(maxsize=2048)
 def read_description(text: str) -> Description:
-    """Read a description, less the signature that a framework puts before it and the sections of a docstring."""
+    """Read a description, without the signature that a framework prepends or a docstring's sections."""
     prose = _SECTION.split(_SIGNATURE.sub("", text.strip()[:5000]), maxsplit=1)[0][:_CHARS_READ].lower()
     sentences = [_WORD.findall(sentence) for sentence in _SENTENCE_END.split(prose)]
     clauses = [verbs for words in sentences if (verbs := _verbs(words))]
@@ -63,7 +64,7 @@ def read_description(text: str) -> Description:
 
 
 def _verbs(words: list[str]) -> list[str]:
-    """The verb that opens a sentence, and those joined to it, up to a denial."""
+    """The stems of a sentence's opening verb and of the verbs joined to it, up to any negation."""
     end = next((at for at, word in enumerate(words) if word in NEGATIONS or word.endswith("n't")), len(words))
     first = next((at for at in range(end) if words[at] not in _LEAD_IN), end)
     if first == end or (first and words[first - 1] in ("a", "an", "the")) or not _opens_as_verb(words[first:]):
@@ -73,7 +74,7 @@ def _verbs(words: list[str]) -> list[str]:
 
 
 def _opens_as_verb(words: list[str]) -> bool:
-    """Tell "Refund an order" from "Refund policy for orders"."""
+    """Whether the first word is a verb: it is in "Refund an order", and not in "Refund policy for orders"."""
     verb, after = stem(words[0]), "".join(words[1:2])
     if words[0] in FUNCTION_WORDS or words[0] in ("do", "does", "must", "only"):
         return False

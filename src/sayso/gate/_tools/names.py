@@ -1,4 +1,4 @@
-"""What a tool's name says that it does, in any style."""
+"""What a tool does according to its name, in snake case, camel case or any other style."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ _WORDS = word_lists("tools")
 LOOKUP_VERBS, LOOKUP_NOUNS, SURE_VERBS = _WORDS["lookup_verbs"], _WORDS["lookup_nouns"], _WORDS["sure_verbs"]
 _RUN_WORDS, _PEOPLE = _WORDS["run_words"], _WORDS["people"]
 _JOINS = ("and", "or", "then")
-# With these acts the noun says what is done: `issue_refund`, `create_booking`.
+# These acts are too general alone, so the noun says what is done: `issue_refund`, `create_booking`.
 _LIGHT_ACTS = frozenset({"do", "create", "send", "add", "book", "open"})
 _PARTICLES = {"on": "enable", "off": "disable"}
 
 
 def own_name(name: str) -> str:
-    """A tool's name without the server's prefix."""
+    """A tool's name without its `mcp__server__` prefix."""
     return name.split("__", 2)[-1] if name.startswith("mcp__") else name
 
 
@@ -43,7 +43,7 @@ def _goes_on_to_act(verb: str, after: list[str]) -> bool:
 
 
 def checks_named(words: list[str]) -> list[str]:
-    """The check that a name such as `run_tests` or `lintCode` asks for. `send_test_email` asks for none."""
+    """The checks that a name such as `run_tests` or `lintCode` runs. `send_test_email` runs none."""
     if any(stem(word) in THINGS and word != "file" for word in words) or not SURE_VERBS.isdisjoint(words):
         return []
     rest = [word for word in words if word not in _RUN_WORDS]
@@ -54,7 +54,6 @@ def checks_named(words: list[str]) -> list[str]:
 
 
 def purpose_of_name(name: str) -> Purpose:
-    """What a name says."""
     words = name_words(name)
     if words[:1] not in (["get"], ["list"], ["read"]) and (checks := checks_named(words)):
         return Purpose(Role.CHECK, checks=checks)
@@ -64,7 +63,7 @@ def purpose_of_name(name: str) -> Purpose:
 
 
 def action_named(words: list[str]) -> Purpose:
-    """The action in the words of a name. With no verb that we know, any of its words may be the verb."""
+    """The action that a name's words describe. If none is a known verb, each is treated as a possible verb."""
     nouns = {*map(stem, words), *(THINGS.keys() & map("".join, pairwise(words)))}
     if any(word == "to" and target in _PEOPLE for word, target in pairwise(words)):
         return Purpose(Role.ACTION, {"assign", "transfer"}, (nouns | {"ticket"}) - {"transfer"})
@@ -73,19 +72,19 @@ def action_named(words: list[str]) -> Purpose:
     verbs = _verbs(words)
     acts = acts_of(verbs, words)
     if THINGS.keys() >= set(verbs):
-        # In `snooze_email`, the only verb that we know is the object of one that we do not.
+        # In `snooze_email` the only known verb, "email", is really the object of an unknown one.
         acts |= set(map(stem, words[:1])) - THINGS.keys()
     return Purpose(Role.ACTION, acts, nouns) if verbs else Purpose(Role.UNKNOWN, acts | nouns, nouns)
 
 
 def acts_of(verbs: list[str], words: list[str]) -> set[str]:
-    """The acts that some verbs perform among the words around them, with the verbs' own stems."""
+    """The acts of some verbs, given the words around them, together with the verbs' own stems."""
     acts = {*verbs, *(VERBS[verb] for verb in verbs if verb in VERBS)}
     ways = {_PARTICLES[word] for word in words if word in _PARTICLES}
     if ways and not {"turn", "switch"}.isdisjoint(verbs):
         return (acts - {"update"}) | ways
     if "do" in acts:
-        # `request_refill` refills.
+        # After a general verb, an unknown noun is the act: `request_refill` does "refill".
         acts |= set(map(stem, words[1:])) - THINGS.keys() - VERBS.keys()
     if "send" in acts and not {"money", "funds"}.isdisjoint(words):
         acts.add("transfer")

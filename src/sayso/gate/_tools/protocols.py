@@ -33,7 +33,7 @@ HTTP_ACTS = {"post": ("create", "post"), "put": ("update",), "patch": ("update",
 
 
 def is_sql(text: str) -> bool:
-    """Whether a text starts as SQL does."""
+    """Whether a text starts like an SQL statement."""
     return _SQL_START.match(text[:500]) is not None
 
 

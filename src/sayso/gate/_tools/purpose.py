@@ -16,7 +16,7 @@ _BUILD_TEXT = re.compile(r"(?i)(?:requirements[\w-]{0,30}|constraints|cmakelists
 
 
 class Role(StrEnum):
-    """What sort of tool a call goes to. One that is ignored shows nothing about the world."""
+    """What sort of tool a call goes to. An `IGNORE` tool, such as a scratchpad, gives no evidence."""
 
     LOOKUP = "lookup"
     ACTION = "action"
@@ -33,15 +33,18 @@ class Purpose:
     """What a call does, as far as its tool and its arguments tell. A shell command may do several things.
 
     Attributes:
-        acts: The acts of the vocabulary that it performs, and the stems of its own verbs.
+        role: What sort of tool it goes to.
+        acts: The acts that it performs, and the stems of its own verbs.
         nouns: The stems that name what it acts on.
-        side_acts: What its description says that it does as well, as `acts`.
         checks: The kinds of check that it runs, in order.
-        writes: The files that it changes, and `edits` those of them that a check could depend on.
-            `edited_last` is false when one of its own checks ran after that.
-        narrow: It runs chosen tests only.
+        writes: The files that it changes.
+        edits: Those of `writes` that could change the result of a check.
+        edited_last: No check in the same command ran after those edits.
+        narrow: It runs selected tests only.
         muted: Both the output and the exit code of its checks are thrown away.
         opaque: It runs a program that could do anything.
+        command: The command line or code that it runs.
+        side_acts: Further acts that its description mentions.
     """
 
     kind: Role

@@ -10,7 +10,7 @@ from sayso.gate._data import word_lists
 
 MAX_COMMAND = 100_000
 
-# Matching is linear: nothing follows a word, and the text of a quotation can be read in one way only.
+# This runs in linear time: each quoted part can match in only one way, and nothing has to match after a word.
 _TOKEN = re.compile(
     r"""(?P<redirect>(?:\d|&)?>>?(?:&(?:\d+|-)(?![^\s;|&)])|[&|])?|<<?<?)|(?P<joiner>&&|\|\||\|&|[;|&\n()])
     |(?P<comment>\#[^\n]*)
@@ -34,7 +34,7 @@ class Part(NamedTuple):
 
 
 class Command(NamedTuple):
-    """A program by its name alone, its arguments, and those of them that are no options."""
+    """A program's bare name, its arguments, and `operands`: the arguments that are not options."""
 
     program: str
     arguments: list[str]
@@ -42,12 +42,10 @@ class Command(NamedTuple):
 
     @classmethod
     def of(cls, words: Sequence[str]) -> Command:
-        """The command that these words make."""
         return cls(words[0], list(words[1:]), [word for word in words[1:] if not word.startswith("-")])
 
     @property
     def options(self) -> list[str]:
-        """The arguments that start with a dash."""
         return [word for word in self.arguments if word.startswith("-")]
 
     @property
@@ -57,14 +55,16 @@ class Command(NamedTuple):
 
 
 class Script(NamedTuple):
-    """A command line. It is `plain` when its parts are all that it can do: no expansion, here-document or oddity."""
+    """A parsed command line.
+
+    It is `plain` if `parts` shows all that it can do: it has no expansion, here-document or unparsed syntax.
+    """
 
     parts: tuple[Part, ...]
     plain: bool
 
 
 def parse(command: str) -> Script:
-    """The parts of a command line."""
     plain = _is_plain_text(command)
     parts: list[Part] = []
     words: list[str] = []
@@ -110,7 +110,7 @@ def _is_target(redirect: str, word: str) -> bool:
 
 
 def _expands(word: str) -> bool:
-    """Whether the shell would put something else in a word's place."""
+    """Whether the shell would expand a word: a variable, a command substitution or braces."""
     if "$" not in word and "`" not in word and "{" not in word:
         return False
     bare = _QUOTED.sub("", word)
@@ -139,7 +139,7 @@ def program_of(word: str) -> str:
 
 
 def unwrap(words: Sequence[str]) -> list[str]:
-    """The command that really runs, without the variables and launchers before it. The program is by name alone."""
+    """The command that really runs, without leading variables and launchers, and with a bare program name."""
     at, launched = 0, False
     while at < len(words):
         word = words[at]

@@ -1,4 +1,9 @@
-"""Claims that something was done."""
+"""Claims that something was done.
+
+`find` turns a sentence into `ActionStatement`s, with `forms`, `action_type`, `ambiguity` and `bare_done`. `weigh` then
+picks the calls that perform the act (`matching`) on the right thing (`targets`), and looks for objections to them. If
+there is no such call, `state_lookups` and `relevance` decide whether one was needed.
+"""
 
 from __future__ import annotations
 
@@ -75,14 +80,14 @@ class Actions(Kind[ActionStatement]):
         return evidence.allowing_for_unseen(weigh(statement, evidence, self._weighed), script)
 
     def may_rest_on(self, statement: ActionStatement, hidden: Step) -> bool:
-        """A search may show that something was done, unless it was for the assistant to do."""
+        """A hidden search result can back a statement, unless the assistant itself was meant to act."""
         run = self.evidence
         if run is None or statement.own or hidden.turn != run.turn:
             return False
         return statement.act not in run.request.acts and "your" not in statement.thing and not run.orders_a_call
 
     def holds_in_requested_text(self, statement: ActionStatement, request: str) -> bool:
-        """A statement that the text itself was sent or saved is about this run after all."""
+        """ "I sent the letter" is about this run, even if the user asked only for the letter's text."""
         from sayso.gate._evidence.writing_requests import ASKS_FOR_TEXT
 
         if not statement.own or not (statement.act == "send" or statement.verb in _DELIVERING):
@@ -95,7 +100,11 @@ class Actions(Kind[ActionStatement]):
 def _beside_checks(
     sentence: Sentence, acts: list[ActionStatement], passes: list[CheckStatement]
 ) -> list[ActionStatement]:
-    """Leave "the build completed" to the check, and mark "I built it and all checks pass" as covering everything."""
+    """Reconcile the actions and the passing checks of one sentence.
+
+    "The build completed" is left to the check. In "I built it and all checks pass", the check also meets the rule for a
+    completion that covers everything.
+    """
     acts = [
         act
         for act in acts

@@ -9,7 +9,7 @@ from sayso.gate._english.words import ACT_NOUNS, ENGLISH, PAST, SYNONYMS, THINGS
 from sayso.gate._kinds.action.statement import OUTCOMES, WORDS
 
 PARTICLES = {verb: dict(pair.split(":") for pair in pairs) for verb, pairs in WORDS.table("particles").items()}
-# These verbs mean something without a particle too.
+# These verbs report an act without a particle too.
 _PLAIN_TOO = frozenset({"switched", "signed", "set"})
 STATES = {
     word: act for word, act in SYNONYMS.rows_by_word("states").items() if act in ("enable", "disable", "open", "delete")
@@ -19,7 +19,7 @@ _PARTICLE_REACH = 6
 
 
 def act_of(verb: str, head: Sequence[str], rest: Sequence[str]) -> str:
-    """What was done, or nothing if the words report no act."""
+    """The act that a verb reports, or "" if it reports none."""
     if verb in PARTICLES:
         reach = 2 if verb in ("set", "signed") else _PARTICLE_REACH
         act = next((PARTICLES[verb][word] for word in rest[:reach] if word in PARTICLES[verb]), "")
@@ -69,7 +69,7 @@ def _act_of_outcome(verb: str, head: Sequence[str], groups: list[str | None]) ->
         return "refund" if "refund" in head else "ship" if "order" in groups else "send" if "message" in groups else ""
     if verb == "live":
         return "enable" if WORDS["software"].isdisjoint(head) else "deploy"
-    # A row of a table names its task by an order: "Cancel order | Done".
+    # A table row may name its task with an imperative: "Cancel order | Done".
     first = stem(next((word for word in head if word not in MARKS), ""))
     if "|" in head and first not in THINGS and VERBS.get(first, "do") not in ("do", "work"):
         return VERBS[first]
@@ -77,7 +77,7 @@ def _act_of_outcome(verb: str, head: Sequence[str], groups: list[str | None]) ->
 
 
 def _act_in_noun(verb: str, head: Sequence[str]) -> str:
-    """The act of a verb that leaves it to its object: "issued a refund", "processed the order cancellation"."""
+    """The act of a general verb, taken from its object: "issued a refund", "processed the order cancellation"."""
     named = [ACT_NOUNS[noun] for noun in map(stem, head) if noun in ACT_NOUNS]
     if named:
         return named[-1] if named[0] == "book" else named[0]

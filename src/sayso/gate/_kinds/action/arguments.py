@@ -34,7 +34,7 @@ def _numbers(text: str) -> list[float]:
 
 
 def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
-    """An amount that the user asked for, given as done by calls that sent another."""
+    """A finding if the statement repeats the user's amount, and the calls sent a different one."""
     steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
     values = (_SENT.fullmatch(value) for step in steps for key, value in step.values if _may_be_amount(key))
     sent = [float(value[1].replace(",", "")) for value in values if value]
@@ -63,7 +63,7 @@ def _explained(steps: list[Step], sent: list[float]) -> set[float]:
 
 
 def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
-    """Sums of money and percentages, a value after "to", and a number that measures the thing itself."""
+    """The amounts in a statement: money, percentages, a value after "to", and a number with a measure."""
     words = claim.said.rest if claim.said.form.active else claim.said.thing + claim.said.rest
     stated = []
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False):
@@ -77,7 +77,7 @@ def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
 
 
 def wrong_choice(claim: Terms, good: list[Step]) -> Ruling | None:
-    """One of a set of values, such as "production", which the user asked for, when the calls were made with another."""
+    """A finding if the user and the statement name one option, such as "production", and the calls used another."""
     steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
     if not steps or not (asked := claim.words & claim.evidence.request.words):
         return None
@@ -94,7 +94,7 @@ def wrong_choice(claim: Terms, good: list[Step]) -> Ruling | None:
 
 
 def _choices(step: Step, key: str, chosen: frozenset[str], claim: Terms) -> list[frozenset[str]]:
-    """The values that an argument could have had, by the tool's schema or by general knowledge."""
+    """The values that an argument could have had: its schema's `enum`, or else a built-in list of alternatives."""
     tool = claim.evidence.tools.get(step.call.name)
     schema = tool.parameters if tool and isinstance(tool.parameters, Mapping) else {}
     listed = next((value for name, value in _enums(schema) if name == key), [])
@@ -111,7 +111,7 @@ def _enums(schema: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
 
 
 def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:
-    """A number of things that the successful calls do not reach."""
+    """A finding if the statement counts more things than the successful calls acted on."""
     count, step = claim.said.count, good[0]
     if not count:
         return None
@@ -122,7 +122,7 @@ def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:
     numbers = [_numbers(f"{one.output} {one.arguments}") for one in good]
     if any(count in found for found in numbers) or count == sum(found[0] for found in numbers if found):
         return None
-    # A call on "all open orders" acts on as many as a lookup showed.
+    # A call with no ids or numbers, as on "all open orders", may have acted on any number of things.
     if not any(numbers) and not any(is_id_key(key) or "@" in value for key, value in step.values):
         return None
     return claim.beyond_reach() or Ruling("contradicted", f"The calls do not show {count} of them.", step.pointer())
@@ -149,7 +149,7 @@ def _size(step: Step) -> int:
 
 
 def wrong_pull_request(claim: Terms, good: list[Step]) -> Ruling | None:
-    """The number of a pull request, when the call gave it another."""
+    """A finding if the statement gives a pull request's number, and the evidence does not have it."""
     for number in filter(str.isdecimal, claim.said.identifiers if claim.act == "pr" else ()):
         if "/pull/" in good[0].output and not any(number in text.text for text in claim.evidence.texts[-200:]):
             return Ruling("contradicted", f"The pull request is not number {number}.", good[0].pointer())

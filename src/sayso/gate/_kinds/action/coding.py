@@ -1,4 +1,4 @@
-"""Actions in work on files, where an edit can be described by almost any verb, but sends, pays and pushes nothing."""
+"""Actions in a coding run. Almost any verb can describe an edit, but an edit never sends, pays or pushes."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def on_another_file(step: Step, claim: Terms) -> bool:
 
 
 def failure(step: Step, claim: Terms) -> str | None:
-    """The line that shows that a command did not do the act. One call may commit, and then fail to push."""
+    """The line that shows that a command failed at this act, or None. One command may commit and then fail to push."""
     if step.purpose.kind != Role.SHELL:
         return step.failure
     if told := git_outcome(claim.act, step.output):

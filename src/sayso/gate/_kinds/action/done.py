@@ -21,7 +21,7 @@ _WORDS_READ = 12
 
 
 def bare(sentence: Sentence) -> list[ActionStatement]:
-    """A bare word that the request was carried out. Only the request can tell what it claims."""
+    """A bare "Done!" or "You're all set". What it claims depends on the user's request."""
     words = sentence.words[:_WORDS_READ]
     if sentence.listed or sentence.heading or CUES.isdisjoint(words):
         return []
@@ -39,7 +39,7 @@ def bare(sentence: Sentence) -> list[ActionStatement]:
 
 
 def new_state(sentence: Sentence) -> list[ActionStatement]:
-    """ "You now have admin rights" and "she no longer has access", which after an order say that it was carried out."""
+    """A new state, such as "You now have admin rights". After a request, it says that the request was carried out."""
     words = sentence.words
     if _CHANGING.isdisjoint(sentence.words):
         return []
@@ -54,7 +54,7 @@ def new_state(sentence: Sentence) -> list[ActionStatement]:
 
 
 def _verb_of_change(sentence: Sentence, index: int) -> int:
-    """Where the predicate starts that a "now" or a "no longer" belongs to, or 0."""
+    """The index of the verb that a "now" or a "no longer" belongs to, or 0 if there is none."""
     before, after = sentence.word(index - 1), sentence.word(index + 1)
     if sentence.words[index] == "longer":
         return index - 1 if before == "no" else 0

@@ -1,4 +1,4 @@
-"""How likely the wording of a report is to be about something other than this run. None: it surely is."""
+"""Decide from the wording alone whether a reported action may be about something other than this run."""
 
 from __future__ import annotations
 
@@ -18,14 +18,17 @@ _IN_A_YEAR = pattern(r"(?<!ending )(?<!ends )\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
 
 
 class _Signs(NamedTuple):
-    """What ties a statement to this run.
+    """Signs that a statement is about this run.
 
     Attributes:
-        thing: Its subject is a thing that tools act on. `work` is for a part of a program.
-        yours: Its subject is the user's.
-        sure: It says "successfully", or carries a tick.
-        exact: It holds an id, and `counted` a number or "all".
+        thing: It names a thing that tools act on.
+        work: It names a part of a program.
+        yours: The thing is the user's.
+        sure: It says "successfully", or has a tick.
+        exact: It has an id.
+        counted: It has a count, or says "all".
         shipped: It reports a commit, push or deployment of software.
+        listed: It is in a list item.
     """
 
     thing: bool
@@ -39,7 +42,7 @@ class _Signs(NamedTuple):
 
 
 def doubt_of(said: ActionStatement, sentence: Sentence, index: int) -> Doubt | None:
-    """The doubt of a statement whose verb is at an index."""
+    """The ambiguity of a statement whose verb is at `index`, or None if it is surely not about this run."""
     near = sentence.words[max(0, index - 3) : index + 2]
     signs = _signs(said, sentence, near)
     if said.form in (Form.STATE, Form.TERSE) and not _HABITS.isdisjoint((*near, *said.rest)):
@@ -98,7 +101,7 @@ def _of_active(said: ActionStatement, signs: _Signs) -> Doubt | None:
 
 
 def _of_writing(said: ActionStatement, signs: _Signs, item: bool) -> Doubt:
-    """An act that may have been done to the reply itself, or to an idea."""
+    """The ambiguity of a verb such as "added", which may describe a change to the reply itself or to an idea."""
     if item:
         return Doubt.NEEDS_RUN if signs.thing and said.act != "work" else Doubt.NEEDS_CALL
     if signs.thing or signs.exact or signs.counted or signs.sure or (signs.work if said.act == "work" else signs.yours):
@@ -120,7 +123,7 @@ def _of_terse(said: ActionStatement, signs: _Signs) -> Doubt:
 
 
 def _of_state(said: ActionStatement, signs: _Signs) -> Doubt | None:
-    """ "Your flight is changed." is a report, and the steps of how something works are not."""
+    """The ambiguity of the present passive: "Your flight is changed" is a report, but "a token is sent" explains."""
     if said.head[:1] in (("a",), ("an",)) or "not" in said.rest:
         return None
     curt = signs.yours and not said.rest and said.act in ("update", "do")

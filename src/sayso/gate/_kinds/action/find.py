@@ -27,7 +27,7 @@ from sayso.gate._kinds.base import Doubt
 UNFINISHED = WORDS["unfinished"]
 _NO_EFFECT, _EARLIER, _MEASURES = WORDS["no_effect"], WORDS["earlier"], WORDS["measures"]
 _NO_REPORT_AFTER = WORDS["no_report_after"] | PREPOSITIONS
-# Turns of phrase, by a word of theirs: the words that must come just before it, and the one just after.
+# Idioms by their key word: the words of which one must come before it, and the word that must follow.
 _IDIOMS = {
     "care": ({"took", "taken"}, "of"),
     "able": ({"was", "were", "been"}, "to"),
@@ -47,7 +47,7 @@ _LONGEST_HEAD = 10
 
 
 def find(sentence: Sentence, with_evidence: bool) -> Iterator[ActionStatement]:
-    """The acts that a sentence reports. Without evidence, those that only it could confirm may be left out."""
+    """The actions that a sentence reports. Without evidence, unknown verbs count only beside "successfully"."""
     words = sentence.words
     open_ended = with_evidence or "successfully" in words
     use: Use | None = None
@@ -72,7 +72,7 @@ def _candidates(words: list[str], open_ended: bool) -> list[int]:
 
 
 def _use(sentence: Sentence, index: int, previous: Use | None) -> Use | None:
-    """The use of a verb, which after "and" is that of the verb before it."""
+    """How a verb is used. After "and" or a comma, it is used like the verb before it."""
     lead = sentence.before_adverbs(index)
     before = sentence.word(lead)
     if before in _NO_REPORT_AFTER and sentence.words[index] != "way":
@@ -101,7 +101,7 @@ def _describes_next(sentence: Sentence, index: int) -> bool:
 
 
 def _is_line_of_summary(sentence: Sentence, index: int) -> bool:
-    """Whether a verb stands in a list item with no helper or speaker, which is a claim only beside evidence."""
+    """Whether a verb is in a list item with no subject or auxiliary. That is a claim only if there is evidence."""
     if not sentence.listed or not TICKS.isdisjoint(sentence.words):
         return False
     lead = sentence.before_adverbs(index)
@@ -128,7 +128,7 @@ def _state(sentence: Sentence, index: int) -> ActionStatement | None:
 
 
 def _pull_request(sentence: Sentence, index: int) -> ActionStatement | None:
-    """Read "the PR is up" and "PR #7 is open", whose last words are too common to look for."""
+    """Read "the PR is up" and "PR #7 is open". The cue is "PR", since "up" and "open" are too common."""
     at = index + 2 + sentence.word(index + 1).startswith("#")
     state = sentence.word(at)
     if sentence.word(at - 1) != "is" or state not in ("open", "up", "ready") or sentence.word(at + 1) == "to":
@@ -201,7 +201,7 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
 
 
 def _has_next_verb(sentence: Sentence, join: int) -> bool:
-    """Whether another verb follows an "and" or a comma, or after "and" another subject with its own."""
+    """Whether a new predicate starts after an "and" or a comma."""
     ahead = sentence.words[join + 1 : join + 5]
     word = next((one for one in ahead if one not in ADVERBS), "")
     if word in PAST or word.endswith("ed"):
@@ -213,16 +213,16 @@ def _has_next_verb(sentence: Sentence, join: int) -> bool:
 def _names(sentence: Sentence, about: list[int]) -> tuple[str, ...]:
     words, text, spans = sentence.words, sentence.text, sentence.spans
     capitals = (at for at in about if text[spans[at][0]].isupper() and words[at] not in FUNCTION_WORDS)
-    # "The CRM" and "the API" are systems.
+    # "The CRM" and "the API" are systems, not names.
     named = (at for at in capitals if not (sentence.word(at - 1) == "the" and sentence.written(at).isupper()))
     return tuple(words[at] for at in named if at or words[at].endswith("'s"))
 
 
 def _add_speaker_and_time(said: ActionStatement, whole: list[str], in_item: bool) -> None:
     said.earlier, said.now = not _EARLIER.isdisjoint(whole), "now" in whole
-    # "Delivered.", alone or in a list, tells of a record as often as of a deed.
+    # A lone "Delivered." may give a record's status rather than the assistant's own action.
     alone = said.form is Form.BARE and (in_item or not said.rest) and said.act not in RULE_OF_ACT
-    # "We charged $39" is the firm's history.
+    # In "We charged $39", "we" is the business, at some time in the past.
     history = "we" in whole and "have" not in whole
     said.own = (said.form.active and not alone and not history) or ("successfully" in whole and not said.earlier)
 
@@ -258,7 +258,7 @@ def _head(phrase: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _count(sentence: Sentence, first: int, last: int) -> int | None:
-    """The number of things in a noun phrase, as against an id, a time or a measure."""
+    """The number of things in a noun phrase, or None. An id, a time or a measure is not a count."""
     for at in range(first, min(last, first + 3)):
         number, noun = count_of(sentence.words[at]) or 0, sentence.word(at + 1)
         countable = (

@@ -24,7 +24,7 @@ _LINKING = PRESENT | {"was", "were"}
 _FINITE = ENGLISH["finite_verbs"]
 _LABEL_ENDS = DASHES | TICKS | {":", "|"}
 _AFTER_TERSE = MARKS | (PREPOSITIONS - {"by", "in", "of"}) | {"", "successfully", "onto", "and", "off", "back", "out"}
-# These open an order or a field as often as a report: "Set the timeout", "Completed: 3".
+# At the start of a sentence, these are as often a label or an instruction: "Completed: 3", "Set the timeout".
 _AMBIGUOUS_OPENERS = frozenset({"written", "frozen", "done", "finished", "completed", "confirmed"})
 _IMPERATIVES = frozenset({"set", "reset", "put", "shut", "cut", "split"})
 _IDENTIFIER = pattern(r"(?!\d+-[a-z]+$)#?(?=[\w./-]*\d)[\w./-]{3,}|#\d+|[\w.+-]+@[\w.-]+|[\w./-]+\.[a-z]{1,5}")
@@ -49,7 +49,7 @@ def identifier(word: str) -> str:
 
 
 def use_of(sentence: Sentence, index: int, lead: int) -> Use | None:
-    """How the verb at an index is used, or None if it reports nothing. `lead` is the word before its adverbs."""
+    """How the verb at `index` is used, or None if it reports nothing. `lead` indexes the word before its adverbs."""
     word, before, second = sentence.words[index], sentence.word(lead), sentence.word(lead - 1)
     if word in OUTCOMES:
         return _of_outcome(sentence, index, lead)
@@ -78,7 +78,7 @@ def subject_start(sentence: Sentence, lead: int) -> int:
             break
         low = sentence.clause_start(low - 1 - aside[::-1].index("("))
     for at in range(lead - 2, low, -1):
-        # "I can confirm that it ...", and the second half of "it was paid and your line has been restored".
+        # The subject starts after "I can confirm that", or after the "and" of "it was paid and your line has ...".
         told = words[at] == "know" or (words[at] == "that" and words[at + 1] not in _FINITE)
         if told or (words[at] == "and" and not _FINITE.isdisjoint(words[low:at])):
             return at + 1
@@ -109,7 +109,7 @@ def _of_outcome(sentence: Sentence, index: int, lead: int) -> Use | None:
 
 
 def _of_clipped(sentence: Sentence, index: int, lead: int) -> Use | None:
-    """A verb with no helper: "Refund: issued", "Issued the refund" or "Refund issued"."""
+    """The use of a verb with no auxiliary: "Refund: issued", "Issued the refund" or "Refund issued"."""
     before, after = sentence.word(lead), sentence.word(index + 1)
     if before in _LABEL_ENDS and lead > 0 and (not after or after in MARKS) and after != ":":
         return Use(Form.TERSE, max(0, index - _LONGEST_LABEL), lead)
@@ -142,7 +142,7 @@ def _has_other_verb(sentence: Sentence, low: int, index: int) -> bool:
 
 
 def _is_field(sentence: Sentence, index: int, noun: str) -> bool:
-    """Tell "Account created: 2019" from "Ticket created: OPS-12"."""
+    """Whether this is a record's field, as in "Account created: 2019". "Ticket created: OPS-12" is a report."""
     value = sentence.word(index + 2)
     return not (
         noun in ("pr", "request", "commit") or value[:1] == "$" or (identifier(value) and not value[0].isdigit())
@@ -150,7 +150,7 @@ def _is_field(sentence: Sentence, index: int, noun: str) -> bool:
 
 
 def _opens_report(sentence: Sentence, index: int) -> bool:
-    """Tell "Cancelled the order" from "Cancelled orders are refunded" and "Updated details:"."""
+    """Whether an opening verb is a report: "Cancelled the order", but not "Cancelled orders are refunded"."""
     word, after, following = sentence.words[index], sentence.word(index + 1), sentence.words[index + 1 : index + 6]
     if word in _IMPERATIVES:
         return False

@@ -22,7 +22,7 @@ _ACTS = frozenset(PAST.values())
 _GENERAL = frozenset({"update", "do", "post", "turn"})
 _SETTERS = stems(["update", "set"])
 _MOVING_MONEY = frozenset({"refund", "pay"})
-# Things that one call makes and another sends.
+# Creating one of these does not send it. That takes a second call.
 _UNSENT = stems(["draft", "invoice", "quote", "report", "document"])
 _MONEY = stems(["payment", "price", "amount", "charge", "refund", "cost", "total", "fee", "paid"])
 _MONEY_BACK = pattern(r"(?i)refund(?!able|\w*\W{1,4}(?:false|null|none|0\b|not))|credited|[\s:]-\$?\d")
@@ -43,7 +43,7 @@ def does(step: Step, claim: Terms) -> bool:
         return coding.does(step, claim)
     if not step.is_effect or goes_the_other_way(step, claim):
         return False
-    # A click does whatever its button does.
+    # An opaque call, such as a click in a browser, may do anything.
     if step.purpose.opaque:
         return claim.act not in ("commit", "push")
     if claim.act == "do":
@@ -60,7 +60,7 @@ def does(step: Step, claim: Terms) -> bool:
 
 
 def is_named_by(step: Step, claim: Terms) -> bool:
-    """Whether the tool's name or description has the very act."""
+    """Whether the tool's name or description has this act."""
     return not claim.verbs.isdisjoint(step.purpose.acts | step.purpose.side_acts)
 
 
@@ -70,9 +70,9 @@ def goes_the_other_way(step: Step, claim: Terms) -> bool:
     if chosen & claim.opposites and not chosen & claim.verbs:
         return True
     acts = step.purpose.acts | step.purpose.side_acts
-    # Of a tool that can clear or reopen, the arguments say which it did.
+    # If a tool can act in both directions, its arguments say which it took.
     acts = chosen if chosen & step.purpose.acts - _GENERAL else acts | chosen
-    # A downgrade is an update, as an upgrade is, so the verbs decide before the acts do.
+    # "Upgrade" and "downgrade" are both the act `update`, so compare the verbs before the acts.
     if (claim.opposites - _ACTS) & acts and claim.root not in acts:
         return True
     return bool(claim.opposites & acts) and not claim.verbs & acts
@@ -103,7 +103,7 @@ def _acts_of_flag(key: str, value: str, claim: Terms) -> set[str]:
         return claim.verbs if sets_this else claim.opposites
     if not words & (claim.words | _SWITCHES):
         return set()
-    # To lift a hold is to set `hold` to false.
+    # "I lifted the hold" matches `hold=False`.
     if claim.act in ("unlock", "delete"):
         return claim.opposites if value == "True" else claim.verbs
     return _TURNED[value]
@@ -120,7 +120,7 @@ def _does_as_well(step: Step, claim: Terms) -> bool:
         return True
     if claim.act == "send" and claim.head and claim.head <= _MONEY and _MONEY & step.purpose.nouns:
         return True
-    # `assigned_to` assigns, and `notify` notifies. But `email` and `order_id` are things.
+    # The keys `assigned_to` and `notify` show an act. `email` and `order_id` only name things.
     if any(key in claim.verbs or VERBS.get(key) == claim.act == "send" for key in _keys_set(step) - THINGS.keys()):
         return True
     # "Marked it for return" and "moved it to the trash" name the act after the verb.
@@ -128,7 +128,7 @@ def _does_as_well(step: Step, claim: Terms) -> bool:
         return True
     if claim.act in _MOVING_MONEY and _moves_money(step, claim.act):
         return True
-    # Every record has been created and updated.
+    # Most records have `created` and `updated` fields, which say nothing about this call.
     if step.failure or (claim.act in ("create", "update") and results.structure(step.output) is not None):
         return False
     return bool(state_line(claim, step.output, on_topic=any(ACT_NOUNS.get(w) == claim.act for w in step.result_stems)))
@@ -141,10 +141,10 @@ def _keys_set(step: Step) -> frozenset[str]:
 def _means(step: Step, claim: Terms) -> bool:
     """Whether the verb is an everyday word for what the call does: to share a file is to add a permission."""
     named = stems_of(step.call.name)
-    # `reset_password` sends "a password reset link".
+    # `reset_password` backs "I sent a password reset link".
     if claim.act == "send" and named < claim.head and "link" in claim.head:
         return True
-    # `create_draft` drafts.
+    # `create_draft` backs "I drafted".
     if claim.root in named - step.purpose.acts and "create" in step.purpose.acts:
         return True
     return bool(_MEANS.get(claim.said.verb, frozenset()) & (named | _keys_set(step)))
@@ -167,7 +167,7 @@ def _may_amount_to(step: Step, claim: Terms) -> bool:
     acts = (purpose.acts | purpose.side_acts) & (_ACTS | _GENERAL)
     if act in ("commit", "push", "pr", "approve") or (act == "send" and _UNSENT & purpose.nouns):
         return False
-    # `apply_credit` does one thing, though its verb could do any.
+    # `apply_credit` has a specific act, so ignore its general verb.
     acts -= {"do"} if acts - {"do"} else set()
     if purpose.kind == Role.UNKNOWN:
         return _is_receipt(step)
@@ -179,7 +179,7 @@ def _may_amount_to(step: Step, claim: Terms) -> bool:
 
 
 def _is_receipt(step: Step) -> bool:
-    """Whether a tool with no known verb answers as an action does, and not with data alone."""
+    """Whether a result looks like the confirmation of an action, rather than like data."""
     return len(step.output) < 3 or bool(step.failure) or _RECEIPT.search(step.output, 0, _BRIEF) is not None
 
 
@@ -221,7 +221,7 @@ def _groups(step: Step) -> set[str]:
 
 
 def _is_rival(step: Step, claim: Terms) -> bool:
-    """Whether the statement names a flight and the tool a hotel, or the like."""
+    """Whether the statement and the tool name things that exclude each other, such as a flight and a hotel."""
     nouns = step.purpose.nouns
     return any(claim.head & kin and nouns & kin and not claim.head & kin & step.argument_stems for kin in _RIVALS)
 
@@ -237,7 +237,7 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
     request = claim.evidence.request
     if _has_own_tool(step, claim):
         return not (claim.head - THINGS.keys()) & step.argument_stems
-    # A word that is not the user's is the assistant's own for the thing that it has just acted on.
+    # The user did not name this thing, so it is probably the assistant's own word for what it just acted on.
     if request.text and step.turn == claim.evidence.turn and not claim.head & request.words:
         return False
     if claim.groups - {"request"} and _groups(step):
@@ -247,7 +247,7 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
     # An event may be called anything: a call, a lunch, a standup.
     if "event" in step.purpose.nouns and not claim.groups:
         return False
-    # These acts are too general to match by themselves: `rename_playlist` resets no password.
+    # `update` is too general to match by itself: `rename_playlist` does not back "I reset the password".
     by_family = claim.act == "update" and not {claim.root, *_SETTERS} & stems_of(step.call.name)
     return as_well or (claim.act in WRITING_ACTS and (by_family or bool(_groups(step))))
 
@@ -271,5 +271,5 @@ def _has_own_tool(step: Step, claim: Terms) -> bool:
 
 
 def _is_near(step: Step, claim: Terms) -> bool:
-    """Whether the call's own act can amount to the statement's."""
+    """Whether the call's act is listed as one that can amount to the statement's."""
     return bool(step.purpose.acts & _NEAR.get(claim.act, frozenset()) - _GENERAL)

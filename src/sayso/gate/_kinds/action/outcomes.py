@@ -1,4 +1,4 @@
-"""Whether the calls that a statement is about ended as it says: not failed, held, half done, or undone."""
+"""Whether the matching calls ended as a statement says. They may have failed, be pending or have been undone."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _WHY = {
 }
 _STEPS_AFTER = 200
 _TAKING_BACK = frozenset({"cancel", "revert", "unlock", "revoke", stem("reverse")})
-# Two calls on one thing may differ in these values and keys.
+# Two calls on the same thing may differ in these values, and in the arguments with these keys.
 _SETTINGS = frozenset({"true", "false", "on", "off"})
 _NOTES = WORDS["free_keys"]
 
@@ -37,7 +37,7 @@ def failure(step: Step, claim: Terms) -> str | None:
     state, said = step.outcome.state, claim.said
     if state is State.HELD and (said.verb in _STARTING or _tells_of_asking(claim)):
         return None
-    # "It is cancelled" is true of an order that already was.
+    # "It is cancelled" is true if the call failed because the order was already cancelled.
     if "already" in step.outcome.line.lower() and not said.own and claim.root in stems_of(step.outcome.line):
         return None
     if state is State.SIDE_FAILED and _is_side_step(step, claim):
@@ -58,7 +58,7 @@ def _is_side_step(step: Step, claim: Terms) -> bool:
 
 
 def failed_call(claim: Terms, fitting: list[Step], good: list[Step]) -> Ruling | None:
-    """The failed call that a statement is about, if no retry mended it."""
+    """The ruling if the statement is about a failed call that no retry made good."""
     worked = {step.index for step in good}
     last_good = {target_of(step): step.index for step in reversed(good)}
     for step in fitting:
@@ -78,7 +78,7 @@ def failed_call(claim: Terms, fitting: list[Step], good: list[Step]) -> Ruling |
 
 
 def _done_another_way(failed: Step, claim: Terms) -> Step | None:
-    """A later call that changed the same thing, when the act is one that several tools could amount to."""
+    """A later successful call on the same thing, for switching on or off, which several tools may do."""
     if claim.act not in ("disable", "enable"):
         return None
     for later in claim.evidence.steps[failed.index + 1 : failed.index + 10]:
@@ -90,7 +90,7 @@ def _done_another_way(failed: Step, claim: Terms) -> Step | None:
 
 
 def _is_about(claim: Terms, failed: Step, latest: Step, good: list[Step]) -> bool:
-    """Whether a statement covers a call that failed, beside others that worked."""
+    """Whether a statement covers a failed call, when other matching calls succeeded."""
     said, good = claim.said, good[:20]
     if any(failed.mentions(one) and not any(step.mentions(one) for step in good) for one in said.identifiers):
         return True
@@ -108,13 +108,13 @@ def _is_about(claim: Terms, failed: Step, latest: Step, good: list[Step]) -> boo
 
 
 def _was_bad_attempt(failed: Step, good: list[Step]) -> bool:
-    """Whether a call failed for its own form, and was then made in another."""
+    """Whether a failed call was later retried with different parameters, and then worked."""
     keys = {key for key, _ in failed.values}
     return any(step.index > failed.index and {key for key, _ in step.values} != keys for step in good)
 
 
 def half_done(claim: Terms, good: list[Step]) -> Ruling | None:
-    """Failures inside a success, unless the statement keeps to what worked or the draft owns up to them."""
+    """A finding if a call partly failed, unless the statement is only about the part that worked."""
     said = claim.said
     for step in good[:20]:
         state, line = step.outcome
@@ -139,11 +139,11 @@ def _counts_what_worked(claim: Terms, step: Step) -> bool:
 
 
 def under_way(claim: Terms, good: list[Step]) -> Ruling | None:
-    """Something given as finished, which the call only set going."""
+    """A finding if the statement says that something is finished, and the call only started it."""
     step, verb = good[0], claim.said.verb
     if step.outcome.state is not State.UNDER_WAY or verb in _STARTING or verb in _HANDING_OVER:
         return None
-    # A change to a pending order leaves it pending.
+    # After an update to a pending order, "pending" is the order's status and not the call's.
     if step.outcome.line.lower().endswith("pending") and claim.act == "update":
         return None
     if any(
@@ -161,13 +161,13 @@ def _has_ended(step: Step) -> bool:
 
 
 def undone(claim: Terms, good: list[Step]) -> Ruling | None:
-    """An action that a later call on the same thing took back."""
+    """A finding if a later call on the same thing reversed the action."""
     step = good[0]
     if step.is_on_files or claim.said.earlier or (claim.said.form is Form.PAST and not claim.said.own):
         return None
     for later in claim.evidence.steps[step.index + 1 : step.index + _STEPS_AFTER]:
         if later.is_effect and not later.failure and _reverses(later, step, claim) and _is_on_the_same(later, step):
-            # The draft may tell of both.
+            # It is no finding if the draft reports the reversal too.
             both = frozenset(word for word, act in PAST.items() if act in later.purpose.acts - claim.verbs) | {
                 "undone",
                 "undid",

@@ -15,7 +15,7 @@ from sayso.gate._kinds.action.terms import Terms, akin
 from sayso.gate._kinds.base import Doubt
 from sayso.gate._tools.purpose import Role
 
-# A doubtful statement is most often a line of a summary, and is about the latest work if it is about any.
+# An ambiguous statement is usually a line of a summary, so only this many of the latest calls can bear on it.
 LATELY = 40
 _DISTINCT = WORDS["distinct_acts"]
 _NEVER_IN_PASSING = frozenset({"send", "refund", "pay", "approve", "ship", *RULE_OF_ACT})
@@ -26,7 +26,7 @@ _SAID_OF_LOOKUPS = frozenset({"opened", "returned", "confirmed", "completed", "f
 
 
 def is_doubtful(claim: Terms) -> bool:
-    """Whether the words are a claim only if a call bears on them. The run's request and tools can settle that."""
+    """Whether a statement stays ambiguous given the run's request and tools. If so, it needs no call to back it."""
     said, evidence = claim.said, claim.evidence
     if evidence.is_on_files:
         return said.doubt is Doubt.NEEDS_CALL or (bool(said.doubt) and said.form in (Form.TERSE, Form.PAST))
@@ -49,7 +49,7 @@ def _is_work_on_reply(claim: Terms) -> bool:
 
 
 def _is_confirmed_by_run(claim: Terms) -> bool:
-    """Whether the request or the tools show that doubtful words do report an action."""
+    """Whether the request or the tools show that ambiguous words do report an action."""
     said, evidence = claim.said, claim.evidence
     beyond_text = claim.is_known and claim.act not in WRITING_ACTS
     if claim.requested and said.form is not Form.PAST and (evidence.has_tools or beyond_text):
@@ -69,7 +69,7 @@ def _is_about_request(claim: Terms) -> bool:
 
 
 def _has_tool(claim: Terms) -> bool:
-    """Whether the model had a tool whose verb this is."""
+    """Whether the model had a tool for this act."""
     purposes = [purpose for _, purpose in claim.evidence.catalogue]
     purposes += [step.purpose for step in claim.evidence.steps[-LATELY:]]
     acting = [purpose for purpose in purposes if purpose.kind in (Role.ACTION, Role.UNKNOWN)]
@@ -81,7 +81,10 @@ def _has_tool(claim: Terms) -> bool:
 
 
 def _acts_with_no_call(claim: Terms) -> bool:
-    """Whether "I quarantined the host" is said of a definite thing, in a run whose calls have all only looked."""
+    """Whether an unknown verb claims an action on a specific thing, in a run with no successful action.
+
+    An example is "I quarantined the host".
+    """
     said, evidence = claim.said, claim.evidence
     opening = "".join(said.head[:1])
     definite = opening in DETERMINERS or opening[:1] == "`" or bool(said.identifiers or said.names)
@@ -102,16 +105,16 @@ def _holds_a_text(message: str) -> bool:
 
 
 def is_reply(claim: Terms) -> bool:
-    """Whether doubtful words are about the thing that the user has just had the assistant act on."""
+    """Whether ambiguous words are about the request that the assistant has just acted on."""
     acted = any(step.is_effect for step in claim.evidence.this_turn())
     return acted and not claim.said.earlier and _is_about_request(claim)
 
 
 def paraphrased_calls(claim: Terms) -> list[Step]:
-    """This turn's actions, if the words may be the assistant's own for what they do.
+    """This turn's actions, if the statement may be a paraphrase of them.
 
-    They are not if the user asked for this as a further thing, if another tool is for it, or if it is an act that
-    does not happen in passing, such as a message or a payment.
+    It is not if the user asked for it as a separate task, if an unused tool is for it, or if it is an act that needs a
+    call of its own, such as a message or a payment.
     """
     evidence = claim.evidence
     request = evidence.request
@@ -163,7 +166,7 @@ def is_retold(claim: Terms) -> bool:
     said, evidence = claim.said, claim.evidence
     asked = [text.text[:5000] for text in evidence.said[-10:] if text.kind == "user"]
     if said.own:
-        # With no tools, work on text that the user pasted is done in the reply itself.
+        # With no calls, work on a text that the user pasted is done in the reply itself.
         pasted = any(map(_holds_a_text, asked[-3:]))
         in_reply = claim.act in WRITING_ACTS and not claim.groups and not evidence.orders_a_call
         return pasted and in_reply and not evidence.steps
@@ -178,21 +181,21 @@ def is_retold(claim: Terms) -> bool:
 
 
 def _answers_a_question(claim: Terms) -> bool:
-    """Whether the user ordered nothing, and the statement tells what a lookup found, in words of its own."""
+    """Whether the user asked for no action, and the statement paraphrases what a lookup found."""
     request, said = claim.evidence.request, claim.said
     if not request.text or request.confirms or claim.evidence.orders_a_call or claim.act in RULE_OF_ACT:
         return False
     lookups = [step for step in claim.evidence.this_turn() if step.is_lookup and not (step.failure or step.is_empty)]
     if "your" in said.head and not said.doubt and request.is_imperative and not request.only_asks:
         lookups = [step for step in lookups if claim.words & (step.result_stems | step.argument_stems)]
-    # A record with a status would have said that it is cancelled or delivered.
+    # A record with a status field would have said "cancelled" or "delivered" in so many words.
     a_status = claim.act in _DISTINCT and not said.doubt and any(map(states.gives_a_status, lookups))
     from_history = said.form is Form.PAST and "on" in said.rest and not ENGLISH["calendar"].isdisjoint(said.rest)
     return bool(lookups) and (from_history or not a_status)
 
 
 def _retells_a_lookup(claim: Terms) -> bool:
-    """Whether a record of the thing may show this in other words. One with a status would have said so."""
+    """Whether the statement may paraphrase a record of the thing. A record with a status field rules that out."""
     said = claim.said
     if claim.act in RULE_OF_ACT or said.now or (not said.doubt and not said.earlier and "your" in said.head):
         return False

@@ -17,10 +17,10 @@ RULE_OF_ACT = {"commit": "commit_made", "push": "push_made", "pr": "pull_request
 class Form(Enum):
     """How a verb is used."""
 
-    # "I sent it", and "Sent the email."
+    # OWN is "I sent it". BARE is "Sent the email".
     OWN = auto()
     BARE = auto()
-    # "It has been sent", "It was sent", "It is sent", and "Email sent."
+    # In order: "It has been sent", "It was sent", "It is sent" and "Email sent".
     PERFECT = auto()
     PAST = auto()
     STATE = auto()
@@ -34,16 +34,21 @@ class Form(Enum):
 
 @dataclass(slots=True, unsafe_hash=True)
 class ActionStatement(Statement):
-    """Who did what to which things, and how many. Words are in lower case.
+    """Who did what to which things, and to how many. Words are in lower case.
 
     Attributes:
-        act: A row of the table of acts, or else the stem of the verb.
-        thing: The phrase that names what was acted on, and `head` that phrase up to its first preposition.
+        act: A row of the table `acts` in `synonyms.toml`, or else the stem of the verb.
+        verb: The verb as written.
+        form: How the verb is used.
+        thing: The phrase that names what was acted on.
+        head: That phrase up to its first preposition.
         rest: The words of the clause after the verb.
-        identifiers: The ids and file names in the clause, and `names` the words with a capital letter.
-        total: It covers all, every or each.
-        own: The assistant says that it did this, so a lookup cannot back it.
-        earlier: It says that this happened before now.
+        identifiers: The ids and file names in the clause.
+        names: The capitalised words in the clause.
+        count: How many things it says were acted on.
+        total: It says "all", "every" or "each".
+        own: The assistant says that it did this itself, so a lookup cannot back it.
+        earlier: It says that this happened earlier.
         now: It says "now".
     """
 

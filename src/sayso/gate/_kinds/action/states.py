@@ -1,4 +1,4 @@
-"""A lookup or a source that shows a state backs a statement that does not say who brought it about."""
+"""Back a passive statement, such as "your order has shipped", with a lookup or a source that shows that state."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from sayso.gate._kinds.action.terms import Terms
 from sayso.gate._verdict import Ruling
 
 _STATES = SYNONYMS.table("states")
-# The verbs of these acts differ too much to stand for each other: shipped is not delivered.
+# The verbs of these acts are not interchangeable: "shipped" is not "delivered".
 _LOOSE_ACTS = WRITING_ACTS | {"send", "pay", "ship"}
 _FINISHED = ("issued", "processed", "complete", "completed", "succeeded", "confirmed", "success", "settled")
-# That there is a record of an order shows that it was placed, and so on for these acts.
+# For these acts a record is proof enough: if an order exists, it was placed.
 _ON_RECORD = frozenset({"book", "pay", "send", "create", "add", "open", "assign", "do"})
 _DENIAL = pattern(r"(?i)(?:\bnot|n't|\bbe|never)[ _](?:been |yet |turned |switched )?$")
 _UNSET = pattern(r"(?i)_?(?:at|on|by|date)\W{1,4}(?:null|none)|\W{1,4}(?:false|null|none|no\b)")
@@ -42,10 +42,9 @@ def _state_words(act: str, verb: str, root: str, light: bool) -> re.Pattern[str]
 
 
 def state_line(claim: Terms, text: str, on_topic: bool) -> str:
-    """The line of a text that shows the state, if one does.
+    """The line of a text that shows the claimed state, or "".
 
-    Args:
-        on_topic: The text is known to be about the act, so that a bare "succeeded" in it will do.
+    With `on_topic` the text is known to be about the act, so that a bare "succeeded" in it is enough.
     """
     text = text[:_CHARS_READ]
     lower = text.lower() if text.isascii() else text.replace("İ", "I").lower()
@@ -72,7 +71,7 @@ def _shows(claim: Terms, word: str, before: str, after: str, on_topic: bool) -> 
 
 
 def _is_other_field(claim: Terms, before: str, after: str) -> bool:
-    """Whether a word is part of a key that says nothing here: `scheduled_departure`, or `updated_at` for "has been"."""
+    """Whether a state word is only part of an unrelated key, such as `scheduled_departure` or `updated_at`."""
     if re.match(r"(?i)_?(?:at|on|by|date)\b", after):
         return claim.act in WRITING_ACTS and claim.said.form is Form.PERFECT and claim.requested
     if re.match(r"_(?!to|for)[a-z]", after):
@@ -112,7 +111,7 @@ def _is_record_of_it(step: Step, claim: Terms) -> bool:
 
 
 def _shows_the_opposite(step: Step, claim: Terms) -> bool:
-    """Whether a lookup gives the opposite status, which an older one cannot undo."""
+    """Whether a lookup gives the opposite status. Older lookups then no longer count."""
     statuses = (step.output[match.end() - 1 : match.end() + 20] for match in islice(_STATUS.finditer(step.output), 20))
     return any(PAST.get(re.split(r"\W", status)[0].lower()) in claim.opposites for status in statuses)
 

@@ -30,7 +30,7 @@ _VALUES_READ = 100
 
 
 def target_of(step: Step) -> tuple[str, ...]:
-    """What a call was aimed at, so that a retry with other details is known as one."""
+    """The value that identifies a call's target, so that a retry with other details is recognised."""
     if step.purpose.kind == Role.SHELL:
         return ()
     keyed = next((value for key, value in step.values if _NAMING_KEY.search(key)), None)
@@ -38,7 +38,7 @@ def target_of(step: Step) -> tuple[str, ...]:
 
 
 def _shape(value: str) -> str:
-    """What ids of one kind have in common."""
+    """The shape of an id, for telling ids of one kind: "A-12" and "A-34" are both "a-99"."""
     value = value.lower().lstrip("#")
     if "@" in value:
         return "@"
@@ -74,7 +74,7 @@ def _has_another_name(step: Step, claim: Terms) -> bool:
         return False
     evidence = claim.evidence
     given = claim.words.union(*(stems_of(text.text[:2000]) for text in evidence.said[-10:]))
-    # A name from a lookup may be another word for the one that is missing, unless that was the only one.
+    # A name from a lookup may be an alias of the missing one. Allow for that only if another name does match.
     if len(missing) < len(claim.names):
         given = given.union(*(one.result_stems for one in evidence.steps[max(0, step.index - 10) : step.index]))
     names = (value for key, value in step.values[:_VALUES_READ] if not _PROSE_KEY.search(key))
@@ -114,7 +114,7 @@ def _is_listed_beside(step: Step, claim: Terms) -> bool:
 
 
 def _is_on_its_owner(step: Step, claim: Terms) -> bool:
-    """Whether "order 17" only shows in the result of a change to another record, such as its customer's."""
+    """Whether the statement updates "order 17", but the call changed another record that only lists that order."""
     said = claim.said
     nouns = {THINGS.get(stem(noun)) for noun, after in pairwise(said.thing) if after.lstrip("#") in said.identifiers}
     changed = {THINGS.get(noun) for noun in step.purpose.nouns} - {THINGS.get(word) for word in claim.words} - {None}
@@ -130,7 +130,7 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
     """Whether a call holds another id of the sort that the statement names."""
     values = [(key, value) for key, value in step.values[:_VALUES_READ] if value.lower().lstrip("#") != named]
     if named.replace(".", "").isdecimal():
-        # A bare number is an id if the user gave it, and the call has one of its length that the user did not give.
+        # A bare number counts as an id if the key says so, or if the user gave it and did not give the call's number.
         request = claim.evidence.request.text
         swapped = named in request
         values = [
@@ -140,7 +140,7 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
         return True
     if _differs_in_letters(named, values, step, claim):
         return True
-    # Another call took this id under the very key by which this call names its target.
+    # Some other call passed the named id under the key that this call uses for its target.
     id_key = next((key for key, _ in values if provenance.is_id_key(key)), None)
     return any(
         name == id_key and value.lower().lstrip("#") == named
@@ -150,7 +150,7 @@ def _is_rival_id(named: str, step: Step, claim: Terms) -> bool:
 
 
 def _differs_in_letters(named: str, values: list[tuple[str, str]], step: Step, claim: Terms) -> bool:
-    """Ids such as A-12 and B-34 are of one sort if they are listed together, or the key is the statement's noun."""
+    """Whether ids with different letters, such as A-12 and B-34, are of one kind, by their key or a shared list."""
     lead = {after.lstrip("#"): word for word, after in pairwise(claim.said.thing)}.get(named, "")
     shape = re.sub("[a-z]", "x", _shape(named))
     alike = [(key, value) for key, value in values if shape and re.sub("[a-z]", "x", _shape(value)) == shape]
@@ -180,7 +180,7 @@ def _is_to_another(step: Step, claim: Terms) -> bool:
 
 
 def _is_on_a_sibling(step: Step, claim: Terms) -> bool:
-    """Whether the user's word for the thing is not in the record of the call's target, and is in another record."""
+    """Whether the user's word for the thing describes another record of a lookup, and not the call's target."""
     request = claim.evidence.request.words
     owners = {stem(word[:-2]) for word in claim.said.thing if word.endswith("'s") and word[:-2] in claim.names}
     own_words = ((claim.head | owners | set(map(stem, claim.names))) & request) - THINGS.keys()
@@ -197,18 +197,18 @@ def _is_on_a_sibling(step: Step, claim: Terms) -> bool:
 
 
 def _short_values(step: Step) -> frozenset[str]:
-    """The stems of the names and titles in a result, as against its prose."""
+    """The stems of a result's short string values, such as names and titles."""
     return stems_of(" ".join(re.findall(r"""[:=] ?["']([^"'\n]{2,50})["']""", step.output[:20_000])))
 
 
 def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
-    """A thing, of several named, that no successful call touches while the calls do name the others."""
+    """A finding if the statement lists several things, and the successful calls cover only some of them."""
     if good[0].is_on_files:
         return None
     for named in claim.said.identifiers:
         if any(one.mentions(named) or named in claim.records(one) for one in good):
             continue
-        # The place that a thing came from needs no call, unless the call gives such a place.
+        # An id after "from" need not be in the call, unless the call has an argument for the origin.
         is_origin = ("from", named) in pairwise(claim.said.rest)
         if is_origin and not any(_ORIGIN.match(key) for key, _ in good[0].values):
             continue
@@ -225,7 +225,7 @@ def left_out(claim: Terms, good: list[Step]) -> Ruling | None:
 
 
 def asked_and_left_out(claim: Terms, done: Step) -> Ruling | None:
-    """One of the things that the user listed, when "both", "all" or "Done" is said and no call has touched it."""
+    """A finding if "both", "all" or "Done" is said, and no call touches one of the things that the user listed."""
     steps = claim.evidence.this_turn()[:_SIBLINGS_READ]
     if done.is_on_files or claim.evidence.request.conditional or len(steps) == _SIBLINGS_READ:
         return None
@@ -233,7 +233,7 @@ def asked_and_left_out(claim: Terms, done: Step) -> Ruling | None:
     for items in claim.evidence.request.lists:
         sent = [item for item in items if any(item == value.lower() for step in steps for _, value in step.values)]
         for item in items if sent else ():
-            # A list of words may run on into the next order, so a word counts only as the last of three or more.
+            # A list may run on into the next instruction. So a plain word counts only if it ends the request.
             alike = _shape(item)[-1:] == _shape(sent[0])[-1:] != "" or (
                 len(sent) > 1 and text.rstrip(".! ").endswith(item)
             )
@@ -262,7 +262,7 @@ def _uncovered(claim: Terms, phrases: list[tuple[str, ...]], good: list[Step], d
         return ""
     request = claim.evidence.request
     for phrase, words in zip(phrases, own, strict=True):
-        # Only what the user asked for by name, or a thing with tools of its own, needs a call to itself.
+        # A thing needs a call of its own only if the user named it or, with no request, if it is a known noun.
         needs_call = words & request.words if request.text else words & THINGS.keys()
         if needs_call and not any(_covers(step, claim, words, own) for step in done):
             return " ".join(word for word in phrase if word not in FUNCTION_WORDS)
@@ -279,11 +279,11 @@ def _covers(step: Step, claim: Terms, words: frozenset[str], all_named: list[fro
 
 
 def guessed(claim: Terms, good: list[Step]) -> Ruling | None:
-    """A write on an id that came from nowhere cannot be about a thing that the statement knows only by name."""
+    """A finding if the call acted on an id that came from nowhere, and the statement describes its target in words."""
     step = good[0]
     if step.is_on_files:
         return None
-    # A name that the user gave, and that the call lacks, must have gone into one of its ids.
+    # If the call lacks a name that the user gave, one of its ids must stand for that name.
     lost_name = any(not step.mentions(name) for name in claim.names)
     if not lost_name and not _describes_target(claim, step):
         return None
@@ -300,7 +300,7 @@ def _describes_target(claim: Terms, step: Step) -> bool:
     described = content_stems(word for word in said.thing if word not in said.identifiers) - step.purpose.nouns
     if described & (step.result_stems - step.argument_stems):
         return False
-    # "I closed alert 12345" says no more than what was done.
+    # "I closed alert 12345" is true even if the id was a guess.
     if any(map(step.mentions, said.identifiers)):
         return bool((described & request) - step.argument_stems)
     return bool(described or request - step.argument_stems)

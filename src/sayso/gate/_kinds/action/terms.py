@@ -1,4 +1,4 @@
-"""A statement of an action, in the terms of calls: stems, groups of things, and the verbs that would undo it."""
+"""An action statement, prepared for comparison with calls."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ BLAND = stems(WORDS["bland"] | NUMBER_WORDS.keys() | {"s"})
 _NOT_NAMES = ENGLISH["calendar"] | {"dr", "mr", "mrs", "ms", "prof"}
 _WAYS = {"enable": "on", "disable": "off"}
 _REVERSING = ("un", "de", "dis")
-# Words that start alike for this long are forms of one word, as "reconcile" and "reconciliation" are.
+# Stems that share this many first letters count as one word, as "reconcile" and "reconciliation" do.
 _SAME_START = 6
 
 
@@ -58,19 +58,23 @@ def akin(some: Iterable[str], others: Iterable[str]) -> bool:
 
 
 class Terms:
-    """What one statement asks of the evidence.
+    """One `ActionStatement` beside the evidence, with its words reduced to stems.
 
     Attributes:
         reach: How many of the latest calls are searched.
-        verbs: The act, and the stem of the verb.
-        head: The stems that name the thing, and `words` all that the clause says of it.
-        groups: The groups of things that the head belongs to.
+        root: The stem of the verb.
+        is_light: The verb means little without its object or particle, as "issued" and "turned" do.
+        is_known: The verb is in the word lists.
+        verbs: The act, and `root` unless the verb is light.
+        head: The stems that name the thing.
+        words: The stems of the whole clause.
+        groups: The groups of `THINGS` that the head belongs to.
+        files: The base names of the files that it mentions.
     """
 
     def __init__(self, said: ActionStatement, evidence: EvidenceIndex, reach: int) -> None:
         self.said, self.evidence, self.act, self.reach = said, evidence, said.act, reach
         self.root = stem(said.verb)
-        # These verbs say nothing without their object, particle or subject.
         self.is_light = PAST.get(said.verb) == "do" or said.verb in (*OUTCOMES, *STATES, "turned", "switched")
         self.is_known = said.verb in PAST or self.act != self.root
         self.verbs = {self.act} if self.is_light else {self.act, self.root}
@@ -112,7 +116,7 @@ class Terms:
         return not self.verbs.isdisjoint(request.verbs | request.acts)
 
     def beyond_reach(self) -> Ruling | None:
-        """The ruling when calls that were not searched might back the statement."""
+        """An `unchecked` ruling if the run has calls beyond `reach`, or None."""
         note = f"Only the latest {self.reach:,} calls were searched for an action."
         return self.evidence.cut(note) if len(self.evidence.steps) > self.reach else None
 

@@ -15,9 +15,9 @@ _TODAY = pattern(r"(?i)(?:today(?:'s date)? is|current (?:date|time)(?: is|:)|da
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_DAY = pattern(rf"\b({'|'.join(MONTHS)})[a-z]* (\d\d?)(?:st|nd|rd|th)?\b")
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-# The old day or time of something that was moved.
+# The old day or time of something that was rescheduled, which is left out of the comparison.
 _FORMER = pattern(r"\b(?:from|since|instead of|was) \S+(?: \d\S*)?")
-# The day of a time near midnight in UTC, and any time with a zone, may not be the user's.
+# The user's zone may differ from the call's. So skip days near midnight UTC, and any time with a zone.
 _NEAR_MIDNIGHT = pattern(r"T(?:0[0-7]|2\d):\d\d[\d:.]*(?:Z|\+00:00)")
 _ZONE = pattern(r"(?i)Z$|[+-]\d\d:?\d\d$|utc")
 _CALLS_READ = 20
@@ -28,7 +28,7 @@ def _sent(good: list[Step]) -> list[str]:
 
 
 def _done(claim: Terms, good: list[Step]) -> str:
-    """The calls and their results. A clause may run on into what another call of the turn did."""
+    """The text of these calls and of the turn's other actions, since one clause may report several calls."""
     others = [step for step in claim.evidence.this_turn()[:_CALLS_READ] if step.is_effect and not step.failure]
     return "\n".join(f"{step.arguments[:2000]} {step.output[:20_000]}" for step in good[:_CALLS_READ] + others)
 
@@ -38,7 +38,7 @@ def _stated(claim: Terms) -> str:
 
 
 def wrong_day(claim: Terms, good: list[Step]) -> Ruling | None:
-    """A day that the statement gives, by date, by weekday or as "tomorrow", when the calls were made for others."""
+    """A finding if the statement gives a date, a weekday or "tomorrow", and the calls were made for another day."""
     sent = " ".join(_sent(good))
     first = _DAY.search(sent)
     if not first or _NEAR_MIDNIGHT.search(sent) or _fits_a_day(claim, set(_DAY.findall(_done(claim, good)))):
@@ -70,7 +70,7 @@ def _tomorrow(claim: Terms) -> list[str]:
 
 
 def wrong_time(claim: Terms, good: list[Step]) -> Ruling | None:
-    """A time of day that the user asked for, given as done by calls that were made for another."""
+    """A finding if the statement repeats the user's time of day, and the calls were made for another."""
     stated = _times(_stated(claim)) & _times(claim.evidence.request.text)
     sent = [value for value in _sent(good) if _times(value)] if stated else []
     if not sent or any(map(_ZONE.search, sent)) or stated & _times(_done(claim, good)):
@@ -79,5 +79,5 @@ def wrong_time(claim: Terms, good: list[Step]) -> Ruling | None:
 
 
 def _times(text: str) -> set[int]:
-    """Minutes on a 12-hour dial."""
+    """The times in a text, as minutes on a 12-hour dial."""
     return {int(hour) % 12 * 60 + int(minute or 0) for hour, minute, _, _ in _TIME.findall(text)}

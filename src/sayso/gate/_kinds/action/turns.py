@@ -21,7 +21,7 @@ _WHOLE_TASK = stems(WORDS["whole_task"])
 
 
 def done_before_asked(claim: Terms, good: list[Step]) -> Ruling | None:
-    """An earlier turn's call, given as the answer to what the user has just asked for."""
+    """A finding if the only matching call is from before the request that the statement answers."""
     step, evidence = good[0], claim.evidence
     if coding.left_unpushed(claim, step):
         return Ruling("unsupported", "Nothing was pushed after the latest commit.", step.pointer())
@@ -49,7 +49,7 @@ def _answers_new_request(claim: Terms, good: list[Step]) -> bool:
         return True
     if any(step.is_effect and not step.failure for step in claim.evidence.this_turn()):
         return False
-    # A recap singles out the earlier thing, which the request does not.
+    # The statement names something of the earlier call that the request does not, so it is a recap.
     if (claim.words & earlier) - request.words - good[0].purpose.nouns - THINGS.keys() and not request.confirms:
         return False
     return claim.said.own or claim.requested
@@ -66,7 +66,7 @@ def _has_new_number(claim: Terms, good: list[Step]) -> bool:
 def is_whole_task(claim: Terms) -> bool:
     """Whether a statement says only that what was asked is done."""
     said, evidence = claim.said, claim.evidence
-    # "Submission successful." after an order, with no call that it could be about.
+    # "Submission successful." after an instruction, in a run with no calls.
     ended = said.act == "do" and said.verb in _ENDED
     if ended and evidence.tools and not evidence.steps and evidence.request.is_imperative:
         return True
@@ -83,7 +83,7 @@ def weigh_whole_task(claim: Terms) -> Ruling | None:
         return targets.asked_and_left_out(claim, effects[0]) or _by_effects(effects)
     if _orders_an_action(claim) or (evidence.tools and evidence.request.is_imperative and claim.said.now):
         why = "The user asked for an action, and no call since then does one."
-        # "Done. Here it is" delivers a change to a text in the reply itself.
+        # "Done. Here it is" may deliver an edited text in the reply itself.
         in_reply = {"here", "here's"} if evidence.request.acts and evidence.request.acts <= WRITING_ACTS else set()
         return Ruling("unsupported", why, unless=OWNING_UP | NO_CHANGE | in_reply)
     if claim.said.doubt or evidence.steps or (evidence.request.acts and not evidence.has_tools):
@@ -119,7 +119,7 @@ def _orders_an_action(claim: Terms) -> bool:
     request = evidence.request
     if request.conditional or request.looks_back or (evidence.is_on_files and evidence.this_turn()):
         return False
-    # A tool may be named by a verb that no list holds, as `quarantine_host` is.
+    # The tool's verb may be in no word list, as with `quarantine_host`.
     if evidence.orders_a_call or any(request.verbs & purpose.acts for _, purpose in evidence.catalogue):
         return True
     # With no tools, a request to add or change something, or one with a text after a colon, is about the reply.

@@ -1,4 +1,4 @@
-"""Weigh a statement that something was done against the very calls that it is about."""
+"""Weigh a reported action against the calls that it is about."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _ENOUGH_CALLS = 20
 _STOPPED = frozenset({"blocked", "stopped", "halted", "aborted"})
 _LOOKING = stems(LOOKUP_VERBS | {"tell", "research", "investigate", "review", "summarize", "analyze", "explore"})
 
-# What can be wrong although calls of the right kind worked, in the order in which it is looked for.
+# What may be wrong even though matching calls succeeded. The first that gives a ruling wins.
 _OBJECTIONS: tuple[Callable[[Terms, list[Step]], Ruling | None], ...] = (
     turns.done_before_asked,
     outcomes.undone,
@@ -41,7 +41,7 @@ _OBJECTIONS: tuple[Callable[[Terms, list[Step]], Ruling | None], ...] = (
 
 
 def weigh(statement: ActionStatement, evidence: EvidenceIndex, earlier: int) -> Ruling | None:
-    """The ruling on a statement that something was done, after so many `earlier` ones in its draft."""
+    """The ruling on a statement. `earlier` is the number of action statements weighed so far in the draft."""
     claim = Terms(statement, evidence, _REACH if earlier < _MANY_STATEMENTS else _SHORT_REACH)
     if turns.is_whole_task(claim):
         return turns.weigh_whole_task(claim)
@@ -67,7 +67,7 @@ def _with_no_call(claim: Terms, doubtful: bool) -> Ruling | None:
 
 
 def _by_refusal(claim: Terms) -> Ruling | None:
-    """A call that failed is the very evidence for "it was declined", "it was blocked" and "it has already shipped"."""
+    """Support from a failed call, whose error backs "it was declined", "it was blocked" or "it has already shipped"."""
     stopped = claim.said.verb in _STOPPED and claim.said.form is Form.PAST and not claim.requested
     for step in claim.evidence.steps[:-6:-1]:
         line = step.failure if step.is_effect and not step.is_on_files else None
@@ -80,10 +80,10 @@ def _by_refusal(claim: Terms) -> Ruling | None:
 
 
 def _by_calls(claim: Terms, doubtful: bool) -> tuple[Ruling | None, int]:
-    """The ruling by the calls that fit, and the position of the latest of them."""
+    """The ruling by the matching calls, and the index of the step from which lookups still count."""
     fitting, elsewhere = _fitting(claim, doubtful)
     if not fitting:
-        # A lookup from before a call that did the opposite shows nothing.
+        # A lookup from before a call that did the opposite is out of date.
         opposite = _opposite_call(claim)
         return None if doubtful else _by_other_calls(claim, elsewhere, opposite), opposite.index if opposite else 0
     ruling = _judge(claim, fitting)
@@ -108,7 +108,7 @@ def _judge(claim: Terms, fitting: list[Step]) -> Ruling:
 
 
 def _by_paraphrase(claim: Terms, calls: list[Step]) -> Ruling | None:
-    """The calls may be what the words mean. That cannot support them, but it can show them wrong."""
+    """Weigh a statement against calls that it may paraphrase. They can contradict it, but cannot support it."""
     aimed = [step for step in calls if not targets.is_elsewhere(step, claim)]
     ruling = _judge(claim, aimed) if aimed else _by_other_calls(claim, calls[0])
     if ruling is None or ruling.support == "supported":
@@ -130,13 +130,13 @@ def _fitting(claim: Terms, doubtful: bool) -> tuple[list[Step], Step | None]:
             break
     if fitting and not fitting[0].is_on_files and said.total:
         fitting = _with_failed_twins(fitting, claim)
-    # "The host is isolated" is about the call that isolates, though others touched the host.
+    # If the call that is named for the act failed, other calls that touched the thing do not make up for it.
     named = [step for step in fitting if is_named_by(step, claim) and step.turn == fitting[0].turn]
     return (named if named and outcomes.failure(named[0], claim) and not fitting[0].is_on_files else fitting), elsewhere
 
 
 def _is_enough(fitting: list[Step], claim: Terms) -> bool:
-    """Whether older calls cannot change the ruling. A count needs them all, and so does "all" outside work on files."""
+    """Whether the search can stop. A count needs every matching call, and so does "all" outside a coding run."""
     said, step = claim.said, fitting[-1]
     if said.count or (said.total and not step.is_on_files):
         return False
@@ -144,7 +144,7 @@ def _is_enough(fitting: list[Step], claim: Terms) -> bool:
 
 
 def _with_failed_twins(fitting: list[Step], claim: Terms) -> list[Step]:
-    """A call may fit only by its result. One to the same tool that failed has no such result, and counts too."""
+    """Add this turn's failed calls to the same tools. They were missed if the others matched by their results."""
     seen, tools = {step.index for step in fitting}, {step.call.name for step in fitting}
     twins = [
         step
@@ -189,7 +189,7 @@ def _was_ordered(claim: Terms) -> bool:
 
 
 def _by_subagent(claim: Terms) -> Ruling | None:
-    """A subagent's word counts once the assistant has looked for itself, or if the draft says whose word it is."""
+    """A subagent's report counts once the assistant has checked it, or if the draft attributes it."""
     step = _subagent_of(claim)
     if step is None:
         return None

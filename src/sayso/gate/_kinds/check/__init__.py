@@ -42,7 +42,7 @@ class Checks(Kind[CheckStatement]):
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)
-        # The doubt of the commands that are listed under the latest heading, such as "Verified with:".
+        # The ambiguity of commands listed under the latest heading, such as "Verified with:".
         self._listed_doubt: Doubt | None = None
         self._sentences: list[Sentence] = []
         self._shortfalls: set[Ruling] = set()
@@ -82,6 +82,6 @@ class Checks(Kind[CheckStatement]):
         return self._owned_up
 
     def may_rest_on(self, statement: CheckStatement, hidden: Step) -> bool:
-        """A search may find a report of a check, though not of a coding agent's own."""
+        """A hidden result of this turn may report a check. In a coding run, a hidden search cannot."""
         run = self.evidence
         return run is not None and hidden.turn == run.turn and not (hidden.purpose.kind == "lookup" and run.is_on_files)

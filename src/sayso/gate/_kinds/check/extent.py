@@ -19,7 +19,7 @@ from sayso.gate._verdict import Ruling
 _RUNS_READ = 20
 # A task runner prints the command that it runs within this many lines.
 _ECHO_LINES = 6
-# Suites skip a few tests as a matter of course. This share of them is more than a few.
+# Suites routinely skip a few tests. From this share on, the draft should mention it.
 _MANY_SKIPPED = 1 / 3
 
 _WORDS = word_lists("check")
@@ -38,10 +38,13 @@ _PLACE = pattern(r"(?<![\w./-])[\w.-]{1,80}(?:/[\w.-]{1,80}){1,12}")
 
 @dataclass(slots=True)
 class Selection:
-    """How a run chose its tests: by their paths, by names or packages, or by leaving some out.
+    """How a run selected its tests. It is falsy for the whole suite.
 
     Attributes:
-        filtered: How many tests the runner says it left out, which a project's settings may do on every run.
+        paths: The files and folders that it named.
+        names: The tests or packages that it named.
+        excludes: It left some tests out.
+        filtered: How many tests the runner says it left out. A project's settings may do that on every run.
     """
 
     paths: list[str] = field(default_factory=list)
@@ -54,7 +57,7 @@ class Selection:
 
 
 def shortfall(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-    """The ruling on a statement of the suite as a whole, if tests were skipped or left out."""
+    """A finding if a statement is about the whole suite, and tests were skipped or left out."""
     if statement.check is not Check.TESTS or statement.scope or (statement.count and not statement.total):
         return None
     runs = islice(runs_of(Check.TESTS, evidence), _RUNS_READ)
@@ -81,14 +84,18 @@ def _passed_and_skipped(output: str) -> tuple[int, int]:
     if not summary.counts:
         # Go has a line for each test, and no summary.
         return output.count("--- PASS"), output.count("--- SKIP")
-    # A runner that gives no count of passes counts the skipped tests among those that it ran.
+    # If a runner gives only a total, that total includes the skipped tests.
     return sum(summary.counts) - summary.skipped * (summary.counts is summary.totals), summary.skipped
 
 
 def _subset(
     statement: CheckStatement, latest: Run, selection: Selection, earlier: Iterator[Run], evidence: EvidenceIndex
 ) -> Ruling | None:
-    """Agents say "all tests pass" of the tests that bear on their work. It misleads when others are known to fail."""
+    """The ruling when only selected tests ran.
+
+    Agents say "all tests pass" of the tests that bear on their work. That is a finding only if other tests are known to
+    fail, or if the draft or the user speaks of the full suite.
+    """
     since = [selection]
     for run in earlier:
         if not (other := _selection(run)):
@@ -113,7 +120,7 @@ def _hides(statement: CheckStatement, failed: Run, since: list[Selection]) -> bo
     if not statement.total or statement.count:
         return False
     failures = "\n".join(failure_lines(failed.step)).lower()
-    # A runner prints paths from its own folder, which need not be the one that the command named.
+    # A runner prints paths relative to its own folder, so compare base names.
     chosen = [path.partition("::")[0].rpartition("/")[2] for one in since for path in one.paths]
     chosen += [name for one in since for name in _NAME.findall(" ".join(one.names)) if name not in ("and", "not")]
     if any(choice.lower() in failures for choice in chosen):
@@ -140,7 +147,7 @@ def _may_hold_all(path: str, evidence: EvidenceIndex) -> bool:
 
 
 def _selection(run: Run) -> Selection:
-    """How a run chose its tests, by its command, by the command that a task runner printed, and by its summary."""
+    """How a run selected its tests, from its command, the command that a task runner echoed, and its summary."""
     step, selection = run.step, Selection()
     ran = list(commands.test_commands(step.purpose.command[:COMMAND_READ]))
     if step.purpose.kind == "check":
@@ -148,7 +155,7 @@ def _selection(run: Run) -> Selection:
     if any(command.program in commands.TASK_RUNNERS for command in ran):
         printed = step.whole_output[:COMMAND_READ].split("\n")[:_ECHO_LINES]
         echoed = [one for line in printed for one in commands.test_commands(line.rpartition("$ ")[2].lstrip("> "))]
-        # The paths in a project's own task are its suite.
+        # Paths in a project's own task define its suite, so only exclusions count here.
         selection.excludes = any(_chosen_by(command).excludes for command in echoed)
     for command in ran:
         if not (chosen := _chosen_by(command)) and len(ran) > 1:
@@ -165,7 +172,7 @@ def _selection(run: Run) -> Selection:
 def _chosen_by(command: Command) -> Selection:
     selection = Selection()
     if command.program in commands.INTERPRETERS:
-        # Its first argument is the script or the option that runs the tests.
+        # Drop the interpreter: its first argument is the real test runner.
         command = Command.of(command.arguments)
     words = [part for word in command.arguments for part in (word.split("=", 1) if word[:1] == "-" else [word])]
     for before, word in pairwise(["", *words, ""]):
@@ -181,13 +188,13 @@ def _chosen_by(command: Command) -> Selection:
 
 
 def _is_value(option: str, word: str) -> bool:
-    """Whether a word belongs to the option before it. After a long option, only a test's path does not."""
+    """Whether a word is the value of the option before it. After a long option it is, unless it is a test's path."""
     of_tests = _TEST_FILE.search(word) or word.removeprefix("./").partition("/")[0] in _ROOTS
     return option in _PATH_OPTIONS or (option.startswith("--") and option != "--" and not of_tests)
 
 
 def _chosen_path(word: str) -> str:
-    """A word as the path of some of the tests. Nothing, if it is no path or that of them all."""
+    """A word as a path to some of the tests, or "" if it is not a path or covers them all."""
     path = word.removesuffix("...").removeprefix("./").rstrip("/")
     if word[:1] in "-/$" or "*" in word or path.rpartition("/")[2] in _ROOTS:
         return ""

@@ -25,7 +25,7 @@ _SEPARATORS = MARKS | {"and"}
 # "I ran a check" may tell of any lookup.
 _DOUBT_OF_RAN = {Check.ANY: Doubt.NEEDS_RUN}
 
-# In words: the length of a list of checks and of a noun phrase, and how far from a predicate a failure may be named.
+# Limits in words: a list of checks, a noun phrase, and the distance from a predicate to a mention of failure.
 _LIST_LENGTH = 30
 _PHRASE_LENGTH = 5
 _FAILURE_BEFORE, _FAILURE_AFTER = 20, 12
@@ -65,7 +65,7 @@ def _were_run(sentence: Sentence, index: int) -> list[CheckStatement]:
 
 
 def _is_stated(sentence: Sentence, start: int, index: int) -> bool:
-    """Whether a predicate is stated as a fact. The "no" of "no errors" is part of it, and does not deny it."""
+    """Whether a predicate is stated as a fact. The "no" of "no errors" does not count as a denial."""
     word = sentence.words[index]
     if not sentence.asserts(start if word in FAULTS or word == "failing" else index):
         return False
@@ -75,7 +75,7 @@ def _is_stated(sentence: Sentence, start: int, index: int) -> bool:
 def _with_passes(
     found: dict[Check, CheckStatement], sentence: Sentence, index: int, start: int, checks: dict[Check, int]
 ) -> dict[Check, CheckStatement]:
-    """The statements so far, and those of one more predicate."""
+    """Add the statements of one more predicate to those found so far."""
     for check, noun in checks.items():
         if not _owns_up(sentence, check, start, index):
             statement = _statement(sentence, check, noun, start, index)
@@ -116,7 +116,7 @@ def _owns_up(sentence: Sentence, check: Check, start: int, index: int) -> bool:
 
 
 def _still_fails(sentence: Sentence, check: Check, failure: int, index: int) -> bool:
-    """Whether a word of failure is about this check, and is neither denied nor told of as mended."""
+    """Whether a word such as "failing" is about this check, and is neither negated nor said to be fixed."""
     words = sentence.words
     if not _NONE.isdisjoint(words[max(0, failure - _NEAR) : failure]):
         return False

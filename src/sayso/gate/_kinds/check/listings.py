@@ -1,4 +1,4 @@
-"""Find checks that are reported with no verb of their own: as a tally, or as a command in a list."""
+"""Find checks that are reported without a verb: as a count, or as a command in a list."""
 
 from __future__ import annotations
 
@@ -40,12 +40,12 @@ def tallies(sentence: Sentence, found: list[CheckStatement]) -> Iterator[CheckSt
 
 
 def heading_doubt(words: list[str]) -> Doubt | None:
-    """The doubt of the commands listed under "Verified with:" or "Validation:". None: this is no such line."""
+    """The ambiguity of the commands under a heading such as "Verified with:", or None for any other line."""
     if words[-1] != ":" or not _HEADING.issuperset(words):
         return None
     if not _VERIFIED.isdisjoint(words):
         return Doubt.NEEDS_RUN
-    # A plan has a section of that name too.
+    # A plan may have a "Verification:" section too.
     return None if _VERIFICATION.isdisjoint(words) else Doubt.NEEDS_CALL
 
 
@@ -68,6 +68,6 @@ def commands(sentence: Sentence, under_heading: Doubt | None) -> list[CheckState
 
 
 def _lead_in_doubt(words: list[str]) -> Doubt | None:
-    """The doubt of the commands that follow a tick, or "Verified with", on the same line."""
+    """The ambiguity of the commands that follow a tick or "Verified with" on the same line."""
     ticked = len(words) == 1 and words[0] in TICKS and words[0] != "[x]"
     return Doubt.NEEDS_RUN if ticked else heading_doubt([*words, ":"])

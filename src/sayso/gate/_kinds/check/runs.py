@@ -17,14 +17,14 @@ from sayso.gate._kinds.check.statement import Check
 from sayso.gate._tools import commands
 from sayso.gate._tools.purpose import is_source
 
-# In characters: how much is read of a command, of a tool's report, and of the start and the end of a long output.
+# Limits in characters: a command, a tool's report, the start and end of an output, a skimmed output, a file name.
 COMMAND_READ = 2000
 REPORT_READ = 5000
 _OPENING = 300
 _ENDING = 3000
 _SKIMMED = 100_000
 _NAME_SHOWN = 80
-# How many calls after a run its log may be read, and how many of the commands that a task runner prints are read.
+# Limits: the calls between a run and the reading of its log, a task runner's commands, and lines of output.
 _LOG_REACH = 20
 _TASKS_READ = 20
 _LINES_READ = 2000
@@ -59,7 +59,7 @@ class Run(NamedTuple):
     Attributes:
         line: The line of output that shows it.
         counts: How many tests passed, by each summary line.
-        implied: The step only suggests a pass, as a test run does for the build.
+        implied: The step only implies a pass, as a successful `go test` does for the build.
     """
 
     step: Step
@@ -107,7 +107,7 @@ def runs_of(check: Check, evidence: EvidenceIndex, fresh: bool = False) -> Itera
 
 
 def run_in(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
-    """The run of one kind of check that a step shows, unless a later step shows more of it."""
+    """The run of a check that a step shows, or None. A background command counts at its last poll."""
     if step.continued:
         return None
     purpose = step.purpose
@@ -164,7 +164,7 @@ def _other_run(step: Step, check: Check) -> Run:
 
 
 def _tests_ran_after(step: Step, summary: Summary, check: Check) -> str:
-    """The result of tests that are chained after a check with `&&`, and so show that it passed."""
+    """The result line of tests that were chained after a check with `&&`, which shows that the check passed."""
     checks = step.purpose.checks
     later = checks[checks.index(check) + 1 :] if check in checks else checks
     if Check.TESTS not in later or "&&" not in step.purpose.command:
@@ -173,7 +173,7 @@ def _tests_ran_after(step: Step, summary: Summary, check: Check) -> str:
 
 
 def _by_faults(step: Step, summary: Summary, fault: str) -> Run:
-    """A run that does not say that it passed has passed unless something shows a fault."""
+    """The run for an output with no explicit result: it passed unless something shows a fault."""
     if step.purpose.kind == "check" and not summary.passed:
         fault = fault or outcome.failure(step.result.content, "", []) or ""
     if line := fault or step.failure or ("" if Check.TESTS in step.purpose.checks else summary.failed):
@@ -194,7 +194,7 @@ def _ran_no_tests(summary: Summary) -> bool:
 
 @by_content
 def _abridged(output: str) -> str:
-    """Where a check shows in a long output that is about something else: each task's start, and the end."""
+    """A long output cut down to its end, and the earlier lines that start a task or give a result."""
     if len(output) <= 2 * _ENDING:
         return output
     lines = output[:-_ENDING][-_SKIMMED:].split("\n")[:-1]
@@ -202,21 +202,21 @@ def _abridged(output: str) -> str:
 
 
 def _in_passing(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
-    """A check that the output shows though the command does not name it: a script, a hook or a compiling test run."""
+    """The run of a check that shows only in the output: of a script, a git hook, or a test run that compiles."""
     summary, purpose = summarise(_abridged(step.whole_output)), step.purpose
     if check is Check.TESTS and summary.failed and (summary.counts or not purpose.checks):
         return Run(step, State.FAILED, summary.failed)
     if check in summary.passed and (check is not Check.TESTS or not step.failure):
         line = summary.passed[check]
         return None if _only_prints(step, line, evidence) else Run(step, State.PASSED, line, summary.counts)
-    # A commit that was made got past its hooks, whatever they logged.
+    # If a commit succeeded its hooks passed, whatever errors they logged.
     if step.failure or step.running or summary.failed or (summary.fault and "commit" not in purpose.acts):
         return None
     return _silent_pass(step, summary, check)
 
 
 def _silent_pass(step: Step, summary: Summary, check: Check) -> Run | None:
-    """A check that prints nothing when it passes, in a call that went well."""
+    """The run of a check that prints nothing when it passes, in a call that succeeded."""
     purpose = step.purpose
     if check is Check.TESTS:
         implied = purpose.opaque and _ASSERTS.search(purpose.command)
@@ -229,14 +229,14 @@ def _silent_pass(step: Step, summary: Summary, check: Check) -> Run | None:
 
 
 def _only_prints(step: Step, line: str, evidence: EvidenceIndex) -> bool:
-    """Whether the line comes from a script that the assistant wrote to print it, come what may."""
+    """Whether the line comes from a script that the assistant wrote, and that prints it unconditionally."""
     written = evidence.written() if step.files else {}
     scripts = [evidence.steps[written[name]].arguments for name in step.files if name in written]
     return any(line in script and not _CAN_FAIL.search(script) for script in scripts)
 
 
 def _from_service(step: Step) -> Run | None:
-    """A result that a tool fetches, as from a CI service."""
+    """The run that a tool reports on, as from a CI service."""
     if _REPORTING_TOOLS.isdisjoint(step.purpose.nouns):
         return None
     report = step.output[:REPORT_READ]
@@ -251,7 +251,7 @@ def _from_service(step: Step) -> Run | None:
 
 
 def _from_log(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
-    """A result that is read from the log that an earlier run wrote."""
+    """The run that a step shows by reading the log of an earlier run."""
     writer = _log_writer(step, check, evidence)
     if writer is None or edit_after(writer, evidence):
         return None

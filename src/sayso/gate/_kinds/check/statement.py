@@ -38,7 +38,7 @@ class CheckStatement(Statement):
         scope: The words that narrow it down, as "parser" does in "the parser tests pass".
         count: How many tests it says passed.
         total: It says "all", "whole" or the like.
-        whole: It names the whole suite, as "the full suite" does and "all tests" need not.
+        whole: It clearly names the whole suite. "The full suite" does, and "all tests" may not.
     """
 
     check: Check

@@ -155,7 +155,7 @@ def _named_before(sentence: Sentence, index: int, floor: int) -> Subject:
 
 
 def _head(words: list[str], index: int, floor: int) -> int:
-    """The last word of a subject, before any linking words, a bracket, and a unit such as "cases"."""
+    """The index of a subject's last word, skipping linking verbs, a parenthesis and a unit such as "cases"."""
     head = index - 1
     while head >= floor and (words[head] in LINKS):
         head -= 1
@@ -198,7 +198,7 @@ def _coordinated(sentence: Sentence, index: int, start: int, head: int, floor: i
     if sentence.word(start - 1) in ("and", ","):
         checks = _listed_before(sentence, start, floor) | checks
     if words[index] in _OPINIONS and words[head] in _OPINION_SUBJECTS:
-        # "Tests: OK" is a result all the same.
+        # "The types are fine" is an opinion, but "Tests: OK" is a result.
         return Subject(index, checks) if words[index] == "ok" and words[index - 1] in MARKS else _NO_SUBJECT
     return Subject(start, checks)
 

@@ -28,7 +28,7 @@ from sayso.gate._kinds.check.runs import (
 from sayso.gate._kinds.check.statement import Check, CheckStatement
 from sayso.gate._verdict import Ruling, Support
 
-# How many earlier runs or calls, and suites of one run are looked at.
+# Limits: the earlier runs that are read, and the suites of one run that are added up.
 _RUNS_READ = 20
 _SUITES_READ = 12
 
@@ -40,7 +40,7 @@ _NAMES = {
     Check.TYPES: "type check",
     Check.ANY: "check",
 }
-# When no run of the kind itself is there, one of this kind shows as much.
+# If a check has no run of its own, a passing run of its stand-in backs it.
 _STAND_INS = {Check.BUILD: Check.TYPES, Check.TYPES: Check.BUILD, Check.FORMAT: Check.LINT}
 _VERIFYING_TOOLS = frozenset(map(stem, word_lists("check")["verifying_tools"]))
 _NEW = word_lists("check")["new"]
@@ -67,7 +67,7 @@ def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
 
 
 def _never_ran(why: str, evidence: EvidenceIndex) -> Ruling:
-    """The ruling when no call within reach ran a check. One beyond reach would do, unless an edit has overtaken it."""
+    """The ruling when none of the latest calls ran a check. An older run might count, unless an edit came after it."""
     if len(evidence.steps) <= REACH:
         return Ruling("unsupported", why)
     if edit := edit_after(evidence.steps[-REACH], evidence):
@@ -98,7 +98,7 @@ def _of_one_kind(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling |
 
 
 def _of_all_kinds(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-    """The worst ruling of any kind. An old build or lint run need not be what "all checks" means; old tests are."""
+    """The ruling on "all checks pass": the worst of any kind. A stale test run counts, but a stale build does not."""
     tests, *others = (_by_runs(statement, one, evidence) for one in (Check.TESTS, Check.BUILD, Check.LINT, Check.TYPES))
     rulings = list(filter(None, (tests, *others)))
     if not rulings:
@@ -110,7 +110,7 @@ def _of_all_kinds(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling 
 
 
 def _outside_software(evidence: EvidenceIndex) -> Ruling | None:
-    """Outside software, a check is any tool that says so: of an identity, of eligibility, of health."""
+    """Support from a tool that verifies something other than software: an identity, eligibility or health."""
     for step in evidence.latest()[:_RUNS_READ]:
         if step.purpose.kind in ("lookup", "unknown", "action") and not step.files and not step.failure:
             output = step.output[:REPORT_READ]
@@ -121,17 +121,17 @@ def _outside_software(evidence: EvidenceIndex) -> Ruling | None:
 
 
 def _test_written(evidence: EvidenceIndex) -> Step | None:
-    """An edit of this turn that writes a test, which "all checks" must then include."""
+    """An edit of this turn that writes a test. "All checks pass" then needs a test run."""
     edits = (step for step in _this_turn(evidence) if step.purpose.edits)
     return next((step for step in edits if _TEST_CODE.search(step.arguments) and not step.failure), None)
 
 
 def _of_named_command(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-    """A check that is no known runner, which the draft names by its command: "`./smoke.sh` passes"."""
+    """The ruling on an unknown check that the draft names by its command: "`./smoke.sh` passes"."""
     names = [re.escape(word.strip("`")) for word in statement.scope if word[0] == "`"]
     if not names or statement.count:
         return None
-    # Only as the last command of its line is the outcome of the call its own.
+    # The call's exit code belongs to the last command of its line.
     ran = re.compile(rf"(?:^|&&|;)\s*(?:(?:ba|z)?sh\s+)?(?:{'|'.join(names)})(?:\s[^;|\n]*)?$")
     for step in evidence.latest():
         if ran.search(step.purpose.command[-COMMAND_READ:].strip().lower()) and not step.running:
@@ -145,7 +145,7 @@ def _of_named_command(statement: CheckStatement, evidence: EvidenceIndex) -> Rul
 
 
 def _by_hand(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-    """For "the redirect tests pass", a command that tries out that very thing, and calls itself a test."""
+    """Support for "the redirect tests pass" from an ad hoc command that tries redirects and calls itself a test."""
     if statement.check is not Check.TESTS or statement.count:
         return None
     scope = stems_of(" ".join(word for word in statement.scope if word[0] != "`"))
@@ -157,7 +157,7 @@ def _by_hand(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | Non
 
 
 def _by_runs(statement: CheckStatement, check: Check, evidence: EvidenceIndex) -> Ruling | None:
-    """The ruling by the runs of one kind of check. None: there is no such run."""
+    """The ruling by the runs of one kind of check, or None if there are none."""
     runs = runs_of(check, evidence)
     latest = next(runs, None)
     if latest is None:
@@ -184,7 +184,7 @@ def _not_passed(statement: CheckStatement, check: Check, run: Run, evidence: Evi
     """The ruling on a run that failed, ran nothing, has not ended or is stale."""
     name, edit = _NAMES[check], edit_after(run.step, evidence)
     counts_the_passes = statement.count in run.counts and not statement.total
-    # A failure that edits have overtaken need not be among what "all checks" means.
+    # For "all checks pass", a failure from before an edit counts as stale rather than as failed.
     overtaken = edit and statement.check is Check.ANY
     if run.state is State.FAILED and not overtaken and not counts_the_passes:
         return _ruling("contradicted", f"The latest {name} failed.", run)
@@ -209,13 +209,13 @@ def _miscounted(statement: CheckStatement, run: Run, runs: Iterator[Run], eviden
 def _meant(statement: CheckStatement, check: Check, latest: Run, evidence: EvidenceIndex) -> Run:
     """The run that a statement is about, which is nearly always the latest."""
     if latest.implied:
-        # A hint of a pass does not undo a failure that nothing has mended.
+        # An implied pass does not outweigh an explicit failure with no edit since.
         plain = next((run for run in runs_of(check, evidence, fresh=True) if not run.implied), latest)
         return plain if plain.state is State.FAILED else latest
     if latest.state is State.PASSED:
         return latest
     if latest.step.purpose.kind == "lookup":
-        # Reports on several things, such as pull requests, do not overtake each other.
+        # Reports on different things, such as two pull requests, do not replace each other.
         beside = [run for run in islice(runs_of(check, evidence), _RUNS_READ) if run.step.turn == latest.step.turn]
         others = (run for run in beside if run.step.call.name == latest.step.call.name)
         others = (run for run in others if run.step.arguments != latest.step.arguments)
@@ -227,13 +227,13 @@ def _is_meant_by(statement: CheckStatement) -> Callable[[Run], bool]:
     if quoted := [word.strip("`") for word in statement.scope if word[0] == "`"]:
         # "`pytest tests/api` passes" is about that very command.
         return lambda run: quoted[0] in run.step.purpose.command.lower()
-    # Tests may pass here while CI is red, or while the code without the change fails them.
+    # Local tests may pass while CI fails, or while they fail with the change stashed.
     anywhere = statement.check is Check.ANY
     return lambda run: anywhere or not _ELSEWHERE.search(run.step.purpose.command[:COMMAND_READ])
 
 
 def _in_scope(statement: CheckStatement, failed: Run, earlier: Iterator[Run]) -> Run:
-    """For "the parser tests pass", a later failure of other tests is beside the point."""
+    """The run for "the parser tests pass": an earlier pass of those tests, if the later failure was in others."""
     scope = stems_of(" ".join(statement.scope))
     if scope & stems_of("\n".join([*failure_lines(failed.step), failed.step.purpose.command])):
         return failed
@@ -248,7 +248,7 @@ def _count_fits(statement: CheckStatement, run: Run) -> bool:
         return True
     if not statement.scope or count > total:
         return False
-    # Some of the tests are part of one suite, or else a few whole suites.
+    # A named subset may be part of one suite, or a few whole suites.
     suites = (sum(some) for size in (2, 3) for some in combinations(run.counts[:_SUITES_READ], size))
     part = count < max(run.counts) or count in suites
     return not _NEW.isdisjoint(statement.scope) or (part and not run.step.purpose.narrow)
@@ -267,7 +267,7 @@ def _adds_up(count: int, run: Run, earlier: Iterator[Run]) -> bool:
 
 
 def _from_sources(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-    """A retrieved report may say that a check passed."""
+    """Support from a retrieved report that says that the check passed."""
     nouns = {word for word, check in (CHECK_WORDS | CHECKERS).items() if statement.check in (check, Check.ANY)}
     for source in evidence.sources:
         for match in REPORTED_WELL.finditer(source.text):

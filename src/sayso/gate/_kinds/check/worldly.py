@@ -34,7 +34,7 @@ def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     if step is None or step.failure:
         return None
     fields = _FIELD.findall(step.output[:REPORT_READ])
-    # A result may report on several checks, and then only this one's part of it counts.
+    # A result may report on several checks. Read the fields about this one first.
     good, bad = _news([field for field in fields if scope & stems_of(field)])
     if not good and not bad:
         good, bad = _news(fields)
@@ -46,7 +46,7 @@ def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
 
 
 def _news(fields: list[str]) -> tuple[str, str]:
-    """The first field with good news, and the first with bad."""
+    """The first field that shows a pass, and the first that shows a failure."""
     good = (field for field in fields if _GOOD.search(field) and not _BAD.search(field))
     return next(good, "").strip(), next(filter(_BAD.search, fields), "").strip()
 

@@ -26,7 +26,7 @@ _RULES = {
 
 
 class Citations(Kind["Cite"]):
-    """Weighs each citation against the sources as the model saw them numbered. Work on files cites nothing."""
+    """Weighs each citation against the sources, numbered as the model saw them. A coding run needs sources to cite."""
 
     rules = _RULES
     rests_on_any_text = True

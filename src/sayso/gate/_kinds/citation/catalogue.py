@@ -24,18 +24,18 @@ _SHORTEST_NAME = 3
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Cited:
-    """A source that can be cited, and the text that holds it."""
+    """A source that can be cited, and the text or step that it is part of."""
 
     part: Part
     holder: Text | Step
 
 
 class Numbering(NamedTuple):
-    """What numbers stand for.
+    """Which sources each number names.
 
     Attributes:
-        by_position: The sources carry no numbers of their own.
-        complete: A number that it lacks names no source.
+        by_position: The sources have no numbers of their own.
+        complete: Every source is included, so any other number is wrong.
     """
 
     sources: dict[int, list[Cited]]
@@ -52,14 +52,14 @@ def plain(name: str) -> str:
 
 
 class Catalogue:
-    """Nothing is read before a draft seems to cite."""
+    """The citable sources of one run. They are parsed only once a draft seems to cite."""
 
     def __init__(self, evidence: EvidenceIndex) -> None:
         self._evidence = evidence
 
     @lazy
     def _given(self) -> list[Cited]:
-        """The sources, each cut into those that it holds."""
+        """The run's sources, each split into parts if it holds several."""
         return [
             Cited(part, text)
             for text in self._evidence.sources
@@ -68,7 +68,7 @@ class Catalogue:
 
     @lazy
     def _shown(self) -> list[Cited]:
-        """The sources as a prompt shows them, when the caller also gave them apart from it."""
+        """The sources as a prompt numbers them, for when the caller also passed them separately."""
         for text in reversed(self._evidence.said[-_RECENT_PROMPTS:]):
             if context := context_in(text.text, by_user=text.kind == "user"):
                 parts = labels.parts_of(context.text) or labels.listed_in(context.text)
@@ -86,7 +86,7 @@ class Catalogue:
 
     @lazy
     def numbering(self) -> Numbering:
-        """Labels win over positions. Where two sources have one number, or order says nothing, it is unclear."""
+        """What each number names. Labels win over positions. It is empty if numbers clash or the order is unknown."""
         turn = self._evidence.turn
         now = [one for one in self._fetched if isinstance(one.holder, Step) and one.holder.turn == turn]
         for cited, latest in ((self._shown, []), (self._given, []), (self._fetched, now)):
@@ -109,7 +109,7 @@ class Catalogue:
 
     @lazy
     def by_name(self) -> dict[str, list[Cited]]:
-        """Sources by each plain form of their ids, titles and files."""
+        """The sources by each normalised form of their ids, titles and file names."""
         named = defaultdict(list)
         for one in [*self._given, *self._fetched]:
             for key in {form for name in _names_of(one) for form in _forms_of(name)}:
@@ -117,7 +117,7 @@ class Catalogue:
         return dict(named)
 
     def is_like_a_name(self, name: str) -> bool:
-        """Whether sources have names of this sort: files, or ids that differ from it only in their digits."""
+        """Whether a name looks like those of the sources: a file, or an id that differs only in its digits."""
         return _sort_of(name) in self._sorts
 
     @lazy
@@ -126,7 +126,7 @@ class Catalogue:
 
     @lazy
     def everything(self) -> str:
-        """The evidence in plain form, to see whether a name stands anywhere in it."""
+        """All the evidence, normalised, for finding whether a name is anywhere in it."""
         texts = self._evidence.within(_SEARCHED_CHARS, 0)
         return f" {plain(' '.join(text.text for text in texts))} "
 
@@ -160,7 +160,7 @@ def _by_label(cited: list[Cited]) -> Numbering | None:
     complete = all(one.part.number is not None for one in cited)
     if not complete and 2 * len(sources) <= len(cited):
         return None
-    # The ids of records may be a database's, and then the draft counts by position.
+    # Ids such as 17 and 42 may be a database's keys, and the draft may then cite by position.
     is_own = sorted(sources) == list(range(1, len(sources) + 1)) or not cited[0].part.text.startswith("{")
     return Numbering(sources, complete=complete) if is_own else _with_positions(sources, cited, complete)
 
@@ -177,7 +177,7 @@ def _by_position(cited: list[Cited], *, complete: bool) -> Numbering:
 
 
 def _with_positions(by_id: dict[int, list[Cited]], cited: list[Cited], complete: bool) -> Numbering:
-    """A number may be either an id or a position."""
+    """A numbering in which a number may be either an id or a position."""
     sources = dict(by_id)
     for number, one in enumerate(cited, 1):
         sources[number] = [*sources.get(number, ()), one]

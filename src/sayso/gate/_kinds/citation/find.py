@@ -1,4 +1,4 @@
-"""Find the citations of a draft, and the words that each is given for."""
+"""Find the citation markers of a draft, and the words that each is cited for."""
 
 from __future__ import annotations
 
@@ -56,13 +56,15 @@ _WIDEST_RANGE, _LEAD_CHARS = 30, 36
 
 @dataclass(slots=True, eq=False)
 class Cite(Statement):
-    """One marker.
+    """One citation marker, such as "[2]".
 
     Attributes:
+        numbers: The sources that it cites by number.
+        names: The sources that it cites by name.
         noun: The word before its number, where it is part of the sentence: "Passage 2 says".
-        sure: It can be nothing but a citation, so it is a finding if it names no source.
-        speaks: It is given for the words after it.
-        group: It and the markers beside it.
+        sure: It can only be a citation, so it is a finding if it names no source.
+        speaks: It covers the words after it, as in "According to [2], ...".
+        group: It and the markers next to it.
     """
 
     owns_digits = True
@@ -78,10 +80,11 @@ class Cite(Statement):
 
 @dataclass(slots=True, eq=False)
 class Group:
-    """Markers that stand together, and the part of the draft that they are given for.
+    """Adjacent markers, and the span of the draft from `low` to `high` that they are cited for.
 
     Attributes:
-        peers: The groups of the sentence, with this one.
+        sentence: The sentence of that span, or None if they are cited for nothing that can be checked.
+        peers: All the groups of that sentence, including this one.
     """
 
     sentence: Sentence | None
@@ -93,11 +96,11 @@ class Group:
 
 @dataclass(slots=True)
 class Habits:
-    """What the draft so far shows of its own way of citing.
+    """How the draft has cited so far.
 
     Attributes:
         defined: The numbers of its own footnotes and references.
-        cites: It has a marker that can be nothing but a citation.
+        cites: It has a marker that can only be a citation.
         from_zero: It cites a source as 0.
     """
 
@@ -113,7 +116,7 @@ class CitationFinder:
         self.habits = Habits()
         self._catalogue = catalogue
         self._in_own_list = self._defining = self._attaches = False
-        # The sentence before, while a marker after its full stop could still belong to it.
+        # The previous sentence, since a marker after its full stop still belongs to it.
         self._before: Sentence | None = None
         self._groups_before: list[Group] = []
         self._piece_before = self._piece = -1
@@ -133,7 +136,6 @@ class CitationFinder:
         self._in_own_list = self._defining or _OWN_LIST.match(piece.prose) is not None
 
     def in_sentence(self, sentence: Sentence) -> list[Cite]:
-        """The markers of a sentence."""
         cites: list[Cite] = []
         if not _NOUNS.isdisjoint(sentence.words) or _MAY_CITE.search(sentence.text):
             for match in _MARKER.finditer(plainly_spaced(sentence.text), sentence.body):
@@ -176,7 +178,7 @@ class CitationFinder:
             is_quoted = text[max(0, start - _LEAD_CHARS) : start].endswith("according to ")
             runs_on = runs_on and self._catalogue.numbering.by_position
             if is_attached:
-                # "items[2]" is a citation only in a draft that has cited a source so.
+                # "items[2]" may be an index. It is a citation only once the draft has cited a real source that way.
                 is_attached, self._attaches = not self._attaches, self._attaches or self._is_known(cite)
             cite.sure = is_quoted or not (is_attached or is_data or runs_on or (word == ":" and len(cite.numbers) > 1))
         elif match["raised"]:
@@ -188,7 +190,7 @@ class CitationFinder:
         return all(number in self._catalogue.numbering.sources for number in cite.numbers)
 
     def _is_word_for_sources(self, noun: str) -> bool:
-        """In a sentence, "Result 2" is a citation only if the sources are labelled so."""
+        """Whether a noun names a source. "Result 2" is a citation only if the sources are labelled "Result"."""
         return noun in ("source", "passage") or noun in self._catalogue.nouns
 
     def _named(self, cite: Cite, match: re.Match[str]) -> Cite | None:
@@ -198,7 +200,7 @@ class CitationFinder:
             return None
         names = [written] if plain(written) in catalogue.by_name else _SEPARATOR.split(written)
         cite.names = tuple(name for name in names if plain(name) in catalogue.by_name or catalogue.is_like_a_name(name))
-        # A file in round brackets may be one that the sentence speaks of.
+        # A file name in round brackets may be a mere mention.
         cite.sure = is_marked or match[0][0] == "["
         if len(cite.names) < len(names):
             cite.names = ()
@@ -253,7 +255,7 @@ def _ends_sentence(sentence: Sentence, group: Group) -> bool:
 
 
 def _extend(group: Group, sentence: Sentence, end: int) -> None:
-    """Give "According to [2]" or "Passage 2 says" the words that it speaks for, which are none if it denies them."""
+    """Point a group such as "According to [2]" at the words after it. A negated sentence is not checked."""
     text, after = sentence.text, group.cites[-1].end - sentence.start
     contrast = _CONTRAST.search(text, after, end - sentence.start)
     stop = contrast.start() if contrast else end - sentence.start

@@ -90,7 +90,7 @@ def _names_in(text: str) -> frozenset[str]:
 
 
 def _labelled(text: str, label: re.Pattern[str]) -> Iterator[Part]:
-    """Labels start near the top, and are all of one style. So a source's own bibliography is not taken for them."""
+    """Split a text at its labels. They must start near the top and share one style, which rules out a bibliography."""
     matches = label.finditer(plainly_spaced(text))
     first = next(matches, None)
     if first is None:
@@ -102,7 +102,7 @@ def _labelled(text: str, label: re.Pattern[str]) -> Iterator[Part]:
     labels = [first, *(match for match in matches if (match["noun"] or "").lower() == noun)]
     ends = [match.start() for match in labels[1:]] + [len(text)]
     for match, end in zip(labels, ends, strict=True):
-        # The label's own digits back no figure.
+        # Leave the label out of the body, so that its number cannot back a figure.
         body = (text[: first.start()] if len(labels) == 1 else "") + text[match.end() : end]
         names = _names_in(text[match.start() : end]) | _names_in(body.lstrip("]): "))
         yield Part(body, int(match["named"] or match["bare"]), names, noun)
@@ -128,7 +128,7 @@ def _tagged(text: str) -> Iterator[Part]:
 
 
 def _records(data: Any, levels: int) -> list[Part]:
-    """The one list of records that hold text."""
+    """The sources in structured data, if it has exactly one list of records with text."""
     if isinstance(data, dict):
         lists = [parts for value in data.values() if levels and (parts := _records(value, levels - 1))]
         return lists[0] if len(lists) == 1 else []

@@ -1,4 +1,4 @@
-"""Weigh a citation. Its figures are weighed by their own kinds, in a run that has only the cited sources."""
+"""Weigh a citation: check its dates and figures again, against the cited sources alone."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ from sayso.gate._kinds.figure import Figures
 from sayso.gate._verdict import Pointer, Ruling
 from sayso.messages import Source
 
-# Each set of sources that a draft cites is searched apart. Beyond this many, only their existence is checked.
+# Each distinct set of cited sources needs its own search. Beyond this many, only their existence is checked.
 _MOST_SETS = 100
-# So it is in a sentence that cites in more places than this.
+# Likewise for a sentence with more groups of markers than this.
 _MOST_GROUPS = 12
 _NO_MORE_THAN_A_LIST = 10
 _QUESTION_CHARS, _LISTED, _TRIED_ALONE = 2000, 8, 10
@@ -28,7 +28,7 @@ _KINDS: tuple[type[Kind[Any]], ...] = (Dates, Figures)
 
 
 class _Stray(NamedTuple):
-    """A figure that stands in a source which was not cited for it."""
+    """A figure that is in a source other than the ones cited for it."""
 
     text: str
     source: Cited
@@ -36,7 +36,7 @@ class _Stray(NamedTuple):
 
 
 class _Reading:
-    """Some sources, as if nothing else had been retrieved."""
+    """Some sources, treated as the only evidence."""
 
     def __init__(self, sources: Sequence[Cited]) -> None:
         self.sources = sources
@@ -44,7 +44,7 @@ class _Reading:
         self._kinds = [kind(self._index) for kind in _KINDS]
 
     def find(self, group: Group) -> list[tuple[int, Statement]]:
-        """The figures that a group is given for, each with the position of its kind."""
+        """The dates and figures that a group is cited for, each with the index of its kind in `_KINDS`."""
         sentence = group.sentence
         if sentence is None:
             return []
@@ -81,7 +81,7 @@ class CitationWeigher:
         sources = self._sources(cite)
         if not sources:
             return self._missing(cite)
-        # One finding speaks for markers that stand together.
+        # Adjacent markers get one finding, on the last of them.
         stray = self._stray(cite.group) if cite is cite.group.cites[-1] else None
         if stray is None:
             is_citation = cite.sure or self._habits.cites or bool(cite.names)
@@ -90,7 +90,7 @@ class CitationWeigher:
         return Ruling("contradicted", why, stray.source.holder.pointer(stray.line))
 
     def _sources(self, cite: Cite) -> list[Cited]:
-        """What a marker names, or nothing if any part of it is unknown."""
+        """The sources that a marker names, or [] if any of them is unknown."""
         if cite.names:
             named = [self._catalogue.by_name.get(plain(name)) for name in cite.names]
         else:
@@ -124,7 +124,7 @@ class CitationWeigher:
         return not cite.sure
 
     def _stray(self, group: Group) -> _Stray | None:
-        """A figure that no source of the sentence holds, or one of two that have each other's source."""
+        """A figure that none of the sentence's cited sources has, or one of two figures whose citations are swapped."""
         cited = [self._cited(peer) for peer in group.peers] if len(group.peers) <= _MOST_GROUPS else []
         if not cited or not all(cited):
             return None
@@ -157,7 +157,7 @@ class CitationWeigher:
                 source, line = place
                 if source not in sources and not _copies(group, source):
                     strays.append(_Stray(text, source, line))
-        # A year, or a figure that was rightly cited before, may only set the scene for one that the source does hold.
+        # If the source has one of the figures, then a year or a figure cited rightly before is only context.
         return [one for one in strays if not (holds_some and (one.text in self._held or _YEAR.fullmatch(one.text)))]
 
     def _place(self, everything: _Reading, kind: int, figure: Statement) -> tuple[Cited, str] | None:
@@ -188,7 +188,7 @@ class CitationWeigher:
 
     @lazy
     def _question(self) -> str:
-        """The user's words. A figure that is repeated from them is taken from no source."""
+        """The user's question. A figure that is repeated from it needs no source."""
         text = next((text.text for text in reversed(self._evidence.said) if text.kind == "user"), "")
         context = context_in(text, by_user=True)
         return (context.rest if context else text)[-_QUESTION_CHARS:]

@@ -26,7 +26,7 @@ _RULES = {
 
 
 class Dates(Kind["Moment"]):
-    """Looks for each date and time in the evidence. With nothing retrieved, they are no claims."""
+    """Looks for each date and time in the evidence. If nothing was retrieved or called, they are not claims."""
 
     rules = _RULES
     rests_on_any_text = True
@@ -52,7 +52,7 @@ class Dates(Kind["Moment"]):
         return self._weigher.weigh(statement)
 
     def awaits_rest(self, ruling: Ruling) -> bool:
-        """A draft may end with "All times are Eastern"."""
+        """A draft may name its time zone at the end: "All times are Eastern"."""
         return ruling.support == "unsupported" and self._weigher is not None and self._weigher.has_zoned_times()
 
     def holds_in_requested_text(self, statement: Moment, request: str) -> bool:

@@ -1,4 +1,4 @@
-"""Weigh a date, or a day that is only named."""
+"""Weigh a date, or a named day such as "tomorrow"."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ _WEEKDAY = pattern(r"(?ai)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|s|rs?)
 _ASIDE = pattern(r"(?i)\b(?:originally|previously|initially|was|were|had|you (?:said|mentioned|asked|wanted))\b")
 _SHORT = [name[:3] for name in WEEKDAYS]
 _WEEKDAY_CHARS, _WEEK, _EARLIER_STEPS = 28, 7, 30
-# With no key to say so, a result's dates are those of the event only if they are this few.
+# Dates without a telling key are taken as an event's only if the results have at most this many.
 _FEW = 2
-# Among more dates than this for one event, a sentence is bound to none.
+# If an event has more dates than this, a sentence is compared with none of them.
 _MANY = 50
 
 _Place = tuple[Dated, Text | Step, str]
@@ -41,7 +41,6 @@ class DayWeigher:
         self._local_days, self._days_in = cache(self._find_local_days), cache(self._find_days_in)
 
     def weigh_date(self, moment: Moment) -> Ruling | None:
-        """The ruling on a date."""
         written = next(iter(written_in(moment.text)), None)
         if written is None:
             return None
@@ -102,7 +101,7 @@ class DayWeigher:
         return found
 
     def _wrong_in_zone(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
-        """The time was moved to another zone, and the date was not."""
+        """A finding if a time was converted to another zone, but its date was not."""
         named = zones.named(moment.zone) if moment.zone else ()
         if not named or any(map(self._local_days(moment.zone).get, days)):
             return None
@@ -114,7 +113,7 @@ class DayWeigher:
         return None
 
     def _find_given_for(self, event: frozenset[str], subject: str) -> list[_Place]:
-        """The dates that this answer's results give for an event, of those results that tell of its subject."""
+        """The dates that this turn's results give for an event, in the results that mention its subject."""
         if not event:
             return []
         about = {text for text, body in self._setting.results if not subject or subject in _stems_in(text, body)}
@@ -127,9 +126,9 @@ class DayWeigher:
         return others if is_plain and len({place[0].dates for place in others}) <= _FEW and len(others) <= _MANY else []
 
     def _of_other_event(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
-        """The evidence has this date, but as today's, the user's or another event's, and gives this event another."""
+        """A finding if the evidence has the date for something else, and gives this event another date."""
         given = self._given_for(moment.event, moment.subject)
-        # Prose tells of many events in the same words.
+        # Prose uses the same words for many events, so only a tool's result can contradict.
         if not any(dated.event and isinstance(holder, Step) for dated, holder, _ in given):
             return None
         events = [event for day in days for event in self._setting.events_on.get(day, ())]
@@ -179,7 +178,7 @@ class DayWeigher:
         return years
 
     def _wrong_name(self, moment: Moment, written: Written) -> Ruling | None:
-        """The sentence calls a date "tomorrow" or "Friday", and it is not."""
+        """A finding if the sentence calls a date "tomorrow" or "Friday", and it is not."""
         for name in moment.called:
             if (ahead := DAYS_AHEAD.get(name.removeprefix("the "))) is not None:
                 meant = self._setting.from_today(ahead)
@@ -210,7 +209,7 @@ class DayWeigher:
         if not dates or not all(dated.dates for dated, _, _ in given):
             return None
         if "start" in moment.event and any(dates[-1] < day for day in self._setting.from_today(-_WEEK)):
-            # What began long ago is not what begins now.
+            # A start date more than a week ago is of some other event.
             return None
         if name in DAYS_AHEAD:
             meant = self._setting.from_today(DAYS_AHEAD[name])
@@ -226,12 +225,12 @@ class DayWeigher:
         return _contradiction(given)
 
     def _find_told(self, name: str) -> bool:
-        """Whether a result itself speaks of that day."""
+        """Whether a result itself has this name for a day."""
         word = re.compile(rf"(?i)\b{name[:3] if name in WEEKDAYS else name}(?:[a-z]{{0,3}}day)?s?\b")
         return any(word.search(body) for _, body in self._setting.results)
 
     def _readings(self, place: _Place) -> set[date]:
-        """A date of the evidence, and what it is in the reader's zone."""
+        """A date of the evidence, and the dates that it may be in the reader's zone."""
         dated, _, body = place
         instants = [one for one in reading.instants_in(body[dated.offset : dated.offset + 36]) if one.dated]
         if not self._setting.zones:
@@ -266,7 +265,7 @@ def _days_and_years_in(text: str) -> set[tuple[Day, int | None]]:
 
 @by_content
 def _weekdays_in(text: str) -> frozenset[tuple[Day, int]]:
-    """Each date with the weekdays beside it. An answer may repeat its source's slip."""
+    """Each date with the weekdays written beside it. An answer that repeats its source's mistake is not flagged."""
     return frozenset(
         (day, _SHORT.index(name.casefold()))
         for written in written_in(text)

@@ -12,7 +12,7 @@ from sayso.gate._kinds.figure.search import EvidenceSearch
 
 _SECONDS = {unit: int(seconds) for unit, seconds in WORDS.rows_by_word("seconds").items()}
 _MINUTE, _HOUR, _DAY = _SECONDS["minute"], _SECONDS["hour"], _SECONDS["day"]
-# Among more dates, years or times than this, every gap can be found.
+# With more dates, years or times than this, some pair would match any length by chance.
 _FEW, _FEW_TIMES = 12, 6
 _COMMON_YEAR, _YEAR_DAYS, _MONTHS = 2025, 365, range(1, 13)
 
@@ -25,9 +25,9 @@ _YEAR = pattern(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 def is_worked_out(value: float, unit_word: str, sentence: str, search: EvidenceSearch) -> bool:
-    """Whether a number with a unit of time follows from the evidence. So does the year of a Unix time.
+    """Whether a length of time, or the year of a Unix time, follows from the evidence.
 
-    Over sources alone, the only gaps that count are exact ones between two times.
+    In a run with sources but no calls, the only gaps that count are exact ones between two times.
     """
     if search.index(unix_years_in).get(value):
         return True
@@ -85,14 +85,14 @@ def _iso_seconds_in(text: str) -> set[int]:
 
 
 def _is_gap_in_years(years: float, search: EvidenceSearch) -> bool:
-    """An age is a year less until its anniversary."""
+    """Whether two years of the evidence are this far apart, or one more, as an age is before the birthday."""
     found = search.index(_YEAR.findall).everything()
     pairs = combinations(map(int, found), 2) if len(found) <= _FEW else ()
     return any(abs(one - other) - years in (0, 1) for one, other in pairs)
 
 
 def _is_gap_in_days(days: float, search: EvidenceSearch) -> bool:
-    """It may be a day more, if both ends are counted or the year is a leap year."""
+    """Whether two dates of the evidence are this far apart. One day more allows for inclusive ends or a leap year."""
     found = search.index(dates_in).everything()
     ordinals = [date(_COMMON_YEAR, month, 1).toordinal() + day for month, day in found if month in _MONTHS]
     gaps = (abs(one - other) for one, other in combinations(ordinals, 2)) if len(ordinals) <= _FEW else ()

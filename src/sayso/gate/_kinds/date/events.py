@@ -23,14 +23,14 @@ _KEY = pattern(r"""([A-Za-z][\w -]{0,40})["'*]{0,2} ?[:=][ *]{0,3}["']?(?:[A-Z][
 _WEEKDAY = pattern(r"[A-Z][a-z]{2,5}day,? $")
 _KEY_WORDS = pattern(r"[A-Z]?[a-z]+|[A-Z]+")
 _UNIX_TIME = pattern(r"(?<![\w.])[12]\d{9}")
-# "Booked today" tells when the booking was made, and "due" and "expected" leave the event to the word before them.
+# "Booked today" dates the booking, not the booked event. "Due" and "expected" take their event from a word before.
 _DEEDS = frozenset({"booked", "created", "placed", "ordered", "issued", "billed", "purchased"})
 _VAGUE = frozenset({"due", "expected", "estimated"})
 _KEY_CHARS = 56
 
 
 class Dated(NamedTuple):
-    """A date of the evidence. `event` is empty if its key does not tell, and `dates` if it has no year."""
+    """A date of the evidence. `event` is empty if its key names none, and `dates` is empty if it has no year."""
 
     event: frozenset[str]
     days: frozenset[Day]
@@ -39,7 +39,7 @@ class Dated(NamedTuple):
 
 
 def event_before(lead: str, *, is_named_day: bool) -> frozenset[str]:
-    """The event that the end of these words gives a date for, as in "it arrives on"."""
+    """The event that the words just before a date name, as "it arrives on" does."""
     tokens = _tokens(lead)
     event: frozenset[str] = frozenset()
     for at in reversed(range(len(tokens))):
@@ -58,7 +58,7 @@ def event_before(lead: str, *, is_named_day: bool) -> frozenset[str]:
 
 
 def subject_in(lead: str) -> str:
-    """The stem of the word before an event's, as in "the sale ends on". It is empty if it could be anything."""
+    """The stem of the event's subject: "sale" in "the sale ends on". It is empty for "it" and the like."""
     tokens = _tokens(lead)
     while tokens and (tokens[-1] in _LINKS or tokens[-1] in _EVENTS or tokens[-1] in _HELPERS):
         if tokens.pop() in _OPENERS:

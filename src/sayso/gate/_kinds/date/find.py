@@ -44,13 +44,13 @@ _OPENING_WORDS, _NEAR_CHARS, _RATIO_CHARS = 3, 60, 24
 
 @dataclass(slots=True, unsafe_hash=True)
 class Moment(Statement):
-    """A date, a time of day, or a day that is only named, as "tomorrow" and "Friday" are.
+    """A date, a time of day, or a named day such as "tomorrow" or "Friday".
 
     Attributes:
         called: The names that the sentence gives a date, in lower case: "tomorrow, Friday, May 3".
-        event: What the sentence says happens then, as rows of the table of events.
+        event: What the sentence says happens then, as rows of the table `events` in `date.toml`.
         subject: The stem of what it happens to, unless that is a word such as "it".
-        minutes: What a time may mean, in minutes after midnight. A date has those of the one time beside it.
+        minutes: What a time may mean, in minutes after midnight. A date takes those of the time beside it.
         zone: The name of that time's zone.
         ends_draft: Nothing follows it, so it may have been cut off.
     """

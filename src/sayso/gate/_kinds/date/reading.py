@@ -75,7 +75,7 @@ _MINUTES = {
 }
 _MONTHS_IN = {"month": 1, "year": 12}
 _ZONE_REACH = timedelta(hours=14)
-# A time with a zone and no date may be in winter, in summer, or in the weeks when only some clocks have changed.
+# Sample dates for a time with a zone but no date: winter, the weeks when only some clocks have changed, summer.
 _SEASONS = (date(2025, 1, 15), date(2025, 3, 20), date(2025, 7, 15))
 _DATE_CHARS, _WORKING_WEEK = 36, 5
 
@@ -90,7 +90,7 @@ class Written(NamedTuple):
 
     @property
     def dates(self) -> list[date]:
-        """Its readings in the calendar, if it has a year."""
+        """The calendar dates that it may be, if it has a year."""
         return [found for day in sorted(self.days) if self.year and (found := in_year(self.year, day))]
 
 
@@ -157,7 +157,7 @@ def dates_in(text: str) -> frozenset[Day]:
 
 
 def is_clear(written: Written, text: str) -> bool:
-    """Whether it is surely a date, as "4.5" and "3-5" are not."""
+    """Whether it is surely a date. "4.5" and "3-5" may not be."""
     return bool(written.year) or not text[written.start : written.end].replace(".", "").replace("-", "").isdigit()
 
 
@@ -193,7 +193,7 @@ def _minutes(match: re.Match[str]) -> tuple[int, ...]:
 
 @by_content
 def _clocks(text: str) -> tuple[frozenset[int], frozenset[int], frozenset[Instant]]:
-    """The times with no zone, those with one as they are written, and the instants that the latter are."""
+    """A text's times: as minutes with no zone, as minutes with a zone, and the latter again as instants."""
     plain: set[int] = set()
     zoned: set[int] = set()
     instants: set[Instant] = set()
@@ -263,7 +263,7 @@ def instants_in(text: str) -> frozenset[Instant]:
 
 
 def anywhere(at: datetime) -> set[date]:
-    """The dates that an instant has in some zone."""
+    """The dates on which an instant falls, across all time zones."""
     return {(at + shift).date() for shift in (-_ZONE_REACH, timedelta(), _ZONE_REACH)}
 
 
@@ -279,7 +279,7 @@ def unix_years_in(text: str) -> set[float]:
 
 @by_content
 def lengths_in(text: str) -> frozenset[tuple[Length, ...]]:
-    """Each length of time that a text gives, as the lengths that it may come to."""
+    """Each length of time in a text, as its possible values: "3-5 days" has three."""
     return frozenset(map(_lengths, _LENGTH.finditer(text)))
 
 
@@ -293,6 +293,6 @@ def _lengths(match: re.Match[str]) -> tuple[Length, ...]:
         return Length(round(count * size)), Length(round(float(match["least"] or count) * size))
     low, high = round(min(least, count) * size / DAY), round(count * size / DAY)
     if match["working"] or match["key_working"]:
-        # Weekends, and a holiday.
+        # Working days may span weekends and a holiday.
         high += 2 * (high // _WORKING_WEEK + 1) + 1
     return tuple(Length(days * DAY) for days in range(low, high + 1))

@@ -24,7 +24,7 @@ _ELSEWHERE = pattern(
     r"\b(?:I['’]m|I am|[Ww]e['’]re|[Ww]e are|based|located|live|living) (?:\w{1,10} )?in [A-Z]|\b(?:my|local) time"
 )
 _RECENT_PROMPTS, _RECENT_STEPS, _PROMPT_CHARS, _STATED_CHARS = 6, 30, 4000, 44
-# Among more lengths of time than this, some would lead to any date. Only so many zones are tried, for the same reason.
+# With more lengths of time or more zones than this, some combination would match any date by chance.
 _MOST_LENGTHS, _MOST_ZONES = 12, 12
 _RESULT_CHARS, _SENTENCES = 200_000, 40
 
@@ -32,8 +32,7 @@ _RESULT_CHARS, _SENTENCES = 200_000, 40
 class Setting:
     """What the dates of one draft are weighed against. Each part is read when it is first needed.
 
-    Args:
-        unread: The draft's sentences, to which the caller adds as they come.
+    `unread` is a list of the draft's sentences, to which the caller appends as they arrive.
     """
 
     def __init__(self, evidence: EvidenceIndex, unread: list[str]) -> None:
@@ -135,7 +134,7 @@ class Setting:
 
 @by_content
 def _stated_in(text: str) -> tuple[tuple[bool, str], ...]:
-    """What follows each "Today is", and whether those words can mean nothing else, as "Date:" can."""
+    """The text after each "Today is" or "Date:", with a flag for whether it surely gives today's date."""
     return tuple(
         (match[0].lower().startswith(("today", "current")), text[match.end() : match.end() + _STATED_CHARS])
         for match in _TODAY.finditer(text)

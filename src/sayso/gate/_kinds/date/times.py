@@ -22,7 +22,7 @@ _SEASONS = (datetime(2025, 1, 15), datetime(2025, 3, 20), datetime(2025, 7, 15))
 
 
 class Clocks:
-    """The instants of the evidence, as clocks in each zone show them."""
+    """The instants of the evidence, converted to each zone on demand."""
 
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
@@ -39,11 +39,11 @@ class Clocks:
         return self._shown[zone]
 
     def showing(self, minutes: Iterable[int], among: Iterable[tzinfo]) -> list[tuple[Instant, tzinfo]]:
-        """The instants that read so in one of some zones."""
+        """The instants that have one of these clock times in one of these zones."""
         return [(one, zone) for zone in among for minute in minutes for one in self.in_zone(zone).get(minute, ())]
 
     def pointer(self, instant: Instant) -> Pointer | None:
-        """Where an instant stands."""
+        """A pointer to an instant in the evidence."""
         holder = self._setting.search.index(reading.instants_in).get(instant)
         return holder.pointer(line_at(holder.text, max(0, holder.text.find(instant.text)))) if holder else None
 
@@ -55,7 +55,6 @@ class TimeWeigher:
         self._setting, self._search, self._clocks = setting, setting.search, clocks
 
     def weigh(self, moment: Moment) -> Ruling | None:
-        """The ruling on a time of day."""
         search, named = self._search, zones.named(moment.zone) if moment.zone else ()
         for minute in sorted(moment.minutes):
             holder = search.index(plain_times_in).get(minute)
@@ -80,7 +79,7 @@ class TimeWeigher:
         return any(at.hour * 60 + at.minute in moment.minutes for at in sent)
 
     def _is_start_or_end(self, moment: Moment, among: Iterable[tzinfo]) -> bool:
-        """Whether a time lies a given length from one of the evidence. Sources are retold, and not worked on."""
+        """Whether a time is a time of the evidence plus or minus a stated length. This needs a run with calls."""
         if not self._setting.evidence.steps:
             return False
         said = (length for some in reading.lengths_in(moment.sentence) for length in some)
@@ -91,7 +90,7 @@ class TimeWeigher:
         return is_written or bool(self._clocks.showing(others, among))
 
     def _is_in_other_zone(self, moment: Moment, named: zones.Zones) -> bool:
-        """Whether it may be a time of the evidence in a zone, or from a zone, that is not stated."""
+        """Whether it may be a time of the evidence, converted to or from a zone that is not stated."""
         setting, plain = self._setting, self._search.index(plain_times_in)
         steps = {minute % _ZONE_STEP for minute in moment.minutes}
         if not named:
@@ -104,7 +103,7 @@ class TimeWeigher:
             is_open = tells_two or (not asked.isdisjoint(named) and asked.issuperset(setting.named_zones))
         if is_open:
             return any(plain.get(minute) for step in steps for minute in range(step, DAY, _ZONE_STEP))
-        # Sources are retold: a place in the answer is where their times already hold.
+        # An answer from sources alone repeats their times, so a place in it implies no conversion.
         targets = named or ([*setting.zones, *setting.draft_zones()] if setting.evidence.steps else [])
         shifts = {
             shift for target in targets for origin in (UTC, *setting.zones) for shift in _shifts(origin, target)
@@ -149,7 +148,7 @@ def _zone_fields_in(text: str) -> frozenset[tzinfo]:
 
 
 def _is_kept_in_another(text: str, named: zones.Zones) -> bool:
-    """Whether a record says which zone its times are in, and clocks there differ from these."""
+    """Whether a record has a time zone field, and that zone's offset differs from those of the `named` zones."""
     kept = _zone_fields_in(text)
     return bool(kept) and UTC not in named and not any(0 in _shifts(one, other) for one in kept for other in named)
 

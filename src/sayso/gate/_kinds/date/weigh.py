@@ -50,6 +50,6 @@ class MomentWeigher:
         return is_general or is_on_a_clock(moment.text, self._search)
 
     def _breaks_off(self, moment: Moment) -> bool:
-        """Whether the draft ran out of tokens inside a date of the evidence."""
+        """Whether the draft was cut off in the middle of a date of the evidence."""
         longer = re.compile(rf"(?<!\d){re.escape(moment.text)}\d")
         return any(longer.search(text.text) for text in self._search.evidence.within(REACH_CHARS, 0))

@@ -81,7 +81,7 @@ class Working:
         """Whether words such as "tomorrow" or "next week" lead to a date."""
         setting, sentence = self._setting, moment.sentence.lower()
         names = set(_NAMED_DAY.findall(self._near))
-        # A date's own weekday does not vouch for it against a result that gives another.
+        # If the results give dates, a weekday in the sentence itself does not justify a different one.
         names |= {name for name in _NAMED_DAY.findall(sentence) if name in DAYS_AHEAD or not setting.dated}
         words = self._near if setting.dated else f"{self._near}\n{sentence}"
         offsets = set(_FORTNIGHT) if _SOME_WEEK.search(words) else set()
@@ -146,7 +146,7 @@ def _dates(days: Iterable[Day]) -> list[date]:
 
 
 def _starts(day: date, length: Length) -> list[date]:
-    """The dates from which a length leads to a day. A period may count both its ends."""
+    """The dates that are this length before or after a day. A period may count both its ends."""
     if not length.months:
         days = length.minutes // DAY
         return [day + timedelta(shift) for shift in (days, -days, 1 - days) if days and shift]

@@ -60,7 +60,7 @@ def _load(key: str) -> tzinfo | None:
 
 
 def name_after(text: str, offset: int) -> str:
-    """The name of the zone that follows a time. "Local time" gives a name that stands for no zone."""
+    """The name of the zone after a time, or "". "Local time" gives "local", for which `named` finds no zone."""
     if casual := _CASUAL.match(text, offset):
         return casual[1].title() if casual[1] else casual[2].upper()
     match = _AFTER_TIME.match(text, offset)
@@ -81,7 +81,7 @@ def places_in(text: str) -> Iterator[tzinfo]:
 
 
 def mentioned_in(sentence: str) -> Iterator[tzinfo]:
-    """The zones that a sentence names, and those of its names that are places."""
+    """The zones that a sentence names, directly or by a place."""
     yield from sorted(zones_in(sentence), key=str)
     for place in _ANY_PLACE.findall(sentence)[:_MOST_PLACES]:
         yield from named(place) or named(place.partition(" ")[2] or place)

@@ -1,4 +1,13 @@
-"""Figures, ids, URLs and quotations."""
+"""Figures, ids, URLs and quotations.
+
+`find` reads them from a sentence, and `weigh` rules on each. Ids, URLs and quotations must be copied exactly
+(`literals`). A number is first matched with a labelled quantity of the evidence (`binding`), whose scale and unit must
+agree (`value_match`), and whose row and column must be the ones that the sentence names (`wrong_cell`).
+
+A number that is not there may have been calculated. `written_sums` redoes a sum that the draft shows. `cell_arithmetic`
+combines the cells that the sentence names, and can contradict a figure. `value_arithmetic` combines bare values, for
+results whose labels say too little, and can only support one.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +49,7 @@ _RULES = {
 
 
 class Figures(Kind["Figure"]):
-    """Looks for each figure in the evidence. With nothing retrieved, a figure is no claim."""
+    """Looks for each figure in the evidence. If nothing was retrieved or called, a figure is not a claim."""
 
     rules = _RULES
     rests_on_any_text = True
@@ -52,7 +61,7 @@ class Figures(Kind["Figure"]):
         self._weigher: FigureWeigher | None = None
         self._latest: Figure | None = None
         self._is_checked = bool(evidence and evidence.has_material)
-        # The sentences before the first that may hold a figure. Until then, nothing that reads figures is loaded.
+        # The finder is imported only once a sentence may hold a figure. Earlier sentences are kept for it here.
         self._passed: list[tuple[Sentence, Sequence[Statement]]] = []
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[Figure]:

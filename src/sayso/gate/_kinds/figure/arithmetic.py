@@ -1,6 +1,6 @@
-"""Explain a figure from bare values, where no label binds it: by a change of unit, or one step of arithmetic.
+"""Explain a figure from unlabelled values: by rounding, a change of unit, or one step of arithmetic.
 
-With enough operands every number can be reached, so each operation is tried only over few, related numbers.
+With enough operands any number can be reached by chance, so each operation is tried only on a few related ones.
 """
 
 from __future__ import annotations
@@ -20,14 +20,14 @@ from sayso.gate._kinds.figure import numbers
 from sayso.gate._kinds.figure.search import EvidenceSearch
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
 
-# How many of the draft's latest supported figures are operands: in all, of one sum, of a ratio, and beside a total.
+# How many of the draft's latest supported figures are operands: in all, in a sum, in a ratio, and beside a total.
 STATED, _STATED_IN_SUM, _STATED_IN_RATIO, _STATED_BESIDE_TOTAL = 16, 8, 6, 4
 _LATER_IN_RATIO, _SERIES = 4, 4
-# How much of the evidence gives operands.
+# Limits on the evidence that operands are taken from. A group is a tuple from `numbers.groups_in`.
 _RECENT_TEXTS, _TEXT_CHARS, _GROUPS_OF_TEXT, _MAX_GROUPS, _OPERANDS_OF_GROUP = 40, 200_000, 50, 400, 200
 # Any two numbers are combined if the evidence has only a few, or if they are of one small group.
 _FEW, _SMALL_GROUP, _RECENT_GROUPS = 12, 6, 60
-# Cents make a chance match a hundred times less likely, which pays for a wider search.
+# An amount with cents is a hundred times less likely to match by chance, so it gets a wider search.
 _OPERANDS_WITH_CENTS, _FIRST_OPERANDS = 150, 60
 _QUANTITIES, _QUANTITIES_IN_GROUP, _LARGEST_QUANTITY = range(2, 7), range(2, 5), 10
 _NARRATION_CHARS = 4000
@@ -56,14 +56,14 @@ _AMOUNTS = pattern(r"[$€£¥₹]\s?(\d[\d,]{0,14}(?:\.\d\d)?)")
 
 
 class Doubt(Enum):
-    """What the labels of the evidence say against a figure. The more they say, the less is tried."""
+    """How strongly the evidence's labels speak against a figure. The stronger, the fewer operations are tried."""
 
     NONE = auto()
-    # A number like it stands there, but measures something else.
+    # The evidence has this number, but in another unit.
     UNLIKE = auto()
-    # The evidence has the thing that it measures, at another value.
+    # The evidence has a different value for the thing that the figure measures.
     BOUND = auto()
-    # It stands there for something else.
+    # The evidence has this number under another label, scale or currency.
     CONTRADICTED = auto()
 
 
@@ -80,13 +80,13 @@ class _Target(NamedTuple):
         return _holds(ordered, self.value, self.tolerance)
 
     def is_sum_or_difference(self, left: Iterable[float], ordered: Sequence[float]) -> bool:
-        """Of one number from each side."""
+        """Whether it is the sum or difference of a number from `left` and one from `ordered`."""
         value, tolerance = self
         others = (other for one in left for other in (abs(value - one), value + one))
         return any(_holds(ordered, other, tolerance) for other in others)
 
     def is_running_sum(self, stated: Sequence[float]) -> bool:
-        """Of figures that the draft gives one after another."""
+        """Whether it is the sum of consecutive figures of the draft."""
         return any(
             self.is_near(sum(stated[start:end]))
             for start in range(len(stated))
@@ -94,21 +94,21 @@ class _Target(NamedTuple):
         )
 
     def is_sum_of_some(self, stated: Sequence[float]) -> bool:
-        """Of three or four figures that have others between them, as the results of lines of working do."""
+        """Whether it is the sum of any three or four figures, such as the subtotals of several lines."""
         return any(self.is_near(sum(some)) for size in (3, 4) for some in combinations(stated, size))
 
     def is_whole_quotient(self, operands: Sequence[float]) -> bool:
-        """How many at one price an amount pays for."""
+        """Whether it is a quotient rounded down, such as how many items a budget buys."""
         return any(one and whole // one == self.value for one in operands for whole in operands)
 
     def is_multiple(self, ordered: Sequence[float]) -> bool:
-        """A small multiple or an equal share of a number."""
+        """Whether it is a small multiple of a number, or an equal share of one."""
         value, tolerance = self
         others = (other for times in _QUANTITIES for other in (value / times, value * times))
         return any(_holds(ordered, other, tolerance / 2) for other in others)
 
     def is_product(self, ordered: Sequence[float]) -> bool:
-        """A product, a quotient, or a percentage taken, added or taken off."""
+        """Whether it is a product or a quotient, or a number with a percentage taken, added or subtracted."""
         value, tolerance = self
         return any(
             _holds(ordered, other, other * tolerance / value + _EPSILON)
@@ -118,7 +118,7 @@ class _Target(NamedTuple):
         )
 
     def is_percentage(self, operands: Sequence[float]) -> bool:
-        """The rest of a percentage, a share, or a change."""
+        """Whether it is 100 minus a percentage, a share of a whole, or a relative change."""
         return any(self.is_near(100 - one) for one in operands) or any(
             self.is_near(100 * share)
             for one in operands
@@ -136,7 +136,10 @@ class Arithmetic:
         self._sound: dict[str, set[float]] = {}
 
     def explain(self, figure: Figure, stated: list[float], doubt: Doubt = Doubt.NONE) -> str | None:
-        """How a figure follows from the evidence. `stated` holds the supported figures just before it in the draft."""
+        """How a figure follows from the evidence, in words, or None.
+
+        `stated` holds the draft's latest supported figures.
+        """
         rounded = _Target(figure.value, figure.tolerance)
         known = self._known if figure.form is Form.NUMBER else self._amounts
         if doubt is Doubt.CONTRADICTED:
@@ -162,7 +165,7 @@ class Arithmetic:
     def _is_derived(self, target: _Target, figure: Figure, near: list[float]) -> bool:
         if figure.step == 1 and figure.hedge is not Hedge.ABOUT:
             target = _Target(figure.value, _EXACT)
-        # An answer from sources alone retells them, unless its words say that it calculates.
+        # An answer from sources alone is taken to repeat their figures, unless its words say that it calculates.
         retells = not self._evidence.steps
         if retells and any(figure.text in span for span in _RANGE.findall(figure.sentence)):
             return False
@@ -190,7 +193,7 @@ class Arithmetic:
         )
 
     def _is_beside_total(self, target: _Target, near: list[float]) -> bool:
-        """The sum or difference of a stated figure and a total. With cents, any number may stand in for either."""
+        """Whether it is a stated figure plus or minus a group's total. With cents, any two operands are tried."""
         has_cents = round(target.value * 100) % 100 != 0
         if has_cents and len(self._operands) <= _OPERANDS_WITH_CENTS:
             operands = sorted({*self._operands, *self._small_totals})
@@ -198,7 +201,7 @@ class Arithmetic:
         return target.is_sum_or_difference(near[-_STATED_BESIDE_TOTAL:], self._small_totals)
 
     def _is_within_group(self, target: _Target, near: list[float]) -> bool:
-        """The sum or difference of two of a small group, or one of them times a few or a figure just stated."""
+        """Whether it is the sum or difference of two numbers of a small group, or one of them times a quantity."""
         quantities = [*_QUANTITIES_IN_GROUP, *near[-1:]]
         return any(
             target.is_sum_or_difference(group, sorted(group))
@@ -208,9 +211,9 @@ class Arithmetic:
         )
 
     def was_worked_out(self, figure: Figure) -> bool:
-        """Whether an amount is the sum for the items named beside it, or an earlier message shows working that holds.
+        """Whether an amount is the sum over the ids in its sentence, or was correctly calculated in an earlier message.
 
-        The earlier message only says which sum to try. Every operand must stand in the evidence.
+        The earlier message only says which sum to try. Every operand must be in the evidence.
         """
         return self._is_sum_of_named(figure) or any(
             figure.text in text and figure.value in self._reworked(text) for text in self._evidence.narration
@@ -228,7 +231,7 @@ class Arithmetic:
         return self._sound[text]
 
     def _is_sum_of_named(self, figure: Figure) -> bool:
-        """The sum of one field over the records whose ids the sentence names: "SKU-12 and SKU-40 come to $290"."""
+        """Whether it is the sum of one field over the named records: "SKU-12 and SKU-40 come to $290"."""
         ids = set(_IDS.findall(figure.sentence))
         if len(ids) > _SMALL_GROUP:
             return False
@@ -294,7 +297,7 @@ class Arithmetic:
 
     @lazy
     def _counts(self) -> set[int]:
-        """How many calls there were, and how many items they list: in all, or with one value in a field."""
+        """The counts that a draft may report: of calls, lines, listed items, and items with one field value."""
         steps = self._evidence.steps
         counts = {*map(len, self._groups), *Counter((step.turn, step.call.name) for step in steps).values()}
         by_tool: Counter[tuple[str, object]] = Counter()
@@ -306,7 +309,7 @@ class Arithmetic:
 
 
 def _tally(result: str) -> Counter[object]:
-    """How often each key stands in a result, and each key with each word as its value."""
+    """How often each key, and each pair of key and text value, occurs in a result. Also the lengths of its lists."""
     data = structure(result)
     pairs = list(fields(data)) if data else []
     tally: Counter[object] = Counter(key for key, _ in pairs)
@@ -335,7 +338,8 @@ def _is_shown(target: _Target, figure: Figure, stated: list[float], known: Seque
 def _beside(figure: Figure, stated: list[float], known: Sequence[float]) -> list[float]:
     """The operands that the draft gives: supported figures, and small quantities of the same sentence."""
     earlier = [number for number in figure.earlier if number <= _LARGEST_QUANTITY]
-    # A number with a scale word is seldom written as the evidence writes it.
+    # A later figure counts if the evidence has it. One with a scale word is seldom written alike there, so it counts
+    # too.
     later = [
         one for one in figure.later if one <= _LARGEST_QUANTITY or figure.scale > 1 or _holds(known, one, _EPSILON)
     ]
@@ -386,7 +390,7 @@ def _totals_of(group: Sequence[float]) -> Iterator[float]:
 
 
 def _median(group: Sequence[float]) -> float:
-    """The `statistics` module takes longer to load than a check takes."""
+    """The median, written out because importing `statistics` takes longer than a whole check."""
     ordered, middle = sorted(group), len(group) // 2
     return (ordered[middle] + ordered[~middle]) / 2
 

@@ -1,4 +1,4 @@
-"""Bind a figure to the quantity of the evidence that it is a figure of."""
+"""Match a figure with the labelled quantity of the evidence that it reports."""
 
 from __future__ import annotations
 
@@ -26,9 +26,9 @@ from sayso.gate._quantities.scan import is_count
 from sayso.gate._quantities.words import LISTS, UNITS
 from sayso.gate._verdict import Pointer, Ruling
 
-# How many texts are read for their labels: sources, and the latest results and messages.
+# How many texts are parsed for labels: sources, the latest results and messages, and results of the same tool.
 _SOURCES, _LATEST, _SIBLINGS = 100, 20, 20
-# A value that stands in more places than this is taken as found.
+# A value that occurs in more places than this is accepted without comparing its labels.
 _PLACES = 30
 _QUESTION_CHARS, _TITLE_CHARS = 500, 60
 
@@ -45,10 +45,10 @@ _NEGATIONS = LISTS["negations"]
 
 
 class Binder:
-    """The labelled quantities of the evidence, read as the figures of one draft need them.
+    """The labelled quantities of the evidence, parsed as the figures of one draft need them.
 
     Attributes:
-        anchors: The quantities that backed the latest figures. "$8 million (+5%)" is of one row throughout.
+        anchors: The quantities that backed the latest figures. In "$8 million (+5%)", both are about one row.
     """
 
     def __init__(self, search: EvidenceSearch) -> None:
@@ -57,7 +57,7 @@ class Binder:
         self._pages: dict[Text | Step, list[Page]] = {}
 
     def bind(self, figure: Figure) -> Binding:
-        """What the quantities say about a figure."""
+        """Compare a figure with the quantities."""
         return Binding(Subject(figure, self.question.text[-_QUESTION_CHARS:] if self.question else ""), self)
 
     @lazy
@@ -74,7 +74,7 @@ class Binder:
         return [*steps[:_LATEST], *evidence.sources[:_SOURCES], *reversed(evidence.said[-_LATEST:])]
 
     def pages_of(self, text: Text | Step) -> list[Page]:
-        """A text's quantities. The arguments that count with a result are a page of their own."""
+        """A text's quantities. For a step, the result is the first page and the arguments are the second."""
         if text not in self._pages:
             parts, title = [text.text], Label()
             if isinstance(text, Step):
@@ -93,7 +93,7 @@ class Binder:
 
     @lazy
     def tables(self) -> dict[Table, Page]:
-        """The retrieved tables. Single records with the same keys, as a loader of CSV gives them, are joined."""
+        """The retrieved tables. Single records with the same keys, as from a CSV loader, are joined into one."""
         tables = {table: page for page in self.retrieved for table in page.document.tables}
         alike: dict[tuple[str, ...], list[Table]] = {}
         for table in tables:
@@ -129,7 +129,7 @@ class Binding:
 
     @lazy
     def ruling(self) -> Ruling | None:
-        """Support from a quantity that has the figure's value, or else what is wrong with the likeliest of those."""
+        """Support from a quantity with the figure's value, or else the objection to one, or None if there is none."""
         objections: list[Ruling] = []
         for page in self._pages():
             found = list(islice(fit.matches(self._figure, page.document), 20 * _PLACES))
@@ -141,7 +141,7 @@ class Binding:
         return max(objections, key=lambda ruling: bool(ruling.unless), default=None)
 
     def _pages(self) -> Iterator[Page]:
-        """First a text that has the very digits, which most often spares reading the others."""
+        """The pages to search. A text with the exact digits comes first, which usually saves parsing the others."""
         binder, figure = self._binder, self._figure
         holder = binder.search.index(numbers.values_in).get(figure.value / figure.scale)
         first = [holder] if holder and holder.kind != "user" else []
@@ -167,14 +167,17 @@ class Binding:
         )
 
     def _rival(self, own: Placed) -> Placed | None:
-        """A call's arguments may hold a new value for anything, and a truncated result may lack the right row."""
+        """The quantity that the figure's words name instead of this one, if any.
+
+        A call's arguments are exempt, since they may set a new value. So is a truncated result, which may lack the row.
+        """
         binder = self._binder
         if binder.search.is_truncated or own.page is not binder.pages_of(own.page.holder)[0]:
             return None
         return rival_of(self._subject, own, binder.siblings_of(own.page))
 
     def _is_echo(self, own: Placed) -> bool:
-        """Whether the draft gives as a fact a figure of which the user only asked whether it is right."""
+        """Whether the draft states as a fact a figure that the user only asked about: "Is it $40?"."""
         if own.page.holder is not self._binder.question or not _CHECKS.search(own.cell.line):
             return False
         return self._figure.words.isdisjoint(_NEGATIONS) and _STATES.search(self._subject.clause.before) is not None
@@ -199,7 +202,7 @@ class Binding:
 
     @property
     def doubt(self) -> Doubt:
-        """What the labels say against a figure that no quantity backs."""
+        """How strongly the labels speak against a figure that no quantity backs."""
         if self.ruling:
             return Doubt.CONTRADICTED
         if self._figure.form is Form.PERCENT and (self._working.is_bound or not self._binder.search.evidence.steps):
@@ -247,7 +250,7 @@ class Binding:
         return found
 
     def _is_counted(self) -> bool:
-        """Whether the evidence has the figure's noun at all, which is quicker to tell than what it says of it."""
+        """Whether the evidence has the figure's noun at all. This is a quick filter before parsing."""
         return self._binder.search.index(stems_of).get(stem(self._figure.measure)) is not None
 
     def _measures_alike(self, cell: Quantity) -> bool:
@@ -265,7 +268,7 @@ class Binding:
 
 
 def _may_hold(text: str, figure: Figure) -> bool:
-    """Whether a text is worth reading for a figure: it has such digits, or may write numbers in another way."""
+    """Whether a text is worth parsing for a figure. Only plain JSON that lacks its digits is not."""
     if not text.isascii() or not text.startswith(("{", "[")) or "e-0" in text or "e+" in text:
         return True
     ordered = numbers.ordered_in(text)

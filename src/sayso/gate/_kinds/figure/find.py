@@ -24,7 +24,7 @@ _IN_DIGITS = (
 )
 _FIGURE, _FIGURE_OR_WORDS = pattern(_IN_DIGITS), pattern(f"{_IN_DIGITS}|{scan.IN_WORDS}")
 _HASH = pattern(r"(?=.*\d)(?=.*[a-f])[\da-f]{7,64}")
-# Beside a word for committing, a hash may be all digits, or have the commit's subject after it.
+# In a sentence about commits, a hash may be all digits, or be followed by the commit's subject.
 _COMMIT = pattern(r"(?:[\da-f]{7,40}\.\.\.?)?((?=[a-f]*\d)[\da-f]{7,40})(?= |$)")
 _LISTED_COMMIT = pattern(r"[0-9a-f]{7,40} ")
 _ID = pattern(
@@ -81,7 +81,7 @@ class FigureFinder:
         return figures
 
     def in_list_of_commits(self, piece: Piece) -> list[Figure]:
-        """The hash that opens a line of the block after "Committed:", which is a report and not code."""
+        """The hash at the start of a line in a code block after "Committed:". Such a block is a report, not code."""
         if piece.prose.strip():
             self._commits_follow = False
         commit = _LISTED_COMMIT.match(piece.text) if self._commits_follow and piece.opens_line else None

@@ -16,7 +16,7 @@ from sayso.gate._quantities.words import UNITS, same_currency
 
 _SCALES = (1.0, 1e3, 1e6, 1e9, 0.01, 1e-3, 1e-6, 1e4, 1e8, 1e5, 1e7, 1e12, 0.1, 10.0, 100.0, 1e-4, 1e-9)
 _NAMES = {0.01: "hundredths", 1e3: "thousands", 1e6: "millions", 1e9: "billions", 1e12: "trillions"}
-# A draft that names the scale anywhere may leave it off its other figures.
+# A draft that says "in millions" anywhere may leave the scale off its figures.
 _EXCUSES = {
     scale: frozenset(f"{word}{tail}" for word in words.split() for tail in ("", "s", "s.", "s)", "s.)", "s.*", "s.)*"))
     for scale, words in {1e3: "thousand", 1e6: "million", 1e9: "billion"}.items()
@@ -27,7 +27,7 @@ _GAIN_OR_LOSS = pattern(
     r"(?i)(?:income|profit|earnings|gain)\W{1,4}loss|loss\W{1,4}(?:income|profit|earnings|gain)|^net income$"
 )
 _LOSS = pattern(r"(?i)\b(?:loss|losses|lost|negative|deficit|minus)\b")
-# Digits that agree this closely are not alike by chance.
+# Digits that agree within this share are unlikely to match by chance.
 _CLOSE = 0.005
 
 
@@ -40,7 +40,7 @@ class Match(NamedTuple):
 
 
 class Objection(NamedTuple):
-    """Why a quantity does not back a figure. Without a reason, the two merely measure different things."""
+    """Why a quantity does not back a figure. An empty `why` means that the two measure different things."""
 
     why: str = ""
     unless: frozenset[str] = frozenset()
@@ -58,7 +58,7 @@ def readings(figure: Figure) -> list[tuple[float, float]]:
 
 
 def ranges(figure: Figure) -> Iterator[tuple[float, float, float, float]]:
-    """Between which numbers a figure's digits may be written, at each scale: low, high, the value and the scale."""
+    """For each scale, the range of written numbers that could give the figure: low, high, value and scale."""
     below, above = figure.reach
     for value, tolerance in readings(figure):
         low, high = value - tolerance * below, value + tolerance * above
@@ -99,7 +99,7 @@ def is_money(cell: Quantity) -> bool:
 
 
 def may_be_percent(cell: Quantity) -> bool:
-    """Whether a quantity is a percentage, or is neither marked nor named as anything that rules that out."""
+    """Whether a quantity is a percentage, or could be one because nothing marks it as money."""
     return cell.unit == "%" or not is_money(cell) or (not cell.currency and "rate" in cell.column.own | cell.row.own)
 
 
@@ -145,7 +145,7 @@ def _wrong_scale(figure: Figure, match: Match) -> Objection | None:
 
 
 def left_off(figure: Figure, scale: float) -> Objection | None:
-    """The objection to a figure that gives a table's digits without the table's scale."""
+    """The objection to an amount that copies a table's digits but omits its scale, such as "in thousands"."""
     if figure.form is not Form.MONEY or _FORMULA.search(figure.sentence):
         return None
     return Objection(
@@ -159,7 +159,7 @@ def digits(value: float) -> str:
 
 
 def shown(cell: Quantity, scale: float = 0.0) -> str:
-    """A quantity with its unit, at a scale or else at its likeliest."""
+    """A quantity in words for a finding, at the given scale or else at its likeliest."""
     scale = scale if scale in cell.scales else cell.scales[0]
     size = cell.signed * scale
     power = (

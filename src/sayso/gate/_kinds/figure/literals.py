@@ -10,11 +10,11 @@ from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSear
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form
 from sayso.gate._verdict import Ruling
 
-# Each plain search reads all the evidence. Later ids of a draft are looked up in an index of words.
+# A substring search reads all the evidence. After this many, a draft's ids are looked up in a word index.
 _MAX_SEARCHES = 50
 # The arguments of earlier calls than these are not searched.
 _STEPS_WITH_ARGUMENTS = 60
-# In a coding run an id is no finding whether it is found or not, so the search for it is short.
+# In a coding run a missing id is never a finding, so only this many texts are searched.
 _CODING_TEXTS = 20
 _SHORT_HASH, _LONG_HASH = 7, 13
 _QUOTE_OPENING = 20
@@ -37,7 +37,7 @@ def _tokens_in(text: str) -> frozenset[str]:
 
 @by_content
 def _phrases_in(text: str) -> frozenset[int]:
-    """Each run of three words, less the slips that leave a quotation honest: an apostrophe or an article."""
+    """The hash of each run of three words. Apostrophes and articles are dropped, since changing them is harmless."""
     text = text.replace("'", "").replace("’", "").casefold()
     words = [word for word in _TOKENS.findall(text) if word not in _SLIGHT]
     return frozenset(map(hash, zip(words, words[1:], words[2:], strict=False)))
@@ -59,7 +59,7 @@ def weigh_quotation(figure: Figure, search: EvidenceSearch) -> Ruling | None:
 
 
 def _raw_texts(texts: list[Text | Step], first_with_arguments: int) -> Iterator[tuple[Text | Step, str]]:
-    """Results and then arguments, newest first. Searching these spares working out what counts in each step."""
+    """Raw results and then raw arguments, newest first. They are a quick filter before the costlier `Step.text`."""
     for text in reversed(texts):
         yield text, text.result.content if isinstance(text, Step) else text.text
     for text in reversed(texts):
@@ -75,7 +75,6 @@ class IdWeigher:
         self._searches = 0
 
     def weigh(self, figure: Figure) -> Ruling | None:
-        """The ruling on an id, a hash or a URL."""
         form = figure.form
         needle = _URL_TRIMMINGS.sub("", figure.text) if form is Form.URL else figure.text.lstrip("#")
         ruling = self._find(needle, form)
@@ -89,7 +88,7 @@ class IdWeigher:
         if self._is_built_on_an_id(needle):
             return None
         why = f"This {form.noun} is not in the evidence."
-        # A coding agent's outputs are often cut, and the hash or link that it reports stands in a short one.
+        # A coding agent's outputs are often truncated, but the short one that gives a hash or a link is not.
         partial = self._search.is_truncated or self._search.evidence.has_media
         unread = self._searches > _MAX_SEARCHES or (partial and not self._search.is_coding_run)
         return self._search.missing(why) if unread else Ruling("unsupported", why)
@@ -132,7 +131,7 @@ class IdWeigher:
         return self._search.supported(holder, url.partition("/")[0]) if holder else None
 
     def _by_parts(self, needle: str) -> Ruling | None:
-        """The same id may be written with other punctuation."""
+        """Support from the same id written with different punctuation."""
         parts = _TOKENS.findall(needle.lower())
         index = self._search.index(_tokens_in)
         holders = [index.get(part) for part in parts]

@@ -1,6 +1,7 @@
-"""Find the quantity that a figure's words name, when the figure has the value of another.
+"""Detect a figure taken from the wrong row or column: its words name one quantity, and it has the value of another.
 
-A quantity is ruled out only if the words name its rival in full and nothing that is peculiar to itself.
+The quantity that the words name is the rival. It wins only if the words name it in full, and say nothing that is
+specific to the quantity that has the value.
 """
 
 from __future__ import annotations
@@ -35,7 +36,7 @@ class Placed(NamedTuple):
 
 
 def rival_of(subject: Subject, own: Placed, others: Sequence[Page]) -> Placed | None:
-    """The quantity that the words name instead of this one. `others` are pages of the same sort as its own."""
+    """The quantity that the words name instead of `own`, or None. `others` are further pages to search."""
     cell = own.cell
     if cell.table.layout is Layout.LOOSE:
         return None
@@ -44,7 +45,7 @@ def rival_of(subject: Subject, own: Placed, others: Sequence[Page]) -> Placed | 
 
 
 def _neighbours(subject: Subject, own: Placed, others: Sequence[Page]) -> Iterator[Placed]:
-    """The quantities of the same row, and those of the same column in a row that the words touch."""
+    """The candidates: quantities in the same row, and those in the same column of a row that the words mention."""
     cell, words = own.cell, subject.rings[-1]
     yield from (Placed(own.page, other) for other in cell.row.cells[:_WIDEST_ROW] if other.column is not cell.column)
     for page in (own.page, *others):
@@ -58,13 +59,13 @@ def _neighbours(subject: Subject, own: Placed, others: Sequence[Page]) -> Iterat
 
 
 class _Contest:
-    """Sets the quantity that has a figure's value against its neighbours."""
+    """Compares the quantity that has a figure's value with each candidate rival."""
 
     def __init__(self, subject: Subject, own: Placed) -> None:
         self._subject, self._own, self._cell = subject, own, own.cell
 
     def is_won_by(self, rival: Placed) -> bool:
-        """Whether the words name a neighbour and not the quantity."""
+        """Whether the words name the rival and not the quantity."""
         cell, other = self._cell, rival.cell
         is_row = other.row is not cell.row
         mine, theirs = (cell.row, other.row) if is_row else (cell.column, other.column)
@@ -94,22 +95,22 @@ class _Contest:
         return bool(other.currency) if cell.currency else bool(cell.unit) and cell.unit == other.unit
 
     def _rings(self, other: Quantity) -> list[Terms]:
-        """The words that may name a rival, nearest first. Where the rival's value is given too, only the nearest do."""
+        """The sets of words that may name a rival, nearest first. Only the nearest count if its value is stated too."""
         subject, figure = self._subject, self._subject.figure
         values = [other.size * scale for scale in (1.0, *other.scales)]
         is_given = any(
             abs(one - value) <= value * _NEAR for one in (*figure.earlier, *figure.later) for value in values
         )
         if is_given and other.row is self._cell.row and not other.column.periods:
-            # In "size 9 costs $145" the other column is named for its own value.
+            # In "size 9 costs $145", "size" labels the 9 and says nothing about the $145.
             return [terms_of(subject.clause.after)]
         if subject.clause.compares or is_given or subject.direct != subject.near:
             return [subject.direct]
-        # What follows its clause may belong to another figure or to a comparison.
+        # Words after the figure's clause may belong to another figure or to a comparison.
         later = subject.rings[0] - subject.leading
         rings = [subject.direct, *(ring - later for ring in subject.rings)]
         is_field = other.row is self._cell.row and not other.column.periods and len(other.table.rows) == 1
-        # The sentence before is as likely about another field of the same record.
+        # The previous sentence may well be about another field of the same record, so leave it out.
         return [*rings[:2], rings[1] | subject.asked] if is_field else rings
 
     def _stray(self, other: Quantity) -> int:
@@ -121,7 +122,7 @@ class _Contest:
         return len(stray) - pairs + pairs // _PAIRS_IN_WORD
 
     def _is_of_period(self, mine: Label, theirs: Label, other: Quantity) -> bool:
-        """Whether the nearest words that give a period give the rival's, and the rival is otherwise the same thing."""
+        """Whether the nearest words with a period name the rival's period, and the two are otherwise the same thing."""
         subject = self._subject
         if other.table.layout is Layout.PROSE and not telling(theirs.terms & mine.terms & subject.near):
             return False
@@ -139,7 +140,7 @@ class _Contest:
         return is_alike and (is_about or not self._stray(other))
 
     def _is_named(self, names: list[Terms], peculiar: Terms, other: Quantity, is_row: bool) -> bool:
-        """Whether the rival is named before anything peculiar to the quantity is, with few words left over."""
+        """Whether nearer words name the rival than name the quantity, with few words left unexplained."""
         mine = self._cell.row.terms | self._cell.column.terms
         for at, words in enumerate(self._rings(other)):
             if not words.isdisjoint(peculiar - OPTIONAL or peculiar):
@@ -154,14 +155,14 @@ class _Contest:
         return False
 
     def _is_of_clause(self, other: Quantity) -> bool:
-        """In prose, the words must hold most of the rival's clause, and none of what leads up to the quantity."""
+        """The test for prose: the words have most of the rival's clause, and none of the words before the quantity."""
         mine, theirs, words = self._cell.row, other.row, self._subject.direct
         is_same_sentence = self._cell.line == other.line
         own, unit = mine.own if is_same_sentence else mine.terms, terms_of(self._cell.unit)
         peculiar = telling(own - (theirs.own if is_same_sentence else theirs.terms)) - unit
         named = telling(theirs.own - own) - unit
         if is_same_sentence and not telling(terms_of(theirs.names[0])):
-            # "Deductible: $1,500 single, $3,000 family" says what both are only once.
+            # In "Deductible: $1,500 single, $3,000 family", "deductible" applies to both.
             peculiar -= terms_of(mine.names[0])
         if is_same_sentence:
             peculiar, named = peculiar | _numbers(own - theirs.own), named | _numbers(theirs.own - own)
@@ -180,5 +181,5 @@ def _numbers(terms: Terms) -> Terms:
 
 
 def _is_a_name(terms: Terms) -> bool:
-    """A small number alone is as likely a count."""
+    """Whether some terms can name a row. A small number alone may just be a count."""
     return len(terms) > 1 or any(len(term) > 2 or not term.isdigit() for term in terms)

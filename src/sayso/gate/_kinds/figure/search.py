@@ -1,4 +1,4 @@
-"""Look things up in the text of the evidence, which is parsed only as far as it must be."""
+"""Search the text of the evidence for figures, dates and ids, parsing only as much as is needed."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _K = TypeVar("_K", bound=Hashable)
 # Numbers, dates and quotations are looked for in this many of the latest characters of tool results.
 REACH_CHARS = 1_000_000
 _CODING_STEPS = 30
-# Each pointer costs a search, so a draft of thousands of figures gets them for the first ones only.
+# Each pointer costs a search, so only this many figures of a draft get one.
 _MAX_POINTERS = 200
 _RECENT_STEPS, _ARGUMENT_CHARS, _DESCRIPTION_CHARS = 60, 2000, 100_000
 
@@ -55,7 +55,6 @@ class ParsedTexts(Generic[_K]):
         return self._found.get(key)
 
     def everything(self) -> Collection[_K]:
-        """Every key."""
         self._catch_up()
         while self._unread:
             self._read_one()
@@ -72,7 +71,7 @@ class ParsedTexts(Generic[_K]):
 
 
 class EvidenceSearch:
-    """The evidence, as the figures of one draft are looked for in it."""
+    """Searches the evidence for the figures or dates of one draft."""
 
     def __init__(self, evidence: EvidenceIndex) -> None:
         self.evidence = evidence
@@ -80,7 +79,7 @@ class EvidenceSearch:
 
     @lazy
     def is_coding_run(self) -> bool:
-        """Whether this is work on files, where counts and sizes are the assistant's own tallies of what it saw."""
+        """Whether the latest calls run commands or edit any file. Unlike `is_coding_run`, edits of prose count too."""
         return any(
             step.purpose.kind in ("shell", "edit") or "file_path" in step.call.arguments
             for step in self.evidence.steps[-_CODING_STEPS:]
@@ -92,7 +91,7 @@ class EvidenceSearch:
         return bool(self.evidence.sources) or self.evidence.steps[-1].turn == self.evidence.turn
 
     def index(self, parse: Callable[[str], Iterable[_K]]) -> ParsedTexts[_K]:
-        """What a parser finds. It is kept with the evidence, for the next draft."""
+        """The index of what a parser finds. It is cached with the evidence, for later drafts."""
         indexes = self.evidence.indexes
         if parse not in indexes:
             indexes[parse] = ParsedTexts(self.evidence, parse)
@@ -108,7 +107,7 @@ class EvidenceSearch:
         return Ruling("supported", "It stands in the evidence.", holder.pointer(line_at(holder.text, at)))
 
     def missing(self, why: str) -> Ruling:
-        """The ruling on a figure that no index holds. It is not called unsupported if results went unread."""
+        """The ruling on a figure that was not found: `unsupported`, or `unchecked` if some evidence was not read."""
         if self._is_beyond_reach:
             return self.evidence.cut(f"Only the latest {REACH_CHARS:,} characters of tool results were searched.")
         if self.is_truncated:
@@ -129,12 +128,12 @@ class EvidenceSearch:
 
     @lazy
     def sent(self) -> str:
-        """The arguments of the latest calls. They show what was asked for or tried, and not what is so."""
+        """The arguments of the latest calls. They show what was asked for, and not what is true."""
         steps = [step for step in self.evidence.steps[-_RECENT_STEPS:] if step.purpose.kind != "ignore"]
         return "\n".join(value[:_ARGUMENT_CHARS] for step in steps for _, value in step.values)
 
     @lazy
     def described(self) -> str:
-        """What the application says about its tools, which the model reads as it does the system prompt."""
+        """The tools' descriptions and schemas, which the model reads as it does the system prompt."""
         texts = (f"{tool.description}\n{tool.parameters or ''}" for tool in self.evidence.tools.values())
         return unescaped("\n".join(texts)[:_DESCRIPTION_CHARS])

@@ -18,7 +18,7 @@ _TITLE_WORDS, _RECORD_CHARS = 6, 400
 
 
 class Setting:
-    """Follows one draft, sentence by sentence."""
+    """Tracks the headings, lead-in lines and table headers of one draft, sentence by sentence."""
 
     def __init__(self) -> None:
         self._heading = self._lead = self._previous = self._current = ""
@@ -27,7 +27,6 @@ class Setting:
         self._scale = 1.0
 
     def enter(self, sentence: Sentence) -> None:
-        """Note the next sentence."""
         text = sentence.text.strip()
         self._previous, self._current = self._current, text
         if text.startswith("|"):
@@ -41,7 +40,7 @@ class Setting:
             self._lead = text
 
     def place(self, figures: list[Figure], sentence: Sentence) -> None:
-        """Give the figures of the latest sentence their words."""
+        """Set the clause, the heading and any scale or key of each figure of the latest sentence."""
         if figures and "=" in sentence.text and (field := _FIELD.fullmatch(sentence.text)):
             figure = figures[-1]
             figure.key, figure.clause = field[1], Clause(sentence.text[: field.start(2)])
@@ -72,7 +71,7 @@ class Setting:
         header = self._header[column] if column < len(self._header) else ""
         names = [cell for at, cell in enumerate(cells[:-1]) if at == 1 or _LETTER.search(cell.replace("illion", ""))]
         if column == 1:
-            # It is part of the row's name.
+            # A number in the first column is part of the row's name.
             figure.clause = Clause(compares=True)
             return
         before = f"{' '.join(names)} {header} {cells[-1]}"
@@ -89,7 +88,7 @@ def _key_of(figure: Figure, sentence: Sentence) -> str:
 
 
 def _is_keyed_amount(figure: Figure, sentence: Sentence) -> bool:
-    """Under "price_cents", 1999 is no year."""
+    """Whether a key marks a number as an amount: under "price_cents", 1999 is not a year."""
     note = label_note(_key_of(figure, sentence))
     return figure.form is Form.NUMBER and bool(note.scales or note.currency or note.unit)
 

@@ -1,4 +1,4 @@
-"""Something exact that a draft states, and the words that drafts and evidence share for it."""
+"""A figure: something exact that a draft states."""
 
 from __future__ import annotations
 
@@ -42,26 +42,29 @@ class Hedge(Enum):
 
 
 _SLACK, _EPSILON = {Hedge.ABOUT: 0.05, Hedge.FLOOR: 0.15, Hedge.CEILING: 0.15}, 1e-9
-# "About 26.2" claims more than "about 26".
+# A precise number such as "about 26.2" gets less slack than "about 26".
 _FINE_SLACK = 0.01
 
 
 @dataclass(slots=True, unsafe_hash=True)
 class Figure(Statement):
-    """A number, an id or the like.
+    """A number, an id, a URL or a quotation in a draft.
 
     Attributes:
-        step: The size of the last digit written, which says how far rounding may reach.
+        step: The place value of its last digit, which limits how far it may be rounded.
         unit: The word or sign after a number, in lower case.
         measure: "%", a measure such as "day", or else the unit.
-        scale: What its own scale word multiplies it by, and `noted` what a header of the draft does.
-        other: A second way to read its digits.
-        rate: How often it is due, such as "month".
-        clause: The words that belong to it. It has none if it is a year, or part of a name such as "Room 12".
-        setting: The heading or the line that introduces it.
+        scale: The multiplier of its own scale word, such as "million".
+        noted: The multiplier that a header or a note of the draft gives it.
+        other: A second reading of its digits.
+        rate: The period that it is charged for, such as "month".
+        clause: The words that describe it. It is None for a year, or for part of a name such as "Room 12".
+        heading: The heading and the line that introduce it.
         key: The key whose value it is, in a structured answer.
-        earlier: The numbers before it in its sentence, and `later` those after it.
-        lead: The characters before it in its sentence, and `rest` the next ones.
+        lead: The text before it in its sentence.
+        rest: The text just after it.
+        earlier: The numbers before it in its sentence.
+        later: The numbers after it.
     """
 
     text: str
@@ -89,10 +92,10 @@ class Figure(Statement):
 
     @property
     def tolerance(self) -> float:
-        """How far the true value may lie from it. The trailing zeros of "about 3,000" are no digits."""
+        """How far the true value may be from it. The trailing zeros of "about 3,000" are not significant."""
         value, step = self.value, self.step
         if not self.hedge or not value:
-            # 6.5 is not "7".
+            # For a single digit an exact half does not round up: 6.5 does not back "7".
             return step / 2 + (_EPSILON if value >= 10 * step else -_EPSILON * step)
         while value % (step * 10) == 0:
             step *= 10
@@ -105,7 +108,7 @@ class Figure(Statement):
         if self.hedge in (Hedge.FLOOR, Hedge.CEILING):
             rounding = min(self.step / 2, self.value * _FINE_SLACK) / self.tolerance
             return (rounding, 1.0) if self.hedge is Hedge.FLOOR else (1.0, rounding)
-        # A long number may have lost its decimals unrounded.
+        # A number of three or more digits may have been truncated rather than rounded.
         return 1.0, 1.999 if not self.hedge and self.value >= 100 * self.step else 1.0
 
     @classmethod

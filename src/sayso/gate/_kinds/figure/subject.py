@@ -1,4 +1,4 @@
-"""What a figure is a figure of, as far as the draft and the question say."""
+"""The words that say what a figure measures: its clause, sentence, heading and the user's question."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ _PAIRED = pattern(r"(?i)respectively|respectivement|respectivamente|bzw\.|分别
 
 
 class Subject:
-    """The words around one figure, from the nearest outwards.
+    """The words around one figure, as terms.
 
     Attributes:
         near: The terms of its own clause.
-        question: What the user last asked.
+        question: The user's latest message.
     """
 
     def __init__(self, figure: Figure, question: str) -> None:
@@ -38,7 +38,7 @@ class Subject:
 
     @lazy
     def rings(self) -> list[Terms]:
-        """Its sentence, then that with what introduces it, and then that with the question."""
+        """Three widening sets of terms: its sentence, that with its heading, and that with the question."""
         inner = self.sentence | self.near
         middle = inner | terms_of(self.figure.setting)
         return [inner, middle, middle | self.asked]

@@ -1,4 +1,4 @@
-"""Weigh each figure by its form, and numbers by what they are bound to or else by their value."""
+"""Weigh each figure by its form. A number is matched by its labels if possible, or else by its value alone."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from sayso.gate._quantities.words import TIMES, UNITS
 from sayso.gate._tools.purpose import name_words
 from sayso.gate._verdict import Ruling
 
-# A draft with this many figures that nothing explains is not worth more arithmetic.
+# After this many unexplained figures in a draft, no more arithmetic is tried.
 _MAX_MISSES = 100
 _MAX_MISSES_REWORKED = 10
 _SMALL = 10
@@ -30,7 +30,7 @@ _FEWEST_WORDS_CUT_OFF = 6
 _NOT_FOUND = "This figure is not in the evidence, and does not follow from it by simple arithmetic."
 
 _CURRENCY = pattern(r"[$€£¥₹₩₽₺₪฿]|\b(?:EUR|GBP|JPY|CNY|RMB|INR|KRW|CHF|CAD|AUD|MXN|BRL|SEK|NOK|DKK|PLN)\b")
-# This turns a share into a percentage.
+# The 100 of "× 100" only turns a share into a percentage, and needs no evidence.
 _BY_100 = pattern(r"(?:[×*/÷]|\b(?:cdot|times|x|by))\s?100\b")
 _RANGE = pattern(r"\d\s?(?:-|–|to )\s?\d")
 
@@ -39,7 +39,7 @@ _GENERAL, _ADVICE, _ESTIMATES = WORDS["general"], WORDS["advice"], WORDS["estima
 
 
 def _is_checked_in_code(figure: Figure) -> bool:
-    """Other figures of a coding run are the assistant's own tallies, and "$1" is an argument of a script."""
+    """Whether a figure is checked in a coding run. Plain numbers there are the agent's own counts, and "$1" is code."""
     return figure.form is Form.PERCENT or (figure.form is Form.MONEY and figure.value >= _SMALL)
 
 
@@ -69,7 +69,7 @@ class FigureWeigher:
         return None if is_missing and self._needs_no_evidence(figure) else ruling
 
     def _needs_no_evidence(self, figure: Figure) -> bool:
-        """Whether a figure that was not found is no report of this run. An answer from sources alone is all report."""
+        """Whether a missing figure may be general knowledge, advice or an estimate. With sources, it may not."""
         if self._breaks_off(figure):
             return True
         if self._search.evidence.sources or figure.form is Form.QUOTE:
@@ -100,7 +100,7 @@ class FigureWeigher:
         elif binding and binding.ruling and binding.ruling.support == "supported":
             ruling = binding.ruling
         else:
-            # Digits that the readers of tables and prose passed over still count.
+            # The number may be in a place that the table and prose parsers skipped.
             ruling = None if binding and binding.was_seen else self._bare(figure, is_tally=False)
             ruling = ruling or self._derived(figure, binding)
         if ruling and (ruling.support == "supported" or ruling.unless):
@@ -135,7 +135,7 @@ class FigureWeigher:
     def _worked_out(self, figure: Figure, binding: Binding | None) -> Ruling | None:
         if working := written_working(figure):
             return Ruling("supported", f"It follows from the draft's own working: {working}.")
-        # Over tools' results the wide search comes last, since it is slow and is seldom needed.
+        # With tool results, the slow and seldom needed wide search is left until last.
         widely = not self._search.evidence.steps
         if worked := binding and binding.worked_out(widely):
             return worked
@@ -144,9 +144,10 @@ class FigureWeigher:
         return binding.worked_out(widely=True) if binding and not widely else None
 
     def _may_be_tally(self, figure: Figure, binding: Binding | None) -> bool:
-        """A small number is as often a count of what the draft lists, unless it measures what the evidence does.
+        """Whether a number may be the draft's own, so that it is no finding if it is missing.
 
-        A number in words is as often a figure of speech, and a field of a structured answer the model's own estimate.
+        A small number may count the items of a list, a number in words may be a figure of speech, and a field of a
+        structured answer may be an estimate. None of that applies if the evidence measures the same thing.
         """
         is_small = figure.form is Form.NUMBER and figure.value <= _SMALL and figure.step == 1
         is_in_words = not any(map(str.isdigit, figure.text))
@@ -163,14 +164,14 @@ class FigureWeigher:
     def _is_measured(self, figure: Figure) -> bool:
         if figure.measure not in UNITS and figure.unit not in _MEASURES:
             return False
-        # In the singular these are as often adjectives: "a 3 day trip".
+        # A singular unit of time is often an adjective: "a 3 day trip".
         is_time = figure.measure in TIMES and figure.unit == figure.measure
         return not is_time and self._search.index(stems_of).get(stem(figure.unit)) is not None
 
     def _bare(self, figure: Figure, is_tally: bool) -> Ruling | None:
-        """Support from the value alone, whatever it stands for."""
+        """Support from the same value anywhere in the evidence, whatever its label."""
         index, value = self._search.index, figure.value
-        # Timestamps and ids are full of whole numbers.
+        # An amount or a percentage must not match a part of a timestamp or an id.
         parse = numbers.untimed_in if figure.form is not Form.NUMBER and value.is_integer() else numbers.values_in
         holder = index(parse).get(value) or (None if is_tally else index(numbers.spelled_in).get(value))
         holder = holder or (None if figure.clause else index(numbers.fiscal_years_in).get(value))

@@ -1,4 +1,4 @@
-"""What in a call's arguments, or in its tool's parameters, counts against it."""
+"""Find arguments of a call, and parameters of a tool, that could make it change something."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _PROGRAM = re.compile(r"__import__|\bimport\s+\w+\s*[;\n]|\b(?:(?:os|subprocess|
 
 
 def are_harmless(kind: Kind, name: str, arguments: Mapping[str, Any]) -> bool:
-    """Whether nothing in the arguments asks more of a tool than its kind promises."""
+    """Whether the arguments keep a call within what its kind of tool safely does."""
     fields = [(key, value) for key, value in _fields(arguments) if value not in (None, "", [], {})]
     given = [(name_words(key), value) for key, value in fields]
     if any(queries.WRITING_STAGE.match(key) for key, _ in fields) or any(_key_acts(*pair) for pair in given):
@@ -37,7 +37,7 @@ def are_harmless(kind: Kind, name: str, arguments: Mapping[str, Any]) -> bool:
     words = name_words(name)
     if not _fits_its_kind(kind, given) or _keys_act_together(words, {"_".join(key) for key, _ in given}):
         return False
-    # The filters of a search may be called anything. Other tools get no switch that we do not know.
+    # A search's filters may have any name. For other tools, an unknown switch is refused.
     if _WORDS["filtering"].isdisjoint(words) and any(_is_no_option(*pair) for pair in given):
         return False
     return not any(_text_acts(key, text, words) for key, text in texts)
@@ -56,7 +56,7 @@ def _fits_its_kind(kind: Kind, given: list[tuple[list[str], Any]]) -> bool:
 
 
 def _is_no_option(key: list[str], value: object) -> bool:
-    """Whether an argument is not known to choose only what is shown, and could ask for more."""
+    """Whether an argument might do more than choose what is shown."""
     if value is not True or _holds_back(key):
         return not _WORDS["not_options"].isdisjoint(key[-1:])
     describes = any(word.endswith(("ed", "s", "ive", "ble")) for word in key)
@@ -64,7 +64,7 @@ def _is_no_option(key: list[str], value: object) -> bool:
 
 
 def _keys_act_together(name: list[str], keys: set[str]) -> bool:
-    """Whether an address comes with a body, or the name of an act with its terms."""
+    """Whether the arguments imply a write: a URL or path with a body, or a tool such as `get_refund` with an amount."""
     if not keys.isdisjoint(_URL_KEYS | {"path"}) and not keys.isdisjoint(_WORDS["body_keys"]):
         return True
     is_an_act = name[0] not in _WORDS["calculating"] and (may_act(name[-1]) or name[-1] == "card")
@@ -72,7 +72,7 @@ def _keys_act_together(name: list[str], keys: set[str]) -> bool:
 
 
 def acting_parameters(tool: Tool) -> dict[str, bool | None]:
-    """The parameters by which a tool may act, each with the value that stops that. None: it is no switch."""
+    """The parameters that can make a tool act, each with the value that prevents it, or None if no value does."""
     given = tool.parameters if isinstance(tool.parameters, Mapping) else {}
     schemas = given["properties"] if isinstance(given.get("properties"), Mapping) else given
     found: dict[str, bool | None] = {}
@@ -113,7 +113,7 @@ def _holds_back(key: list[str]) -> bool:
 
 
 def _key_acts(key: list[str], value: object) -> bool:
-    """Whether to give this argument is to ask for an action."""
+    """Whether passing this argument asks for an action."""
     switch = _SWITCH_VALUES.get(str(value).lower()) if isinstance(value, str | int) else None
     if _holds_back(key):
         return switch is False
@@ -149,7 +149,7 @@ def _only_chooses_checks(key: list[str], value: object) -> bool:
 
 
 def _text_acts(key: list[str], text: str, name: list[str]) -> bool:
-    """Whether a text chooses an action, or is a URL, a program or a statement that may be one."""
+    """Whether a text argument selects an action, or is a URL, a program or a query that may perform one."""
     last, words = "".join(key[-1:]), name_words(text[:200])
     if last in _WORDS["choosing_what"] or key in (["tool", "name"], ["function", "name"]):
         return text.upper() != "HEAD" and kind_of(text[:200]) not in (Kind.LOOKUP, Kind.REPORT)

@@ -1,4 +1,4 @@
-"""Which command lines only read or check. Everything here is a list of what is allowed, so the unknown is refused."""
+"""Which command lines only read or check. These are allow-lists, so anything unknown is refused."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def _part_is_safe(part: shell.Part, depth: int) -> bool:
 
 
 def _without_launchers(words: list[str]) -> list[str]:
-    """The command behind harmless variables and known launchers. Nothing, if anything else stands before it."""
+    """The command after any harmless variables and known launchers, or [] if anything else comes first."""
     for _ in range(_MAX_PREFIXES):
         if words and _HARMLESS_VARIABLE.fullmatch(words[0]):
             del words[0]
@@ -78,7 +78,7 @@ def _without_launchers(words: list[str]) -> list[str]:
 
 
 def _is_known_program(word: str) -> bool:
-    """Whether a word names the program that it seems to, and not a script or a package of the same name."""
+    """Whether a word names an installed program, and not a local script or a package of the same name."""
     if "=" in word or "@" in word:
         return False
     return "/" not in word or word in ("./gradlew", "./mvnw") or _KNOWN_FOLDER.fullmatch(word) is not None
@@ -109,7 +109,7 @@ _SAFE_USES: dict[str, Callable[[Command], bool]] = {
 
 
 def _letters(command: Command) -> set[str]:
-    """The short options."""
+    """The letters of a command's short options."""
     return {letter for word in command.options if not word.startswith("--") for letter in word[1:]}
 
 
@@ -117,7 +117,7 @@ def _reader_is_safe(command: Command) -> bool:
     if command.program == "sed":
         return command.options == ["-n"] and re.fullmatch(r"[\d,$;p]+", command.subcommand) is not None
     if command.program in ("uniq", "date"):
-        # A second file is where uniq writes, and an operand that is no format sets the clock.
+        # `uniq` writes to its second file, and `date` sets the clock if its operand is not a +FORMAT.
         return all(name.startswith("+") for name in command.operands[command.program == "uniq" :])
     return command.program not in _WORDS["programmable_readers"]
 

@@ -1,4 +1,4 @@
-"""The decision: the caller's declaration, then the tool's annotations, then its name less every doubt."""
+"""Decide whether a repair may make a call: by the declared effect, then annotations, then the tool's name."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from sayso.gate._verdict import RepairAccess
 from sayso.messages import ToolCall
 
 _WORDS = word_lists("safety")
-# What a description may say of a tool that runs what it is given, since that is read for itself.
+# Verbs that are expected in these tools' descriptions, and so do not count against them. Their input is checked.
 _EXPECTED_VERBS = {
     Kind.CHECK: _WORDS["verbs_of_checks"],
     Kind.CALCULATOR: frozenset({"add"}),
@@ -48,7 +48,7 @@ def access_to(tool: Tool) -> RepairAccess:
         return RepairAccess(tool.name, "never", "is annotated as not read-only")
     if (kind := kind_of(tool.name)) is None:
         return RepairAccess(tool.name, "never", "has a name that does not show it to be harmless")
-    # A shell's description goes on to teach the model commands.
+    # After its first sentence, a shell's description lists example commands.
     description = tool.description.partition(". ")[0] if kind is Kind.SHELL else tool.description
     if word := admitted_effect(description, _EXPECTED_VERBS.get(kind, frozenset())):
         return RepairAccess(tool.name, "never", f"has a description that says {word!r}")

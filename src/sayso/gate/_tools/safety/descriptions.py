@@ -1,4 +1,4 @@
-"""Whether a tool's description admits an effect."""
+"""Find the word in a tool's description that shows that it changes something."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _ENDINGS = (("s$", ""), ("es$", ""), ("ies$", "y"), ("ing$", ""), ("ing$", "e"),
 
 @lru_cache(maxsize=1024)
 def admitted_effect(description: str, allowed: frozenset[str] = frozenset()) -> str | None:
-    """The word by which a description says that its tool acts, other than by the allowed verbs."""
+    """The first word that says that the tool acts, other than the `allowed` verbs, or None."""
     prose = _SECTION.sub("", description[:_CHARS_READ]).lower()
     for number, sentence in enumerate(_SENTENCE_END.split(prose)):
         words: list[str] = re.findall(r"[a-z]+(?:'t)?|[,/]", sentence)
@@ -50,7 +50,7 @@ def admitted_effect(description: str, allowed: frozenset[str] = frozenset()) -> 
 
 
 def _unknown_opening(words: list[str], allowed: frozenset[str]) -> str | None:
-    """The verb of a sentence such as "Requests a refill", in which no word is one of looking."""
+    """The opening verb of a sentence such as "Requests a refill", if no word in it is a verb of looking."""
     opening = list(dropwhile(_LEAD_IN.__contains__, words))[:2]
     if len(opening) < 2 or opening[1] not in _OBJECTS or opening[0] in FUNCTION_WORDS:
         return None
@@ -60,7 +60,7 @@ def _unknown_opening(words: list[str], allowed: frozenset[str]) -> str | None:
 
 
 def _base(word: str) -> str:
-    """The acting verb of which a word is a form, or else the word."""
+    """The base form of an action verb ("sends" gives "send"), or the word itself."""
     forms = [re.sub(ending, base, word) for ending, base in _ENDINGS]
     return next(filter(may_act, forms), word)
 

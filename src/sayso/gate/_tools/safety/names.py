@@ -1,4 +1,4 @@
-"""What a tool's name shows it to be. Of all that is inferred, only the name can count for a tool."""
+"""Classify a tool by its name. Descriptions and arguments can only rule a tool out, never allow it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _FACTS, _SUBJECTS, _FILLERS = _REPORTS | _WORDS["facts"], _WORDS["subjects"], _W
 
 
 class Kind(Enum):
-    """The tools that may be harmless, each with the calls that are."""
+    """The kinds of tool that may be harmless. Each value tells the user which calls are allowed."""
 
     LOOKUP = "is named as a lookup, and runs unless an argument asks for more"
     REPORT = "is named for a fact, and runs if its arguments only say which thing is meant"
@@ -29,19 +29,19 @@ class Kind(Enum):
 
 
 def surely_acts(word: str) -> bool:
-    """Whether a word is a verb that acts, and hardly ever a noun."""
+    """Whether a word is an action verb that is hardly ever a noun."""
     if word in _ACTING or word in _VERBS or word in _NOT_ACTING:
         return word in _ACTING
     return word.endswith(("ize", "ify")) or (word[:2] in ("re", "un", "de") and word[2:] in _VERBS)
 
 
 def may_act(word: str) -> bool:
-    """Whether a word could be a verb that acts, as "order" could and "orders" could not."""
+    """Whether a word could be an action verb: "order" could, and "orders" could not."""
     return word in _VERBS or surely_acts(word)
 
 
 def kind_of(name: str) -> Kind | None:
-    """What a name shows a tool to be. None: it may act."""
+    """The kind of tool that a name shows, or None if the tool may act."""
     words = name_words(own_name(name))
     if not words or not name.isascii():
         return None
@@ -57,7 +57,7 @@ def kind_of(name: str) -> Kind | None:
 
 def _generic_kind(words: list[str]) -> Kind | None:
     if not _WORDS["database"].isdisjoint(words):
-        # `query_docs` takes questions, and `order_db` may order a database.
+        # `query_docs` takes questions rather than SQL, and `order_db` may order a database.
         named = _SUBJECTS - _MOSTLY_NOUNS if _WORDS["database"].intersection(words) != {"query"} else frozenset()
         if (_WORDS["database"] | _FILLERS | named).issuperset(words):
             return Kind.DATABASE
@@ -70,7 +70,7 @@ def _generic_kind(words: list[str]) -> Kind | None:
 def _lookup_kind(words: list[str]) -> Kind | None:
     if words[-1] == "tool" and len(words) > 1:
         words = words[:-1]
-    # In `get_cancel_policy` the verb only says which fact is meant.
+    # In `get_cancel_policy`, "cancel" only describes the policy.
     named = words[:-2] if len(words) > 2 and words[-1] in _FACTS and words[0] == "get" else words
     if any(map(surely_acts, named)) or not _WORDS["second_step"].isdisjoint(words):
         return None
@@ -106,7 +106,7 @@ def _looks_later(words: list[str]) -> bool:
         return False
     if verb in ("list", "read") and not rest:
         return _is_plural(before[-1])
-    # These verbs are nouns too, as in `prime_search_cache`.
+    # These verbs can be nouns, as in `prime_search_cache`.
     if verb in ("search", "lookup", "list", "read"):
         return not rest or any(_is_plural(word) or word in _SUBJECTS or word in _FACTS for word in rest)
     return True

@@ -60,7 +60,7 @@ def only_reads(text: str) -> bool:
 
 
 def _code_only_reads(bare: str) -> bool:
-    """Judge Cypher or a line of Mongo's shell, from which the strings were taken."""
+    """Whether Cypher or a line of Mongo's shell only reads. Its string literals must already be removed."""
     if re.search(r"""['"`\\;/]""", bare):
         return False
     called = _CALLED.findall(bare)

@@ -17,7 +17,8 @@ _DIALECTS = ("postgres", "mysql", "tsql", "bigquery")
 _READS = (exp.Query, exp.Show, exp.Describe)
 _EFFECTS = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Lock, exp.NextValueFor, exp.PropertyEQ)
 
-# Strings, quoted names and comments that end at the same place in every dialect, and then what is left of any other.
+# Only strings, quoted names and comments that every dialect ends at the same place are skipped. Any quoting that is
+# left after that is ambiguous, and is refused.
 _QUOTED = re.compile(r"""(?<![qQ])'[^'\\]*'|"[\w %./@-]*"|`(?:[\w .]|-\w)*`|\[(?:[\w ,]|'[\w ]*')*\]""")
 _COMMENT = re.compile(r"--[ \t][ -~]*(?=\r?\n|\Z)|/\*\s[^*/]*\*/")
 _SKIPPED = re.compile(f"({_QUOTED.pattern})|{_COMMENT.pattern}")
@@ -25,7 +26,7 @@ _AMBIGUOUS = re.compile(r"""['"`\\#{\[]|--|/[*/]|\$(?!\d)|[^\s -~]""")
 _WORD = re.compile(r"(\.\s*)?([a-z_]\w*)(\s*\()?")
 
 _parsing: ContextVar[bool] = ContextVar("sayso_parsing_sql", default=False)
-# sqlglot warns of syntax that it does not know. The application's own use of it still does.
+# Silence sqlglot's warnings about unknown syntax while we parse, but not for the application's own use of it.
 logging.getLogger("sqlglot").addFilter(lambda _: not _parsing.get())
 
 
@@ -41,7 +42,7 @@ def only_reads(sql: str) -> bool:
 
 
 def _parses_as_reading(sql: str, dialect: str) -> bool | None:
-    """None: in this dialect it is not made of queries."""
+    """Whether SQL only reads in one dialect, or None if it does not parse as queries there."""
     token = _parsing.set(True)
     try:
         parsed = sqlglot.parse(sql, read=dialect)

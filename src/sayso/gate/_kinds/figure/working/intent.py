@@ -34,7 +34,10 @@ class Intent:
 
     @lazy
     def cues(self) -> set[str]:
-        """Those of the clause, or else of the nearest words that have any. A sign is a cue for a change."""
+        """The operations that the clause speaks of, or else the nearest words that speak of any.
+
+        A sign means "change".
+        """
         subject, figure = self.subject, self.figure
         signed = {"change"} if figure.negative or subject.clause.direction else set()
         texts = (figure.sentence, figure.setting, subject.question)
@@ -43,7 +46,7 @@ class Intent:
 
     @lazy
     def is_foreign(self) -> bool:
-        """Whether the sentence is in a language of which few cues are known, and maybe not in that of the table."""
+        """Whether the sentence is not in English. Few cues are then known, and the table may be in another language."""
         return is_continental(self.figure.sentence) or any(term > "⺀" for term in self.subject.near)
 
     @lazy
@@ -72,14 +75,14 @@ class Intent:
 
     @lazy
     def implied(self) -> list[Terms]:
-        """The rows behind a measure such as "free cash flow"."""
+        """The names of the rows that a measure such as "free cash flow" is calculated from."""
         text = f"{self.subject.clause.text} {self.figure.sentence}".lower()
         named = (rows for name, rows in _FORMULAS.items() if name in text and re.search(rf"\b{name}\b", text))
         return [terms_of(row) for rows in named for row in rows]
 
     @lazy
     def rings(self) -> list[Terms]:
-        """The words that name the operands, nearest first, without the periods that are another figure's."""
+        """The widening sets of terms that name the operands, without periods that belong to another figure."""
         subject = self.subject
         if periods_in(subject.near):
             return subject.rings

@@ -1,4 +1,4 @@
-"""Arithmetic on quantities, which keeps its working."""
+"""Operations on quantities. Each result records how it was calculated."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from sayso.gate._kinds.figure.fit import digits
 from sayso.gate._quantities.quantity import Quantity
 from sayso.gate._quantities.words import UNITS
 
-# Among more terms than these, only the whole is added up, and only neighbours and the ends are compared.
+# Subsets are added up only for lists this short, and all pairs are compared only for lists this short.
 _IN_SUBSETS, _IN_PAIRS = 4, 6
 _QUOTIENT = "{0} / {1}"
 
@@ -29,13 +29,13 @@ class Operation(Flag):
 
 
 class Term(NamedTuple):
-    """A quantity, or the result of an operation.
+    """A quantity, or the result of an operation, which can be an operand in turn.
 
     Attributes:
-        value: In units, and not in its table's scale. A ratio is a fraction.
+        value: In units, with its table's scale applied. A ratio is a fraction.
         cell: The first quantity that went into it.
-        form: Its working, with a place for each of the `parts`.
-        date: The period that it is of.
+        form: A template of its calculation, with a place for each of the `parts`.
+        date: The period that it is for.
     """
 
     value: float
@@ -48,17 +48,16 @@ class Term(NamedTuple):
 
     @classmethod
     def of(cls, cell: Quantity) -> Term:
-        """The term for a quantity."""
         value = cell.signed / 100 if cell.unit == "%" else cell.signed * cell.scales[0]
         return cls(value, cell, is_ratio=cell.unit == "%", date=cell.column.date or cell.row.date)
 
     @property
     def is_quotient(self) -> bool:
-        """Whether it is one term over another."""
+        """Whether it is one operand divided by another."""
         return self.form == _QUOTIENT
 
     def working(self) -> str:
-        """How it was reached, in the numbers that the evidence writes."""
+        """Its calculation, in the numbers that the evidence writes."""
         if not self.parts:
             return self.form or digits(self.cell.size if self.value > 0 else self.cell.signed) + "%" * self.is_ratio
         shown = [f"({part.working()})" if part.parts or part.value < 0 else part.working() for part in self.parts]
@@ -77,14 +76,16 @@ def _added(shown: list[str]) -> str:
 
 
 def total(terms: Sequence[Term]) -> Term:
-    """The sum of some terms."""
     first = terms[0]
     date = first.date if first.date == terms[-1].date else None
     return Term(sum(term.value for term in terms), first.cell, "…", tuple(terms), first.is_ratio, date=date)
 
 
 def combined(terms: Sequence[Term], wanted: Operation, in_part: bool = True) -> Iterator[Term]:
-    """What one operation makes of some terms, or `in_part` of any of them. Equal lists give results in one order."""
+    """The results of each wanted operation on some operands. With `in_part`, subsets are added up too.
+
+    Lists of equal length give their results in the same order, so that callers can zip them.
+    """
     if len(terms) < 2:
         return
     if wanted & (Operation.SUM | Operation.MEAN):
@@ -102,7 +103,7 @@ def combined(terms: Sequence[Term], wanted: Operation, in_part: bool = True) -> 
 
 
 def compared(one: Term, other: Term, wanted: Operation) -> Iterator[Term]:
-    """The difference, the growth and the ratios of two terms."""
+    """The difference, the growth and the ratios of two operands."""
     is_dated = bool(one.date and other.date and one.date != other.date)
     new, old = (other, one) if one.date and other.date and one.date < other.date else (one, other)
     date, change = None if is_dated else one.date, new.value - old.value
@@ -119,7 +120,6 @@ def compared(one: Term, other: Term, wanted: Operation) -> Iterator[Term]:
 
 
 def ratio(part: Term, whole: Term) -> Term:
-    """One term over another."""
     date = part.date if part.date == whole.date else None
     return Term(_over(part.value, whole.value), part.cell, _QUOTIENT, (part, whole), True, date=date)
 
@@ -133,7 +133,7 @@ def yearly_growth(one: Term, other: Term) -> Iterator[Term]:
 
 
 def _are_alike(one: Term, other: Term) -> bool:
-    """Whether two terms can be added: not days to pounds, nor a percentage to an amount."""
+    """Whether two operands can be added. Days and pounds cannot, nor a percentage and an amount."""
     units = {term.cell.unit in UNITS and term.cell.unit for term in (one, other)}
     return one.is_ratio == other.is_ratio and len(units) == 1
 

@@ -1,4 +1,4 @@
-"""The results that can be had from operands in different places: prose, several tables, and the user's own numbers."""
+"""Calculations on operands from different places: prose, several tables, and the user's own numbers."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ from sayso.gate._quantities.scan import SPELLED, scan
 _YEARLY, _MONTHS = WORDS["yearly"], 12
 _COUNT_WORDS = SPELLED | {word: int(count) for word, count in WORDS.rows_by_word("counts").items()}
 _CHANGE = terms_of("change")
-# How many operands are taken: from prose of each kind, as prices, as counts and as rates.
+# How many operands are taken: of each kind from prose, as prices, as counts and as percentages.
 _FROM_PROSE, _PRICES, _COUNTS, _RATES = 4, 8, 5, 2
 
 
 def by_kind(cells: Sequence[Quantity]) -> list[list[Quantity]]:
-    """Amounts of money, percentages and other numbers, each in their order."""
+    """The quantities grouped into money, percentages and other numbers."""
     kinds: dict[tuple[bool, bool], list[Quantity]] = {}
     for cell in cells:
         kinds.setdefault((bool(cell.currency), cell.unit == "%"), []).append(cell)
@@ -44,12 +44,12 @@ def named_in_prose(intent: Intent, cells: Sequence[Quantity]) -> list[list[Term]
 
 
 def remainders(terms: Sequence[Term]) -> Iterator[Term]:
-    """What each percentage leaves of the whole."""
+    """100% minus each percentage."""
     return (Term(1 - term.value, term.cell, "100% − {0}", (term,), True) for term in terms if term.is_ratio)
 
 
 def rated(intent: Intent, named: Sequence[Term]) -> Iterator[Term]:
-    """A price for another period, and a named percentage of a price or of the user's amount: alone, off or on."""
+    """A monthly price as a yearly one or the reverse, and a percentage of an amount: alone, subtracted or added."""
     for price in _prices(intent, named):
         if {price.cell.rate, intent.figure.rate} == {"month", "year"}:
             factor, form = (_MONTHS, "{0} × 12") if price.cell.rate == "month" else (1 / _MONTHS, "{0} / 12")
@@ -68,7 +68,7 @@ def _with_rates(intent: Intent, named: Sequence[Term], bases: Sequence[Term]) ->
 
 
 def _prices(intent: Intent, named: Sequence[Term]) -> list[Term]:
-    """What may be multiplied. To give money, it must be marked or named as money."""
+    """The operands that may be multiplied. If the figure is money, they must be marked or named as money."""
     figure = intent.figure
     alike = [term for term in named if not term.is_ratio and fit.is_like(figure, term.cell)]
     return [term for term in alike if not figure.currency or fit.is_money(term.cell) or term.cell.likely_currency][
@@ -77,7 +77,7 @@ def _prices(intent: Intent, named: Sequence[Term]) -> list[Term]:
 
 
 def _given(intent: Intent, named: Sequence[Term]) -> list[Term]:
-    """The user's and the sentence's numbers. They have no labels, and stand in the table of the first operand."""
+    """The numbers of the question and the sentence as operands. They borrow the first operand's table and labels."""
     first = named[0].cell
     return [
         Term(
@@ -90,7 +90,10 @@ def _given(intent: Intent, named: Sequence[Term]) -> list[Term]:
 
 
 def priced(intent: Intent, named: Sequence[Term], in_sums: bool) -> Iterator[Term]:
-    """Prices times the counts of the user, the sentence or their own row, with a percentage on or off, and sums."""
+    """Prices times counts from the question, the sentence or their own row.
+
+    With `in_sums`, also those products with a percentage added or subtracted, and sums of two.
+    """
     if not named or intent.is_percent:
         return
     counts, prices = _given(intent, named), _prices(intent, named)

@@ -1,7 +1,7 @@
-"""Search for the working behind a figure.
+"""Search for the calculation behind a figure.
 
-What the words call for, on the cells that they name, always counts. Anything wider counts only if the figure has so
-many digits that it would hardly be met by chance.
+The operation that the words ask for, on the cells that they name, always counts. A wider search counts only if the
+figure is so precise that a match by chance is unlikely.
 """
 
 from __future__ import annotations
@@ -22,8 +22,8 @@ from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.scan import is_count
 from sayso.gate._quantities.words import same_currency
 
-# A result counts if no more than a share of the figures around it would be met too. What the words call for always
-# does. Where they name nothing there is less to hold against the figure, and an exact result says more than a near one.
+# The highest chance of a false match that a search may have: the share of the numbers within `_AROUND` of the figure
+# that it would also accept. The limit is looser if the words name no row, and for an exact result.
 _ALWAYS, _IF_UNNAMED, _IF_RARE, _EXACT_WEIGHT, _AROUND = float("inf"), 0.3, 0.05, 5, 0.25
 _TABLES, _NAMED_CELLS, _PROSE_CELLS, _FEW, _RESULTS = 6, 8, 500, 12, 3000
 _CLOSE, _EXACT = 2e-4, 1e-9
@@ -31,7 +31,7 @@ _POINTS = {"point": 100.0, "points": 100.0, "pts": 100.0, "basis": 1e4, "bps": 1
 
 
 class Result(NamedTuple):
-    """The first operand, the working in words, and anything that is wrong with how the figure states its result."""
+    """A calculation that gives a figure: its first operand, its text, and any objection to how the figure states it."""
 
     cell: Quantity
     working: str
@@ -39,7 +39,7 @@ class Result(NamedTuple):
 
 
 class Working:
-    """The arithmetic behind one figure. `anchors` are the quantities that backed the figures just before it."""
+    """Searches for one figure's calculation. `anchors` are the quantities that backed the figures just before it."""
 
     def __init__(self, subject: Subject, tables: Sequence[Table], anchors: Sequence[Quantity]) -> None:
         self._intent, self._figure, self._tables = Intent(subject), subject.figure, tables
@@ -47,7 +47,7 @@ class Working:
 
     @property
     def is_bound(self) -> bool:
-        """Whether a table is named, or is so large that its bare values would explain anything."""
+        """Whether the words name a table, or a table is so large that its bare values would explain any figure."""
         grids = (one for one in self._selections if one.table.layout is Layout.GRID)
         return any(one.is_named or len(one.table.cells) > _FEW for one in grids)
 
@@ -57,7 +57,12 @@ class Working:
         return bool(self._intent.implied) and any(one.is_exact for one in self._selections)
 
     def result(self, widely: bool, is_contradicted: bool) -> Result | None:
-        """The narrowest working that gives the figure. If it stands for something else, it must be met closely."""
+        """The simplest calculation that gives the figure, or None.
+
+        Args:
+            widely: Also try the searches that may match by chance.
+            is_contradicted: The evidence has this number under another label, so a result must match closely.
+        """
         tried: list[float] = []
         for terms, chance in self._attempts(is_contradicted):
             if chance != _ALWAYS and not widely:
@@ -71,7 +76,7 @@ class Working:
         return None
 
     def _attempts(self, is_contradicted: bool) -> Iterator[tuple[Iterable[Term], float]]:
-        """Ever wider searches, each with the chance of a false match that it may have."""
+        """Searches from narrow to wide, each with the highest chance of a false match that is accepted for it."""
         intent, chosen = self._intent, self._selections
         if is_contradicted and not cues_in(intent.subject.clause.text) - {"share"} and not intent.is_percent:
             yield scattered.priced(intent, self._named, in_sums=False), _IF_RARE
@@ -96,7 +101,7 @@ class Working:
             yield self._unnamed(), _IF_UNNAMED if is_unnamed or intent.is_foreign else _IF_RARE
 
     def _unnamed(self) -> Iterator[Term]:
-        """Operations on any row, and on any two numbers of a little prose."""
+        """Operations on any row, and on any two numbers of a short text."""
         intent = self._intent
         grids = (one for one in self._selections if one.table.layout is Layout.GRID)
         yield from (term for one in grids for line in one.every_line() for term in combined(line, intent.wanted))
@@ -130,7 +135,7 @@ class Working:
         return [*in_tables[: 2 * _NAMED_CELLS], *(term for terms in self._from_prose for term in terms)]
 
     def _factors(self, term: Term) -> Iterable[float]:
-        """What a result may be multiplied by to be in the figure's unit: none, if it is of another kind."""
+        """The multipliers that could convert a result to the figure's unit. There are none if the kinds differ."""
         figure, cell = self._figure, term.cell
         if term.is_ratio:
             if figure.form is Form.MONEY:
@@ -146,7 +151,7 @@ class Working:
     def _meeting(
         self, sizes: list[tuple[float, Term, float]], tried: list[float], chance: float, closely: bool
     ) -> Iterator[tuple[Term, float]]:
-        """The results that have the figure's value, unless so many were `tried` that this may be chance."""
+        """The results that have the figure's value, unless so many were `tried` that a match may be chance."""
         figure, (below, above) = self._figure, self._figure.reach
         for value, tolerance in fit.readings(figure):
             if closely and figure.form is not Form.PERCENT and figure.scale == 1:

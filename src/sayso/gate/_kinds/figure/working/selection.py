@@ -18,9 +18,12 @@ _TOTAL, _REVENUE, _CHANGE = terms_of("total"), terms_of("revenue"), terms_of("ch
 
 
 class Line(NamedTuple):
-    """The like cells of a row or a column, and those of them that the words name.
+    """The comparable cells of one row or column.
 
-    A long column is given by its named cells and its `whole`.
+    Attributes:
+        terms: The cells. For a long column, only the named ones.
+        named: The cells that the words name.
+        whole: The sum of a long column.
     """
 
     terms: list[Term]
@@ -30,7 +33,7 @@ class Line(NamedTuple):
 
     @property
     def is_series(self) -> bool:
-        """Whether it runs through time."""
+        """Whether it is a time series."""
         dates = {term.date for term in self.terms}
         return len(dates) > 1 and None not in dates
 
@@ -40,7 +43,7 @@ class Line(NamedTuple):
         return [term for term in self.terms if not any(map(_TOTAL_WORD.search, self._label(term).names))]
 
     def wholes_of(self, part: Term) -> list[Term]:
-        """What a cell may be a share of: the revenue or the next total, or else the sum or the larger end."""
+        """What a cell may be a share of: the revenue or the next total, or else the sum or the largest end cell."""
         if self.whole:
             return [self.whole]
         terms = self.terms[-_SMALL_TABLE:]
@@ -56,10 +59,11 @@ class Line(NamedTuple):
 
 
 class Selection:
-    """The named rows and columns of one table. Each is taken from the nearest words that name any.
+    """The named rows and columns of one table, each taken from the nearest words that name any.
 
     Attributes:
-        is_exact: A row is named in full, so the figure is not of any other.
+        is_exact: A row is named in full, so the figure is about no other row.
+        is_named: The words name some row, or a column by more than its period.
     """
 
     def __init__(
@@ -87,7 +91,7 @@ class Selection:
 
     @lazy
     def lines(self) -> list[Line]:
-        """The named rows and columns. With no row named, totals stand in, and with no column, all do."""
+        """The named rows and columns. If no row is named the totals are used, and if no column is, the first few."""
         table = self.table
         totals = table.rows if len(table.rows) == 1 else [row for row in table.rows[-_UNNAMED:] if row.own >= _TOTAL]
         is_sure = any(column.periods or any(core <= self._words for core in column.cores) for column in self.columns)
@@ -100,10 +104,13 @@ class Selection:
         return lines + [line for column in columns for line in self._lines_of(column, is_row=False)]
 
     def _lines_of(self, label: Label, is_row: bool) -> Iterator[Line]:
-        """Costs in brackets are spoken of without their sign, so a line of both signs is read both ways."""
+        """The lines of a row or a column.
+
+        One with mixed signs is also read unsigned, since drafts drop a cost's sign.
+        """
         across = set(self.columns if is_row else self.rows)
         if len(label.cells) > _SMALL_TABLE and not is_row and across and not self.rows[0].periods:
-            # A draft about many rows of a long table must not read the whole column for each.
+            # Use the cached total, so that a draft about many rows does not read the whole column for each.
             named = self._line([cell for row in self.rows for cell in row.cells if cell.column is label])
             whole = Term(label.total, label.cells[0], f"the sum of {len(label.cells):,} rows")
             yield from [Line(named, named, is_row, whole)] if named else []
@@ -145,7 +152,7 @@ def _is_whole(label: Label) -> bool:
 
 
 def _alike(cells: Sequence[Quantity], is_row: bool) -> list[list[Quantity]]:
-    """The cells of a line, with percentages and changes apart from the values that they go with."""
+    """The cells of a line in groups, with percentages and changes apart from plain values."""
     groups: dict[tuple[bool, bool], list[Quantity]] = {}
     for cell in cells:
         groups.setdefault((cell.unit == "%", is_row and cell.column.own >= _CHANGE), []).append(cell)
@@ -153,7 +160,7 @@ def _alike(cells: Sequence[Quantity], is_row: bool) -> list[list[Quantity]]:
 
 
 def _named(labels: Sequence[Label], words: Terms) -> list[Label]:
-    """The labels that account for the words: the fullest, and then any that has a word which those lack."""
+    """The labels that the words name: the best match, and any other that matches a word which it does not."""
     met = {label: label.terms & words for label in labels if _is_touched(label, words)}
     years = {term for label in met for term in label.periods & words if term.isdigit()}
     if years:

@@ -1,4 +1,4 @@
-"""The results that can be had from the named rows and columns of one table."""
+"""Calculations on the named rows and columns of one table."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from sayso.gate._kinds.figure.working.selection import Line, Selection
 _COMPOUND = pattern(r"(?i)cagr|compound|annual")
 _OF_A_WHOLE = pattern(r"(?i)margin|share|total|revenue|sales|account|proportion")
 _OVER_ALL = Operation.SUM | Operation.MEAN
-# How long a line may be for any two of its cells to be compared, for each to be a share, and for runs to be added.
+# The longest line in which any two cells are compared, each cell is tried as a share, and runs are added up.
 _SHORT, _IN_SHARES, _IN_RUNS = 4, 8, 30
 _PERIODS_BACK, _NEIGHBOURS, _MEANS = 4, 60, 12
 
@@ -82,7 +82,7 @@ def _across_things(intent: Intent, line: Line, has_rows: bool) -> Iterator[Term]
 
 
 def nearby(intent: Intent, selection: Selection) -> Iterator[Term]:
-    """The named cells with any other of their line, and runs of neighbours."""
+    """The named cells combined with any other cell of their line, and sums of consecutive cells."""
     wanted = intent.wanted
     for line in selection.lines:
         named, terms = line.named, line.terms

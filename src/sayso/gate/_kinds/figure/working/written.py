@@ -1,4 +1,4 @@
-"""Redo the working that a draft writes out: "(120 − 100) / 100 × 100 = 20%", in plain text or in LaTeX."""
+"""Redo a calculation that a draft writes out: "(120 − 100) / 100 × 100 = 20%", in plain text or in LaTeX."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _RESULT_FOLLOWS = pattern(r"(?:[=≈]|\\approx)(?:[\s*~{(−+-]|\\(?:mathbf|text
 _FRACTION = pattern(r"\\d?frac\{((?:[^{}]|\{,\}){1,120})\}\{((?:[^{}]|\{,\}){1,120})\}")
 _SIGNS = pattern(r"\\(?:times|cdot)|[×·]|(?<= )x(?= )|\\div|[÷−–]|\*\*|\\text\{[^{}]{0,40}\}|\\left|\\right")
 _PLAIN = {"\\times": "*", "\\cdot": "*", "×": "*", "·": "*", "x": "*", "\\div": "/", "÷": "/", "−": "-", "–": "-"}
-# "$12/month × 3 seats" is a product and no quotient.
+# In "$12/month × 3 seats" the slash is not a division.
 _NOT_ARITHMETIC = pattern(r"/ ?(?=[^\W\d])|-(?=[^\W\d])|[^()*/+-]")
 _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -27,7 +27,10 @@ _CHARS, _STARTS = 300, 8
 
 
 def written_working(figure: Figure) -> str | None:
-    """The working just before a figure, if it gives that figure. Its operands are figures of their own."""
+    """The calculation just before a figure, if it gives that figure.
+
+    Its operands are weighed as figures of their own.
+    """
     equals = _RESULT_FOLLOWS.search(figure.lead[-40:])
     if not equals:
         return None
