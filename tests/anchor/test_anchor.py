@@ -25,6 +25,11 @@ Requirements:
 Thanks!"""
 
 
+def test_sentences_are_cut_as_people_type_them():
+    goals = ("run git add . && git commit.", 'drop the "Certainly!" at the start.', "push it if I don't.", "add a test")
+    assert anchor(" ".join(goals)).goals == goals
+
+
 def test_modes():
     found = anchor(REQUEST)
     assert found.stated_goal == "We run a small shop. Add CSV export, e.g. for `orders.v2. x`."

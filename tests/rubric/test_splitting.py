@@ -15,6 +15,7 @@ def pieces(text, prose=True):
     [
         ["Dr. Lee paid $3.50, e.g. for tea.", "It was v1.2.3!", "Really?"],
         ['He said "Stop."', "Then J. R. Smith left."],
+        ["It opened on Oct. 4.", "Acme Inc. Labs ran it."],
         ["We ran 14.", "All passed."],
         ["It took 120 ms.", "Load rose to 1.5.", "Nobody minded."],
         ["We chose plan B.", "It worked."],

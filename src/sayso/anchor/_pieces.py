@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from sayso._sentences import sentence_ends
 from sayso.anchor._cues import is_request
 
 MAX_PIECE = 500
@@ -27,11 +28,7 @@ _OUTPUT = re.compile(
 )
 _ERROR = re.compile(r"(?:error|fatal|panic)(?:\[\w+\])?: |[\w.]{0,80}(?:Error|Exception): |\[?(?:ERROR|FAIL|FAILED)\b")
 _TAG = re.compile(r"</?[\w-]{1,40}>$")
-_END = re.compile(r"[.!?…؟।](?:[\"')\]”’*]{0,3})\s+|[。！？][」』）]?\s*|`")
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:etc|vs|cf|approx|incl|Mrs?|Ms|Dr|bzw|ca|ej|ex)|\b[^\W\d]\.[^\W\d]|\b[A-Z]|\bz|\.| )$"
-)
-_CONTINUES = re.compile(r"\(|or\b|(?:yes|no)\W{0,3}$", re.IGNORECASE)
+_CONTINUES = re.compile(r"\s*+(?:\(|or\b|(?:yes|no)\W{0,3}$)", re.IGNORECASE)
 
 
 class Piece(NamedTuple):
@@ -125,15 +122,11 @@ def _wraps(before: str, line: str, shape: Shape) -> bool:
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    in_code = False
+    """Sentences, with no cut inside a code span or before an afterthought such as "or not?"."""
     has_code = text.count("`", start, end) % 2 == 0
-    for stop in _END.finditer(text, start, end):
-        at, after = stop.span()
-        if stop[0] == "`":
-            in_code = has_code and not in_code
-        elif in_code or _CONTINUES.match(text, after, end):
-            continue
-        elif stop[0][0] != "." or not _ABBREVIATION.search(text[max(start, at - 8) : at]):
-            yield start, after
-            start = after
+    for stop in sentence_ends(text, start, end, chat=True):
+        in_code = has_code and text.count("`", start, stop) % 2
+        if not in_code and not _CONTINUES.match(text, stop, end):
+            yield start, stop
+            start = stop
     yield start, end

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sayso._sentences import ABBREVIATIONS
 from sayso.gate._cache import pattern
 
 # A longer run of text with no sentence end is read in parts, so that no pattern ever sees more than this.
@@ -13,10 +14,9 @@ MAX_SENTENCE = 2000
 _END = pattern(r"""[\n.!?。！？](?:(?<![.!?])|[)"'”’*_\]]{0,3}[ \t])""")
 _END_REACH = 4
 _NO_END = pattern(
-    r"(?:\b(?:(?<!°)[A-Z]|[DMS]r|Mr?s|St|Jr|Prof|(?<=\w )No|Inc|Ltd|Co|vs|approx|e\.g|i\.e|[ap]\.m"
-    r"|(?<=, )pp?|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^[\s#*]*\d{1,3})\.\**[ \t]$"
+    rf"(?:\b(?:{ABBREVIATIONS}|(?<!°)[A-Z]|(?<=\w )No|e\.g|i\.e|[ap]\.m|(?<=, )pp?)"
+    r"|^[\s#*]*\d{1,3})\.\**[ \t]$"
 )
-_LONG_WORD = pattern(r"(?!prox)[a-z]{4}")
 _FENCE = pattern(r"[\s>*-]{0,16}(`{3,}|~{3,})([^`]*)$")
 _COLOUR = pattern(r"\x1b\[[0-9;]{0,20}m")
 _REASONING = pattern(r"(?i)(?<!`)<(/?)(?:think|thinking|thought|reasoning|reflection|scratchpad)>")
@@ -117,7 +117,7 @@ class Splitter:
             return True
         if self._opens_line and text[0] == "|":
             return True
-        return not _LONG_WORD.match(text, len(text) - 6) and _NO_END.search(text, len(text) - 12) is not None
+        return _NO_END.search(text, len(text) - 12) is not None
 
     def _emit(self, text: str, pieces: list[Piece]) -> None:
         for part in _parts_of(text):

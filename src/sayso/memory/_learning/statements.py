@@ -31,6 +31,7 @@ _INJECTED = re.compile(
     r"(?: [^<>\n]{0,300})?>.*?(?:</\1>|\Z)",
     re.S | re.M,
 )
+# Not `sayso._sentences`: the classifier was fitted to these cuts, which also take the number off a list item.
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z][a-z]\.)(?<!\b[A-Z]\.)(?<!Mrs\.)(?<!Prof\.)(?<!\.\w\.)(?<=[.!?])\s+|\n+|(?<=[。！？])"
 )

@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from sayso._sentences import sentence_ends
+
 Span = tuple[int, int]
 
 MAX_UNIT_CHARS = 500
@@ -16,16 +18,6 @@ _SHORT_UNIT_CHARS = 32
 _LINE = re.compile(r"[^\r\n]+")
 _FENCE = re.compile(r"```|~~~")
 _BLOCK_START = re.compile(r"[#>|]|[-*+•]\s|\d{1,3}[.)]\s")
-_CLOSERS = "\"'”’»)\\]*_」』）"
-_SENTENCE_END = re.compile(rf"[.!?…؟۔։][{_CLOSERS}]{{0,4}}(?=\s)|[。！？｡।॥።။។][。！？{_CLOSERS}]{{0,4}}")
-_LAST_WORD = re.compile(r"(?<![\w.])[\w.]*+$")
-_NEXT = re.compile(r"\s*(.?)")
-_ABBREVIATION = re.compile(
-    r"Mrs?|Ms|Dr|Prof|Sra?|Jr|St|Mt|Mme|(?i:vs|cf|fig|eq|vol|approx|dept|nr|bzw|ca|ggf|vgl)|[^\W\d](?:\.[^\W\d])*"
-)
-# After "plan B." or "5 p.m.", these begin a sentence, where another capital would go on with a name.
-_OPENER = re.compile(r"\s+(?:The|This|That|These|There|Then|It|We|You|He|She|They|I|If|In|But|So|Our|An?) ")
-_GERMAN_ORDINAL = re.compile(r"\b(?:[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Dd]e[rnms]|[Dd]as) \d{1,2}$")
 
 
 def split(text: str, *, prose: bool) -> list[Span]:
@@ -40,10 +32,9 @@ def split(text: str, *, prose: bool) -> list[Span]:
 def _sentences(text: str) -> Iterator[Span]:
     for start, end, is_code in _blocks(text):
         if not is_code:
-            for match in _SENTENCE_END.finditer(text, start, end):
-                if _ends_sentence(text, start, match):
-                    yield start, match.end()
-                    start = match.end()
+            for stop in sentence_ends(text, start, end):
+                yield start, stop
+                start = stop
         yield start, end
 
 
@@ -71,23 +62,6 @@ def _is_wrapped(previous: str, line: str) -> bool:
     if line[0].islower():
         return previous[-1].isalpha() or previous[-1] == "," or len(previous) >= 50
     return len(previous) >= 50 and (previous[-1].isalpha() or previous[-1] == ",")
-
-
-def _ends_sentence(text: str, start: int, match: re.Match[str]) -> bool:
-    mark = match[0][0]
-    if mark not in ".!?…":
-        return True
-    before = text[max(start, match.start() - 16) : match.start()]
-    word = last[0] if (last := _LAST_WORD.search(before)) else ""
-    following = after[1] if (after := _NEXT.match(text, match.end())) else ""
-    if following.islower() and (len(match[0]) > 1 or mark == "…" or (mark == "." and len(word) < 5)):
-        return False
-    if mark != ".":
-        return True
-    is_list_number = word.isdigit() and len(word) < 4 and before.strip(" \t#*") == word
-    if is_list_number or _GERMAN_ORDINAL.search(before) or (word.lower() == "no" and following.isdigit()):
-        return False
-    return not _ABBREVIATION.fullmatch(word) or bool(_OPENER.match(text, match.end()))
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[Span]:
