@@ -9,8 +9,8 @@ from pathlib import Path
 
 from sayso.errors import InputError
 from sayso.logs._bytes import as_utf8
+from sayso.logs._detect import SQLITE, is_aider
 from sayso.logs._errors import LogError
-from sayso.logs._formats import SQLITE, is_aider
 
 PathLike = str | os.PathLike[str]
 

@@ -9,9 +9,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from sayso.logs._bytes import open_log
+from sayso.logs._detect import SQLITE, detect, is_aider, why_unknown
 from sayso.logs._errors import LogError
 from sayso.logs._find import PathLike, find_logs
-from sayso.logs._formats import SQLITE, TRACE_FORMATS, detect, format_name, is_aider, why_unknown
+from sayso.logs._formats import format_name
 from sayso.logs._records import Record, Records
 from sayso.logs._seen import Seen
 from sayso.logs._transcript import Transcript
@@ -140,14 +141,15 @@ def _conversations(path: str, format: str, tools: bool, limit: int | None = None
             name, transcripts = "langgraph", _checkpoints(path, format, tools, records)
         else:
             rest = iter(records)
-            name, reader, first = detect(rest, format, path)
-            if reader is None:
+            found, first = detect(rest, format, path)
+            if found is None:
                 raise LogError(path, why_unknown(first, head, records.problem))
-            if not limit:
-                records.only(reader.FIELDS[bool(tools)], tools)
-            elif name in TRACE_FORMATS:  # No file of spans resumes another.
+            if limit and found.is_trace:
                 return
-            transcripts = reader.read(islice(chain(first, rest), limit), tools, records.skip)
+            read, fields = found.load(tools)
+            if not limit:
+                records.only(fields, tools)
+            name, transcripts = found.name, read(islice(chain(first, rest), limit), tools, records.skip)
         # One conversation is held back, so that bad lines at the end of the file are counted too.
         held: Conversation | None = None
         counted = 0

@@ -8,14 +8,13 @@ from typing import Any
 
 from sayso.logs._document import END_OF_LIST, LINE
 from sayso.logs._errors import BAD_SHAPE
-from sayso.logs._formats import REQUEST_KEYS, Numbered, Skip, chat_dialect, message_list
+from sayso.logs._formats import Numbered, Skip
 from sayso.logs._formats.frameworks import from_langchain, from_llamaindex
+from sayso.logs._formats.signatures import REQUEST_KEYS, chat_dialect, message_list
 from sayso.logs._injected import without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import Message, read_message
-
-FIELDS = (None, None)
 
 # Agent scaffolds without tool calling return a command's output in the user's role, and no field marks it.
 _OBSERVATION = re.compile(

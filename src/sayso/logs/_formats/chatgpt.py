@@ -11,8 +11,6 @@ from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript, role_named
 from sayso.messages import NOT_RECORDED
 
-FIELDS = (None, None)
-
 # Citations and widgets are written between private-use characters.
 _MARKUP = re.compile("\ue200([^\ue200\ue201]*)\ue201|[\ue200-\ue206]")
 _ENTITY = re.compile('entity\ue202\\["[^"]*", ?"([^"]*)"')

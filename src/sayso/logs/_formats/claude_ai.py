@@ -11,8 +11,6 @@ from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript, role_named
 from sayso.messages import text_of
 
-FIELDS = (None, None)
-
 _PARENT = "parent_message_uuid"
 
 

@@ -14,8 +14,6 @@ from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import result_text
 
-FIELDS = (None, None)
-
 _INJECTED = ("System: ", "This is the Gemini CLI. We are setting up", "I ran the following shell command:")
 _REFERENCED_FILES = "--- Content from referenced files ---"
 # Gemini CLI fences each text that a tool got from outside, and escapes the closing tag within it.

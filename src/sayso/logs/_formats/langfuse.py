@@ -12,8 +12,6 @@ from sayso.logs._traces.payloads import loaded
 from sayso.logs._traces.spans import Span, identifier, seconds
 from sayso.logs._transcript import Transcript
 
-FIELDS = (None, None)
-
 
 def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
     return read_traces(records, _observations, _span, tools, skip)

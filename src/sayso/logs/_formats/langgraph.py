@@ -14,8 +14,9 @@ from typing import Any
 import msgspec
 
 from sayso.logs._errors import BAD_SHAPE, LogError
-from sayso.logs._formats import Skip, chat_dialect
+from sayso.logs._formats import Skip
 from sayso.logs._formats.frameworks import from_langchain
+from sayso.logs._formats.signatures import chat_dialect
 from sayso.logs._traces.payloads import documents_of, messages_in
 from sayso.logs._traces.turns import is_answer
 from sayso.logs._transcript import Place, Transcript

@@ -12,8 +12,6 @@ from sayso.logs._traces.attributes import described
 from sayso.logs._traces.spans import Span, identifier
 from sayso.logs._transcript import Transcript
 
-FIELDS = (None, None)
-
 _FAILED = (2, "2", "STATUS_CODE_ERROR")
 
 

@@ -6,8 +6,8 @@ import ast
 import json
 from typing import Any
 
-from sayso.logs._formats import chat_dialect
 from sayso.logs._formats.frameworks import from_langchain, from_llamaindex
+from sayso.logs._formats.signatures import chat_dialect
 from sayso.logs._records import Record
 from sayso.logs._traces.spans import Span
 from sayso.messages import Message, ToolCall, parse_arguments, read_message, result_text, text_of, tool_message
