@@ -60,8 +60,8 @@ def last_answer(payload: Payload) -> tuple[str, Sequence[Message], Sequence[Tool
     """
     given = payload.get("last_assistant_message")
     given = given.strip() if isinstance(given, str) else ""
-    for patience in (0, LAG_SECONDS):
-        time.sleep(patience)
+    for delay in (0, LAG_SECONDS):
+        time.sleep(delay)
         session = read_session(payload, tools=True)
         messages = session.messages
         logged, at = _logged_answer(messages)

@@ -23,7 +23,7 @@ _OPENING_RECORDS = 24
 
 
 class LogReader(Iterator[Conversation]):
-    """The conversations of some log files, read one file at a time.
+    """What `read_log` returns: an iterator of conversations, which reads one file at a time.
 
     Attributes:
         files: Every file that was found.
@@ -85,6 +85,12 @@ def read_log(
 
     Raises:
         LogError: At the call, if no file is found. While iterating, if none of the files can be read.
+
+    Example:
+        ```python
+        for conversation in read_log("logs/"):
+            print(conversation.id, len(conversation.messages))
+        ```
     """
     return LogReader(find_logs(path, glob), format_name(format), tools, context, on_error)
 
@@ -94,9 +100,12 @@ def read_file(
 ) -> Iterator[Conversation]:
     """Read the conversations in one file.
 
-    With `seen`, a conversation that was read before is left out, and one that continues it counts the
-    repeated messages in `replayed`. With `tools=False` there are no tool results, and of the calls only the
-    names of those that came with text.
+    Args:
+        path: The file.
+        format: One of `FORMATS`, or `auto` to tell from the content.
+        seen: With it, a conversation that was read before is left out, and one that continues it counts the repeated
+            messages in `replayed`.
+        tools: False leaves out tool results and arguments, and each call that came without text.
 
     Raises:
         LogError: The file cannot be read, or is in no known format.

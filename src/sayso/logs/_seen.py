@@ -21,7 +21,7 @@ def fingerprint(*parts: str) -> str:
 
 
 class Seen:
-    """The turns read so far. It keeps one number for each, and no text."""
+    """Remembers the turns read so far, so that `read_file` can leave out repeats. It keeps hashes, and no text."""
 
     def __init__(self) -> None:
         self._turns: set[int] = set()

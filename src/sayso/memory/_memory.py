@@ -6,7 +6,6 @@ import builtins
 import heapq
 import json
 import logging
-import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,10 +14,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from sayso import _telemetry as telemetry
+from sayso._options import check_int, check_number, check_type
 from sayso.errors import InputError, SaysoError
 from sayso.memory._detection.buckets import BUCKETS
 from sayso.memory._embedding.breaker import TURN_SECONDS
-from sayso.memory._embedding.embedders import Embedder
+from sayso.memory._embedding.embedders import Embedder, EmbedderLike
 from sayso.memory._embedding.indexer import Indexer
 from sayso.memory._learning.entries import digest, prepare, scope_of
 from sayso.memory._learning.learner import Capture, Learner
@@ -34,6 +34,7 @@ from sayso.memory._transfer import jsonl as transfer
 if TYPE_CHECKING:
     from sayso.memory._detection.episodes import Episode
     from sayso.messages import MessagesLike
+    from sayso.models import ModelLike
 
 logger = logging.getLogger("sayso.memory")
 
@@ -41,14 +42,10 @@ MAX_K = 1_000
 _KEPT = ("active", "pending", "superseded")
 
 
-def _require(name: str, value: object, low: float, high: float = math.inf, kind: Any = int) -> None:
-    if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:
-        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
-        raise InputError(f"{name} must be a {'whole ' if kind is int else ''}number {bounds}, not {value!r}.")
-
-
 class Memory:
-    """Corrections by user. It is safe to share between threads and across a fork, and can be pickled.
+    """Stores each user's corrections, and recalls those that bear on a new prompt.
+
+    It is safe to share between threads and across a fork, and can be pickled.
 
     Args:
         location: A SQLite path, or a PostgreSQL URL or connection string. The default is `SAYSO_DB`, or else a file in
@@ -66,12 +63,19 @@ class Memory:
         redact: A function from text to text, run on everything before it is stored, embedded or sent to `model`.
         model: Reads each turn in the background, in any language, and decides its kind, its lesson and what it
             supersedes. It takes whatever `sayso.assess` takes.
+
+    Example:
+        ```python
+        memory = Memory("corrections.db")
+        memory.add("No, use pnpm, not npm.", prompt="Install the dependencies.", user="ann")
+        print(memory.recall("Install a package for dates.", user="ann").guidance)
+        ```
     """
 
     def __init__(
         self,
         location: str | os.PathLike[str] | None = None,
-        embedder: object = None,
+        embedder: EmbedderLike | None = None,
         *,
         threshold: float | None = None,
         max_guidance_chars: int = 2_000,
@@ -81,16 +85,15 @@ class Memory:
         cache_mb: float = 256,
         capture: Capture | None = None,
         redact: Callable[[str], str] | None = None,
-        model: object = None,
+        model: ModelLike | None = None,
     ) -> None:
         # This stays first, while the arguments are the only locals.
         self._arguments = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
-        _require("turn_timeout", turn_timeout, 0.001, 3_600, int | float)
-        self.turn_timeout = turn_timeout
+        self.turn_timeout = check_number("turn_timeout", turn_timeout, 0.001, 3_600)
         if threshold is not None:
-            _require("threshold", threshold, 0, 1, int | float)
-        _require("max_guidance_chars", max_guidance_chars, guidance.MIN_CHARS)
-        _require("cache_mb", cache_mb, 0, 2**20, int | float)
+            check_number("threshold", threshold, 0, 1)
+        check_int("max_guidance_chars", max_guidance_chars, guidance.MIN_CHARS)
+        check_number("cache_mb", cache_mb, 0, 2**20)
         if embedder is None:
             embedder = os.environ.get("SAYSO_EMBEDDER") or None
         self._max_chars = max_guidance_chars
@@ -129,8 +132,16 @@ class Memory:
         """Store a correction, active at once. It is kept even if the embedder is down.
 
         Args:
+            correction: The user's words.
+            prompt: The task that was under way. It helps to recall the correction for a similar task.
+            reply: The answer that was corrected.
+            repair: The answer that followed.
+            user: Whose correction it is, or `TEAM`.
+            bucket: The sort of mistake, such as `"tool_choice"`. By default it is read from the words.
+            lesson: One line that says what to do next time.
             kind: `"standing"`, `"topical"` or `"one_off"`. By default it is read from the words.
             expires: When it stops being recalled: a date, a time, or a `timedelta` from now.
+            wait: If false, a missing model is downloaded in the background, and the vectors are made later.
 
         Raises:
             StoreError: It was not stored.
@@ -142,6 +153,8 @@ class Memory:
         """Store the correction or the preferences in a conversation's last user turn, as a wrapper does.
 
         Args:
+            messages: The conversation so far.
+            user: Whose turn it is.
             wait: If false, a download and the model's reading go on in the background.
         """
         return self._learner.learn(user, messages, wait=wait)
@@ -167,9 +180,8 @@ class Memory:
             wait: If false, a missing model is downloaded in the background, and keywords are used meanwhile.
             team: Whether to search the shared scope too.
         """
-        if not isinstance(prompt, str):
-            raise InputError(f"prompt must be a string, not {type(prompt).__name__}.")
-        _require("k", k, 1, MAX_K)
+        check_type("prompt", prompt, str, "a string")
+        check_int("k", k, 1, MAX_K)
         started = time.perf_counter()
         try:
             result = self._search.run(self._learner.redacted(prompt), [user, TEAM] if team else [user], k, wait=wait)
@@ -197,7 +209,7 @@ class Memory:
         if bucket is not None and bucket not in BUCKETS:
             raise InputError(f"unknown bucket {bucket!r}. Choose from: {', '.join(BUCKETS)}.")
         if limit is not None:
-            _require("limit", limit, 0)
+            check_int("limit", limit, 0)
         return list(islice(self._rows(user, [state] if state else _KEPT[:2], bucket), limit))
 
     def get(self, id: int | str, user: User = "default") -> Correction:

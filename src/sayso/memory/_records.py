@@ -44,9 +44,12 @@ class Correction:
         reply: The answer that was corrected.
         repair: The answer that followed.
         lesson: An optional line that says what to do next time.
+        bucket: The sort of mistake, such as `tool_choice`.
         state: Only an active correction is recalled. A superseded one is history, and a rejected or forgotten one has
             no text left.
+        confidence: The detector's score from 0 to 1. It is 1 for what was added by hand.
         count: How many times it was added.
+        source, line: The log that it was mined from, and its line there.
         timestamp: When it was said or else stored, in ISO 8601.
         created: Whether the call that returned it also stored it for the first time.
         kind: A `standing` one is in every recall, a `topical` one where it is relevant, and a `one_off` in none.
@@ -88,6 +91,7 @@ class Match:
         count: How many times the same words were stored, whatever the task.
         team: Whether it comes from the shared scope.
         timestamp: When it was said.
+        id, text, bucket, prompt, lesson, kind, expires: As in `Correction`.
     """
 
     id: int
@@ -109,7 +113,7 @@ class Match:
 
 @dataclass(frozen=True, slots=True)
 class Recall:
-    """The outcome of one recall.
+    """What `Memory.recall` found.
 
     Attributes:
         status: `ok`, `no_match` or `empty` when all is well; otherwise the fault. A degraded recall can still
@@ -153,6 +157,9 @@ class Health:
     Attributes:
         status: `ok`, or the gravest fault, named as in a recall.
         location: The store, without its password.
+        embedder: The embedder's name.
+        reason: Why the status is not `ok`, in a sentence.
+        active, pending: How many corrections are in each of these states.
         unembedded: Active corrections that have no vectors yet.
         foreign: Active corrections whose vectors another embedder made.
     """
@@ -173,7 +180,7 @@ class Health:
 
 @dataclass(frozen=True, slots=True)
 class Imported:
-    """What an import did.
+    """What `Memory.import_file` did.
 
     Attributes:
         added: New corrections.

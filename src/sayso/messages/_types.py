@@ -26,7 +26,13 @@ RETRIEVED = "retrieved document"
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
-    """A call that the assistant asked for. Arguments that are not a JSON object are kept under the key `input`."""
+    """A call that the assistant asked for.
+
+    Attributes:
+        id: What its result gives as `tool_call_id`.
+        name: The tool's name.
+        arguments: By name. Arguments that are not a JSON object are kept under the key `input`.
+    """
 
     id: str
     name: str
@@ -38,6 +44,8 @@ class Message:
     """One turn. The role `user` is for the person's own words alone.
 
     Attributes:
+        role: `system`, `user`, `assistant` or `tool`.
+        content: The visible text, or on a tool message the result.
         tool_calls: On an assistant message, the calls it makes.
         tool_call_id: On a tool message, the call that it answers.
         name: On a tool message, the tool's name, if known.
@@ -78,6 +86,8 @@ class Conversation:
     """The messages of one session, and where they were read.
 
     Attributes:
+        messages: In order, with tool calls and their results.
+        id, path, format: The session's id, its file, and the name of that file's format.
         skipped_lines: How many records could not be read.
         replayed: How many leading messages repeat a conversation that was already read (a resumed or forked log).
             They remain as context and evidence, and should not be counted again.

@@ -44,8 +44,8 @@ class Breaker(ForkSafe):
     A quick failure costs the caller nothing, so the next call simply tries again.
     """
 
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
         super().__init__()
 
     def _reset(self) -> None:
@@ -63,7 +63,7 @@ class Breaker(ForkSafe):
             wait(self._start(probe), SLOW_SECONDS)
             if fault := self._fault:
                 raise TimeoutError(fault)
-        start, seconds = time.monotonic(), min(max(seconds, self._patience), most)
+        start, seconds = time.monotonic(), min(max(seconds, self._timeout), most)
         future = in_thread(job)
         if not wait([future], seconds).done:
             self._fault = fault = f"no answer within {seconds:g} s"
@@ -79,7 +79,7 @@ class Breaker(ForkSafe):
         def attempt() -> None:
             start = time.monotonic()
             probe()
-            if time.monotonic() - start < self._patience:
+            if time.monotonic() - start < self._timeout:
                 self._fault = None
 
         with self._lock:

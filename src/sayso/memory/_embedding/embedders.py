@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,24 @@ WARM_SECONDS = 120.0
 _PROBE = "Please keep the travel budget short, run the database tests first, and never put walnuts in the salad."
 _SIGNATURE_BITS = 128
 _SAME_WITHIN_BITS = 12
+
+
+class LangChainEmbeddings(Protocol):
+    """What is used of LangChain's `Embeddings`."""
+
+    def embed_documents(self, texts: list[str], /) -> Any: ...
+    def embed_query(self, text: str, /) -> Any: ...
+
+
+class LlamaIndexEmbedding(Protocol):
+    """What is used of LlamaIndex's `BaseEmbedding`."""
+
+    def get_text_embedding_batch(self, texts: list[str], /) -> Any: ...
+    def get_query_embedding(self, text: str, /) -> Any: ...
+
+
+EmbedderLike: TypeAlias = str | Path | Batch | LangChainEmbeddings | LlamaIndexEmbedding
+"""What `embedder=` takes: a name, a model's folder, a function from texts to vectors, or a framework's embeddings."""
 
 
 def _signature(vector: Vectors) -> str:
@@ -115,7 +133,7 @@ class Embedder:
         spec: What makes the same embedder in another process.
     """
 
-    def __init__(self, spec: object, *, timeout: float, download: bool) -> None:
+    def __init__(self, spec: EmbedderLike | None, *, timeout: float, download: bool) -> None:
         if not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
             raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
         self.tag = ""
@@ -145,7 +163,7 @@ class Embedder:
             texts: What to embed.
             query: They are prompts, which some models embed differently.
             wait: Wait for the download of the default model.
-            insist: Try even if it has just failed, and be patient.
+            insist: Try even if it has just failed, and allow it `WARM_SECONDS`.
         """
         texts = [text[:MAX_CHARS] for text in texts]
         try:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from sayso._options import check_choice, check_type
 from sayso.errors import InputError
 from sayso.memory import _times as times
 from sayso.memory._detection.detector import ACTIVE_CONFIDENCE
@@ -26,6 +27,7 @@ from sayso.messages import MessagesLike
 
 if TYPE_CHECKING:
     from sayso.memory._learning.refiner import Refiner
+    from sayso.models import ModelLike
 
 Capture: TypeAlias = Literal["auto", "review", "off"]
 CAPTURES = ("auto", "review", "off")
@@ -34,7 +36,7 @@ _REDACTED_FIELDS = ("text", "prompt", "reply", "repair", "lesson")
 
 
 class Learner:
-    """Every way into the store."""
+    """Stores new corrections, whether they are added, mined, learned from a chat or imported."""
 
     def __init__(
         self,
@@ -44,12 +46,10 @@ class Learner:
         *,
         capture: str,
         redact: Callable[[str], str] | None,
-        model: object,
+        model: ModelLike | None,
     ) -> None:
-        if capture not in CAPTURES:
-            raise InputError(f"capture must be one of {', '.join(CAPTURES)}, not {capture!r}.")
-        if redact is not None and not callable(redact):
-            raise InputError(f"redact must be a function from text to text, not {type(redact).__name__}.")
+        check_choice("capture", capture, CAPTURES)
+        check_type("redact", redact, Callable | None, "a function from text to text")
         self._store, self._indexer, self._capture, self._redact = store, indexer, capture, redact
         self.reviser = Reviser(store, search)
         self.refiner: Refiner | None = None

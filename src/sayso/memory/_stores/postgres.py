@@ -49,7 +49,8 @@ _MALFORMED = (
 class _HalfVector(bytes):
     """A vector in pgvector's binary form: its length, two spare bytes, then big-endian half floats.
 
-    The pgvector package (0.5) finds its types only on the search path, and reads 100,000 vectors in 0.5 s, not 0.14 s.
+    The pgvector package (0.5.1) is not used. Its `register_vector` fails where the extension is outside the search
+    path, as on many hosted servers, and it takes 0.64 s to unpack 100,000 vectors, where this takes 0.14 s.
     """
 
 
@@ -92,10 +93,11 @@ def _close_own(connection: psycopg.Connection[Any], owner: int) -> None:
 
 
 class PostgresStore(Store):
-    """Keeps a few connections itself.
+    """A store with its own small pool of connections.
 
-    With the server stopped or the database misnamed, psycopg_pool 3.3 held every caller for its whole timeout and gave
-    no cause, where this fails within 10 ms with the server's words. After a 9 s outage its back-off cost 5 s more.
+    psycopg_pool (3.3.4) is not used. With the server stopped or the database misnamed, it holds each caller for its
+    whole timeout and names no cause, where this fails in about 20 ms with the server's message. After an outage of 9 s
+    it took 4 s more to reconnect, and this under 0.1 s.
     """
 
     can_rank = True
@@ -104,7 +106,7 @@ class PostgresStore(Store):
     def __init__(self, address: str) -> None:
         try:
             self._settings: dict[str, Any] = {**DEFAULTS, **conninfo_to_dict(address)}
-            patience = max(2.0, float(self._settings["connect_timeout"]))
+            timeout = max(2.0, float(self._settings["connect_timeout"]))
         except (psycopg.Error, ValueError):
             # The driver's message quotes the URL, password included.
             raise InputError(_MALFORMED) from None
@@ -114,12 +116,13 @@ class PostgresStore(Store):
             raise InputError(_MALFORMED)
         self.location = f"postgresql://{host.rpartition('@')[2]}{f':{port}' if port else ''}/{name}"
         self.address = address
-        self._breaker = Breaker(patience)
+        self._breaker = Breaker(timeout)
         self._idle: list[_Session] = []
         self._inherited: list[_Session] = []
         super().__init__()
 
     def _reset(self) -> None:
+        # A forked child keeps its parent's connections from being collected, and never uses them.
         self._inherited += self._idle
         self._idle = []
         self._slots = threading.BoundedSemaphore(MAX_CONNECTIONS)
