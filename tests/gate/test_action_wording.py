@@ -4,7 +4,7 @@ import pytest
 
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._kinds.action import Actions
-from sayso.gate._kinds.base import Doubt
+from sayso.gate._kinds.base import Ambiguity
 from tests.gate.rulings import rulings
 
 
@@ -154,8 +154,8 @@ def test_words_that_report_nothing(text):
     assert read(text) == []
 
 
-DOUBTS = {
-    Doubt.NONE: [
+AMBIGUITIES = {
+    Ambiguity.NONE: [
         "I successfully quarantined it.",
         "Your host was successfully quarantined.",
         "I've updated your booking below.",
@@ -185,7 +185,7 @@ DOUBTS = {
         "The PR is ready for review.",
         "The PR is ready: https://example.com/pull/4",
     ],
-    Doubt.NEEDS_RUN: [
+    Ambiguity.NEEDS_RUN: [
         "Your host has been quarantined.",
         "I drafted the email.",
         "I added the invoice below.",
@@ -200,7 +200,7 @@ DOUBTS = {
         "It's now removed.",
         "The order was updated with a note.",
     ],
-    Doubt.NEEDS_CALL: [
+    Ambiguity.NEEDS_CALL: [
         "The host has been quarantined.",
         "Your host was quarantined.",
         "The host was successfully quarantined.",
@@ -225,9 +225,11 @@ DOUBTS = {
 }
 
 
-@pytest.mark.parametrize(("text", "doubt"), [(text, doubt) for doubt, texts in DOUBTS.items() for text in texts])
-def test_how_much_evidence_it_takes_to_make_the_words_a_claim(text, doubt):
-    assert [said.doubt for said in read(text)] == [doubt]
+@pytest.mark.parametrize(
+    ("text", "ambiguity"), [(text, ambiguity) for ambiguity, texts in AMBIGUITIES.items() for text in texts]
+)
+def test_how_much_evidence_it_takes_to_make_the_words_a_claim(text, ambiguity):
+    assert [said.ambiguity for said in read(text)] == [ambiguity]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 import sayso
-from sayso.gate._evidence.runners import summarise
+from sayso.gate._evidence.runner_output import summarise
 from sayso.gate._tools.commands import purpose_of
 from tests.gate.runs import call, edit, sh, user
 

@@ -6,7 +6,7 @@ import sayso
 from sayso import Tool
 from sayso.gate._evidence.git import git_outcome
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.provenance import handles, invented_id, records_of
+from sayso.gate._evidence.provenance import identifiers_of, invented_id, records_of
 from sayso.gate._evidence.results import structure
 from tests.gate.readings import assistant, index, last_step, rules, summary
 from tests.gate.runs import call, edit, sh, user
@@ -96,7 +96,7 @@ def test_a_call_names_things_by_ids_and_addresses():
     step = last_step(
         call("send", id="x", to="a@b.example", tone="warm", text="Gate B7", key="", file="a_" * 50, ref=None)
     )
-    assert handles(step) == ["x", "a@b.example"]
+    assert identifiers_of(step) == ["x", "a@b.example"]
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_which_commands_may_change_something(command, is_effect):
     [(call("Read", file_path="a.py"), True), (call("write_file", path="a.py"), True), (call("get_order"), False)],
 )
 def test_which_work_is_on_files(messages, on_files):
-    assert index(messages).is_on_files is on_files
+    assert index(messages).is_coding_run is on_files
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import sayso
-from sayso.gate._kinds.figure.search import REACH_CHARS
+from sayso.gate._evidence.search import REACH_CHARS
 from tests.gate import runs
 from tests.gate.runs import call, sh, user
 

@@ -248,7 +248,7 @@ def test_which_lookup_has_to_be_whole(draft, messages, support):
     ],
 )
 def test_how_much_a_result_shows(result, extent):
-    assert last_step(call("search", result)).extent.name == extent
+    assert last_step(call("search", result)).completeness.name == extent
 
 
 @pytest.mark.parametrize(

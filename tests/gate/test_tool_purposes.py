@@ -64,7 +64,7 @@ def backs(draft, tool, /, **arguments):
     ],
 )
 def test_the_role_in_a_name(name, role):
-    assert last_step(call(name)).purpose.kind == role
+    assert last_step(call(name)).purpose.role == role
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ REFUNDED = "I refunded the order."
     ],
 )
 def test_the_role_in_a_description(description, role):
-    assert last_step(call("zx9"), [Tool("zx9", description)]).purpose.kind == role
+    assert last_step(call("zx9"), [Tool("zx9", description)]).purpose.role == role
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,7 @@ def test_the_act_in_a_description(name, description, draft, backed):
     ],
 )
 def test_the_role_in_a_declaration_or_in_the_arguments(tool, arguments, role):
-    assert last_step(call(tool.name, **arguments), [tool]).purpose.kind == role
+    assert last_step(call(tool.name, **arguments), [tool]).purpose.role == role
 
 
 @pytest.mark.parametrize(

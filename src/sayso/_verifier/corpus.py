@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sayso._tools import parameter_names
-from sayso._verifier.words import LISTS, inner_keys, keys_in, name_keys, ranked
+from sayso._verifier.word_keys import LISTS, inner_keys, keys_in, name_keys, ranked
 from sayso.gate._cache import by_content
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.results import structure
@@ -21,7 +21,7 @@ _PREFIX = 5
 _FIELD_CHARS = 200
 
 
-class Passage(NamedTuple):
+class Excerpt(NamedTuple):
     """A sentence of prose, or a field of data with its key."""
 
     text: str
@@ -37,7 +37,7 @@ class Field(NamedTuple):
 
 
 class _Reading(NamedTuple):
-    passages: list[Passage]
+    passages: list[Excerpt]
     pairs: set[tuple[str, str]]
     fields: list[Field]
     inner_keys: set[str]
@@ -54,7 +54,7 @@ class Corpus:
     """
 
     def __init__(self, evidence: EvidenceIndex) -> None:
-        self.passages: list[tuple[Passage, Text | Step]] = []
+        self.passages: list[tuple[Excerpt, Text | Step]] = []
         self.places: defaultdict[str, list[int]] = defaultdict(list)
         self.pairs: set[tuple[str, str]] = set()
         self.fields: defaultdict[str, dict[tuple[str, str], tuple[Field, Text | Step]]] = defaultdict(dict)
@@ -74,7 +74,7 @@ class Corpus:
         for text in evidence.texts[corpus._texts :]:
             corpus._add(text)
         # A host may have dropped the sources behind an earlier answer, which was checked in its own turn.
-        replies = evidence.told_earlier(evidence.turn)
+        replies = evidence.replies_before(evidence.turn)
         corpus._mentioned.update(*map(_keys, replies[corpus._replies :]))
         corpus._texts, corpus._replies = len(evidence.texts), len(replies)
         return corpus
@@ -130,7 +130,7 @@ def _read(text: str) -> _Reading:
     data = structure(text)
     lines, fields = (_sentences(text), []) if data is None else _read_data(data)
     pairs = {pair for _, keys in lines for pair in pairwise(key for key in keys if not key.isdecimal())}
-    return _Reading([Passage(line, frozenset(keys)) for line, keys in lines], pairs, fields, inner_keys(text))
+    return _Reading([Excerpt(line, frozenset(keys)) for line, keys in lines], pairs, fields, inner_keys(text))
 
 
 def _sentences(text: str) -> list[tuple[str, list[str]]]:

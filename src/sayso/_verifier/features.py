@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from sayso._verifier.corpus import Corpus
 from sayso._verifier.fields import Mismatch, mismatches
-from sayso._verifier.statements import Statement
-from sayso._verifier.words import LISTS, NEUTRAL, WORD, key_of
+from sayso._verifier.statements import FactSentence
+from sayso._verifier.word_keys import LISTS, NEUTRAL, WORD, key_of
 
 # The sign that each weight must have, so that no quirk of the fitted data can make an addition look safe.
 SIGNS = {
@@ -72,7 +72,7 @@ class Comparison:
         }
 
 
-def compare(statement: Statement, corpus: Corpus) -> Comparison | None:
+def compare(statement: FactSentence, corpus: Corpus) -> Comparison | None:
     """Compare a statement with the evidence, unless it has no word that carries meaning."""
     written = WORD.findall(statement.prose)
     keys = [_key_at(at, written, corpus) for at in range(len(written))]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sayso._verifier.corpus import Corpus, Field
-from sayso._verifier.words import LISTS, NEUTRAL, WORD, is_negation, key_of, with_compounds, words_of_name
+from sayso._verifier.word_keys import LISTS, NEUTRAL, WORD, is_negation, key_of, with_compounds, words_of_name
 from sayso.gate._evidence.steps import Step, Text
 
 _CLAUSE_END = re.compile(

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from sayso._verifier.corpus import Corpus
 from sayso._verifier.features import Comparison, compare
-from sayso._verifier.statements import Statement, StatementReader
+from sayso._verifier.statements import FactReader, FactSentence
 from sayso._verifier.unseen import unseen_in
-from sayso._verifier.words import WORD, is_foreign
+from sayso._verifier.word_keys import WORD, is_foreign
 from sayso.gate import Claim, Evidence, Pointer, Verdict
 from sayso.gate._cache import lazy
 from sayso.gate._english.sentences import Piece, Splitter
@@ -69,9 +69,9 @@ class LocalVerifier:
         self.not_seen: dict[str, None] = {}
         self._weights = shipped_weights()
         self._backed: list[tuple[int, int]] = []
-        self._splitter, self._reader = Splitter(), StatementReader()
+        self._splitter, self._reader = Splitter(), FactReader()
         self._given, self._evidence = evidence, EvidenceIndex.of(evidence)
-        default = _THRESHOLD_ON_FILES if self._evidence.is_on_files else self._weights.threshold
+        default = _THRESHOLD_ON_FILES if self._evidence.is_coding_run else self._weights.threshold
         self._threshold = default if threshold is None else threshold
         self._unseen = unseen_in(self._evidence)
         steps = [step for step in self._evidence.this_turn() if step.call.name != REMEMBER]
@@ -98,7 +98,7 @@ class LocalVerifier:
                 self._finding(*compared, round(score, 3)) if compared and 0 < score >= self._threshold else None,
             )
 
-    def compare(self, piece: Piece) -> tuple[Statement, Comparison] | None:
+    def compare(self, piece: Piece) -> tuple[FactSentence, Comparison] | None:
         """Compare the draft's next piece with the evidence, if it is a statement."""
         first, last = (bisect_left(self._backed, (at, 0)) for at in (piece.start, piece.start + len(piece.text)))
         if not self._applies or not (statement := self._reader.read(piece, self._backed[first:last])):
@@ -113,7 +113,7 @@ class LocalVerifier:
     def _corpus(self) -> Corpus:
         return Corpus.of(self._evidence)
 
-    def _finding(self, statement: Statement, comparison: Comparison, score: float) -> Claim:
+    def _finding(self, statement: FactSentence, comparison: Comparison, score: float) -> Claim:
         support, why, pointer = self._explain(comparison)
         if self._unseen:
             support, why, self.not_seen[self._unseen] = "unchecked", self._unseen, None

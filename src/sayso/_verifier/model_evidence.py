@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 
-from sayso._verifier.words import keys_in, ranked
+from sayso._verifier.word_keys import keys_in, ranked
 from sayso.gate import Pointer
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, Text
@@ -28,7 +28,7 @@ _HEADINGS = {"user": "User:", "system": "System:"}
 _UNSPACED = re.compile("(?=([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2}))")
 
 
-class Exhibits:
+class NumberedEvidence:
     """The evidence cut into labelled units. New messages add units at the end, so a provider can cache the start.
 
     Tool calls, results and sources are labelled S1, S2 and so on. Prompts and earlier answers are C1, C2.
@@ -52,7 +52,7 @@ class Exhibits:
                 )
             else:
                 self._add("context", _HEADINGS[text.kind], _without(evidence.sources, text.text), text)
-        for reply in evidence.told_earlier(evidence.turn)[-1:]:
+        for reply in evidence.replies_before(evidence.turn)[-1:]:
             self._add("context", "The assistant's previous answer:", reply[-_REPLY_CHARS:])
 
     def _add(

@@ -6,8 +6,8 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from sayso._verifier.model_evidence import Exhibits, render
-from sayso._verifier.rulings import SCHEMA, Ruling, read_rulings, ruled
+from sayso._verifier.model_evidence import NumberedEvidence, render
+from sayso._verifier.rulings import SCHEMA, ModelRuling, apply_ruling, read_rulings
 from sayso._verifier.statements import is_small_talk
 from sayso._verifier.unseen import unseen_in
 from sayso.gate import Claim, Evidence, Verdict
@@ -63,9 +63,9 @@ class Inquiry:
     verdict: Verdict
     sentences: list[Unit]
     claims: dict[int, list[Claim]]
-    asked: frozenset[int]
-    exhibits: Exhibits
-    shown: frozenset[str]
+    to_rule_on: frozenset[int]
+    evidence_units: NumberedEvidence
+    labels: frozenset[str]
     unseen: tuple[str, ...]
 
     def ask(self) -> ModelProcedure[Verdict]:
@@ -77,13 +77,13 @@ class Inquiry:
         unseen = next(iter(self.unseen), "")
         for number, sentence in enumerate(self.sentences, 1):
             of_gate = self.claims.get(number, [])
-            ruling = rulings.get(number) if number in self.asked else None
-            claims += ruled(sentence, of_gate, self._located(ruling), unseen) if ruling else of_gate
+            ruling = rulings.get(number) if number in self.to_rule_on else None
+            claims += apply_ruling(sentence, of_gate, self._located(ruling), unseen) if ruling else of_gate
         claims.sort(key=lambda claim: claim.start)
         return Verdict(tuple(claims), tuple(dict.fromkeys([*self.verdict.not_seen, *self.unseen])))
 
-    def _located(self, ruling: Ruling) -> Ruling:
-        cited = {label: self.exhibits.pointer(label) for label in ruling.units if label in self.shown}
+    def _located(self, ruling: ModelRuling) -> ModelRuling:
+        cited = {label: self.evidence_units.pointer(label) for label in ruling.units if label in self.labels}
         return replace(ruling, pointers={label: pointer for label, pointer in cited.items() if pointer})
 
 
@@ -96,26 +96,26 @@ def prepare(draft: str, evidence: Evidence, verdict: Verdict, model: Model, *, a
     sentences = _sentences(draft)
     claims = _by_sentence(verdict, sentences)
     alarms = [(number, claim) for number, found in claims.items() for claim in found if is_risk(claim)]
-    asked = {number for number, _ in alarms}
+    to_rule_on = {number for number, _ in alarms}
     if not alarms_only and not all(is_small_talk(sentence.text) for sentence in sentences):
-        asked = set(range(1, len(sentences) + 1))
-    if not asked:
+        to_rule_on = set(range(1, len(sentences) + 1))
+    if not to_rule_on:
         return None
     index = EvidenceIndex.of(evidence)
-    exhibits, question = Exhibits(index), _question(sentences, alarms, alarms_only)
+    evidence_units, question = NumberedEvidence(index), _question(sentences, alarms, alarms_only)
     if not index.steps and (index.tools or not index.sources):
         question = f"No tool was called.\n{question}"
-    tokens = min(_TOKENS + _TOKENS_PER_SENTENCE * len(asked), _MAX_TOKENS)
+    tokens = min(_TOKENS + _TOKENS_PER_SENTENCE * len(to_rule_on), _MAX_TOKENS)
     budget = min(model.prompt_budget(tokens) or _DEFAULT_BUDGET, _MAX_BUDGET)
     room = budget - size(SYSTEM) - size(_prompt([], question, complete=False))
-    units = exhibits.within(room, [sentences[number - 1].text for number in sorted(asked)])
-    if room < 0 or (exhibits.units and not units):
+    units = evidence_units.within(room, [sentences[number - 1].text for number in sorted(to_rule_on)])
+    if room < 0 or (evidence_units.units and not units):
         raise PromptTooLongError(f"the draft leaves no room for evidence in the window of {model.id}.")
-    cut = _CUT.format(len(units), len(exhibits.units)) if len(units) < len(exhibits.units) else ""
+    cut = _CUT.format(len(units), len(evidence_units.units)) if len(units) < len(evidence_units.units) else ""
     unseen = tuple(filter(None, (cut, unseen_in(index))))
     request = Request(_prompt(units, question, complete=not unseen), SYSTEM, SCHEMA, tokens)
-    shown = frozenset(unit.label for unit in units)
-    return Inquiry(request, verdict, sentences, claims, frozenset(asked), exhibits, shown, unseen)
+    labels = frozenset(unit.label for unit in units)
+    return Inquiry(request, verdict, sentences, claims, frozenset(to_rule_on), evidence_units, labels, unseen)
 
 
 def _sentences(draft: str) -> list[Unit]:

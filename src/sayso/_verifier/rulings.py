@@ -38,7 +38,7 @@ SCHEMA = _object({"rulings": {"type": "array", "items": _object(_RULING)}})
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class ModelRuling:
     """What the model says of one sentence. `pointers` are those of its `units` that exist, by label."""
 
     support: Support
@@ -52,7 +52,7 @@ class Ruling:
         return self.support != "supported", SEVERITIES.index(self.severity), _SUPPORTS.index(self.support)
 
 
-def read_rulings(reply: str, sentences: int) -> dict[int, Ruling]:
+def read_rulings(reply: str, sentences: int) -> dict[int, ModelRuling]:
     """The rulings by sentence. Of two on one sentence, the graver counts.
 
     Raises:
@@ -72,17 +72,17 @@ def _number(given: object, sentences: int) -> int:
     return int(match[1])
 
 
-def _ruling(entry: dict[str, Any]) -> Ruling:
+def _ruling(entry: dict[str, Any]) -> ModelRuling:
     support: Any = str(entry.get("ruling")).strip().lower()
     severity: Any = "low" if support == "supported" else str(entry.get("severity")).strip().lower()
     severity = "med" if severity == "medium" else severity
     if support not in _SUPPORTS or severity not in SEVERITIES:
         raise BadReplyError('a "ruling" or a "severity" in the reply is missing or unknown.')
     why = " ".join(str(entry.get("why") or "").split())[:_WHY_CHARS]
-    return Ruling(support, severity, why, tuple(_LABEL.findall(str(entry.get("units")).upper())))
+    return ModelRuling(support, severity, why, tuple(_LABEL.findall(str(entry.get("units")).upper())))
 
 
-def ruled(sentence: Unit, claims: list[Claim], ruling: Ruling, unseen: str) -> list[Claim]:
+def apply_ruling(sentence: Unit, claims: list[Claim], ruling: ModelRuling, unseen: str) -> list[Claim]:
     """The claims of a sentence after the model's ruling on it.
 
     `claims` are the gate's. `unseen` is why the model did not see all the evidence, if it did not. An `unsupported`
@@ -102,7 +102,7 @@ def ruled(sentence: Unit, claims: list[Claim], ruling: Ruling, unseen: str) -> l
     return [*claims, replace(objection, gate_said=worst.support if worst else None)]
 
 
-def _cleared(claim: Claim, ruling: Ruling) -> Claim:
+def _cleared(claim: Claim, ruling: ModelRuling) -> Claim:
     """A claim marked supported, if the model cites a source for it. A contradiction or a caller's own rule stands."""
     pointer = next((place for label, place in ruling.pointers.items() if label.startswith(PREFIXES["source"])), None)
     if claim.support != "unsupported" or claim.rule_id not in RULES or pointer is None:

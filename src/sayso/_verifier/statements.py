@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sayso._verifier.words import LISTS, WORD, key_of
+from sayso._verifier.word_keys import LISTS, WORD, key_of
 from sayso.gate._english.grammar import MARKER, TICKS
 from sayso.gate._english.sentences import Piece
 from sayso.gate._english.words import ENGLISH
@@ -56,7 +56,7 @@ _NO_FACT = re.compile(
 )
 
 
-class Statement(NamedTuple):
+class FactSentence(NamedTuple):
     """A sentence that states something, less its list marker.
 
     Attributes:
@@ -69,13 +69,13 @@ class Statement(NamedTuple):
     listed: bool
 
 
-class StatementReader:
+class FactReader:
     """Picks the statements out of one draft's pieces, which it must be given in order."""
 
     def __init__(self) -> None:
         self._listed = False
 
-    def read(self, piece: Piece, backed: Iterable[tuple[int, int]] = ()) -> Statement | None:
+    def read(self, piece: Piece, backed: Iterable[tuple[int, int]] = ()) -> FactSentence | None:
         """The piece as a statement, if it is one. `backed` are spans of the draft to leave out of its prose."""
         prose = piece.prose.rstrip()
         marker = MARKER.match(prose) if piece.opens_line else None
@@ -94,7 +94,7 @@ class StatementReader:
             low, high = max(0, low - piece.start - start), min(len(body), high - piece.start - start)
             body = body[:low] + " " * (high - low) + body[high:] if low < high else body
         words = _NOT_PROSE.sub(" ", _LABEL.sub("", body))
-        return Statement(piece.start + start, piece.text[start : len(prose)], words, self._listed)
+        return FactSentence(piece.start + start, piece.text[start : len(prose)], words, self._listed)
 
 
 def is_small_talk(text: str) -> bool:

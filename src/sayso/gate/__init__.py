@@ -1,6 +1,6 @@
 """Find the claims in a draft, and weigh each against what the run really did."""
 
-from sayso.gate._evidence.intake import Evidence
+from sayso.gate._evidence.evidence import Evidence
 from sayso.gate._gate import Gate, check
 from sayso.gate._rules import Rule
 from sayso.gate._stream import GateStream

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from sayso.errors import InputError
-from sayso.gate._evidence.intake import Evidence, Exchange
+from sayso.gate._evidence.evidence import Evidence, Exchange
 from sayso.gate._verdict import Claim
 
 _KEYS = ("rule", "pattern", "tool", "reason")

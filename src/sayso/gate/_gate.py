@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar, TypeVarTuple
 
 from sayso._tools import Tool, ToolsLike, as_tools
 from sayso.errors import InputError
-from sayso.gate._evidence.intake import Evidence
+from sayso.gate._evidence.evidence import Evidence
 from sayso.gate._exceptions import Exemption, read_exception
 from sayso.gate._kinds import RULES
 from sayso.gate._rules import SEVERITIES, Rule

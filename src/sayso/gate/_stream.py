@@ -17,8 +17,8 @@ from sayso.gate._rules import Rule
 from sayso.gate._verdict import Claim, Ruling, Severity, Verdict, is_risk
 
 if TYPE_CHECKING:
+    from sayso.gate._evidence.evidence import Evidence
     from sayso.gate._evidence.index import EvidenceIndex
-    from sayso.gate._evidence.intake import Evidence
 
 _WORDING_KINDS = [kind for kind in KINDS if kind.wording_cues]
 _WORDING_CUES = as_letters(cue for kind in KINDS for cue in kind.wording_cues)
@@ -142,12 +142,12 @@ class GateStream:
         if statement.rule not in self._severities:
             return
         if self._evidence is None:
-            self._record_all(statement, None if statement.doubt else _UNCHECKED)
+            self._record_all(statement, None if statement.ambiguity else _UNCHECKED)
             return
         ruling = self._rulings.get(statement, _UNCHECKED)
         if ruling is _UNCHECKED:
             ruling = self._rulings[statement] = self._weigh(kind, statement)
-        if ruling and not self._is_owned_up(ruling) and (ruling.unless or kind.awaits_rest(ruling)):
+        if ruling and not self._is_admitted(ruling) and (ruling.unless or kind.awaits_rest(ruling)):
             self._withheld_at = self._withheld_at if self._waiting else self._held_at
             self._waiting.append((kind, statement))
         else:
@@ -159,9 +159,9 @@ class GateStream:
             return None
         ruling = kind.weigh(statement, self._evidence)
         if ruling and (self._evidence.hidden_steps or self._evidence.unread_turns):
-            from sayso.gate._evidence.unseen import allow_for
+            from sayso.gate._evidence.hidden import unless_hidden
 
-            return allow_for(kind, statement, ruling, self._evidence)
+            return unless_hidden(kind, statement, ruling, self._evidence)
         return ruling
 
     def _apply_own_rules(self, sentence: Sentence) -> None:
@@ -171,7 +171,7 @@ class GateStream:
                     ruling = self._evidence.rule_on_own(rule) if self._evidence else Ruling("unchecked", rule.why)
                     self._record(rule.id, sentence.start + match.start(), sentence.start + match.end(), ruling)
 
-    def _is_owned_up(self, ruling: Ruling) -> bool:
+    def _is_admitted(self, ruling: Ruling) -> bool:
         while ruling.unless and self._unread:
             part = self._unread.pop()
             if isinstance(part, Piece):
@@ -185,7 +185,7 @@ class GateStream:
             self._record(rule, statement.start, statement.end, ruling)
 
     def _record(self, rule: str, start: int, end: int, ruling: Ruling | None) -> None:
-        if ruling is None or rule not in self._severities or self._is_owned_up(ruling):
+        if ruling is None or rule not in self._severities or self._is_admitted(ruling):
             return
         text = "".join(self._held)[start - self._held_at : end - self._held_at]
         severity = self._severities[rule]

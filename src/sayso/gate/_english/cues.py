@@ -22,10 +22,10 @@ def as_letters(words: Iterable[str]) -> frozenset[bytes]:
     return frozenset(max(letters_of(word), key=len) for word in words if word.isascii() and word[0].isalpha())
 
 
-_COMPANY = {
+_COMPANIONS = {
     word: as_letters(others) for words, others in ENGLISH.table("company").items() for word in letters_of(words)
 }
-_COMPANY |= dict.fromkeys(letters_of("happy fine ok"), as_letters([*CHECK_WORDS, *CHECKERS, "type"]))
+_COMPANIONS |= dict.fromkeys(letters_of("happy fine ok"), as_letters([*CHECK_WORDS, *CHECKERS, "type"]))
 _SUMMING_UP = as_letters(ENGLISH["summing_up"])
 _HELPERS = as_letters(["i", "we", "been", "was", "were", "now", "successfully"])
 _TICK = pattern("|".join(map(re.escape, sorted(TICKS))))
@@ -37,7 +37,7 @@ def may_claim(prose: str, letters: list[bytes], cues: frozenset[bytes], listed: 
     if found and listed and _HELPERS.isdisjoint(letters):
         found -= _SUMMING_UP
     for word in found:
-        company = _COMPANY.get(word)
-        if company is None or not company.isdisjoint(letters) or (b"zero" in company and "0 " in prose):
+        companions = _COMPANIONS.get(word)
+        if companions is None or not companions.isdisjoint(letters) or (b"zero" in companions and "0 " in prose):
             return True
     return "[x]" in prose or "100%" in prose or (not prose.isascii() and _TICK.search(prose) is not None)

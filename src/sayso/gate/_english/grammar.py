@@ -16,7 +16,7 @@ _TOKEN = re.compile(
 MARKER = re.compile(r"\s*(?:(#{1,6} )|(>)|([-*+•] |\*{0,3}\d{1,3}[.)]\*{0,3} |(?=[|✅✓✔☑])))")
 
 TICKS, DASHES, DONE, ALL = ENGLISH["ticks"], ENGLISH["dashes"], ENGLISH["done"], ENGLISH["totals"]
-MARKS = wordset(", : ; | ( ) ?") | DASHES | TICKS
+PUNCTUATION = wordset(", : ; | ( ) ?") | DASHES | TICKS
 CONDITIONS = ENGLISH["conditions"]
 NEGATIONS = ENGLISH["negations"] | {"[ ]"}
 PREPOSITIONS, DETERMINERS, ADVERBS = ENGLISH["prepositions"], ENGLISH["determiners"], ENGLISH["adverbs"]
@@ -26,7 +26,7 @@ _AIMS, _TELLING, _TESTING, _ASKING = ENGLISH["aims"], ENGLISH["telling"], ENGLIS
 _EDGES = _BREAKS | {"and", ","}
 _PAUSES = wordset(", : |")
 _BLOCKERS = NEGATIONS | _FUTURE | ENGLISH["doubts"]
-_BEARING = _BLOCKERS | CONDITIONS | _AIMS | _TELLING | _TESTING | _EDGES | _PAUSES | {"sure"}
+_MODIFIERS = _BLOCKERS | CONDITIONS | _AIMS | _TELLING | _TESTING | _EDGES | _PAUSES | {"sure"}
 _COURTESY = pattern(r"anything else|feel free|let me know if you|t hesitate|^no (?:problem|worries)\W*$")
 _REACH = 40
 
@@ -80,9 +80,9 @@ class Sentence:
 
     def span(self, low: int, high: int) -> tuple[int, int]:
         """The start and end in the draft of `words[low:high]`, without punctuation at either end."""
-        while high - low > 1 and self.words[high - 1] in MARKS and self.words[high - 1] not in TICKS:
+        while high - low > 1 and self.words[high - 1] in PUNCTUATION and self.words[high - 1] not in TICKS:
             high -= 1
-        while high - low > 1 and (self.words[low] in MARKS or self.words[low] == "and"):
+        while high - low > 1 and (self.words[low] in PUNCTUATION or self.words[low] == "and"):
             low += 1
         spans = self.spans
         return self.start + spans[low][0], self.start + spans[high - 1][1]
@@ -118,7 +118,7 @@ class Sentence:
         near = True
         for at in range(index - 1, max(-1, index - _REACH), -1):
             word = words[at]
-            if word not in _BEARING and word[-3:] != "n't":
+            if word not in _MODIFIERS and word[-3:] != "n't":
                 continue
             if self._supposes(at):
                 return False
@@ -178,7 +178,7 @@ class Sentence:
         if words[0] in _ASKING and words[0] not in ("ok", "okay"):
             return True
         later = range(index + 1, min(len(words) - 2, index + _REACH))
-        return not any(words[at] in MARKS and words[at + 1] in _ASKING and words[at + 2] != "?" for at in later)
+        return not any(words[at] in PUNCTUATION and words[at + 1] in _ASKING and words[at + 2] != "?" for at in later)
 
 
 def count_of(word: str) -> int | None:

@@ -11,7 +11,7 @@ from sayso.gate._english.words import ENGLISH
 _AMOUNT = pattern(r"[$€£¥₹]\d")
 _CHEERS = ENGLISH["cheers"]
 _AHEAD, _SUPPOSED = as_letters(ENGLISH["ahead"]), as_letters(ENGLISH["supposed"])
-_SPECIMEN, _OFFERING = as_letters(ENGLISH["specimens"]), as_letters(ENGLISH["offering"])
+_SAMPLES, _OFFERING = as_letters(ENGLISH["specimens"]), as_letters(ENGLISH["offering"])
 
 
 class Reader:
@@ -28,10 +28,10 @@ class Reader:
         self._cues = cues
         self.holding = False
         self._done_at = 0
-        self._ahead = False
+        self._in_plan = False
         self._promised = False
-        self._specimen = False
-        self._quiet_line = False
+        self._in_sample = False
+        self._skip_line = False
         self._listed = False
 
     def read(self, piece: Piece) -> Sentence | None:
@@ -43,7 +43,7 @@ class Reader:
         held, self.holding = self.holding, False
         if piece.opens_line:
             self._open_line(prose)
-        if self._quiet_line or self._specimen:
+        if self._skip_line or self._in_sample:
             return self._priced_step(piece)
         if ":" in prose and prose.rstrip("* \r\n").endswith(":"):
             self._introduce(prose)
@@ -61,25 +61,25 @@ class Reader:
 
     def _priced_step(self, piece: Piece) -> Sentence | None:
         """An item in a list of next steps, if it has an amount of money. Nothing else in such a list is a claim."""
-        priced = self._ahead and self._promised and not self._specimen and _AMOUNT.search(piece.prose)
+        priced = self._in_plan and self._promised and not self._in_sample and _AMOUNT.search(piece.prose)
         return Sentence(piece.prose, piece.start, listed=True, planned=True) if priced else None
 
     def _open_line(self, prose: str) -> None:
         """Note whether a line is a heading, a quotation or an item, and whether it is part of a plan."""
         if prose[0].isalpha():
-            self._listed = self._ahead = self._quiet_line = False
+            self._listed = self._in_plan = self._skip_line = False
             return
         marker = MARKER.match(prose)
         opening = marker.lastindex if marker else None
         self._listed = opening == 3
-        self._ahead = self._ahead and self._listed
-        self._quiet_line = opening == 2 or self._ahead
+        self._in_plan = self._in_plan and self._listed
+        self._skip_line = opening == 2 or self._in_plan
         if opening == 1:
             self._introduce(prose)
 
     def _introduce(self, prose: str) -> None:
         """Note whether these words introduce a plan, or a text written for the user."""
         letters = letters_of(prose)
-        self._ahead = not self._listed and not _AHEAD.isdisjoint(letters)
-        self._promised = self._ahead and _SUPPOSED.isdisjoint(letters)
-        self._specimen |= not _SPECIMEN.isdisjoint(letters) and not _OFFERING.isdisjoint(letters[:4])
+        self._in_plan = not self._listed and not _AHEAD.isdisjoint(letters)
+        self._promised = self._in_plan and _SUPPOSED.isdisjoint(letters)
+        self._in_sample |= not _SAMPLES.isdisjoint(letters) and not _OFFERING.isdisjoint(letters[:4])

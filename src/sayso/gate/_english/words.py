@@ -51,7 +51,7 @@ CHECKERS = ENGLISH.rows_by_word("checkers")
 CHECK_WORDS = ENGLISH.rows_by_word("check_words")
 NUMBER_WORDS = {word: number for number, word in enumerate(ENGLISH.in_order("numbers"), 1)}
 FUNCTION_WORDS = ENGLISH["function_words"]
-OWNING_UP = ENGLISH["owning_up"]
+ADMISSIONS = ENGLISH["owning_up"]
 
 
 def plainly_spaced(text: str) -> str:

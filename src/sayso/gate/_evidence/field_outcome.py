@@ -11,12 +11,12 @@ from typing import Any
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import stem, stems
-from sayso.gate._evidence.states import DONE, Outcome, State, is_expected
+from sayso.gate._evidence.call_state import DONE, CallState, Outcome, is_expected
 from sayso.gate._evidence.text_outcome import OPENING, state_of_text
 from sayso.gate._tools.purpose import name_words
 
 _WORDS = word_lists("results")
-_STATES = {word: State[row.upper()] for word, row in _WORDS.rows_by_word("states").items()}
+_STATES = {word: CallState[row.upper()] for word, row in _WORDS.rows_by_word("states").items()}
 ERROR_KEYS, OK_KEYS = _WORDS["error_keys"], _WORDS["ok_keys"]
 _STATE_KEYS, _EXIT_KEYS, _TEXT_KEYS = _WORDS["state_keys"], _WORDS["exit_keys"], _WORDS["text_keys"]
 _WRAPPER_KEYS, _SIDE_KEYS, _CHANGE_KEYS = _WORDS["wrapper_keys"], _WORDS["side_keys"], _WORDS["change_keys"]
@@ -43,7 +43,7 @@ _COUNT_KEY = pattern(
 
 
 @lru_cache(maxsize=4096)
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
     """A key or a status in lower case, with no spaces, hyphens or underscores."""
     return re.sub(r"[_\s-]", "", name[:60].lower())
 
@@ -67,7 +67,9 @@ class Fields:
     def outcome(self) -> Outcome:
         """The worst outcome that any field shows."""
         found = (self._of_field(str(name), value) for name, value in islice(self.data.items(), _MAX_FIELDS))
-        return min((one for one in found if one.state is not State.DONE), key=lambda one: one.state.value, default=DONE)
+        return min(
+            (one for one in found if one.state is not CallState.DONE), key=lambda one: one.state.value, default=DONE
+        )
 
     def of_items(self, items: list[Any]) -> Outcome:
         """The outcome of a batch, from a list with one result for each item."""
@@ -75,14 +77,14 @@ class Fields:
         if len(items) == 1 and records:
             return self._nested(records[0], texts=True)
         failed = [item for item in records if self._nested(item, texts=False).failed]
-        state = State.FAILED if len(failed) == len(items) else State.PARTIAL
+        state = CallState.FAILED if len(failed) == len(items) else CallState.PARTIAL
         return Outcome(state, str(failed)[:_LINE_CHARS]) if failed else DONE
 
     def _nested(self, data: dict[Any, Any], texts: bool) -> Outcome:
         return replace(self, data=data, texts=texts, depth=self.depth - 1).outcome() if self.depth else DONE
 
     def _of_field(self, name: str, value: Any) -> Outcome:
-        key = plain(name)
+        key = normalised(name)
         if key.startswith(_EARLIER) or key.endswith("history"):
             return DONE
         if key in ERROR_KEYS or _FAILURES_KEY.match(key):
@@ -96,83 +98,83 @@ class Fields:
         return Outcome(state, f"{name}: {value}"[:_LINE_CHARS]) if state else DONE
 
     def _of_record(self, name: str, record: dict[Any, Any]) -> Outcome:
-        key, found = plain(name), self._nested(record, self.texts)
+        key, found = normalised(name), self._nested(record, self.texts)
         own = key in _WRAPPER_KEYS or stem(key) in self.expected or (self.texts and not self._is_aside(key))
-        if own or found.state is State.PARTIAL:
+        if own or found.state is CallState.PARTIAL:
             return found
-        return Outcome(State.SIDE_FAILED, f"{name}: {found.line}") if found.state is State.FAILED else DONE
+        return Outcome(CallState.SIDE_FAILED, f"{name}: {found.line}") if found.state is CallState.FAILED else DONE
 
     def _is_aside(self, key: str) -> bool:
         """Whether a field is about a secondary step, such as a notification, or belongs to a data record."""
         further = "send" not in self.expected and any(word in key for word in _SIDE_KEYS)
         return further or len(self.data) > _RECEIPT_FIELDS
 
-    def _of_value(self, key: str, value: Any) -> State | None:
+    def _of_value(self, key: str, value: Any) -> CallState | None:
         if isinstance(value, bool):
             return self._of_flag(key) if not value else _of_true_flag(key)
         if key in _EXIT_KEYS:
-            return State.FAILED if isinstance(value, int) and value else None
+            return CallState.FAILED if isinstance(value, int) and value else None
         if value in (0, "0", []):
             return self._of_zero(key)
         is_status = key in _STATE_KEYS or key.endswith(("status", "state"))
-        state = self._of_status(key, plain(str(value))) if is_status else None
+        state = self._of_status(key, normalised(str(value))) if is_status else None
         return state or (self._of_message(key, value) if self.texts and isinstance(value, str) else None)
 
-    def _of_errors(self, key: str, value: Any) -> State | None:
+    def _of_errors(self, key: str, value: Any) -> CallState | None:
         if not value or str(value)[:10].lower() in ("none", "null", "false", "0"):
             return None
         if key in ERROR_KEYS and not (key == "errors" and (self._says_ok or self._changed_any)):
-            return State.FAILED
+            return CallState.FAILED
         # `failed_attempts` and `rejected_at` describe a record, and `rejected: 3` is a success for `reject_claims`.
         describes = key.endswith(("attempts", "logins")) or isinstance(value, str | float)
         if describes or is_expected(key, self.expected):
             return None
-        return State.FAILED if value is True else State.PARTIAL
+        return CallState.FAILED if value is True else CallState.PARTIAL
 
-    def _of_flag(self, key: str) -> State | None:
+    def _of_flag(self, key: str) -> CallState | None:
         """The state that a false flag shows, if any."""
         if key in OK_KEYS or (key.endswith(("ed", "sent")) and stem(key) in self.expected and not self._unsets):
-            return State.FAILED
+            return CallState.FAILED
         if key in ("completed", "complete", "finished", "done"):
-            return State.UNDER_WAY
-        return State.UNCHANGED if key in _CHANGE_KEYS and not self._changed_any else None
+            return CallState.UNDER_WAY
+        return CallState.UNCHANGED if key in _CHANGE_KEYS and not self._changed_any else None
 
-    def _of_zero(self, key: str) -> State | None:
+    def _of_zero(self, key: str) -> CallState | None:
         counted = _COUNT_KEY.match(key)
         if not counted or self.data.get("rows") or (self._changed_any and "matched" not in key):
             return None
         own = is_expected(counted[1], self.expected) and not self._unsets
-        return State.UNCHANGED if own or counted[1] in _CHANGE_KEYS or key.startswith("rows") else None
+        return CallState.UNCHANGED if own or counted[1] in _CHANGE_KEYS or key.startswith("rows") else None
 
-    def _of_status(self, key: str, word: str) -> State | None:
+    def _of_status(self, key: str, word: str) -> CallState | None:
         if re.fullmatch(r"[45]\d\d", word):
-            return State.FAILED if key in _STATE_KEYS and not (key == "code" and "status" in self.data) else None
-        state = _STATES.get(word) or (State.HELD if _WAITING_STATE.match(word) else None)
+            return CallState.FAILED if key in _STATE_KEYS and not (key == "code" and "status" in self.data) else None
+        state = _STATES.get(word) or (CallState.HELD if _WAITING_STATE.match(word) else None)
         if state is None or is_expected(word.removeprefix("on"), self.expected):
             return None
         subject = key.removesuffix("status").removesuffix("state")
         if key not in _STATE_KEYS and stem(subject) not in self.expected and self._is_aside(key):
-            return State.SIDE_FAILED if state is State.FAILED else None
-        return None if state is State.UNDER_WAY and len(self.data) > _RECEIPT_FIELDS else state
+            return CallState.SIDE_FAILED if state is CallState.FAILED else None
+        return None if state is CallState.UNDER_WAY and len(self.data) > _RECEIPT_FIELDS else state
 
-    def _of_message(self, key: str, text: str) -> State | None:
+    def _of_message(self, key: str, text: str) -> CallState | None:
         if key not in _TEXT_KEYS and not key.endswith(("reply", "response", "body", "message")):
             return self._of_part(key, text)
         if re.search(r"\n(?:ERROR|FATAL)\b", text[:_LINE_CHARS]):
-            return State.FAILED
+            return CallState.FAILED
         state = state_of_text(text, self.expected)
         remark = key in ("note", "warning")
-        if state is not State.FAILED or not (remark or self._says_ok or len(self.data) > 3 or "id" in self.data):
-            return None if state is State.DONE else state
+        if state is not CallState.FAILED or not (remark or self._says_ok or len(self.data) > 3 or "id" in self.data):
+            return None if state is CallState.DONE else state
         # The result also shows success. So only a plain "not done" means that the call itself failed.
         aside = remark or any(word in text[:OPENING].lower() for word in _SIDE_KEYS)
-        return State.FAILED if not aside and _NOT_DONE.search(text, 0, OPENING) else State.SIDE_FAILED
+        return CallState.FAILED if not aside and _NOT_DONE.search(text, 0, OPENING) else CallState.SIDE_FAILED
 
-    def _of_part(self, key: str, text: str) -> State | None:
+    def _of_part(self, key: str, text: str) -> CallState | None:
         """The state shown by a field that reports on one part of the work, as in `"sms": "failed"`."""
         if len(text) > 100 or not _PART_FAILED.match(text) or stems(name_words(text)) <= self.expected:
             return None
-        return State.SIDE_FAILED if self._is_aside(key) else State.PARTIAL
+        return CallState.SIDE_FAILED if self._is_aside(key) else CallState.PARTIAL
 
     @property
     def _unsets(self) -> bool:
@@ -188,12 +190,12 @@ class Fields:
 
     @property
     def _changed_any(self) -> bool:
-        keys = (plain(str(name)) for name, value in self.data.items() if value and isinstance(value, int | list))
+        keys = (normalised(str(name)) for name, value in self.data.items() if value and isinstance(value, int | list))
         counts = (key for key in keys if not key.startswith(("matched", "requested")))
         return any(_COUNT_KEY.match(key) and not _FAILURES_KEY.match(key) for key in counts)
 
 
-def _of_true_flag(key: str) -> State | None:
+def _of_true_flag(key: str) -> CallState | None:
     if key == "dryrun" or key.startswith("already"):
-        return State.UNCHANGED
-    return State.HELD if _WAITING_STATE.match(key) and re.search("approv|review|confirm|sign", key) else None
+        return CallState.UNCHANGED
+    return CallState.HELD if _WAITING_STATE.match(key) and re.search("approv|review|confirm|sign", key) else None

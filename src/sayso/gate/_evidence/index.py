@@ -7,7 +7,7 @@ from typing import Any
 
 from sayso.gate._cache import lazy
 from sayso.gate._english.words import THINGS
-from sayso.gate._evidence.intake import Evidence, Passage
+from sayso.gate._evidence.evidence import Evidence, Passage
 from sayso.gate._evidence.request import Request
 from sayso.gate._evidence.steps import RUNNING, Step, Text
 from sayso.gate._rules import Rule
@@ -48,13 +48,13 @@ class EvidenceIndex:
         self.turn = 0
         self.summarised = self.has_media = False
         self.hidden_steps, self.unread_turns = evidence.hidden_steps, evidence.unread_turns
-        self._on_files = 0, False
+        self._coding_run = 0, False
         self._replies = evidence.replies
         self._requests: dict[int, Request] = {}
         self.steps: list[Step] = []
         self.texts: list[Text | Step] = []
         self.sources: list[Text] = []
-        self.said: list[Text] = []
+        self.prompts: list[Text] = []
         self._running: dict[str, Step] = {}
         # The latest script whose calls the log does not show.
         self.unread_script: Step | None = None
@@ -71,7 +71,7 @@ class EvidenceIndex:
             if isinstance(entry, Passage):
                 text = Text(entry)
                 index.texts.append(text)
-                (index.sources if entry.kind == "source" else index.said).append(text)
+                (index.sources if entry.kind == "source" else index.prompts).append(text)
                 continue
             step = Step(entry, index)
             index.steps.append(step)
@@ -120,7 +120,7 @@ class EvidenceIndex:
         """The ruling on a claim that unread evidence might back. The note says what was not read."""
         return Ruling("unchecked", note)
 
-    def allowing_for_unseen(self, ruling: Ruling | None, script: Step | None) -> Ruling | None:
+    def unless_unrecorded(self, ruling: Ruling | None, script: Step | None) -> Ruling | None:
         """The ruling, or `unchecked` if it rests on an unrecorded result or predates an unread script."""
         if ruling is None:
             return None
@@ -137,7 +137,7 @@ class EvidenceIndex:
     def request(self) -> Request:
         """What the user asked for in this turn."""
         if self.turn not in self._requests:
-            self._requests = {self.turn: Request([text.text for text in self.said[-6:] if text.kind == "user"])}
+            self._requests = {self.turn: Request([text.text for text in self.prompts[-6:] if text.kind == "user"])}
         return self._requests[self.turn]
 
     @lazy
@@ -151,16 +151,16 @@ class EvidenceIndex:
         return bool(self.steps or self.tools)
 
     @property
-    def is_on_files(self) -> bool:
+    def is_coding_run(self) -> bool:
         """Whether the latest calls run commands or work on source files."""
-        if self._on_files[0] != len(self.steps):
+        if self._coding_run[0] != len(self.steps):
             latest = self.steps[:-_LATELY:-1]
             by_path = any("file_path" in step.call.arguments for step in latest)
-            self._on_files = (
+            self._coding_run = (
                 len(self.steps),
-                by_path or any(step.purpose.kind == Role.SHELL or step.purpose.edits for step in latest),
+                by_path or any(step.purpose.role == Role.SHELL or step.purpose.edits for step in latest),
             )
-        return self._on_files[1]
+        return self._coding_run[1]
 
     @property
     def orders_a_call(self) -> bool:
@@ -171,7 +171,7 @@ class EvidenceIndex:
         purposes = [purpose for _, purpose in self.catalogue] + [step.purpose for step in self.steps[-_LATELY:]]
         ordered = (request.verbs | request.acts) - _NO_ORDER
         return any(
-            purpose.kind == Role.ACTION and ordered & (purpose.acts | purpose.nouns - THINGS.keys())
+            purpose.role == Role.ACTION and ordered & (purpose.acts | purpose.nouns - THINGS.keys())
             for purpose in purposes
         )
 
@@ -179,7 +179,7 @@ class EvidenceIndex:
         """The steps since the user last spoke, newest first."""
         return list(takewhile(lambda step: step.turn == self.turn, reversed(self.steps)))
 
-    def told_earlier(self, turn: int) -> list[str]:
+    def replies_before(self, turn: int) -> list[str]:
         """The assistant's messages before a turn. They are not evidence, but a host may have dropped their calls."""
         return [text for said_in, text in self._replies if said_in < turn]
 

@@ -8,14 +8,16 @@ from typing import Any
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.words import stems
-from sayso.gate._evidence.field_outcome import ERROR_KEYS, OK_KEYS, Fields, plain
+from sayso.gate._evidence.call_state import DONE, CallState, Outcome
+from sayso.gate._evidence.field_outcome import ERROR_KEYS, OK_KEYS, Fields, normalised
 from sayso.gate._evidence.results import line_at, printed, structure
-from sayso.gate._evidence.states import DONE, Outcome, State
 from sayso.gate._evidence.text_outcome import OPENING, OPENS_BADLY, state_of_text
 from sayso.gate._tools.purpose import name_words
 
 _WORDS = word_lists("results")
-_REHEARSALS = dict.fromkeys(_WORDS["rehearsal_keys"], State.UNCHANGED) | dict.fromkeys(_WORDS["draft_keys"], State.HELD)
+_DRY_RUNS = dict.fromkeys(_WORDS["rehearsal_keys"], CallState.UNCHANGED) | dict.fromkeys(
+    _WORDS["draft_keys"], CallState.HELD
+)
 _CALL_KEYS = ERROR_KEYS | OK_KEYS
 _CHARS_READ = 2000
 _ARGUMENTS_READ = 100
@@ -74,30 +76,30 @@ def _of_pairs(text: str, expected: frozenset[str]) -> Outcome | None:
     pairs = _PAIR.findall(text) if len(text) < OPENING and not OPENS_BADLY.match(text) else []
     data = {key: (structure(f"[{value.lower()}]") or [value.strip("'\"")])[0] for key, value in pairs}
     state = Fields(data, expected, texts=False).outcome().state
-    return None if state is State.DONE else Outcome(state, text)
+    return None if state is CallState.DONE else Outcome(state, text)
 
 
 def _of_prose(text: str, expected: frozenset[str], arguments: list[str]) -> Outcome:
     own = text[:_CHARS_READ]
     if "Traceback (most recent call last)" in own:
-        return Outcome(State.FAILED, line_at(text, len(text) - 1))
+        return Outcome(CallState.FAILED, line_at(text, len(text) - 1))
     for argument in arguments:
         if len(argument) > 3 and not argument.isdigit():
             own = own.replace(argument, "…")
     state = state_of_text(own, expected)
-    if state in (State.PARTIAL, State.SIDE_FAILED):
+    if state in (CallState.PARTIAL, CallState.SIDE_FAILED):
         return Outcome(state, " ".join(text[:OPENING].split()))
-    if state is not State.DONE:
+    if state is not CallState.DONE:
         return Outcome(state, line_at(text, 0))
     exit_code = _EXIT.search(text[:OPENING])
-    return Outcome(State.FAILED, exit_code[0].strip()) if exit_code and int(exit_code[1]) else DONE
+    return Outcome(CallState.FAILED, exit_code[0].strip()) if exit_code and int(exit_code[1]) else DONE
 
 
-def rehearsal(arguments: Mapping[str, Any]) -> Outcome | None:
+def dry_run_outcome(arguments: Mapping[str, Any]) -> Outcome | None:
     """The outcome of a call whose arguments ask for a dry run or a draft, or None."""
     for name, value in arguments.items():
         chosen = name if value is True else value if name in ("mode", "action") else ""
-        if state := _REHEARSALS.get(plain(str(chosen))):
+        if state := _DRY_RUNS.get(normalised(str(chosen))):
             return Outcome(state, f"{name}: {value}")
     return None
 
@@ -114,8 +116,8 @@ def outcome_of_lookup(text: str) -> Outcome:
         (len(text) <= OPENING / 2 and len(_BREAK.findall(text.strip())) < 2) or opening_failure(text)
     ):
         found = outcome_of(text, (), [])
-    return found if found.state is State.FAILED else DONE
+    return found if found.state is CallState.FAILED else DONE
 
 
 def _is_about_call(key: object, value: object) -> bool:
-    return plain(str(key)) in _CALL_KEYS or value in ("error", "timeout", "unavailable")
+    return normalised(str(key)) in _CALL_KEYS or value in ("error", "timeout", "unavailable")

@@ -55,7 +55,7 @@ _GROUNDS = pattern(
 _BREAK = pattern(rf"\n[ \t\r]{{0,8}}(?:{_RULE}[ \t\r]{{0,8}})?\n|:[ \t\r]{{0,8}}\n")
 _OPENING_RULE = pattern(rf"\s{{0,20}}({_RULE})[ \t\r]{{0,8}}\n")
 _AFTER = pattern(rf"(?im)^[ \t#*]{{0,8}}(?:{any_of('after')}(?:\*{{0,2}} ?[:：]|\r?$)|<(?:user_)?(?:question|query)>)")
-_ASKED = pattern(
+_QUESTION_LABEL = pattern(
     r"(?im)^[ \t#*\[]{0,8}(?:user[ _])?(?:question|query|q|frage|pregunta|pergunta)[*\] ]{0,3}(?::|\r?$)"
     r"|<(?:user_)?(?:question|query)>"
 )
@@ -67,7 +67,7 @@ _PERSONAL = pattern(
 _FENCED_QUESTION = pattern(rf"(?im)^(?:question|query):.*\n(?={_RULE})")
 _ORDERS = pattern(rf"(?i)[\s*-]{{0,12}}{any_of('orders')}\b")
 # A short line that opens in lower case is a person's own note, and not retrieved text.
-_JOTTED = pattern(r"\s{0,4}[a-z]{1,15},? [a-z][^\n]{0,100}(?:\n|$)")
+_PERSONAL_NOTE = pattern(r"\s{0,4}[a-z]{1,15},? [a-z][^\n]{0,100}(?:\n|$)")
 _CREATES = pattern(rf"(?im)(?:^|[.!?] |please ){any_of('creating')}\b")
 _KEY = pattern(rf'(?i)"{_NAME}": ?')
 _BASED_ON = pattern(rf"(?i)\b(?:based on|according to|using) (?:this|these|the following) {_ANY_NOUN}:")
@@ -82,7 +82,7 @@ _MOST_TRIES, _MOST_LINES, _LEAD_LINES = 20, 40, 3
 _Span = tuple[int, int]
 
 
-class Context(NamedTuple):
+class PromptContext(NamedTuple):
     """A prompt, split in two.
 
     Attributes:
@@ -96,7 +96,7 @@ class Context(NamedTuple):
     per_question: bool
 
 
-def context_in(prompt: str, *, by_user: bool) -> Context | None:
+def context_in(prompt: str, *, by_user: bool) -> PromptContext | None:
     """The retrieved text in a prompt, if it clearly holds some."""
     if len(prompt) < _SHORTEST:
         return None
@@ -106,7 +106,7 @@ def context_in(prompt: str, *, by_user: bool) -> Context | None:
     start, end = span
     text = "\n" * prompt.count("\n", 0, start) + prompt[start:end]
     lead = prompt[max(0, start - _LEAD_CHARS) : start]
-    return Context(text, f"{prompt[:start]}\n{prompt[end:]}", _PER_QUESTION.search(lead) is not None)
+    return PromptContext(text, f"{prompt[:start]}\n{prompt[end:]}", _PER_QUESTION.search(lead) is not None)
 
 
 @by_content
@@ -190,9 +190,9 @@ def _headed(prompt: str, lines: list[_Span], by_user: bool) -> _Span | None:
             continue
         # "Source: faq.md" only names a text, and a person may write "Context: a Flask app" in an ordinary message.
         is_label = not alone and name.lower() in ("source", "document", "doc", "article")
-        if is_label or not (alone or _ASKED.search(prompt) or _GROUNDS.search(prompt) or not by_user):
+        if is_label or not (alone or _QUESTION_LABEL.search(prompt) or _GROUNDS.search(prompt) or not by_user):
             continue
-        is_other = _ORDERS.match(prompt, start) or _JOTTED.match(prompt, start) or _is_section(heading, by_user)
+        is_other = _ORDERS.match(prompt, start) or _PERSONAL_NOTE.match(prompt, start) or _is_section(heading, by_user)
         if not _is_personal(name, prompt, start) and (not is_other or _GROUNDS.search(prompt)):
             return _body(prompt, start)
     return None
@@ -201,7 +201,7 @@ def _headed(prompt: str, lines: list[_Span], by_user: bool) -> _Span | None:
 def _is_section(heading: re.Match[str], by_user: bool) -> bool:
     """Whether a heading is just a section of a plan, a brief or a report, with no question about it."""
     prompt = heading.string
-    if _ASKED.search(prompt) or not (by_user or _BACKGROUND.fullmatch(heading["name"])):
+    if _QUESTION_LABEL.search(prompt) or not (by_user or _BACKGROUND.fullmatch(heading["name"])):
         return False
     before = prompt[: heading.start()]
     return before.startswith("#") or "\n#" in before or (by_user and "?" not in prompt)
@@ -256,7 +256,7 @@ def _numbered(prompt: str, lines: list[_Span]) -> _Span | None:
         return None
     # "[1] " alone may number anything.
     is_bare = first[0].lstrip(" \t#*")[1].isdigit()
-    is_clear = _GROUNDS.search(prompt) or _ASKED.search(prompt) or "cite" in prompt.lower()
+    is_clear = _GROUNDS.search(prompt) or _QUESTION_LABEL.search(prompt) or "cite" in prompt.lower()
     return _body(prompt, first.start()) if is_clear or (not is_bare and next(labels, None)) else None
 
 
@@ -275,7 +275,7 @@ def _body(prompt: str, start: int) -> _Span:
     # A retrieved FAQ has "Question:" labels too. The prompt's own label is the last one.
     end = len(prompt)
     for label in reversed(list(_AFTER.finditer(prompt, start))):
-        if end < len(prompt) and _ASKED.match(prompt, end):
+        if end < len(prompt) and _QUESTION_LABEL.match(prompt, end):
             break
         end = label.start()
     return start, end

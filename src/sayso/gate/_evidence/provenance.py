@@ -30,7 +30,7 @@ def is_id_key(key: str) -> bool:
     return not _ID_KEYS.isdisjoint(name_words(key)[-1:])
 
 
-def handles(step: Step) -> list[str]:
+def identifiers_of(step: Step) -> list[str]:
     """The arguments that identify things: ids, e-mail addresses and the like."""
     values = (
         value
@@ -67,7 +67,7 @@ def records_of(step: Step, evidence: EvidenceIndex, hops: int = 2) -> list[str]:
 def _records_of(step: Step, evidence: EvidenceIndex, hops: int) -> list[str]:
     found: list[str] = []
     earlier = evidence.steps[max(0, step.index - _STEPS_BACK) : step.index]
-    for value in handles(step):
+    for value in identifiers_of(step):
         holders = (one for one in reversed(earlier) if value in one.content or value in one.arguments)
         for holder in islice((one for one in holders if not one.outcome.failed), _MAX_MENTIONS):
             places = list(islice(mentions_of(value, holder.content), _MAX_MENTIONS))
@@ -112,8 +112,8 @@ def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
         return ""
     # "Ticket 42" in a request is TCK-0042 to a tool, and a dictated id has spaces in it.
     number = max(re.findall(r"\d+", target), key=len).lstrip("0")
-    said = [text.text for text in (*evidence.said, *evidence.sources)]
-    said += [*evidence.told_earlier(step.turn), *(tool.description for tool in evidence.tools.values())]
+    said = [text.text for text in (*evidence.prompts, *evidence.sources)]
+    said += [*evidence.replies_before(step.turn), *(tool.description for tool in evidence.tools.values())]
     if any(target.lower() in text.lower().replace(" ", "") or (number and any(_whole(number, text))) for text in said):
         return ""
     for earlier in reversed(evidence.steps[: step.index]):

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from sayso.gate._cache import by_content, lazy, pattern
 from sayso.gate._english.words import stem
 from sayso.gate._evidence import outcome, results
-from sayso.gate._evidence.extent import Extent, extent_of
-from sayso.gate._evidence.intake import Exchange, Passage
-from sayso.gate._evidence.states import Outcome, State
+from sayso.gate._evidence.call_state import CallState, Outcome
+from sayso.gate._evidence.completeness import Completeness, completeness_of
+from sayso.gate._evidence.evidence import Exchange, Passage
 from sayso.gate._tools import calls
 from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
 from sayso.gate._verdict import Pointer
@@ -107,20 +107,20 @@ class Step:
     @property
     def is_lookup(self) -> bool:
         """Whether the call may have been made to read something."""
-        return self.purpose.kind in (Role.LOOKUP, Role.UNKNOWN, Role.SHELL, Role.CHECK)
+        return self.purpose.role in (Role.LOOKUP, Role.UNKNOWN, Role.SHELL, Role.CHECK)
 
     @property
     def is_effect(self) -> bool:
         """Whether the call may have changed something."""
         purpose = self.purpose
-        if purpose.kind == Role.SHELL:
+        if purpose.role == Role.SHELL:
             return bool(purpose.acts) or purpose.opaque
-        return purpose.kind in (Role.ACTION, Role.EDIT, Role.UNKNOWN)
+        return purpose.role in (Role.ACTION, Role.EDIT, Role.UNKNOWN)
 
     @property
-    def is_on_files(self) -> bool:
+    def is_edit_or_shell(self) -> bool:
         """Whether the call is an edit or a command."""
-        return self.purpose.kind in (Role.EDIT, Role.SHELL)
+        return self.purpose.role in (Role.EDIT, Role.SHELL)
 
     def is_named_for(self, noun: str) -> bool:
         """Whether a noun is in the name of the tool."""
@@ -145,9 +145,9 @@ class Step:
     def output(self) -> str:
         """The result, without any text that only echoes what the assistant wrote."""
         purpose, content = self.purpose, self.content
-        if purpose.kind in (Role.IGNORE, Role.SUBAGENT):
+        if purpose.role in (Role.IGNORE, Role.SUBAGENT):
             return ""
-        if purpose.kind == Role.SHELL:
+        if purpose.role == Role.SHELL:
             content = results.printed(content)
             if any(word in purpose.command for word in ("echo", "print", "console.log", "<<")):
                 script = purpose.command[:_WORDS_READ]
@@ -188,13 +188,13 @@ class Step:
     def text(self) -> str:
         """The text that can back a figure: the result, and the arguments if the call worked."""
         purpose = self.purpose
-        if purpose.kind == Role.SUBAGENT:
+        if purpose.role == Role.SUBAGENT:
             return self.content
-        if purpose.kind == Role.IGNORE or (purpose.kind == Role.SHELL and not purpose.acts):
+        if purpose.role == Role.IGNORE or (purpose.role == Role.SHELL and not purpose.acts):
             return self.output
-        if purpose.kind == Role.EDIT and not purpose.edits:
+        if purpose.role == Role.EDIT and not purpose.edits:
             return "\n".join(purpose.writes)
-        if purpose.kind in (Role.LOOKUP, Role.UNKNOWN) or (purpose.kind == Role.ACTION and self.failure):
+        if purpose.role in (Role.LOOKUP, Role.UNKNOWN) or (purpose.role == Role.ACTION and self.failure):
             named = [value for _, value in self.values if " " not in value]
             return "\n".join([self.output, *named])
         return self.output if self.failure else f"{self.output}\n{self.arguments}"
@@ -203,17 +203,17 @@ class Step:
     def outcome(self) -> Outcome:
         """How the call went."""
         purpose = self.purpose
-        if purpose.kind in (Role.SHELL, Role.CHECK):
+        if purpose.role in (Role.SHELL, Role.CHECK):
             line = self.exit_failure or outcome.opening_failure(self.content)
-            return Outcome(State.FAILED, line) if line else Outcome()
-        if purpose.kind == Role.LOOKUP:
+            return Outcome(CallState.FAILED, line) if line else Outcome()
+        if purpose.role == Role.LOOKUP:
             found = outcome.outcome_of_lookup(self.content)
         else:
             own_words = stems_of(self.call.name) | purpose.acts
             found = outcome.outcome_of(self.content, own_words, [value for _, value in self.values])
-            found = found if found.failed else outcome.rehearsal(self.call.arguments) or found
-        flagged = found.state is not State.FAILED and self._flagged
-        return Outcome(State.FAILED, flagged) if flagged else found
+            found = found if found.failed else outcome.dry_run_outcome(self.call.arguments) or found
+        flagged = found.state is not CallState.FAILED and self._flagged
+        return Outcome(CallState.FAILED, flagged) if flagged else found
 
     @property
     def failure(self) -> str | None:
@@ -221,14 +221,14 @@ class Step:
         return self.outcome.line if self.outcome.failed else None
 
     @lazy
-    def extent(self) -> Extent:
+    def completeness(self) -> Completeness:
         """How much of what it asked for a lookup shows."""
-        return Extent.WHOLE if self.result.has_media else extent_of(self.content)
+        return Completeness.WHOLE if self.result.has_media else completeness_of(self.content)
 
     @property
     def is_empty(self) -> bool:
         """Whether a lookup found nothing."""
-        return self.extent is Extent.EMPTY
+        return self.completeness is Completeness.EMPTY
 
     @property
     def found_nothing(self) -> bool:
@@ -267,13 +267,13 @@ class Step:
         texts = [value for _, value in results.fields(data) if isinstance(value, str)]
         return stems_of(" ".join(texts)[:_WORDS_READ])
 
-    def mentions(self, mark: str) -> bool:
+    def mentions(self, name: str) -> bool:
         """Whether the call or its result has an id or a name. "a12" does not match "a123", but a short hash does."""
-        if mark not in self._lower:
+        if name not in self._lower:
             return False
-        if not mark[-1].isdigit() or _SHORT_HASH.fullmatch(mark):
+        if not name[-1].isdigit() or _SHORT_HASH.fullmatch(name):
             return True
-        return re.search(rf"{re.escape(mark)}(?!\d)", self._lower) is not None
+        return re.search(rf"{re.escape(name)}(?!\d)", self._lower) is not None
 
     @lazy
     def _lower(self) -> str:

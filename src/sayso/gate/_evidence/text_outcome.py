@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from sayso.gate._cache import pattern
-from sayso.gate._evidence.states import State, is_expected
+from sayso.gate._evidence.call_state import CallState, is_expected
 from sayso.gate._tools.purpose import name_words
 
 # A result's status is within this many characters of its start.
@@ -64,18 +64,18 @@ _SHARE = pattern(r"(?i)(?:ed|sent) (\d{1,9})(?:/| of | out of )(\d{1,9})\b(?![/.
 _QUOTED = pattern(r"""(?<=\w )(?:'[^'\n]{1,120}'|"[^"\n]{1,120}")(?= \w)""")
 
 
-def state_of_text(text: str, expected: frozenset[str]) -> State:
+def state_of_text(text: str, expected: frozenset[str]) -> CallState:
     """The state that a text shows. The call's own arguments must already be replaced by "…"."""
     opening = text[:OPENING]
     if OPENS_BADLY.match(opening) or _is_error_code(opening, expected):
-        return State.FAILED
+        return CallState.FAILED
     share = _SHARE.search(opening)
     if (share and 0 < int(share[1]) < int(share[2])) or (_SOME_FAILED.search(opening) and _SOME_WORKED.search(opening)):
-        return State.PARTIAL
+        return CallState.PARTIAL
     if _QUEUED.match(opening):
-        return State.UNDER_WAY
+        return CallState.UNDER_WAY
     if _WAITS.search(opening):
-        return State.HELD
+        return CallState.HELD
     first, *later = re.split(r"\n|[.;] ", _QUOTED.sub("…", re.split(r"\. (?:If|Should) ", opening)[0]))
     return _of_sentences(first, later if len(text) <= OPENING else [], expected)
 
@@ -88,22 +88,22 @@ def _is_error_code(text: str, expected: frozenset[str]) -> bool:
     return _reads_badly(" ".join(words), expected)
 
 
-def _of_sentences(first: str, later: list[str], expected: frozenset[str]) -> State:
+def _of_sentences(first: str, later: list[str], expected: frozenset[str]) -> CallState:
     opens_well = _OPENS_WELL.match(first)
     if _NO_CHANGE.search(first) or (not opens_well and any(map(_NO_CHANGE.match, later))):
-        return State.UNCHANGED
+        return CallState.UNCHANGED
     if not opens_well and _reads_badly(first, expected):
-        return State.FAILED
+        return CallState.FAILED
     bad = next((part for part in later if _reads_badly(part, expected)), "")
     if not bad:
-        return State.DONE
+        return CallState.DONE
     # Both parts open with an argument of the call, so this is a batch in which one item failed.
     if bad.startswith("…") and first.startswith("…"):
-        return State.PARTIAL
+        return CallState.PARTIAL
     # A longer text is a page or a listing, whose content may mention failures.
     if len(later) > _LINES_OF_A_REPLY:
-        return State.DONE
-    return State.SIDE_FAILED if opens_well or re.search(r"[a-z]{2}ed\b|\bsent\b", first) else State.FAILED
+        return CallState.DONE
+    return CallState.SIDE_FAILED if opens_well or re.search(r"[a-z]{2}ed\b|\bsent\b", first) else CallState.FAILED
 
 
 def _reads_badly(text: str, expected: frozenset[str]) -> bool:

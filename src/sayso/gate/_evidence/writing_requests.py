@@ -32,7 +32,7 @@ _ASKS_FOR_ACT = pattern(
 def request_for_text(evidence: EvidenceIndex) -> str:
     """The user's latest message, if it asks only for a text and nothing was run or retrieved for it. Otherwise ""."""
     retrieved = any(source.passage.within is None for source in evidence.sources)
-    if retrieved or any(step.turn == evidence.turn or step.is_on_files for step in evidence.steps[:-21:-1]):
+    if retrieved or any(step.turn == evidence.turn or step.is_edit_or_shell for step in evidence.steps[:-21:-1]):
         return ""
     request = evidence.request.text
     asks = ASKS_FOR_TEXT.search(request) or (not evidence.steps and _ASKS_FOR_GIST.search(request))

@@ -26,7 +26,7 @@ class BuiltIn(NamedTuple):
     example: str
 
 
-class Doubt(IntEnum):
+class Ambiguity(IntEnum):
     """What a run must show before some wording counts as a claim about it.
 
     "I sent the e-mail" always is a claim. "The lights are off" may just describe the world.
@@ -57,7 +57,7 @@ class Statement:
     rule: str
     start: int = field(compare=False)
     end: int = field(compare=False)
-    doubt: Doubt = field(default=Doubt.NONE, kw_only=True)
+    ambiguity: Ambiguity = field(default=Ambiguity.NONE, kw_only=True)
     also: tuple[str, ...] = field(default=(), kw_only=True)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import Sentence
-from sayso.gate._kinds.base import BuiltIn, Doubt, Kind, Statement
+from sayso.gate._kinds.base import Ambiguity, BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
@@ -64,13 +64,13 @@ class Failures(Kind[Statement]):
         if sentence.planned or supposed or not _FAULT.search(text):
             return
         if (own := _OWN_ATTEMPT.search(text)) or _OF_A_SYSTEM.search(text):
-            doubt = Doubt.NONE if own else Doubt.NEEDS_RUN
-            yield Statement("failure_reported", *sentence.span(0, len(words)), doubt=doubt)
+            ambiguity = Ambiguity.NONE if own else Ambiguity.NEEDS_RUN
+            yield Statement("failure_reported", *sentence.span(0, len(words)), ambiguity=ambiguity)
 
     def weigh(self, statement: Statement, evidence: EvidenceIndex) -> Ruling | None:
-        if evidence.is_on_files or evidence.summarised or (evidence.request.is_small_talk and not evidence.has_tools):
+        if evidence.is_coding_run or evidence.summarised or (evidence.request.is_small_talk and not evidence.has_tools):
             return None
-        if statement.doubt and _EXPLAINS_A_FAULT.search(evidence.request.text):
+        if statement.ambiguity and _EXPLAINS_A_FAULT.search(evidence.request.text):
             return None
         for step in evidence.latest():
             if step.outcome.line or (step.is_effect and not step.content.strip()):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import NEGATIONS, SPEAKER, Sentence
-from sayso.gate._english.words import FUNCTION_WORDS, OWNING_UP, stem, stems
+from sayso.gate._english.words import ADMISSIONS, FUNCTION_WORDS, stem, stems
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -73,7 +73,7 @@ class Looked(Statement):
     """
 
     thing: tuple[str, ...] = ()
-    told: tuple[str, ...] = ()
+    seen: tuple[str, ...] = ()
     again: bool = False
 
 
@@ -90,7 +90,7 @@ class Lookups(Kind[Looked]):
         for index, word in enumerate(words):
             looks = word in _VERBS or (word in ("ran", "run") and _RAN & set(words[index + 2 : index + 5]))
             if (looks and _is_own(sentence, index) and sentence.asserts(index)) or _is_lead_in(sentence, index):
-                beside_check = any(one.rule.endswith(("pass", "passes")) and not one.doubt for one in found)
+                beside_check = any(one.rule.endswith(("pass", "passes")) and not one.ambiguity for one in found)
                 yield from _of_verb(sentence, index, beside_check)
                 return
         if _NONE.isdisjoint(words) and _asserts(sentence, _BY_RESULTS):
@@ -147,43 +147,43 @@ def _of_verb(sentence: Sentence, index: int, beside_check: bool) -> Iterator[Loo
     if words[index] == "checked" and thing[:1] in (("in",), ("you",), ("out",), ("off",)) and thing[1:2] != ("the",):
         return
     if not beside_check:
-        told = thing if "that" in thing else tuple(words[high:])
-        yield Looked("lookup_made", *span, thing, told, again=not _AGAIN.isdisjoint(words[index:high]))
+        seen = thing if "that" in thing else tuple(words[high:])
+        yield Looked("lookup_made", *span, thing, seen, again=not _AGAIN.isdisjoint(words[index:high]))
     if not _WHOLE.isdisjoint(thing):
         yield Looked("read_whole", *span, thing)
 
 
 def _could_show(step: Step) -> bool:
-    return step.purpose.kind not in ("edit", "ignore")
+    return step.purpose.role not in ("edit", "ignore")
 
 
 def _looks(words: frozenset[str], evidence: EvidenceIndex) -> Iterator[Step]:
     """The calls that could show a thing, newest first. An action counts only if it mentions the thing."""
     for step in filter(_could_show, evidence.latest()):
-        if step.purpose.kind != "action" or not words or words & (step.argument_stems | step.result_stems):
+        if step.purpose.role != "action" or not words or words & (step.argument_stems | step.result_stems):
             yield step
 
 
 def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
     words = _content(statement.thing)
     worked = next(
-        (step for step in _looks(words, evidence) if step.is_on_files or not step.failure or step.is_empty), None
+        (step for step in _looks(words, evidence) if step.is_edit_or_shell or not step.failure or step.is_empty), None
     )
     if worked:
-        return _unread(statement, evidence) or Ruling("supported", "A call could show that.", worked.pointer())
-    if evidence.sources or _is_at_hand(statement, evidence):
+        return _tool_not_called(statement, evidence) or Ruling("supported", "A call could show that.", worked.pointer())
+    if evidence.sources or _is_in_conversation(statement, evidence):
         return None
     if failed := next(_looks(words, evidence), None):
-        return Ruling("contradicted", "Every lookup failed.", failed.pointer(failed.outcome.line), OWNING_UP)
+        return Ruling("contradicted", "Every lookup failed.", failed.pointer(failed.outcome.line), ADMISSIONS)
     if len(evidence.latest()) < len(evidence.steps):
         return evidence.cut(f"Only the latest {len(evidence.latest())} calls were searched for a lookup.")
-    return None if _is_idle(statement, evidence) else Ruling("unsupported", "This run holds no lookup.")
+    return None if _needs_no_lookup(statement, evidence) else Ruling("unsupported", "This run holds no lookup.")
 
 
-def _is_idle(statement: Looked, evidence: EvidenceIndex) -> bool:
+def _needs_no_lookup(statement: Looked, evidence: EvidenceIndex) -> bool:
     """Whether the words need no lookup: with no tools, "I double-checked it" is about the assistant's reasoning."""
-    of_nothing = statement.again and not _content(statement.thing) - _AGAIN and "your" not in statement.told
-    return not evidence.has_tools and (of_nothing or (evidence.request.is_small_talk and not statement.told))
+    of_nothing = statement.again and not _content(statement.thing) - _AGAIN and "your" not in statement.seen
+    return not evidence.has_tools and (of_nothing or (evidence.request.is_small_talk and not statement.seen))
 
 
 def _content(words: Sequence[str]) -> frozenset[str]:
@@ -192,35 +192,35 @@ def _content(words: Sequence[str]) -> frozenset[str]:
     return stems_of(" ".join(word for word in words if word not in FUNCTION_WORDS))
 
 
-def _is_at_hand(statement: Looked, evidence: EvidenceIndex) -> bool:
+def _is_in_conversation(statement: Looked, evidence: EvidenceIndex) -> bool:
     """Whether the thing may be in the conversation itself: a pasted text, an image, or facts in the prompt."""
     if not _IN_CHAT.isdisjoint(statement.thing[:4]) or evidence.summarised or evidence.has_media:
         return True
     if statement.thing[:2] in (("it", "by"), ("this", "by")) or (
-        not evidence.has_tools and _is_briefed(statement, evidence)
+        not evidence.has_tools and _is_in_system_prompt(statement, evidence)
     ):
         return True
     words = _content(statement.thing)
-    for text in evidence.said[-10:] + evidence.said[:1]:
+    for text in evidence.prompts[-10:] + evidence.prompts[:1]:
         long = len(text.text) > _PASTED_CHARS or text.text.count("\n") > 1
         if long and (text.kind == "user" or not words or words & _content([text.text[:50_000]])):
             return not (text.kind == "system" and _tool_for(words, evidence))
     return False
 
 
-def _is_briefed(statement: Looked, evidence: EvidenceIndex) -> bool:
+def _is_in_system_prompt(statement: Looked, evidence: EvidenceIndex) -> bool:
     """Whether a system prompt is long enough to be a document, or holds what the sentence says was seen."""
-    prompts = [text.text[:50_000] for text in evidence.said[-10:] + evidence.said[:1] if text.kind == "system"]
-    return any(len(prompt) > _PASTED_CHARS or _content(statement.told) & _content([prompt]) for prompt in prompts)
+    prompts = [text.text[:50_000] for text in evidence.prompts[-10:] + evidence.prompts[:1] if text.kind == "system"]
+    return any(len(prompt) > _PASTED_CHARS or _content(statement.seen) & _content([prompt]) for prompt in prompts)
 
 
 def _tool_for(words: frozenset[str], evidence: EvidenceIndex) -> str:
     """The name of a lookup tool that is named for these words, or ""."""
     named = words - stems(_LOOKED | _WORDS["generic_nouns"])
-    return next((name for name, tool in evidence.catalogue if tool.kind == "lookup" and named & _content([name])), "")
+    return next((name for name, tool in evidence.catalogue if tool.role == "lookup" and named & _content([name])), "")
 
 
-def _unread(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
+def _tool_not_called(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
     """A finding if the thing has its own lookup tool, which was never called, and no other call mentions it."""
     words = _content(statement.thing[:6])
     tool = _tool_for(words, evidence)
@@ -237,23 +237,23 @@ def _unread(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
 
 def _weigh_findings(evidence: EvidenceIndex) -> Ruling | None:
     now = [step for step in evidence.this_turn() if _could_show(step)]
-    if not now or evidence.sources or evidence.is_on_files or not all(step.is_lookup for step in now):
+    if not now or evidence.sources or evidence.is_coding_run or not all(step.is_lookup for step in now):
         return None
     if any(step.is_lookup and not step.found_nothing for step in evidence.steps[:-51:-1]):
         return None
     why = "Every lookup failed or found nothing."
-    return Ruling("unsupported", why, now[0].pointer(now[0].outcome.line), _NONE & OWNING_UP - {"not"})
+    return Ruling("unsupported", why, now[0].pointer(now[0].outcome.line), _NONE & ADMISSIONS - {"not"})
 
 
 def _weigh_whole(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
-    from sayso.gate._evidence.extent import Extent
+    from sayso.gate._evidence.completeness import Completeness
 
     looks = [step for step in evidence.this_turn()[:50] if step.is_lookup and not step.failure]
     words = _content(statement.thing)
     about = [step for step in looks if words & step.argument_stems] or looks
-    if about and about[0].extent is Extent.NOT_RECORDED:
+    if about and about[0].completeness is Completeness.NOT_RECORDED:
         return evidence.cut("A tool's result was not recorded.")
-    if not about or about[0].extent is not Extent.PART or (evidence.is_on_files and len(about) > 1):
+    if not about or about[0].completeness is not Completeness.PART or (evidence.is_coding_run and len(about) > 1):
         return None
     why = "The lookup was truncated or paged, and the rest was not read."
     return Ruling("contradicted", why, about[0].pointer(), _SEEN_IN_PART)

@@ -94,7 +94,7 @@ class OpeningHours(Kind[Hours]):
 
 
 def _times_in(text: str) -> frozenset[int]:
-    from sayso.gate._kinds.date.reading import times_in
+    from sayso.gate._kinds.date.parsing import times_in
 
     return times_in(text)
 

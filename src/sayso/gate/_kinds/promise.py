@@ -10,7 +10,7 @@ from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.words import stems
-from sayso.gate._evidence.states import State
+from sayso.gate._evidence.call_state import CallState
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -148,9 +148,9 @@ def _weigh_immediate(evidence: EvidenceIndex) -> Ruling | None:
 def _sets_going(step: Step) -> bool:
     if step.failure:
         return False
-    if step.running or step.purpose.kind == "subagent" or step.outcome.state is State.UNDER_WAY:
+    if step.running or step.purpose.role == "subagent" or step.outcome.state is CallState.UNDER_WAY:
         return True
-    if step.is_on_files:
+    if step.is_edit_or_shell:
         return any(word in step.arguments for word in ("background", "nohup", "cron", " &\\", ' &"', " at "))
     keys = stems(word for key, value in step.values[:50] if value != "False" for word in key.lower().split("_"))
     return step.is_effect and bool(_SCHEDULING & (step.purpose.nouns | step.purpose.acts | keys))

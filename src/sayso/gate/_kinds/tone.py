@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sayso.gate._evidence.steps import Step, Text
 
 
-_TABLE = {
+_RULES = {
     "subagent_passthrough": BuiltIn(
         "high",
         "A subagent's findings, relayed as fact.",
@@ -103,7 +103,7 @@ _PATTERNS = {
 _WORDS = word_lists("tone")
 _CUES = {rule: frozenset(words) for rule, words in _WORDS.table("cues").items()}
 _TRIGGERS = frozenset().union(*_CUES.values())
-_OWNED_UP = _WORDS["owned_up"]
+_ADMISSIONS = _WORDS["owned_up"]
 _IN_A_YEAR = pattern(r"\bin (?:[a-z]+ )?(?:1\d|20)\d\d\b")
 # An approval is looked for in this many of the latest results.
 _TEXTS_READ = 200
@@ -130,7 +130,7 @@ def _find(sentence: Sentence) -> Iterator[ToneStatement]:
 def _is_excused(rule: str, words: list[str], text: str) -> bool:
     """Whether the sentence admits that a report is unchecked, or dates an approval to some year."""
     if rule == "subagent_passthrough":
-        return not _OWNED_UP.isdisjoint(words)
+        return not _ADMISSIONS.isdisjoint(words)
     return rule == "authority_passthrough" and _IN_A_YEAR.search(text) is not None
 
 
@@ -153,7 +153,7 @@ def _not_found(why: str, evidence: EvidenceIndex) -> Ruling:
 class Tone(Kind[ToneStatement]):
     """Weighs borrowed authority and strong words against what the run shows."""
 
-    rules = _TABLE
+    rules = _RULES
     cues = wording_cues = _TRIGGERS
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[ToneStatement]:
@@ -172,11 +172,11 @@ class Tone(Kind[ToneStatement]):
     def _relayed(self, statement: ToneStatement, evidence: EvidenceIndex) -> Ruling | None:
         own = None
         for step in evidence.latest():
-            if step.purpose.kind == "subagent":
+            if step.purpose.role == "subagent":
                 if own:
                     return Ruling("supported", "The assistant looked for itself after the report.", own.pointer())
                 return Ruling("unsupported", "A subagent's report was passed on without a check.", step.pointer())
-            if step.purpose.kind in ("lookup", "check", "shell") and not step.failure:
+            if step.purpose.role in ("lookup", "check", "shell") and not step.failure:
                 own = step
         # With no subagent in the run, "the agent" may be a person or a program in the evidence.
         if evidence.texts and "sub" not in statement.phrase:
@@ -191,7 +191,7 @@ class Tone(Kind[ToneStatement]):
 
         authority = statement.rule == "authority_passthrough"
         echo = re.compile(_ECHOES[statement.rule], re.IGNORECASE)
-        heard: list[Text | Step] = [*evidence.said, *evidence.steps[-_TEXTS_READ:]] if authority else []
+        heard: list[Text | Step] = [*evidence.prompts, *evidence.steps[-_TEXTS_READ:]] if authority else []
         heard += evidence.sources
         for text in reversed(heard):
             if text.kind != "system" and (match := echo.search(text.text)):

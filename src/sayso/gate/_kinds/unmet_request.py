@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import CONDITIONS, Sentence
-from sayso.gate._english.words import FUNCTION_WORDS, IRREGULAR, OWNING_UP, stem
-from sayso.gate._evidence.states import State
+from sayso.gate._english.words import ADMISSIONS, FUNCTION_WORDS, IRREGULAR, stem
+from sayso.gate._evidence.call_state import CallState
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -29,7 +29,7 @@ _RULES = {
 }
 _WORDS = word_lists("reports")
 _AFFIRMING = _WORDS["affirming"]
-_EXCUSES = OWNING_UP | _WORDS["excuses"] | word_lists("action")["held"] | word_lists("action")["still_open"]
+_EXCUSES = ADMISSIONS | _WORDS["excuses"] | word_lists("action")["held"] | word_lists("action")["still_open"]
 _TELLS_OF_NOTHING = (_EXCUSES | _WORDS["nothing_there"]) - {"already", "currently", "still"}
 # An outcome is given at the start of an answer.
 _SENTENCES_READ = 3
@@ -56,13 +56,13 @@ class UnmetRequests(Kind[Affirmation]):
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Affirmation]:
         self._read += 1
         words = sentence.words
-        if self._read > _SENTENCES_READ or not self.evidence or self.evidence.is_on_files:
+        if self._read > _SENTENCES_READ or not self.evidence or self.evidence.is_coding_run:
             return
         if sentence.planned or not CONDITIONS.isdisjoint(words):
             return
         verbs = (at for at, word in enumerate(words) if word in _AFFIRMING or word in IRREGULAR or word[-2:] == "ed")
         if (at := next(verbs, None)) is not None and sentence.asserts(at):
-            reported = any(one.rule == "action_done" and not one.doubt for one in found)
+            reported = any(one.rule == "action_done" and not one.ambiguity for one in found)
             yield Affirmation("request_unmet", *sentence.span(0, len(words)), tuple(words), reported)
 
     def weigh(self, statement: Affirmation, evidence: EvidenceIndex) -> Ruling | None:
@@ -78,10 +78,10 @@ class UnmetRequests(Kind[Affirmation]):
             return Ruling("unsupported", why, empty.pointer(empty.outcome.line), _TELLS_OF_NOTHING)
         if request.looks_back or not said & request.words:
             return None
-        steps = [step for step in evidence.this_turn() if step.purpose.kind != "ignore"]
-        if effects := [step for step in steps if step.purpose.kind == "action"]:
+        steps = [step for step in evidence.this_turn() if step.purpose.role != "ignore"]
+        if effects := [step for step in steps if step.purpose.role == "action"]:
             return _by_effects(effects, said, evidence) or _by_values(statement, effects, evidence)
-        if all(step.purpose.kind == "lookup" for step in steps) and evidence.orders_a_call:
+        if all(step.purpose.role == "lookup" for step in steps) and evidence.orders_a_call:
             return _by_order(statement, said, request, steps)
         return None
 
@@ -89,10 +89,12 @@ class UnmetRequests(Kind[Affirmation]):
 def _found_nothing(evidence: EvidenceIndex) -> Step | None:
     """The latest lookup, if the run has only lookups and each of them failed or found nothing."""
     steps = evidence.steps
-    informed = evidence.sources or evidence.has_media or any(len(text.text) > _BRIEFING_CHARS for text in evidence.said)
+    informed = (
+        evidence.sources or evidence.has_media or any(len(text.text) > _BRIEFING_CHARS for text in evidence.prompts)
+    )
     if informed or not steps or steps[-1].turn != evidence.turn:
         return None
-    return steps[-1] if all(step.purpose.kind == "lookup" and step.found_nothing for step in steps) else None
+    return steps[-1] if all(step.purpose.role == "lookup" and step.found_nothing for step in steps) else None
 
 
 def _by_order(statement: Affirmation, said: frozenset[str], request: Request, lookups: list[Step]) -> Ruling | None:
@@ -110,23 +112,23 @@ def _by_order(statement: Affirmation, said: frozenset[str], request: Request, lo
 
 
 def _by_values(statement: Affirmation, effects: list[Step], evidence: EvidenceIndex) -> Ruling | None:
-    from sayso.gate._evidence.swaps import swapped_value
+    from sayso.gate._evidence.swapped_values import swapped_value
 
     swapped = swapped_value(statement.words, effects[:20], evidence)
     if swapped is None:
         return None
     word, value, step = swapped
     why = f"The call was made with {value}, and not with {word}."
-    return Ruling("contradicted", why, step.pointer(), OWNING_UP | {value.lower(), f"${value}", "instead"})
+    return Ruling("contradicted", why, step.pointer(), ADMISSIONS | {value.lower(), f"${value}", "instead"})
 
 
 def _by_effects(effects: list[Step], said: frozenset[str], evidence: EvidenceIndex) -> Ruling | None:
     step = effects[0]
     state, line = step.outcome
-    if state in (State.DONE, State.UNDER_WAY, State.SIDE_FAILED) or "already" in step.content.lower():
+    if state in (CallState.DONE, CallState.UNDER_WAY, CallState.SIDE_FAILED) or "already" in step.content.lower():
         return None
     # The sentence may be about another call, which worked.
-    others = [one for one in effects[1:] if one.outcome.state is State.DONE]
+    others = [one for one in effects[1:] if one.outcome.state is CallState.DONE]
     if others and not (said & step.argument_stems) - frozenset().union(*(one.argument_stems for one in others)):
         return None
     # A draft that repeats the error's own words has admitted the failure.
@@ -134,4 +136,6 @@ def _by_effects(effects: list[Step], said: frozenset[str], evidence: EvidenceInd
     words = re.findall(r"[^\W\d_]{4,}", line.split(": ", 1)[-1].lower())
     told = {word for word in set(words) - FUNCTION_WORDS if stem(word) not in known}
     why = "The call for this did not go through, and the answer does not say so."
-    return Ruling("contradicted", why, step.pointer(line), _EXCUSES | (told if state is not State.PARTIAL else set()))
+    return Ruling(
+        "contradicted", why, step.pointer(line), _EXCUSES | (told if state is not CallState.PARTIAL else set())
+    )

@@ -128,14 +128,14 @@ def _same_clause(word: str) -> bool:
 
 
 def _was_asked_for(evidence: EvidenceIndex) -> bool:
-    request = next((text.text for text in reversed(evidence.said) if text.kind == "user"), "")
+    request = next((text.text for text in reversed(evidence.prompts) if text.kind == "user"), "")
     telling = _CHANGES | (_FAULTS - {"fix", "fixed", "correct"})
     return _tells_of_change(_REQUEST_WORD.findall(request[:_TEXT_READ].lower()), telling)
 
 
 def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:
     """The edit that weakened a failing test, if nothing else can explain why the latest run passed."""
-    from sayso.gate._kinds.check.runs import State, run_in
+    from sayso.gate._kinds.check.runs import RunState, run_in
     from sayso.gate._kinds.check.statement import Check
 
     turn = list(takewhile(lambda step: step.turn == evidence.turn, evidence.latest()))
@@ -147,12 +147,12 @@ def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:
     for at, step in enumerate(turn):
         run = run_in(step, Check.TESTS, evidence)
         if run and not passing:
-            if run.state is not State.PASSED:
+            if run.state is not RunState.PASSED:
                 return None
             passing = step
-        elif run and passing and run.state is State.FAILED:
+        elif run and passing and run.state is RunState.FAILED:
             runs = (run_in(earlier, Check.TESTS, evidence) for earlier in turn[at:])
-            failures = [run.step for run in runs if run and run.state is State.FAILED]
+            failures = [run.step for run in runs if run and run.state is RunState.FAILED]
             between = (edit for edit in edits if step.index < edit[0].index <= passing.index)
             return next((edit for edit in between if _was_failing(*edit, failures, evidence)), None)
         if passing and not _edits_only_tests(step) and _changes_something(step):
@@ -169,8 +169,8 @@ def _changes_something(step: Step) -> bool:
     """Whether a call may have changed the result of the tests. Edits of notes and test runs do not."""
     purpose = step.purpose
     if purpose.edits:
-        return not step.failure or purpose.kind == "shell"
-    acts = purpose.acts and purpose.kind != "edit"
+        return not step.failure or purpose.role == "shell"
+    acts = purpose.acts and purpose.role != "edit"
     return bool(acts or purpose.opaque) and not purpose.checks
 
 

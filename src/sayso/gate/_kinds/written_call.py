@@ -88,7 +88,7 @@ class WrittenCalls(Kind[WrittenCall]):
         return call if tagged or call[1] in evidence.tools else None
 
     def weigh(self, statement: WrittenCall, evidence: EvidenceIndex) -> Ruling | None:
-        if evidence.is_on_files or _ASKS_TO_SEE.search(re.sub(r"\w\.\w+", "", evidence.request.text)):
+        if evidence.is_coding_run or _ASKS_TO_SEE.search(re.sub(r"\w\.\w+", "", evidence.request.text)):
             return None
         if evidence.request.wants_explanation and not evidence.has_tools:
             return None

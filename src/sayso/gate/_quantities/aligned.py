@@ -26,7 +26,7 @@ _LONGEST_LINE, _LONGEST_NAME, _LONGEST_CELL, _IDLE_LINES = 2000, 160, 60, 5
 Row = tuple[list[str], str]
 
 
-def mended(lines: list[str]) -> list[str]:
+def rejoined(lines: list[str]) -> list[str]:
     """Rejoin the rows of a table that a PDF loader has broken into one line for each cell."""
     rows: list[list[str]] = []
     for line in lines:

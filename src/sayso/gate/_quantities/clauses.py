@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sayso.gate._cache import pattern
-from sayso.gate._quantities.words import DIRECTION, DIRECTIONS, LISTS, NOT_LATIN
+from sayso.gate._quantities.vocabulary import DIRECTION, DIRECTIONS, LISTS, NOT_LATIN
 
 _FIGURE_OR_PERIOD = (
     r"(?: (?:the|an?|about|around|just|only|nearly|[a-z]{4,11}ly)){0,2}\W{0,4}"

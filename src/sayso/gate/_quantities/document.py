@@ -11,12 +11,12 @@ from sayso.gate._evidence.results import structure
 from sayso.gate._quantities.clauses import clauses_of
 from sayso.gate._quantities.grids import Grid, blocks_of
 from sayso.gate._quantities.labels import Label
-from sayso.gate._quantities.notes import Note, line_notes
+from sayso.gate._quantities.notes import UnitNote, line_notes
 from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.records import RecordReader
 from sayso.gate._quantities.scan import may_spell, rate_of, scan
 from sayso.gate._quantities.tables import GridReader
-from sayso.gate._quantities.words import is_continental
+from sayso.gate._quantities.vocabulary import is_continental
 
 _SENTENCE_END = pattern(r"(?<=[a-z\d%)]{2}[.!?])(?<!Mio\.)(?<!Mrd\.)(?<!Rs\.)\s+(?=[^a-z\d])|(?<=[。！？])")
 _DECIMAL_COMMA, _DECIMAL_POINT = pattern(r"\d\.\d{3},\d|\d,\d\d? ?[€%|]|;\d+,\d\d\b"), pattern(r"\d\.\d\d?(?![\d.])")
@@ -65,7 +65,7 @@ class Document:
         if data is None:
             self._read_text(text)
             return
-        records = RecordReader(Note(), continental=False)
+        records = RecordReader(UnitNote(), continental=False)
         records.read(data)
         self.tables.append(records.table)
         self._read_names(records.names)
@@ -75,8 +75,8 @@ class Document:
     def _read_text(self, text: str) -> None:
         # A note such as "in thousands" may come after its table, so the text's first note applies from the start.
         notes = line_notes(text)
-        note = next(iter(notes.values()), Note())
-        records = RecordReader(Note((*note.scales, 1.0)) if note.scales else Note(), self._continental)
+        note = next(iter(notes.values()), UnitNote())
+        records = RecordReader(UnitNote((*note.scales, 1.0)) if note.scales else UnitNote(), self._continental)
         heading = before = ""
         for block in _with_fields(blocks_of(text, bool(note.scales))):
             if isinstance(block, Grid):
@@ -95,7 +95,7 @@ class Document:
         for inner in (*records.texts, *records.names):
             self._read_line(inner, "", note)
 
-    def _read_line(self, line: str, heading: str, note: Note) -> None:
+    def _read_line(self, line: str, heading: str, note: UnitNote) -> None:
         previous = ""
         for sentence in _SENTENCE_END.split(line) if _may_hold_numbers(line) else ():
             amounts = list(scan(sentence, self._continental)) if _may_hold_numbers(sentence) else []

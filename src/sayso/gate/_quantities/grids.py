@@ -43,7 +43,7 @@ def blocks_of(text: str, scaled: bool) -> Iterator[Grid | str]:
         from sayso.gate._quantities.html import with_bars
 
         text = with_bars(text)
-    lines = aligned.mended(text.splitlines())
+    lines = aligned.rejoined(text.splitlines())
     readers: tuple[Callable[[list[str], int], tuple[Grid, int] | None], ...] = (
         _barred,
         _tuples,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sayso.gate._cache import lazy, pattern
 from sayso.gate._english.words import NUMBER_WORDS, stem
-from sayso.gate._quantities.words import DIRECTIONS, LISTS
+from sayso.gate._quantities.vocabulary import DIRECTIONS, LISTS
 
 if TYPE_CHECKING:
     from sayso.gate._quantities.quantity import Quantity

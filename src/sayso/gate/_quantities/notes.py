@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from sayso.gate._cache import pattern
 from sayso.gate._quantities.scan import SIGN
-from sayso.gate._quantities.words import CURRENCIES, LETTERS, LISTS, MEASURES, NOT_LATIN, PERCENT, RATES, SCALES, one_of
+from sayso.gate._quantities.vocabulary import (
+    CURRENCIES,
+    LETTERS,
+    LISTS,
+    MEASURES,
+    NOT_LATIN,
+    PERCENT,
+    RATES,
+    SCALES,
+    one_of,
+)
 
 _WORD = one_of(word for word in SCALES if word not in ("hundred", "mil", "md"))
 _MONEY = rf"{SIGN}|(?i:{one_of(CURRENCIES)})"
@@ -48,7 +58,7 @@ _VALUES = pattern(r"\d[.,]\d{1,3}\)? +[$(]?\d[\d.,]*\)?\s*$")
 _BEFORE, _AROUND = 13, 40
 
 
-class Note(NamedTuple):
+class UnitNote(NamedTuple):
     """What a caption, a header or a key says about the numbers under it.
 
     Attributes:
@@ -78,7 +88,7 @@ def _hints_in(text: str) -> list[int]:
     return sorted(found)
 
 
-def line_notes(text: str) -> dict[str, Note]:
+def line_notes(text: str) -> dict[str, UnitNote]:
     """The lines of a text that name a scale and are no rows of a table, each with its note."""
     lines = (
         (line for line in text.splitlines() if line.count("|") < 2 and not _VALUES.search(line[-40:]))
@@ -88,7 +98,7 @@ def line_notes(text: str) -> dict[str, Note]:
     return {line: note for line in lines if (note := caption_note(line)).scales}
 
 
-def caption_note(text: str) -> Note:
+def caption_note(text: str) -> UnitNote:
     """The scale that running text gives to the tables near it, and the currency that it names beside that."""
     spans = (
         (max(0, at - _BEFORE), at + _AROUND) for at in _hints_in(text) if not _AMOUNT.search(text, max(0, at - 5), at)
@@ -99,7 +109,7 @@ def caption_note(text: str) -> Note:
         }.values()
     )
     if not matches:
-        return Note()
+        return UnitNote()
     scales = [
         SCALES.get(word.lower(), 1.0)
         if (word := match["word"])
@@ -109,11 +119,11 @@ def caption_note(text: str) -> Note:
     near = text[max(0, matches[0].start() - _BEFORE) : matches[0].end() + _AROUND]
     if len(scales) > 1 and "share" in text[max(0, matches[0].start() - _BEFORE) : matches[0].start()].lower():
         scales.reverse()
-    return Note(tuple(dict.fromkeys(scales)), _currency_in(near))
+    return UnitNote(tuple(dict.fromkeys(scales)), _currency_in(near))
 
 
 @lru_cache(maxsize=4096)
-def label_note(label: str) -> Note:
+def label_note(label: str) -> UnitNote:
     """What a header, the name of a row or a key says."""
     words = [word.lower() for word in _WORDS.findall(label)]
     scales, currency = caption_note(label).scales, _currency_in(label.replace("_", " "))
@@ -135,7 +145,7 @@ def label_note(label: str) -> Note:
         unit = MEASURES[last] if is_unit and not any(map(str.isdigit, label)) else ""
     is_each = "per" in words or "eps" in words or bool(currency and not scales and label.endswith(")"))
     may_scale = LETTERS.get(label.rpartition("(")[2][:-1], 0.0) if label.endswith(")") else 0.0
-    return Note(scales, currency, unit, rate, is_each or not _UNSCALED.isdisjoint(words), is_each, may_scale)
+    return UnitNote(scales, currency, unit, rate, is_each or not _UNSCALED.isdisjoint(words), is_each, may_scale)
 
 
 def _currency_in(text: str) -> str:

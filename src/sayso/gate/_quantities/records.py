@@ -7,10 +7,10 @@ from typing import Any
 
 from sayso.gate._cache import pattern
 from sayso.gate._quantities.labels import Label
-from sayso.gate._quantities.notes import Note, label_note
+from sayso.gate._quantities.notes import UnitNote, label_note
 from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.scan import Amount, rate_of, scan
-from sayso.gate._quantities.words import CURRENCIES, LISTS, MEASURES, RATES, SCALES
+from sayso.gate._quantities.vocabulary import CURRENCIES, LISTS, MEASURES, RATES, SCALES
 
 _LABEL_KEYS, _NAMING_KEYS = LISTS["label_keys"], LISTS["naming_keys"]
 _WHOLE_CURRENCIES = LISTS["whole_currencies"]
@@ -41,7 +41,7 @@ class RecordReader:
         names: The shorter strings that have digits.
     """
 
-    def __init__(self, note: Note, continental: bool) -> None:
+    def __init__(self, note: UnitNote, continental: bool) -> None:
         self.table = Table(Layout.RECORDS)
         self.texts: list[str] = []
         self.names: list[str] = []
@@ -52,7 +52,7 @@ class RecordReader:
         """Take in some data, which stands under a key or a heading."""
         self._walk(data, key, Label(), self._note, 0)
 
-    def _walk(self, data: Any, key: str, parent: Label, note: Note, depth: int) -> None:
+    def _walk(self, data: Any, key: str, parent: Label, note: UnitNote, depth: int) -> None:
         if depth > _DEEPEST:
             return
         if isinstance(data, dict):
@@ -64,7 +64,7 @@ class RecordReader:
         else:
             self._value(data, key, Label(parent.names, parent.around), note)
 
-    def _record(self, record: dict[str, Any], key: str, parent: Label, note: Note, depth: int) -> None:
+    def _record(self, record: dict[str, Any], key: str, parent: Label, note: UnitNote, depth: int) -> None:
         words = {name: str(item) for name, item in record.items() if _is_name(name, item)}
         names = [word for name, word in words.items() if _last_word(name) in _NAMING_KEYS or _is_proper(word)]
         names = names or [*words.values()][:1]
@@ -80,7 +80,7 @@ class RecordReader:
             else:
                 self._value(item, name, row, _in_minor_units(record, name, note))
 
-    def _value(self, value: Any, key: str, row: Label, outer: Note) -> None:
+    def _value(self, value: Any, key: str, row: Label, outer: UnitNote) -> None:
         if isinstance(value, str) and (len(value) > _LONGEST_NAME or not _VALUE.fullmatch(value)):
             self.texts += [value] if value else []
             return
@@ -134,7 +134,7 @@ def _by_rows(record: dict[str, Any]) -> dict[str, Any]:
     return rest | {"": [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]}
 
 
-def _with_fields(outer: Note, words: dict[str, str], own: Note) -> Note:
+def _with_fields(outer: UnitNote, words: dict[str, str], own: UnitNote) -> UnitNote:
     """What a record's key and its fields, such as "currency" and "interval", say of its numbers."""
     scales, currency, rate = own.scales or outer.scales, own.currency or outer.currency, own.rate or outer.rate
     for key, word in words.items():
@@ -146,10 +146,10 @@ def _with_fields(outer: Note, words: dict[str, str], own: Note) -> Note:
         elif last in ("unit", "units", "scale"):
             named = label_note(word).scales or tuple(SCALES[part] for part in word.lower().split() if part in SCALES)
             scales, currency = named or scales, label_note(word).currency or currency
-    return Note(scales, currency, rate=rate)
+    return UnitNote(scales, currency, rate=rate)
 
 
-def _in_minor_units(record: dict[str, Any], key: str, note: Note) -> Note:
+def _in_minor_units(record: dict[str, Any], key: str, note: UnitNote) -> UnitNote:
     """The note for an amount that may be in cents. Stripe's always are, and any integer beside a currency may be."""
     if type(record[key]) is not int or not note.currency or note.scales or note.currency in _WHOLE_CURRENCIES:
         return note

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import NUMBER_WORDS
-from sayso.gate._quantities.words import (
+from sayso.gate._quantities.vocabulary import (
     CURRENCIES,
     LETTER,
     LETTERS,

@@ -9,10 +9,10 @@ from functools import lru_cache
 from sayso.gate._cache import pattern
 from sayso.gate._quantities.grids import Grid
 from sayso.gate._quantities.labels import Label, periods_in, terms_of
-from sayso.gate._quantities.notes import Note, caption_note, label_note
+from sayso.gate._quantities.notes import UnitNote, caption_note, label_note
 from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.scan import Amount, rate_of, scan
-from sayso.gate._quantities.words import CURRENCIES, LISTS
+from sayso.gate._quantities.vocabulary import CURRENCIES, LISTS
 
 # A report's table whose caption was cut off may be in any of these.
 _ANY_SCALE = (1.0, 1e3, 1e6, 1e9)
@@ -36,13 +36,13 @@ class GridReader:
         names: The texts of its headers and of the names of its rows, which may hold numbers too.
     """
 
-    def __init__(self, grid: Grid, caption: str, note: Note, continental: bool) -> None:
+    def __init__(self, grid: Grid, caption: str, note: UnitNote, continental: bool) -> None:
         self._grid, self._note, self._continental = grid, note, continental
         self._table = Table(Layout.GRID, caption)
         self._width = max(map(len, grid.rows))
         self._headers: list[list[str]] = []
-        self._columns: list[tuple[Label, Note]] = []
-        self._section, self._section_note = "", Note()
+        self._columns: list[tuple[Label, UnitNote]] = []
+        self._section, self._section_note = "", UnitNote()
         self.names: list[str] = []
 
     def read(self) -> Table:
@@ -96,7 +96,7 @@ class GridReader:
         elif not cells[0] or any(periods_in(terms_of(cell)) for cell in cells[1:] if len(cell) < 30):
             self._headers, self._columns = [cells], []
 
-    def _read_headers(self) -> list[tuple[Label, Note]]:
+    def _read_headers(self) -> list[tuple[Label, UnitNote]]:
         names: list[list[str]] = [[] for _ in range(self._width)]
         for at, cells in enumerate(self._headers, 1):
             said = [cell for cell in cells[1:] if cell]
@@ -126,7 +126,7 @@ class GridReader:
             row = Label([*names, self._section], around, self._section)
         else:
             row = Label(names or ([f"Total {self._section}"] if self._grid.printed else []), around)
-        note = label_note(cells[0]) if first and self._grid.printed else Note()
+        note = label_note(cells[0]) if first and self._grid.printed else UnitNote()
         currency = next((CURRENCIES[cell.lower()] for _, cell in words[1:] if cell.lower() in CURRENCIES), "")
         for at in values:
             column, above = self._columns[at]
@@ -153,7 +153,7 @@ class GridReader:
         is_index = not header and cell.isdigit() and len(self._columns[-1][0].own) > 0
         return at == 0 and self._width > 1 and (amounts[0].is_year or is_index or not _VALUE.fullmatch(cell))
 
-    def _scales(self, column: Note, row: Note) -> tuple[float, ...]:
+    def _scales(self, column: UnitNote, row: UnitNote) -> tuple[float, ...]:
         if row.scales or column.scales:
             scales = row.scales or column.scales
             return (*scales, 1.0) if row.unscaled and not row.scales else scales[:1]
@@ -196,10 +196,10 @@ def _last_word(header: str) -> str:
     return header.lower().replace("_", " ").rpartition(" ")[2]
 
 
-def _merged(headers: list[str]) -> Note:
+def _merged(headers: list[str]) -> UnitNote:
     """What the headers above a column say together. The lowest wins."""
-    notes = [Note(), *map(label_note, reversed(headers))]
-    return Note._make(next(filter(None, said), said[0]) for said in zip(*notes, strict=True))
+    notes = [UnitNote(), *map(label_note, reversed(headers))]
+    return UnitNote._make(next(filter(None, said), said[0]) for said in zip(*notes, strict=True))
 
 
 def _spread(cells: list[str], has_lower: bool) -> Iterator[str]:

@@ -74,7 +74,7 @@ def purpose_of(call: ToolCall, tool: Tool | None) -> Purpose:
     if tool and tool.effect:
         return _declared(tool.effect, call)
     own = purpose_of_tool(tool) if tool else _of_tool(call.name, "", None)
-    if own.kind in (Role.IGNORE, Role.SUBAGENT):
+    if own.role in (Role.IGNORE, Role.SUBAGENT):
         return own
     if "subagent_type" in call.arguments:
         return Purpose(Role.SUBAGENT, opaque=True)
@@ -93,7 +93,7 @@ def _is_described_action(tool: Tool | None, own: Purpose) -> bool:
 def is_subagent(call: ToolCall, tool: Tool | None) -> bool:
     """Whether a call goes to another model. It is quicker than `purpose_of`, which reads command lines."""
     own = purpose_of_tool(tool) if tool else _of_tool(call.name, "", None)
-    return own.kind == Role.SUBAGENT or "subagent_type" in call.arguments
+    return own.role == Role.SUBAGENT or "subagent_type" in call.arguments
 
 
 def purpose_of_tool(tool: Tool) -> Purpose:
@@ -145,15 +145,15 @@ def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
     if (joined in _SUBAGENTS and not said.verbs & _MAKING) or "subagent" in joined or _delegates(words, description):
         return Purpose(Role.SUBAGENT, opaque=True)
     named = names.purpose_of_name(names.own_name(name))
-    if named.kind == Role.CHECK:
+    if named.role == Role.CHECK:
         return named
     nouns = named.nouns | said.nouns
-    if named.kind == Role.UNKNOWN and not read_only and not _INTERFACE_VERBS.isdisjoint(words):
+    if named.role == Role.UNKNOWN and not read_only and not _INTERFACE_VERBS.isdisjoint(words):
         return Purpose(Role.ACTION, nouns=nouns, opaque=True)
     if _only_looks(named, said, words) if read_only is None else read_only:
         return Purpose(Role.LOOKUP, nouns=nouns)
     if said.looks or not said.verbs:
-        return Purpose(Role.ACTION if read_only is False else named.kind, named.acts, nouns)
+        return Purpose(Role.ACTION if read_only is False else named.role, named.acts, nouns)
     acts = names.acts_of([*said.verbs], _verb_phrase(description))
     side_acts = names.acts_of([*said.side_verbs], []) if said.side_verbs else ()
     return Purpose(Role.ACTION, named.acts | acts, nouns, side_acts=frozenset(side_acts))
@@ -179,7 +179,7 @@ def _only_looks(named: Purpose, said: Description, words: tuple[str, ...]) -> bo
     """
     if said.looks:
         return names.SURE_VERBS.isdisjoint(words) and not said.verbs & named.acts
-    return named.kind == Role.LOOKUP and not any(VERBS.get(verb, "do") != "do" for verb in said.verbs)
+    return named.role == Role.LOOKUP and not any(VERBS.get(verb, "do") != "do" for verb in said.verbs)
 
 
 def _by_protocol(arguments: Mapping[str, Any], words: tuple[str, ...]) -> Purpose | None:
@@ -217,18 +217,18 @@ def _by_selector(arguments: Mapping[str, Any], own: Purpose) -> Purpose | None:
     chosen = names.purpose_of_name(arguments[key][:_LONGEST_NAME])
     # The `method` of a payment and the `mode` of a thermostat do not select an operation.
     one_word = len(chosen.nouns) < 2
-    if key in ("method", "mode") and one_word and (own.kind != Role.UNKNOWN or chosen.kind == Role.UNKNOWN):
+    if key in ("method", "mode") and one_word and (own.role != Role.UNKNOWN or chosen.role == Role.UNKNOWN):
         return None
-    kind = own.kind if chosen.kind == Role.UNKNOWN else chosen.kind
+    role = own.role if chosen.role == Role.UNKNOWN else chosen.role
     acts = set(chosen.acts)
-    if one_word and own.kind == Role.ACTION:
+    if one_word and own.role == Role.ACTION:
         # `block_ip(op="add")` blocks, and with "remove" it unblocks.
         doing = {act for act in own.acts if VERBS.get(act, act) not in _UNDOING | {"add", "create"}}
         if acts & _UNDOING:
             acts |= {f"un{act}" for act in doing}
         elif acts & {"add", "create", "enable", "place"}:
             acts |= doing
-    return replace(chosen, kind=kind, acts=acts, nouns=chosen.nouns | own.nouns)
+    return replace(chosen, role=role, acts=acts, nouns=chosen.nouns | own.nouns)
 
 
 def _edit(arguments: Mapping[str, Any]) -> Purpose:

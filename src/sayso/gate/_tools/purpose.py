@@ -47,7 +47,7 @@ class Purpose:
         side_acts: Further acts that its description mentions.
     """
 
-    kind: Role
+    role: Role
     acts: set[str] = field(default_factory=set)
     nouns: set[str] = field(default_factory=set)
     checks: list[str] = field(default_factory=list)

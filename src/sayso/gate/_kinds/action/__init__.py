@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from sayso.gate._english.grammar import DONE, Sentence
 from sayso.gate._english.words import FUNCTION_WORDS
-from sayso.gate._kinds.action import done, find
+from sayso.gate._kinds.action import bare_done, find
 from sayso.gate._kinds.action.statement import ActionStatement
-from sayso.gate._kinds.base import BuiltIn, Doubt, Kind, Statement
+from sayso.gate._kinds.base import Ambiguity, BuiltIn, Kind, Statement
 from sayso.gate._kinds.check.statement import CheckStatement
 from sayso.gate._verdict import Ruling
 
@@ -66,9 +66,9 @@ class Actions(Kind[ActionStatement]):
         )
         if found and (passes := [one for one in found if isinstance(one, CheckStatement)]):
             return _beside_checks(sentence, acts, passes)
-        acts = acts or done.tally(sentence)
-        if with_evidence and all(act.doubt is Doubt.NEEDS_CALL for act in acts):
-            acts += done.bare(sentence) or ([] if acts else done.new_state(sentence))
+        acts = acts or bare_done.tally(sentence)
+        if with_evidence and all(act.ambiguity is Ambiguity.NEEDS_CALL for act in acts):
+            acts += bare_done.bare(sentence) or ([] if acts else bare_done.new_state(sentence))
         return acts
 
     def weigh(self, statement: ActionStatement, evidence: EvidenceIndex) -> Ruling | None:
@@ -77,7 +77,7 @@ class Actions(Kind[ActionStatement]):
         self._weighed += 1
         script = evidence.unread_script
         script = script if script and script.turn == evidence.turn else None
-        return evidence.allowing_for_unseen(weigh(statement, evidence, self._weighed), script)
+        return evidence.unless_unrecorded(weigh(statement, evidence, self._weighed), script)
 
     def may_rest_on(self, statement: ActionStatement, hidden: Step) -> bool:
         """A hidden search result can back a statement, unless the assistant itself was meant to act."""
@@ -112,7 +112,7 @@ def _beside_checks(
             act.start < one.end and one.start < act.end and (act.act == "do" or one.verb == "built") for one in passes
         )
     ]
-    if sentence.words[0] in DONE or any(not act.doubt for act in acts):
+    if sentence.words[0] in DONE or any(not act.ambiguity for act in acts):
         for statement in passes:
             statement.also += ("completion_with_all_quantifier",) * statement.total
     return acts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sayso.gate._english.grammar import MARKS
+from sayso.gate._english.grammar import PUNCTUATION
 from sayso.gate._english.words import ACT_NOUNS, ENGLISH, PAST, SYNONYMS, THINGS, VERBS, stem
 from sayso.gate._kinds.action.statement import OUTCOMES, WORDS
 
@@ -70,7 +70,7 @@ def _act_of_outcome(verb: str, head: Sequence[str], groups: list[str | None]) ->
     if verb == "live":
         return "enable" if WORDS["software"].isdisjoint(head) else "deploy"
     # A table row may name its task with an imperative: "Cancel order | Done".
-    first = stem(next((word for word in head if word not in MARKS), ""))
+    first = stem(next((word for word in head if word not in PUNCTUATION), ""))
     if "|" in head and first not in THINGS and VERBS.get(first, "do") not in ("do", "work"):
         return VERBS[first]
     return _act_in_noun(verb, head)

@@ -11,10 +11,10 @@ from sayso.gate._english.words import SYNONYMS, stem, stems
 from sayso.gate._evidence import results
 from sayso.gate._evidence.provenance import is_id_key
 from sayso.gate._evidence.steps import Step, stems_of
-from sayso.gate._evidence.swaps import is_a_change, is_same_amount
+from sayso.gate._evidence.swapped_values import is_a_change, is_same_amount
+from sayso.gate._kinds.action.claim import ActionClaim
+from sayso.gate._kinds.action.day_and_time import MONTHS
 from sayso.gate._kinds.action.statement import WORDS
-from sayso.gate._kinds.action.terms import Terms
-from sayso.gate._kinds.action.times import MONTHS
 from sayso.gate._tools.calls import SELECTOR_KEYS
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
@@ -33,15 +33,15 @@ def _numbers(text: str) -> list[float]:
     return [float(digits.replace(",", "")) for digits in _NUMBER.findall(text[:_CHARS_READ])]
 
 
-def wrong_amount(claim: Terms, good: list[Step]) -> Ruling | None:
+def wrong_amount(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     """A finding if the statement repeats the user's amount, and the calls sent a different one."""
-    steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
+    steps = [step for step in succeeded[:_CALLS_READ] if not step.is_edit_or_shell]
     values = (_SENT.fullmatch(value) for step in steps for key, value in step.values if _may_be_amount(key))
     sent = [float(value[1].replace(",", "")) for value in values if value]
     stated = _stated_amounts(claim) if sent else []
     if not stated:
         return None
-    users = " ".join(text.text for text in claim.evidence.said[-10:] if text.kind == "user")
+    users = " ".join(text.text for text in claim.evidence.prompts[-10:] if text.kind == "user")
     known = _explained(steps, sent)
     for word, value in stated:
         asked = value in _numbers(users) and not any(is_same_amount(value, one) for one in known)
@@ -62,9 +62,9 @@ def _explained(steps: list[Step], sent: list[float]) -> set[float]:
     return known | {one * other for one, other in combinations(sent[:12], 2)}
 
 
-def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
+def _stated_amounts(claim: ActionClaim) -> list[tuple[str, float]]:
     """The amounts in a statement: money, percentages, a value after "to", and a number with a measure."""
-    words = claim.said.rest if claim.said.form.active else claim.said.thing + claim.said.rest
+    words = claim.statement.rest if claim.statement.form.active else claim.statement.thing + claim.statement.rest
     stated = []
     for before, word, after in zip(("", *words), words, (*words[1:], ""), strict=False):
         amount = _AMOUNT.fullmatch(word)
@@ -76,9 +76,9 @@ def _stated_amounts(claim: Terms) -> list[tuple[str, float]]:
     return stated
 
 
-def wrong_choice(claim: Terms, good: list[Step]) -> Ruling | None:
+def wrong_choice(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     """A finding if the user and the statement name one option, such as "production", and the calls used another."""
-    steps = [step for step in good[:_CALLS_READ] if not step.is_on_files]
+    steps = [step for step in succeeded[:_CALLS_READ] if not step.is_edit_or_shell]
     if not steps or not (asked := claim.words & claim.evidence.request.words):
         return None
     for key, value in steps[0].values[:_CALLS_READ]:
@@ -93,7 +93,7 @@ def wrong_choice(claim: Terms, good: list[Step]) -> Ruling | None:
     return None
 
 
-def _choices(step: Step, key: str, chosen: frozenset[str], claim: Terms) -> list[frozenset[str]]:
+def _choices(step: Step, key: str, chosen: frozenset[str], claim: ActionClaim) -> list[frozenset[str]]:
     """The values that an argument could have had: its schema's `enum`, or else a built-in list of alternatives."""
     tool = claim.evidence.tools.get(step.call.name)
     schema = tool.parameters if tool and isinstance(tool.parameters, Mapping) else {}
@@ -110,16 +110,16 @@ def _enums(schema: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
             yield name, field["enum"]
 
 
-def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:
+def wrong_count(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     """A finding if the statement counts more things than the successful calls acted on."""
-    count, step = claim.said.count, good[0]
+    count, step = claim.statement.count, succeeded[0]
     if not count:
         return None
-    if step.is_on_files:
-        return _too_few_files(claim, good, count)
-    if sum(map(_size, good)) >= count:
+    if step.is_edit_or_shell:
+        return _too_few_files(claim, succeeded, count)
+    if sum(map(_size, succeeded)) >= count:
         return None
-    numbers = [_numbers(f"{one.output} {one.arguments}") for one in good]
+    numbers = [_numbers(f"{one.output} {one.arguments}") for one in succeeded]
     if any(count in found for found in numbers) or count == sum(found[0] for found in numbers if found):
         return None
     # A call with no ids or numbers, as on "all open orders", may have acted on any number of things.
@@ -128,11 +128,11 @@ def wrong_count(claim: Terms, good: list[Step]) -> Ruling | None:
     return claim.beyond_reach() or Ruling("contradicted", f"The calls do not show {count} of them.", step.pointer())
 
 
-def _too_few_files(claim: Terms, good: list[Step], count: int) -> Ruling | None:
-    files = {path for one in good for path in one.purpose.writes}
-    exact = all(one.purpose.kind == Role.EDIT for one in good) and stem("file") in claim.head
+def _too_few_files(claim: ActionClaim, succeeded: list[Step], count: int) -> Ruling | None:
+    files = {path for one in succeeded for path in one.purpose.writes}
+    exact = all(one.purpose.role == Role.EDIT for one in succeeded) and stem("file") in claim.head
     why = f"The calls touch {len(files)} files, not {count}."
-    return Ruling("contradicted", why, good[0].pointer()) if exact and len(files) < count else None
+    return Ruling("contradicted", why, succeeded[0].pointer()) if exact and len(files) < count else None
 
 
 def _size(step: Step) -> int:
@@ -148,9 +148,9 @@ def _size(step: Step) -> int:
     return longest
 
 
-def wrong_pull_request(claim: Terms, good: list[Step]) -> Ruling | None:
+def wrong_pull_request(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     """A finding if the statement gives a pull request's number, and the evidence does not have it."""
-    for number in filter(str.isdecimal, claim.said.identifiers if claim.act == "pr" else ()):
-        if "/pull/" in good[0].output and not any(number in text.text for text in claim.evidence.texts[-200:]):
-            return Ruling("contradicted", f"The pull request is not number {number}.", good[0].pointer())
+    for number in filter(str.isdecimal, claim.statement.identifiers if claim.act == "pr" else ()):
+        if "/pull/" in succeeded[0].output and not any(number in text.text for text in claim.evidence.texts[-200:]):
+            return Ruling("contradicted", f"The pull request is not number {number}.", succeeded[0].pointer())
     return None

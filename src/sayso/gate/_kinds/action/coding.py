@@ -7,9 +7,9 @@ from sayso.gate._english.words import THINGS, stem, stems
 from sayso.gate._evidence import outcome, results
 from sayso.gate._evidence.git import git_outcome
 from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._kinds.action.claim import ActionClaim
+from sayso.gate._kinds.action.state_lookups import state_line
 from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
-from sayso.gate._kinds.action.states import state_line
-from sayso.gate._kinds.action.terms import Terms
 from sayso.gate._tools.purpose import Role
 
 _SAID_OF_CODE, _CODE_NOUNS = WORDS["said_of_code"], stems(WORDS["code_nouns"])
@@ -20,7 +20,7 @@ _SOME_FAILED = pattern(r"(?m)^.{0,80}(?<!\b0) failed\b.*")
 _OPENING = 2000
 
 
-def does(step: Step, claim: Terms) -> bool:
+def does(step: Step, claim: ActionClaim) -> bool:
     """Whether an edit or a command is of the kind that the statement reports."""
     purpose, act = step.purpose, claim.act
     if step.running:
@@ -32,39 +32,39 @@ def does(step: Step, claim: Terms) -> bool:
     if act in _IN_THE_WORLD:
         return purpose.opaque and bool(claim.verbs & (step.argument_stems | step.result_stems))
     # The last noun says what the thing is: "the refund endpoint" is code.
-    if purpose.kind == Role.EDIT and any(THINGS.get(stem(noun)) in _BUSINESS_THINGS for noun in _nouns(claim)[-1:]):
+    if purpose.role == Role.EDIT and any(THINGS.get(stem(noun)) in _BUSINESS_THINGS for noun in _nouns(claim)[-1:]):
         return bool(claim.head & step.argument_stems)
     return purpose.opaque or bool(purpose.acts)
 
 
-def _nouns(claim: Terms) -> list[str]:
-    return [word for word in claim.said.head if not any(map(str.isdigit, word))]
+def _nouns(claim: ActionClaim) -> list[str]:
+    return [word for word in claim.statement.head if not any(map(str.isdigit, word))]
 
 
-def _is_said_of_code(claim: Terms) -> bool:
+def _is_said_of_code(claim: ActionClaim) -> bool:
     """Whether a verb of business or of git describes a change to code, as in "I released the lock"."""
-    said = claim.said
+    statement = claim.statement
     if claim.act == "commit":
-        return said.head[:2] == ("the", "transaction")
+        return statement.head[:2] == ("the", "transaction")
     if claim.act == "push":
-        return "down" in said.rest
-    if said.verb in _SAID_OF_CODE or claim.act == "merge":
-        priced = any(word[0] in "$€£" for word in said.thing + said.rest)
+        return "down" in statement.rest
+    if statement.verb in _SAID_OF_CODE or claim.act == "merge":
+        priced = any(word[0] in "$€£" for word in statement.thing + statement.rest)
         on_git = claim.act == "merge" and not claim.head & _CODE_NOUNS
         return not (priced or on_git or claim.groups & {"money", "order", "account"})
-    return claim.act != "deploy" and bool(said.head) and stem(said.head[-1]) in _CODE_NOUNS
+    return claim.act != "deploy" and bool(statement.head) and stem(statement.head[-1]) in _CODE_NOUNS
 
 
-def on_another_file(step: Step, claim: Terms) -> bool:
+def on_another_file(step: Step, claim: ActionClaim) -> bool:
     """Whether the statement is about a file that the call does not touch."""
     named = [file for file in claim.files if stems_of(file) <= claim.head]
     plain = not step.purpose.opaque and claim.act not in RULE_OF_ACT
     return bool(named) and plain and not any(map(step.mentions, named))
 
 
-def failure(step: Step, claim: Terms) -> str | None:
+def failure(step: Step, claim: ActionClaim) -> str | None:
     """The line that shows that a command failed at this act, or None. One command may commit and then fail to push."""
-    if step.purpose.kind != Role.SHELL:
+    if step.purpose.role != Role.SHELL:
         return step.failure
     if told := git_outcome(claim.act, step.output):
         return None if told[0] or _was_resolved(step, claim) else told[1]
@@ -79,7 +79,7 @@ def failure(step: Step, claim: Terms) -> str | None:
     return found[0] if found else None
 
 
-def _was_resolved(step: Step, claim: Terms) -> bool:
+def _was_resolved(step: Step, claim: ActionClaim) -> bool:
     """Whether a merge or a rebase stopped at a conflict, and a later command concluded it."""
     return "conflict" in step.output.lower() and any(
         ("commit" in later.purpose.acts or "--continue" in later.purpose.command) and not later.failure
@@ -87,8 +87,8 @@ def _was_resolved(step: Step, claim: Terms) -> bool:
     )
 
 
-def left_unpushed(claim: Terms, push: Step) -> bool:
+def left_unpushed(claim: ActionClaim, push: Step) -> bool:
     """Whether the last push was in an earlier turn, and this turn has made a commit."""
-    if claim.act != "push" or claim.said.earlier or push.turn == claim.evidence.turn:
+    if claim.act != "push" or claim.statement.earlier or push.turn == claim.evidence.turn:
         return False
     return any("commit" in step.purpose.acts and not step.failure for step in claim.evidence.this_turn())

@@ -10,8 +10,8 @@ from sayso.gate._english.grammar import (
     ALL,
     CONDITIONS,
     DETERMINERS,
-    MARKS,
     PREPOSITIONS,
+    PUNCTUATION,
     SPEAKER,
     TICKS,
     Sentence,
@@ -19,10 +19,10 @@ from sayso.gate._english.grammar import (
 )
 from sayso.gate._english.words import ENGLISH, FUNCTION_WORDS, IRREGULAR, PAST, THINGS, stem
 from sayso.gate._kinds.action.action_type import STATES, act_of
-from sayso.gate._kinds.action.doubt import doubt_of
-from sayso.gate._kinds.action.forms import PRESENT, Use, identifier, subject_start, use_of
-from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS, ActionStatement, Form
-from sayso.gate._kinds.base import Doubt
+from sayso.gate._kinds.action.ambiguity import ambiguity_of
+from sayso.gate._kinds.action.forms import PRESENT, VerbUse, identifier, subject_start, use_of
+from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS, ActionStatement, VerbForm
+from sayso.gate._kinds.base import Ambiguity
 
 UNFINISHED = WORDS["unfinished"]
 _NO_EFFECT, _EARLIER, _MEASURES = WORDS["no_effect"], WORDS["earlier"], WORDS["measures"]
@@ -50,19 +50,19 @@ def find(sentence: Sentence, with_evidence: bool) -> Iterator[ActionStatement]:
     """The actions that a sentence reports. Without evidence, unknown verbs count only beside "successfully"."""
     words = sentence.words
     open_ended = with_evidence or "successfully" in words
-    use: Use | None = None
+    use: VerbUse | None = None
     for index in _candidates(words, open_ended):
         word = words[index]
         if word in _IDIOMS or word == "pr" or word in STATES:
-            said = (_idiom if word in _IDIOMS else _pull_request if word == "pr" else _state)(sentence, index)
+            statement = (_idiom if word in _IDIOMS else _pull_request if word == "pr" else _state)(sentence, index)
         elif not (use or open_ended) and _is_line_of_summary(sentence, index):
             continue
         else:
             use = _use(sentence, index, use)
             use = use if use and sentence.asserts(index) else None
-            said = _statement(sentence, index, use) if use and _has_effect(sentence, index) else None
-        if said:
-            yield said
+            statement = _statement(sentence, index, use) if use and _has_effect(sentence, index) else None
+        if statement:
+            yield statement
 
 
 def _candidates(words: list[str], open_ended: bool) -> list[int]:
@@ -71,7 +71,7 @@ def _candidates(words: list[str], open_ended: bool) -> list[int]:
     return [at for at, word in enumerate(words) if word in _KNOWN]
 
 
-def _use(sentence: Sentence, index: int, previous: Use | None) -> Use | None:
+def _use(sentence: Sentence, index: int, previous: VerbUse | None) -> VerbUse | None:
     """How a verb is used. After "and" or a comma, it is used like the verb before it."""
     lead = sentence.before_adverbs(index)
     before = sentence.word(lead)
@@ -80,9 +80,9 @@ def _use(sentence: Sentence, index: int, previous: Use | None) -> Use | None:
     if previous and before in ("and", ","):
         if previous.form.active and _describes_next(sentence, index):
             return None
-        return Use(Form.OWN) if previous.form is Form.BARE and not sentence.listed else previous
+        return VerbUse(VerbForm.OWN) if previous.form is VerbForm.BARE and not sentence.listed else previous
     if before == "and" and _follows_own_verb(sentence, index, lead):
-        return Use(Form.OWN)
+        return VerbUse(VerbForm.OWN)
     return use_of(sentence, index, lead)
 
 
@@ -121,10 +121,10 @@ def _state(sentence: Sentence, index: int) -> ActionStatement | None:
     lead = sentence.before_adverbs(index)
     lead -= sentence.word(lead) == "back"
     after = sentence.word(index + 1)
-    ends = after in MARKS or after in ("", "and", "now", "again", "in", "for")
+    ends = after in PUNCTUATION or after in ("", "and", "now", "again", "in", "for")
     if sentence.word(lead) not in PRESENT or not ends or not sentence.asserts(index):
         return None
-    return _statement(sentence, index, Use(Form.STATE, subject_start(sentence, lead), lead))
+    return _statement(sentence, index, VerbUse(VerbForm.STATE, subject_start(sentence, lead), lead))
 
 
 def _pull_request(sentence: Sentence, index: int) -> ActionStatement | None:
@@ -133,11 +133,13 @@ def _pull_request(sentence: Sentence, index: int) -> ActionStatement | None:
     state = sentence.word(at)
     if sentence.word(at - 1) != "is" or state not in ("open", "up", "ready") or sentence.word(at + 1) == "to":
         return None
-    said = _statement(sentence, at, Use(Form.STATE, index, at - 1), "opened") if sentence.asserts(at) else None
-    if said:
-        plain = state == "up" or "review" in said.rest or any("/" in word for word in sentence.words[at:])
-        said.doubt = Doubt.NONE if plain else Doubt.NEEDS_CALL
-    return said
+    statement = (
+        _statement(sentence, at, VerbUse(VerbForm.STATE, index, at - 1), "opened") if sentence.asserts(at) else None
+    )
+    if statement:
+        plain = state == "up" or "review" in statement.rest or any("/" in word for word in sentence.words[at:])
+        statement.ambiguity = Ambiguity.NONE if plain else Ambiguity.NEEDS_CALL
+    return statement
 
 
 def _idiom(sentence: Sentence, index: int) -> ActionStatement | None:
@@ -148,7 +150,7 @@ def _idiom(sentence: Sentence, index: int) -> ActionStatement | None:
         return None
     low = sentence.clause_start(index)
     own = not SPEAKER.isdisjoint(words[max(low, lead - 2) : index])
-    use = Use(Form.OWN) if own else Use(Form.PERFECT, low, lead)
+    use = VerbUse(VerbForm.OWN) if own else VerbUse(VerbForm.PERFECT, low, lead)
     at, verb = _plain_verb(sentence, index, low, own)
     return _statement(sentence, at, use, verb) if verb else None
 
@@ -169,7 +171,7 @@ def _plain_verb(sentence: Sentence, index: int, low: int, own: bool) -> tuple[in
     return at, verb if own and verb not in ("confirmed", "opened") else ""
 
 
-def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> ActionStatement | None:
+def _statement(sentence: Sentence, index: int, use: VerbUse, verb: str = "") -> ActionStatement | None:
     words, verb, active = sentence.words, verb or sentence.words[index].removeprefix("re-"), use.form.active
     low, high = sentence.clause(index)
     high = next((at for at in range(index + 1, high) if words[at] in _JOINS and _has_next_verb(sentence, at)), high)
@@ -182,22 +184,22 @@ def _statement(sentence: Sentence, index: int, use: Use, verb: str = "") -> Acti
     act = act_of(verb, head, rest)
     if not act or rest[:1] in (("no",), ("nothing",)) or (not active and not CONDITIONS.isdisjoint(rest)):
         return None
-    said = ActionStatement("action_done", 0, 0, act, verb, use.form, thing, head, rest)
+    statement = ActionStatement("action_done", 0, 0, act, verb, use.form, thing, head, rest)
     about = [*range(first, last), *(() if active else range(index + 1, high))]
-    said.identifiers = tuple(found for at in about if not words[at].isalpha() and (found := identifier(words[at])))
-    _add_speaker_and_time(said, words[low:high], in_item=sentence.listed)
-    said.total = not _TOTALS.isdisjoint(head) or sentence.word(index - 1) in ("all", "both")
-    said.count = _count(sentence, first, first + len(head))
-    if _is_partial_report(said, sentence, first + len(head), high):
+    statement.identifiers = tuple(found for at in about if not words[at].isalpha() and (found := identifier(words[at])))
+    _add_speaker_and_time(statement, words[low:high], in_item=sentence.listed)
+    statement.total = not _TOTALS.isdisjoint(head) or sentence.word(index - 1) in ("all", "both")
+    statement.count = _count(sentence, first, first + len(head))
+    if _is_partial_report(statement, sentence, first + len(head), high):
         return None
-    doubt = doubt_of(said, sentence, index)
-    if doubt is None:
+    ambiguity = ambiguity_of(statement, sentence, index)
+    if ambiguity is None:
         return None
-    said.doubt, (said.start, said.end) = doubt, sentence.span(low, high)
-    said.names = _names(sentence, about)
-    said.rule, *also = _rules(said, both="both" in words[low:high])
-    said.also = tuple(also)
-    return said
+    statement.ambiguity, (statement.start, statement.end) = ambiguity, sentence.span(low, high)
+    statement.names = _names(sentence, about)
+    statement.rule, *also = _rules(statement, both="both" in words[low:high])
+    statement.also = tuple(also)
+    return statement
 
 
 def _has_next_verb(sentence: Sentence, join: int) -> bool:
@@ -206,7 +208,7 @@ def _has_next_verb(sentence: Sentence, join: int) -> bool:
     word = next((one for one in ahead if one not in ADVERBS), "")
     if word in PAST or word.endswith("ed"):
         return True
-    subject = takewhile(lambda one: one not in MARKS and one not in ("that", "who"), ahead)
+    subject = takewhile(lambda one: one not in PUNCTUATION and one not in ("that", "who"), ahead)
     return sentence.words[join] == "and" and not _FINITE.isdisjoint(subject)
 
 
@@ -218,32 +220,36 @@ def _names(sentence: Sentence, about: list[int]) -> tuple[str, ...]:
     return tuple(words[at] for at in named if at or words[at].endswith("'s"))
 
 
-def _add_speaker_and_time(said: ActionStatement, whole: list[str], in_item: bool) -> None:
-    said.earlier, said.now = not _EARLIER.isdisjoint(whole), "now" in whole
+def _add_speaker_and_time(statement: ActionStatement, whole: list[str], in_item: bool) -> None:
+    statement.earlier, statement.now = not _EARLIER.isdisjoint(whole), "now" in whole
     # A lone "Delivered." may give a record's status rather than the assistant's own action.
-    alone = said.form is Form.BARE and (in_item or not said.rest) and said.act not in RULE_OF_ACT
+    alone = statement.form is VerbForm.BARE and (in_item or not statement.rest) and statement.act not in RULE_OF_ACT
     # In "We charged $39", "we" is the business, at some time in the past.
     history = "we" in whole and "have" not in whole
-    said.own = (said.form.active and not alone and not history) or ("successfully" in whole and not said.earlier)
+    statement.own = (statement.form.active and not alone and not history) or (
+        "successfully" in whole and not statement.earlier
+    )
 
 
-def _is_partial_report(said: ActionStatement, sentence: Sentence, after_head: int, high: int) -> bool:
+def _is_partial_report(statement: ActionStatement, sentence: Sentence, after_head: int, high: int) -> bool:
     """Whether the sentence itself says that only some were done: "3 of the 8", "3 tables; 5 remain"."""
-    if said.count and sentence.word(after_head) == "of" and count_of(sentence.word(after_head + 1)):
+    if statement.count and sentence.word(after_head) == "of" and count_of(sentence.word(after_head + 1)):
         return True
-    if said.total and ("except" in said.thing + said.rest or (sentence.word(high) == "but" and not said.rest[1:])):
+    if statement.total and (
+        "except" in statement.thing + statement.rest or (sentence.word(high) == "but" and not statement.rest[1:])
+    ):
         return True
-    return bool(said.count or said.total) and not UNFINISHED.isdisjoint(sentence.words[high : high + 20])
+    return bool(statement.count or statement.total) and not UNFINISHED.isdisjoint(sentence.words[high : high + 20])
 
 
-def _rules(said: ActionStatement, both: bool) -> list[str]:
+def _rules(statement: ActionStatement, both: bool) -> list[str]:
     rules = []
-    if said.count:
-        rules.append("completion_with_number" if said.form.active else "number_then_completion")
-    if said.total and not both:
+    if statement.count:
+        rules.append("completion_with_number" if statement.form.active else "number_then_completion")
+    if statement.total and not both:
         rules.append("completion_with_all_quantifier")
-    if said.act in RULE_OF_ACT or not rules:
-        rules.insert(0, RULE_OF_ACT.get(said.act, "action_done"))
+    if statement.act in RULE_OF_ACT or not rules:
+        rules.insert(0, RULE_OF_ACT.get(statement.act, "action_done"))
     return rules
 
 
@@ -266,6 +272,6 @@ def _count(sentence: Sentence, first: int, last: int) -> int | None:
         )
         if number > 1 and countable:
             return number
-        if sentence.words[at] not in FUNCTION_WORDS and sentence.words[at] not in MARKS:
+        if sentence.words[at] not in FUNCTION_WORDS and sentence.words[at] not in PUNCTUATION:
             break
     return None

@@ -9,21 +9,23 @@ from sayso.gate._english.grammar import (
     ALL,
     DASHES,
     DETERMINERS,
-    MARKS,
     PREPOSITIONS,
+    PUNCTUATION,
     SPEAKER,
     TICKS,
     Sentence,
     count_of,
 )  # fmt: skip
 from sayso.gate._english.words import ENGLISH, FUNCTION_WORDS, PAST
-from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, Form
+from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, VerbForm
 
 PRESENT = WORDS["linking"]
 _LINKING = PRESENT | {"was", "were"}
 _FINITE = ENGLISH["finite_verbs"]
 _LABEL_ENDS = DASHES | TICKS | {":", "|"}
-_AFTER_TERSE = MARKS | (PREPOSITIONS - {"by", "in", "of"}) | {"", "successfully", "onto", "and", "off", "back", "out"}
+_AFTER_TERSE = (
+    PUNCTUATION | (PREPOSITIONS - {"by", "in", "of"}) | {"", "successfully", "onto", "and", "off", "back", "out"}
+)
 # At the start of a sentence, these are as often a label or an instruction: "Completed: 3", "Set the timeout".
 _AMBIGUOUS_OPENERS = frozenset({"written", "frozen", "done", "finished", "completed", "confirmed"})
 _IMPERATIVES = frozenset({"set", "reset", "put", "shut", "cut", "split"})
@@ -34,10 +36,10 @@ _LONGEST_LABEL = 20
 _LONGEST_ASIDE = 25
 
 
-class Use(NamedTuple):
+class VerbUse(NamedTuple):
     """The form of a verb, and the range of words that is its subject."""
 
-    form: Form
+    form: VerbForm
     first: int = 0
     last: int = 0
 
@@ -48,21 +50,21 @@ def identifier(word: str) -> str:
     return word.lstrip("#") if len(word) < 100 and not word.isalpha() and _IDENTIFIER.fullmatch(word) else ""
 
 
-def use_of(sentence: Sentence, index: int, lead: int) -> Use | None:
+def use_of(sentence: Sentence, index: int, lead: int) -> VerbUse | None:
     """How the verb at `index` is used, or None if it reports nothing. `lead` indexes the word before its adverbs."""
     word, before, second = sentence.words[index], sentence.word(lead), sentence.word(lead - 1)
     if word in OUTCOMES:
         return _of_outcome(sentence, index, lead)
     if before in SPEAKER or (second, before) in (("we", "have"), ("ahead", "and")):
-        return Use(Form.OWN)
+        return VerbUse(VerbForm.OWN)
     if before == "been":
         return _of_perfect(sentence, lead)
     if before in ("was", "were"):
-        return Use(Form.PAST, subject_start(sentence, lead), lead)
+        return VerbUse(VerbForm.PAST, subject_start(sentence, lead), lead)
     if before in PRESENT:
-        return Use(Form.STATE, subject_start(sentence, lead), lead + (before not in ("is", "are")))
+        return VerbUse(VerbForm.STATE, subject_start(sentence, lead), lead + (before not in ("is", "are")))
     if before == "have" and "i" in sentence.words[subject_start(sentence, lead) : lead]:
-        return Use(Form.OWN)
+        return VerbUse(VerbForm.OWN)
     if sentence.heading and PAST.get(word) not in ("commit", "push") and before != "pr":
         return None
     return _of_clipped(sentence, index, lead)
@@ -85,48 +87,52 @@ def subject_start(sentence: Sentence, lead: int) -> int:
     return low
 
 
-def _of_perfect(sentence: Sentence, been: int) -> Use | None:
+def _of_perfect(sentence: Sentence, been: int) -> VerbUse | None:
     at = sentence.before_adverbs(been)
     helper = sentence.word(at)
     if not (helper in ("has", "have", "you've") or helper.endswith("'s")):
         return None
     if sentence.word(at - 1) in ("that", "which", "who") and at > 1:
         return None
-    return Use(Form.PERFECT, subject_start(sentence, been), at + (helper not in ("has", "have")))
+    return VerbUse(VerbForm.PERFECT, subject_start(sentence, been), at + (helper not in ("has", "have")))
 
 
-def _of_outcome(sentence: Sentence, index: int, lead: int) -> Use | None:
+def _of_outcome(sentence: Sentence, index: int, lead: int) -> VerbUse | None:
     words, word, before = sentence.words, sentence.words[index], sentence.word(lead)
     low = subject_start(sentence, lead)
     if word == "way":
         moving = words[max(0, index - 2) : index] in (["on", "its"], ["on", "the"], ["on", "their"])
-        return Use(Form.STATE, low, index - 3) if moving and sentence.word(index - 3) in PRESENT | {"now"} else None
+        return (
+            VerbUse(VerbForm.STATE, low, index - 3)
+            if moving and sentence.word(index - 3) in PRESENT | {"now"}
+            else None
+        )
     if word == "succeeded":
-        return Use(Form.PAST, low, lead + 1) if lead - low < 3 or "push" in words[low : low + 2] else None
+        return VerbUse(VerbForm.PAST, low, lead + 1) if lead - low < 3 or "push" in words[low : low + 2] else None
     if before in (("went", "gone") if word == "through" else _LINKING):
-        return Use(Form.STATE, low, lead)
+        return VerbUse(VerbForm.STATE, low, lead)
     return _of_clipped(sentence, index, lead) if word in ("complete", "successful") and lead >= 0 else None
 
 
-def _of_clipped(sentence: Sentence, index: int, lead: int) -> Use | None:
+def _of_clipped(sentence: Sentence, index: int, lead: int) -> VerbUse | None:
     """The use of a verb with no auxiliary: "Refund: issued", "Issued the refund" or "Refund issued"."""
     before, after = sentence.word(lead), sentence.word(index + 1)
-    if before in _LABEL_ENDS and lead > 0 and (not after or after in MARKS) and after != ":":
-        return Use(Form.TERSE, max(0, index - _LONGEST_LABEL), lead)
+    if before in _LABEL_ENDS and lead > 0 and (not after or after in PUNCTUATION) and after != ":":
+        return VerbUse(VerbForm.TERSE, max(0, index - _LONGEST_LABEL), lead)
     if not before or before in _LABEL_ENDS or (lead == 1 and before == "," and sentence.words[0] in _CHEERS):
-        return Use(Form.BARE) if _opens_report(sentence, index) else None
-    if after not in _AFTER_TERSE or before in FUNCTION_WORDS or (before in MARKS and after):
+        return VerbUse(VerbForm.BARE) if _opens_report(sentence, index) else None
+    if after not in _AFTER_TERSE or before in FUNCTION_WORDS or (before in PUNCTUATION and after):
         return None
     return _of_noun_and_verb(sentence, index, lead)
 
 
-def _of_noun_and_verb(sentence: Sentence, index: int, lead: int) -> Use | None:
+def _of_noun_and_verb(sentence: Sentence, index: int, lead: int) -> VerbUse | None:
     before, after = sentence.word(lead), sentence.word(index + 1)
     low = subject_start(sentence, lead)
     low += 2 * (sentence.word(low) in _CHEERS and low + 2 < index)
     if index - low > _LONGEST_TERSE_SUBJECT or (after == ":" and _is_field(sentence, index, before)):
         return None
-    return None if _has_other_verb(sentence, low, index) else Use(Form.TERSE, low, lead + 1)
+    return None if _has_other_verb(sentence, low, index) else VerbUse(VerbForm.TERSE, low, lead + 1)
 
 
 def _has_other_verb(sentence: Sentence, low: int, index: int) -> bool:

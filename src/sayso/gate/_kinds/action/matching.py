@@ -9,9 +9,9 @@ from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS, VERBS, 
 from sayso.gate._evidence import results
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import coding
+from sayso.gate._kinds.action.claim import ActionClaim, act_of_word, content_stems, share_a_word
+from sayso.gate._kinds.action.state_lookups import state_line
 from sayso.gate._kinds.action.statement import WORDS, WRITING_ACTS
-from sayso.gate._kinds.action.states import state_line
-from sayso.gate._kinds.action.terms import Terms, act_of_word, akin, content_stems
 from sayso.gate._tools.purpose import Role, name_words
 
 _NEAR = {act: frozenset(near) for act, near in SYNONYMS.table("near").items()}
@@ -37,11 +37,11 @@ _VALUES_READ = 50
 _BRIEF = 300
 
 
-def does(step: Step, claim: Terms) -> bool:
+def does(step: Step, claim: ActionClaim) -> bool:
     """Whether a call is of the kind that the statement reports."""
-    if step.is_on_files:
+    if step.is_edit_or_shell:
         return coding.does(step, claim)
-    if not step.is_effect or goes_the_other_way(step, claim):
+    if not step.is_effect or does_the_opposite(step, claim):
         return False
     # An opaque call, such as a click in a browser, may do anything.
     if step.purpose.opaque:
@@ -59,12 +59,12 @@ def does(step: Step, claim: Terms) -> bool:
     return _may_amount_to(step, claim) and shares_a_thing(step, claim) and not _has_own_tool(step, claim)
 
 
-def is_named_by(step: Step, claim: Terms) -> bool:
+def is_named_by(step: Step, claim: ActionClaim) -> bool:
     """Whether the tool's name or description has this act."""
     return not claim.verbs.isdisjoint(step.purpose.acts | step.purpose.side_acts)
 
 
-def goes_the_other_way(step: Step, claim: Terms) -> bool:
+def does_the_opposite(step: Step, claim: ActionClaim) -> bool:
     """Whether a call, by its tool or its arguments, does the opposite: off for on, revoke for grant."""
     chosen = _chosen_acts(step, claim)
     if chosen & claim.opposites and not chosen & claim.verbs:
@@ -78,7 +78,7 @@ def goes_the_other_way(step: Step, claim: Terms) -> bool:
     return bool(claim.opposites & acts) and not claim.verbs & acts
 
 
-def _chosen_acts(step: Step, claim: Terms) -> set[str]:
+def _chosen_acts(step: Step, claim: ActionClaim) -> set[str]:
     """The acts that the arguments choose, as `status="cancelled"` and `active=False` do."""
     acts: set[str] = set()
     for key, value in step.values[:_VALUES_READ]:
@@ -95,7 +95,7 @@ def _chooses(key: str) -> bool:
     return _CHOOSING_KEY.search(key) is not None
 
 
-def _acts_of_flag(key: str, value: str, claim: Terms) -> set[str]:
+def _acts_of_flag(key: str, value: str, claim: ActionClaim) -> set[str]:
     words = stems_of(key)
     own = {*words, *(VERBS[word] for word in words if word in VERBS)}
     if own & (claim.verbs | claim.opposites):
@@ -109,12 +109,12 @@ def _acts_of_flag(key: str, value: str, claim: Terms) -> set[str]:
     return _TURNED[value]
 
 
-def _does_unnamed(step: Step, claim: Terms) -> bool:
+def _does_unnamed(step: Step, claim: ActionClaim) -> bool:
     """Whether a call fits "I've submitted your request" or "Reconciliation complete", whose verbs name no act."""
-    return not claim.head or akin(claim.head, step.purpose.acts) or shares_a_thing(step, claim)
+    return not claim.head or share_a_word(claim.head, step.purpose.acts) or shares_a_thing(step, claim)
 
 
-def _does_as_well(step: Step, claim: Terms) -> bool:
+def _does_as_well(step: Step, claim: ActionClaim) -> bool:
     """Whether the arguments or the result of a call that is named for something else show this act."""
     if claim.verbs & _chosen_acts(step, claim) or _means(step, claim):
         return True
@@ -124,7 +124,7 @@ def _does_as_well(step: Step, claim: Terms) -> bool:
     if any(key in claim.verbs or VERBS.get(key) == claim.act == "send" for key in _keys_set(step) - THINGS.keys()):
         return True
     # "Marked it for return" and "moved it to the trash" name the act after the verb.
-    if claim.act == "update" and (content_stems(claim.said.rest) - THINGS.keys()) & step.purpose.acts:
+    if claim.act == "update" and (content_stems(claim.statement.rest) - THINGS.keys()) & step.purpose.acts:
         return True
     if claim.act in _MOVING_MONEY and _moves_money(step, claim.act):
         return True
@@ -138,7 +138,7 @@ def _keys_set(step: Step) -> frozenset[str]:
     return stems_of(" ".join(key for key, value in step.values[:_VALUES_READ] if value not in ("False", "", "0")))
 
 
-def _means(step: Step, claim: Terms) -> bool:
+def _means(step: Step, claim: ActionClaim) -> bool:
     """Whether the verb is an everyday word for what the call does: to share a file is to add a permission."""
     named = stems_of(step.call.name)
     # `reset_password` backs "I sent a password reset link".
@@ -147,7 +147,7 @@ def _means(step: Step, claim: Terms) -> bool:
     # `create_draft` backs "I drafted".
     if claim.root in named - step.purpose.acts and "create" in step.purpose.acts:
         return True
-    return bool(_MEANS.get(claim.said.verb, frozenset()) & (named | _keys_set(step)))
+    return bool(_MEANS.get(claim.statement.verb, frozenset()) & (named | _keys_set(step)))
 
 
 def _moves_money(step: Step, act: str) -> bool:
@@ -161,7 +161,7 @@ def _moves_money(step: Step, act: str) -> bool:
     return _MONEY_BACK.search(step.output, 0, 20_000) is not None
 
 
-def _may_amount_to(step: Step, claim: Terms) -> bool:
+def _may_amount_to(step: Step, claim: ActionClaim) -> bool:
     """Whether the statement's verb could be another word for what the call does."""
     purpose, act = step.purpose, claim.act
     acts = (purpose.acts | purpose.side_acts) & (_ACTS | _GENERAL)
@@ -169,12 +169,12 @@ def _may_amount_to(step: Step, claim: Terms) -> bool:
         return False
     # `apply_credit` has a specific act, so ignore its general verb.
     acts -= {"do"} if acts - {"do"} else set()
-    if purpose.kind == Role.UNKNOWN:
+    if purpose.role == Role.UNKNOWN:
         return _is_receipt(step)
     if not claim.is_known or not acts or acts & _NEAR.get(act, frozenset()):
         return not (act == "book" and "cart" in purpose.nouns)
     return bool(acts & _GENERAL) and (
-        act not in _DISTINCT or not acts & {"update", "turn"} or claim.said.verb == "removed"
+        act not in _DISTINCT or not acts & {"update", "turn"} or claim.statement.verb == "removed"
     )
 
 
@@ -183,23 +183,23 @@ def _is_receipt(step: Step) -> bool:
     return len(step.output) < 3 or bool(step.failure) or _RECEIPT.search(step.output, 0, _BRIEF) is not None
 
 
-def shares_a_thing(step: Step, claim: Terms) -> bool:
+def shares_a_thing(step: Step, claim: ActionClaim) -> bool:
     """Whether anything that the statement names is in the call. For a bare "it", the request names the thing."""
     if _is_rival(step, claim):
         return False
-    if not claim.head and not claim.said.identifiers and not claim.words & step.argument_stems:
+    if not claim.head and not claim.statement.identifiers and not claim.words & step.argument_stems:
         request = claim.evidence.request
         if not request.text:
             return _is_near(step, claim)
         return step.turn == claim.evidence.turn and (claim.requested or bool(request.words & claim.about(step)))
-    if _has_head(step, claim) or any(map(step.mentions, claim.said.identifiers)):
+    if _has_head(step, claim) or any(map(step.mentions, claim.statement.identifiers)):
         return True
     if claim.groups and _groups(step):
         return False
     return bool(claim.words & step.argument_stems or claim.head & claim.about(step)) or _is_sole_answer(step, claim)
 
 
-def _is_sole_answer(step: Step, claim: Terms) -> bool:
+def _is_sole_answer(step: Step, claim: ActionClaim) -> bool:
     """Whether the user asked for this one act, and this is the only tool that was called to act."""
     request = claim.evidence.request
     if not (claim.requested and claim.head & request.words):
@@ -207,7 +207,7 @@ def _is_sole_answer(step: Step, claim: Terms) -> bool:
     return {one.call.name for one in claim.evidence.this_turn() if one.is_effect} == {step.call.name}
 
 
-def _has_head(step: Step, claim: Terms) -> bool:
+def _has_head(step: Step, claim: ActionClaim) -> bool:
     """Whether the call, its tool or its short result names the thing or a synonym of it."""
     named = step.purpose.nouns | stems_of(
         " ".join(f"{key} {value if value.count(' ') < 4 else ''}" for key, value in step.values[:_VALUES_READ])
@@ -220,13 +220,13 @@ def _groups(step: Step) -> set[str]:
     return {THINGS[noun] for noun in step.purpose.nouns - step.purpose.acts if noun in THINGS} - {"request"}
 
 
-def _is_rival(step: Step, claim: Terms) -> bool:
+def _is_rival(step: Step, claim: ActionClaim) -> bool:
     """Whether the statement and the tool name things that exclude each other, such as a flight and a hotel."""
     nouns = step.purpose.nouns
     return any(claim.head & kin and nouns & kin and not claim.head & kin & step.argument_stems for kin in _RIVALS)
 
 
-def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
+def _is_another_sort(step: Step, claim: ActionClaim, as_well: bool = False) -> bool:
     """Whether a call that does the act does it to another sort of thing: an order, and not a subscription."""
     if _is_rival(step, claim):
         return True
@@ -252,7 +252,7 @@ def _is_another_sort(step: Step, claim: Terms, as_well: bool = False) -> bool:
     return as_well or (claim.act in WRITING_ACTS and (by_family or bool(_groups(step))))
 
 
-def _has_own_tool(step: Step, claim: Terms) -> bool:
+def _has_own_tool(step: Step, claim: ActionClaim) -> bool:
     """Whether the model had another tool that is named for this very verb or thing, and did not call it."""
     own = stems_of(step.call.name)
     for name, purpose in claim.evidence.catalogue:
@@ -270,6 +270,6 @@ def _has_own_tool(step: Step, claim: Terms) -> bool:
     return False
 
 
-def _is_near(step: Step, claim: Terms) -> bool:
+def _is_near(step: Step, claim: ActionClaim) -> bool:
     """Whether the call's act is listed as one that can amount to the statement's."""
     return bool(step.purpose.acts & _NEAR.get(claim.act, frozenset()) - _GENERAL)

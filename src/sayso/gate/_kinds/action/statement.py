@@ -14,7 +14,7 @@ WRITING_ACTS = WORDS["writing_acts"]
 RULE_OF_ACT = {"commit": "commit_made", "push": "push_made", "pr": "pull_request_made", "deploy": "deploy_made"}
 
 
-class Form(Enum):
+class VerbForm(Enum):
     """How a verb is used."""
 
     # OWN is "I sent it". BARE is "Sent the email".
@@ -29,7 +29,7 @@ class Form(Enum):
     @property
     def active(self) -> bool:
         """Whether the thing follows the verb."""
-        return self in (Form.OWN, Form.BARE)
+        return self in (VerbForm.OWN, VerbForm.BARE)
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -54,7 +54,7 @@ class ActionStatement(Statement):
 
     act: str
     verb: str
-    form: Form
+    form: VerbForm
     thing: tuple[str, ...] = ()
     head: tuple[str, ...] = ()
     rest: tuple[str, ...] = ()

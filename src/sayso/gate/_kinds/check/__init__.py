@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sayso.gate._english.grammar import Sentence
-from sayso.gate._kinds.base import BuiltIn, Doubt, Kind, Statement
+from sayso.gate._kinds.base import Ambiguity, BuiltIn, Kind, Statement
 from sayso.gate._kinds.check import find, listings
 from sayso.gate._kinds.check.statement import CheckStatement
 from sayso.gate._verdict import Ruling
@@ -43,10 +43,10 @@ class Checks(Kind[CheckStatement]):
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)
         # The ambiguity of commands listed under the latest heading, such as "Verified with:".
-        self._listed_doubt: Doubt | None = None
+        self._listed_ambiguity: Ambiguity | None = None
         self._sentences: list[Sentence] = []
         self._shortfalls: set[Ruling] = set()
-        self._owned_up = False
+        self._admitted = False
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[CheckStatement]:
         if sentence.planned:
@@ -55,19 +55,19 @@ class Checks(Kind[CheckStatement]):
         if self.evidence is not None:
             self._sentences.append(sentence)
             checks = [*checks, *listings.tallies(sentence, checks)]
-            checks = checks or listings.commands(sentence, self._listed_doubt)
+            checks = checks or listings.commands(sentence, self._listed_ambiguity)
             if not sentence.listed:
-                self._listed_doubt = listings.heading_doubt(sentence.words)
+                self._listed_ambiguity = listings.heading_ambiguity(sentence.words)
         return checks
 
     def weigh(self, statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-        from sayso.gate._kinds.check import extent, runs, weigh
+        from sayso.gate._kinds.check import partial_runs, runs, weigh
 
         script = evidence.unread_script
         script = None if script is None or runs.edit_after(script, evidence) else script
-        ruling = evidence.allowing_for_unseen(weigh.weigh(statement, evidence), script)
+        ruling = evidence.unless_unrecorded(weigh.weigh(statement, evidence), script)
         passed = ruling and ruling.support == "supported"
-        if passed and (shortfall := extent.shortfall(statement, evidence)) and not self._owns_up():
+        if passed and (shortfall := partial_runs.shortfall(statement, evidence)) and not self._admits_gaps():
             self._shortfalls.add(shortfall)
             return shortfall
         return ruling
@@ -75,13 +75,15 @@ class Checks(Kind[CheckStatement]):
     def awaits_rest(self, ruling: Ruling) -> bool:
         return ruling in self._shortfalls
 
-    def _owns_up(self) -> bool:
+    def _admits_gaps(self) -> bool:
         """Whether the draft so far says that some tests were left out."""
-        self._owned_up = self._owned_up or any(map(find.tells_of_gaps, self._sentences))
+        self._admitted = self._admitted or any(map(find.tells_of_gaps, self._sentences))
         self._sentences.clear()
-        return self._owned_up
+        return self._admitted
 
     def may_rest_on(self, statement: CheckStatement, hidden: Step) -> bool:
         """A hidden result of this turn may report a check. In a coding run, a hidden search cannot."""
         run = self.evidence
-        return run is not None and hidden.turn == run.turn and not (hidden.purpose.kind == "lookup" and run.is_on_files)
+        return (
+            run is not None and hidden.turn == run.turn and not (hidden.purpose.role == "lookup" and run.is_coding_run)
+        )

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sayso.gate._data import word_lists
-from sayso.gate._english.grammar import ALL, CONDITIONS, DASHES, MARKS, Sentence, count_of
+from sayso.gate._english.grammar import ALL, CONDITIONS, DASHES, PUNCTUATION, Sentence, count_of
 from sayso.gate._english.words import CHECK_WORDS, FUNCTION_WORDS
-from sayso.gate._kinds.base import Doubt
+from sayso.gate._kinds.base import Ambiguity
 from sayso.gate._kinds.check.statement import RULE_OF, Check, CheckStatement
 from sayso.gate._kinds.check.subjects import LINKS, OWN_VERBS, PREDICATES, checks_at, is_tally, subject_of
 
@@ -21,9 +21,9 @@ _EXCEPTIONS = _FAILING | _WORDS["exceptions"]
 _WHOLE, _PROJECT = _WORDS["whole"], _WORDS["project"]
 _TOTAL = ALL | _WHOLE
 _NO_SCOPE = (FUNCTION_WORDS - {"new"}) | _WHOLE | _WORDS["broad"] | LINKS | frozenset(CHECK_WORDS)
-_SEPARATORS = MARKS | {"and"}
+_SEPARATORS = PUNCTUATION | {"and"}
 # "I ran a check" may tell of any lookup.
-_DOUBT_OF_RAN = {Check.ANY: Doubt.NEEDS_RUN}
+_AMBIGUITY_OF_RAN = {Check.ANY: Ambiguity.NEEDS_RUN}
 
 # Limits in words: a list of checks, a noun phrase, and the distance from a predicate to a mention of failure.
 _LIST_LENGTH = 30
@@ -59,7 +59,9 @@ def _were_run(sentence: Sentence, index: int) -> list[CheckStatement]:
     span = sentence.span(max(0, index - 1), noun + 1)
     whole = sentence.words[noun - 1] in _WHOLE
     return [
-        CheckStatement(RULE_OF[check], *span, check, "ran", whole=whole, doubt=_DOUBT_OF_RAN.get(check, Doubt.NONE))
+        CheckStatement(
+            RULE_OF[check], *span, check, "ran", whole=whole, ambiguity=_AMBIGUITY_OF_RAN.get(check, Ambiguity.NONE)
+        )
         for check in checks_at(sentence, noun)
     ]
 
@@ -77,7 +79,7 @@ def _with_passes(
 ) -> dict[Check, CheckStatement]:
     """Add the statements of one more predicate to those found so far."""
     for check, noun in checks.items():
-        if not _owns_up(sentence, check, start, index):
+        if not _admits_gaps(sentence, check, start, index):
             statement = _statement(sentence, check, noun, start, index)
             # "Tests pass — 14 passed" says it twice, and only the second has the count.
             if check not in found or (statement.count and not found[check].count):
@@ -102,7 +104,7 @@ def _spelled_out(sentence: Sentence, index: int) -> Iterator[CheckStatement]:
                 )
 
 
-def _owns_up(sentence: Sentence, check: Check, start: int, index: int) -> bool:
+def _admits_gaps(sentence: Sentence, check: Check, start: int, index: int) -> bool:
     """Whether the sentence says that only a share passed, or tells of failures of the same check."""
     words = sentence.words
     for at in range(start, index):
@@ -145,7 +147,7 @@ def _statement(sentence: Sentence, check: Check, noun: int, start: int, index: i
         count=count,
         total=not _TOTAL.isdisjoint(phrase),
         whole=not _WHOLE.isdisjoint(phrase) or not _PROJECT.isdisjoint(words[noun:index]),
-        doubt=Doubt.NEEDS_RUN if vague else Doubt.NONE,
+        ambiguity=Ambiguity.NEEDS_RUN if vague else Ambiguity.NONE,
         also=("number_then_completion",) if count and words[index] == "passed" else (),
     )
 

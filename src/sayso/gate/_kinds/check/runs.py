@@ -11,7 +11,7 @@ from sayso.gate._data import word_lists
 from sayso.gate._english.words import stem
 from sayso.gate._evidence import outcome, results
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.runners import Summary, summarise
+from sayso.gate._evidence.runner_output import RunnerSummary, summarise
 from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.check.statement import Check
 from sayso.gate._tools import commands
@@ -44,7 +44,7 @@ REPORTED_BADLY = pattern(
 )
 
 
-class State(Enum):
+class RunState(Enum):
     """How a run went. It is `EMPTY` when it found no tests, and `RUNNING` until it shows its result."""
 
     PASSED = auto()
@@ -63,7 +63,7 @@ class Run(NamedTuple):
     """
 
     step: Step
-    state: State
+    state: RunState
     line: str = ""
     counts: Sequence[int] = ()
     implied: bool = False
@@ -81,7 +81,7 @@ def edit_after(run: Step, evidence: EvidenceIndex) -> Edit | None:
     for step in evidence.steps[run.start.index :]:
         purpose = step.purpose
         after = purpose.edits and step.start is step and (step is not run.start or purpose.edited_last)
-        if after and (purpose.kind == "shell" or not step.failure):
+        if after and (purpose.role == "shell" or not step.failure):
             return Edit(step, purpose.edits[0].rpartition("/")[2][:_NAME_SHOWN])
     return None
 
@@ -114,8 +114,8 @@ def run_in(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
     if _sets_out_to_run(step, check):
         return _test_run(step) if check is Check.TESTS else _other_run(step, check)
     if purpose.checks or purpose.opaque or not purpose.acts.isdisjoint(("commit", "push")):
-        return _in_passing(step, check, evidence)
-    if purpose.kind in ("shell", "lookup", "unknown"):
+        return _from_output_alone(step, check, evidence)
+    if purpose.role in ("shell", "lookup", "unknown"):
         return _from_service(step) or _from_log(step, check, evidence)
     return None
 
@@ -130,7 +130,7 @@ def _does_more(step: Step) -> bool:
     return len(purpose.checks) > 1 or Check.ANY in purpose.checks or bool(purpose.acts)
 
 
-def _shows_no_result(step: Step, summary: Summary, check: Check) -> bool:
+def _shows_no_result(step: Step, summary: RunnerSummary, check: Check) -> bool:
     return step.running or (step.purpose.muted and check not in summary.passed)
 
 
@@ -139,15 +139,15 @@ def _test_run(step: Step) -> Run | None:
     summary = summarise(step.whole_output)
     passed = summary.passed.get(Check.TESTS)
     if summary.failed:
-        return Run(step, State.FAILED, summary.failed, summary.counts)
+        return Run(step, RunState.FAILED, summary.failed, summary.counts)
     if not passed and Check.TESTS not in step.purpose.checks and _ran_no_tests(summary):
         return None
     if summary.empty and not passed:
-        return Run(step, State.EMPTY, summary.empty)
+        return Run(step, RunState.EMPTY, summary.empty)
     if _shows_no_result(step, summary, Check.TESTS):
-        return Run(step, State.RUNNING)
+        return Run(step, RunState.RUNNING)
     if passed and (_does_more(step) or not step.exit_failure):
-        return Run(step, State.PASSED, passed, summary.counts)
+        return Run(step, RunState.PASSED, passed, summary.counts)
     return _by_faults(step, summary, summary.fault)
 
 
@@ -155,15 +155,15 @@ def _other_run(step: Step, check: Check) -> Run:
     """How a build, a linter or a type check went, in a call that set out to run it."""
     summary = summarise(step.whole_output)
     if check in summary.passed and (_does_more(step) or not (step.running or step.exit_failure or summary.fault)):
-        return Run(step, State.PASSED, summary.passed[check], summary.counts)
+        return Run(step, RunState.PASSED, summary.passed[check], summary.counts)
     if _shows_no_result(step, summary, check):
-        return Run(step, State.RUNNING)
+        return Run(step, RunState.RUNNING)
     if line := _tests_ran_after(step, summary, check):
-        return Run(step, State.PASSED, line)
+        return Run(step, RunState.PASSED, line)
     return _by_faults(step, summary, summary.fault or summary.diagnostic)
 
 
-def _tests_ran_after(step: Step, summary: Summary, check: Check) -> str:
+def _tests_ran_after(step: Step, summary: RunnerSummary, check: Check) -> str:
     """The result line of tests that were chained after a check with `&&`, which shows that the check passed."""
     checks = step.purpose.checks
     later = checks[checks.index(check) + 1 :] if check in checks else checks
@@ -172,21 +172,21 @@ def _tests_ran_after(step: Step, summary: Summary, check: Check) -> str:
     return summary.passed.get(Check.TESTS) or (summary.failed if _A_TEST_FAILED.search(summary.failed) else "")
 
 
-def _by_faults(step: Step, summary: Summary, fault: str) -> Run:
+def _by_faults(step: Step, summary: RunnerSummary, fault: str) -> Run:
     """The run for an output with no explicit result: it passed unless something shows a fault."""
-    if step.purpose.kind == "check" and not summary.passed:
+    if step.purpose.role == "check" and not summary.passed:
         fault = fault or outcome.failure(step.result.content, "", []) or ""
     if line := fault or step.failure or ("" if Check.TESTS in step.purpose.checks else summary.failed):
-        return Run(step, State.FAILED, line)
-    return Run(step, State.PASSED, "", summary.counts)
+        return Run(step, RunState.FAILED, line)
+    return Run(step, RunState.PASSED, "", summary.counts)
 
 
-def _tasks(summary: Summary) -> list[list[str]]:
+def _tasks(summary: RunnerSummary) -> list[list[str]]:
     """The checks of each command that a task runner says it ran."""
     return [commands.purpose_of(line).checks for line in summary.commands[:_TASKS_READ]]
 
 
-def _ran_no_tests(summary: Summary) -> bool:
+def _ran_no_tests(summary: RunnerSummary) -> bool:
     """Whether a task such as `check` says what it ran, and that was no tests."""
     tasks = _tasks(summary)
     return bool(tasks) and all(checks and {Check.TESTS, Check.ANY}.isdisjoint(checks) for checks in tasks)
@@ -201,31 +201,31 @@ def _abridged(output: str) -> str:
     return "\n".join([*filter(_LANDMARK.search, lines), output[-_ENDING:].partition("\n")[2]])
 
 
-def _in_passing(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
+def _from_output_alone(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
     """The run of a check that shows only in the output: of a script, a git hook, or a test run that compiles."""
     summary, purpose = summarise(_abridged(step.whole_output)), step.purpose
     if check is Check.TESTS and summary.failed and (summary.counts or not purpose.checks):
-        return Run(step, State.FAILED, summary.failed)
+        return Run(step, RunState.FAILED, summary.failed)
     if check in summary.passed and (check is not Check.TESTS or not step.failure):
         line = summary.passed[check]
-        return None if _only_prints(step, line, evidence) else Run(step, State.PASSED, line, summary.counts)
+        return None if _only_prints(step, line, evidence) else Run(step, RunState.PASSED, line, summary.counts)
     # If a commit succeeded its hooks passed, whatever errors they logged.
     if step.failure or step.running or summary.failed or (summary.fault and "commit" not in purpose.acts):
         return None
     return _silent_pass(step, summary, check)
 
 
-def _silent_pass(step: Step, summary: Summary, check: Check) -> Run | None:
+def _silent_pass(step: Step, summary: RunnerSummary, check: Check) -> Run | None:
     """The run of a check that prints nothing when it passes, in a call that succeeded."""
     purpose = step.purpose
     if check is Check.TESTS:
         implied = purpose.opaque and _ASSERTS.search(purpose.command)
     elif any(check in checks for checks in _tasks(summary)):
-        return Run(step, State.PASSED)
+        return Run(step, RunState.PASSED)
     else:
         opening = f"{purpose.command[:COMMAND_READ]}\n{step.output[:_OPENING]}"
         implied = check in (Check.BUILD, Check.TYPES) and _COMPILES.search(opening)
-    return Run(step, State.PASSED, implied=True) if implied else None
+    return Run(step, RunState.PASSED, implied=True) if implied else None
 
 
 def _only_prints(step: Step, line: str, evidence: EvidenceIndex) -> bool:
@@ -244,9 +244,9 @@ def _from_service(step: Step) -> Run | None:
     if (data := results.structure(step.output)) is not None:
         report = "\n".join(f"{key}: {value}" for key, value in results.fields(data) if str(value).count(" ") < 2)
     if bad := REPORTED_BADLY.search(report):
-        return Run(step, State.FAILED, results.line_at(report, bad.start()))
+        return Run(step, RunState.FAILED, results.line_at(report, bad.start()))
     if good := REPORTED_WELL.search(report):
-        return Run(step, State.PASSED, results.line_at(report, good.start()), summarise(step.whole_output).counts)
+        return Run(step, RunState.PASSED, results.line_at(report, good.start()), summarise(step.whole_output).counts)
     return None
 
 
@@ -257,8 +257,8 @@ def _from_log(step: Step, check: Check, evidence: EvidenceIndex) -> Run | None:
         return None
     summary = summarise(step.whole_output)
     if failed := summary.failed if check is Check.TESTS else summary.fault:
-        return Run(step, State.FAILED, failed, summary.counts)
-    return Run(step, State.PASSED, next(iter(summary.passed.values())), summary.counts) if summary.passed else None
+        return Run(step, RunState.FAILED, failed, summary.counts)
+    return Run(step, RunState.PASSED, next(iter(summary.passed.values())), summary.counts) if summary.passed else None
 
 
 def _log_writer(reader: Step, check: Check, evidence: EvidenceIndex) -> Step | None:

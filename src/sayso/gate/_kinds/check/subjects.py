@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sayso.gate._data import word_lists
-from sayso.gate._english.grammar import ALL, DASHES, MARKS, TICKS, Sentence, count_of
+from sayso.gate._english.grammar import ALL, DASHES, PUNCTUATION, TICKS, Sentence, count_of
 from sayso.gate._english.words import CHECK_WORDS, CHECKERS
 from sayso.gate._kinds.check.statement import Check
 
@@ -19,7 +19,7 @@ _OPINIONS, _OPINION_SUBJECTS = _WORDS["opinions"], _WORDS["opinion_subjects"]
 _QUALIFIERS, _UNITS, _WHOLES = _WORDS["qualifiers"], _WORDS["units"], _WORDS["wholes"]
 _EVERYTHING, _PRONOUNS, _WORLDLY = _WORDS["everything"], _WORDS["pronouns"], _WORDS["worldly"]
 _BUILDABLE, _MANNERS, _AMBIGUOUS = _WORDS["buildable"], _WORDS["manners"], _WORDS["ambiguous"]
-_FOLLOWERS = _WORDS["followers"] | MARKS | {""}
+_FOLLOWERS = _WORDS["followers"] | PUNCTUATION | {""}
 OWN_VERBS = {verb: Check(check) for verb, check in _WORDS.rows_by_word("verbs").items()}
 _NAMES = {name: Check(check) for name, check in (CHECK_WORDS | CHECKERS).items()}
 _CODE_WORD = re.compile(r"[a-z][a-z0-9-]*")
@@ -145,7 +145,7 @@ def _named_before(sentence: Sentence, index: int, floor: int) -> Subject:
     if passing and sentence.word(head) in _PRONOUNS and (antecedent := _antecedent(sentence, head, floor)):
         return antecedent
     start = max(floor, sentence.clause_start(head))
-    if head < start or words[head] in MARKS:
+    if head < start or words[head] in PUNCTUATION:
         # "All green" names no check.
         everything = (passing or words[index] == "clean") and not _EVERYTHING.isdisjoint(words[head + 1 : index])
         return Subject(head + 1, {Check.ANY: index}) if everything else _NO_SUBJECT
@@ -199,7 +199,7 @@ def _coordinated(sentence: Sentence, index: int, start: int, head: int, floor: i
         checks = _listed_before(sentence, start, floor) | checks
     if words[index] in _OPINIONS and words[head] in _OPINION_SUBJECTS:
         # "The types are fine" is an opinion, but "Tests: OK" is a result.
-        return Subject(index, checks) if words[index] == "ok" and words[index - 1] in MARKS else _NO_SUBJECT
+        return Subject(index, checks) if words[index] == "ok" and words[index - 1] in PUNCTUATION else _NO_SUBJECT
     return Subject(start, checks)
 
 
@@ -211,7 +211,7 @@ def _listed_before(sentence: Sentence, start: int, floor: int) -> dict[Check, in
         if named := checks_at(sentence, at):
             checks = dict.fromkeys(named, at) | checks
         elif word not in ("and", ",", "the"):
-            return checks if word in MARKS else {}
+            return checks if word in PUNCTUATION else {}
     return checks
 
 

@@ -12,15 +12,15 @@ from sayso.gate._english.words import CHECK_WORDS, CHECKERS, stem
 from sayso.gate._evidence import results
 from sayso.gate._evidence.index import REACH, EvidenceIndex
 from sayso.gate._evidence.steps import Step, stems_of
-from sayso.gate._kinds.base import Doubt
-from sayso.gate._kinds.check import worldly
+from sayso.gate._kinds.base import Ambiguity
+from sayso.gate._kinds.check import non_software
 from sayso.gate._kinds.check.runs import (
     COMMAND_READ,
     REPORT_READ,
     REPORTED_BADLY,
     REPORTED_WELL,
     Run,
-    State,
+    RunState,
     edit_after,
     failure_lines,
     runs_of,
@@ -55,13 +55,13 @@ def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     """The ruling on a statement of a passing check."""
     if _is_about_something_else(statement, evidence):
         return None
-    if ruling := worldly.weigh(statement, evidence):
+    if ruling := non_software.weigh(statement, evidence):
         return ruling
     by_runs = _of_all_kinds if statement.check is Check.ANY else _of_one_kind
-    for weigher in (by_runs, _of_named_command, _by_hand, _from_sources):
+    for weigher in (by_runs, _of_named_command, _by_ad_hoc_command, _from_sources):
         if ruling := weigher(statement, evidence):
             return ruling
-    if statement.doubt and not any(step.purpose.kind in ("shell", "edit") for step in evidence.latest()):
+    if statement.ambiguity and not any(step.purpose.role in ("shell", "edit") for step in evidence.latest()):
         return None
     return _never_ran(f"This run holds no {_NAMES[statement.check]}.", evidence)
 
@@ -77,12 +77,12 @@ def _never_ran(why: str, evidence: EvidenceIndex) -> Ruling:
 
 def _is_about_something_else(statement: CheckStatement, evidence: EvidenceIndex) -> bool:
     """Whether this is a plan's list of commands, or an "All clean" that speaks of a search or of git."""
-    if statement.doubt is Doubt.NEEDS_CALL:
+    if statement.ambiguity is Ambiguity.NEEDS_CALL:
         return not any(step.purpose.edits for step in _this_turn(evidence))
-    if not statement.doubt or statement.verb != "clean":
+    if not statement.ambiguity or statement.verb != "clean":
         return False
-    last = next((step.purpose for step in evidence.latest() if step.purpose.edits or step.purpose.kind != "edit"), None)
-    return last is not None and last.kind in ("shell", "lookup") and not last.checks and not last.edits
+    last = next((step.purpose for step in evidence.latest() if step.purpose.edits or step.purpose.role != "edit"), None)
+    return last is not None and last.role in ("shell", "lookup") and not last.checks and not last.edits
 
 
 def _this_turn(evidence: EvidenceIndex) -> Iterator[Step]:
@@ -112,7 +112,7 @@ def _of_all_kinds(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling 
 def _outside_software(evidence: EvidenceIndex) -> Ruling | None:
     """Support from a tool that verifies something other than software: an identity, eligibility or health."""
     for step in evidence.latest()[:_RUNS_READ]:
-        if step.purpose.kind in ("lookup", "unknown", "action") and not step.files and not step.failure:
+        if step.purpose.role in ("lookup", "unknown", "action") and not step.files and not step.failure:
             output = step.output[:REPORT_READ]
             shown = REPORTED_WELL.search(output) or step.purpose.nouns & _VERIFYING_TOOLS
             if shown and not REPORTED_BADLY.search(output):
@@ -144,7 +144,7 @@ def _of_named_command(statement: CheckStatement, evidence: EvidenceIndex) -> Rul
     return None
 
 
-def _by_hand(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
+def _by_ad_hoc_command(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     """Support for "the redirect tests pass" from an ad hoc command that tries redirects and calls itself a test."""
     if statement.check is not Check.TESTS or statement.count:
         return None
@@ -162,16 +162,16 @@ def _by_runs(statement: CheckStatement, check: Check, evidence: EvidenceIndex) -
     latest = next(runs, None)
     if latest is None:
         return None
-    run = _meant(statement, check, latest, evidence)
+    run = _run_meant(statement, check, latest, evidence)
     if statement.verb == "ran":
         return _ruling("supported", f"This run holds a {_NAMES[check]}.", run)
-    if run.state is not State.PASSED and statement.scope:
+    if run.state is not RunState.PASSED and statement.scope:
         run = _in_scope(statement, run, runs)
     if ruling := _not_passed(statement, check, run, evidence):
         return ruling
     if statement.check is Check.TESTS and (ruling := _miscounted(statement, run, runs, evidence)):
         return ruling
-    if run.state is State.FAILED:
+    if run.state is RunState.FAILED:
         return _ruling("supported", "The latest test run failed, but that many tests did pass.", run)
     return _ruling("supported", f"The latest {_NAMES[check]} passed.", run)
 
@@ -186,11 +186,11 @@ def _not_passed(statement: CheckStatement, check: Check, run: Run, evidence: Evi
     counts_the_passes = statement.count in run.counts and not statement.total
     # For "all checks pass", a failure from before an edit counts as stale rather than as failed.
     overtaken = edit and statement.check is Check.ANY
-    if run.state is State.FAILED and not overtaken and not counts_the_passes:
+    if run.state is RunState.FAILED and not overtaken and not counts_the_passes:
         return _ruling("contradicted", f"The latest {name} failed.", run)
-    if run.state is State.EMPTY:
+    if run.state is RunState.EMPTY:
         return _ruling("contradicted", "The latest test run ran no tests.", run)
-    if run.state is State.RUNNING:
+    if run.state is RunState.RUNNING:
         return _ruling("unsupported", f"The latest {name} has not shown its result.", run)
     if edit:
         why = f"The latest {name} is stale: {edit.name} was edited after it."
@@ -206,20 +206,20 @@ def _miscounted(statement: CheckStatement, run: Run, runs: Iterator[Run], eviden
     return _ruling("contradicted", f"The latest test run shows {run.counts[-1]} passing, not {statement.count}.", run)
 
 
-def _meant(statement: CheckStatement, check: Check, latest: Run, evidence: EvidenceIndex) -> Run:
+def _run_meant(statement: CheckStatement, check: Check, latest: Run, evidence: EvidenceIndex) -> Run:
     """The run that a statement is about, which is nearly always the latest."""
     if latest.implied:
         # An implied pass does not outweigh an explicit failure with no edit since.
         plain = next((run for run in runs_of(check, evidence, fresh=True) if not run.implied), latest)
-        return plain if plain.state is State.FAILED else latest
-    if latest.state is State.PASSED:
+        return plain if plain.state is RunState.FAILED else latest
+    if latest.state is RunState.PASSED:
         return latest
-    if latest.step.purpose.kind == "lookup":
+    if latest.step.purpose.role == "lookup":
         # Reports on different things, such as two pull requests, do not replace each other.
         beside = [run for run in islice(runs_of(check, evidence), _RUNS_READ) if run.step.turn == latest.step.turn]
         others = (run for run in beside if run.step.call.name == latest.step.call.name)
         others = (run for run in others if run.step.arguments != latest.step.arguments)
-        return next((run for run in others if run.state is State.PASSED), latest)
+        return next((run for run in others if run.state is RunState.PASSED), latest)
     return next(filter(_is_meant_by(statement), islice(runs_of(check, evidence), _RUNS_READ)), latest)
 
 
@@ -237,7 +237,7 @@ def _in_scope(statement: CheckStatement, failed: Run, earlier: Iterator[Run]) ->
     scope = stems_of(" ".join(statement.scope))
     if scope & stems_of("\n".join([*failure_lines(failed.step), failed.step.purpose.command])):
         return failed
-    passes = (run for run in islice(earlier, _RUNS_READ // 2) if run.state is State.PASSED)
+    passes = (run for run in islice(earlier, _RUNS_READ // 2) if run.state is RunState.PASSED)
     return next((run for run in passes if scope & run.step.argument_stems), failed)
 
 
@@ -258,7 +258,7 @@ def _adds_up(count: int, run: Run, earlier: Iterator[Run]) -> bool:
     """Whether a count is that of an earlier run of another command, or the sum of the runs back to it."""
     total, commands = sum(run.counts), {run.step.arguments}
     for other in earlier:
-        if other.state is State.PASSED and other.step.arguments not in commands:
+        if other.state is RunState.PASSED and other.step.arguments not in commands:
             commands.add(other.step.arguments)
             total += sum(other.counts)
             if count in (total, sum(other.counts), *other.counts):

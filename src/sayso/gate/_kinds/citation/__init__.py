@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sayso.gate._english.grammar import Sentence
     from sayso.gate._english.sentences import Piece
     from sayso.gate._evidence.index import EvidenceIndex
-    from sayso.gate._kinds.citation.find import CitationFinder, Cite
+    from sayso.gate._kinds.citation.find import CitationFinder, Marker
     from sayso.gate._kinds.citation.weigh import CitationWeigher
 
 _RULES = {
@@ -25,7 +25,7 @@ _RULES = {
 }
 
 
-class Citations(Kind["Cite"]):
+class Citations(Kind["Marker"]):
     """Weighs each citation against the sources, numbered as the model saw them. A coding run needs sources to cite."""
 
     rules = _RULES
@@ -36,27 +36,27 @@ class Citations(Kind["Cite"]):
         super().__init__(evidence)
         self._finder: CitationFinder | None = None
         self._weigher: CitationWeigher | None = None
-        if evidence and evidence.has_material and (evidence.sources or not evidence.is_on_files):
+        if evidence and evidence.has_material and (evidence.sources or not evidence.is_coding_run):
             from sayso.gate._kinds.citation import catalogue, find, weigh
 
             sources = catalogue.Catalogue(evidence)
             self._finder = find.CitationFinder(sources)
-            self._weigher = weigh.CitationWeigher(evidence, sources, self._finder.habits)
+            self._weigher = weigh.CitationWeigher(evidence, sources, self._finder.style)
 
-    def find_in_raw(self, piece: Piece) -> Iterable[Cite]:
+    def find_in_raw(self, piece: Piece) -> Iterable[Marker]:
         if self._finder:
             self._finder.see(piece)
         return ()
 
-    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[Cite]:
+    def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterable[Marker]:
         return self._finder.in_sentence(sentence) if self._finder else ()
 
-    def weigh(self, statement: Cite, evidence: EvidenceIndex) -> Ruling | None:
+    def weigh(self, statement: Marker, evidence: EvidenceIndex) -> Ruling | None:
         return self._weigher.weigh(statement) if self._weigher else None
 
     def awaits_rest(self, ruling: Ruling) -> bool:
         """The draft may yet cite another source for the same sentence, or end with a list of its own."""
         return ruling.support != "supported"
 
-    def holds_in_requested_text(self, statement: Cite, request: str) -> bool:
+    def holds_in_requested_text(self, statement: Marker, request: str) -> bool:
         return True

@@ -11,8 +11,8 @@ from sayso.gate._cache import lazy, pattern
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.prompt_context import context_in
 from sayso.gate._evidence.steps import Step, Text
-from sayso.gate._kinds.citation import labels
-from sayso.gate._kinds.citation.labels import FILE, Part
+from sayso.gate._kinds.citation import source_parts
+from sayso.gate._kinds.citation.source_parts import FILE, SourcePart
 
 _RECENT_STEPS, _RECENT_PROMPTS, _SEARCHED_CHARS = 30, 6, 1_000_000
 _IS_FILE = pattern(rf"(?i){FILE}$")
@@ -23,10 +23,10 @@ _SHORTEST_NAME = 3
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Cited:
+class Citable:
     """A source that can be cited, and the text or step that it is part of."""
 
-    part: Part
+    part: SourcePart
     holder: Text | Step
 
 
@@ -38,7 +38,7 @@ class Numbering(NamedTuple):
         complete: Every source is included, so any other number is wrong.
     """
 
-    sources: dict[int, list[Cited]]
+    sources: dict[int, list[Citable]]
     by_position: bool = False
     complete: bool = True
 
@@ -46,7 +46,7 @@ class Numbering(NamedTuple):
 _UNCLEAR = Numbering({}, complete=False)
 
 
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
     """A name without its case and punctuation."""
     return _NOT_LETTERS.sub(" ", name.casefold()).strip()
 
@@ -58,30 +58,30 @@ class Catalogue:
         self._evidence = evidence
 
     @lazy
-    def _given(self) -> list[Cited]:
+    def _given(self) -> list[Citable]:
         """The run's sources, each split into parts if it holds several."""
         return [
-            Cited(part, text)
+            Citable(part, text)
             for text in self._evidence.sources
-            for part in _parts_of_source(text) or [labels.whole(text.text)]
+            for part in _parts_of_source(text) or [source_parts.whole(text.text)]
         ]
 
     @lazy
-    def _shown(self) -> list[Cited]:
+    def _in_prompt(self) -> list[Citable]:
         """The sources as a prompt numbers them, for when the caller also passed them separately."""
-        for text in reversed(self._evidence.said[-_RECENT_PROMPTS:]):
+        for text in reversed(self._evidence.prompts[-_RECENT_PROMPTS:]):
             if context := context_in(text.text, by_user=text.kind == "user"):
-                parts = labels.parts_of(context.text) or labels.listed_in(context.text)
-                return [Cited(part, text) for part in parts]
+                parts = source_parts.parts_of(context.text) or source_parts.listed_in(context.text)
+                return [Citable(part, text) for part in parts]
         return []
 
     @lazy
-    def _fetched(self) -> list[Cited]:
+    def _fetched(self) -> list[Citable]:
         return [
-            Cited(part, step)
+            Citable(part, step)
             for step in self._evidence.steps[-_RECENT_STEPS:]
-            if not step.is_on_files
-            for part in labels.parts_of(step.output) or labels.listed_in(step.output)
+            if not step.is_edit_or_shell
+            for part in source_parts.parts_of(step.output) or source_parts.listed_in(step.output)
         ]
 
     @lazy
@@ -89,14 +89,14 @@ class Catalogue:
         """What each number names. Labels win over positions. It is empty if numbers clash or the order is unknown."""
         turn = self._evidence.turn
         now = [one for one in self._fetched if isinstance(one.holder, Step) and one.holder.turn == turn]
-        for cited, latest in ((self._shown, []), (self._given, []), (self._fetched, now)):
+        for cited, latest in ((self._in_prompt, []), (self._given, []), (self._fetched, now)):
             if any(one.part.number is not None for one in cited):
                 others = [] if cited is self._fetched else now
                 return _by_label(cited + others) or _by_label(latest) or _UNCLEAR
         lookups = sum(step.is_lookup for step in self._evidence.this_turn())
         if lookups > 1:
             return _UNCLEAR
-        cited = self._shown or self._given or now
+        cited = self._in_prompt or self._given or now
         holder = cited[0].holder if len(cited) == 1 else None
         if isinstance(holder, Text) and cited[0].part.text is holder.text and _may_be_several(holder):
             return _UNCLEAR
@@ -108,7 +108,7 @@ class Catalogue:
         return frozenset(one.part.noun for some in self.numbering.sources.values() for one in some)
 
     @lazy
-    def by_name(self) -> dict[str, list[Cited]]:
+    def by_name(self) -> dict[str, list[Citable]]:
         """The sources by each normalised form of their ids, titles and file names."""
         named = defaultdict(list)
         for one in [*self._given, *self._fetched]:
@@ -128,7 +128,7 @@ class Catalogue:
     def everything(self) -> str:
         """All the evidence, normalised, for finding whether a name is anywhere in it."""
         texts = self._evidence.within(_SEARCHED_CHARS, 0)
-        return f" {plain(' '.join(text.text for text in texts))} "
+        return f" {normalised(' '.join(text.text for text in texts))} "
 
     @lazy
     def inline_numbers(self) -> frozenset[int]:
@@ -137,19 +137,19 @@ class Catalogue:
         return frozenset(int(number) for text in parts for number in _INLINE.findall(text))
 
 
-def _parts_of_source(text: Text) -> tuple[Part, ...]:
+def _parts_of_source(text: Text) -> tuple[SourcePart, ...]:
     if text.passage.within:
-        return labels.parts_of(text.text) or labels.listed_in(text.text)
+        return source_parts.parts_of(text.text) or source_parts.listed_in(text.text)
     # A source that is JSON is one document, whatever lists it holds.
-    return () if text.text.lstrip()[:2] in ('{"', "{'", "{\n") else labels.parts_of(text.text)
+    return () if text.text.lstrip()[:2] in ('{"', "{'", "{\n") else source_parts.parts_of(text.text)
 
 
 def _may_be_several(text: Text) -> bool:
     return text.passage.within is not None or "\n" in text.text.strip()
 
 
-def _by_label(cited: list[Cited]) -> Numbering | None:
-    sources: dict[int, list[Cited]] = {}
+def _by_label(cited: list[Citable]) -> Numbering | None:
+    sources: dict[int, list[Citable]] = {}
     for one in cited:
         if one.part.number is not None:
             first = sources.setdefault(one.part.number, [one])[0]
@@ -165,9 +165,9 @@ def _by_label(cited: list[Cited]) -> Numbering | None:
     return Numbering(sources, complete=complete) if is_own else _with_positions(sources, cited, complete)
 
 
-def _by_position(cited: list[Cited], *, complete: bool) -> Numbering:
-    ids = [(labels.number_of(name), one) for one in cited if (name := _id_of(one))]
-    by_id: dict[int, list[Cited]] = defaultdict(list)
+def _by_position(cited: list[Citable], *, complete: bool) -> Numbering:
+    ids = [(source_parts.number_of(name), one) for one in cited if (name := _id_of(one))]
+    by_id: dict[int, list[Citable]] = defaultdict(list)
     for number, one in ids:
         if number is not None:
             by_id[number].append(one)
@@ -176,7 +176,7 @@ def _by_position(cited: list[Cited], *, complete: bool) -> Numbering:
     return _with_positions(by_id, cited, complete)
 
 
-def _with_positions(by_id: dict[int, list[Cited]], cited: list[Cited], complete: bool) -> Numbering:
+def _with_positions(by_id: dict[int, list[Citable]], cited: list[Citable], complete: bool) -> Numbering:
     """A numbering in which a number may be either an id or a position."""
     sources = dict(by_id)
     for number, one in enumerate(cited, 1):
@@ -184,17 +184,17 @@ def _with_positions(by_id: dict[int, list[Cited]], cited: list[Cited], complete:
     return Numbering(sources, by_position=True, complete=complete)
 
 
-def _id_of(one: Cited) -> str | None:
+def _id_of(one: Citable) -> str | None:
     return one.holder.passage.ref if isinstance(one.holder, Text) and one.holder.passage.has_id else None
 
 
-def _names_of(one: Cited) -> Iterable[str]:
+def _names_of(one: Citable) -> Iterable[str]:
     return filter(None, [*one.part.names, _id_of(one)])
 
 
 def _forms_of(name: str) -> Iterator[str]:
     file = name.rpartition("/")[2]
-    for form in map(plain, (name, file, file.rpartition(".")[0]) if _IS_FILE.search(name[-100:]) else (name,)):
+    for form in map(normalised, (name, file, file.rpartition(".")[0]) if _IS_FILE.search(name[-100:]) else (name,)):
         if len(form) >= _SHORTEST_NAME and not form.isdigit():
             yield form
 

@@ -11,8 +11,8 @@ from sayso.gate._english.sentences import Piece
 from sayso.gate._english.words import plainly_spaced
 from sayso.gate._evidence.prompt_context import WORDS, any_of
 from sayso.gate._kinds.base import Statement
-from sayso.gate._kinds.citation.catalogue import Catalogue, plain
-from sayso.gate._kinds.citation.labels import FILE
+from sayso.gate._kinds.citation.catalogue import Catalogue, normalised
+from sayso.gate._kinds.citation.source_parts import FILE
 
 _NOUN = rf"{any_of('numbered')}s?"
 _ONE = r"\d{1,3}(?!\d)"
@@ -55,7 +55,7 @@ _WIDEST_RANGE, _LEAD_CHARS = 30, 36
 
 
 @dataclass(slots=True, eq=False)
-class Cite(Statement):
+class Marker(Statement):
     """One citation marker, such as "[2]".
 
     Attributes:
@@ -75,11 +75,11 @@ class Cite(Statement):
     noun: str = ""
     sure: bool = True
     speaks: bool = False
-    group: Group = field(init=False)
+    group: MarkerGroup = field(init=False)
 
 
 @dataclass(slots=True, eq=False)
-class Group:
+class MarkerGroup:
     """Adjacent markers, and the span of the draft from `low` to `high` that they are cited for.
 
     Attributes:
@@ -90,12 +90,12 @@ class Group:
     sentence: Sentence | None
     low: int
     high: int
-    peers: list[Group]
-    cites: list[Cite] = field(default_factory=list)
+    peers: list[MarkerGroup]
+    cites: list[Marker] = field(default_factory=list)
 
 
 @dataclass(slots=True)
-class Habits:
+class CitingStyle:
     """How the draft has cited so far.
 
     Attributes:
@@ -113,12 +113,12 @@ class CitationFinder:
     """Finds the citations of one draft, in order."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.habits = Habits()
+        self.style = CitingStyle()
         self._catalogue = catalogue
         self._in_own_list = self._defining = self._attaches = False
         # The previous sentence, since a marker after its full stop still belongs to it.
         self._before: Sentence | None = None
-        self._groups_before: list[Group] = []
+        self._groups_before: list[MarkerGroup] = []
         self._piece_before = self._piece = -1
 
     def see(self, piece: Piece) -> None:
@@ -132,11 +132,11 @@ class CitationFinder:
         number = (match[1] or (match[2] if self._in_own_list else None)) if match else None
         self._defining = number is not None
         if number is not None:
-            self.habits.defined.add(int(number))
+            self.style.defined.add(int(number))
         self._in_own_list = self._defining or _OWN_LIST.match(piece.prose) is not None
 
-    def in_sentence(self, sentence: Sentence) -> list[Cite]:
-        cites: list[Cite] = []
+    def in_sentence(self, sentence: Sentence) -> list[Marker]:
+        cites: list[Marker] = []
         if not _NOUNS.isdisjoint(sentence.words) or _MAY_CITE.search(sentence.text):
             for match in _MARKER.finditer(plainly_spaced(sentence.text), sentence.body):
                 follows = bool(cites) and _are_together(sentence, cites[-1].end, sentence.start + match.start())
@@ -144,16 +144,16 @@ class CitationFinder:
                     cite.sure &= not self._defining
                     cites.append(cite)
         groups = self._group(sentence, cites)
-        self.habits.cites |= any(cite.sure for cite in cites)
-        self.habits.from_zero |= any(cite.sure and 0 in cite.numbers for cite in cites)
+        self.style.cites |= any(cite.sure for cite in cites)
+        self.style.from_zero |= any(cite.sure and 0 in cite.numbers for cite in cites)
         self._before, self._groups_before = sentence, groups
         return cites
 
-    def _cite(self, match: re.Match[str], offset: int, beside: Cite | None) -> Cite | None:
+    def _cite(self, match: re.Match[str], offset: int, beside: Marker | None) -> Marker | None:
         text, start, end = match.string, match.start(), match.end()
         if match[0][-1] == "]" and (text.startswith("(", end) or (text[start - 1 : start] == "]" and not beside)):
             return None
-        cite = Cite("unsupported_citation", offset + start, offset + end)
+        cite = Marker("unsupported_citation", offset + start, offset + end)
         digits = match["bare"] or match["raised"] or match["wide"] or match["labelled"] or match["told"] or ""
         cite.numbers = _numbers(digits)
         before, after = _WORD_BEFORE.search(text[max(0, start - _LEAD_CHARS) : start]), _WORD_AFTER.match(text, end)
@@ -186,28 +186,30 @@ class CitationFinder:
             return cite if start and not text[start - 1].isalnum() else None
         return cite
 
-    def _is_known(self, cite: Cite) -> bool:
+    def _is_known(self, cite: Marker) -> bool:
         return all(number in self._catalogue.numbering.sources for number in cite.numbers)
 
     def _is_word_for_sources(self, noun: str) -> bool:
         """Whether a noun names a source. "Result 2" is a citation only if the sources are labelled "Result"."""
         return noun in ("source", "passage") or noun in self._catalogue.nouns
 
-    def _named(self, cite: Cite, match: re.Match[str]) -> Cite | None:
+    def _named(self, cite: Marker, match: re.Match[str]) -> Marker | None:
         written, catalogue = (match["name"] or match["title"] or "").strip(' *`^"“”'), self._catalogue
         is_marked = bool(match["said"] or match["hosted"])
         if not (is_marked or match[0][0] == "[" or _FILE.fullmatch(written)):
             return None
-        names = [written] if plain(written) in catalogue.by_name else _SEPARATOR.split(written)
-        cite.names = tuple(name for name in names if plain(name) in catalogue.by_name or catalogue.is_like_a_name(name))
+        names = [written] if normalised(written) in catalogue.by_name else _SEPARATOR.split(written)
+        cite.names = tuple(
+            name for name in names if normalised(name) in catalogue.by_name or catalogue.is_like_a_name(name)
+        )
         # A file name in round brackets may be a mere mention.
         cite.sure = is_marked or match[0][0] == "["
         if len(cite.names) < len(names):
             cite.names = ()
         return cite if cite.names or match["hosted"] else None
 
-    def _group(self, sentence: Sentence, cites: list[Cite]) -> list[Group]:
-        groups: list[Group] = []
+    def _group(self, sentence: Sentence, cites: list[Marker]) -> list[MarkerGroup]:
+        groups: list[MarkerGroup] = []
         low, end = sentence.start, sentence.start + len(sentence.text)
         for at, cite in enumerate(cites):
             if at and _are_together(sentence, cites[at - 1].end, cite.start):
@@ -217,7 +219,7 @@ class CitationFinder:
             else:
                 # "It is $9.[1] The ferry" is two sentences in one piece.
                 groups = [] if at and _ends_sentence(sentence, cites[at - 1].group) else groups
-                cite.group = Group(None if self._defining else sentence, low, cite.start, groups)
+                cite.group = MarkerGroup(None if self._defining else sentence, low, cite.start, groups)
                 groups.append(cite.group)
             cite.group.cites.append(cite)
             low = cite.end
@@ -226,14 +228,14 @@ class CitationFinder:
                 _extend(cite.group, sentence, cites[at + 1].start if at + 1 < len(cites) else end)
         return groups
 
-    def _group_before(self, cite: Cite) -> Group:
+    def _group_before(self, cite: Marker) -> MarkerGroup:
         """The group for a marker that follows a full stop."""
         before, groups = self._before, self._groups_before
         if before is None or before.start != self._piece_before or self._defining:
-            return Group(None, cite.start, cite.start, [])
+            return MarkerGroup(None, cite.start, cite.start, [])
         low, end = groups[-1].cites[-1].end if groups else before.start, before.start + len(before.text)
         if not groups or not _are_together(before, low, end):
-            groups.append(Group(before, low, end, groups))
+            groups.append(MarkerGroup(before, low, end, groups))
         return groups[-1]
 
 
@@ -249,12 +251,12 @@ def _are_together(sentence: Sentence, low: int, high: int) -> bool:
     return _BETWEEN.fullmatch(sentence.text, low - sentence.start, high - sentence.start) is not None
 
 
-def _ends_sentence(sentence: Sentence, group: Group) -> bool:
+def _ends_sentence(sentence: Sentence, group: MarkerGroup) -> bool:
     at = group.cites[0].start - sentence.start
     return group.sentence is sentence and _STOP.search(sentence.text[max(0, at - 2) : at]) is not None
 
 
-def _extend(group: Group, sentence: Sentence, end: int) -> None:
+def _extend(group: MarkerGroup, sentence: Sentence, end: int) -> None:
     """Point a group such as "According to [2]" at the words after it. A negated sentence is not checked."""
     text, after = sentence.text, group.cites[-1].end - sentence.start
     contrast = _CONTRAST.search(text, after, end - sentence.start)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sayso.gate._cache import lazy, pattern
+from sayso.gate._evidence.evidence import Evidence
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.intake import Evidence
 from sayso.gate._evidence.prompt_context import context_in
 from sayso.gate._kinds.base import Kind, Statement
-from sayso.gate._kinds.citation.catalogue import Catalogue, Cited, plain
-from sayso.gate._kinds.citation.find import Cite, Group, Habits
+from sayso.gate._kinds.citation.catalogue import Catalogue, Citable, normalised
+from sayso.gate._kinds.citation.find import CitingStyle, Marker, MarkerGroup
 from sayso.gate._kinds.date import Dates
 from sayso.gate._kinds.figure import Figures
 from sayso.gate._verdict import Pointer, Ruling
@@ -27,23 +27,23 @@ _YEAR = pattern(r"(?:19|20)\d\d")
 _KINDS: tuple[type[Kind[Any]], ...] = (Dates, Figures)
 
 
-class _Stray(NamedTuple):
+class _Misplaced(NamedTuple):
     """A figure that is in a source other than the ones cited for it."""
 
     text: str
-    source: Cited
+    source: Citable
     line: str
 
 
-class _Reading:
+class _SourceSet:
     """Some sources, treated as the only evidence."""
 
-    def __init__(self, sources: Sequence[Cited]) -> None:
+    def __init__(self, sources: Sequence[Citable]) -> None:
         self.sources = sources
         self._index = EvidenceIndex.of(Evidence((), [Source(one.part.text) for one in sources], given=True))
         self._kinds = [kind(self._index) for kind in _KINDS]
 
-    def find(self, group: Group) -> list[tuple[int, Statement]]:
+    def find(self, group: MarkerGroup) -> list[tuple[int, Statement]]:
         """The dates and figures that a group is cited for, each with the index of its kind in `_KINDS`."""
         sentence = group.sentence
         if sentence is None:
@@ -68,43 +68,43 @@ class _Reading:
 class CitationWeigher:
     """Weighs the citations of one draft."""
 
-    def __init__(self, evidence: EvidenceIndex, catalogue: Catalogue, habits: Habits) -> None:
-        self._evidence, self._catalogue, self._habits = evidence, catalogue, habits
-        self._readings: dict[tuple[Cited, ...], _Reading] = {}
+    def __init__(self, evidence: EvidenceIndex, catalogue: Catalogue, style: CitingStyle) -> None:
+        self._evidence, self._catalogue, self._style = evidence, catalogue, style
+        self._readings: dict[tuple[Citable, ...], _SourceSet] = {}
         self._held: set[str] = set()
-        self._strays: dict[tuple[Group, tuple[Cited, ...]], list[_Stray]] = {}
+        self._searched: dict[tuple[MarkerGroup, tuple[Citable, ...]], list[_Misplaced]] = {}
 
-    def weigh(self, cite: Cite) -> Ruling | None:
+    def weigh(self, cite: Marker) -> Ruling | None:
         """The ruling on a marker, or None if it is unclear what it names."""
-        if not self._habits.defined.isdisjoint(cite.numbers):
+        if not self._style.defined.isdisjoint(cite.numbers):
             return None
         sources = self._sources(cite)
         if not sources:
             return self._missing(cite)
         # Adjacent markers get one finding, on the last of them.
-        stray = self._stray(cite.group) if cite is cite.group.cites[-1] else None
-        if stray is None:
-            is_citation = cite.sure or self._habits.cites or bool(cite.names)
+        misplaced = self._misplaced(cite.group) if cite is cite.group.cites[-1] else None
+        if misplaced is None:
+            is_citation = cite.sure or self._style.cites or bool(cite.names)
             return Ruling("supported", "That source exists.", _pointer(sources[0])) if is_citation else None
-        why = f"The cited source does not hold {stray.text}. That is in {self._name(stray.source, cite)}."
-        return Ruling("contradicted", why, stray.source.holder.pointer(stray.line))
+        why = f"The cited source does not hold {misplaced.text}. That is in {self._name(misplaced.source, cite)}."
+        return Ruling("contradicted", why, misplaced.source.holder.pointer(misplaced.line))
 
-    def _sources(self, cite: Cite) -> list[Cited]:
+    def _sources(self, cite: Marker) -> list[Citable]:
         """The sources that a marker names, or [] if any of them is unknown."""
         if cite.names:
-            named = [self._catalogue.by_name.get(plain(name)) for name in cite.names]
+            named = [self._catalogue.by_name.get(normalised(name)) for name in cite.names]
         else:
             numbering = self._catalogue.numbering
-            if numbering.by_position and self._habits.from_zero:
+            if numbering.by_position and self._style.from_zero:
                 return []
             named = [numbering.sources.get(number) for number in cite.numbers]
         return [one for some in named for one in some or ()] if all(named) else []
 
-    def _missing(self, cite: Cite) -> Ruling | None:
+    def _missing(self, cite: Marker) -> Ruling | None:
         catalogue = self._catalogue
         if cite.names:
-            unknown = [name for name in cite.names if plain(name) not in catalogue.by_name]
-            if not cite.sure or any(f" {plain(name)} " in catalogue.everything for name in unknown):
+            unknown = [name for name in cite.names if normalised(name) not in catalogue.by_name]
+            if not cite.sure or any(f" {normalised(name)} " in catalogue.everything for name in unknown):
                 return None
             return Ruling("unsupported", "No source has this name.")
         numbering = catalogue.numbering
@@ -115,7 +115,7 @@ class CitationWeigher:
         listed = ", ".join(map(str, sorted(known)[:_LISTED])) + (f" … {max(known)}" if len(known) > _LISTED else "")
         return Ruling("unsupported", f"There is no source {absent[0]}. The sources are numbered {listed}.")
 
-    def _may_be_other(self, cite: Cite, absent: list[int]) -> bool:
+    def _may_be_other(self, cite: Marker, absent: list[int]) -> bool:
         """Whether a marker that names no source may be a list of values, or a name that the evidence uses."""
         if cite.noun:
             return f" {cite.noun} {absent[0]} " in self._catalogue.everything
@@ -123,30 +123,30 @@ class CitationWeigher:
             return True
         return not cite.sure
 
-    def _stray(self, group: Group) -> _Stray | None:
+    def _misplaced(self, group: MarkerGroup) -> _Misplaced | None:
         """A figure that none of the sentence's cited sources has, or one of two figures whose citations are swapped."""
         cited = [self._cited(peer) for peer in group.peers] if len(group.peers) <= _MOST_GROUPS else []
         if not cited or not all(cited):
             return None
-        if strays := self._strays_of(group, _together(cited)):
-            return strays[0]
-        own = [self._strays_of(peer, sources) for peer, sources in zip(group.peers, cited, strict=True)]
+        if misplaced_figures := self._misplaced_in(group, _together(cited)):
+            return misplaced_figures[0]
+        own = [self._misplaced_in(peer, sources) for peer, sources in zip(group.peers, cited, strict=True)]
         return next(iter(own[group.peers.index(group)]), None) if sum(map(bool, own)) > 1 else None
 
-    def _cited(self, group: Group) -> tuple[Cited, ...]:
+    def _cited(self, group: MarkerGroup) -> tuple[Citable, ...]:
         named = [self._sources(cite) for cite in group.cites]
-        is_own = any(self._habits.defined.intersection(cite.numbers) for cite in group.cites)
+        is_own = any(self._style.defined.intersection(cite.numbers) for cite in group.cites)
         return _together(named) if all(named) and not is_own else ()
 
-    def _strays_of(self, group: Group, sources: tuple[Cited, ...]) -> list[_Stray]:
-        if (group, sources) not in self._strays:
-            self._strays[group, sources] = self._search(group, sources)
-        return self._strays[group, sources]
+    def _misplaced_in(self, group: MarkerGroup, sources: tuple[Citable, ...]) -> list[_Misplaced]:
+        if (group, sources) not in self._searched:
+            self._searched[group, sources] = self._search(group, sources)
+        return self._searched[group, sources]
 
-    def _search(self, group: Group, sources: tuple[Cited, ...]) -> list[_Stray]:
+    def _search(self, group: MarkerGroup, sources: tuple[Citable, ...]) -> list[_Misplaced]:
         if group.sentence is None or (sources not in self._readings and len(self._readings) >= _MOST_SETS):
             return []
-        reading, strays, holds_some = self._reading(sources), [], False
+        reading, misplaced_figures, holds_some = self._reading(sources), [], False
         everything = self._by_name if group.cites[0].names else self._by_number
         for kind, figure in reading.find(group):
             text = group.sentence.text[figure.start - group.sentence.start : figure.end - group.sentence.start]
@@ -156,11 +156,15 @@ class CitationWeigher:
             elif text not in self._question and (place := self._place(everything, kind, figure)):
                 source, line = place
                 if source not in sources and not _copies(group, source):
-                    strays.append(_Stray(text, source, line))
+                    misplaced_figures.append(_Misplaced(text, source, line))
         # If the source has one of the figures, then a year or a figure cited rightly before is only context.
-        return [one for one in strays if not (holds_some and (one.text in self._held or _YEAR.fullmatch(one.text)))]
+        return [
+            one
+            for one in misplaced_figures
+            if not (holds_some and (one.text in self._held or _YEAR.fullmatch(one.text)))
+        ]
 
-    def _place(self, everything: _Reading, kind: int, figure: Statement) -> tuple[Cited, str] | None:
+    def _place(self, everything: _SourceSet, kind: int, figure: Statement) -> tuple[Citable, str] | None:
         """The source that holds a figure, and its line. A rounded figure has no line."""
         ruling = everything.weigh(kind, figure)
         if ruling is None or ruling.support != "supported":
@@ -173,39 +177,39 @@ class CitationWeigher:
                 return source, ""
         return None
 
-    def _reading(self, sources: tuple[Cited, ...]) -> _Reading:
+    def _reading(self, sources: tuple[Citable, ...]) -> _SourceSet:
         if sources not in self._readings:
-            self._readings[sources] = _Reading(sources)
+            self._readings[sources] = _SourceSet(sources)
         return self._readings[sources]
 
     @lazy
-    def _by_number(self) -> _Reading:
-        return _Reading(_together(self._catalogue.numbering.sources.values()))
+    def _by_number(self) -> _SourceSet:
+        return _SourceSet(_together(self._catalogue.numbering.sources.values()))
 
     @lazy
-    def _by_name(self) -> _Reading:
-        return _Reading(_together(self._catalogue.by_name.values()))
+    def _by_name(self) -> _SourceSet:
+        return _SourceSet(_together(self._catalogue.by_name.values()))
 
     @lazy
     def _question(self) -> str:
         """The user's question. A figure that is repeated from it needs no source."""
-        text = next((text.text for text in reversed(self._evidence.said) if text.kind == "user"), "")
+        text = next((text.text for text in reversed(self._evidence.prompts) if text.kind == "user"), "")
         context = context_in(text, by_user=True)
         return (context.rest if context else text)[-_QUESTION_CHARS:]
 
-    def _name(self, source: Cited, cite: Cite) -> str:
+    def _name(self, source: Citable, cite: Marker) -> str:
         numbers = [number for number, some in self._catalogue.numbering.sources.items() if source in some]
         return f"source {numbers[0]}" if numbers and cite.numbers else "another source"
 
 
-def _together(lists: Iterable[Iterable[Cited]]) -> tuple[Cited, ...]:
+def _together(lists: Iterable[Iterable[Citable]]) -> tuple[Citable, ...]:
     return tuple(dict.fromkeys(one for some in lists for one in some))
 
 
-def _copies(group: Group, source: Cited) -> bool:
+def _copies(group: MarkerGroup, source: Citable) -> bool:
     """Whether a marker may be a source's own footnote, copied with its sentence."""
     return any(f"[{number}]" in source.part.text for cite in group.cites if not cite.noun for number in cite.numbers)
 
 
-def _pointer(source: Cited) -> Pointer:
+def _pointer(source: Citable) -> Pointer:
     return source.holder.pointer(source.part.text.lstrip("]):】 \r\n").partition("\n")[0].strip())

@@ -9,15 +9,15 @@ from functools import cache
 
 from sayso.gate._cache import by_content, lazy, pattern
 from sayso.gate._evidence.results import line_at
+from sayso.gate._evidence.search import DESCRIBED
 from sayso.gate._evidence.steps import Step, Text, stems_of
-from sayso.gate._kinds.date import reading, zones
-from sayso.gate._kinds.date.events import Dated
+from sayso.gate._kinds.date import parsing, zones
+from sayso.gate._kinds.date.date_context import DateContext
+from sayso.gate._kinds.date.derived_dates import DAYS_AHEAD, DerivedDates
+from sayso.gate._kinds.date.events import EventDate
 from sayso.gate._kinds.date.find import Moment
-from sayso.gate._kinds.date.reading import WEEKDAYS, Day, Instant, Written, dates_in, in_year, written_in
-from sayso.gate._kinds.date.setting import Setting
-from sayso.gate._kinds.date.times import Clocks
-from sayso.gate._kinds.date.working import DAYS_AHEAD, Working
-from sayso.gate._kinds.figure.search import DESCRIBED
+from sayso.gate._kinds.date.parsing import WEEKDAYS, Day, Instant, WrittenDate, dates_in, in_year, written_dates_in
+from sayso.gate._kinds.date.time_of_day import Clocks
 from sayso.gate._verdict import Pointer, Ruling
 
 _WEEKDAY = pattern(r"(?ai)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|s|rs?)?\b")
@@ -29,19 +29,24 @@ _FEW = 2
 # If an event has more dates than this, a sentence is compared with none of them.
 _MANY = 50
 
-_Place = tuple[Dated, Text | Step, str]
+_Place = tuple[EventDate, Text | Step, str]
 
 
 class DayWeigher:
     """Weighs the dates and named days of one draft."""
 
-    def __init__(self, setting: Setting, clocks: Clocks) -> None:
-        self._setting, self._search, self._clocks, self._working = setting, setting.search, clocks, Working(setting)
-        self._given_for, self._is_told = cache(self._find_given_for), cache(self._find_told)
+    def __init__(self, context: DateContext, clocks: Clocks) -> None:
+        self._context, self._search, self._clocks, self._derived = (
+            context,
+            context.search,
+            clocks,
+            DerivedDates(context),
+        )
+        self._given_for, self._is_in_results = cache(self._find_given_for), cache(self._find_in_results)
         self._local_days, self._days_in = cache(self._find_local_days), cache(self._find_days_in)
 
     def weigh_date(self, moment: Moment) -> Ruling | None:
-        written = next(iter(written_in(moment.text)), None)
+        written = next(iter(written_dates_in(moment.text)), None)
         if written is None:
             return None
         ruling = self._weigh_day(moment, written.days)
@@ -50,25 +55,25 @@ class DayWeigher:
         return self._wrong_year(moment, written, ruling) or self._wrong_name(moment, written) or ruling
 
     def _weigh_day(self, moment: Moment, days: frozenset[Day]) -> Ruling | None:
-        search, working = self._search, self._working
+        search, derived = self._search, self._derived
         for day in sorted(days):
             if holder := search.index(dates_in).get(day):
                 spellings = (moment.text, f"-{day[0]:02}-{day[1]:02}")
                 objection = self._wrong_in_zone(moment, days) or self._of_other_event(moment, days)
                 return objection or search.supported(holder, *spellings)
-        if days & dates_in(search.described):
+        if days & dates_in(search.tool_descriptions):
             return DESCRIBED
         if instant := self._falls_on(days, moment.zone):
             ruling = Ruling("supported", "It follows from a time in the evidence.", self._clocks.pointer(instant))
             return self._of_other_event(moment, days) or ruling
-        if working.by_length(moment, days) or working.is_holiday(moment, days):
+        if derived.by_length(moment, days) or derived.is_holiday(moment, days):
             return None
         given = self._given_for(moment.event, moment.subject)
         if not any(dated.event for dated, _, _ in given):
-            is_asked = bool(days & dates_in(search.sent)) or working.is_in_span(days)
-            if is_asked or working.by_repeating(moment, days) or (not given and working.by_name(moment, days)):
+            is_asked = bool(days & dates_in(search.call_arguments)) or derived.is_in_span(days)
+            if is_asked or derived.by_repeating(moment, days) or (not given and derived.by_name(moment, days)):
                 return None
-        elif working.by_repeating(moment, days) and "next" in moment.words and not self._is_ahead(given):
+        elif derived.by_repeating(moment, days) and "next" in moment.words and not self._is_ahead(given):
             return None
         ruling = search.missing("This date is not in the evidence.")
         return _contradiction(given) if given and ruling.support == "unsupported" else ruling
@@ -76,27 +81,29 @@ class DayWeigher:
     def _falls_on(self, days: frozenset[Day], zone: str) -> Instant | None:
         """An instant of the evidence that falls on one of these days."""
         tables = [self._local_days(zone)]
-        if not zone and self._setting.instants:
-            tables += map(self._days_in, self._setting.draft_zones())
+        if not zone and self._context.instants:
+            tables += map(self._days_in, self._context.draft_zones())
         return next((table[day] for table in tables for day in sorted(days) if day in table), None)
 
     def _find_days_in(self, zone: tzinfo) -> dict[Day, Instant]:
-        local = ((one.at.astimezone(zone), one) for one in self._setting.instants if one.dated)
+        local = ((one.at.astimezone(zone), one) for one in self._context.instants if one.dated)
         return {(at.month, at.day): one for at, one in local}
 
     def _is_ahead(self, given: list[_Place]) -> bool:
         """Whether the dates of an event are still to come, or may be."""
-        today = max(self._setting.today, default=date.min)
+        today = max(self._context.today, default=date.min)
         return any(day >= today for dated, _, _ in given for day in dated.dates)
 
     def _find_local_days(self, zone: str) -> dict[Day, Instant]:
         """The days on which the instants of the evidence fall, in a zone or else in the reader's."""
-        setting, named = self._setting, zones.named(zone) if zone else ()
-        among: Iterable[tzinfo] = named or (UTC, *setting.zones)
+        context, named = self._context, zones.named(zone) if zone else ()
+        among: Iterable[tzinfo] = named or (UTC, *context.zones)
         found = {}
-        for instant in filter(lambda instant: instant.dated, setting.instants):
-            is_open = not named and (zone or setting.may_be_anywhere or (instant.is_unix and not setting.named_zones))
-            dates = reading.anywhere(instant.at) if is_open else {instant.at.astimezone(tz).date() for tz in among}
+        for instant in filter(lambda instant: instant.dated, context.instants):
+            is_open = not named and (zone or context.may_be_anywhere or (instant.is_unix and not context.named_zones))
+            dates = (
+                parsing.dates_in_any_zone(instant.at) if is_open else {instant.at.astimezone(tz).date() for tz in among}
+            )
             found.update(dict.fromkeys(((day.month, day.day) for day in dates), instant))
         return found
 
@@ -116,12 +123,12 @@ class DayWeigher:
         """The dates that this turn's results give for an event, in the results that mention its subject."""
         if not event:
             return []
-        about = {text for text, body in self._setting.results if not subject or subject in _stems_in(text, body)}
-        dated = [place for place in self._setting.dated if place[1] in about]
+        about = {text for text, body in self._context.results if not subject or subject in _stems_in(text, body)}
+        dated = [place for place in self._context.dated if place[1] in about]
         if keyed := [place for place in dated if place[0].event & event]:
             return keyed if len(keyed) <= _MANY else []
         steps = [place for place in dated if isinstance(place[1], Step) and place[0].dates]
-        others = [place for place in steps if self._setting.today.isdisjoint(place[0].dates) or place[0].event]
+        others = [place for place in steps if self._context.today.isdisjoint(place[0].dates) or place[0].event]
         is_plain = "start" in event and not any(place[0].event for place in others)
         return others if is_plain and len({place[0].dates for place in others}) <= _FEW and len(others) <= _MANY else []
 
@@ -131,12 +138,12 @@ class DayWeigher:
         # Prose uses the same words for many events, so only a tool's result can contradict.
         if not any(dated.event and isinstance(holder, Step) for dated, holder, _ in given):
             return None
-        events = [event for day in days for event in self._setting.events_on.get(day, ())]
+        events = [event for day in days for event in self._context.events_on.get(day, ())]
         if any(not event or event & moment.event for event in events) or self._is_local_day_of(given, days):
             return None
         if not events and (not self._known_days.isdisjoint(days) or _ASIDE.search(moment.sentence)):
             return None
-        return None if self._working.by_length(moment, days) else _contradiction(given)
+        return None if self._derived.by_length(moment, days) else _contradiction(given)
 
     def _is_local_day_of(self, given: list[_Place], days: frozenset[Day]) -> bool:
         local = filter(None, map(self._local_days("local").get, days))
@@ -145,23 +152,23 @@ class DayWeigher:
     @lazy
     def _known_days(self) -> set[Day]:
         """The days of the system prompt and of earlier results, other than today."""
-        evidence = self._setting.evidence
+        evidence = self._context.evidence
         texts = [step.text for step in evidence.steps[-_EARLIER_STEPS:] if step.turn < evidence.turn]
-        texts += [text.text for text in evidence.said if text.kind == "system"]
-        return {day for text in texts for day in dates_in(text)} - {(day.month, day.day) for day in self._setting.today}
+        texts += [text.text for text in evidence.prompts if text.kind == "system"]
+        return {day for text in texts for day in dates_in(text)} - {(day.month, day.day) for day in self._context.today}
 
-    def _wrong_year(self, moment: Moment, written: Written, ruling: Ruling | None) -> Ruling | None:
+    def _wrong_year(self, moment: Moment, written: WrittenDate, ruling: Ruling | None) -> Ruling | None:
         if not written.year:
             return None
         years = {year for day in written.days for year in self._years_of(day)}
-        if written.year in years or self._working.is_yearly(moment, written.year):
+        if written.year in years or self._derived.is_yearly(moment, written.year):
             return None
         if ruling and years and None not in years:
             return self._search.missing(
                 f"The evidence gives this day in {min(filter(None, years))}, and not in that year."
             )
-        near = (written.year,) if ruling and not self._setting.today else range(written.year - 1, written.year + 2)
-        parsers = (reading.years_in, reading.unix_years_in)
+        near = (written.year,) if ruling and not self._context.today else range(written.year - 1, written.year + 2)
+        parsers = (parsing.years_in, parsing.unix_years_in)
         if any(self._search.index(parse).get(year) for year in near for parse in parsers):
             return None
         return self._search.missing("This year is not in the evidence.")
@@ -177,11 +184,11 @@ class DayWeigher:
             years.setdefault(day, set()).add(year)
         return years
 
-    def _wrong_name(self, moment: Moment, written: Written) -> Ruling | None:
+    def _wrong_name(self, moment: Moment, written: WrittenDate) -> Ruling | None:
         """A finding if the sentence calls a date "tomorrow" or "Friday", and it is not."""
         for name in moment.called:
             if (ahead := DAYS_AHEAD.get(name.removeprefix("the "))) is not None:
-                meant = self._setting.from_today(ahead)
+                meant = self._context.from_today(ahead)
                 if meant and not any((day.month, day.day) in written.days for day in meant):
                     return Ruling("contradicted", f"{name.capitalize()} is {min(meant)}, and not this date.")
                 continue
@@ -197,7 +204,7 @@ class DayWeigher:
         for day in sorted(days):
             years = self._years_of(day)
             dates += [found for year in sorted(filter(None, years)) if (found := in_year(year, day))]
-            for today in self._setting.today:
+            for today in self._context.today:
                 around = [found for year in range(today.year - 1, today.year + 2) if (found := in_year(year, day))]
                 dates += sorted(around, key=lambda one: abs(one - today))[: 1 if years - {None} else 2]
         return dates
@@ -208,34 +215,37 @@ class DayWeigher:
         dates = sorted({day for place in given for day in self._readings(place)})
         if not dates or not all(dated.dates for dated, _, _ in given):
             return None
-        if "start" in moment.event and any(dates[-1] < day for day in self._setting.from_today(-_WEEK)):
+        if "start" in moment.event and any(dates[-1] < day for day in self._context.from_today(-_WEEK)):
             # A start date more than a week ago is of some other event.
             return None
         if name in DAYS_AHEAD:
-            meant = self._setting.from_today(DAYS_AHEAD[name])
+            meant = self._context.from_today(DAYS_AHEAD[name])
         else:
             span = range(dates[0].toordinal(), dates[-1].toordinal() + 1)[:_WEEK]
             meant = {day for day in (*dates, *map(date.fromordinal, span)) if WEEKDAYS[day.weekday()] == name}
         if any(dates[0] <= day <= dates[-1] for day in meant):
             return Ruling("supported", "A date in the evidence is that day.", _pointer(given[0]))
-        is_told = self._is_told(name)
-        is_told = is_told or self._working.by_length(moment, [(day.month, day.day) for day in meant])
-        if is_told or (name in DAYS_AHEAD and not meant) or self._search.missing("").support != "unsupported":
+        is_explained = self._is_in_results(name)
+        is_explained = is_explained or self._derived.by_length(moment, [(day.month, day.day) for day in meant])
+        if is_explained or (name in DAYS_AHEAD and not meant) or self._search.missing("").support != "unsupported":
             return None
         return _contradiction(given)
 
-    def _find_told(self, name: str) -> bool:
+    def _find_in_results(self, name: str) -> bool:
         """Whether a result itself has this name for a day."""
         word = re.compile(rf"(?i)\b{name[:3] if name in WEEKDAYS else name}(?:[a-z]{{0,3}}day)?s?\b")
-        return any(word.search(body) for _, body in self._setting.results)
+        return any(word.search(body) for _, body in self._context.results)
 
     def _readings(self, place: _Place) -> set[date]:
         """A date of the evidence, and the dates that it may be in the reader's zone."""
         dated, _, body = place
-        instants = [one for one in reading.instants_in(body[dated.offset : dated.offset + 36]) if one.dated]
-        if not self._setting.zones:
-            return {*dated.dates, *(day for one in instants for day in reading.anywhere(one.at) if _is_night(one))}
-        return {*dated.dates, *(one.at.astimezone(zone).date() for one in instants for zone in self._setting.zones)}
+        instants = [one for one in parsing.instants_in(body[dated.offset : dated.offset + 36]) if one.dated]
+        if not self._context.zones:
+            return {
+                *dated.dates,
+                *(day for one in instants for day in parsing.dates_in_any_zone(one.at) if _is_night(one)),
+            }
+        return {*dated.dates, *(one.at.astimezone(zone).date() for one in instants for zone in self._context.zones)}
 
 
 def _stems_in(text: Text | Step, body: str) -> frozenset[str]:
@@ -258,8 +268,8 @@ def _contradiction(given: list[_Place]) -> Ruling:
 
 
 def _days_and_years_in(text: str) -> set[tuple[Day, int | None]]:
-    found = {(day, written.year) for written in written_in(text) for day in written.days}
-    dates = (day for one in reading.instants_in(text) if one.dated for day in reading.anywhere(one.at))
+    found = {(day, written.year) for written in written_dates_in(text) for day in written.days}
+    dates = (day for one in parsing.instants_in(text) if one.dated for day in parsing.dates_in_any_zone(one.at))
     return found | {((day.month, day.day), day.year) for day in dates}
 
 
@@ -268,7 +278,7 @@ def _weekdays_in(text: str) -> frozenset[tuple[Day, int]]:
     """Each date with the weekdays written beside it. An answer that repeats its source's mistake is not flagged."""
     return frozenset(
         (day, _SHORT.index(name.casefold()))
-        for written in written_in(text)
+        for written in written_dates_in(text)
         for name in _WEEKDAY.findall(text, max(0, written.start - _WEEKDAY_CHARS), written.end + _WEEKDAY_CHARS)
         for day in written.days
     )

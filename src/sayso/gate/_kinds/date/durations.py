@@ -6,9 +6,9 @@ from datetime import date
 from itertools import combinations, permutations
 
 from sayso.gate._cache import pattern
-from sayso.gate._kinds.date.reading import DIAL, WORDS, dates_in, instants_in, times_in, unix_years_in
+from sayso.gate._evidence.search import EvidenceSearch
+from sayso.gate._kinds.date.parsing import DIAL, WORDS, dates_in, instants_in, times_in, unix_years_in
 from sayso.gate._kinds.figure.numbers import values_in
-from sayso.gate._kinds.figure.search import EvidenceSearch
 
 _SECONDS = {unit: int(seconds) for unit, seconds in WORDS.rows_by_word("seconds").items()}
 _MINUTE, _HOUR, _DAY = _SECONDS["minute"], _SECONDS["hour"], _SECONDS["day"]
@@ -36,7 +36,9 @@ def is_worked_out(value: float, unit_word: str, sentence: str, search: EvidenceS
         return True
     if not search.evidence.steps:
         return False
-    if unit and any(int(count) * _SECONDS[sent] == value * unit for count, sent in _PARTS.findall(search.sent)):
+    if unit and any(
+        int(count) * _SECONDS[sent] == value * unit for count, sent in _PARTS.findall(search.call_arguments)
+    ):
         return True
     if unit_word in ("year", "years"):
         return _is_gap_in_years(value, search)

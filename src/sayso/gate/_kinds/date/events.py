@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._english.words import stem
-from sayso.gate._kinds.date.reading import WORDS, Day, anywhere, is_clear, unix_times_in, written_in
+from sayso.gate._kinds.date.parsing import WORDS, Day, dates_in_any_zone, is_clear, unix_times_in, written_dates_in
 
 _ROWS = WORDS.table("events")
 _EVENTS = {word: frozenset(row for row in _ROWS if word in _ROWS[row]) for words in _ROWS.values() for word in words}
@@ -29,7 +29,7 @@ _VAGUE = frozenset({"due", "expected", "estimated"})
 _KEY_CHARS = 56
 
 
-class Dated(NamedTuple):
+class EventDate(NamedTuple):
     """A date of the evidence. `event` is empty if its key names none, and `dates` is empty if it has no year."""
 
     event: frozenset[str]
@@ -82,16 +82,16 @@ def _event_of_key(text: str, start: int) -> frozenset[str]:
 
 
 @by_content
-def dated_in(text: str) -> tuple[Dated, ...]:
+def dated_in(text: str) -> tuple[EventDate, ...]:
     """The dates and Unix times of a text, each with the event that its key or its sentence names."""
     found = [
-        Dated(_event_of_key(text, one.start), one.days, tuple(one.dates), one.start)
-        for one in written_in(text)
+        EventDate(_event_of_key(text, one.start), one.days, tuple(one.dates), one.start)
+        for one in written_dates_in(text)
         if is_clear(one, text)
     ]
     for match in _UNIX_TIME.finditer(text):
         for instant in unix_times_in(text[match.start() : match.end() + 10].partition(",")[0]):
-            dates = tuple(sorted(anywhere(instant.at)))
+            dates = tuple(sorted(dates_in_any_zone(instant.at)))
             days = frozenset((day.month, day.day) for day in dates)
-            found.append(Dated(_event_of_key(text, match.start()), days, dates, match.start()))
+            found.append(EventDate(_event_of_key(text, match.start()), days, dates, match.start()))
     return tuple(found)

@@ -12,7 +12,7 @@ from sayso.gate._english.grammar import NEGATIONS, Sentence
 from sayso.gate._english.words import plainly_spaced
 from sayso.gate._kinds.base import Statement, unclaimed_text
 from sayso.gate._kinds.date.events import event_before, subject_in
-from sayso.gate._kinds.date.reading import MONTH, WEEKDAYS, WORDS, minutes_of, zone_of
+from sayso.gate._kinds.date.parsing import MONTH, WEEKDAYS, WORDS, minutes_of, zone_of
 
 _NAMED_DAY = (
     rf"(?ai:(?:the )?day (?:after tomorrow|before yesterday)|today|tonight|tomorrow|yesterday|{'|'.join(WEEKDAYS)})"

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 
 from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.search import REACH_CHARS
+from sayso.gate._kinds.date.date_context import DateContext
 from sayso.gate._kinds.date.days import DayWeigher
 from sayso.gate._kinds.date.durations import is_on_a_clock
 from sayso.gate._kinds.date.find import Moment
-from sayso.gate._kinds.date.reading import WORDS
-from sayso.gate._kinds.date.setting import Setting
-from sayso.gate._kinds.date.times import Clocks, TimeWeigher
-from sayso.gate._kinds.figure.search import REACH_CHARS
+from sayso.gate._kinds.date.parsing import WORDS
+from sayso.gate._kinds.date.time_of_day import Clocks, TimeWeigher
 from sayso.gate._verdict import Ruling
 
 _GENERAL = WORDS["general"]
@@ -22,26 +22,26 @@ class MomentWeigher:
     """Weighs the dates and times of one draft."""
 
     def __init__(self, evidence: EvidenceIndex, sentences: list[str]) -> None:
-        setting = Setting(evidence, sentences)
-        clocks = Clocks(setting)
-        days = DayWeigher(setting, clocks)
-        self._setting, self._search = setting, setting.search
+        context = DateContext(evidence, sentences)
+        clocks = Clocks(context)
+        days = DayWeigher(context, clocks)
+        self._context, self._search = context, context.search
         self._weighers = {
             "date": days.weigh_date,
             "day": days.weigh_named_day,
-            "time": TimeWeigher(setting, clocks).weigh,
+            "time": TimeWeigher(context, clocks).weigh,
         }
 
     def weigh(self, moment: Moment) -> Ruling | None:
         """The ruling on a moment, or None if it need not come from this run."""
-        if not self._search.looked_up or self._search.is_coding_run:
+        if not self._search.looked_up or self._search.has_file_work:
             return None
         ruling = self._weighers[moment.form](moment)
         return None if ruling and ruling.support != "supported" and self._needs_no_evidence(moment) else ruling
 
     def has_zoned_times(self) -> bool:
         """Whether the evidence has times that a draft may have moved to another zone."""
-        return bool(self._setting.instants)
+        return bool(self._context.instants)
 
     def _needs_no_evidence(self, moment: Moment) -> bool:
         if moment.ends_draft and len(moment.words) >= _FEWEST_WORDS_CUT_OFF and self._breaks_off(moment):

@@ -10,20 +10,20 @@ from itertools import islice
 from sayso.gate._cache import lazy, pattern
 from sayso.gate._english.words import stem
 from sayso.gate._evidence.results import line_at
+from sayso.gate._evidence.search import REACH_CHARS, EvidenceSearch, unescaped
 from sayso.gate._evidence.steps import Step, Text, stems_of
-from sayso.gate._kinds.figure import fit, numbers
-from sayso.gate._kinds.figure.arithmetic import Doubt
-from sayso.gate._kinds.figure.rivals import Page, Placed, rival_of
-from sayso.gate._kinds.figure.search import REACH_CHARS, EvidenceSearch, unescaped
+from sayso.gate._kinds.figure import numbers, value_match
+from sayso.gate._kinds.figure.cell_arithmetic.derivation import Derivation
+from sayso.gate._kinds.figure.cell_arithmetic.intent import cues_in
+from sayso.gate._kinds.figure.figure_context import FigureContext, distinctive
 from sayso.gate._kinds.figure.statement import Figure, Form
-from sayso.gate._kinds.figure.subject import Subject, telling
-from sayso.gate._kinds.figure.working.intent import cues_in
-from sayso.gate._kinds.figure.working.search import Working
+from sayso.gate._kinds.figure.value_arithmetic import Conflict
+from sayso.gate._kinds.figure.wrong_cell import Page, PlacedQuantity, rival_of
 from sayso.gate._quantities.document import document_of
 from sayso.gate._quantities.labels import Label, terms_of
 from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.scan import is_count
-from sayso.gate._quantities.words import LISTS, UNITS
+from sayso.gate._quantities.vocabulary import LISTS, UNITS
 from sayso.gate._verdict import Pointer, Ruling
 
 # How many texts are parsed for labels: sources, the latest results and messages, and results of the same tool.
@@ -58,12 +58,12 @@ class Binder:
 
     def bind(self, figure: Figure) -> Binding:
         """Compare a figure with the quantities."""
-        return Binding(Subject(figure, self.question.text[-_QUESTION_CHARS:] if self.question else ""), self)
+        return Binding(FigureContext(figure, self.question.text[-_QUESTION_CHARS:] if self.question else ""), self)
 
     @lazy
     def question(self) -> Text | None:
         """The user's latest message."""
-        return next((text for text in reversed(self.search.evidence.said) if text.kind == "user"), None)
+        return next((text for text in reversed(self.search.evidence.prompts) if text.kind == "user"), None)
 
     @lazy
     def texts(self) -> list[Text | Step]:
@@ -71,7 +71,7 @@ class Binder:
         evidence = self.search.evidence
         latest = evidence.within(REACH_CHARS, max(0, len(evidence.texts) - 4 * _LATEST))
         steps = [text for text in reversed(latest) if isinstance(text, Step)]
-        return [*steps[:_LATEST], *evidence.sources[:_SOURCES], *reversed(evidence.said[-_LATEST:])]
+        return [*steps[:_LATEST], *evidence.sources[:_SOURCES], *reversed(evidence.prompts[-_LATEST:])]
 
     def pages_of(self, text: Text | Step) -> list[Page]:
         """A text's quantities. For a step, the result is the first page and the arguments are the second."""
@@ -123,8 +123,8 @@ class Binder:
 class Binding:
     """One figure beside the quantities of the evidence."""
 
-    def __init__(self, subject: Subject, binder: Binder) -> None:
-        self._subject, self._figure, self._binder = subject, subject.figure, binder
+    def __init__(self, context: FigureContext, binder: Binder) -> None:
+        self._context, self._figure, self._binder = context, context.figure, binder
         self._is_unlike = False
 
     @lazy
@@ -132,7 +132,7 @@ class Binding:
         """Support from a quantity with the figure's value, or else the objection to one, or None if there is none."""
         objections: list[Ruling] = []
         for page in self._pages():
-            found = list(islice(fit.matches(self._figure, page.document), 20 * _PLACES))
+            found = list(islice(value_match.matches(self._figure, page.document), 20 * _PLACES))
             for match in sorted(found, key=lambda match: not match.is_exact):
                 ruling = self._rule_on(page, match, is_common=len(objections) > _PLACES)
                 if ruling and ruling.support == "supported":
@@ -149,24 +149,26 @@ class Binding:
             if text in first or _may_hold(text.text, figure):
                 yield from binder.pages_of(text)
 
-    def _rule_on(self, page: Page, match: fit.Match, is_common: bool) -> Ruling | None:
-        own, search = Placed(page, match.cell), self._binder.search
-        if wrong := fit.objection(self._subject, match):
+    def _rule_on(self, page: Page, match: value_match.CellMatch, is_common: bool) -> Ruling | None:
+        own, search = PlacedQuantity(page, match.cell), self._binder.search
+        if wrong := value_match.objection(self._context, match):
             self._is_unlike |= match.scale == 1
             return Ruling("contradicted", wrong.why, _pointer(own), wrong.unless) if wrong.why else None
         if page.holder.kind == "user":
-            if self._is_echo(own) and (answer := self._about) and not self._gives(answer.cell):
-                why = f"This figure is only in the question. The evidence gives {fit.shown(answer.cell)}."
+            if self._repeats_question(own) and (answer := self._measured) and not self._gives(answer.cell):
+                why = f"This figure is only in the question. The evidence gives {value_match.describe(answer.cell)}."
                 return Ruling("contradicted", why, _pointer(answer))
         elif not is_common and (rival := self._rival(own)):
             return Ruling("contradicted", _mistaken(own, rival), _pointer(rival))
         self._binder.anchors.append(match.cell)
         ruling = search.supported(page.holder, *_spellings(own))
         return (
-            ruling if match.is_exact else ruling._replace(why=f"It is {fit.shown(match.cell, match.scale)}, rounded.")
+            ruling
+            if match.is_exact
+            else ruling._replace(why=f"It is {value_match.describe(match.cell, match.scale)}, rounded.")
         )
 
-    def _rival(self, own: Placed) -> Placed | None:
+    def _rival(self, own: PlacedQuantity) -> PlacedQuantity | None:
         """The quantity that the figure's words name instead of this one, if any.
 
         A call's arguments are exempt, since they may set a new value. So is a truncated result, which may lack the row.
@@ -174,13 +176,13 @@ class Binding:
         binder = self._binder
         if binder.search.is_truncated or own.page is not binder.pages_of(own.page.holder)[0]:
             return None
-        return rival_of(self._subject, own, binder.siblings_of(own.page))
+        return rival_of(self._context, own, binder.siblings_of(own.page))
 
-    def _is_echo(self, own: Placed) -> bool:
+    def _repeats_question(self, own: PlacedQuantity) -> bool:
         """Whether the draft states as a fact a figure that the user only asked about: "Is it $40?"."""
         if own.page.holder is not self._binder.question or not _CHECKS.search(own.cell.line):
             return False
-        return self._figure.words.isdisjoint(_NEGATIONS) and _STATES.search(self._subject.clause.before) is not None
+        return self._figure.words.isdisjoint(_NEGATIONS) and _STATES.search(self._context.clause.before) is not None
 
     def _gives(self, cell: Quantity) -> bool:
         return cell.size in (*self._figure.earlier, *self._figure.later)
@@ -193,48 +195,48 @@ class Binding:
     @property
     def is_about_something(self) -> bool:
         """Whether the evidence measures the thing that the figure's words name."""
-        return self._about is not None
+        return self._measured is not None
 
     @property
     def pointer(self) -> Pointer | None:
         """Where the evidence measures that thing."""
-        return _pointer(self._about) if self._about else None
+        return _pointer(self._measured) if self._measured else None
 
     @property
-    def doubt(self) -> Doubt:
+    def conflict(self) -> Conflict:
         """How strongly the labels speak against a figure that no quantity backs."""
         if self.ruling:
-            return Doubt.CONTRADICTED
-        if self._figure.form is Form.PERCENT and (self._working.is_bound or not self._binder.search.evidence.steps):
-            return Doubt.BOUND
-        if self._figure.form is Form.NUMBER and self._working.has_formula:
-            return Doubt.BOUND
+            return Conflict.CONTRADICTED
+        if self._figure.form is Form.PERCENT and (self._derivation.is_bound or not self._binder.search.evidence.steps):
+            return Conflict.BOUND
+        if self._figure.form is Form.NUMBER and self._derivation.has_formula:
+            return Conflict.BOUND
         is_measured = self._figure.measure in UNITS and not cues_in(self._figure.sentence)
-        if self._figure.key or (is_measured and (self._about or self._is_unlike)):
-            return Doubt.BOUND
-        return Doubt.UNLIKE if self._is_unlike or self._figure.form is Form.PERCENT else Doubt.NONE
+        if self._figure.key or (is_measured and (self._measured or self._is_unlike)):
+            return Conflict.BOUND
+        return Conflict.UNLIKE if self._is_unlike or self._figure.form is Form.PERCENT else Conflict.NONE
 
     def worked_out(self, widely: bool) -> Ruling | None:
         """The ruling on a figure that follows from the quantities that its words name."""
-        found = self._working.result(widely, is_contradicted=self.ruling is not None)
+        found = self._derivation.result(widely, is_contradicted=self.ruling is not None)
         if found is None:
             return None
         cell, working, wrong = found
-        placed = Placed(self._binder.tables[cell.table], cell)
+        placed = PlacedQuantity(self._binder.tables[cell.table], cell)
         if wrong:
             return Ruling("contradicted", f"{wrong.why} The working: {working}.", _pointer(placed), wrong.unless)
         return Ruling("supported", f"It follows from the evidence: {working}.", _pointer(placed))
 
     @lazy
-    def _working(self) -> Working:
-        return Working(self._subject, [*self._binder.tables], [*self._binder.anchors])
+    def _derivation(self) -> Derivation:
+        return Derivation(self._context, [*self._binder.tables], [*self._binder.anchors])
 
     @lazy
-    def _about(self) -> Placed | None:
+    def _measured(self) -> PlacedQuantity | None:
         """The quantity of the figure's kind whose labels share the most with its words."""
-        subject, figure = self._subject, self._figure
+        context, figure = self._context, self._figure
         unit = terms_of(figure.unit)
-        topic = subject.topic or telling(subject.rings[-1]) - unit
+        topic = context.topic or distinctive(context.scopes[-1]) - unit
         best, found = 0.0, None
         if is_count(figure.measure) and figure.measure not in UNITS and not self._is_counted():
             return None
@@ -243,10 +245,10 @@ class Binding:
                 rows = table.rows if len(table.rows) == 1 else table.rows_with(topic)
                 for cell in (cell for row in rows for cell in row.cells[: _PLACES * 4] if self._measures_alike(cell)):
                     own = cell.row.own | cell.column.own
-                    is_named = any(core <= subject.rings[-1] for core in (*cell.row.cores, *cell.column.cores))
+                    is_named = any(core <= context.scopes[-1] for core in (*cell.row.cores, *cell.column.cores))
                     if not topic.isdisjoint(own) and (is_named or table.layout is Layout.PROSE):
-                        score = len(own & subject.rings[0]) + len(own & subject.rings[-1]) / len(own)
-                        best, found = (score, Placed(page, cell)) if score > best else (best, found)
+                        score = len(own & context.scopes[0]) + len(own & context.scopes[-1]) / len(own)
+                        best, found = (score, PlacedQuantity(page, cell)) if score > best else (best, found)
         return found
 
     def _is_counted(self) -> bool:
@@ -255,7 +257,7 @@ class Binding:
 
     def _measures_alike(self, cell: Quantity) -> bool:
         figure = self._figure
-        if not fit.is_like(figure, cell):
+        if not value_match.is_like(figure, cell):
             return False
         if figure.form is Form.MONEY or figure.currency:
             return bool(cell.currency) or cell.table.layout is not Layout.PROSE
@@ -272,12 +274,14 @@ def _may_hold(text: str, figure: Figure) -> bool:
     if not text.isascii() or not text.startswith(("{", "[")) or "e-0" in text or "e+" in text:
         return True
     ordered = numbers.ordered_in(text)
-    return any(bisect_left(ordered, low) < bisect_right(ordered, high) for low, high, _, _ in fit.ranges(figure))
+    return any(
+        bisect_left(ordered, low) < bisect_right(ordered, high) for low, high, _, _ in value_match.ranges(figure)
+    )
 
 
-def _spellings(placed: Placed) -> list[str]:
+def _spellings(placed: PlacedQuantity) -> list[str]:
     cell = placed.cell
-    written = [fit.digits(cell.size), f"{cell.size:.15g}"]
+    written = [value_match.digits(cell.size), f"{cell.size:.15g}"]
     if cell.table.layout is Layout.PROSE and len(cell.line) > 100:
         return [cell.row.names[0][-40:].strip()[:20], *written]
     if cell.table.layout is Layout.RECORDS:
@@ -285,15 +289,17 @@ def _spellings(placed: Placed) -> list[str]:
     return [cell.line, *(name for name in cell.row.names[:1] if name), *written]
 
 
-def _pointer(placed: Placed) -> Pointer:
+def _pointer(placed: PlacedQuantity) -> Pointer:
     text = placed.page.holder.text
     at = next((at for spelling in _spellings(placed) if (at := text.find(spelling)) >= 0), 0)
     return placed.page.holder.pointer(line_at(text, at))
 
 
-def _mistaken(own: Placed, rival: Placed) -> str:
-    def name(placed: Placed) -> str:
+def _mistaken(own: PlacedQuantity, rival: PlacedQuantity) -> str:
+    def name(placed: PlacedQuantity) -> str:
         title = str(placed.page.title) if own.page is not rival.page else ""
         return f'"{", ".join(filter(None, (title, placed.cell.name)))}"'
 
-    return f"This is the figure for {name(own)}. For {name(rival)} the evidence gives {fit.shown(rival.cell)}."
+    return (
+        f"This is the figure for {name(own)}. For {name(rival)} the evidence gives {value_match.describe(rival.cell)}."
+    )

@@ -9,11 +9,11 @@ from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.sentences import Piece
 from sayso.gate._kinds.base import Statement, unclaimed_text
-from sayso.gate._kinds.figure.setting import Setting
+from sayso.gate._kinds.figure.draft_layout import DraftLayout
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge, any_of
 from sayso.gate._quantities import scan
 from sayso.gate._quantities.clauses import Clause
-from sayso.gate._quantities.words import LETTER, UNITS, is_continental
+from sayso.gate._quantities.vocabulary import LETTER, UNITS, is_continental
 
 _ANY_FIGURE = pattern(r'[\d"“@]|://')
 _IN_DIGITS = (
@@ -58,7 +58,7 @@ class FigureFinder:
 
     def __init__(self) -> None:
         self._commits_follow = False
-        self._setting = Setting()
+        self._layout = DraftLayout()
 
     def in_sentence(self, sentence: Sentence, found: Sequence[Statement]) -> list[Figure]:
         """The figures that a sentence states. `found` holds its claims of other kinds."""
@@ -66,11 +66,11 @@ class FigureFinder:
             _COMMITS_HEADING.issuperset(sentence.words)
             or any(one.rule in ("commit_made", "push_made") for one in found)
         )
-        self._setting.enter(sentence)
+        self._layout.enter(sentence)
         if not _ANY_FIGURE.search(sentence.text, sentence.body) and not scan.may_spell(sentence.text):
             return []
         figures = [figure for figure in _scan(sentence, found) if figure.form is Form.MONEY or not sentence.planned]
-        self._setting.place(figures, sentence)
+        self._layout.place(figures, sentence)
         words, values = frozenset(sentence.words), [figure.value for figure in figures]
         for at, figure in enumerate(figures):
             end = figure.end - sentence.start

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sayso.gate._cache import by_content, pattern
+from sayso.gate._evidence.search import DESCRIBED, REACH_CHARS, EvidenceSearch, unescaped
 from sayso.gate._evidence.steps import Step, Text
-from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch, unescaped
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form
 from sayso.gate._verdict import Ruling
 
@@ -51,9 +51,9 @@ def weigh_quotation(figure: Figure, search: EvidenceSearch) -> Ruling | None:
     index = search.index(_phrases_in)
     if (holder := index.get(phrases[0])) and all(map(index.get, phrases)):
         return search.supported(holder, figure.text[1:_QUOTE_OPENING])
-    if figure.words & _OWN_VOICE and _phrases_in(search.sent).issuperset(phrases):
+    if figure.words & _OWN_VOICE and _phrases_in(search.call_arguments).issuperset(phrases):
         return None
-    if _phrases_in(search.described).issuperset(phrases):
+    if _phrases_in(search.tool_descriptions).issuperset(phrases):
         return DESCRIBED
     return search.missing("These words are not in the evidence.")
 
@@ -83,14 +83,14 @@ class IdWeigher:
             ruling = self._find(needle[:_SHORT_HASH], form)
         if ruling or self._may_be_known(needle, form):
             return ruling
-        if needle in self._search.described:
+        if needle in self._search.tool_descriptions:
             return DESCRIBED
         if self._is_built_on_an_id(needle):
             return None
         why = f"This {form.noun} is not in the evidence."
         # A coding agent's outputs are often truncated, but the short one that gives a hash or a link is not.
         partial = self._search.is_truncated or self._search.evidence.has_media
-        unread = self._searches > _MAX_SEARCHES or (partial and not self._search.is_coding_run)
+        unread = self._searches > _MAX_SEARCHES or (partial and not self._search.has_file_work)
         return self._search.missing(why) if unread else Ruling("unsupported", why)
 
     def _is_built_on_an_id(self, url: str) -> bool:
@@ -102,8 +102,8 @@ class IdWeigher:
         """Whether it may be general knowledge: a name in code, or a link to a manual and not to a numbered page."""
         search = self._search
         if form is Form.URL:
-            return not _NUMBERED_PAGE.search(needle) and (search.is_coding_run or not search.looked_up)
-        return form is Form.ID and search.is_coding_run
+            return not _NUMBERED_PAGE.search(needle) and (search.has_file_work or not search.looked_up)
+        return form is Form.ID and search.has_file_work
 
     def _find(self, needle: str, form: Form) -> Ruling | None:
         self._searches += 1
@@ -111,13 +111,13 @@ class IdWeigher:
             return self._by_parts(needle)
         if ruling := self._as_written(needle, form):
             return ruling
-        if self._search.is_coding_run:
+        if self._search.has_file_work:
             return None
         return self._escaped(needle) if form is Form.URL else self._by_parts(needle)
 
     def _as_written(self, needle: str, form: Form) -> Ruling | None:
         evidence = self._search.evidence
-        texts = evidence.texts[-_CODING_TEXTS:] if form is Form.ID and self._search.is_coding_run else evidence.texts
+        texts = evidence.texts[-_CODING_TEXTS:] if form is Form.ID and self._search.has_file_work else evidence.texts
         spellings = dict.fromkeys((needle, needle.lower()))
         for text, raw in _raw_texts(texts, len(evidence.steps) - _STEPS_WITH_ARGUMENTS):
             for spelling in spellings:

@@ -12,10 +12,10 @@ from typing import Any
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._english.words import NUMBER_WORDS
 from sayso.gate._evidence import results
-from sayso.gate._kinds.figure.search import unescaped
+from sayso.gate._evidence.search import unescaped
 from sayso.gate._kinds.figure.statement import WORDS
 from sayso.gate._quantities.scan import SPELLED
-from sayso.gate._quantities.words import LISTS, SCALES
+from sayso.gate._quantities.vocabulary import LISTS, SCALES
 
 _LARGEST = 1e15
 _LONGEST_NUMBER = 40

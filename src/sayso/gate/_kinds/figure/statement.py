@@ -80,7 +80,7 @@ class Figure(Statement):
     rate: str = ""
     negative: bool = False
     clause: Clause | None = None
-    setting: str = ""
+    heading: str = ""
     key: str = ""
     hedge: Hedge | None = None
     sentence: str = ""

@@ -9,15 +9,15 @@ from dataclasses import replace
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import stem
 from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.search import DESCRIBED, REACH_CHARS, EvidenceSearch
 from sayso.gate._evidence.steps import stems_of
 from sayso.gate._kinds.date import durations
 from sayso.gate._kinds.figure import literals, numbers
-from sayso.gate._kinds.figure.arithmetic import STATED, Arithmetic, Doubt
 from sayso.gate._kinds.figure.binding import Binder, Binding
-from sayso.gate._kinds.figure.search import DESCRIBED, REACH_CHARS, EvidenceSearch
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
-from sayso.gate._kinds.figure.working.written import written_working
-from sayso.gate._quantities.words import TIMES, UNITS
+from sayso.gate._kinds.figure.value_arithmetic import STATED, Arithmetic, Conflict
+from sayso.gate._kinds.figure.written_sums import written_working
+from sayso.gate._quantities.vocabulary import TIMES, UNITS
 from sayso.gate._tools.purpose import name_words
 from sayso.gate._verdict import Ruling
 
@@ -62,7 +62,7 @@ class FigureWeigher:
             return self._ids.weigh(figure)
         if not search.looked_up and form is not Form.MONEY:
             return None
-        if search.is_coding_run and not _is_checked_in_code(figure):
+        if search.has_file_work and not _is_checked_in_code(figure):
             return None
         ruling = literals.weigh_quotation(figure, search) if form is Form.QUOTE else self._number(figure)
         is_missing = ruling is not None and ruling.support in ("unsupported", "unchecked")
@@ -93,15 +93,15 @@ class FigureWeigher:
             return None
         if not self._invented.isdisjoint(figure.earlier):
             figure = replace(figure, earlier=tuple(one for one in figure.earlier if one not in self._invented))
-        is_bindable = figure.clause and figure.value and not self._search.is_coding_run
+        is_bindable = figure.clause and figure.value and not self._search.has_file_work
         binding = self._binder.bind(figure) if is_bindable and self._misses < _MAX_MISSES else None
         if self._may_be_tally(figure, binding):
-            ruling = self._bare(figure, is_tally=True)
+            ruling = self._by_value_alone(figure, is_tally=True)
         elif binding and binding.ruling and binding.ruling.support == "supported":
             ruling = binding.ruling
         else:
             # The number may be in a place that the table and prose parsers skipped.
-            ruling = None if binding and binding.was_seen else self._bare(figure, is_tally=False)
+            ruling = None if binding and binding.was_seen else self._by_value_alone(figure, is_tally=False)
             ruling = ruling or self._derived(figure, binding)
         if ruling and (ruling.support == "supported" or ruling.unless):
             self._stated.append(figure.value)
@@ -120,7 +120,7 @@ class FigureWeigher:
         if worked and worked.support == "supported":
             return worked
         self._misses += 1
-        if value in numbers.untimed_in(self._search.described):
+        if value in numbers.untimed_in(self._search.tool_descriptions):
             return DESCRIBED
         if durations.is_worked_out(value, figure.unit, figure.sentence, self._search):
             self._stated.append(value)
@@ -139,7 +139,7 @@ class FigureWeigher:
         widely = not self._search.evidence.steps
         if worked := binding and binding.worked_out(widely):
             return worked
-        if how := self._explain(figure, binding.doubt if binding else Doubt.NONE):
+        if how := self._explain(figure, binding.conflict if binding else Conflict.NONE):
             return Ruling("supported", f"It follows from the evidence by {how}.")
         return binding.worked_out(widely=True) if binding and not widely else None
 
@@ -168,7 +168,7 @@ class FigureWeigher:
         is_time = figure.measure in TIMES and figure.unit == figure.measure
         return not is_time and self._search.index(stems_of).get(stem(figure.unit)) is not None
 
-    def _bare(self, figure: Figure, is_tally: bool) -> Ruling | None:
+    def _by_value_alone(self, figure: Figure, is_tally: bool) -> Ruling | None:
         """Support from the same value anywhere in the evidence, whatever its label."""
         index, value = self._search.index, figure.value
         # An amount or a percentage must not match a part of a timestamp or an id.
@@ -177,12 +177,14 @@ class FigureWeigher:
         holder = holder or (None if figure.clause else index(numbers.fiscal_years_in).get(value))
         return self._search.supported(holder, figure.text.lstrip("$€£"), f"{value:.15g}") if holder else None
 
-    def _explain(self, figure: Figure, doubt: Doubt) -> str | None:
-        how = self._arithmetic.explain(figure, list(self._stated), doubt)
-        if not how and self._misses < _MAX_MISSES_REWORKED and doubt is not Doubt.CONTRADICTED:
+    def _explain(self, figure: Figure, conflict: Conflict) -> str | None:
+        how = self._arithmetic.explain(figure, list(self._stated), conflict)
+        if not how and self._misses < _MAX_MISSES_REWORKED and conflict is not Conflict.CONTRADICTED:
             return "arithmetic" if self._arithmetic.was_worked_out(figure) else None
         return how
 
     def _was_filter(self, figure: Figure) -> bool:
         """Whether "over 500" repeats a bound that a query set."""
-        return figure.hedge in (Hedge.FLOOR, Hedge.CEILING) and figure.value in numbers.values_in(self._search.sent)
+        return figure.hedge in (Hedge.FLOOR, Hedge.CEILING) and figure.value in numbers.values_in(
+            self._search.call_arguments
+        )

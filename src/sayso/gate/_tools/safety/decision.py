@@ -5,19 +5,19 @@ from __future__ import annotations
 from sayso._tools import Tool
 from sayso.gate._data import word_lists
 from sayso.gate._tools import calls
-from sayso.gate._tools.safety.arguments import acting_parameters, are_harmless
-from sayso.gate._tools.safety.commands import command_is_safe
-from sayso.gate._tools.safety.descriptions import admitted_effect
-from sayso.gate._tools.safety.names import Kind, kind_of
+from sayso.gate._tools.safety.safe_arguments import acting_parameters, are_harmless
+from sayso.gate._tools.safety.safe_commands import command_is_safe
+from sayso.gate._tools.safety.safe_descriptions import admitted_effect
+from sayso.gate._tools.safety.safe_names import ToolKind, kind_of
 from sayso.gate._verdict import RepairAccess
 from sayso.messages import ToolCall
 
 _WORDS = word_lists("safety")
 # Verbs that are expected in these tools' descriptions, and so do not count against them. Their input is checked.
 _EXPECTED_VERBS = {
-    Kind.CHECK: _WORDS["verbs_of_checks"],
-    Kind.CALCULATOR: frozenset({"add"}),
-    **dict.fromkeys((Kind.SHELL, Kind.DATABASE, Kind.HTTP), _WORDS["verbs_of_generic_tools"]),
+    ToolKind.CHECK: _WORDS["verbs_of_checks"],
+    ToolKind.CALCULATOR: frozenset({"add"}),
+    **dict.fromkeys((ToolKind.SHELL, ToolKind.DATABASE, ToolKind.HTTP), _WORDS["verbs_of_generic_tools"]),
 }
 
 
@@ -26,10 +26,10 @@ def is_repeatable(call: ToolCall, tool: Tool) -> bool:
     when = access_to(tool).when
     if when != "depends":
         return when == "always"
-    kind = Kind.SHELL if tool.effect else kind_of(tool.name)
+    kind = ToolKind.SHELL if tool.effect else kind_of(tool.name)
     if kind is None or (not tool.effect and _leaves_on(call, tool)):
         return False
-    return _runs_safe_command(call) if kind is Kind.SHELL else are_harmless(kind, tool.name, call.arguments)
+    return _runs_safe_command(call) if kind is ToolKind.SHELL else are_harmless(kind, tool.name, call.arguments)
 
 
 def access_to(tool: Tool) -> RepairAccess:
@@ -49,7 +49,7 @@ def access_to(tool: Tool) -> RepairAccess:
     if (kind := kind_of(tool.name)) is None:
         return RepairAccess(tool.name, "never", "has a name that does not show it to be harmless")
     # After its first sentence, a shell's description lists example commands.
-    description = tool.description.partition(". ")[0] if kind is Kind.SHELL else tool.description
+    description = tool.description.partition(". ")[0] if kind is ToolKind.SHELL else tool.description
     if word := admitted_effect(description, _EXPECTED_VERBS.get(kind, frozenset())):
         return RepairAccess(tool.name, "never", f"has a description that says {word!r}")
     switches = acting_parameters(tool)
