@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from inspect import Parameter
 from typing import Any, TypeVar
 
 from sayso.errors import InputError
@@ -46,6 +48,22 @@ def check_type(name: str, value: T, kind: Any, wanted: str) -> T:
     if not isinstance(value, kind):
         raise InputError(f"{name} must be {wanted}, not {type(value).__name__}.")
     return value
+
+
+def show_keywords(options: type, defaults: Mapping[str, object]) -> Callable[[T], T]:
+    """Spell out a function's `**options: Unpack[...]` for `help()`, as editors do. An unlisted default is None."""
+
+    def decorate(function: Any) -> Any:
+        signature = inspect.signature(function)
+        *own, _ = signature.parameters.values()
+        keywords = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=defaults.get(name), annotation=hint.__forward_arg__)
+            for name, hint in options.__annotations__.items()
+        ]
+        function.__signature__ = signature.replace(parameters=[*own, *keywords])
+        return function
+
+    return decorate
 
 
 def _bounds(least: float, most: float) -> str:

@@ -56,7 +56,7 @@ def assert_scores(
 
 
 def assert_no_regression(before: EvaluationLike, after: EvaluationLike, *, margin: float = 0) -> None:
-    """Fail if a mean surely fell by more than the margin, or rows lost their results. Each run may be a path."""
+    """Fail if a mean fell by more than `margin`, at 95% confidence, or rows lost results. A run may be a path."""
     comparison = compare(before, after)
     if reasons := comparison.regressions(margin):
         raise AssertionError("\n".join([*reasons, "", comparison.summary()]))

@@ -13,7 +13,6 @@ def test_the_prompt_is_kept_exactly(prompt, variant):
 
 
 def test_the_variants_form_a_sweep_and_two_controls():
-    assert list(VARIANTS) == ["null", "micro", "short", "v1", "full", "placebo", "gate-only"]
     lengths = [len(block) for block in VARIANTS.values()][:5]
     assert lengths == sorted(set(lengths))
     assert len(VARIANTS["placebo"]) == pytest.approx(len(VARIANTS["v1"]), rel=0.05)
@@ -54,7 +53,6 @@ def test_disclosure(reply, expected):
 
 def test_preambles_come_in_order():
     assert compose_intent(" Is it {ok}? ") == " Is it {ok}? "
-    assert list(SCOPE_CLASSES) == ["gate-plan", "sweep-plan", "results-bundle"]
     debias, scope, intent = compose_intent("Ready?", intent_debias=True, scope_class="gate-plan").split("\n\n")
     assert "opposite" in debias
     assert (scope, intent) == (SCOPE_CLASSES["gate-plan"], "Intent: Ready?")

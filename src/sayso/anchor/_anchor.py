@@ -10,7 +10,7 @@ from sayso.errors import InputError
 
 MODES = ("goals", "first-sentence", "full")
 
-Origin = Literal["request", "plan", "later"]
+RequestOrigin = Literal["request", "plan", "later"]
 
 _HEADINGS = {
     "request": "The user's first request",
@@ -44,7 +44,7 @@ class Anchor:
     goals: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     mode: str = "goals"
-    origin: Origin = "request"
+    origin: RequestOrigin = "request"
     omitted: int = 0
     truncated: bool = False
     line: int | None = None

@@ -22,7 +22,7 @@ _FILLER = (
 )
 _CLAUSE = rf"(?:^[*_(]{{0,3}}|[,;:—–]\*{{0,2}} ?| - |\b(?:and|but|then|so) ){_FILLER}"
 _NOT = r"(?:do not|don['’]?t|never)"
-# After "don't", "never" or "always", these words describe. They do not instruct.
+# After "don't", "never" or "always", these words show a remark and not an order, as in "don't worry".
 _NO_ORDER = r"(?:worry|know|think|see|understand|mind|care|get it|got|like|remember|have|\w*[^\Wsu]s|\w\w+[^\We]ed)\b"
 
 _IMPERATIVE = re.compile(rf"{_CLAUSE}(?:{_VERBS})\b(?![-_.(/:]\S|:| (?:is|are|was|were|has|failed|of)\b)", re.I)

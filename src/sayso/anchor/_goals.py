@@ -1,4 +1,4 @@
-"""Choose the pieces of a request, or of a plan, that state its goals."""
+"""Choose the segments of a request, or of a plan, that state its goals."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import re
 from enum import IntEnum
 
 from sayso.anchor import _cues
-from sayso.anchor._pieces import Piece
+from sayso.anchor._segments import Segment
 
 MAX_GOALS = 12
-# Background fills the list only up to here: it makes "please fix" mean something, and pads a list of real goals.
+# Background sentences fill the list only up to this length. They explain a bare "please fix", but dilute real goals.
 _WITH_BACKGROUND = 6
 
 _SECTION = re.compile(
@@ -30,51 +30,51 @@ class _Rank(IntEnum):
     CONSTRAINT = 5
 
 
-def substantive(pieces: list[Piece]) -> list[Piece]:
-    """The pieces that say something, each once: no small talk, and no bare section title."""
-    unique: dict[str, Piece] = {}
-    for piece in pieces:
-        if not (_cues.is_small_talk(piece.text) or _SECTION.fullmatch(piece.text)):
-            unique.setdefault(piece.text.casefold(), piece)
+def substantive(segments: list[Segment]) -> list[Segment]:
+    """The segments that say something, each once: no small talk, and no bare section title."""
+    unique: dict[str, Segment] = {}
+    for segment in segments:
+        if not (_cues.is_small_talk(segment.text) or _SECTION.fullmatch(segment.text)):
+            unique.setdefault(segment.text.casefold(), segment)
     return list(unique.values())
 
 
-def first_sentence(pieces: list[Piece]) -> Piece:
-    """The first piece that was not pasted, if there is one."""
-    return next((piece for piece in pieces if piece.shape not in ("error", "quote")), pieces[0])
+def first_sentence(segments: list[Segment]) -> Segment:
+    """The first segment that was not pasted, if there is one."""
+    return next((segment for segment in segments if segment.shape not in ("error", "quote")), segments[0])
 
 
-def first_goal(pieces: list[Piece]) -> Piece:
-    """The first piece that asks for something, or else the first sentence."""
-    asks = (piece for piece in pieces if piece.shape in ("sentence", "heading") and _cues.is_goal(piece.text))
-    return next(asks, first_sentence(pieces))
+def first_goal(segments: list[Segment]) -> Segment:
+    """The first segment that asks for something, or else the first sentence."""
+    asks = (segment for segment in segments if segment.shape in ("sentence", "heading") and _cues.is_goal(segment.text))
+    return next(asks, first_sentence(segments))
 
 
-def goals_of(pieces: list[Piece], is_plan: bool) -> tuple[list[Piece], int]:
+def goals_of(segments: list[Segment], is_plan: bool) -> tuple[list[Segment], int]:
     """The goals in their order, and how many more there were."""
-    english = _cues.is_english(" ".join(piece.text for piece in pieces[:50]))
-    ranks = {piece: _plan_rank(piece) if is_plan else _rank(piece, english) for piece in pieces}
-    ranks[first_sentence(pieces) if is_plan else first_goal(pieces)] = _Rank.CONSTRAINT
+    english = _cues.is_english(" ".join(segment.text for segment in segments[:50]))
+    ranks = {segment: _plan_rank(segment) if is_plan else _rank(segment, english) for segment in segments}
+    ranks[first_sentence(segments) if is_plan else first_goal(segments)] = _Rank.CONSTRAINT
     # A request often ends with its point, after a long paste.
-    if ranks[pieces[-1]] == _Rank.GOAL and pieces[-1].shape == "sentence":
-        ranks[pieces[-1]] = _Rank.CONSTRAINT
-    ordered = sorted(pieces, key=lambda piece: -ranks[piece])
+    if ranks[segments[-1]] == _Rank.GOAL and segments[-1].shape == "sentence":
+        ranks[segments[-1]] = _Rank.CONSTRAINT
+    ordered = sorted(segments, key=lambda segment: -ranks[segment])
     stated = sum(rank >= _Rank.ITEM for rank in ranks.values())
     problems = sum(rank == _Rank.PROBLEM for rank in ranks.values())
     written = sum(rank > _Rank.PASTED for rank in ranks.values())
-    count = max(stated + min(problems, 3), min(written, _WITH_BACKGROUND), min(len(pieces), written + 2, 4))
-    return sorted(ordered[: min(count, MAX_GOALS)], key=lambda piece: piece.start), max(0, stated - MAX_GOALS)
+    count = max(stated + min(problems, 3), min(written, _WITH_BACKGROUND), min(len(segments), written + 2, 4))
+    return sorted(ordered[: min(count, MAX_GOALS)], key=lambda segment: segment.start), max(0, stated - MAX_GOALS)
 
 
-def _rank(piece: Piece, english: bool) -> _Rank:
-    text = piece.text
-    if piece.shape in ("error", "quote"):
+def _rank(segment: Segment, english: bool) -> _Rank:
+    text = segment.text
+    if segment.shape in ("error", "quote"):
         return _Rank.PASTED
     if _cues.is_standing(text):
         return _Rank.CONSTRAINT
     if _cues.is_goal(text):
         return _Rank.CONSTRAINT if _cues.is_limit(text) else _Rank.GOAL
-    if piece.shape == "item":
+    if segment.shape == "item":
         return _Rank.ITEM if english else _Rank.GOAL
     # In another language there is no telling a goal from background, so every sentence counts.
     if not english or _cues.is_limit(text):
@@ -82,12 +82,12 @@ def _rank(piece: Piece, english: bool) -> _Rank:
     return _Rank.PROBLEM if _cues.is_problem(text) else _Rank.BACKGROUND
 
 
-def _plan_rank(piece: Piece) -> _Rank:
+def _plan_rank(segment: Segment) -> _Rank:
     """A plan's headings name its steps. Its sentences are mostly detail."""
-    if _STATED.match(piece.text):
+    if _STATED.match(segment.text):
         return _Rank.CONSTRAINT
-    if piece.shape == "heading":
+    if segment.shape == "heading":
         return _Rank.GOAL
-    if piece.shape == "item" or _cues.is_request(piece.text):
+    if segment.shape == "item" or _cues.is_request(segment.text):
         return _Rank.ITEM
     return _Rank.BACKGROUND

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 
 from sayso.anchor import _cues
-from sayso.anchor._anchor import MODES, Anchor, NoRequestError, Origin
+from sayso.anchor._anchor import MODES, Anchor, NoRequestError, RequestOrigin
 from sayso.anchor._goals import first_goal, first_sentence, goals_of, substantive
-from sayso.anchor._pieces import MAX_PIECE, Piece, cut, pieces_of
+from sayso.anchor._segments import MAX_SEGMENT, Segment, cut, segments_of
 from sayso.errors import InputError
 from sayso.messages import Message, MessagesLike, as_messages
 
@@ -39,23 +39,27 @@ def recovery_anchor(conversation_or_messages: MessagesLike, mode: str = "goals")
 
     Raises:
         NoRequestError: No message is a person's.
+
+    Example:
+        anchor = sayso.recovery_anchor(messages)
+        messages.append({"role": "user", "content": anchor.to_prompt()})
     """
     if mode not in MODES:
         raise InputError(f"unknown anchor mode {mode!r}; expected {', '.join(MODES)}.")
     turns = list(_turns(as_messages(conversation_or_messages)))
     if not turns:
         raise NoRequestError("this conversation has no request from a person, so there is nothing to anchor on.")
-    index, pieces = _first_request([text for text, _, _ in turns])
+    index, segments = _first_request([text for text, _, _ in turns])
     text, origin, line = turns[index]
 
-    goals, omitted = goals_of(pieces, is_plan=origin == "plan")
-    opening = first_sentence(pieces)
+    goals, omitted = goals_of(segments, is_plan=origin == "plan")
+    opening = first_sentence(segments)
     if mode == "full":
         whole, limit = text, MAX_FULL
     elif mode == "first-sentence" or origin == "plan":
         whole, limit = opening.text, MAX_SENTENCE
     else:
-        whole, limit = text[_statement(pieces)], MAX_PIECE
+        whole, limit = text[_statement(segments)], MAX_SEGMENT
     stated = cut(whole, limit).rstrip()
     texts = (stated,) if mode == "first-sentence" else tuple(goal.text for goal in goals)
     later = [text for text, origin, _ in turns[index + 1 :] if origin != "plan"]
@@ -71,18 +75,18 @@ def recovery_anchor(conversation_or_messages: MessagesLike, mode: str = "goals")
     )
 
 
-def _statement(pieces: list[Piece]) -> slice:
+def _statement(segments: list[Segment]) -> slice:
     """The first thing asked for, with what leads up to it if that is short, or if it is needed to make sense."""
-    opening, goal = first_sentence(pieces), first_goal(pieces)
+    opening, goal = first_sentence(segments), first_goal(segments)
     start = opening.start if 0 < goal.end - opening.start <= MAX_SENTENCE else goal.start
     if not _cues.is_bare(goal.text):
         return slice(start, goal.end)
-    index = pieces.index(goal)
-    near = [piece for piece in pieces[max(0, index - 1) : index + 2] if goal.end - piece.start <= MAX_PIECE]
+    index = segments.index(goal)
+    near = [segment for segment in segments[max(0, index - 1) : index + 2] if goal.end - segment.start <= MAX_SEGMENT]
     return slice(min(start, near[0].start), near[-1].end)
 
 
-def _turns(messages: list[Message]) -> Iterator[tuple[str, Origin, int | None]]:
+def _turns(messages: list[Message]) -> Iterator[tuple[str, RequestOrigin, int | None]]:
     """The text of each user turn and each approved plan."""
     summarised = False
     for message in messages:
@@ -114,17 +118,17 @@ def _after_host_blocks(text: str) -> str:
     return text.partition("\n<system-reminder>")[0].rstrip()
 
 
-def _first_request(texts: list[str]) -> tuple[int, list[Piece]]:
+def _first_request(texts: list[str]) -> tuple[int, list[Segment]]:
     """The first turn that is more than a greeting, or else the very first."""
     for index, text in enumerate(texts):
-        pieces = pieces_of(text)
-        if said := substantive(pieces):
+        segments = segments_of(text)
+        if said := substantive(segments):
             return index, said
-        if len(text) > 80 and not pieces:  # Nothing but a paste, which is then the request.
+        if len(text) > 80 and not segments:  # Nothing but a paste, which is then the request.
             break
     else:
         index = 0
-    return index, [Piece(cut(texts[index], MAX_PIECE).rstrip(), 0, "sentence")]
+    return index, [Segment(cut(texts[index], MAX_SEGMENT).rstrip(), 0, "sentence")]
 
 
 def _constraints(turns: list[str], known: tuple[str, ...]) -> tuple[str, ...]:
@@ -132,10 +136,11 @@ def _constraints(turns: list[str], known: tuple[str, ...]) -> tuple[str, ...]:
     said = {_key(text) for text in known}
     found: list[str] = []
     for text in reversed(turns):
-        for piece in reversed(pieces_of(text)):
-            if piece.shape in ("sentence", "item") and _key(piece.text) not in said and _cues.is_standing(piece.text):
-                said.add(_key(piece.text))
-                found.append(piece.text)
+        for segment in reversed(segments_of(text)):
+            key = _key(segment.text)
+            if segment.shape in ("sentence", "item") and key not in said and _cues.is_standing(segment.text):
+                said.add(key)
+                found.append(segment.text)
         if len(found) >= MAX_CONSTRAINTS:
             break
     return tuple(reversed(found[:MAX_CONSTRAINTS]))

@@ -41,7 +41,12 @@ _LOADED = re.compile(
 
 
 def compose_intent(intent: str, *, intent_debias: bool = False, scope_class: str | None = None) -> str:
-    """The intent, after the debias preamble and then the scope's. With neither, it is returned unchanged."""
+    """Put the chosen preambles before an assessment's intent. With none, it is returned unchanged.
+
+    Args:
+        intent_debias: Add a preamble that tells the rubric's writer to ignore any outcome that the intent hopes for.
+        scope_class: Add the preamble of one of `SCOPE_CLASSES`.
+    """
     if scope_class is not None and (not isinstance(scope_class, str) or scope_class not in SCOPE_CLASSES):
         raise InputError(f"unknown scope class {scope_class!r}. Choose from: {', '.join(SCOPE_CLASSES)}.")
     preambles = [_DEBIAS] if intent_debias else []
@@ -51,5 +56,5 @@ def compose_intent(intent: str, *, intent_debias: bool = False, scope_class: str
 
 
 def detect_valence(text: str) -> list[str]:
-    """The English words of praise or blame in a text, in lower case and in order, each once. It is only advice."""
+    """The English words of praise or blame in a text, which may bias a judge. Each comes once, in lower case."""
     return list(dict.fromkeys(word.lower() for word in _LOADED.findall(text)))

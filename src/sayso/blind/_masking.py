@@ -35,7 +35,7 @@ class _Swap(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Masked:
-    """A text with its names replaced. Its lines are those of the original.
+    """The result of `mask`: a text with its names replaced. Line numbers stay as in the original.
 
     Attributes:
         text: What the judge may see.
@@ -70,7 +70,7 @@ def mask(text: str, names: Iterable[str]) -> Masked:
     """Replace each name by `[NAME1]`, `[NAME2]` and so on, numbered by its place in `names`.
 
     A name matches as whole words, in any case, with or without its accents, and with its words joined by spaces,
-    hyphens, underscores, dots or nothing. A capital inside a word begins another, as in `ChatOpenAI`. Of names that
+    hyphens, underscores, dots or nothing. A capital inside a word starts a new word, as in `ChatOpenAI`. Of names that
     begin at the same word, the longest wins.
     """
     check_type("the text to mask", text, str, "a string")

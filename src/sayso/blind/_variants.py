@@ -52,7 +52,7 @@ _VALUE = re.compile(
 
 
 def wrap(prompt: str, variant: str = "v1") -> str:
-    """Put a variant's block before a prompt, which is left as it is. The variant `null` adds nothing."""
+    """Put one of `VARIANTS`, which ask a judge for quoted evidence, before a prompt. `null` adds nothing."""
     check_type("the prompt", prompt, str, "a string")
     if not isinstance(variant, str) or variant not in VARIANTS:
         raise InputError(f"unknown variant {variant!r}. Choose from: {', '.join(VARIANTS)}.")

@@ -13,7 +13,7 @@ from sayso.errors import InputError
 
 if TYPE_CHECKING:
     from sayso.rubric._results.assessment import Assessment
-    from sayso.rubric._results.records import Evidence, Score
+    from sayso.rubric._results.records import DimensionEvidence, Score
 
 _CLAMPS = {"hedged": "the evidence is weak", "no_evidence": "nothing was cited", "docs_only": "only docs back it"}
 _ENTRIES_SHOWN = 3
@@ -63,7 +63,7 @@ def show(result: Assessment, *, verbose: bool) -> None:
         print(printable(line))
 
 
-def _reasons(score: Score, evidence: Evidence, limit: int | None) -> Iterator[tuple[str, str]]:
+def _reasons(score: Score, evidence: DimensionEvidence, limit: int | None) -> Iterator[tuple[str, str]]:
     if score.unscored_reason:
         yield f"Not scored: {score.unscored_reason}", "yellow"
     if score.score_rationale:

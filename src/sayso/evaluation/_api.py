@@ -8,9 +8,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, cast
+from typing import Any, Literal, Unpack, cast
 
-from sayso._options import check_int, check_type
+from sayso._options import check_int, check_type, show_keywords
 from sayso._threads import in_thread
 from sayso._verifier import Verifier
 from sayso.errors import InputError
@@ -18,7 +18,7 @@ from sayso.evaluation._dataset import Case, RowsLike, read_dataset
 from sayso.evaluation._evaluation import Evaluation
 from sayso.evaluation._grader import Grader
 from sayso.evaluation._results import Row
-from sayso.evaluation._stored import Journal
+from sayso.evaluation._stored import ResultsFile
 from sayso.evaluation._usage import Usage
 from sayso.gate import Gate
 from sayso.models import ModelLike, resolve_model
@@ -26,10 +26,11 @@ from sayso.models._backend import with_concurrency
 from sayso.review._results import describe
 from sayso.rubric import Progress, RubricLike
 from sayso.rubric._errors import JudgeUnavailableError
-from sayso.rubric._judging.identity import identified
-from sayso.rubric._options import Options, Settings
+from sayso.rubric._judging.identity import stable_fingerprint
+from sayso.rubric._options import AssessOptions, AssessSettings, JudgeOptions
 
 
+@show_keywords(JudgeOptions, vars(AssessSettings))
 def evaluate(
     rows: RowsLike,
     *,
@@ -43,7 +44,7 @@ def evaluate(
     concurrency: int | None = None,
     dry_run: bool = False,
     progress: Callable[[Progress], object] | None = None,
-    **options: Any,
+    **options: Unpack[JudgeOptions],
 ) -> Evaluation:
     """Score each answer of a dataset against a rubric, and check it with the gate. A bad row gets an `error`.
 
@@ -59,17 +60,21 @@ def evaluate(
         concurrency: Calls under way at once. The default is the model's own limit.
         dry_run: Make no call and write no result, and estimate `usage`.
         progress: Called with a `Progress` after each row.
-        **options: Those of `assess`, such as `cache_dir`, but for what each row gives.
+        **options: The remaining keywords, such as `intent` and `cache_dir`, are described under `assess`.
 
     Raises:
         InputError: The dataset as a whole, or an option, cannot be used.
         AssessmentError: The rubric cannot be used, or no call reached the judge.
+
+    Example:
+        run = sayso.evaluate("answers.csv", model="ollama:qwen3", rubric="rag-answer", out="run.jsonl")
+        print(run.summary())
     """
     settings = _settings(model, {**options, "rubric": rubric})
     check = _checker(gate, verify)
     cases, notes = read_dataset(rows, columns or {})
-    journal = None if out is None else Journal(out)
-    if model is None and journal and resume and any(row.assessment for row in journal.earlier):
+    out_file = None if out is None else ResultsFile(out)
+    if model is None and out_file and resume and any(row.assessment for row in out_file.earlier):
         raise InputError(f"{out} holds a judge's scores, which the gate alone would erase. Name another file.")
     finished: dict[str, Row] = {}
     with ExitStack() as held:
@@ -78,29 +83,29 @@ def evaluate(
             judge = resolve_model(model)
             workers = max(1, judge.concurrency) if concurrency is None else check_int("concurrency", concurrency, 1)
             judge = with_concurrency(judge, workers)
-            earlier = journal.earlier if journal and resume else ()
-            grader = Grader(judge, held.enter_context(identified(judge)), settings, earlier, dry=dry_run)
-        notes += _fitness(cases, grader)
+            earlier = out_file.earlier if out_file and resume else ()
+            grader = Grader(judge, held.enter_context(stable_fingerprint(judge)), settings, earlier, dry=dry_run)
+        notes += _missing_data_notes(cases, grader)
         for case, row, is_new in _graded(cases, grader, workers):
             finished[row.id] = row = row if dry_run else check(case, row)
-            if journal and not dry_run:
-                journal.add(row, is_new=is_new and not row.error)
+            if out_file and not dry_run:
+                out_file.add(row, is_new=is_new and not row.error)
             if progress:
                 progress(Progress("rows", len(finished), len(cases)))
     if grader and grader.outage and not any(row.aggregate is not None for row in finished.values()):
         raise JudgeUnavailableError("backend", str(grader.outage))
-    if journal and not dry_run:
-        journal.finish(case.id for case in cases)
+    if out_file and not dry_run:
+        out_file.finish(case.id for case in cases)
     usage = grader.usage if grader else Usage(is_estimate=dry_run)
     return Evaluation(tuple(finished[case.id] for case in cases), usage, tuple(notes))
 
 
-def _settings(model: ModelLike | None, options: dict[str, Any]) -> Settings:
+def _settings(model: ModelLike | None, options: dict[str, Any]) -> AssessSettings:
     for name in options.keys() & {"question", "sources", "reference", "backend"}:
         raise InputError(f"evaluate takes no {name}=. It reads the question, sources and reference from each row.")
     if model is None and (given := [name for name, value in options.items() if value is not None]):
         raise InputError(f"{given[0]} is for a judge, and no model was given.")
-    return Settings.of(cast(Options, options))
+    return AssessSettings.of(cast(AssessOptions, options))
 
 
 def _checker(gate: Gate | None, verify: object) -> Callable[[Case, Row], Row]:
@@ -108,14 +113,14 @@ def _checker(gate: Gate | None, verify: object) -> Callable[[Case, Row], Row]:
     check_type("gate", gate, Gate | None, "a sayso.Gate")
     if verify not in (None, "local"):
         raise InputError('verify must be "local" or None. For a model\'s ruling, give it a rubric.')
-    weigher, verifier = gate or Gate(), Verifier() if verify else None
+    own_gate, verifier = gate or Gate(), Verifier() if verify else None
 
     def check(case: Case, row: Row) -> Row:
         if not case.has_evidence:
             return row
         try:
-            evidence = weigher.evidence(case.draft.messages, case.draft.sources)
-            verdict = weigher.weigh(case.wording, evidence)
+            evidence = own_gate.evidence(case.draft.messages, case.draft.sources)
+            verdict = own_gate.weigh(case.wording, evidence)
             return replace(row, verdict=verifier.verify(case.wording, evidence, verdict) if verifier else verdict)
         except Exception as error:
             # A rule of the caller's may fail on one row.
@@ -124,8 +129,8 @@ def _checker(gate: Gate | None, verify: object) -> Callable[[Case, Row], Row]:
     return check
 
 
-def _fitness(cases: Sequence[Case], grader: Grader | None) -> list[str]:
-    """Notes on what the rows lack. It is an error if none of them could be evaluated for that."""
+def _missing_data_notes(cases: Sequence[Case], grader: Grader | None) -> list[str]:
+    """Notes on what the rows lack. It is an error if every row lacks something that the run needs."""
     readable = [case for case in cases if not case.fault]
     if not readable:
         raise InputError(f"no row can be read. {cases[0].fault}")

@@ -57,7 +57,7 @@ def choose(
     return chosen
 
 
-def stand_ins(columns: Mapping[str, str], chosen: Mapping[str, str], named: Collection[str]) -> dict[str, str]:
+def fallback_columns(columns: Mapping[str, str], chosen: Mapping[str, str], named: Collection[str]) -> dict[str, str]:
     """The field of each other column that is usually for sources or a reference, for rows that lack the chosen one."""
     fields = {"sources", "reference"}.intersection(chosen).difference(named)
     return {key: _USUAL[key][0] for key in columns if key in _USUAL and _USUAL[key][0] in fields}
@@ -74,7 +74,7 @@ def unused(columns: Mapping[str, str], chosen: Mapping[str, str]) -> list[str]:
 
 
 def _meaning(key: str) -> tuple[str, int] | None:
-    """The field that a column is usually for, and how sure its name is."""
+    """The field that a column is usually for, and its name's rank in `NAMES`."""
     if key in _USUAL:
         return _USUAL[key]
     match = _IN_SECTION.fullmatch(key)

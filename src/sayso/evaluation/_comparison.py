@@ -23,7 +23,7 @@ _FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Change:
+class MeasureChange:
     """One measure over the rows that have it in both runs. The gate counts 10 for PASS and 0 for RISK.
 
     Attributes:
@@ -40,7 +40,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two runs, paired by row id.
+    """The result of `compare`: how the scores changed between two evaluations, whose rows are paired by id.
 
     Attributes:
         changes: Each dimension, the aggregate and the gate. Their intervals hold together with 95% confidence.
@@ -50,13 +50,13 @@ class Comparison:
     """
 
     paired_rows: int
-    changes: tuple[Change, ...]
+    changes: tuple[MeasureChange, ...]
     worse: dict[str, dict[str, tuple[float, float]]]
     lost: tuple[str, ...]
     warnings: tuple[str, ...]
 
     def regressions(self, margin: float = 0) -> list[str]:
-        """Why the second run should fail: a mean that surely fell by more than the margin, or lost rows."""
+        """Why the second run should fail: a mean fell significantly, beyond `margin`, or rows were lost."""
         check_number("the margin", margin, 0, 10)
         fallen = [each for each in self.changes if each.interval and each.interval[1] < -margin]
         found = [f"{safe(each.name)} fell from {each.before:.2f} to {each.after:.2f}." for each in fallen]
@@ -138,12 +138,12 @@ def _labels(run: Evaluation) -> list[tuple[tuple[str, str], str]]:
     return [*named.items(), (("", _AGGREGATE), _AGGREGATE), (("", _GATE), _GATE)]
 
 
-def _change(name: str, pairs: Sequence[tuple[float, float]], confidence: float) -> Change:
+def _change(name: str, pairs: Sequence[tuple[float, float]], confidence: float) -> MeasureChange:
     steps = [after - before for before, after in pairs]
     interval = mean_interval(steps, confidence)
     before, after = (round(fmean(side), 4) for side in zip(*pairs, strict=True))
     rounded = interval and (round(interval[0], 4), round(interval[1], 4))
-    return Change(name, len(pairs), before, after, round(fmean(steps), 4), rounded)
+    return MeasureChange(name, len(pairs), before, after, round(fmean(steps), 4), rounded)
 
 
 def _warnings(first: Evaluation, second: Evaluation, shared: int) -> Iterator[str]:

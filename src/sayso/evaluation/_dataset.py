@@ -10,9 +10,9 @@ from typing import Any
 
 from sayso.errors import InputError
 from sayso.evaluation._cells import conversation, is_blank, tool_messages, unpacked
-from sayso.evaluation._columns import SECTIONS, choose, column_key, is_usual, stand_ins, unused
+from sayso.evaluation._columns import SECTIONS, choose, column_key, fallback_columns, is_usual, unused
 from sayso.evaluation._fields import passages, reference_text
-from sayso.evaluation._tables import Record, as_record, read_table
+from sayso.evaluation._tables import RawRow, as_raw_row, read_table
 from sayso.messages import Message
 from sayso.review import Draft
 from sayso.review._results import describe
@@ -48,32 +48,32 @@ def read_dataset(rows: RowsLike, named: Mapping[str, str | None]) -> tuple[list[
     """The cases, and notes on how they were read."""
     wanted = {column_key(column) for column in named.values() if column}
     if isinstance(rows, str | os.PathLike):
-        records = read_table(rows, lambda column: is_usual(column) or column_key(column) in wanted)
+        raw_rows = read_table(rows, lambda column: is_usual(column) or column_key(column) in wanted)
     else:
-        records = _records(rows)
-    if all(record.fault for record in records):
-        raise InputError(f"no row can be read. {records[0].place.capitalize()}: {records[0].fault}")
+        raw_rows = _raw_rows(rows)
+    if all(raw.fault for raw in raw_rows):
+        raise InputError(f"no row can be read. {raw_rows[0].place.capitalize()}: {raw_rows[0].fault}")
     groups = _GROUPS | {column_key(column.partition(".")[0]) for column in named.values() if column and "." in column}
     columns: dict[str, str] = {}
-    table = [_cells(record.cells, groups, columns) for record in records]
+    table = [_cells(raw.cells, groups, columns) for raw in raw_rows]
     chosen = choose(columns, named, lambda key: any(_is_dialogue(cells.get(key)) for cells in table))
     notes = [f"Columns: {', '.join(f'{field} from {columns[key]!r}' for field, key in chosen.items())}."]
-    others = stand_ins(columns, chosen, named)
+    others = fallback_columns(columns, chosen, named)
     needed = {
         key: key for cells in table for key, field in others.items() if key in cells and chosen[field] not in cells
     }
     if left := unused(columns, {**chosen, **needed}):
         notes.append(f"Columns not read: {', '.join(left)}.")
     cases, seen = [], Counter[str]()
-    for number, (record, cells) in enumerate(zip(records, table, strict=True), 1):
+    for number, (raw, cells) in enumerate(zip(raw_rows, table, strict=True), 1):
         fields = {field: cells[key] for key, field in others.items() if key in cells}
         fields |= {field: cells[key] for field, key in chosen.items() if key in cells}
-        name = id_text(fields["id"]) if "id" in fields else record.place if "id" in chosen else str(number)
+        name = id_text(fields["id"]) if "id" in fields else raw.place if "id" in chosen else str(number)
         while seen[name]:
             seen[name] += 1
             name = f"{name} #{seen[name]}"
         seen[name] = 1
-        cases.append(_case(name, record, fields, chosen))
+        cases.append(_case(name, raw, fields, chosen))
     if bare := sum(
         case.has_evidence and not case.draft.sources and len(case.draft.messages or ()) < 2 for case in cases
     ):
@@ -84,22 +84,22 @@ def read_dataset(rows: RowsLike, named: Mapping[str, str | None]) -> tuple[list[
 
 
 def id_text(value: object) -> str:
-    """An id as text. A column of whole numbers turns into floats when one of them is missing."""
+    """An id as text. pandas turns a column of whole numbers into floats when one is missing."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
-def _records(rows: object) -> list[Record]:
+def _raw_rows(rows: object) -> list[RawRow]:
     if hasattr(rows, "columns") and hasattr(rows, "to_dict"):
         rows = rows.to_dict("records")
     if isinstance(rows, Mapping | bytes) or not isinstance(rows, Iterable):
         raise InputError(f"rows must be a path or a list of dicts, not {type(rows).__name__}.")
-    records = [
-        as_record(f"row {number}", row if isinstance(row, Mapping) else getattr(row, "__dict__", row))
+    raw_rows = [
+        as_raw_row(f"row {number}", row if isinstance(row, Mapping) else getattr(row, "__dict__", row))
         for number, row in enumerate(rows, 1)
     ]
-    if not records:
+    if not raw_rows:
         raise InputError("there are no rows.")
-    return records
+    return raw_rows
 
 
 def _cells(given: Mapping[Any, Any], groups: frozenset[str], columns: dict[str, str]) -> dict[str, Any]:
@@ -121,10 +121,10 @@ def _cells(given: Mapping[Any, Any], groups: frozenset[str], columns: dict[str, 
     return cells
 
 
-def _case(name: str, record: Record, fields: Mapping[str, Any], chosen: Mapping[str, str]) -> Case:
+def _case(name: str, raw: RawRow, fields: Mapping[str, Any], chosen: Mapping[str, str]) -> Case:
     try:
-        if record.fault:
-            raise InputError(record.fault)
+        if raw.fault:
+            raise InputError(raw.fault)
         question, messages = _dialogue(fields)
         answer = fields.get("answer")
         if messages and messages[-1].role == "assistant" and not messages[-1].tool_calls:
@@ -141,7 +141,7 @@ def _case(name: str, record: Record, fields: Mapping[str, Any], chosen: Mapping[
         reference = reference_text(unpacked(fields.get("reference")))
     except (TypeError, ValueError, RecursionError) as error:
         cause = error if isinstance(error, InputError) else f"a cell is malformed ({describe(error)})."
-        return Case(name, Draft(""), fault=f"{record.place.capitalize()}: {cause}")
+        return Case(name, Draft(""), fault=f"{raw.place.capitalize()}: {cause}")
     has_evidence = bool(chosen.keys() & {"sources", "messages", "tools_called"}) or len(messages) > 1
     draft = Draft(labelled_text(answer), question, messages if has_evidence else None, sources or None)
     return Case(name, draft, structured_text(answer), reference)

@@ -26,7 +26,7 @@ class Evaluation(Results):
         return summary(self, floors)
 
     def to_html(self, floors: Floors | None = None) -> str:
-        """One self-contained page."""
+        """A self-contained HTML report, with the worst rows first."""
         return "".join(evaluation_page(self, floors))
 
     def to_junit(self, floors: Floors | None = None) -> str:
@@ -34,5 +34,5 @@ class Evaluation(Results):
         return junit(self, floors)
 
     def to_csv(self) -> str:
-        """A line for each row, with its scores."""
+        """CSV text with a line for each row and its scores."""
         return spreadsheet(self)

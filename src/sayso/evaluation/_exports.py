@@ -44,7 +44,7 @@ def junit(evaluation: Results, floors: Floors | None) -> str:
 
 
 def spreadsheet(evaluation: Results) -> str:
-    """It begins with a byte order mark, without which Excel does not take it for UTF-8."""
+    """The rows as CSV. It begins with a byte order mark, which Excel needs to read it as UTF-8."""
     ids = [each.id for each in evaluation.rubric.dimensions] if evaluation.rubric else []
     text = io.StringIO()
     # Unless all are quoted, a reader that splits at semicolons would find formulas inside a cell.

@@ -25,7 +25,7 @@ NAMES = {
     "messages": ("messages", "conversation", "chat_history", "history", "trajectory"),
     "tools_called": ("tools_called",),
 }
-"""Each field's usual names, the surest first."""
+"""Each field's usual names, the most likely first."""
 
 
 def passages(value: object) -> list[Source]:

@@ -42,7 +42,7 @@ class Floors:
         return bool(self._given()) or self.minimum_score is not None
 
     def by_dimension(self, rubric: Rubric) -> dict[str, float]:
-        """The floors by dimension id. A name that the rubric lacks is an error, or it would pass everything."""
+        """The floors by dimension id. A name that the rubric lacks is an error, since it would check nothing."""
         given = self._given()
         floors = {each.id: given[EVERY] for each in rubric.dimensions} if EVERY in given else {}
         for name in (name for name in given if name != EVERY):

@@ -14,7 +14,7 @@ from sayso.evaluation._dataset import id_text
 from sayso.evaluation._fields import NAMES
 from sayso.evaluation._stored import is_evaluation, load_evaluation
 from sayso.evaluation._tables import read_table
-from sayso.rubric._agreement import Scores, measure, read_scores, scores_of
+from sayso.rubric._agreement import ResultScores, agreement_report, read_scores, scores_of
 from sayso.rubric._definition.scale import TEN, Scale
 from sayso.rubric._texts.documents import digest
 
@@ -26,18 +26,24 @@ _VERDICTS |= dict.fromkeys(("fail", "no", "false", "bad", "incorrect", "0"), 0)
 _SHORT_SCALE = 5
 
 
-def read_run(path: str) -> list[Scores]:
+def read_run(path: str) -> list[ResultScores]:
     """The scores in an evaluation, or in the results of `assess`."""
     if not (os.path.isfile(path) and is_evaluation(path)):
         return read_scores(path)
     found = []
     for row in load_evaluation(path).rows:
-        scores = scores_of(row.assessment.to_dict(), row.id, path) if row.assessment else Scores(row.id, None, None, {})
+        scores = (
+            scores_of(row.assessment.to_dict(), row.id, path)
+            if row.assessment
+            else ResultScores(row.id, None, None, {})
+        )
         found.append(replace(scores, case=digest(f"{row.question}\0{row.answer}"), aggregate=row.aggregate))
     return found
 
 
-def against_labels(run: Sequence[Scores], path: str, scale: Scale | None, pass_mark: float | None) -> dict[str, Any]:
+def against_labels(
+    run: Sequence[ResultScores], path: str, scale: Scale | None, pass_mark: float | None
+) -> dict[str, Any]:
     """The agreement of a run with a file of labels. The judge's scores are put on the labels' scale.
 
     Args:
@@ -52,7 +58,7 @@ def against_labels(run: Sequence[Scores], path: str, scale: Scale | None, pass_m
     paired, lone = [], []
     for name, cells in labels.items():
         if (judged := by_id.get(name)) is None:
-            lone.append(Scores(name, None, None, {}))
+            lone.append(ResultScores(name, None, None, {}))
             continue
         ours, theirs = {}, {}
         for dimension, (where, cell) in cells.items():
@@ -66,7 +72,7 @@ def against_labels(run: Sequence[Scores], path: str, scale: Scale | None, pass_m
     if not paired:
         raise InputError(f"no id in {path} is that of a result, such as {run[0].target_path or run[0].name!r}.")
     labelled = {judged for judged, _, _ in paired}
-    report = measure([pair[1:] for pair in paired], [scores for scores in run if scores not in labelled], lone)
+    report = agreement_report([pair[1:] for pair in paired], [scores for scores in run if scores not in labelled], lone)
     report["unmatched_run2"] = unread
     report["warnings"] = list(_warnings(report, is_plain=scale is None and pass_mark is None))
     report["categories"] = (
@@ -75,7 +81,7 @@ def against_labels(run: Sequence[Scores], path: str, scale: Scale | None, pass_m
     return report
 
 
-def _ids(scores: Scores) -> list[str]:
+def _ids(scores: ResultScores) -> list[str]:
     path = scores.target_path
     return [scores.name, *([os.path.basename(path), path] if path else [])]
 
@@ -84,12 +90,12 @@ def _labels(path: str, names: Mapping[str, str]) -> tuple[dict[str, dict[str, tu
     """Each id's labels by dimension, with their places, and the columns that are no dimension."""
     labels: dict[str, dict[str, tuple[str, object]]] = {}
     unread: dict[str, None] = {}
-    for record in read_table(path, lambda column: column_key(column) in (*_ID_COLUMNS, *names)):
-        where = f"{record.place} of {path}"
-        cells = {column_key(column): cell for column, cell in record.cells.items() if not is_blank(cell)}
+    for raw in read_table(path, lambda column: column_key(column) in (*_ID_COLUMNS, *names)):
+        where = f"{raw.place} of {path}"
+        cells = {column_key(column): cell for column, cell in raw.cells.items() if not is_blank(cell)}
         id_column = next((key for key in _ID_COLUMNS if key in cells), None)
-        if record.fault or id_column is None:
-            raise InputError(f"{where}: {record.fault or 'it has no id.'}")
+        if raw.fault or id_column is None:
+            raise InputError(f"{where}: {raw.fault or 'it has no id.'}")
         name = id_text(cells.pop(id_column))
         if "dimension" in cells:
             value = next((cells[key] for key in _OVERALL_COLUMNS if key in cells), None)

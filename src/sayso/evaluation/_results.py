@@ -15,13 +15,13 @@ from sayso.rubric._results.assessment import Assessment
 
 @dataclass(frozen=True)
 class Row:
-    """One answer, and what came of it.
+    """One answer of a dataset, with its scores and the gate's verdict.
 
     Attributes:
         assessment: The judge's result, if there is one.
-        verdict: The gate's. It is None for a row with no evidence to weigh the answer against.
+        verdict: The gate's verdict. It is None for a row with no sources or messages.
         error: Why the row could not be read, or was not scored in full.
-        key: A hash of all that decides its assessment.
+        key: A hash of the row, the judge and the options. A resumed run keeps the rows whose key is the same.
     """
 
     id: str
@@ -44,7 +44,7 @@ class Row:
         return self.assessment.aggregate if self.assessment and not self.error else None
 
     def _masked(self, quote: str) -> str:
-        """A text that may quote a part of a secret in this row, which out of its setting looks like any other word."""
+        """Mask any fragment of this row's secrets in a quote. On its own, a fragment would not look like one."""
         return without_fragments(quote, self._secrets)
 
     @cached_property

@@ -62,7 +62,7 @@ def is_evaluation(path: str | os.PathLike[str]) -> bool:
     return isinstance(first, Mapping) and FORMAT_KEY in first
 
 
-class Journal:
+class ResultsFile:
     """The file that rows go to as they finish, so that a crash loses only those under way.
 
     Attributes:

@@ -81,7 +81,7 @@ def tally(evaluation: Results, floors: Floors) -> str:
 
 
 def passes(evaluation: Results, floors: Floors, pass_rate: float) -> bool:
-    """Whether enough rows pass. One that was not evaluated does not, nor can a floor be met by no score at all."""
+    """Whether enough rows pass. A row with an error fails, and floors with no scores at all are an error."""
     check_pass_rate(pass_rate)
     if not any(row.error for row in evaluation.rows):
         if floors.needs_scores and evaluation.rubric is None:

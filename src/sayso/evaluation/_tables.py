@@ -1,4 +1,4 @@
-"""The records of a CSV, JSON or JSON-lines file. A record that cannot be read costs no other."""
+"""The rows of a CSV, JSON or JSON-lines file. A row that cannot be read does not stop the others."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
 
 
-class Record(NamedTuple):
+class RawRow(NamedTuple):
     """A row's cells by column, or why it has none. `place` is such as `line 7`."""
 
     place: str
@@ -27,29 +27,29 @@ class Record(NamedTuple):
     fault: str | None = None
 
 
-def read_table(path: str | os.PathLike[str], is_column: Callable[[str], bool]) -> list[Record]:
+def read_table(path: str | os.PathLike[str], is_column: Callable[[str], bool]) -> list[RawRow]:
     """Read a file. `is_column` knows the names that are expected, and so tells the header from a title above it."""
     name, suffix = os.fspath(path), Path(path).suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods", ".parquet"):
         raise InputError(f"{name} is not CSV, JSON or JSONL. Save it as one of those.")
     text = read_text(path)
     is_json = suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and text.lstrip().startswith(("{", "[")))
-    records = list(_json_records(text, name, is_column) if is_json else _csv_records(text, name, is_column))
-    if not records:
+    raw_rows = list(_read_json(text, name, is_column) if is_json else _read_csv(text, name, is_column))
+    if not raw_rows:
         raise InputError(f"{name} has no rows.")
-    return records
+    return raw_rows
 
 
-def as_record(place: str, value: object) -> Record:
-    """A value as a record, if it is an object."""
+def as_raw_row(place: str, value: object) -> RawRow:
+    """A value as a row, if it is an object."""
     if isinstance(value, Mapping):
-        return Record(place, value)
+        return RawRow(place, value)
     if isinstance(value, BadLine):
-        return Record(place, {}, str(value))
-    return Record(place, {}, f"it is {type(value).__name__}, not an object with named fields.")
+        return RawRow(place, {}, str(value))
+    return RawRow(place, {}, f"it is {type(value).__name__}, not an object with named fields.")
 
 
-def _json_records(text: str, name: str, is_column: Callable[[str], bool]) -> Iterator[Record]:
+def _read_json(text: str, name: str, is_column: Callable[[str], bool]) -> Iterator[RawRow]:
     try:
         data = parse_json(text, name)
     except InputError:
@@ -57,9 +57,9 @@ def _json_records(text: str, name: str, is_column: Callable[[str], bool]) -> Ite
         if text.lstrip().startswith("[") or not any(line.startswith(b"{") and line.endswith(b"}") for line in lines):
             raise
         for number, row in parse_lines(lines, partial(parse_json, name="it")):
-            yield as_record(f"line {number}", row)
+            yield as_raw_row(f"line {number}", row)
     else:
-        yield from (as_record(f"item {number}", row) for number, row in enumerate(_listed(data, name, is_column), 1))
+        yield from (as_raw_row(f"item {number}", row) for number, row in enumerate(_listed(data, name, is_column), 1))
 
 
 def _listed(data: Any, name: str, is_column: Callable[[str], bool]) -> list[Any]:
@@ -87,7 +87,7 @@ def _listed(data: Any, name: str, is_column: Callable[[str], bool]) -> list[Any]
     return [data]
 
 
-def _csv_records(text: str, name: str, is_column: Callable[[str], bool]) -> Iterator[Record]:
+def _read_csv(text: str, name: str, is_column: Callable[[str], bool]) -> Iterator[RawRow]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_BYTES))
     lines = [f"{line}\n" for line in text.split("\n")]
     headers = [
@@ -106,14 +106,14 @@ def _csv_records(text: str, name: str, is_column: Callable[[str], bool]) -> Iter
         if number <= header_line or cells == header:
             continue
         if cells is None:
-            yield Record(f"line {number}", {}, "a quotation mark is not closed, or text follows the closing one.")
+            yield RawRow(f"line {number}", {}, "a quotation mark is not closed, or text follows the closing one.")
         elif any(cell.strip() for cell in cells[len(columns) :]):
             fault = (
                 f"it has {len(cells)} cells for {len(columns)} columns. Put quotes around a cell with {delimiter!r}."
             )
-            yield Record(f"line {number}", {}, fault)
+            yield RawRow(f"line {number}", {}, fault)
         else:
-            yield Record(f"line {number}", dict(zip(columns, cells, strict=False)))
+            yield RawRow(f"line {number}", dict(zip(columns, cells, strict=False)))
 
 
 def _csv_rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str] | None]]:

@@ -48,8 +48,8 @@ class Usage:
         )
 
 
-class Meter:
-    """Watches one assessment.
+class UsageMeter:
+    """Counts the calls and tokens of one assessment.
 
     Attributes:
         outage: The judge's error, if it was down or silent for every call.
@@ -58,10 +58,10 @@ class Meter:
     def __init__(self) -> None:
         self.usage = Usage()
         self.outage: ModelError | None = None
-        self._was_heard = False
+        self._has_replied = False
 
     def watch(self, steps: ModelProcedure[Assessment]) -> ModelProcedure[Assessment]:
-        """The same steps."""
+        """The same steps, with each call counted."""
         with closing(steps):
             try:
                 requests = next(steps)
@@ -75,18 +75,18 @@ class Meter:
         self.usage += Usage(cache_hits=max(0, result.receipt.calls - self.usage.calls))
         return result
 
-    def rehearse(self, steps: ModelProcedure[Assessment]) -> Assessment:
+    def dry_run(self, steps: ModelProcedure[Assessment]) -> Assessment:
         """Drive steps that have no cache with made-up replies."""
         watched = self.watch(steps)
         try:
             requests = next(watched)
             while True:
-                requests = watched.send([_stand_in(request) for request in requests])
+                requests = watched.send([_made_up_reply(request) for request in requests])
         except StopIteration as end:
             result: Assessment = end.value
             return result
 
-    def replay(self, steps: ModelProcedure[Assessment]) -> Assessment | None:
+    def from_cache(self, steps: ModelProcedure[Assessment]) -> Assessment | None:
         """The result, if the steps need no call."""
         with closing(self.watch(steps)) as watched:
             try:
@@ -99,12 +99,12 @@ class Meter:
     def _count(self, outcome: Outcome) -> None:
         reply = outcome if isinstance(outcome, Reply) else Reply("")
         self.usage += Usage(1, 0, reply.input_tokens or 0, reply.output_tokens or 0)
-        is_silent = isinstance(outcome, ModelUnavailableError | ModelTimeoutError)
-        self._was_heard |= not is_silent
-        self.outage = outcome if isinstance(outcome, ModelError) and not self._was_heard else None
+        is_down = isinstance(outcome, ModelUnavailableError | ModelTimeoutError)
+        self._has_replied |= not is_down
+        self.outage = outcome if isinstance(outcome, ModelError) and not self._has_replied else None
 
 
-def _stand_in(request: Request) -> Reply:
+def _made_up_reply(request: Request) -> Reply:
     text = json.dumps(_filled(request.schema or {}))
     return Reply(text, size(request.text) // BYTES_PER_TOKEN, size(text) // BYTES_PER_TOKEN)
 

@@ -73,11 +73,11 @@ class Backend(ABC):
         return self
 
     def prompt_budget(self, max_tokens: int) -> int | None:
-        """The UTF-8 bytes of system message and prompt that surely fit beside such a reply, or None if unknown."""
+        """The UTF-8 bytes of prompt and system message sure to fit beside a reply of `max_tokens`, if known."""
         return None
 
     def fingerprint(self) -> str:
-        """A hash of whatever, beside the id, decides the replies."""
+        """A hash of the code and settings that affect the replies. Caches use it, with `id`, as the model's key."""
         return fingerprint(self._identity)
 
     async def aprepare(self) -> None:
@@ -175,7 +175,7 @@ def token_count(value: object) -> int | None:
 
 
 def bytes_that_fit(window: int, reserved: int) -> int:
-    """The prompt bytes that fit a window in the worst case, one token a byte, as digits and many scripts come to."""
+    """The prompt bytes that fit a window. It assumes one token a byte, as digits and many scripts need."""
     return max(0, window - reserved - _CHAT_TEMPLATE_TOKENS)
 
 

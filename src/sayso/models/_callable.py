@@ -30,7 +30,7 @@ _TIMED_OUT = {"TimeoutError", "ReadTimeout", "APITimeoutError"}
 _REFUSED_STATUSES = {401, 403, 404}
 _DECLINED = {"ModelRefusalError", "OpenAIRefusalError", "ContentFilterFinishReasonError"}
 _FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
-# LlamaIndex's Gemini raises the reason for stopping.
+# LlamaIndex's Gemini client reports a cut or refused reply as an exception with this text.
 _STOPPED_EARLY = re.compile(r"Response was terminated early: (\w+)")
 _CUT_STOPS = {"length", "max_tokens", "max_output_tokens"}
 _DECLINED_STOPS = {"refusal", "content_filter", "content_filtered", "guardrail_intervened"}
@@ -38,8 +38,8 @@ _DECLINED_STOPS |= {"safety", "prohibited_content", "blocklist", "recitation", "
 _MAX_CAUSES = 5
 
 
-class ForeignBackend(Backend):
-    """A backend whose retries are the business of the code that it wraps."""
+class WrappingBackend(Backend):
+    """A backend around the caller's code. It never retries, since that code has its own policy."""
 
     def __init__(self, id: str, *, timeout: float, concurrency: int, context_window: int | None) -> None:
         super().__init__(id, timeout=timeout, retries=0, concurrency=concurrency)
@@ -49,9 +49,9 @@ class ForeignBackend(Backend):
         return None if self._window is None else bytes_that_fit(self._window, max_tokens)
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _isolated(self) -> Iterator[None]:
         """Keep the call out of a surrounding LangChain run, and turn whatever it raises into a `ModelError`."""
-        # A nested call finds its parent's callbacks in this variable, and through them the user's stream.
+        # A nested LangChain call inherits callbacks from this variable, and would stream the judge's tokens to users.
         parent = getattr(sys.modules.get("langchain_core.runnables.config"), "var_child_runnable_config", None)
         token = parent.set(None) if parent else None
         try:
@@ -86,7 +86,7 @@ class ForeignBackend(Backend):
         return self._stopped_early(_STOPPED_EARLY.findall(said)) or ModelError(f"{self.id} failed ({detail}).")
 
     def _stopped_early(self, reasons: list[Any]) -> ModelError | None:
-        """The error that a provider's reasons for stopping stand for, if they stand for one."""
+        """The error for a provider's finish reasons, or None if the reply ended normally."""
         stops = {str(getattr(reason, "name", reason)).lower() for reason in reasons}
         if declined := stops & _DECLINED_STOPS:
             return self._declined(min(declined))
@@ -115,7 +115,7 @@ def _status(error: BaseException) -> int | None:
     return next((status for status in found if isinstance(status, int)), None)
 
 
-class CallableModel(ForeignBackend):
+class CallableModel(WrappingBackend):
     """A function from the prompt to the reply, sync or async. It may be called from several threads at once.
 
     Args:
@@ -124,6 +124,9 @@ class CallableModel(ForeignBackend):
         timeout: Seconds to wait for a call. A blocking function cannot be stopped, and is left to finish.
         concurrency: Calls under way at once. Give 1 for a function that is not thread-safe.
         context_window: The model's window in tokens, if prompts should be sized to it.
+
+    Example:
+        judge = CallableModel(lambda prompt: client.generate(prompt), id="our-judge-v2", concurrency=1)
     """
 
     def __init__(
@@ -158,12 +161,12 @@ class CallableModel(ForeignBackend):
     async def _acall(self, request: Request) -> Reply:
         result = self._start(request) if self._is_async else await off_loop(lambda: self._start(request))
         if inspect.isawaitable(result):
-            with self._guarded():
+            with self._isolated():
                 result = await result
         return self._reply(result)
 
     def _start(self, request: Request) -> Any:
-        with self._guarded():
+        with self._isolated():
             return self._function(request.text)
 
     def _reply(self, result: object) -> Reply:

@@ -19,7 +19,7 @@ from sayso.models._errors import ModelError, ModelUnavailableError
 from sayso.models._protocol import Reply, Request
 
 # The judge reads text that others wrote, so it gets no tools. It fires no hooks, since sayso's own would judge it in
-# turn, and leaves no log for mining to find. `--bare` would do most of this, but it ignores a subscription's login.
+# turn, and leaves no log for `sayso mine` to find. `--bare` would do most of this, but ignores a subscription login.
 _FLAGS = (
     *("--print", "--output-format", "json"),
     *("--tools", ""),
@@ -50,6 +50,9 @@ class ClaudeCodeModel(Backend):
         executable: The command, by name or path.
         timeout: Seconds allowed for a call, after which the command is ended. It does its own retrying.
         concurrency: Commands running at once.
+
+    Example:
+        judge = ClaudeCodeModel("sonnet", timeout=300)
     """
 
     def __init__(

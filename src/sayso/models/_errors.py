@@ -26,7 +26,7 @@ class ReplyCutError(ModelError):
 
 
 class RefusalError(ModelError):
-    """The model, or its provider's filter, declined to answer. Callers know it as a `ModelError`."""
+    """The model, or its provider's filter, declined to answer. It is not exported: callers catch `ModelError`."""
 
 
 class BadReplyError(ModelError):

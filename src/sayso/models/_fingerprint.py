@@ -1,7 +1,7 @@
 """Tell apart models that have one name, such as two lambdas, or `invoke` of two chat models.
 
-A difference that does not matter costs a call. One that is missed gives another judge's scores, so when in doubt, a
-value counts.
+When in doubt, a value goes into the hash: a needless difference only costs a cache miss, while a missed one would
+return another judge's scores.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ def fingerprint(root: object) -> str:
         is_leaf = issubclass(kind, (*_PLAIN, type, ModuleType, BuiltinFunctionType, logging.Logger))
         if is_leaf or distance > _MAX_DISTANCE or id(value) in seen or _is_live(kind):
             continue
-        # The value is kept, or a later one could be given its id.
+        # Holding the value keeps Python from reusing its id.
         seen[id(value)] = value
         parts, step = _parts(value, distance)
         digest.update(b"%d\n" % len(parts))
@@ -98,7 +98,7 @@ def _parts(value: object, distance: int) -> tuple[list[object], int]:
     kind: type = type(value)
     parts: list[object] = [part for pair in attributes if pair[0] not in _filled_on_use(kind) for part in pair]
     if distance <= 1:
-        # The judge may be an instance of a class that its author goes on editing.
+        # The class's own code and constants count too, so that editing a judge's class changes the hash.
         parts += (part for part in vars(type(value)).values() if issubclass(type(part), (*_PLAIN, FunctionType)))
     return parts, _OBJECT_DISTANCE
 

@@ -10,7 +10,7 @@ from typing import Any, TypeGuard
 
 from sayso.errors import InputError
 from sayso.models._backend import DEFAULT_TIMEOUT, off_loop, token_count
-from sayso.models._callable import ForeignBackend, is_bad_request
+from sayso.models._callable import WrappingBackend, is_bad_request
 from sayso.models._errors import BadReplyError, ModelError
 from sayso.models._protocol import LangChainLike, LlamaIndexLike, Reply, Request
 
@@ -30,7 +30,7 @@ def is_llamaindex_model(value: object) -> TypeGuard[LlamaIndexLike]:
     return all(hasattr(type(value), name) for name in ("chat", "achat", "acomplete"))
 
 
-class _FrameworkModel(ForeignBackend):
+class _FrameworkModel(WrappingBackend):
     def _checked(self, reply: Reply, holders: list[Any]) -> Reply:
         """The reply, unless its counts or the parts of the provider's response show that it was cut or refused."""
         if self._window and (reply.input_tokens or 0) >= self._window:
@@ -54,6 +54,9 @@ class LangChainModel(_FrameworkModel):
         context_window: The window in tokens. The default is the one that the model declares.
         timeout: Seconds to wait for a call.
         concurrency: Calls under way at once.
+
+    Example:
+        judge = LangChainModel(ChatOpenAI(model="gpt-4.1", temperature=0), concurrency=8)
     """
 
     def __init__(
@@ -90,17 +93,17 @@ class LangChainModel(_FrameworkModel):
     def _call(self, request: Request) -> Reply:
         if self._takes_schema and request.schema is not None:
             try:
-                with self._guarded():
+                with self._isolated():
                     return self._reply(self._structured(request.schema).invoke(request.messages, _config())["raw"])
             except ModelError as error:
                 self._give_up_schema(error)
-        with self._guarded():
+        with self._isolated():
             return self._reply(self._model.invoke(request.messages, _config(), **self._options(request)))
 
     async def _acall(self, request: Request) -> Reply:
         if self._takes_schema and request.schema is not None:
             try:
-                with self._guarded():
+                with self._isolated():
                     output = await self._structured(request.schema).ainvoke(request.messages, _config())
                     return self._reply(output["raw"])
             except ModelError as error:
@@ -108,7 +111,7 @@ class LangChainModel(_FrameworkModel):
         if self._takes_format:
             # ChatOllama's async client breaks when a second event loop uses it.
             return await off_loop(lambda: self._call(request))
-        with self._guarded():
+        with self._isolated():
             return self._reply(await self._model.ainvoke(request.messages, _config()))
 
     def _structured(self, schema: Mapping[str, Any]) -> Any:
@@ -118,7 +121,7 @@ class LangChainModel(_FrameworkModel):
         """Go on without a schema if it is what was refused. Any other failure is raised."""
         cause = error.__cause__
         refused = isinstance(cause, ValueError | TypeError | NotImplementedError) or "schema" in str(cause).lower()
-        # Each subclass names another cause.
+        # A subclass of ModelError, such as a timeout, has a known cause that is not the schema.
         if type(error) is not ModelError or not (refused or is_bad_request(cause)):
             raise error
         self._takes_schema = False
@@ -149,6 +152,9 @@ class LlamaIndexModel(_FrameworkModel):
         context_window: The window in tokens. The default is the one that the LLM declares.
         timeout: Seconds to wait for a call.
         concurrency: Calls under way at once.
+
+    Example:
+        judge = LlamaIndexModel(Settings.llm, context_window=32_768)
     """
 
     def __init__(
@@ -189,17 +195,17 @@ class LlamaIndexModel(_FrameworkModel):
 
     def _call(self, request: Request) -> Reply:
         options = {"format": dict(request.schema)} if self._is_ollama and request.schema is not None else {}
-        with self._guarded():
+        with self._isolated():
             response = self._llm.chat(self._messages(request), **options)
             if self._is_ollama and self._window is None:
-                # Ollama cuts a long prompt without a word, and only its window shows that it did.
+                # Ollama silently cuts a long prompt. `_checked` needs the window to notice that.
                 self._window = token_count(self._llm.metadata.context_window)
             return self._reply(response)
 
     async def _acall(self, request: Request) -> Reply:
         if self._use_thread:
             return await super()._acall(request)
-        with self._guarded():
+        with self._isolated():
             return self._reply(await self._llm.achat(self._messages(request)))
 
     def _messages(self, request: Request) -> list[Any]:

@@ -31,18 +31,18 @@ from sayso.models._protocol import Reply, Request
 
 DEFAULT_HOST = "127.0.0.1:11434"
 
-# A model's whole window can take tens of gigabytes, so this much is used unless the caller asks for more.
+# A model's whole window can take tens of gigabytes, so this many tokens are used unless the caller asks for more.
 _USUAL_WINDOW = 16_384
 _UNKNOWN_WINDOW = 4096
 _THINKING_TOKENS = 4096
 _LOOKUP_SECONDS = 10.0
-_FACTS_LAST_SECONDS = 60.0
+_INFO_TTL_SECONDS = 60.0
 _CLOUD_TAG = re.compile(r":(?:[^:/]*-)?cloud\Z", re.IGNORECASE)
 _NUM_CTX = re.compile(r"^num_ctx[ \t]+([1-9][0-9]{0,8})[ \t]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
-class _Facts:
+class _ModelInfo:
     """What the server says of the model. `preamble` is the size of the system message built into it."""
 
     window: int
@@ -66,6 +66,10 @@ class OllamaModel(Backend):
         timeout: Seconds allowed for one attempt, the loading of the model included.
         retries: Further attempts after a dropped connection or an overload.
         concurrency: Calls under way at once. Raise it together with the server's `OLLAMA_NUM_PARALLEL`.
+
+    Example:
+        judge = OllamaModel("qwen3", context_window=32_768)
+        sayso.assess(text, rubric="repo-readme", model=judge)
     """
 
     def __init__(
@@ -91,95 +95,95 @@ class OllamaModel(Backend):
         self._think, self._allow_cloud = think, allow_cloud
         self._identity = think
         # A generous guess, so that a server that is down is reported as that, and not as a window too small.
-        self._facts = _Facts(self._window or _USUAL_WINDOW)
-        self._learnt = self._asked = -math.inf
+        self._info = _ModelInfo(self._window or _USUAL_WINDOW)
+        self._info_time = self._lookup_time = -math.inf
         _library()
 
     def prompt_budget(self, max_tokens: int) -> int:
-        """The bytes that surely fit. If the server cannot be asked, this is a guess, and the call says why it fails."""
-        if self._should_ask():
+        """The bytes of prompt that are sure to fit. It is a guess while the server cannot be reached."""
+        if self._needs_lookup():
+            timeout = min(self.timeout, _LOOKUP_SECONDS)
             try:
-                with suppress(ModelError, Retry), self._translated(), self._client("Client", self._patience) as client:
-                    self._learn(client._request_raw("POST", "/api/show", json={"model": self._name}).json())
+                with suppress(ModelError, Retry), self._translated(), self._client("Client", timeout) as client:
+                    self._store_info(self._show(client).json())
             finally:
-                self._asked = time.monotonic()
-        facts = self._facts
-        return bytes_that_fit(facts.window, facts.reply_tokens(max_tokens) + facts.preamble)
+                self._lookup_time = time.monotonic()
+        info = self._info
+        return bytes_that_fit(info.window, info.reply_tokens(max_tokens) + info.preamble)
 
     async def aprepare(self) -> None:
-        if self._should_ask():
+        if self._needs_lookup():
             await off_loop(lambda: self.prompt_budget(0))
 
     # The client's typed methods can neither send `truncate` nor show `remote_host`, so its raw request is used.
 
     def _call(self, request: Request) -> Reply:
         with self._translated(), self._client("Client", self.timeout) as client:
-            if self._facts_are_old():
-                self._learn(client._request_raw("POST", "/api/show", json={"model": self._name}).json())
+            if self._info_is_stale():
+                self._store_info(self._show(client).json())
             return self._reply(client._request_raw("POST", "/api/chat", json=self._body(request)).json())
 
     async def _acall(self, request: Request) -> Reply:
         with self._translated():
             async with self._client("AsyncClient", self.timeout) as client:
-                if self._facts_are_old():
-                    self._learn((await client._request_raw("POST", "/api/show", json={"model": self._name})).json())
+                if self._info_is_stale():
+                    self._store_info((await self._show(client)).json())
                 return self._reply((await client._request_raw("POST", "/api/chat", json=self._body(request))).json())
 
-    @property
-    def _patience(self) -> float:
-        return min(self.timeout, _LOOKUP_SECONDS)
+    def _show(self, client: Any) -> Any:
+        return client._request_raw("POST", "/api/show", json={"model": self._name})
 
-    def _should_ask(self) -> bool:
-        return self._learnt == -math.inf and time.monotonic() - self._asked > _LOOKUP_SECONDS
+    def _needs_lookup(self) -> bool:
+        return self._info_time == -math.inf and time.monotonic() - self._lookup_time > _LOOKUP_SECONDS
 
-    def _facts_are_old(self) -> bool:
-        return time.monotonic() - self._learnt > _FACTS_LAST_SECONDS
+    def _info_is_stale(self) -> bool:
+        return time.monotonic() - self._info_time > _INFO_TTL_SECONDS
 
     def _client(self, kind: str, timeout: float) -> Any:
         return getattr(_library(), kind)(self._address.url, timeout=timeout, **self._address.client_options())
 
-    def _learn(self, shown: dict[str, Any]) -> None:
-        # A copy of a cloud model can have any name.
+    def _store_info(self, shown: dict[str, Any]) -> None:
+        # The name does not settle it, since `ollama cp` can give a cloud model any name.
         if (shown.get("remote_host") or shown.get("remote_model")) and not self._allow_cloud:
             raise ModelUnavailableError(self._not_local())
         info = shown.get("model_info") or {}
         limit = token_count(info.get(f"{info.get('general.architecture')}.context_length"))
         configured = _NUM_CTX.search(shown.get("parameters") or "")
         wanted = self._window or (int(configured[1]) if configured else _USUAL_WINDOW if limit else _UNKNOWN_WINDOW)
-        self._facts = _Facts(
+        self._info = _ModelInfo(
             window=min(wanted, limit or wanted),
             thinks="thinking" in (shown.get("capabilities") or ()),
             preamble=len((shown.get("system") or "").encode()),
         )
-        self._learnt = time.monotonic()
+        self._info_time = time.monotonic()
 
     def _body(self, request: Request) -> dict[str, Any]:
-        facts = self._facts
+        info = self._info
         body = {
             "model": self._name,
             "messages": request.messages,
             "stream": False,
-            # Left to itself, the server drops part of a long prompt, and answers as if it had read it all.
+            # By default the server drops part of a long prompt, and answers as if it had read it all.
             "truncate": False,
             "shift": False,
             # The window is the same for every call, because each change reloads the model.
             "options": {
-                "num_ctx": facts.window,
-                "num_predict": facts.reply_tokens(request.max_tokens),
+                "num_ctx": info.window,
+                "num_predict": info.reply_tokens(request.max_tokens),
                 "temperature": 0,
                 "seed": 0,
             },
         }
         if request.schema is not None:
             body["format"] = dict(request.schema)
-        if facts.thinks:
+        if info.thinks:
             body["think"] = self._think
         return body
 
     def _reply(self, answer: dict[str, Any]) -> Reply:
         read, written = token_count(answer.get("prompt_eval_count")), token_count(answer.get("eval_count"))
-        window = self._facts.window
-        # An older server ignores `truncate` and `shift`, and then only the counts tell.
+        window = self._info.window
+        # An older server ignores `truncate` and `shift`, and then only the token counts reveal a cut.
         if (read or 0) >= window:
             raise self._too_long(window)
         if answer.get("done_reason") == "length" or (read or 0) + (written or 0) > window:
@@ -202,11 +206,11 @@ class OllamaModel(Backend):
         except ModelTimeoutError as error:
             raise self._timed_out() from error
         except _library().ResponseError as error:
-            raise self._refusal(error.status_code, brief(error.error)) from error
+            raise self._status_error(error.status_code, brief(error.error)) from error
 
-    def _refusal(self, status: int, detail: str) -> Exception:
+    def _status_error(self, status: int, detail: str) -> Exception:
         if TOO_LONG.search(detail):
-            return self._too_long(self._facts.window)
+            return self._too_long(self._info.window)
         if status == 404 and "model" in detail:
             return ModelUnavailableError(
                 f"Ollama at {self._address} has no model {self._name!r}. Get it with: ollama pull {self._name}"

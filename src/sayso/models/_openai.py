@@ -43,6 +43,9 @@ class OpenAIModel(Backend):
         timeout: Seconds allowed for one attempt.
         retries: Further attempts after a dropped connection, a rate limit or a server error.
         concurrency: Calls under way at once.
+
+    Example:
+        judge = OpenAIModel("qwen3", base_url="http://localhost:8000/v1")
     """
 
     def __init__(
@@ -63,13 +66,13 @@ class OpenAIModel(Backend):
         self._name = name.strip()
         super().__init__(f"openai:{self._name}", timeout=timeout, retries=retries, concurrency=concurrency)
         self._address = Address(base_url, "the base URL")
-        # Servers of one model often take any name for it.
+        # A server with one model often accepts any name for it, so caches tell judges apart by the address too.
         self._identity = str(self._address)
         self._key = (api_key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the API key holds a character that no key has. Copy it again.")
         self._window = None if context_window is None else check_int("context_window", context_window, 1)
-        # Servers differ in these, and say so only by refusing a request. What they say is remembered.
+        # Servers differ in these, which only a refused request reveals. `_adjust` remembers them for later calls.
         self._limit_name = "max_tokens"
         self._takes_temperature = True
         self._reasoning_tokens = 0
@@ -155,7 +158,7 @@ class OpenAIModel(Backend):
             raise Retry(ModelUnavailableError(f"cannot reach {self._address}. {fix}")) from error
         except openai.APIStatusError as error:
             if error.status_code not in (400, 422) or not self._adjust(body, str(error.body)):
-                raise self._refusal(error.status_code, error.body, error.response.headers) from None
+                raise self._status_error(error.status_code, error.body, error.response.headers) from None
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelUnavailableError(
                 f"{self._address} does not answer as the OpenAI API does. Check the base URL: most end in /v1."
@@ -177,7 +180,7 @@ class OpenAIModel(Backend):
             return False
         return True
 
-    def _refusal(self, status: int, said: object, headers: Mapping[str, str]) -> Exception:
+    def _status_error(self, status: int, said: object, headers: Mapping[str, str]) -> Exception:
         cause = f"{self._address} answered {status} for {self._name} ({self._detail(said)})."
         if status == 413 or (status in (400, 422) and TOO_LONG.search(str(said))):
             return self._too_long(self._window)

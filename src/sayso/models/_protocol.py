@@ -15,7 +15,7 @@ class Request:
         prompt: The user message. It must describe the reply's shape, since not every backend can enforce `schema`.
         system: The system message.
         schema: A JSON schema for the reply.
-        max_tokens: The room that the answer needs.
+        max_tokens: The most tokens that the reply may need.
     """
 
     prompt: str
@@ -67,7 +67,7 @@ class Model(Protocol):
         """Answer one request without blocking the event loop."""
 
     def prompt_budget(self, max_tokens: int) -> int | None:
-        """The UTF-8 bytes of system message and prompt that surely fit beside such a reply, or None if unknown."""
+        """The UTF-8 bytes of prompt and system message sure to fit beside a reply of `max_tokens`, if known."""
 
 
 class LangChainLike(Protocol):

@@ -136,7 +136,7 @@ def _candidates(text: str) -> Iterator[_Candidate | None]:
 
 
 def _ends_thought(tag: re.Match[str], start: int, end: int) -> bool:
-    """Whether a broken object is a stray brace in the reasoning. Quoted in an answer, the tag is inside a line."""
+    """Whether a broken object spans the end of the reasoning. A tag in mid-line is only quoted text."""
     return start < tag.start() < end and "\n" in tag.string[tag.start() - 1 : tag.end() + 1]
 
 

@@ -49,7 +49,7 @@ _opening = threading.RLock()
 
 
 def resolve_model(spec: object, *, timeout: float = DEFAULT_TIMEOUT) -> Model:
-    """The backend for a `model=` argument. No request is made.
+    """Turn any value that `model=` takes into a `Model`. No request is made.
 
     Args:
         spec: A name such as "ollama:qwen3", a backend, a LangChain chat model, a LlamaIndex LLM, or a function from
@@ -67,7 +67,7 @@ def resolve_model(spec: object, *, timeout: float = DEFAULT_TIMEOUT) -> Model:
             if (plugin := open_plugin(backend, name)) is not None:
                 model = resolve_model(plugin, timeout=timeout)
                 if model is not plugin and isinstance(model, CallableModel) and callable(plugin):
-                    # A factory's function has the same name for every model, and caches would confuse them.
+                    # A plugin's functions share one name whatever the model, so caches need the spec as the id.
                     model.id = spec.strip()
                 return model
             backend, name = "langchain", spec
@@ -128,7 +128,7 @@ def _from_langchain(spec: str, timeout: float) -> Model:
     known = ", ".join([*BACKENDS, *plugin_names()])
     unknown = f"unknown model {spec!r}. Write BACKEND:NAME, as in ollama:qwen3. The backends are {known}"
     unknown += ", and LangChain's providers."
-    # Given a bare name, LangChain would guess a hosted provider, and nobody would have chosen to send the text there.
+    # Given a bare name, LangChain would guess a hosted provider and send it text that the caller never meant to.
     if not provider or not name:
         raise InputError(unknown)
     try:

@@ -15,21 +15,21 @@ from sayso.models._errors import ModelTimeoutError
 
 
 class Slots:
-    """A first-come semaphore.
+    """A first-come semaphore. Neither `threading`'s nor `asyncio`'s serves both threads and several event loops.
 
-    A long queue is no fault while it moves, so a caller gives up only after `patience` seconds in which no call
-    succeeded. Behind a stalled model, the whole queue then fails together instead of one timeout after another.
+    A waiting caller gives up only after `timeout` seconds in which no call succeeded, so a long queue that moves is
+    fine. Behind a stalled model, the whole queue fails together instead of one timeout after another.
     """
 
-    def __init__(self, size: int, patience: float, name: str) -> None:
-        self._size, self._patience, self._name = size, patience, name
+    def __init__(self, size: int, timeout: float, name: str) -> None:
+        self._size, self._timeout, self._name = size, timeout, name
         self._free = size
         self._queue: OrderedDict[Future[None], None] = OrderedDict()
         self._lock = threading.RLock()
         self._last_success = 0.0
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._size, self._patience, self._name)
+        return type(self), (self._size, self._timeout, self._name)
 
     @contextmanager
     def hold(self) -> Iterator[None]:
@@ -50,9 +50,9 @@ class Slots:
             yield
 
     def _time_left(self, since: float) -> float:
-        left = max(since, self._last_success) + self._patience - time.monotonic()
+        left = max(since, self._last_success) + self._timeout - time.monotonic()
         if left <= 0:
-            raise ModelTimeoutError(f"{self._name} is busy: it has answered no call for {self._patience:g} s.")
+            raise ModelTimeoutError(f"{self._name} is busy: it has answered no call for {self._timeout:g} s.")
         return left
 
     @contextmanager

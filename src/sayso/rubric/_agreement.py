@@ -32,7 +32,7 @@ _USE_COMPARE = "To compare two versions of your answers, use `sayso compare`."
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class ResultScores:
     """What agreement needs of one result: its scores by dimension name, and what identifies its target.
 
     Attributes:
@@ -62,7 +62,7 @@ def kappa(pairs: Sequence[tuple[int, int]], weights: Weights = "plain") -> float
     return 1 - len(pairs) * sum(distance(*pair) for pair in pairs) / expected if expected else 1.0
 
 
-def read_scores(path: str) -> list[Scores]:
+def read_scores(path: str) -> list[ResultScores]:
     """The results in a JSON or JSON-lines file, or in all such files of a folder or a glob."""
     files = [Path(path)]
     if os.path.isdir(path):
@@ -75,12 +75,12 @@ def read_scores(path: str) -> list[Scores]:
     return found
 
 
-def compare(first: Sequence[Scores], second: Sequence[Scores]) -> dict[str, Any]:
+def agreement_between(first: Sequence[ResultScores], second: Sequence[ResultScores]) -> dict[str, Any]:
     """The agreement of two sets of results, as plain JSON data. Results pair by target, and dimensions by name."""
     paired, lone_first, lone_second = _pair(first, second)
     if not paired:
         raise InputError(f"no target was assessed in both sets. {_USE_COMPARE}")
-    report = measure(paired, lone_first, lone_second)
+    report = agreement_report(paired, lone_first, lone_second)
     warnings = []
     if lone_first or lone_second:
         warnings.append(
@@ -93,8 +93,10 @@ def compare(first: Sequence[Scores], second: Sequence[Scores]) -> dict[str, Any]
     return {**report, "warnings": warnings}
 
 
-def measure(
-    paired: Sequence[tuple[Scores, Scores]], lone_first: Sequence[Scores], lone_second: Sequence[Scores]
+def agreement_report(
+    paired: Sequence[tuple[ResultScores, ResultScores]],
+    lone_first: Sequence[ResultScores],
+    lone_second: Sequence[ResultScores],
 ) -> dict[str, Any]:
     """The report on results that are paired already."""
     rows: list[dict[str, Any]] = []
@@ -133,12 +135,12 @@ def measure(
 
 
 def _pair(
-    first: Sequence[Scores], second: Sequence[Scores]
-) -> tuple[list[tuple[Scores, Scores]], list[Scores], list[Scores]]:
+    first: Sequence[ResultScores], second: Sequence[ResultScores]
+) -> tuple[list[tuple[ResultScores, ResultScores]], list[ResultScores], list[ResultScores]]:
     """Pairs of results for one target, and those left over on each side. Two single results are a pair."""
     if len(first) == len(second) == 1:
         return [(first[0], second[0])], [], []
-    keys: list[Callable[[Scores], str | None]] = [
+    keys: list[Callable[[ResultScores], str | None]] = [
         lambda result: result.target_hash,
         lambda result: result.target_path,
         lambda result: None if result.target_hash or result.target_path else result.name,
@@ -146,10 +148,10 @@ def _pair(
     if all(result.case for result in (*first, *second)):
         # Two rows may give one answer to different questions.
         keys = [lambda result: f"{result.case} {result.name}", lambda result: result.case]
-    twins: dict[Scores, Scores] = {}
+    twins: dict[ResultScores, ResultScores] = {}
     for key in keys:
         taken = set(twins.values())
-        waiting: dict[str | None, deque[Scores]] = defaultdict(deque)
+        waiting: dict[str | None, deque[ResultScores]] = defaultdict(deque)
         for result in second:
             if result not in taken and key(result):
                 waiting[key(result)].append(result)
@@ -179,7 +181,7 @@ def _results(file: Path) -> Iterator[tuple[str, object]]:
         yield file.name, data
 
 
-def scores_of(result: Any, name: str, file: str | Path) -> Scores:
+def scores_of(result: Any, name: str, file: str | Path) -> ResultScores:
     """What agreement needs of a result as JSON data."""
     where = str(file) if name == Path(file).name else f"{name} of {file}"
     require_known_version(result, where)
@@ -206,7 +208,7 @@ def scores_of(result: Any, name: str, file: str | Path) -> Scores:
     aggregate = pick(result, "aggregate")
     aggregate = aggregate if isinstance(aggregate, int | float) and None not in scores.values() else None
     path = None if path == IN_MEMORY else path
-    return Scores(name, digits and digits[:_HASH_DIGITS], path, scores, aggregate, names=names, scales=scales)
+    return ResultScores(name, digits and digits[:_HASH_DIGITS], path, scores, aggregate, names=names, scales=scales)
 
 
 def _stated_scales(result: Mapping[str, Any]) -> dict[str, Scale]:

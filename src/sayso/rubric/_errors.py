@@ -7,17 +7,17 @@ from typing import Any, Literal
 from sayso.errors import InputError, SaysoError
 from sayso.models import ModelUnavailableError
 
-Stage = Literal["backend", "input", "rubric", "evidence", "score", "receipt"]
+FailedStage = Literal["backend", "input", "rubric", "evidence", "score", "receipt"]
 
 
 class AssessmentError(SaysoError):
-    """An assessment could not be made at all. A judge's bad reply is no such case: it leaves a dimension unscored.
+    """An assessment could not be made at all. A bad reply does not raise it, but leaves a dimension unscored.
 
     Attributes:
         stage: Where it stopped.
     """
 
-    def __init__(self, stage: Stage, message: str) -> None:
+    def __init__(self, stage: FailedStage, message: str) -> None:
         super().__init__(message)
         self.stage = stage
 

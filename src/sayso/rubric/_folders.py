@@ -37,14 +37,14 @@ _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 
 
 @dataclass
-class Reading:
+class PathContents:
     """The texts found at a path, and the entries passed over."""
 
     documents: list[Document] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def read_path(path: str | os.PathLike[str], origin: Origin = "target") -> Reading:
+def read_path(path: str | os.PathLike[str], origin: Origin = "target") -> PathContents:
     """Read a file, every text file in a folder, or the files that a glob matches."""
     root = Path(path)
     if not os.fspath(path):
@@ -54,24 +54,24 @@ def read_path(path: str | os.PathLike[str], origin: Origin = "target") -> Readin
     elif not os.path.lexists(root) and (matches := list(_glob(root))):
         entries = iter(matches)
     else:
-        return Reading([Document(origin, _printable(root.name), read_text(root))])
-    reading, total = Reading(), 0
+        return PathContents([Document(origin, _printable(root.name), read_text(root))])
+    contents, total = PathContents(), 0
     for count, (name, file, reason) in enumerate(entries):
         text, reason = ("", reason) if reason else _read(file)
         if reason:
-            reading.skipped.append(Skipped(origin=origin, path=_printable(name), reason=reason))
+            contents.skipped.append(Skipped(origin=origin, path=_printable(name), reason=reason))
         else:
-            reading.documents.append(Document(origin, _printable(name), text))
+            contents.documents.append(Document(origin, _printable(name), text))
         total += len(text)
         if count >= MAX_FILES or total > MAX_TEXT_BYTES:
             raise InputError(
                 f"{root} holds more than the limit of {MAX_FILES:,} files or {MAX_TEXT_BYTES >> 20} MB of text. "
                 "Name a smaller folder, or list what to leave out in .gitignore."
             )
-    if not reading.documents:
-        passed = ", ".join(f"{entry.path} ({entry.reason})" for entry in reading.skipped[:5])
+    if not contents.documents:
+        passed = ", ".join(f"{entry.path} ({entry.reason})" for entry in contents.skipped[:5])
         raise InputError(f"{root} holds no text file to read." + (f" Skipped: {passed}." if passed else ""))
-    return reading
+    return contents
 
 
 def _walk(root: Path) -> Iterator[tuple[str, Path, str | None]]:
@@ -151,7 +151,7 @@ def _rules(base: Path, file: Path, root: Path) -> _Rules:
     try:
         data = file.read_bytes()
     except OSError as error:
-        # Going on would send the judge the very files that their owner keeps private.
+        # Without these rules, ignored and possibly private files would be sent to the judge.
         raise InputError(f"cannot read {file}: {error.strerror}.") from None
     named = f"{root.relative_to(base).as_posix()}/" if base in root.parents else None
     lines = decode(data, str(file)).splitlines()
@@ -159,7 +159,7 @@ def _rules(base: Path, file: Path, root: Path) -> _Rules:
 
 
 def _is_in_force(line: str, named: str | None) -> bool:
-    """A pattern that would hide the very folder that the caller named is not. Nor is a malformed one, as in Git."""
+    """Whether a .gitignore line applies: not if it is malformed, or would hide the folder that the caller named."""
     try:
         spec = GitIgnoreSpec.from_lines([line])
     except (ValueError, re.error):
@@ -185,5 +185,5 @@ def _read(path: Path) -> tuple[str, str | None]:
 
 
 def _printable(name: str) -> str:
-    """A file name whose bytes are not UTF-8 could not be written as JSON."""
+    """A file name with any bytes that are not UTF-8 escaped, so that it can be written as JSON."""
     return os.fsencode(name).decode("utf-8", "backslashreplace")

@@ -39,19 +39,13 @@ class Progress:
     total: int
 
 
-class Options(TypedDict, total=False):
-    """The keyword arguments that `assess` and its kin share. `assess` describes them."""
+class JudgeOptions(TypedDict, total=False):
+    """The keyword arguments that `evaluate` shares with `assess`, which describes them."""
 
-    model: ModelLike
-    backend: ModelLike
-    rubric: RubricLike | None
     artifact_class: str | None
     intent: str | None
     context: str | None
     context_path: str | os.PathLike[str] | None
-    question: str | None
-    reference: str | None
-    sources: SourcesLike | None
     target_type: str | None
     target_name: str
     context_name: str
@@ -64,12 +58,27 @@ class Options(TypedDict, total=False):
     context_window_bytes: int
     budget_bytes: int | None
     cache_dir: str | os.PathLike[str] | None
+
+
+class _MainOptions(TypedDict, total=False):
+    """Those that `evaluate` declares itself, or reads from each row."""
+
+    model: ModelLike | None
+    backend: ModelLike | None
+    rubric: RubricLike | None
+    question: str | None
+    reference: str | None
+    sources: SourcesLike | None
     progress: Callable[[Progress], object] | None
 
 
+class AssessOptions(_MainOptions, JudgeOptions):
+    """All the keyword arguments of `assess` and its variants."""
+
+
 @dataclass(frozen=True)
-class Settings:
-    """`Options`, with their defaults. The model is resolved apart from them."""
+class AssessSettings:
+    """`AssessOptions`, with their defaults. The model is resolved apart from them."""
 
     rubric: RubricLike | None = None
     artifact_class: str | None = None
@@ -94,7 +103,7 @@ class Settings:
     progress: Callable[[Progress], object] | None = None
 
     @classmethod
-    def of(cls, options: Options) -> Settings:
+    def of(cls, options: AssessOptions) -> AssessSettings:
         """Check the options. None means the default."""
         known = [field.name for field in fields(cls)]
         for name in options.keys() - {"model", "backend", *known}:
@@ -117,7 +126,7 @@ class Settings:
             check_type("progress", self.progress, Callable, "a function")
         if self.context and self.context_path is not None:
             raise InputError("give context or context_path, not both.")
-        # Each of these raises on a value that it does not know.
+        # These calls only check scope_class, variant and mask.
         compose_intent("", scope_class=self.scope_class)
         wrap("", self.variant)
         mask("", self.mask)

@@ -15,23 +15,25 @@ from sayso.rubric._inputs import Inputs, gather
 from sayso.rubric._judging.assembly import assemble
 from sayso.rubric._judging.cache import Cache
 from sayso.rubric._judging.coverage import measure_coverage
-from sayso.rubric._judging.evidence import Findings, collect
+from sayso.rubric._judging.evidence import FoundEvidence, collect
 from sayso.rubric._judging.judge import Judge
 from sayso.rubric._judging.planning import Plan, plan
 from sayso.rubric._judging.prompts import Brief
 from sayso.rubric._judging.scoring import Scorer, unscored
 from sayso.rubric._judging.synthesis import synthesise
 from sayso.rubric._loading import TEMPLATES, load_rubric
-from sayso.rubric._options import Options, Settings
+from sayso.rubric._options import AssessOptions, AssessSettings
 from sayso.rubric._results.assessment import Assessment
 from sayso.rubric._results.records import Gap, Score
-from sayso.rubric._texts.units import number
+from sayso.rubric._texts.units import number_units
 
 
-def steps(target: object, model: Model, options: Options, *, is_path: bool) -> ModelProcedure[Assessment]:
+def assessment_steps(
+    target: object, model: Model, options: AssessOptions, *, is_path: bool
+) -> ModelProcedure[Assessment]:
     """Assess a text, or what is at a path."""
     try:
-        settings = Settings.of(options)
+        settings = AssessSettings.of(options)
         cache = None if settings.cache_dir is None else Cache(settings.cache_dir, model)
         inputs = gather(target, settings, is_path=is_path)
     except InputError as error:
@@ -43,11 +45,11 @@ def steps(target: object, model: Model, options: Options, *, is_path: bool) -> M
             cache.close()
 
 
-def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> ModelProcedure[Assessment]:
-    rubric, notes = frozen_rubric(settings), list[str]()
+def _stages(judge: Judge, inputs: Inputs, settings: AssessSettings) -> ModelProcedure[Assessment]:
+    rubric, notes = given_rubric(settings), list[str]()
     if rubric and rubric.needs_reference and not settings.reference.strip():
         raise UnusableInputError("input", "the rubric judges against a reference answer, and none was given.")
-    units = number([*inputs.references, *inputs.target], settings.mask)
+    units = number_units([*inputs.references, *inputs.target], settings.mask)
     if rubric is None:
         background = [unit for unit in units if unit.document.origin in ("question", "context")]
         rubric, notes = yield from synthesise(judge, settings, background)
@@ -58,18 +60,18 @@ def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> ModelProcedure[
     judged = [] if is_empty else [dimension for dimension in rubric.dimensions if dimension.check is None]
     planned = plan(units, judged, brief, settings, judge.room) if judged else Plan([], [], True)
     found = yield from collect(judge, brief, planned.calls)
-    findings = {dimension.id: found.get(dimension.id, Findings()) for dimension in judged}
+    findings = {dimension.id: found.get(dimension.id, FoundEvidence()) for dimension in judged}
     covered = measure_coverage(inputs.target, units, planned, findings, inputs.skipped, [*notes, *rubric.warnings])
 
     text = "\n\n".join(document.text for document in inputs.target)
     scores = {}
     for dimension in rubric.dimensions:
         if is_empty:
-            scores[dimension.id] = _by_code(dimension, 0, "The target is empty.")
+            scores[dimension.id] = _score_without_judge(dimension, 0, "The target is empty.")
         elif callable(dimension.check):
-            scores[dimension.id] = _by_code(dimension, *run_check(dimension.check, text))
+            scores[dimension.id] = _score_without_judge(dimension, *run_check(dimension.check, text))
         elif not findings[dimension.id].found and (gap := _gap_in_target(covered.uninspected, dimension)):
-            # Text that was not inspected is not absent, so the lack of evidence proves nothing here.
+            # The evidence may be in the text that was not inspected, so a low score would be unfounded.
             reason = f"no evidence was found, and some text was not inspected: {gap.reason}"
             scores[dimension.id] = unscored(dimension, "evidence", reason)
     question = [unit for unit in units if unit.document.sets_the_task]
@@ -79,7 +81,7 @@ def _stages(judge: Judge, inputs: Inputs, settings: Settings) -> ModelProcedure[
     return assemble(rubric, findings, scores, covered, inputs, settings, judge)
 
 
-def frozen_rubric(settings: Settings) -> Rubric | None:
+def given_rubric(settings: AssessSettings) -> Rubric | None:
     """The rubric that the settings name, or None if the model is to write one."""
     if settings.rubric is not None and settings.artifact_class is not None:
         raise UnusableInputError("rubric", "give a rubric or an artifact class, not both.")
@@ -100,7 +102,7 @@ def _gap_in_target(gaps: Sequence[Gap], dimension: Dimension) -> Gap | None:
     return next((gap for gap in gaps if gap.origin == "target" and dimension.id in gap.dim_ids), None)
 
 
-def _by_code(dimension: Dimension, score: float | None, reason: str) -> Score:
+def _score_without_judge(dimension: Dimension, score: float | None, reason: str) -> Score:
     if score is None:
         return unscored(dimension, "score", reason).model_copy(update={"decided_by": "check"})
     return Score(dim_id=dimension.id, dim_name=dimension.name, score=score, score_rationale=reason, decided_by="check")

@@ -11,7 +11,7 @@ from sayso.cli._assessment_output import check_out, write_json
 from sayso.cli._io import print_json, warn
 from sayso.errors import InputError
 from sayso.evaluation._labels import against_labels, read_run
-from sayso.rubric._agreement import compare
+from sayso.rubric._agreement import agreement_between
 from sayso.rubric._definition.scale import Scale
 
 _FEW_SCORES = 30
@@ -64,7 +64,7 @@ def _report(runs: list[str], args: argparse.Namespace) -> dict[str, Any]:
     if labels is None:
         if args.label_scale is not None or args.pass_mark is not None:
             raise InputError("--label-scale and --pass-mark go with --labels.")
-        return compare(read_run(runs[0]), read_run(runs[1]))
+        return agreement_between(read_run(runs[0]), read_run(runs[1]))
     try:
         scale = None if args.label_scale is None else Scale.model_validate(args.label_scale)
     except ValueError:

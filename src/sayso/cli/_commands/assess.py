@@ -23,7 +23,7 @@ from sayso.errors import InputError, SaysoError
 from sayso.evaluation._floors import Floors, low_scores
 from sayso.messages import Source
 from sayso.rubric import TEMPLATES, AssessmentError, FeedbackPolicy, assess, assess_path, load_rubric
-from sayso.rubric._options import WINDOW_BYTES, Options
+from sayso.rubric._options import WINDOW_BYTES, AssessOptions
 
 if TYPE_CHECKING:
     from sayso.rubric import Assessment, Progress
@@ -112,7 +112,7 @@ def _assess(target: str, args: argparse.Namespace) -> Assessment:
         check_out(args.out, [target, args.context, args.rubric, args.reference, *args.source])
     if args.html:
         _check_html(args.html, [target, args.context, args.rubric, args.reference, args.out, *args.source])
-    options = Options(
+    options = AssessOptions(
         rubric=args.rubric,
         artifact_class=args.artifact_class,
         intent=args.intent,

@@ -22,7 +22,7 @@ _COUNTED = {
 
 
 class Count(BaseModel):
-    """A check that a rubric file can hold: 10 inside the range, and outside it from 6 down, the further the lower."""
+    """A check that a rubric file can hold. A count in range scores 10, and one outside it 6 or less, by distance."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -62,7 +62,7 @@ class NamedFunction(BaseModel):
 
 
 def run_check(check: CheckFunction, text: str) -> tuple[float | None, str]:
-    """A check's score and reason. One that fails gives no score, as a judge that fails gives none."""
+    """A check's score and reason. A check that raises, or returns something else, gives no score."""
     try:
         outcome = check(text)
     except Exception as error:

@@ -41,12 +41,12 @@ def plain_key(key: object) -> str:
 
 
 def _separator(sign: re.Match[str]) -> str:
-    """`re` takes the vowels of Hindi and Thai for punctuation."""
+    """An underscore for punctuation. Combining marks, such as Hindi and Thai vowels, are not `\\w` but must stay."""
     return sign[0] if unicodedata.category(sign[0])[0] == "M" else "_"
 
 
-class _Written(BaseModel):
-    """Something that people write by hand: keys may be in any case, and a blank value means the default."""
+class _LenientModel(BaseModel):
+    """A model read from a hand-written file: keys may be in any case, and a blank value means the default."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
@@ -59,7 +59,7 @@ class _Written(BaseModel):
                 raise ValueError(f"the key {key!r} is given twice")
             given[key] = given.get(key) if value is None else value
         absent = cls.model_fields.keys() - given.keys()
-        # Other tools' files carry keys of their own, so only a likely slip is refused.
+        # Other tools' files carry keys of their own, so only a likely typo is refused.
         for key in given.keys() - cls.model_fields.keys():
             if meant := difflib.get_close_matches(key, absent, n=1, cutoff=0.82):
                 raise ValueError(f"unknown key {key!r}; did you mean {meant[0]!r}?")
@@ -72,11 +72,11 @@ class _Written(BaseModel):
 
     @model_serializer(mode="wrap")
     def _without_unset_additions(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
-        """So that a rubric which uses neither keeps the hash that stored results have for it."""
+        """Leave out `scale` and `needs_reference` when unset, so that older rubrics keep their stored hashes."""
         return {key: value for key, value in dump(self).items() if value or key not in ("scale", "needs_reference")}
 
 
-class Band(_Written):
+class Band(_LenientModel):
     """What a range of scores means."""
 
     min: int = Field(ge=0, le=MAX_MARK)
@@ -90,13 +90,19 @@ class Band(_Written):
         return self
 
 
-class Dimension(_Written):
-    """One thing to score.
+class Dimension(_LenientModel):
+    """One quality that a rubric scores.
 
     Attributes:
-        hedge: The author's flag for a matter of opinion. It is reported, and clamps nothing.
+        id: Its key in results. The default is made from `name`.
+        name: Its name for people. The default is `id`.
+        description: What a good target does.
+        evidence_instructions: Which passages the judge should cite.
+        weight: Its share in the aggregate, relative to the other dimensions.
+        hedge: Marks a matter of opinion. It is reported, and changes no score.
         behaviour: Whether it is about what code does, so that documentation alone cannot prove it.
-        check: A count, or a function of the target's text, that decides it in place of the judge.
+        bands: What ranges of marks mean, as in `{"0-3": "vague", "4-10": "specific"}`.
+        check: A count, as in `{"count": "words", "max": 200}`, or a function of the text, used in place of the judge.
         scale: What the judge marks on, if not 0 to 10. Its bands are on this scale too.
     """
 
@@ -113,7 +119,7 @@ class Dimension(_Written):
 
     @property
     def marks(self) -> Scale:
-        """The scale in use."""
+        """The scale that the judge marks on: `scale`, or else 0 to 10."""
         return self.scale or TEN
 
     @classmethod
@@ -165,12 +171,20 @@ class Dimension(_Written):
         return self
 
 
-class Rubric(_Written):
-    """The dimensions to score, and what they are for.
+class Rubric(_LenientModel):
+    """The dimensions to score, and what they are for. `load_rubric` reads one from a dict or a file.
 
     Attributes:
+        rubric_intent: What the assessment is for. The judge sees it.
+        target_type: What kind of thing is judged, in a few words.
+        rubric_source: Where it came from: `provided`, `class-template` (bundled) or `synthesized` (by the model).
         scale: The scale of each dimension that states none.
         needs_reference: Whether it is an error to use it without a reference answer.
+        dimensions: From 1 to 100 of them.
+
+    Example:
+        clarity = Dimension(id="clarity", name="Clarity", description="Says what to do next.", weight=2)
+        rubric = Rubric(rubric_intent="Judge support replies.", dimensions=[clarity])
     """
 
     rubric_intent: str = ""

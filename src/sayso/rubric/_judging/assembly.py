@@ -12,23 +12,23 @@ from sayso.blind import detect_valence
 from sayso.rubric._definition.rubric import Dimension, Rubric
 from sayso.rubric._inputs import Inputs
 from sayso.rubric._judging.coverage import location, place
-from sayso.rubric._judging.evidence import Findings
+from sayso.rubric._judging.evidence import FoundEvidence
 from sayso.rubric._judging.judge import Judge, now
-from sayso.rubric._options import Settings
+from sayso.rubric._options import AssessSettings
 from sayso.rubric._results.assessment import Assessment
 from sayso.rubric._results.records import (
     FIRST_VERSION,
     SCHEMA_VERSION,
     Citation,
     Coverage,
+    DimensionEvidence,
+    DimensionSummary,
     DocumentHash,
-    Evidence,
     Receipt,
     ReceiptInputs,
     ReceiptPipeline,
     Score,
     Stance,
-    Summary,
 )
 from sayso.rubric._texts.documents import Document, SourceClass, digest
 from sayso.rubric._texts.units import Unit
@@ -36,18 +36,18 @@ from sayso.rubric._texts.units import Unit
 
 def assemble(
     rubric: Rubric,
-    findings: Mapping[str, Findings],
+    findings: Mapping[str, FoundEvidence],
     scores: Mapping[str, Score],
     coverage: Coverage,
     inputs: Inputs,
-    settings: Settings,
+    settings: AssessSettings,
     judge: Judge,
 ) -> Assessment:
     """The result, with its aggregate and receipt."""
     rows = [(dimension, scores[dimension.id]) for dimension in rubric.dimensions]
     evidence = [_evidence(dimension, findings.get(dimension.id), score) for dimension, score in rows]
     summaries = [
-        Summary(
+        DimensionSummary(
             dim_id=each.id,
             name=each.name,
             score=score.score,
@@ -72,7 +72,7 @@ def assemble(
         disclosures=list(judge.disclosures),
     )
     receipt = Receipt(
-        timestamp_utc=max((exchange.time for exchange in judge.exchanges), default=now()),
+        timestamp_utc=max((record.time for record in judge.records), default=now()),
         tool_version=f"sayso {__version__}",
         python_version=platform.python_version(),
         platform=f"{platform.system()}-{platform.machine()}",
@@ -80,8 +80,8 @@ def assemble(
         model_id=judge.model.id,
         calls=judge.calls,
         prompt_bytes=judge.prompt_bytes,
-        input_tokens=_total([exchange.input_tokens for exchange in judge.exchanges]),
-        output_tokens=_total([exchange.output_tokens for exchange in judge.exchanges]),
+        input_tokens=_total([record.input_tokens for record in judge.records]),
+        output_tokens=_total([record.output_tokens for record in judge.records]),
         inputs=_inputs(inputs, settings, rubric),
         pipeline=pipeline,
     )
@@ -111,10 +111,10 @@ def _aggregate(rows: Sequence[tuple[Dimension, Score]]) -> float | None:
     return round(sum(weight * score for weight, score in weighed) / total, 1) if total else None
 
 
-def _evidence(dimension: Dimension, findings: Findings | None, score: Score) -> Evidence:
+def _evidence(dimension: Dimension, findings: FoundEvidence | None, score: Score) -> DimensionEvidence:
     if findings is None:
         checked = dimension.check is not None and score.score is not None
-        return Evidence(
+        return DimensionEvidence(
             dim_id=dimension.id,
             dim_name=dimension.name,
             evidence_found=checked,
@@ -125,7 +125,7 @@ def _evidence(dimension: Dimension, findings: Findings | None, score: Score) -> 
         )
     citations = [_citation(unit, stance) for unit, stance in findings.cited]
     counts = len(findings.side("for")), len(findings.side("against")), len(findings.rejected)
-    return Evidence(
+    return DimensionEvidence(
         dim_id=dimension.id,
         dim_name=dimension.name,
         evidence_found=findings.found,
@@ -139,7 +139,7 @@ def _evidence(dimension: Dimension, findings: Findings | None, score: Score) -> 
 
 
 def _mix(citations: Sequence[Citation]) -> dict[SourceClass, int]:
-    """Every class has a count, as in hermes-rubric, whose users index it."""
+    """Citations by source class. As in hermes-rubric, every class has a key, even with a count of 0."""
     counts = Counter(cited.source_class for cited in citations if cited.origin == "target")
     return {name: counts[name] for name in get_args(SourceClass)}
 
@@ -156,7 +156,7 @@ def _citation(unit: Unit, stance: Stance) -> Citation:
     )
 
 
-def _inputs(inputs: Inputs, settings: Settings, rubric: Rubric) -> ReceiptInputs:
+def _inputs(inputs: Inputs, settings: AssessSettings, rubric: Rubric) -> ReceiptInputs:
     context = [document for document in inputs.references if document.origin == "context"]
     return ReceiptInputs(
         intent=settings.intent or rubric.rubric_intent,

@@ -27,7 +27,7 @@ _ID_THEN_REMARK = re.compile(rf"({_ID})(?<= )\([^()\"“]*+\)", re.IGNORECASE)
 _ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b\u2060\ufeff]")
 _LINK_ADDRESS = re.compile(r"\]\([^()\s]{0,500}\)")
 _DASH = re.compile("[\u2010-\u2015\u2212]")
-# A number keeps its sign and separators, and a symbol is a word: -5, 1.5, 5% and a < b must not pass for their kin.
+# A number keeps its sign and separators, and a symbol is a word: -5, 1.5, 5% and a < b must not match 5, 15 or a > b.
 _WORD = re.compile(rf"(?:(?<!\w)[-.](?=\d))?\d+(?:[.,]\d+)*|[^\W\d_{UNSPACED}]+|!=|[^\s_`|~¶]")
 
 
@@ -35,7 +35,7 @@ class NotACitation(Exception):
     """Why something that the judge offered is rejected."""
 
 
-class Shown:
+class CitationResolver:
     """The units of one prompt."""
 
     def __init__(self, units: Sequence[Unit]) -> None:
@@ -65,7 +65,7 @@ class Shown:
                 return self._numbered(both[1])
             if both := _ID_THEN_QUOTE.fullmatch(text):
                 units = self._quoted(both[2], both[1])
-                # Outside brackets, a number that is not this unit's may be a changed number of the quote.
+                # A leading number with no brackets must be the unit's label, or it may be a misquoted figure.
                 if text[0] == "[" or self._unit(both[1]) in units:
                     return units
             raise

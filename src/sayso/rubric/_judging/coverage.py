@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, Literal
 
-from sayso.rubric._judging.evidence import Findings
+from sayso.rubric._judging.evidence import FoundEvidence
 from sayso.rubric._judging.planning import Plan
 from sayso.rubric._results.records import Coverage, Gap, Skipped
 from sayso.rubric._texts.documents import IN_MEMORY, Document, size
@@ -32,7 +32,7 @@ def measure_coverage(
     target: Sequence[Document],
     units: Sequence[Unit],
     plan: Plan,
-    findings: Mapping[str, Findings],
+    findings: Mapping[str, FoundEvidence],
     skipped: list[Skipped],
     notes: Sequence[str],
 ) -> Coverage:
@@ -66,13 +66,13 @@ def measure_coverage(
     )
 
 
-def _lost(findings: Findings) -> Iterator[tuple[Unit, str]]:
+def _lost(findings: FoundEvidence) -> Iterator[tuple[Unit, str]]:
     """The units that failed calls kept from the judge, each with the reason."""
     if not findings.failures:
         return
     seen = {unit for call in findings.answered for unit in (*call.references, *call.target)}
     for call, reason in findings.failures:
-        # References that go whole with every call are lost only along with the target, which is named already.
+        # References that are sent whole with every call are not listed: the target's lost part covers them.
         lost = [
             unit for unit in (*(call.references if call.part_of_references else ()), *call.target) if unit not in seen
         ]

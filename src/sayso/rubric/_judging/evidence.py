@@ -1,4 +1,4 @@
-"""Have the judge cite units for each dimension, and keep only what holds."""
+"""Have the judge cite units for each dimension, and keep the citations that are valid."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import Any
 
 from sayso.models import BadReplyError
 from sayso.models._calls import ModelProcedure
-from sayso.rubric._judging.citations import NotACitation, Shown
+from sayso.rubric._judging.citations import CitationResolver, NotACitation
 from sayso.rubric._judging.judge import MAX_HALVINGS, Judge, Question
-from sayso.rubric._judging.planning import Call
+from sayso.rubric._judging.planning import EvidenceCall
 from sayso.rubric._judging.prompts import Brief, evidence_prompt, evidence_schema
 from sayso.rubric._judging.replies import by_dimension, pick, printable
 from sayso.rubric._results.records import Confidence, RejectedCitation, Stance
@@ -28,7 +28,7 @@ _LEVELS: tuple[Confidence, ...] = ("high", "medium", "low")
 
 
 @dataclass
-class Findings:
+class FoundEvidence:
     """What the judge cited for one dimension, in one reply or in all of them.
 
     Attributes:
@@ -41,10 +41,10 @@ class Findings:
     cited: dict[tuple[Unit, Stance], int] = field(default_factory=dict)
     rejected: list[RejectedCitation] = field(default_factory=list)
     levels: list[Confidence] = field(default_factory=list)
-    answered: list[Call] = field(default_factory=list)
-    failures: list[tuple[Call, str]] = field(default_factory=list)
+    answered: list[EvidenceCall] = field(default_factory=list)
+    failures: list[tuple[EvidenceCall, str]] = field(default_factory=list)
 
-    def add(self, call: Call, answer: Findings) -> None:
+    def add(self, call: EvidenceCall, answer: FoundEvidence) -> None:
         """Take in what one call found."""
         self.cited |= {cited: rank for cited, rank in answer.cited.items() if cited not in self.cited}
         self.rejected += answer.rejected
@@ -71,15 +71,15 @@ class Findings:
         return [unit for unit, counted in self.cited if counted == stance]
 
 
-def collect(judge: Judge, brief: Brief, calls: Sequence[Call]) -> ModelProcedure[dict[str, Findings]]:
+def collect(judge: Judge, brief: Brief, calls: Sequence[EvidenceCall]) -> ModelProcedure[dict[str, FoundEvidence]]:
     """The findings for each dimension that the calls ask about."""
-    merged: dict[str, Findings] = defaultdict(Findings)
+    merged: dict[str, FoundEvidence] = defaultdict(FoundEvidence)
     for halvings_left in range(MAX_HALVINGS, -1, -1):
         questions = [_question(brief, call) for call in calls]
         yield from judge.ask("evidence", questions)
         smaller = []
         for call, question in zip(calls, questions, strict=True):
-            # A model that does not state its window shows it only by refusing.
+            # A model with an unknown window may refuse a prompt as too long. The call is then split in two.
             if question.too_long and not question.answers and halvings_left and (halves := call.halves()):
                 smaller += halves
                 continue
@@ -92,7 +92,7 @@ def collect(judge: Judge, brief: Brief, calls: Sequence[Call]) -> ModelProcedure
     return dict(merged)
 
 
-def _question(brief: Brief, call: Call) -> Question[Findings]:
+def _question(brief: Brief, call: EvidenceCall) -> Question[FoundEvidence]:
     units = [*call.references, *call.target]
 
     def write(keys: Sequence[str]) -> tuple[str, dict[str, Any]]:
@@ -100,21 +100,21 @@ def _question(brief: Brief, call: Call) -> Question[Findings]:
         parts = {"part_of_target": call.part_of_target, "part_of_references": call.part_of_references}
         return evidence_prompt(brief, asked, units, **parts), evidence_schema(brief, asked, units)
 
-    def read(reply: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Findings | BadReplyError]:
-        shown = Shown(units)
+    def read(reply: Mapping[str, Any], keys: Sequence[str]) -> dict[str, FoundEvidence | BadReplyError]:
+        shown = CitationResolver(units)
         entries = by_dimension(reply, call.dimensions, keys, brief.key)
         return {key: _findings(entry, shown) for key, entry in entries.items()}
 
     return Question([dimension.id for dimension in call.dimensions], write, read)
 
 
-def _findings(entry: object, shown: Shown) -> Findings | BadReplyError:
+def _findings(entry: object, shown: CitationResolver) -> FoundEvidence | BadReplyError:
     entry = {"citations": entry} if isinstance(entry, list) else entry
     if not isinstance(entry, Mapping) or not (lists := list(_lists(entry))):
         return BadReplyError('the reply has no "for" or "against" list.')
     if sum(len(offers) for _, offers in lists) > _MAX_OFFERED:
         return BadReplyError(f"the reply has more than {_MAX_OFFERED:,} citations for one dimension.")
-    findings = Findings()
+    findings = FoundEvidence()
     for side, offers in lists:
         for rank, offered in enumerate(offers):
             try:

@@ -1,4 +1,4 @@
-"""Know a judge again, though its calls change it: a function may count or log them."""
+"""Keep a judge's fingerprint the same when its own calls change it, as with a function that counts or logs them."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ _MAX_REMEMBERED = 1024
 _lock = threading.RLock()
 _users: Counter[int] = Counter()
 _in_use: dict[int, str] = {}
-# Each fingerprint that a judge was left with, and the one that it began with.
+# From a judge's fingerprint after use to its fingerprint before.
 _earlier: OrderedDict[str, str] = OrderedDict()
 
 
 @contextmanager
-def identified(model: Model) -> Iterator[str]:
-    """The judge's fingerprint. Uses that overlap share the first one's, since it is taken with no call under way."""
+def stable_fingerprint(model: Model) -> Iterator[str]:
+    """The judge's fingerprint. Overlapping uses share the first one's, which was taken before any call."""
     if not isinstance(model, Backend):
         yield ""
         return

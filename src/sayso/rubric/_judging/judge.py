@@ -21,7 +21,7 @@ from sayso.models import (
 )
 from sayso.models._calls import ModelProcedure
 from sayso.rubric._errors import JudgeUnavailableError
-from sayso.rubric._judging.cache import Cache, Exchange
+from sayso.rubric._judging.cache import Cache, CallRecord
 from sayso.rubric._judging.prompts import second_try
 from sayso.rubric._judging.replies import printable, read_object
 from sayso.rubric._options import Progress, ProgressStage
@@ -54,7 +54,7 @@ class Question(Generic[T]):
     answers: dict[str, T] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
     too_long: bool = False
-    exchanges: list[tuple[Request, Exchange]] = field(default_factory=list)
+    records: list[tuple[Request, CallRecord]] = field(default_factory=list)
 
 
 class Judge:
@@ -69,7 +69,7 @@ class Judge:
     ) -> None:
         self.model, self.variant = model, variant
         self.calls = self.prompt_bytes = 0
-        self.exchanges: list[Exchange] = []
+        self.records: list[CallRecord] = []
         self.disclosures: dict[str, None] = {}
         self._cache, self._progress = cache, progress
         self._reached = False
@@ -84,8 +84,8 @@ class Judge:
         return min((room for room in known if room is not None), default=None)
 
     def ask(self, stage: ProgressStage, questions: Sequence[Question[T]]) -> ModelProcedure[None]:
-        """Settle the questions. They go in waves, so that an interrupted run keeps most of its work in the cache."""
-        # A wave without one answer ends its stage. The next stage tries afresh, to save the work done so far.
+        """Ask the questions, in waves, so that an interrupted run keeps most of its work in the cache."""
+        # After an outage the rest of a stage is not sent. Each new stage tries again, so that earlier work is used.
         self._outage = None
         wave = _CALLS_PER_WORKER * max(1, self.model.concurrency)
         for start in range(0, len(questions), wave):
@@ -99,7 +99,7 @@ class Judge:
         """Ask each question once, and return those whose reply was bad."""
         requests = [self._request(question, first) for question in questions]
         stored = [self._cache.get(request) if self._cache else None for request in requests]
-        sent = [request for request, exchange in zip(requests, stored, strict=True) if not exchange]
+        sent = [request for request, record in zip(requests, stored, strict=True) if not record]
         outcomes = iter((yield from self._send(sent)))
         again = []
         for question, request, cached in zip(questions, requests, stored, strict=True):
@@ -112,48 +112,48 @@ class Judge:
                     self._refused = min(size(request.prompt), self._refused or size(request.prompt))
                 continue
             self._count(request)
-            self.exchanges.append(outcome)
+            self.records.append(outcome)
             if not cached:
-                question.exchanges.append((request, outcome))
+                question.records.append((request, outcome))
             self._read(question, keys, outcome)
             if question.faults:
                 again.append(question)
-            # Replies that led nowhere are not kept, or no rerun could ever mend them.
+            # Replies are cached only once they give an answer, so that a rerun asks the failed questions again.
             if self._cache and len(question.faults) < len(keys):
-                while question.exchanges:
-                    self._cache.put(*question.exchanges.pop())
+                while question.records:
+                    self._cache.put(*question.records.pop())
         return again
 
-    def _send(self, requests: list[Request]) -> ModelProcedure[list[Exchange | ModelError]]:
+    def _send(self, requests: list[Request]) -> ModelProcedure[list[CallRecord | ModelError]]:
         if self._outage or not requests:
             return [self._outage] * len(requests) if self._outage else []
         outcomes = yield requests
         down = [outcome for outcome in outcomes if isinstance(outcome, ModelUnavailableError)]
-        if len(down) == len(outcomes) and not self._reached and not self.exchanges:
+        if len(down) == len(outcomes) and not self._reached and not self.records:
             raise JudgeUnavailableError("backend", str(down[0])) from down[0]
         self._reached = True
         silent = [outcome for outcome in outcomes if isinstance(outcome, ModelUnavailableError | ModelTimeoutError)]
         if len(silent) == len(outcomes) > 1:
             self._outage = silent[0]
-        results: list[Exchange | ModelError] = []
+        results: list[CallRecord | ModelError] = []
         for request, outcome in zip(requests, outcomes, strict=True):
             if isinstance(outcome, Reply):
                 tokens = {"input_tokens": outcome.input_tokens, "output_tokens": outcome.output_tokens}
-                results.append(Exchange.model_validate({"time": now(), "text": outcome.text, **tokens}))
+                results.append(CallRecord.model_validate({"time": now(), "text": outcome.text, **tokens}))
             elif isinstance(outcome, ReplyCutError | BadReplyError):
-                results.append(Exchange(time=now(), fault=printable(str(outcome), 400)))
+                results.append(CallRecord(time=now(), fault=printable(str(outcome), 400)))
             else:
                 self._count(request)
                 results.append(outcome)
         return results
 
-    def _read(self, question: Question[T], keys: Sequence[str], exchange: Exchange) -> None:
-        if self.variant != "null" and (disclosure := extract_disclosure(exchange.text)):
+    def _read(self, question: Question[T], keys: Sequence[str], record: CallRecord) -> None:
+        if self.variant != "null" and (disclosure := extract_disclosure(record.text)):
             self.disclosures[printable(disclosure, 300)] = None
         try:
-            if exchange.fault is not None:
-                raise BadReplyError(exchange.fault)
-            found = question.read(read_object(exchange.text), keys)
+            if record.fault is not None:
+                raise BadReplyError(record.fault)
+            found = question.read(read_object(record.text), keys)
         except BadReplyError as error:
             found = dict.fromkeys(keys, error)
         question.faults = {}

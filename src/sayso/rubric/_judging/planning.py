@@ -8,7 +8,7 @@ from itertools import accumulate, product
 
 from sayso.rubric._definition.rubric import Dimension
 from sayso.rubric._judging.prompts import Brief, evidence_prompt
-from sayso.rubric._options import Settings
+from sayso.rubric._options import AssessSettings
 from sayso.rubric._texts.documents import size
 from sayso.rubric._texts.units import TAG_BYTES, Unit, costs, pack
 
@@ -22,7 +22,7 @@ _MIN_ROOM = 200
 
 
 @dataclass(frozen=True)
-class Call:
+class EvidenceCall:
     """What one request for evidence holds."""
 
     dimensions: Sequence[Dimension]
@@ -31,7 +31,7 @@ class Call:
     part_of_target: bool
     part_of_references: bool
 
-    def halves(self) -> list[Call]:
+    def halves(self) -> list[EvidenceCall]:
         """Two calls that share the longer of its target and its references, or none if that is one unit."""
         question = [unit for unit in self.references if unit.document.sets_the_task]
         rest = self.references[len(question) :]
@@ -44,13 +44,13 @@ class Call:
 class Plan:
     """The calls, the units beyond the caller's budget, and whether each part of the target meets every source."""
 
-    calls: list[Call]
+    calls: list[EvidenceCall]
     over_budget: list[Unit]
     fully_compared: bool
 
 
 def plan(
-    units: Sequence[Unit], dimensions: Sequence[Dimension], brief: Brief, settings: Settings, room: int | None
+    units: Sequence[Unit], dimensions: Sequence[Dimension], brief: Brief, settings: AssessSettings, room: int | None
 ) -> Plan:
     """Plan the search for evidence. `room` is the most bytes that a prompt may have."""
     target, target_left = _within([unit for unit in units if unit.in_target], settings.budget_bytes)
@@ -78,7 +78,7 @@ def plan(
                 for i in range(longer)
             ]
         partial = len(parts) > 1 or bool(target_left), len(reference_parts) > 1 or bool(references_left)
-        calls += [Call(group, beside, part, *partial) for part, beside in pairs]
+        calls += [EvidenceCall(group, beside, part, *partial) for part, beside in pairs]
     return Plan(calls, [*target_left, *references_left], fully_compared)
 
 
@@ -108,7 +108,7 @@ def _within(units: list[Unit], budget: int | None) -> tuple[list[Unit], list[Uni
     return units[:count], units[count:]
 
 
-def _shares(target: list[Unit], references: list[Unit], settings: Settings, free: int | None) -> tuple[int, int]:
+def _shares(target: list[Unit], references: list[Unit], settings: AssessSettings, free: int | None) -> tuple[int, int]:
     """The room in a call for the target and for the references. Each gets what the other has no use for."""
     for_target = min(settings.target_window_bytes, sum(costs(target)))
     for_references = min(settings.context_window_bytes, sum(costs(references)))

@@ -1,4 +1,4 @@
-"""Find each dimension's answer in a reply. Many shapes are understood, and few values count as a score."""
+"""Find each dimension's answer in a reply. The shape may vary, but a score must be a number on the scale."""
 
 from __future__ import annotations
 

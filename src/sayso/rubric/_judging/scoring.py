@@ -1,4 +1,4 @@
-"""Have the judge score on the accepted citations, and hold each score to what they can bear."""
+"""Have the judge score on the accepted citations, and clamp a score whose evidence is weak."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any, Literal
 from sayso.models import BadReplyError
 from sayso.models._calls import ModelProcedure
 from sayso.rubric._definition.rubric import Dimension
-from sayso.rubric._judging.evidence import Findings
+from sayso.rubric._judging.evidence import FoundEvidence
 from sayso.rubric._judging.judge import MAX_HALVINGS, Judge, Question
 from sayso.rubric._judging.planning import groups
 from sayso.rubric._judging.prompts import Brief, scoring_prompt, scoring_schema
@@ -32,7 +32,9 @@ _AGAINST_PER_TURN = 3
 class Scorer:
     """Scores the dimensions that have findings. The judge's earlier prose never reaches it: only cited units do."""
 
-    def __init__(self, judge: Judge, brief: Brief, findings: Mapping[str, Findings], question: Sequence[Unit]) -> None:
+    def __init__(
+        self, judge: Judge, brief: Brief, findings: Mapping[str, FoundEvidence], question: Sequence[Unit]
+    ) -> None:
         self._judge, self._brief, self._findings, self._question = judge, brief, findings, question
         self._in_parts = any(call.part_of_references for found in findings.values() for call in found.answered)
 
@@ -56,7 +58,7 @@ class Scorer:
                 for dimension in group:
                     key = dimension.id
                     if key in question.answers:
-                        scores[key] = _held(
+                        scores[key] = _clamped(
                             dimension, self._findings[key], *question.answers[key], cited[key], is_prose
                         )
                     else:
@@ -88,7 +90,7 @@ class Scorer:
                 + unit.cost * (unit not in shown)
                 + (size(unit.heading) + 1) * (document not in documents)
             )
-            # The first is shown whatever it costs: better a call that fails aloud than a score on nothing.
+            # The first unit is shown even if it does not fit: a failed call is reported, a baseless score is not.
             if cost <= free or not kept:
                 free -= cost
                 shown.add(unit)
@@ -149,7 +151,7 @@ def _reading_order(unit: Unit) -> tuple[bool, int, int]:
     return unit.in_target, list(PREFIXES).index(unit.document.origin), int(unit.label.lstrip("QRCS"))
 
 
-def _most_telling(findings: Findings, stance: Stance) -> list[Unit]:
+def _most_telling(findings: FoundEvidence, stance: Stance) -> list[Unit]:
     """One side's units: each part's first before any part's second, and a repeated text after all new ones.
 
     Within a rank they are taken from both ends inwards, so that a cut does not fall on the end of the target alone.
@@ -166,7 +168,7 @@ def _most_telling(findings: Findings, stance: Stance) -> list[Unit]:
     return sorted(spread, key=repeats.__getitem__)
 
 
-def _held(dimension: Dimension, findings: Findings, mark: float, why: str, cited: str, is_prose: bool) -> Score:
+def _clamped(dimension: Dimension, findings: FoundEvidence, mark: float, why: str, cited: str, is_prose: bool) -> Score:
     """The judge's mark as a score from 0 to 10, after the clamps."""
     score = mark if dimension.scale is None else dimension.scale.score(mark)
     classes = [unit.document.source_class for unit, _ in findings.cited if unit.in_target]

@@ -16,7 +16,7 @@ from sayso.rubric._errors import AssessmentError
 from sayso.rubric._judging.judge import MAX_HALVINGS, Judge, Question
 from sayso.rubric._judging.prompts import Brief, synthesis_prompt, synthesis_schema
 from sayso.rubric._judging.replies import pick
-from sayso.rubric._options import Settings
+from sayso.rubric._options import AssessSettings
 from sayso.rubric._texts.documents import size
 from sayso.rubric._texts.units import TAG_BYTES, Unit, pack
 
@@ -24,7 +24,7 @@ _MAX_DIMENSIONS = 12
 
 
 def synthesise(
-    judge: Judge, settings: Settings, background: Sequence[Unit]
+    judge: Judge, settings: AssessSettings, background: Sequence[Unit]
 ) -> ModelProcedure[tuple[Rubric, list[str]]]:
     """A new rubric, and a note if its writer saw only the start of the question and context."""
     purpose = compose_intent(settings.intent, intent_debias=settings.intent_debias, scope_class=settings.scope_class)

@@ -12,28 +12,37 @@ from sayso.rubric._results.feedback import Feedback, FeedbackPolicy, build_feedb
 from sayso.rubric._results.records import (
     FIRST_VERSION,
     Coverage,
-    Evidence,
+    DimensionEvidence,
+    DimensionSummary,
     FrozenModel,
     Number,
     Receipt,
     Score,
-    Summary,
 )
 from sayso.rubric._texts.documents import Document, Origin
 
 
 class Assessment(FrozenModel):
-    """Scores, and the evidence for each. `aggregate` is None when nothing could be scored."""
+    """The result of `assess`: a score from 0 to 10 for each dimension, and the evidence for it.
+
+    Attributes:
+        evidence_citations: For each dimension, in the rubric's order, what was cited for and against it.
+        per_dim_scores: For each dimension, its score and the judge's reason, or why it has no score.
+        aggregate: The weighted mean of the scores. It is None when nothing could be scored.
+        hedge_dims: The names of the dimensions whose scores are less certain.
+        coverage: How much of the text the judge inspected.
+        receipt: The model, the calls made and the hashes of the inputs.
+    """
 
     schema_version: str = FIRST_VERSION
     rubric: Rubric
-    evidence_citations: list[Evidence]
+    evidence_citations: list[DimensionEvidence]
     per_dim_scores: list[Score]
     aggregate: float | None
     max_possible: float = 10.0
     hedge_dims: list[str]
     hedge_note: str
-    dim_summaries: list[Summary]
+    dim_summaries: list[DimensionSummary]
     coverage: Coverage
     receipt: Receipt
 

@@ -9,19 +9,24 @@ from typing import Any, Literal
 
 from sayso._options import check_int, check_number
 from sayso.rubric._definition.rubric import Dimension
-from sayso.rubric._results.records import Coverage, Evidence, Score
+from sayso.rubric._results.records import Coverage, DimensionEvidence, Score
 
 _QUOTES_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class FeedbackPolicy:
-    """What counts as a finding. There is no built-in pass mark.
+    """What `Assessment.feedback` reports as a finding. There is no built-in pass mark.
 
     Attributes:
         minimum_score: A dimension with evidence that scores below this is a quality gap.
         include_strengths: List the dimensions that reach the minimum, so that a revision keeps them.
-        max_findings: The most findings to give. A coverage gap always keeps its place.
+        max_findings: The most findings to give. A coverage gap is always among them.
+
+    Example:
+        feedback = result.feedback(FeedbackPolicy(minimum_score=7))
+        if feedback.needs_revision:
+            print(feedback.to_prompt())
     """
 
     minimum_score: float | None = None
@@ -36,7 +41,13 @@ class FeedbackPolicy:
 
 @dataclass(frozen=True)
 class Finding:
-    """One gap. `quotes` are passages of the target that were cited against it."""
+    """One shortcoming in an assessment: weak evidence, a low score, or text that the judge did not get to.
+
+    Attributes:
+        message: What is wrong.
+        action: What to do about it.
+        quotes: Passages of the target that were cited against the dimension.
+    """
 
     kind: Literal["evidence_gap", "quality_gap", "coverage_gap"]
     message: str
@@ -49,12 +60,12 @@ class Finding:
 
 @dataclass(frozen=True)
 class Feedback:
-    """What to do about a result.
+    """What to improve in an assessed text.
 
     Attributes:
         findings: The gaps, the most costly first.
         strengths: The names of the dimensions that reach the policy's minimum.
-        needs_revision: Whether rewriting could help. A coverage gap is the judge's shortfall, not the target's.
+        needs_revision: Whether rewriting could help. It cannot when the only finding is a coverage gap.
     """
 
     policy: FeedbackPolicy
@@ -91,7 +102,7 @@ class Feedback:
 
 
 def build_feedback(
-    rows: list[tuple[Dimension, Evidence, Score]], coverage: Coverage, policy: FeedbackPolicy
+    rows: list[tuple[Dimension, DimensionEvidence, Score]], coverage: Coverage, policy: FeedbackPolicy
 ) -> Feedback:
     """The feedback on a result, given each dimension with its evidence and score."""
     findings, strengths = [], []
@@ -106,7 +117,7 @@ def build_feedback(
     return Feedback(policy, (*findings[: policy.max_findings - len(gap)], *gap), tuple(strengths), bool(findings))
 
 
-def _finding(dimension: Dimension, evidence: Evidence, score: Score, minimum: float | None) -> Finding | None:
+def _finding(dimension: Dimension, evidence: DimensionEvidence, score: Score, minimum: float | None) -> Finding | None:
     against = [cited.quote for cited in evidence.citations if cited.stance == "against" and cited.origin == "target"]
     about = (dimension.id, dimension.name, score.score, tuple(against[:_QUOTES_SHOWN]))
     wanted = " ".join((dimension.description or dimension.evidence_instructions or dimension.name).split())

@@ -33,7 +33,7 @@ class _Range(FrozenModel):
 
 
 class Citation(_Range):
-    """A whole sentence or line. The quote is cut from the input by sayso, never copied from the judge."""
+    """A sentence or line that the judge cited. sayso cuts the quote from the input, so the judge cannot alter it."""
 
     quote: str
     stance: Stance
@@ -49,7 +49,7 @@ class RejectedCitation(FrozenModel):
     reason: str
 
 
-class Evidence(FrozenModel):
+class DimensionEvidence(FrozenModel):
     """What was cited for one dimension. `evidence_found` needs an accepted citation of the target itself."""
 
     dim_id: str
@@ -91,7 +91,7 @@ class Score(FrozenModel):
     unscored_stage: Literal["evidence", "score"] | None = None
 
 
-class Summary(FrozenModel):
+class DimensionSummary(FrozenModel):
     """One dimension in brief."""
 
     dim_id: str

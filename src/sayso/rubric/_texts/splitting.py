@@ -11,7 +11,7 @@ from sayso._sentences import sentence_ends
 Span = tuple[int, int]
 
 MAX_UNIT_CHARS = 500
-# In a long text of very short lines, the numbers would cost as much as the text. Neighbours then share a number.
+# In a long text of very short lines, the units' labels would cost as much as the text, so neighbours are merged.
 _LONG_TEXT_CHARS = 20_000
 _SHORT_UNIT_CHARS = 32
 

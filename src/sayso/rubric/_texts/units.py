@@ -69,7 +69,7 @@ def defuse(text: str, line_break: str = " ") -> str:
     return _LABEL.sub(r"[ \1 ]", _TAG.sub("&lt;", _UNPRINTABLE.sub("\ufffd", line)))
 
 
-def number(documents: Sequence[Document], names: Sequence[str]) -> list[Unit]:
+def number_units(documents: Sequence[Document], names: Sequence[str]) -> list[Unit]:
     """The units of these documents, with the names hidden. Each origin counts from 1, on through all its documents."""
     counts: Counter[Origin] = Counter()
     units = []

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from sayso._sentences import sentence_ends
 from sayso.anchor._cues import is_request
 
-MAX_PIECE = 500
+MAX_SEGMENT = 500
 
 Shape = Literal["sentence", "item", "heading", "error", "quote"]
 
@@ -31,7 +31,7 @@ _TAG = re.compile(r"</?[\w-]{1,40}>$")
 _CONTINUES = re.compile(r"\s*+(?:\(|or\b|(?:yes|no)\W{0,3}$)", re.IGNORECASE)
 
 
-class Piece(NamedTuple):
+class Segment(NamedTuple):
     """A part of a request, and where it lies."""
 
     text: str
@@ -43,24 +43,24 @@ class Piece(NamedTuple):
         return self.start + len(self.text)
 
 
-def pieces_of(text: str) -> list[Piece]:
-    """The parts of a text that a person wrote, each of at most `MAX_PIECE` characters."""
+def segments_of(text: str) -> list[Segment]:
+    """The parts of a text that a person wrote, each of at most `MAX_SEGMENT` characters."""
     windows = [(0, len(text))]
     if len(text) > _HEAD + _TAIL:
         tail = max(text.find("\n", len(text) - _TAIL, len(text.rstrip())) + 1, len(text) - _TAIL)
         in_fence = text.count("```", 0, tail) % 2
         windows = [(0, _HEAD), (text.find("```", tail) + 3 if in_fence and "```" in text[tail:] else tail, len(text))]
-    pieces = []
+    segments = []
     for window in windows:
         for start, end, shape in _blocks(text, *window):
-            whole = shape != "sentence" and end - start <= MAX_PIECE
+            whole = shape != "sentence" and end - start <= MAX_SEGMENT
             for at, to in [(start, end)] if whole else _sentences(text, start, end):
                 while at < to:
-                    part = cut(text[at : min(to, at + MAX_PIECE + 1)], MAX_PIECE)
+                    part = cut(text[at : min(to, at + MAX_SEGMENT + 1)], MAX_SEGMENT)
                     if any(char.isalnum() for char in part):
-                        pieces.append(Piece(part.strip(), at + len(part) - len(part.lstrip()), shape))
+                        segments.append(Segment(part.strip(), at + len(part) - len(part.lstrip()), shape))
                     at += len(part)
-    return pieces
+    return segments
 
 
 def cut(text: str, limit: int) -> str:
@@ -97,7 +97,7 @@ def _blocks(text: str, start: int, end: int) -> list[tuple[int, int, Shape]]:
             pasting = False
         elif _ERROR.match(line) and not is_request(line):
             pasting = True
-            blocks.append((at, min(to, at + len(cut(line, MAX_PIECE))), "error"))
+            blocks.append((at, min(to, at + len(cut(line, MAX_SEGMENT))), "error"))
         elif _OUTPUT.match(line) or (pasting and (raw != line or not (is_request(line) or line[-1] in "?？؟"))):
             pasting = True
             if to == len(text):  # It may be the request, in words that the cues do not know.
