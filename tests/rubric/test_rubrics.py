@@ -1,5 +1,6 @@
 import json
 import pickle
+import pydoc
 
 import pytest
 import yaml
@@ -114,6 +115,11 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)
     with pytest.raises(sayso.AssessmentError, match=cause):
         load_rubric(tmp_path / name)
+
+
+@pytest.mark.parametrize("function", [sayso.assess, sayso.assess_path_async, sayso.evaluate])
+def test_help_names_and_types_each_option(function):
+    assert "batch: 'bool' = True" in pydoc.render_doc(function)
 
 
 def test_a_rubric_is_written_from_the_intent_and_context_without_the_target():
