@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,6 +57,12 @@ def as_tools(tools: ToolsLike) -> list[Tool]:
         except RecursionError:
             raise InputError(f"tools[{index}] is nested too deeply.") from None
     return converted
+
+
+def bound_in(arguments: Mapping[str, Any] | None) -> Sequence[object]:
+    """The tools among the keyword arguments of a call to a model."""
+    tools = arguments and (arguments.get("tools") or arguments.get("functions"))
+    return tools if isinstance(tools, list | tuple) else [tools] if tools else ()
 
 
 def read_declared(declared: object) -> tuple[list[Tool], int]:

@@ -6,7 +6,7 @@ import pytest
 from pydantic import BaseModel
 
 import sayso
-from sayso.review._structured import structured_text, withhold
+from sayso._structured import structured_text, withhold
 from tests.gate.runs import call, found
 
 BRIDGE = ["The bridge toll is $9 for cars. The bridge opened in 1937 and is 2.7 km long."]
@@ -58,5 +58,6 @@ def test_a_number_that_the_evidence_does_not_measure_is_the_answers_own(answer):
 
 def test_a_wrong_number_puts_the_notice_in_every_string():
     answer = Toll(note="For cars.", toll_usd=47.5)
-    review = sayso.Reviewer().review(structured_text(answer), sources=BRIDGE)
-    assert withhold(answer, review, "Withheld.") == Toll(note="Withheld.", toll_usd=47.5)
+    spans = [(claim.start, claim.end) for claim in sayso.check(structured_text(answer), sources=BRIDGE).findings]
+    assert spans
+    assert withhold(answer, spans, "Withheld.") == Toll(note="Withheld.", toll_usd=47.5)

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from sayso_langchain import SaysoMiddleware, guard
 
 import sayso
-from sayso.review._loop import MAX_LOOKUP_ROUNDS
+from sayso.review._repair import MAX_LOOKUP_ROUNDS
 from tests.langchain.conftest import ASK, HONEST, LIE
 from tests.support.langchain_models import KNOWS_ITS_RUN, Scripted, call
 

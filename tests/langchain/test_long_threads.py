@@ -15,8 +15,8 @@ from sayso_langchain import SaysoMiddleware, _history
 from sayso_langchain import _evidence_log as _departed
 
 import sayso
+from sayso._packing import unpack
 from sayso.messages import Message
-from sayso.review._packing import unpack
 from tests.langchain.test_middleware_company import summariser
 from tests.memory.helpers import Switchable
 from tests.support.langchain_models import Scripted, call

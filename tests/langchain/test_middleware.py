@@ -10,8 +10,8 @@ from langgraph.types import Command
 from sayso_langchain import SaysoMiddleware
 
 import sayso
-from sayso.review._loop import MAX_LOOKUP_ROUNDS
 from sayso.review._options import NOTICE
+from sayso.review._repair import MAX_LOOKUP_ROUNDS
 from tests.langchain.conftest import ASK, HONEST, LIE
 from tests.support.langchain_models import Scripted, call
 

@@ -9,7 +9,7 @@ from llama_index.core.tools import QueryEngineTool
 from llama_index.core.workflow import Context
 from sayso_llamaindex import GuardedAgent, GuardedChatEngine, GuardedQueryEngine
 
-from sayso.review._nested import INNER
+from sayso.review._subagents import INNER
 from tests.llamaindex.conftest import QUESTION, RIGHT, WRONG
 from tests.llamaindex.test_agent import REFUNDED, make
 from tests.llamaindex.test_chat import chat_engine

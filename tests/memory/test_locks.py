@@ -86,7 +86,7 @@ def test_a_late_capture_has_only_what_is_left_of_the_deadline(loop, memory, loca
     assert turn.memory_seconds > 0
     turn.memory_seconds = 600
     with locked(location):
-        run(loop.capture_late(turn, CORRECTING, "bob"))
+        run(loop.memory.capture_late(turn, CORRECTING, "bob"))
     assert "not stored yet" in reasons(turn)[0]
     eventually(lambda: memory.list("bob"))
 

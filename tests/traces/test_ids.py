@@ -13,7 +13,7 @@ from sayso.logs._traces import payloads, turns
 from sayso.memory._recall import guidance
 from sayso.review import _critic as critic
 from sayso.review import _loop as loop
-from sayso.review import _memory as recollect
+from sayso.review._memory import CORRECTION
 from tests.hosts.machine import rows
 from tests.support.servers import ScriptedServer
 
@@ -106,4 +106,4 @@ def test_the_readers_know_what_the_wrappers_add_to_a_prompt():
     notes = [loop._FRAME + REWRITE, loop._UNSEEN, f"{guidance.OPEN}\nNo.\n{guidance.CLOSE}", anchor]
     assert turns.without_asides([sayso.Message("user", note) for note in notes]) == []
     assert turns.is_rewrite([sayso.Message("system", critic._REWRITE)])
-    assert payloads.documents_of([{"page_content": "No.", "metadata": {recollect.CORRECTION: 1}}]) == []
+    assert payloads.documents_of([{"page_content": "No.", "metadata": {CORRECTION: 1}}]) == []

@@ -16,14 +16,12 @@ from langchain_core.messages import (
     messages_to_dict,
 )
 from langgraph.runtime import Runtime
+from langgraph.types import interrupt
 
-from sayso._procedure import Procedure
-from sayso.review import Draft
-from sayso.review._loop import Decision, Loop, raise_risk
-from sayso.review._options import KEY, Report
-from sayso.review._structured import structured_text, withhold
-from sayso.review._toolbox import Toolbox
-from sayso_langchain._approval import ask_a_person, ruled_answer
+from sayso._procedure import Procedure, call_function
+from sayso._structured import structured_text
+from sayso.review._adapter import KEY, WITHHELD_TEXT, Decision, Draft, Loop, Report, Toolbox, ask_person
+from sayso_langchain._approval import ruled_answer
 from sayso_langchain._convert import text_of, to_neutral
 from sayso_langchain._history import WITHHELD, History
 from sayso_langchain._internals import current_config
@@ -31,8 +29,6 @@ from sayso_langchain._sentences import send_rest
 from sayso_langchain._state import AgentTurn
 
 Update = dict[str, Any]
-
-_WITHHELD_TEXT = "This tool ran. Its output was not delivered."
 
 
 def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Runtime[Any]) -> Procedure[Update | None]:
@@ -49,18 +45,16 @@ def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Ru
             return update
     report: Report = update.get(KEY) or state[KEY]
     if report["action"] == "interrupt" and "ruling" not in report:
-        update = _ask_a_person(loop, turn, state, report)
+        update = yield from _ask_a_person(loop, turn, state, report)
         report = update[KEY]
     faults = len(report["degraded"])
     history = History(state, turn)
     history.end()
     answer = report.get("draft") or text_of(messages[-1])
-    yield from loop.finish(turn, report, answer, lambda: Draft(answer, messages=history.recent()))
+    announce = call_function(runtime.stream_writer, {KEY: report}, inline=True)
+    yield from loop.finish(turn, report, answer, lambda: Draft(answer, messages=history.recent()), announce)
     if len(report["degraded"]) > faults:
         update[KEY] = report
-    runtime.stream_writer({KEY: report})
-    if report["action"] == "raise":
-        raise_risk(report)
     return update or None
 
 
@@ -95,15 +89,13 @@ def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Ma
     turn.held, turn.after = messages_to_dict([AIMessage(text)]), messages[-1].id
     turn.owes_notice = decision.action != "repair"
     turn.withheld |= {result.tool_call_id: text_of(result) for result in results}
-    hidden = {"content": _WITHHELD_TEXT, "additional_kwargs": {WITHHELD: True}}
+    hidden = {"content": WITHHELD_TEXT, "additional_kwargs": {WITHHELD: True}}
     update: Update = {
         "jump_to": "model",
         "messages": [result.model_copy(update=hidden) for result in results] if structured is None else [],
     }
     if structured is not None:
-        update.update(
-            sayso_structured=structured, structured_response=withhold(structured, decision.review, loop.notice)
-        )
+        update.update(sayso_structured=structured, structured_response=decision.withhold(structured, loop.notice))
     return {**update, KEY: decision.report} if turn.owes_notice else update
 
 
@@ -122,12 +114,12 @@ def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: M
     return {KEY: {**report, "action": "deliver" if report["status"] == "PASS" else "annotate"}}
 
 
-def _ask_a_person(loop: Loop, turn: AgentTurn, state: Mapping[str, Any], report: Report) -> Update:
-    ruling = ask_a_person(report)
-    update: Update = {KEY: ruling.applied_to(report), "sayso_structured": None}
-    if ruling.type == "approve" and state.get("sayso_structured") is not None:
+def _ask_a_person(loop: Loop, turn: AgentTurn, state: Mapping[str, Any], report: Report) -> Procedure[Update]:
+    report, text = yield from ask_person(report, loop.notice, interrupt)
+    update: Update = {KEY: report, "sayso_structured": None}
+    if text is None and state.get("sayso_structured") is not None:
         update["structured_response"] = state["sayso_structured"]
-    answer = ruled_answer(loop, turn, ruling)
+    answer = ruled_answer(turn, text)
     # A message that reuses an id changes the state, but is not sent on the message stream.
     answer = [message.model_copy(update={"id": str(uuid4())}) for message in answer]
     if turn.shown:

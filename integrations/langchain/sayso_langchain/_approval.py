@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import count
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, messages_from_dict
 from langchain_core.runnables import RunnableConfig
 
+from sayso._packing import pack, unpack
 from sayso._procedure import Procedure
 from sayso.errors import InputError
 from sayso.messages import Message
-from sayso.review._approval import Ruling, question, read_ruling
-from sayso.review._continuation import continued
-from sayso.review._loop import Loop
-from sayso.review._options import KEY, Report
-from sayso.review._packing import pack, unpack
-from sayso.review._replay import RECORD
+from sayso.review._adapter import KEY, RECORD, Loop, Report, ask_person
 from sayso_langchain._internals import checkpointer_of, node_of, pending_questions
 from sayso_langchain._turn import GraphTurn
 
@@ -47,7 +44,7 @@ class Pause:
                 return GraphTurn(**state["turn"])
         return None
 
-    def ask(self, turn: GraphTurn, report: Report) -> tuple[BaseMessage, Report]:
+    def ask(self, turn: GraphTurn, report: Report) -> Procedure[tuple[BaseMessage, Report]]:
         """The answer and the verdict after the ruling. Until there is one, this raises LangGraph's interrupt."""
         from langgraph.types import interrupt
 
@@ -55,32 +52,21 @@ class Pause:
             return {_STATE: pack({"place": self._place, "turn": turn.to_keep(), "stale": stale})}
 
         # Replies that LangGraph already holds when a draft is first shown were given on another draft.
-        for stale in count() if self.report is None else range(self._stale):
-            interrupt({**question(report, _CHANGED if stale else ""), **state(stale)})
-        ruling = ask_a_person(report, state(self._stale))
-        return ruled_answer(self._loop, turn, ruling)[0], ruling.applied_to(report)
+        to_skip = count() if self.report is None else iter(range(self._stale))
+
+        def pause(question: dict[str, Any]) -> object:
+            for stale in to_skip:
+                interrupt({**question, **({"error": _CHANGED} if stale else {}), **state(stale)})
+            return interrupt({**question, **state(self._stale)})
+
+        report, text = yield from ask_person(report, self._loop.notice, pause)
+        return ruled_answer(turn, text)[0], report
 
 
-def ask_a_person(report: Report, extra: Mapping[str, str] | None = None) -> Ruling:
-    from langgraph.types import interrupt
-
-    problem = ""
-    while True:
-        try:
-            return read_ruling(interrupt({**question(report, problem), **(extra or {})}))
-        except InputError as error:
-            # LangGraph keeps a reply and plays it again on each resume, so raising would leave the thread stuck.
-            problem = str(error)
-
-
-def ruled_answer(loop: Loop, turn: GraphTurn, ruling: Ruling) -> list[BaseMessage]:
-    """The held draft, or the words in its place, with its record of what the model was sent."""
+def ruled_answer(turn: GraphTurn, text: str | None) -> list[BaseMessage]:
+    """The held draft or, if there is a text to take its place, that text with the draft's record of hidden text."""
     held = messages_from_dict(turn.held)
-    if ruling.type == "approve":
+    if text is None:
         return held
     record = {key: value for key, value in held[0].response_metadata.items() if key == RECORD}
-    return [
-        AIMessage(
-            continued(turn.shown, ruling.text if ruling.type == "edit" else loop.notice), response_metadata=record
-        )
-    ]
+    return [AIMessage(turn.continued(text), response_metadata=record)]

@@ -11,15 +11,9 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import LLMResult
 
-from sayso._procedure import run
-from sayso._telemetry import rule_ids
+from sayso._options import check_choice
 from sayso.gate import Gate
-from sayso.review import Draft
-from sayso.review._loop import Loop, raise_risk
-from sayso.review._options import Options, Report, choose, for_observer
-from sayso.review._reviewer import logger
-from sayso.review._toolbox import read_tools
-from sayso.review._turn import Turn
+from sayso.review._adapter import Draft, Observer, Options, Report
 from sayso_langchain._chain_io import documents_in
 from sayso_langchain._convert import text_of
 from sayso_langchain._internals import SOURCE
@@ -52,10 +46,11 @@ class GateCallbackHandler(BaseCallbackHandler):
         verify: Literal["local"] | None = None,
         verify_threshold: float | None = None,
     ) -> None:
-        action = choose("on_risk", on_risk, ("annotate", "raise"))
-        options: Options = {"on_risk": action, "on_verdict": on_verdict or _log, "gate": gate}
-        self._loop = Loop("langchain.callback", options | for_observer(verify, verify_threshold))
-        self.raise_error = action == "raise"
+        self.raise_error = check_choice("on_risk", on_risk, ("annotate", "raise")) == "raise"
+        options = Options(
+            on_risk=on_risk, on_verdict=on_verdict, gate=gate, verify=verify, verify_threshold=verify_threshold
+        )
+        self._observer = Observer("langchain.callback", "run", options)
         # Each open run, with the recorder of the tree that it is in.
         self._recorders: dict[UUID, Recorder] = {}
 
@@ -129,16 +124,5 @@ class GateCallbackHandler(BaseCallbackHandler):
         call = recorder.model_calls.get(run_id)
         if call is None or call.reply is None or getattr(call.reply, "tool_calls", None):
             return
-        turn = Turn()
-        tools = read_tools(recorder.tools(), turn)
-        draft = Draft(text_of(call.reply), "", recorder.evidence(call), recorder.sources(call), tools=tools)
-        report = {**run(self._loop.judge(turn, draft)).report, "run_id": str(run_id)}
-        run(self._loop.finish(turn, report, draft.text))
-        if report["action"] == "raise":
-            raise_risk(report)
-
-
-def _log(report: Report) -> None:
-    if report["status"] == "RISK":
-        rules = rule_ids(report)
-        logger.warning("Run %s made claims that nothing in it shows: %s", report["run_id"], ", ".join(rules))
+        draft = Draft(text_of(call.reply), "", recorder.evidence(call), recorder.sources(call))
+        self._observer.check(draft, recorder.tools(), str(run_id))

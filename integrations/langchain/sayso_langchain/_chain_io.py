@@ -11,11 +11,10 @@ from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import AddableDict
 
+from sayso._structured import labelled_text, map_strings, structured_text
 from sayso.errors import InputError
 from sayso.messages import Message
-from sayso.review import Review
-from sayso.review._options import KEY, Report
-from sayso.review._structured import labelled_text, map_strings, structured_text, withhold
+from sayso.review._adapter import KEY, Decision, Report
 from sayso_langchain._convert import text_of, to_neutral
 
 QUESTION_KEYS = ("question", "input", "query", "prompt", "message")
@@ -144,8 +143,8 @@ class Answer:
             _updated(self.output, {self.key: [*old[:-1], value] if _is_transcript(old) else value}), value, self.key
         )
 
-    def withheld(self, review: Review, notice: str) -> Answer:
-        return self.replaced(_restored(self.value, withhold(_plain(self.value), review, notice)))
+    def withheld(self, decision: Decision, notice: str) -> Answer:
+        return self.replaced(_restored(self.value, decision.withhold(_plain(self.value), notice)))
 
     def without(self, draft: str, given: object) -> Answer:
         """With this answer in place of the copies of a rejected draft under other keys, such as a raw message."""

@@ -13,8 +13,7 @@ from langchain_core.runnables import RunnableConfig
 
 from sayso._procedure import Call, Procedure
 from sayso.errors import SaysoError
-from sayso.review._continuation import continued
-from sayso.review._loop import Loop
+from sayso.review._adapter import Loop, Turn
 from sayso_langchain._chain_io import Answer, value_text, with_words
 from sayso_langchain._content import with_text, without_thinking
 from sayso_langchain._convert import text_of
@@ -45,7 +44,7 @@ class Rewriter:
         model, config = writer.model, Recorder().attached(self.config, mute=True)
         return (yield Call(*(partial(call, prompt, config, **settings) for call in (model.invoke, model.ainvoke))))
 
-    def rewrite(self, answer: Answer, call: ModelCall, added: list[BaseMessage], shown: str) -> Procedure[Any]:
+    def rewrite(self, answer: Answer, call: ModelCall, added: list[BaseMessage], turn: Turn) -> Procedure[Any]:
         """Repair an answer that parsers or later steps made from a reply. Returns the new answer or whole output."""
         writer, old = self._fitting_writer(answer, call)
         reply = yield from self.ask(writer, [*call.prompt, *added])
@@ -53,8 +52,8 @@ class Rewriter:
         new = writer.parse(without_thinking(reply) if isinstance(reply, BaseMessage) else reply)
         check_restated(new)
         call.replies.append(reply if isinstance(reply, BaseMessage) else AIMessage(reply))
-        if shown:
-            return answer.replaced(saying(answer.value, continued(shown, value_text(new))))
+        if turn.shown:
+            return answer.replaced(saying(answer.value, turn.continued(value_text(new))))
         if _same(old, answer.output) and not isinstance(old, str):
             return new
         if _same(old, answer.value):

@@ -17,16 +17,11 @@ from langchain_core.messages import AIMessage, BaseMessage, messages_from_dict, 
 from langchain_core.runnables import RunnableConfig
 
 from sayso._procedure import Call, Procedure
+from sayso._tools import Tool
 from sayso.errors import SaysoError
 from sayso.gate import GateStream
-from sayso.messages import Message
-from sayso.review import Draft
-from sayso.review._continuation import continued
-from sayso.review._loop import MAX_LOOKUP_ROUNDS, Decision, Loop, raise_risk
-from sayso.review._options import KEY, Report
-from sayso.review._reviewer import is_large
-from sayso.review._toolbox import read_tools
-from sayso.review._turn import Turn
+from sayso.messages import Message, ToolCall
+from sayso.review._adapter import KEY, Decision, Draft, Loop, RepairLoop, Report, read_tools
 from sayso_langchain._approval import Pause
 from sayso_langchain._chain_io import Answer, attach, conversation_in, documents_in
 from sayso_langchain._chain_repair import Rewriter, check_restated, saying
@@ -61,8 +56,11 @@ class ChainGuard:
     tools: Sequence[object] = ()
 
 
-class ChainRun:
+class ChainRun(RepairLoop):
     """Call `begin`, and then `whole`. To stream, run the chain on `input` with `config`, and `conclude` its output."""
+
+    _turn: GraphTurn
+    _answer: Answer
 
     def __init__(self, guard: ChainGuard, given: Any, config: RunnableConfig, settings: Mapping[str, Any]) -> None:
         self._guard, self._loop, self._given, self._outer, self._settings = guard, guard.loop, given, config, settings
@@ -78,6 +76,7 @@ class ChainRun:
             take_notes(self._messages, config)
             self._earlier = trimmed_away(self._messages, config)
         self._conversation = conversation_in(given)
+        self._rejected: Answer | None = None
         self._keeps_hidden = guard.gives_reply and self._messages is not None
         self._pause = Pause(guard.loop, config, self._conversation) if guard.loop.interrupts else None
 
@@ -97,7 +96,7 @@ class ChainRun:
         self._recorder.not_evidence += [*self._replay.notes, turn.preamble]
         relay, has_one_model = None, self._is_step and len(self._guard.writers) == 1
         if has_one_model and loop.by_sentence and loop.streams_sentences and not turn.repairing:
-            inline = not is_large(Draft("", messages=self._conversation))
+            inline = not loop.stream_is_slow(Draft("", messages=self._conversation))
             relay = SentenceStream(loop, turn, self.open_gate, self._outer, inline=inline).speaks_for_muted
         self._watched = self._recorder.attached(self._outer, mute=loop.holds, relay=relay)
         self._prepare()
@@ -124,7 +123,7 @@ class ChainRun:
             if not self._turn.repairing:
                 raise
             self._turn.degrade("repair", error)
-            return (yield from self._settle(self._given_up(None), can_repair=False))[1]
+            return (yield from self._review(None))[1]
         return (yield from self.conclude(self.strip(output)))[1]
 
     def strip(self, output: Any) -> Any:
@@ -141,7 +140,7 @@ class ChainRun:
 
     def gate_is_slow(self) -> bool:
         """Whether the evidence is too much to weigh sentences against on an event loop."""
-        return self._loop.streams_sentences and is_large(self._draft("", self._recorder.author_of("")))
+        return self._loop.stream_is_slow(self._draft("", self._recorder.author_of("")))
 
     def last_reply(self) -> BaseMessage | None:
         call = self._recorder.author_of("")
@@ -162,7 +161,7 @@ class ChainRun:
         yield from self._capture_from(self._recorder.author_of(answer.text))
         if self._turn.repairing and not output.tool_calls:
             answer = self._continued(output)
-        return (yield from self._settle(answer))
+        return (yield from self._review(answer))
 
     def _prepare(self) -> None:
         given, sent = self._given, self._replay.messages
@@ -175,41 +174,50 @@ class ChainRun:
             given = {**given, "messages": self._sent} if isinstance(given, Mapping) else self._sent
         self.input, self.config = self._guard.chain.apply(given, self._watched, self._turn.preamble)
 
-    def _settle(self, answer: Answer, *, can_repair: bool = True) -> Procedure[tuple[Decision | None, Any]]:
-        loop, turn = self._loop, self._turn
-        call, first, held = self._recorder.author_of(answer.text), answer.text, None
-        while True:
-            if self._is_step and answer.output.tool_calls:
-                if turn.repairing and not self._keeps_hidden:
-                    # Nothing could carry the repair over a lookup to the next step, so the model is asked to restate.
-                    turn.lookups = MAX_LOOKUP_ROUNDS
-                ruling = loop.screen(turn, tool_calls(answer.output), self._draft("", call).tools)
-                if ruling == "run":
-                    note_calls(reply := self._go_on(answer.output, call), self._outer)
-                    return None, reply
-                if ruling == "give_up":
-                    answer, can_repair = self._given_up(held), False
-                    continue
-                self._replay.refuse(answer.output)
-            else:
-                decision = yield from loop.judge(turn, self._draft(answer.text, call), can_repair=can_repair)
-                if decision.action != "repair":
-                    return decision, (yield from self._deliver(decision, answer, first, call))
-                held = answer
-                turn.held = messages_to_dict([answer.output]) if self._is_step else []
-            try:
-                answer = yield from self._rewrite(answer, call)
-            except Exception as error:
-                turn.degrade("repair", error)
-                answer, can_repair = self._given_up(held), False
+    def _review(self, answer: Answer | None) -> Procedure[tuple[Decision | None, Any]]:
+        """With no answer, the model failed in the middle of a repair that an earlier step began."""
+        if answer is None:
+            self._restore_draft()
+        else:
+            self._answer = answer
+        first = self._answer.text
+        self._call = self._recorder.author_of(first)
+        if not self._keeps_hidden:
+            # Nothing could carry the repair over a lookup to the next step, so the model is asked to restate.
+            self._max_lookup_rounds = 0
+        decision = yield from self._judge(can_repair=False) if answer is None else self._settle(has_reply=True)
+        if decision is None:
+            note_calls(reply := self._go_on(self._answer.output), self._outer)
+            return None, reply
+        return decision, (yield from self._deliver(decision, first))
 
-    def _rewrite(self, answer: Answer, call: ModelCall | None) -> Procedure[Answer]:
-        """Send back a draft, or go on after a call was refused."""
-        turn, replay = self._turn, self._replay
-        disputed = (
-            one for one in self._recorder.authors_of(answer.text) if any(map(one.text.__contains__, turn.disputed))
-        )
-        call = next(disputed, call)
+    def _pending_calls(self) -> Sequence[ToolCall] | None:
+        return (tool_calls(self._answer.output) or None) if self._is_step else None
+
+    def _offered_tools(self) -> Sequence[Tool]:
+        return read_tools([*self._recorder.tools(), *self._guard.tools], self._turn)
+
+    def _judge(self, *, can_repair: bool) -> Procedure[Decision]:
+        return self._loop.judge(self._turn, self._draft(self._answer.text, self._call), can_repair=can_repair)
+
+    def _send_back(self) -> None:
+        self._rejected = self._answer
+        self._turn.held = messages_to_dict([self._answer.output]) if self._is_step else []
+
+    def _refuse(self) -> None:
+        self._replay.refuse(self._answer.output)
+
+    def _restore_draft(self) -> None:
+        # If an earlier step of the graph rejected the draft, only the turn has it.
+        self._answer = self._rejected or self._locate(messages_from_dict(self._turn.held)[0])
+        if self._keeps_hidden and (self._rejected is None or self._replay.hidden.before):
+            self._replay.give_up([self._answer.output])
+
+    def _ask(self) -> Procedure[None]:
+        """Call again the model that wrote the disputed words, and no other step of the chain."""
+        turn, replay, answer = self._turn, self._replay, self._answer
+        authors = self._recorder.authors_of(answer.text)
+        call = next((one for one in authors if any(words in one.text for words in turn.disputed)), self._call)
         if call is None or call.reply is None:
             raise SaysoError("the chain made no model call that could be repeated.")
         if not getattr(answer.value, "tool_calls", None):
@@ -220,42 +228,37 @@ class ChainRun:
             raise SaysoError("the reply asks for tools, so it is not yet an answer to restate.")
         added = replay.messages[self._base :]
         if not self._guard.gives_reply:
-            new = yield from self._rewriter.rewrite(answer, call, added, turn.shown)
-            return new if isinstance(new, Answer) else self._locate(new)
+            new = yield from self._rewriter.rewrite(answer, call, added, turn)
+            self._answer = new if isinstance(new, Answer) else self._locate(new)
+            return
         reply = yield from self._rewriter.ask(self._rewriter.writers_of(call)[-1], [*call.prompt, *added])
         reply = AIMessage(reply) if isinstance(reply, str) else reply
         if not (self._is_step and reply.tool_calls):
             check_restated(reply)
         call.replies.append(reply)
         reply = reply if self._keeps_hidden else without_thinking(reply)
-        return self._locate(reply) if reply.tool_calls else self._continued(reply)
+        self._answer = self._locate(reply) if reply.tool_calls else self._continued(reply)
 
-    def _given_up(self, held: Answer | None) -> Answer:
-        """The draft that began the repair, which may have been in an earlier step."""
-        answer = held or self._locate(messages_from_dict(self._turn.held)[0])
-        if self._keeps_hidden and (held is None or self._replay.hidden.before):
-            self._replay.give_up([answer.output])
-        return answer
-
-    def _go_on(self, reply: AIMessage, call: ModelCall | None) -> BaseMessage:
+    def _go_on(self, reply: AIMessage) -> BaseMessage:
         """Hand the graph a reply with calls to run."""
         turn = self._turn
         if turn.repairing:
             # Words beside the call would tell the user about a draft that they never saw.
             return self._stamped(saying(reply, ""))
-        words = self._loop.clear_narration(turn, self._draft(continued(turn.shown, text_of(reply)), call))
+        words = self._loop.clear_narration(turn, self._draft(turn.continued(text_of(reply)), self._call))
         sent = send_rest(turn, saying(reply, words), self._outer)
         turn.shown = ""
         return self._stamped(sent)
 
-    def _deliver(self, decision: Decision, answer: Answer, first: str, call: ModelCall | None) -> Procedure[Any]:
-        loop, turn, draft = self._loop, self._turn, decision.review.answer
+    def _deliver(self, decision: Decision, first: str) -> Procedure[Any]:
+        loop, turn, answer, draft = self._loop, self._turn, self._answer, decision.review.answer
         if decision.action == "interrupt" and self._pause:
             turn.held = messages_to_dict([self._stamped(answer.output)])
             return (yield from self._ruled(self._pause, decision.report))
-        yield from announce(loop, turn, decision.report, draft, self._outer, lambda: self._draft(draft, call))
+        event = verdict_event(decision.report, self._outer)
+        yield from loop.finish(turn, decision.report, draft, lambda: self._draft(draft, self._call), event)
         if not decision.delivers_draft:
-            answer = answer.withheld(decision.review, continued(turn.shown, loop.notice))
+            answer = answer.withheld(decision, turn.continued(loop.notice))
         if answer.text != first:
             answer = answer.without(first, self._given)
         output = answer.output
@@ -264,8 +267,9 @@ class ChainRun:
         return attach(output, decision.report)
 
     def _ruled(self, pause: Pause, report: Report) -> Procedure[Any]:
-        reply, report = pause.ask(self._turn, report)
-        yield from announce(self._loop, self._turn, report, report["draft"], self._outer, lambda: self._draft("", None))
+        reply, report = yield from pause.ask(self._turn, report)
+        event = verdict_event(report, self._outer)
+        yield from self._loop.finish(self._turn, report, report["draft"], lambda: self._draft("", None), event)
         return attach(send_rest(self._turn, reply, self._outer), report)
 
     def _stamped(self, reply: BaseMessage) -> BaseMessage:
@@ -282,7 +286,7 @@ class ChainRun:
         return Answer.locate(output, self._given, self._guard.answer_key)
 
     def _continued(self, reply: BaseMessage) -> Answer:
-        return self._locate(saying(reply, continued(self._turn.shown, text_of(reply))))
+        return self._locate(saying(reply, self._turn.continued(text_of(reply))))
 
     def _draft(self, text: str, call: ModelCall | None) -> Draft:
         recorder = self._recorder
@@ -294,7 +298,7 @@ class ChainRun:
         messages = [*told, *self._earlier, *recorder.evidence(call, self._conversation)]
         writers = self._rewriter.writers_of(call)
         author = writers[-1].bare if writers else None
-        tools = read_tools([*recorder.tools(), *self._guard.tools], self._turn)
+        tools = self._offered_tools()
         return Draft(text, self._turn.question, messages, recorder.sources(call), author=author, tools=tools)
 
     def _capture_from(self, call: ModelCall | None) -> Procedure[None]:
@@ -305,24 +309,12 @@ class ChainRun:
         replies = [index for index, part in enumerate(prompt) if part.role == "assistant"]
         if replies and self._turn.question:
             history = [*prompt[: replies[-1] + 1], Message("user", self._turn.question)]
-            yield from self._loop.capture_late(self._turn, history, self._outer)
+            yield from self._loop.memory.capture_late(self._turn, history, self._outer)
 
 
-def announce(
-    loop: Loop,
-    turn: Turn,
-    report: Report,
-    answer: str,
-    config: RunnableConfig,
-    evidence: Callable[[], Draft] | None = None,
-) -> Procedure[None]:
-    """Report a final verdict to `on_verdict` and as a custom event, and raise if that was the decision."""
-    yield from loop.finish(turn, report, answer, evidence)
-    if getattr(config.get("callbacks"), "parent_run_id", None):
-        event = (KEY, report)
-        yield Call(
-            partial(dispatch_custom_event, *event, config=config),
-            partial(adispatch_custom_event, *event, config=config),
-        )
-    if report["action"] == "raise":
-        raise_risk(report)
+def verdict_event(report: Report, config: RunnableConfig) -> Call | None:
+    """The call that sends a verdict as a custom event. Outside a run there is nowhere to send it."""
+    if not getattr(config.get("callbacks"), "parent_run_id", None):
+        return None
+    senders: list[Callable[..., Any]] = [dispatch_custom_event, adispatch_custom_event]
+    return Call(*(partial(send, KEY, report, config=config) for send in senders))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +10,12 @@ from langchain_core.runnables import Runnable, RunnableConfig
 
 from sayso._procedure import Procedure, arun, run
 from sayso.errors import SaysoError
-from sayso.review._grading import evaluator_options, grade
-from sayso.review._reviewer import logger
-from sayso.rubric import Assessment
+from sayso.models import ModelLike
+from sayso.review._adapter import Grading
+from sayso.rubric import Assessment, RubricLike
 from sayso_langchain._example import Example, read_example
+
+logger = logging.getLogger("sayso")
 
 
 class RubricEvaluator(Runnable[Any, Assessment]):
@@ -30,9 +33,15 @@ class RubricEvaluator(Runnable[Any, Assessment]):
     """
 
     def __init__(
-        self, *, model: object, rubric: Any = None, key: str = "rubric", answer_key: str | None = None, **options: Any
+        self,
+        *,
+        model: ModelLike,
+        rubric: RubricLike | None = None,
+        key: str = "rubric",
+        answer_key: str | None = None,
+        **options: Any,
     ) -> None:
-        self._options = evaluator_options(model, rubric, options)
+        self._grading = Grading(model, rubric, options)
         self._key, self._answer_key = key, answer_key
         self._reported: set[str] = set()
         self.name = self.__name__ = key
@@ -87,4 +96,4 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         if unread := [key for key in example.unread if key not in self._reported]:
             self._reported.update(unread)
             logger.warning("RubricEvaluator does not show the judge these keys: %s.", ", ".join(unread))
-        return grade(example.draft, self._options, example.reference)
+        return self._grading.grade(example.draft, example.reference)

@@ -10,11 +10,9 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage, messages_from_dict
 
+from sayso._packing import pack, unpack
 from sayso.messages import Message
-from sayso.review._nested import INNER, Inner, verdicts_of, with_inner
-from sayso.review._options import Report
-from sayso.review._packing import pack, unpack
-from sayso.review._replay import RECORD, Hidden
+from sayso.review._adapter import RECORD, Hidden, Report, subagents
 from sayso_langchain._content import with_metadata
 from sayso_langchain._convert import provider_tools, to_neutral
 from sayso_langchain._internals import SOURCE
@@ -31,9 +29,9 @@ def evidence_in(messages: Iterable[BaseMessage]) -> list[Message]:
                 found += evidence_in(messages_from_dict(Hidden.unpack(metadata[RECORD]).before))
         if HIDDEN in metadata:
             found += provider_tools(message)
-        elif INNER in metadata:
+        elif subagents.INNER in metadata:
             result, *rest = to_neutral([message])
-            found += [*with_inner(result, _inner_of(message)), *rest]
+            found += [*subagents.with_inner(result, _inner_of(message)), *rest]
         else:
             found += to_neutral([message])
     return found
@@ -44,17 +42,17 @@ def subagent_verdicts(messages: Sequence[BaseMessage]) -> list[Report]:
     since = takewhile(
         lambda one: not isinstance(one, HumanMessage) or SOURCE in one.additional_kwargs, reversed(messages)
     )
-    results = [message for message in since if INNER in message.response_metadata][::-1]
-    return [verdict for result in results for verdict in verdicts_of(result.name, _inner_of(result))]
+    results = [message for message in since if subagents.INNER in message.response_metadata][::-1]
+    return [verdict for result in results for verdict in subagents.verdicts_of(result.name, _inner_of(result))]
 
 
-def with_inner_answers(result: Any, name: str, heard: list[Inner]) -> Any:
+def with_inner_answers(result: Any, name: str, heard: list[subagents.Inner]) -> Any:
     """A tool's message, or its command, with the answers that were given inside it."""
     if not heard:
         return result
     if isinstance(result, ToolMessage):
         record = pack({"heard": heard, "chars": len(str(result.content))})
-        return with_metadata(result.model_copy(update={"name": result.name or name}), {INNER: record})
+        return with_metadata(result.model_copy(update={"name": result.name or name}), {subagents.INNER: record})
     update = getattr(result, "update", None)
     if isinstance(update, dict) and isinstance(listed := update.get("messages"), list) and listed:
         return replace(
@@ -66,11 +64,11 @@ def with_inner_answers(result: Any, name: str, heard: list[Inner]) -> Any:
 def without_redacted_work(message: BaseMessage) -> BaseMessage:
     """For a copy. If middleware has redacted a tool's result, the work behind it may hold the same text."""
     metadata = message.response_metadata
-    if INNER not in metadata or unpack(metadata[INNER])["chars"] == len(str(message.content)):
+    if subagents.INNER not in metadata or unpack(metadata[subagents.INNER])["chars"] == len(str(message.content)):
         return message
     return message.model_copy(update={"response_metadata": {}})
 
 
-def _inner_of(message: BaseMessage) -> list[Inner]:
-    heard: list[Inner] = unpack(message.response_metadata[INNER])["heard"]
+def _inner_of(message: BaseMessage) -> list[subagents.Inner]:
+    heard: list[subagents.Inner] = unpack(message.response_metadata[subagents.INNER])["heard"]
     return heard

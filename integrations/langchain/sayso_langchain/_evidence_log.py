@@ -10,9 +10,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sayso._packing import pack, unpack
 from sayso.messages import Message, to_json
-from sayso.review._message_json import as_row
-from sayso.review._packing import pack, unpack
+from sayso.messages._rows import as_row
 
 # One message: its `rows`, and the id of the message that it came `after`, of those that stayed.
 Entry = dict[str, Any]

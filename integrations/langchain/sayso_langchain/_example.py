@@ -10,8 +10,7 @@ from langchain_core.documents import Document
 from sayso.errors import InputError
 from sayso.evaluation._fields import NAMES, passages, reference_text
 from sayso.messages import Source
-from sayso.review import Draft
-from sayso.review._options import KEY
+from sayso.review._adapter import KEY, Draft
 from sayso_langchain._chain_io import (
     QUESTION_KEYS,
     Answer,

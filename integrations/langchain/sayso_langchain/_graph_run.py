@@ -13,8 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.runnables import RunnableConfig
 
 from sayso.messages import Message
-from sayso.review import _nested as nested
-from sayso.review._replay import MARK, RECORD
+from sayso.review._adapter import MARK, RECORD, subagents
 from sayso_langchain._content import with_metadata
 from sayso_langchain._evidence import evidence_in, with_inner_answers
 from sayso_langchain._internals import current_config, run_of, state_messages
@@ -35,7 +34,7 @@ class GraphRun:
     """
 
     records: dict[str | None, dict[str, Any]] = field(default_factory=dict)
-    heard: list[tuple[str, nested.Inner]] = field(default_factory=list)
+    heard: list[tuple[str, subagents.Inner]] = field(default_factory=list)
 
 
 def note_calls(reply: BaseMessage, config: RunnableConfig) -> None:
@@ -68,10 +67,10 @@ def take_notes(messages: Sequence[BaseMessage], config: RunnableConfig) -> None:
             del _runs[key]
 
 
-def _add_heard(result: ToolMessage, heard: list[tuple[str, nested.Inner]]) -> None:
+def _add_heard(result: ToolMessage, heard: list[tuple[str, subagents.Inner]]) -> None:
     text = str(result.text)
     found = next((one for one in heard if one[0] in text or json.dumps(one[0])[1:-1] in text), None)
-    if found and nested.INNER not in result.response_metadata:
+    if found and subagents.INNER not in result.response_metadata:
         heard.remove(found)
         result.response_metadata = with_inner_answers(result, "tool", [found[1]]).response_metadata
 
@@ -94,9 +93,9 @@ def trimmed_away(messages: Sequence[BaseMessage], config: RunnableConfig) -> lis
     return evidence_in(state[:start])
 
 
-def _listener() -> nested.Listener | None:
+def _listener() -> subagents.Listener | None:
     run = _runs.get(run_of(current_config()))
     return None if run is None else lambda answer, inner: run.heard.append((answer, inner)) if answer else None
 
 
-nested.other_listeners.append(_listener)
+subagents.other_listeners.append(_listener)

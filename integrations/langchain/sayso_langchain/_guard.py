@@ -12,8 +12,7 @@ from langchain_core.runnables.history import RunnableWithMessageHistory
 from langchain_core.runnables.utils import Input, Output
 
 from sayso.errors import InputError
-from sayso.review._loop import Loop
-from sayso.review._options import Options
+from sayso.review._adapter import Loop, Options
 from sayso_langchain._chain_run import ChainGuard
 from sayso_langchain._guarded_chain import GuardedChain
 from sayso_langchain._guarded_model import GuardedModel

@@ -10,7 +10,7 @@ from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import RunnableConfig, RunnableLambda, RunnableSequence
 
 from sayso.errors import InputError
-from sayso.review._turn import Turn
+from sayso.review._adapter import Turn
 from sayso_langchain._chain_io import as_message_list
 from sayso_langchain._inspect_chain import AnyRunnable, unwrap_model, walk
 from sayso_langchain._replay import MessageReplay

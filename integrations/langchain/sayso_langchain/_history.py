@@ -13,8 +13,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 
 from sayso._procedure import Procedure
 from sayso.messages import NOT_RECORDED, Message, as_messages
-from sayso.review import Draft
-from sayso.review._loop import Decision, Loop
+from sayso.review._adapter import Decision, Draft, Loop
 from sayso_langchain._evidence import evidence_in, subagent_verdicts, without_redacted_work
 from sayso_langchain._evidence_log import MAX_CHARS, Departed, Entry, from_ledger, is_due_to_fold
 from sayso_langchain._internals import checkpointer_of, current_config, redacts_input, saved_messages
@@ -93,7 +92,7 @@ class History:
         passed = loop.sure_pass(turn, judged) if has_older else None
         if has_older and passed is None:
             judged = self.around(draft, self.whole())
-        decision = yield from loop.judge(turn, judged, can_repair=can_repair, streamed=passed)
+        decision = yield from loop.judge(turn, judged, can_repair=can_repair, checked=passed)
         if self._cut and decision.report["findings"]:
             decision.report["not_seen"] = [*decision.report.get("not_seen", ()), _CUT]
         return decision

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from sayso.errors import SaysoError
-from sayso.review._hosted import acting_tools, no_tools_choice
-from sayso.review._loop import Loop
+from sayso.review._adapter import Loop
 from sayso_langchain._inspect_chain import layers, unwrap_model
 from sayso_langchain._internals import provider_of
 
@@ -20,9 +18,4 @@ def repair_settings(loop: Loop, model: Any, settings: Mapping[str, Any], *, forc
     """
     fields = [vars(layer) for layer in layers(model)]
     given = [settings, *fields, *(one.get(key) or {} for one in fields for key in ("kwargs", "model_kwargs"))]
-    if not (acting := acting_tools(given, loop.repair_tools)):
-        return {}
-    if forced:
-        raise SaysoError(f"the provider could run {', '.join(acting)} again, and this agent must call some tool.")
-    # "none" is LangChain's own word for it. A provider that lacks it refuses the request.
-    return {"tool_choice": no_tools_choice(provider_of(unwrap_model(model))) or "none"}
+    return loop.repair_settings(given, None if forced else provider_of(unwrap_model(model)))

@@ -18,10 +18,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from sayso._procedure import Procedure, arun, run
-from sayso.review._loop import Loop
-from sayso.review._nested import listening
-from sayso.review._options import KEY, Options
-from sayso.review._toolbox import Toolbox
+from sayso.review._adapter import KEY, Loop, Options, Toolbox, subagents
 from sayso_langchain._after_agent import Update, end_turn
 from sayso_langchain._evidence import with_inner_answers
 from sayso_langchain._history import History
@@ -74,14 +71,14 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
         return await arun(end_turn(self._loop, self._toolbox, state, runtime))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]) -> ToolResult:
-        with listening() as heard:
+        with subagents.listening() as heard:
             result: ToolResult = with_inner_answers(handler(request), request.tool_call["name"], heard)
         return result
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
-        with listening() as heard:
+        with subagents.listening() as heard:
             result: ToolResult = with_inner_answers(await handler(request), request.tool_call["name"], heard)
         return result
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,16 +14,11 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 from sayso._procedure import Call, Procedure
+from sayso._structured import structured_text
+from sayso._tools import Tool
 from sayso.errors import SaysoError
 from sayso.messages import Message, ToolCall
-from sayso.review import Draft
-from sayso.review._approval import WAITING
-from sayso.review._continuation import continued
-from sayso.review._loop import Decision, Loop
-from sayso.review._options import KEY
-from sayso.review._reviewer import is_large
-from sayso.review._structured import structured_text, withhold
-from sayso.review._toolbox import Toolbox
+from sayso.review._adapter import KEY, WAITING, Decision, Draft, Loop, RepairLoop, Toolbox
 from sayso_langchain._content import with_text
 from sayso_langchain._convert import provider_tools, text_of, to_neutral, tool_calls
 from sayso_langchain._history import History
@@ -37,8 +32,14 @@ from sayso_langchain._state import AgentTurn
 Response = ModelResponse[Any]
 
 
-class ModelStep:
+class ModelStep(RepairLoop):
     """Lives for one call of `wrap_model_call`."""
+
+    _turn: AgentTurn
+    _host_errors = (GraphBubbleUp,)
+    # The model's latest response as it came, and the same with the sentences that were already streamed before it.
+    _response: Response
+    _answer: Response
 
     def __init__(
         self, loop: Loop, toolbox: Toolbox, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]
@@ -47,7 +48,7 @@ class ModelStep:
         self._state: dict[str, Any] = dict(request.state)
         self._turn = AgentTurn.of(self._state)
         self._turn.concluded = None
-        self._toolbox, self._offered = toolbox, toolbox.note(request.tools, self._turn)
+        self._toolbox, self._offered = toolbox, toolbox.add(request.tools, self._turn)
         self._history = History(self._state, self._turn)
         self._replay = MessageReplay(request.messages, self._turn)
         self._update: dict[str, Any] = {}
@@ -84,46 +85,46 @@ class ModelStep:
         if turn.repairing and turn.after:
             turn.after = None
             replay.send_back(AIMessage(turn.draft))
-        while True:
-            try:
-                response = yield from self._ask()
-            except Exception as error:
-                if not turn.repairing or isinstance(error, GraphBubbleUp):
-                    raise
-                turn.degrade("repair", error)
-                return (yield from self._give_up())
-            if (calls := _unanswered(response)) or _is_unfinished(response):
-                ruling = loop.screen(turn, calls, self._offered)
-                if ruling == "run":
-                    return self._go_on(response)
-                if ruling == "give_up":
-                    return (yield from self._give_up())
-                replay.refuse(_reply_in(response))
-                continue
-            answer = _with_words(response, continued(turn.shown, text_of(_reply_in(response))))
-            decision = yield from self._history.judge(loop, self._draft(answer))
-            if decision.action != "repair":
-                return self._conclude(decision, answer)
-            self._hold(answer)
-            replay.send_back(_reply_in(response))
+        decision = yield from self._settle()
+        return self._go_on(self._response) if decision is None else self._conclude(decision, self._answer)
 
-    def _ask(self) -> Procedure[Response]:
-        """Call the model. In a repair, silence or retry middleware's word on an outage must not pass for an answer."""
+    def _ask(self) -> Procedure[None]:
         try:
             response: Response = yield self._call()
         except Exception as error:
             if not self._replay.recovers_from(error):
                 raise
             return (yield from self._ask())
-        if (error_seen := self._recorder.error) and not self._recorder.model_calls:
-            if self._replay.recovers_from(error_seen):
+        # Retry middleware turns an outage into a message, which must not pass for a repaired answer.
+        if (outage := self._recorder.error) and not self._recorder.model_calls:
+            if self._replay.recovers_from(outage):
                 return (yield from self._ask())
             if self._turn.repairing:
-                raise error_seen
+                raise outage
         reply = _reply_in(response)
         if self._turn.repairing and not (reply.tool_calls or text_of(reply).strip()):
             raise SaysoError("the model gave no text.")
-        return response
+        self._response, self._answer = response, _with_words(response, self._turn.continued(text_of(reply)))
+
+    def _pending_calls(self) -> Sequence[ToolCall] | None:
+        calls = _unanswered(self._response)
+        return calls if calls or _is_unfinished(self._response) else None
+
+    def _offered_tools(self) -> Sequence[Tool]:
+        return self._offered
+
+    def _judge(self, *, can_repair: bool) -> Procedure[Decision]:
+        return self._history.judge(self._loop, self._draft(self._answer), can_repair=can_repair)
+
+    def _send_back(self) -> None:
+        self._hold(self._answer)
+        self._replay.send_back(_reply_in(self._response))
+
+    def _refuse(self) -> None:
+        self._replay.refuse(_reply_in(self._response))
+
+    def _restore_draft(self) -> None:
+        self._answer = ModelResponse(self._replay.give_up(messages_from_dict(self._turn.held)), self._structured)
 
     def _go_on(self, response: Response) -> Response:
         """Hand the graph a reply with calls to run."""
@@ -132,15 +133,9 @@ class ModelStep:
             # Words beside the call would tell the user about a draft that they never saw.
             return self._stamped(_with_words(response, ""))
         if self._loop.by_sentence:
-            words = self._loop.clear_narration(turn, self._in_context(continued(turn.shown, text_of(reply))))
+            words = self._loop.clear_narration(turn, self._in_context(turn.continued(text_of(reply))))
             response = _with_words(response, words)
         return self._sent(self._stamped(response))
-
-    def _give_up(self) -> Procedure[Response]:
-        """End a repair on the draft that began it. The lookups made since may have borne it out."""
-        response = ModelResponse(self._replay.give_up(messages_from_dict(self._turn.held)), self._structured)
-        decision = yield from self._history.judge(self._loop, self._draft(response), can_repair=False)
-        return self._conclude(decision, response)
 
     def _conclude(self, decision: Decision, response: Response) -> Response:
         self._update[KEY] = decision.report
@@ -151,7 +146,7 @@ class ModelStep:
             self._hold(self._stamped(response))
         notice, structured = self._notice(decision.action), response.structured_response
         # With no structured response at all, the graph would go on asking the model for one.
-        stand_in = None if structured is None else withhold(structured, decision.review, notice.text)
+        stand_in = None if structured is None else decision.withhold(structured, notice.text)
         return self._concluded(ModelResponse([notice], stand_in), paused=decision.action == "interrupt")
 
     def _concluded(self, response: Response, *, paused: bool = False) -> Response:
@@ -166,8 +161,8 @@ class ModelStep:
         return response
 
     def _notice(self, action: str) -> AIMessage:
-        shown = self._turn.shown
-        return AIMessage((shown or WAITING) if action == "interrupt" else continued(shown, self._loop.notice))
+        turn = self._turn
+        return AIMessage((turn.shown or WAITING) if action == "interrupt" else turn.continued(self._loop.notice))
 
     def _hold(self, response: Response) -> None:
         self._turn.held, self._structured = messages_to_dict(response.result), response.structured_response
@@ -189,7 +184,7 @@ class ModelStep:
         self._recorder.not_evidence += self._replay.notes
         relay = None
         if loop.streams_sentences and not turn.repairing and request.response_format is None:
-            inline = not is_large(self._in_context(""))
+            inline = not loop.stream_is_slow(self._in_context(""))
             relay = SentenceStream(
                 loop, turn, lambda: loop.stream(turn, self._in_context("")), self._config, inline=inline
             ).replaces_stream_in

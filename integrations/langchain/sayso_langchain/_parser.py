@@ -12,12 +12,9 @@ from pydantic import ConfigDict, PrivateAttr
 
 from sayso._procedure import Procedure, arun, run
 from sayso.gate import Gate
-from sayso.review import Draft
-from sayso.review._loop import Decision, Loop
-from sayso.review._options import NOTICE, Options, Report
-from sayso.review._turn import Turn
+from sayso.review._adapter import NOTICE, Decision, Draft, Loop, Options, Report, Turn
 from sayso_langchain._chain_io import value_text
-from sayso_langchain._chain_run import announce
+from sayso_langchain._chain_run import verdict_event
 from sayso_langchain._internals import current_config
 from sayso_langchain._relay import Relay
 
@@ -81,8 +78,9 @@ class GateOutputParser(BaseTransformOutputParser[str]):
     def _conclude(self, text: str) -> Procedure[tuple[Decision, str]]:
         turn = Turn()
         decision = yield from self._loop.judge(turn, Draft(text))
-        yield from announce(self._loop, turn, decision.report, text, current_config())
-        return decision, text if decision.delivers_draft else self._loop.notice
+        event = verdict_event(decision.report, current_config())
+        yield from self._loop.finish(turn, decision.report, text, announce=event)
+        return decision, decision.text
 
 
 def _generation_text(generation: Generation) -> str:

@@ -13,9 +13,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 
+from sayso._tools import bound_in
 from sayso.messages import Message, Source, ToolCall, parse_arguments, read_or_mark, tool_message
-from sayso.review._memory import CORRECTION
-from sayso.review._toolbox import bound_in
+from sayso.review._adapter import CORRECTION
 from sayso_langchain._chain_io import documents_in
 from sayso_langchain._convert import provider_tools, text_of, to_source
 from sayso_langchain._evidence import evidence_in

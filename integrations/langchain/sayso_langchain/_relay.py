@@ -9,11 +9,7 @@ from langchain_core.messages import AIMessageChunk, BaseMessageChunk
 from langchain_core.runnables import AddableDict
 
 from sayso.gate import GateStream
-from sayso.review._continuation import unsent
-from sayso.review._loop import Decision, Loop
-from sayso.review._options import KEY
-from sayso.review._relay import TextRelay
-from sayso.review._replay import MARK, RECORD
+from sayso.review._adapter import KEY, MARK, RECORD, Decision, Loop, TextRelay
 from sayso_langchain._chain_io import ANSWER_KEYS, is_carried, value_text
 from sayso_langchain._content import with_metadata, with_text
 
@@ -75,7 +71,7 @@ class Relay:
             final = AddableDict({key: value for key, value in final.items() if key not in self._sent_keys})
         if self._last_text_chunk is None:
             return [final]
-        rest = self._text.rest(decision) if decision else unsent(self._text.released, value_text(final))
+        rest = self._text.rest(decision.text if decision else value_text(final))
         last = self._like_last(rest)
         if isinstance(final, Mapping):
             return [AddableDict({**final, self._key: last})]

@@ -16,8 +16,7 @@ from langchain_core.messages import (
 )
 
 from sayso.messages import Message
-from sayso.review._replay import MARK, RECORD, Hidden, Replay
-from sayso.review._turn import Turn
+from sayso.review._adapter import MARK, RECORD, Hidden, Replay, Turn
 from sayso_langchain._content import has_thinking, is_thinking, with_metadata, without_thinking
 from sayso_langchain._convert import provider_tools, text_of
 from sayso_langchain._internals import SOURCE

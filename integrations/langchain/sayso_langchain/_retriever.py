@@ -12,10 +12,8 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig, ensure_config
 from pydantic import ConfigDict, Field
 
-from sayso.errors import InputError
 from sayso.memory import Memory
-from sayso.review._memory import find_user, retrieve
-from sayso.review._reviewer import logger
+from sayso.review._adapter import UserMemory
 
 
 class CorrectionRetriever(BaseRetriever):
@@ -40,12 +38,9 @@ class CorrectionRetriever(BaseRetriever):
 
     def _with_user(self, config: RunnableConfig | None, kwargs: dict[str, Any]) -> dict[str, Any]:
         """The user is settled here, because the methods below are never shown the config."""
-        try:
-            return {"user": find_user(self.user, ensure_config(config)), **kwargs}
-        except InputError as error:
-            if "user" not in kwargs:
-                logger.warning("No corrections were retrieved: %s", error)
+        if "user" in kwargs:
             return kwargs
+        return {"user": UserMemory(self.memory, self.user).user_for(ensure_config(config)), **kwargs}
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **kwargs: Any
@@ -58,7 +53,5 @@ class CorrectionRetriever(BaseRetriever):
         return await asyncio.to_thread(self._search, query, kwargs.get("user"), kwargs.get("k", self.k))
 
     def _search(self, query: str, user: str | None, k: int) -> list[Document]:
-        if user is None:
-            return []
-        found = retrieve(self.memory, query, user, k)
+        found = UserMemory(self.memory, self.user).retrieve(query, user, k)
         return [Document(text, id=str(metadata["id"]), metadata=metadata) for text, metadata in found]

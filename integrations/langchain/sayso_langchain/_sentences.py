@@ -11,9 +11,7 @@ from langchain_core.messages import AIMessageChunk
 from langchain_core.runnables import RunnableConfig
 
 from sayso.gate import GateStream
-from sayso.review._continuation import unsent
-from sayso.review._loop import Loop
-from sayso.review._relay import TextRelay
+from sayso.review._adapter import Loop, TextRelay
 from sayso_langchain._content import M, with_text
 from sayso_langchain._convert import text_of
 from sayso_langchain._internals import NOSTREAM, AsksForTokens, message_streams, push
@@ -70,7 +68,7 @@ def send_rest(turn: GraphTurn, message: M, config: RunnableConfig) -> M:
     """End the stream of a message that has begun to go out. It gets the stream's id, so that it is not sent again."""
     if not turn.stream_id:
         return message
-    push(AIMessageChunk(content=unsent(turn.shown, text_of(message)), id=turn.stream_id, chunk_position="last"), config)
+    push(AIMessageChunk(content=turn.unsent(text_of(message)), id=turn.stream_id, chunk_position="last"), config)
     sent = message.model_copy(update={"id": turn.stream_id})
     turn.shown, turn.stream_id = "", ""
     return sent

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sayso.messages import Message
-from sayso.review._turn import Turn
+from sayso.review._adapter import Turn
 
 
 @dataclass

@@ -16,12 +16,10 @@ from llama_index.core.workflow import Context, StopEvent
 from sayso.errors import InputError
 from sayso.messages import ToolCall
 from sayso.messages._handoffs import HANDOFF
-from sayso.review._loop import Loop
-from sayso.review._nested import listening
-from sayso.review._options import Options
-from sayso.review._toolbox import Toolbox
+from sayso.review._adapter import Loop, Options, Toolbox, subagents
 from sayso_llamaindex._agent_finalize import end_turn, stop_early
 from sayso_llamaindex._agent_history import mark_results, notice_lost_memory
+from sayso_llamaindex._agent_model_step import ModelStep
 from sayso_llamaindex._agent_step import AgentGuard, AgentStep
 from sayso_llamaindex._agent_team import to_store, with_heard
 from sayso_llamaindex._agent_turn import AgentTurn
@@ -72,7 +70,7 @@ def GuardedAgent(agent: A, **options: Unpack[Options]) -> A:
     # One agent may report what another did, even in an earlier process.
     everyones = [tool for member in members.values() for tool in member.tools or ()]
     for shared in {member._sayso.toolbox for member in members.values()}:
-        shared.note(everyones, AgentTurn())
+        shared.add(everyones, AgentTurn())
     shape = {name: getattr(given, name) for name in _UNSTRUCTURED}
     if any(shape.values()):
         members = {name: altered(member, _sayso=replace(member._sayso, **shape)) for name, member in members.items()}
@@ -98,8 +96,8 @@ class _Member(Mixin):  # type: ignore[misc]
             return output
 
         turn = await AgentTurn.current(self._sayso.loop, ctx, memory)
-        offered = self._sayso.toolbox.note(tools, turn)
-        output = await AgentStep(self._sayso, self, ctx, memory, turn, offered).respond(take, llm_input)
+        offered = self._sayso.toolbox.add(tools, turn)
+        output = await ModelStep(AgentStep(self._sayso, self, ctx, memory, turn, offered), take).respond(llm_input)
         await turn.save(ctx)
         return output
 
@@ -134,7 +132,7 @@ class _Host(RunHooks):
         await notice_lost_memory(ctx)
 
     async def _sayso_tool(self, call: Callable[[], Awaitable[ToolOutput]]) -> ToolOutput:
-        with listening() as heard:
+        with subagents.listening() as heard:
             return with_heard(await call(), heard)
 
     async def _sayso_at_limit(self, ctx: Context, name: str | None, generate: Generate) -> StopEvent:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -11,12 +12,7 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.workflow import HumanResponseEvent, StopEvent
 
 from sayso._procedure import arun
-from sayso.errors import InputError
-from sayso.review import Draft
-from sayso.review import _approval as approval
-from sayso.review._continuation import continued
-from sayso.review._loop import raise_risk
-from sayso.review._options import KEY, Report
+from sayso.review._adapter import KEY, WAITING, Draft, ask_person
 from sayso_llamaindex._agent_history import record_turn
 from sayso_llamaindex._agent_step import AgentStep
 from sayso_llamaindex._chat_memory import WatchedMemory
@@ -34,11 +30,9 @@ async def end_turn(step: AgentStep, output: AgentOutput, finalize: Finalize) -> 
     if held or turn.stopped_early:
         text, structured = (loop.notice, turn.stand_in) if held else (turn.answer, structured)
         if report["action"] == "interrupt":
-            ruling = await _ask_a_person(step, report)
-            report = ruling.applied_to(report)
-            text = {"approve": turn.answer, "edit": ruling.text}.get(ruling.type, text)
-            structured = turn.structured if ruling.type == "approve" else structured
-        text = continued(turn.shown, text)
+            report, ruled = await arun(ask_person(report, loop.notice, partial(_wait_for_reply, step), turn.problem))
+            text, structured = (turn.answer, turn.structured) if ruled is None else (ruled, structured)
+        text = turn.continued(text)
         await ctx.store.set(notes.key, [*await ctx.store.get(notes.key, default=[]), step.note_of(text)])
         output = step.restated(text)
         if loop.holds and report["action"] != "raise":
@@ -49,10 +43,9 @@ async def end_turn(step: AgentStep, output: AgentOutput, finalize: Finalize) -> 
     await turn.clear(ctx)
     work, sources = turn.work(await ctx.store.get(TOOL_RESULTS, default=[]))
     await record_turn(ctx, turn.question, work, output.response.content or "")
-    await arun(loop.finish(turn, report, turn.answer, lambda: Draft(turn.answer, turn.question, work, sources or None)))
     if report["action"] == "raise":
         await ctx.store.set(TOOL_RESULTS, [])
-        raise_risk(report)
+    await arun(loop.finish(turn, report, turn.answer, lambda: Draft(turn.answer, turn.question, work, sources or None)))
     if structured is not None:
         output.structured_response = structured
         ctx.write_event_to_stream(AgentStreamStructuredOutput(output=structured))
@@ -85,18 +78,15 @@ async def stop_early(step: AgentStep, generate: Generate) -> StopEvent:
     return StopEvent(result=output)
 
 
-async def _ask_a_person(step: AgentStep, report: Report) -> approval.Ruling:
+async def _wait_for_reply(step: AgentStep, question: dict[str, Any]) -> object:
     ctx, turn = step.ctx, step.turn
-    while True:
-        turn.asked = turn.asked or f"sayso_{uuid4().hex}"
-        await turn.save(ctx)
-        event = ApprovalEvent(prefix=f"{approval.WAITING} ", **approval.question(report, turn.problem))
-        # Waiting runs the step again, which would count as another iteration and could reach the limit.
-        count = await ctx.store.get(ITERATIONS, default=1)
-        await ctx.store.set(ITERATIONS, count - 1)
-        reply = await ctx.wait_for_event(HumanResponseEvent, waiter_event=event, waiter_id=turn.asked, timeout=None)
-        await ctx.store.set(ITERATIONS, count)
-        try:
-            return approval.read_ruling(reply.get("response", dict(reply.items())))
-        except InputError as error:
-            turn.asked, turn.problem = "", str(error)
+    turn.asked, turn.problem = turn.asked or f"sayso_{uuid4().hex}", question.get("error", "")
+    await turn.save(ctx)
+    event = ApprovalEvent(prefix=f"{WAITING} ", **question)
+    # Waiting runs the step again, which would count as another iteration and could reach the limit.
+    count = await ctx.store.get(ITERATIONS, default=1)
+    await ctx.store.set(ITERATIONS, count - 1)
+    reply = await ctx.wait_for_event(HumanResponseEvent, waiter_event=event, waiter_id=turn.asked, timeout=None)
+    await ctx.store.set(ITERATIONS, count)
+    turn.asked = ""
+    return reply.get("response", dict(reply.items()))

@@ -11,7 +11,7 @@ from llama_index.core.memory import BaseMemory
 from llama_index.core.workflow import Context
 
 from sayso.messages import Message, as_messages, to_json
-from sayso.review._message_json import as_row
+from sayso.messages._rows import as_row
 from sayso_llamaindex._agent_team import stored_history
 from sayso_llamaindex._convert import has_corrections, has_failed
 from sayso_llamaindex._internals import MEMORY

@@ -8,7 +8,7 @@ from typing import Any
 from llama_index.core.agent.workflow import AgentInput, AgentOutput
 from llama_index.core.llms import ChatMessage
 
-from sayso.review._replay import Hidden
+from sayso.review._adapter import Hidden
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._internals import answers_to_calls, has_calls, react_exchange, without_signed_thinking
 from sayso_llamaindex._prompts import with_note

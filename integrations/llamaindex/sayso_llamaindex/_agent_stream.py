@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from llama_index.core.agent.workflow import AgentStream, BaseWorkflowAgent
 from llama_index.core.workflow import Context
 
-from sayso.review._relay import TextRelay
-from sayso.review._turn import Turn
+from sayso.review._adapter import TextRelay, Turn
 from sayso_llamaindex._internals import Notes
 
 

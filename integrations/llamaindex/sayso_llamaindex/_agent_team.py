@@ -11,10 +11,10 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 from llama_index.core.tools import ToolOutput
 
+from sayso._packing import pack, unpack
 from sayso.messages import Message, as_messages
-from sayso.review._nested import INNER, RETRIEVAL, Inner, verdicts_of, with_inner
-from sayso.review._options import Report
-from sayso.review._packing import pack, unpack
+from sayso.messages._rows import shortened
+from sayso.review._adapter import Report, subagents
 from sayso_llamaindex._convert import history_in, result_messages
 
 # `Memory` counts what is kept on a message towards its token limit.
@@ -22,16 +22,18 @@ _STORED_CHARS = 2_000
 _KEY_CHARS = 200
 
 # The beginning of a tool's result, and the answers that were given inside that tool.
-Entry = tuple[str, list[Inner]]
+Entry = tuple[str, list[subagents.Inner]]
 
 
-def with_heard(output: ToolOutput, heard: list[Inner]) -> ToolOutput:
+def with_heard(output: ToolOutput, heard: list[subagents.Inner]) -> ToolOutput:
     """A tool's output, which takes the answers along to the step that reads it."""
-    return output.model_copy(update={"raw_input": {**output.raw_input, INNER: pack(heard)}}) if heard else output
+    return (
+        output.model_copy(update={"raw_input": {**output.raw_input, subagents.INNER: pack(heard)}}) if heard else output
+    )
 
 
-def subagents(results: Sequence[ToolCallResult]) -> list[Report]:
-    return [verdict for result in results for verdict in verdicts_of(result.tool_name, _heard(result))]
+def subagent_verdicts(results: Sequence[ToolCallResult]) -> list[Report]:
+    return [verdict for result in results for verdict in subagents.verdicts_of(result.tool_name, _heard(result))]
 
 
 def work_of(results: Sequence[ToolCallResult]) -> list[Message]:
@@ -43,7 +45,7 @@ def to_store(results: Sequence[ToolCallResult], hosted: list[dict[str, Any]]) ->
     """What chat memory would forget, if anything: inner calls and disputes, and the calls that the provider ran."""
     entries = [(key, list(map(_compact, heard))) for key, heard in _entries(results)]
     if hosted or any(one["rows"] or one["disputed"] for _, heard in entries for one in heard):
-        return pack([entries, list(map(_shortened, hosted))])
+        return pack([entries, [shortened(row, _STORED_CHARS) for row in hosted]])
     return ""
 
 
@@ -52,7 +54,7 @@ def stored_history(stored: Sequence[ChatMessage], memory: BaseMemory) -> list[Me
     messages: list[Message] = []
     start = 0
     for end, message in enumerate(stored, 1):
-        if packed := message.additional_kwargs.get(INNER):
+        if packed := message.additional_kwargs.get(subagents.INNER):
             part, start = history_in(stored[start:end], memory), end
             with suppress(ValueError):
                 entries, hosted = unpack(packed)
@@ -61,10 +63,10 @@ def stored_history(stored: Sequence[ChatMessage], memory: BaseMemory) -> list[Me
     return [*messages, *history_in(stored[start:], memory)]
 
 
-def _heard(result: ToolCallResult) -> list[Inner]:
+def _heard(result: ToolCallResult) -> list[subagents.Inner]:
     # `raw_input` can be the model's own arguments, which must not pass for such answers.
-    packed = None if INNER in result.tool_kwargs else result.tool_output.raw_input.get(INNER)
-    heard: list[Inner] = unpack(packed) if packed else []
+    packed = None if subagents.INNER in result.tool_kwargs else result.tool_output.raw_input.get(subagents.INNER)
+    heard: list[subagents.Inner] = unpack(packed) if packed else []
     return heard
 
 
@@ -77,7 +79,7 @@ def _joined(messages: list[Message], entries: list[Entry]) -> list[Message]:
     for at in reversed(range(len(messages) if entries else 0)):
         keys = [key for key, _ in reversed(entries)]
         if messages[at].role == "tool" and (key := _key(messages[at])) in keys:
-            messages[at : at + 1] = with_inner(messages[at], entries.pop(-1 - keys.index(key))[1])
+            messages[at : at + 1] = subagents.with_inner(messages[at], entries.pop(-1 - keys.index(key))[1])
     return messages
 
 
@@ -85,12 +87,7 @@ def _key(result: Message) -> str:
     return result.content.strip()[:_KEY_CHARS]
 
 
-def _compact(inner: Inner) -> Inner:
+def _compact(inner: subagents.Inner) -> subagents.Inner:
     """Without the nodes that were retrieved, which count only in their own turn."""
-    rows = [row for row in inner["rows"] if (row.get("tool_calls") or [row])[0].get("name") != RETRIEVAL]
-    return {"rows": list(map(_shortened, rows)), "disputed": inner["disputed"]}
-
-
-def _shortened(row: dict[str, Any]) -> dict[str, Any]:
-    text, half = row["content"], _STORED_CHARS // 2
-    return row if len(text) <= _STORED_CHARS else {**row, "content": f"{text[:half]}\n…\n{text[-half:]}"}
+    rows = [row for row in inner["rows"] if (row.get("tool_calls") or [row])[0].get("name") != subagents.RETRIEVAL]
+    return {"rows": [shortened(row, _STORED_CHARS) for row in rows], "disputed": inner["disputed"]}

@@ -12,12 +12,10 @@ from llama_index.core.workflow import Context
 
 from sayso._procedure import arun
 from sayso.messages import Message, Source, as_messages, to_json
-from sayso.review._loop import Loop
-from sayso.review._message_json import as_row
-from sayso.review._options import Report
-from sayso.review._turn import Turn
+from sayso.messages._rows import as_row
+from sayso.review._adapter import Loop, Report, Turn
 from sayso_llamaindex._agent_history import history
-from sayso_llamaindex._agent_team import subagents, work_of
+from sayso_llamaindex._agent_team import subagent_verdicts, work_of
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import nodes_behind, to_neutral, to_sources
 from sayso_llamaindex._internals import ITERATIONS, QUESTION, TOOL_RESULTS
@@ -92,7 +90,7 @@ class AgentTurn(Turn):
         state = await ctx.store.get("state", default=None)
         told = [text for text in [*self.told, to_json(state) if state else ""] if text and text not in known]
         results = await ctx.store.get(TOOL_RESULTS, default=[])
-        self.subagents = subagents(results)
+        self.subagents = subagent_verdicts(results)
         work, sources = self.work(results)
         return [*(Message("system", text) for text in told), *earlier, *work], sources
 

@@ -6,27 +6,20 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Sequence
 from contextlib import aclosing, closing
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from llama_index.core.llms import LLM
 from pydantic import BaseModel
 
 from sayso._host_run import lasting_run, within
 from sayso._procedure import Procedure, arun, run
+from sayso._structured import structured_text
 from sayso.errors import InputError, SaysoError
 from sayso.gate import GateStream
 from sayso.messages import Message, Source
-from sayso.models import resolve_model
-from sayso.models._calls import ask
+from sayso.models import ModelLike, resolve_model
 from sayso.models._replies import read_json
-from sayso.review import Draft
-from sayso.review import _critic as critic
-from sayso.review._loop import Decision, Loop, raise_risk
-from sayso.review._options import KEY, Options
-from sayso.review._relay import TextRelay
-from sayso.review._reviewer import is_large
-from sayso.review._structured import structured_text, withhold
-from sayso.review._turn import Turn
+from sayso.review._adapter import KEY, Decision, Draft, Loop, Options, RepairLoop, TextRelay, Turn, rewrite
 from sayso_llamaindex._hosted import for_repair
 from sayso_llamaindex._inspect_engine import check_place, find_model, is_structured
 
@@ -39,11 +32,11 @@ class EngineGuard:
 
     loop: Loop
     guidance_key: str | None
-    model: object
+    model: ModelLike | None
 
     @classmethod
     def of(
-        cls, origin: str, engine: object, guidance_key: str | None, repair_model: object, options: Options
+        cls, origin: str, engine: object, guidance_key: str | None, repair_model: ModelLike | None, options: Options
     ) -> EngineGuard:
         model = find_model(engine) if repair_model is None else repair_model
         if model is not None and not isinstance(model, LLM):
@@ -61,7 +54,7 @@ class EngineGuard:
         return cls(loop, guidance_key, model)
 
 
-class Answer:
+class Answer(RepairLoop):
     """One answer, from the engine's draft to what is delivered.
 
     Args:
@@ -80,13 +73,12 @@ class Answer:
     ) -> None:
         self._loop, self._turn, self._metadata, self._keep = guard.loop, turn, metadata, keep
         self._draft = Draft("", turn.question, messages, sources or None, author=guard.model)
-        self._value: Any = None
         self._run = lasting_run()
 
     def whole(self, value: Any) -> Procedure[Any]:
         """What to deliver in place of a text or a structured value."""
-        decision = yield from self._settle(value)
-        final = self._value if decision.delivers_draft else withhold(self._value, decision.review, self._loop.notice)
+        decision = yield from self._review(value)
+        final = self._value if decision.delivers_draft else decision.withhold(self._value, self._loop.notice)
         yield from self._finish(decision, structured_text(final))
         return final
 
@@ -100,7 +92,7 @@ class Answer:
             yield rest
 
     async def astream(self, tokens: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
-        relay, slow = self._relay(), self._loop.streams_sentences and is_large(self._draft)
+        relay, slow = self._relay(), self._loop.stream_is_slow(self._draft)
         async with aclosing(tokens):
             async for token in tokens:
                 if cleared := (await asyncio.to_thread(relay.feed, token) if slow else relay.feed(token)):
@@ -115,36 +107,38 @@ class Answer:
 
     def _end(self, relay: TextRelay) -> Procedure[str]:
         self._turn.shown = relay.released
-        decision = yield from self._settle(relay.text, relay.gate)
-        rest = relay.rest(decision)
+        decision = yield from self._review(relay.text, relay.gate)
+        rest = relay.rest(decision.text)
         yield from self._finish(decision, relay.released + rest)
         return rest
 
-    def _settle(self, value: Any, streamed: GateStream | None = None) -> Procedure[Decision]:
-        self._value = value
-        draft = replace(self._draft, text=structured_text(value))
-        return self._loop.settle(self._turn, draft, self._rewrite, streamed)
+    def _review(self, value: Any, checked: GateStream | None = None) -> Procedure[Decision]:
+        self._value, self._checked = value, checked
+        self._draft = replace(self._draft, text=structured_text(value))
+        # An engine's answer has no tool calls, so there is always a decision.
+        return cast("Procedure[Decision]", self._settle(has_reply=True))
 
-    def _rewrite(self) -> Procedure[Draft]:
+    def _judge(self, *, can_repair: bool) -> Procedure[Decision]:
+        checked, self._checked = self._checked, None
+        return self._loop.judge(self._turn, self._draft, can_repair=can_repair, checked=checked)
+
+    def _ask(self) -> Procedure[None]:
         """Call the model alone, on the evidence that the engine already retrieved."""
-        old, turn = self._value, self._turn
+        old, turn, author = self._value, self._turn, self._draft.author
         structured = isinstance(old, BaseModel)
         draft = replace(self._draft, text=old.model_dump_json(by_alias=True) if structured else turn.draft)
         feedback = "\n\n".join(filter(None, [turn.instruction, turn.preamble, _AS_JSON if structured else ""]))
-        model = resolve_model(for_repair(draft.author, self._loop) if isinstance(draft.author, LLM) else draft.author)
-        text = yield from ask(critic.rewrite(draft, feedback, model), model)
-        if not text:
+        model = resolve_model(for_repair(author, self._loop) if isinstance(author, LLM) else author)
+        if not (text := (yield from rewrite(draft, feedback, model))):
             raise SaysoError("the model gave no text.")
         self._value = type(old).model_validate(read_json(text)) if structured else text
-        return replace(draft, text=structured_text(self._value))
+        self._draft = replace(draft, text=turn.continued(structured_text(self._value)))
 
     def _finish(self, decision: Decision, delivered: str) -> Procedure[None]:
         self._metadata[KEY] = decision.report
         if self._keep is not None:
             yield from self._keep(delivered)
         yield from self._loop.finish(self._turn, decision.report, decision.review.answer, lambda: self._draft)
-        if decision.action == "raise":
-            raise_risk(decision.report)
 
 
 def _generator(tokens: Iterable[str]) -> Generator[str, None, None]:

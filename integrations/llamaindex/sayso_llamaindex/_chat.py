@@ -13,8 +13,8 @@ from llama_index.core.memory import BaseMemory
 from sayso._procedure import Call, Procedure, arun, run
 from sayso.errors import InputError
 from sayso.messages import Message
-from sayso.review._memory import find_user
-from sayso.review._options import Options
+from sayso.models import ModelLike
+from sayso.review._adapter import Options
 from sayso_llamaindex._answer import Answer, EngineGuard
 from sayso_llamaindex._chat_memory import EarlierSources, WatchedMemory
 from sayso_llamaindex._chat_stream import GuardedStream, tokens_of, without_draft
@@ -43,12 +43,12 @@ class GuardedChatEngine(BaseChatEngine):
         engine: BaseChatEngine,
         *,
         guidance_key: str | None = None,
-        repair_model: object = None,
+        repair_model: ModelLike | None = None,
         **options: Unpack[Options],
     ) -> None:
         if not isinstance(engine, BaseChatEngine):
             raise InputError(f"GuardedChatEngine wraps a chat engine, not {type(engine).__name__}.")
-        self._engine, self._user, self._earlier = engine, options.get("user"), EarlierSources()
+        self._engine, self._earlier = engine, EarlierSources()
         self._guard = EngineGuard.of("llamaindex.chat", engine, guidance_key, repair_model, options)
         self._memory_name = next((name for name, value in vars(engine).items() if isinstance(value, BaseMemory)), "")
         if self._guard.loop.holds and not self._memory_name:
@@ -128,7 +128,7 @@ class GuardedChatEngine(BaseChatEngine):
         if not draft.source_nodes:
             # An async stream in condense_question mode leaves them on the query engine's response.
             draft.source_nodes = nodes_behind(draft.sources)
-        user, sources = self._whose(), to_sources(draft.source_nodes)
+        user, sources = loop.user_for(current_context()), to_sources(draft.source_nodes)
 
         def keep(text: str) -> Procedure[None]:
             self._earlier.add(user, message, text, sources)
@@ -141,9 +141,3 @@ class GuardedChatEngine(BaseChatEngine):
         messages = [*instructions(self._engine), *earlier, asked]
         evidence = list(dict.fromkeys([*sources, *self._earlier.behind(user, earlier)]))
         return draft, Answer(self._guard, turn, messages, evidence, metadata, keep), metadata
-
-    def _whose(self) -> str:
-        try:
-            return "" if self._user is None else find_user(self._user, current_context())
-        except InputError:
-            return ""

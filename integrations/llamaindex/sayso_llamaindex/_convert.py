@@ -16,7 +16,7 @@ from sayso.memory._recall.guidance import CLOSE, OPEN
 from sayso.messages import Message, Source, ToolCall, read_or_mark, tool_message, unshown
 from sayso.messages._handoffs import without_handoff_reasons
 from sayso.messages._react import with_react_steps
-from sayso.review._memory import CORRECTION
+from sayso.review._adapter import CORRECTION
 from sayso_llamaindex._internals import (
     is_sub_answer,
 )

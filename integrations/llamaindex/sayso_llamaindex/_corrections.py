@@ -12,14 +12,14 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 from pydantic import ConfigDict, Field, PrivateAttr
 
+from sayso._options import check_int
 from sayso._procedure import arun
-from sayso.errors import InputError
 from sayso.memory import Memory
-from sayso.review._loop import Loop
-from sayso.review._memory import User, check_user, find_user, retrieve
-from sayso.review._reviewer import logger, whole_number
+from sayso.review._adapter import Loop, UserMemory
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_neutral
+
+User = str | Callable[[Any], str | None]
 
 _MAX_SESSIONS = 1000
 
@@ -37,19 +37,13 @@ class CorrectionRetriever(BaseRetriever):
     """
 
     def __init__(self, *, memory: Memory, user: User = "default", k: int = 5, **kwargs: Any) -> None:
-        if not hasattr(memory, "recall"):
-            raise InputError(f"memory must be a sayso.Memory, not {type(memory).__name__}.")
+        self._memory, self._k = UserMemory(memory, user), check_int("k", k, 1)
         super().__init__(**kwargs)
-        self._memory, self._user, self._k = memory, check_user(user), whole_number("k", k, least=1)
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        try:
-            user = find_user(self._user, current_context())
-        except InputError as error:
-            logger.warning("No corrections were retrieved: %s", error)
-            return []
+        user = self._memory.user_for(current_context())
         nodes = []
-        for text, metadata in retrieve(self._memory, query_bundle.query_str, user, self._k):
+        for text, metadata in self._memory.retrieve(query_bundle.query_str, user, self._k):
             node = TextNode(id_=f"sayso-correction-{metadata['id']}", text=text)
             node.metadata = metadata
             node.excluded_llm_metadata_keys, node.excluded_embed_metadata_keys = list(metadata), list(metadata)
@@ -71,7 +65,7 @@ class CorrectionMemoryBlock(BaseMemoryBlock[str]):
 
     name: str = "corrections"
     memory: Memory = Field(exclude=True)
-    user: str | Callable[[Any], str | None] = Field(exclude=True)
+    user: User = Field(exclude=True)
     _loop: Loop = PrivateAttr()
     _recent: dict[object, tuple[object, str]] = PrivateAttr(default_factory=dict)
 
@@ -91,10 +85,7 @@ class CorrectionMemoryBlock(BaseMemoryBlock[str]):
         if not asked:
             return ""
         session = block_kwargs.get("session_id")
-        try:
-            user = find_user(self.user, session)
-        except InputError as error:
-            logger.warning("No corrections were recalled or stored: %s", error)
+        if (user := UserMemory(self.memory, self.user).user_for(session)) is None:
             return ""
         # Chat memory asks several times in a turn.
         request = (user, len(asked), history[asked[-1]].content)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import threading
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
 from llama_index.core.base.response.schema import AsyncStreamingResponse, PydanticResponse, StreamingResponse
@@ -16,22 +17,20 @@ from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.llms import ChatMessage
 from pydantic import BaseModel, Field
 
+from sayso._options import check_type
 from sayso._procedure import Call, Procedure, arun, run
+from sayso._structured import labelled_text, structured_text
 from sayso._tools import as_tools
-from sayso._verifier import When
 from sayso.errors import InputError
 from sayso.evaluation._fields import reference_text
 from sayso.gate import Gate
-from sayso.gate._gate import with_tools
 from sayso.messages import Message, Source, as_messages, as_sources
-from sayso.review import Draft
-from sayso.review._grading import evaluator_options, grade
-from sayso.review._results import describe
-from sayso.review._reviewer import logger
-from sayso.review._structured import labelled_text, structured_text
-from sayso.review._verification import Verification
-from sayso.rubric import FeedbackPolicy
+from sayso.models import ModelLike
+from sayso.review._adapter import Draft, Grading, Loop, Options, describe
+from sayso.rubric import FeedbackPolicy, RubricLike
 from sayso_llamaindex._convert import nodes_behind, result_messages, to_neutral, to_sources
+
+logger = logging.getLogger("sayso")
 
 
 class CitedResult(EvaluationResult):
@@ -111,16 +110,16 @@ class RubricEvaluator(_Evaluator):
     """
 
     def __init__(
-        self, *, model: object, rubric: Any = None, minimum_score: float | None = None, **options: Any
+        self, *, model: ModelLike, rubric: RubricLike | None = None, minimum_score: float | None = None, **options: Any
     ) -> None:
-        self._options = evaluator_options(model, rubric, options)
+        self._grading = Grading(model, rubric, options)
         self._policy = FeedbackPolicy(minimum_score=minimum_score)
 
     def _as_text(self, answer: object) -> str:
         return labelled_text(answer)
 
     def _measure(self, draft: Draft, reference: str) -> Procedure[dict[str, Any]]:
-        result = yield from grade(draft, self._options, reference)
+        result = yield from self._grading.grade(draft, reference)
         feedback, detail = result.feedback(self._policy), result.to_dict()
         citations = [
             {"dim_id": dimension["dim_id"], **citation}
@@ -153,22 +152,18 @@ class GateEvaluator(_Evaluator):
         self,
         *,
         gate: Gate | None = None,
-        verify: object = None,
-        verify_when: When = "always",
+        verify: ModelLike | bool | None = None,
+        verify_when: Literal["always", "risk"] = "always",
         verify_threshold: float | None = None,
     ) -> None:
-        if gate is not None and not isinstance(gate, Gate):
-            raise InputError(f"gate must be a sayso.Gate, not {type(gate).__name__}.")
+        check_type("gate", gate, Gate | None, "a sayso.Gate")
         if verify is True:
             raise InputError('an evaluator wraps no model, so verify must be "local" or a model.')
-        self._gate = gate or Gate()
-        self._verification = Verification.of(self._gate, verify, verify_when, verify_threshold)
+        options = Options(gate=gate, verify=verify, verify_when=verify_when, verify_threshold=verify_threshold)
+        self._loop = Loop("llamaindex.evaluator", options)
 
     def _measure(self, draft: Draft, reference: str) -> Procedure[dict[str, Any]]:
-        check = partial(with_tools, draft.tools, self._gate.check, draft.text, draft.messages, draft.sources)
-        verdict = yield Call(check)
-        if self._verification:
-            verdict = yield from self._verification.verify(draft, verdict)
+        verdict = yield from self._loop.verdict_on(draft)
         detail, passing = verdict.to_dict(), verdict.status == "PASS"
         return {
             "passing": passing,

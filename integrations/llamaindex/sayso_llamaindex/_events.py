@@ -9,7 +9,7 @@ from llama_index.core.schema import NodeWithScore
 from llama_index.core.workflow import Event, InputRequiredEvent
 from pydantic import Field
 
-from sayso.review._turn import Turn
+from sayso.review._adapter import Turn
 
 
 class DraftEvent(Event):

@@ -269,11 +269,11 @@ def request_settings(llm: LLM) -> list[Mapping[str, Any]]:
     return [{"tools": tools, "mcp_servers": fields.get("mcp_servers")}, extra, extra.get("extra_body") or {}]
 
 
-def tool_choice_provider(llm: LLM) -> str:
+def tool_choice_provider(llm: LLM) -> str | None:
     """The provider's name, if the LLM is known to pass a call's `tool_choice` on to it as it is."""
     modules = [kind.__module__ for kind in type(llm).__mro__]
     known = ("anthropic", "openai")
-    return next((name for name in known for module in modules if module.startswith(f"llama_index.llms.{name}.")), "")
+    return next((name for name in known for module in modules if module.startswith(f"llama_index.llms.{name}.")), None)
 
 
 def with_arguments(llm: LLM, **arguments: object) -> LLM:

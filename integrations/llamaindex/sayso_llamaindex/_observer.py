@@ -15,16 +15,10 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.schema import NodeWithScore
 from pydantic import PrivateAttr
 
-from sayso._procedure import run
-from sayso._telemetry import rule_ids
+from sayso._tools import bound_in
 from sayso.gate import Gate
 from sayso.messages import parse_arguments
-from sayso.review import Draft
-from sayso.review._loop import Loop
-from sayso.review._options import Options, Report, for_observer
-from sayso.review._reviewer import logger
-from sayso.review._toolbox import bound_in, read_tools
-from sayso.review._turn import Turn
+from sayso.review._adapter import Draft, Observer, Options, Report
 from sayso_llamaindex._convert import is_correction, to_neutral, to_sources
 
 # The handler is process-wide, so what belongs to one run is kept with its thread or task.
@@ -47,7 +41,7 @@ class GateEventHandler(BaseEventHandler):
         verify, verify_threshold: Run the local verifier too. See `sayso.verify`.
     """
 
-    _loop: Loop = PrivateAttr()
+    _observer: Observer = PrivateAttr()
 
     def __init__(
         self,
@@ -58,8 +52,8 @@ class GateEventHandler(BaseEventHandler):
         verify_threshold: float | None = None,
     ) -> None:
         super().__init__()
-        options: Options = {"on_verdict": on_verdict or _log, "gate": gate}
-        self._loop = Loop("llamaindex.events", options | for_observer(verify, verify_threshold))
+        options = Options(on_verdict=on_verdict, gate=gate, verify=verify, verify_threshold=verify_threshold)
+        self._observer = Observer("llamaindex.events", "span", options)
 
     @classmethod
     def class_name(cls) -> str:
@@ -92,19 +86,10 @@ class GateEventHandler(BaseEventHandler):
             nodes = ()
         for node in filter(is_correction, nodes):
             messages = [replace(part, content=part.content.replace(node.get_content(), "")) for part in messages]
-        turn = Turn()
-        draft = Draft(text, "", messages, to_sources(nodes) or None, tools=read_tools(_offered.get(), turn))
-        decision = run(self._loop.judge(turn, draft))
-        run(self._loop.finish(turn, {**decision.report, "span_id": event.span_id}, text))
+        self._observer.check(Draft(text, "", messages, to_sources(nodes) or None), _offered.get(), event.span_id)
 
 
 def _is_json(text: str) -> bool:
     """A selector's or a judge's reply, which is no answer to the user."""
     bare = text.strip().removeprefix("```json").strip("`").strip()
     return bare.startswith("{") and parse_arguments(bare) != {"input": bare}
-
-
-def _log(report: Report) -> None:
-    if report["status"] == "RISK":
-        rules = rule_ids(report)
-        logger.warning("Span %s made claims that nothing in it shows: %s", report["span_id"], ", ".join(rules))

@@ -9,10 +9,7 @@ from llama_index.core.types import BaseOutputParser
 
 from sayso._procedure import run
 from sayso.gate import Gate
-from sayso.review import Draft
-from sayso.review._loop import Loop, raise_risk
-from sayso.review._options import NOTICE, Options, Report
-from sayso.review._turn import Turn
+from sayso.review._adapter import NOTICE, Draft, Loop, Options, Report, Turn
 
 
 class GateOutputParser(BaseOutputParser):
@@ -41,6 +38,4 @@ class GateOutputParser(BaseOutputParser):
         turn = Turn()
         decision = run(self._loop.judge(turn, Draft(output)))
         run(self._loop.finish(turn, decision.report, output))
-        if decision.action == "raise":
-            raise_risk(decision.report)
-        return output if decision.delivers_draft else self._loop.notice
+        return decision.text

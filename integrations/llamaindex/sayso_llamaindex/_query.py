@@ -20,7 +20,8 @@ from llama_index.core.schema import NodeWithScore, QueryBundle, QueryType
 from sayso._procedure import Call, Procedure, arun, run
 from sayso.errors import InputError
 from sayso.messages import Message
-from sayso.review._options import Options
+from sayso.models import ModelLike
+from sayso.review._adapter import Options
 from sayso_llamaindex._answer import Answer, EngineGuard
 from sayso_llamaindex._context import current_context, run_context
 from sayso_llamaindex._convert import to_sources
@@ -47,7 +48,7 @@ class GuardedQueryEngine(BaseQueryEngine):
         engine: BaseQueryEngine,
         *,
         guidance_key: str | None = None,
-        repair_model: object = None,
+        repair_model: ModelLike | None = None,
         **options: Unpack[Options],
     ) -> None:
         if not isinstance(engine, BaseQueryEngine):

@@ -13,12 +13,11 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 from pydantic_core import to_jsonable_python
 
-from sayso.review._nested import INNER
-from sayso.review._replay import MARK, RECORD, Replay
+from sayso.review._adapter import MARK, RECORD, Replay, subagents
 from sayso_llamaindex._internals import is_sent_whole, is_signed, without_signed_thinking
 from sayso_llamaindex._prompts import with_note
 
-_OWN_KEYS = frozenset((RECORD, MARK, INNER))
+_OWN_KEYS = frozenset((RECORD, MARK, subagents.INNER))
 
 
 class ChatReplay(Replay[ChatMessage]):
@@ -75,7 +74,7 @@ class StoringMemory:
         return getattr(self._memory, name)
 
     async def aput(self, message: ChatMessage) -> None:
-        await self._memory.aput(with_keys(message, {INNER: self._inner}))
+        await self._memory.aput(with_keys(message, {subagents.INNER: self._inner}))
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
         stored = list(messages)
@@ -83,7 +82,7 @@ class StoringMemory:
             # An unguarded model would send the record of such a call to its provider, but not that of its result.
             if stored[at].role == "tool" and is_sent_whole(stored[at - 1]):
                 _move_record(stored, at - 1, at)
-        stored[-1:] = [with_keys(last, {INNER: self._inner}) for last in stored[-1:]]
+        stored[-1:] = [with_keys(last, {subagents.INNER: self._inner}) for last in stored[-1:]]
         await self._memory.aput_messages(stored)
 
 

@@ -10,12 +10,8 @@ from llama_index.core.llms import ChatMessage
 
 from sayso._procedure import arun
 from sayso.errors import InputError
-from sayso.messages import Message, Source
-from sayso.review import Draft
-from sayso.review._judge_input import as_data
-from sayso.review._loop import Loop, raise_risk
-from sayso.review._options import Options
-from sayso.review._turn import Turn
+from sayso.messages import Message, Source, to_json
+from sayso.review._adapter import Draft, Loop, Options, Turn
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_neutral, to_sources
 from sayso_llamaindex._events import DraftEvent, RepairEvent, ReviewedEvent
@@ -61,9 +57,7 @@ class ReviewStep:
             sent_back, prompt = ev.redraft(ev.text, turn=vars(turn)), _repair_prompt(ev, turn, sources)
             return RepairEvent(draft=sent_back, instruction=turn.instruction, prompt=prompt)
         await arun(loop.finish(turn, decision.report, text, lambda: draft))
-        if decision.action == "raise":
-            raise_risk(decision.report)
-        return ReviewedEvent(text=text if decision.delivers_draft else loop.notice, sayso=decision.report)
+        return ReviewedEvent(text=decision.text, sayso=decision.report)
 
 
 def _conversation(messages: Sequence[ChatMessage], question: str) -> list[Message]:
@@ -77,6 +71,6 @@ def _with_question(messages: Sequence[ChatMessage], question: str) -> list[ChatM
 
 def _repair_prompt(ev: DraftEvent, turn: Turn, sources: Sequence[Source]) -> list[ChatMessage]:
     """The conversation as it was, with all that is new at the end."""
-    evidence = f"The sources, as JSON data: {as_data([source.text for source in sources])}" if sources else ""
+    evidence = f"The sources, as JSON data: {to_json([source.text for source in sources])}" if sources else ""
     note = ChatMessage(role="user", content="\n\n".join(filter(None, [turn.preamble, evidence, turn.instruction])))
     return [*_with_question(ev.messages, ev.question), ChatMessage(role="assistant", content=ev.text), note]

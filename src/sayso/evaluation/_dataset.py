@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sayso._structured import labelled_text, structured_text
 from sayso.errors import InputError
 from sayso.evaluation._cells import conversation, is_blank, tool_messages, unpacked
 from sayso.evaluation._columns import SECTIONS, choose, column_key, fallback_columns, is_usual, unused
@@ -16,7 +17,6 @@ from sayso.evaluation._tables import RawRow, as_raw_row, read_table
 from sayso.messages import Message
 from sayso.review import Draft
 from sayso.review._results import describe
-from sayso.review._structured import labelled_text, structured_text
 
 RowsLike = str | os.PathLike[str] | Iterable[Any]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from sayso._structured import labelled_text
 from sayso.messages import Source, to_json
-from sayso.review._structured import labelled_text
 
 NAMES = {
     "id": ("example_id", "id", "row_id", "sample_id", "question_id", "query_id", "case_id", "test_id", "qid", "uuid"),

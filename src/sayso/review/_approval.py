@@ -1,12 +1,12 @@
-"""The question put to a person about a held answer, and their reply."""
+"""Ask a person what to do with a held answer."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from typing import Any
 
-from sayso.errors import InputError
-from sayso.review._options import KEY, Report
+from sayso._procedure import Procedure, call_function
+from sayso.review._results import KEY, Report
 
 WAITING = "This answer is waiting for a person to review it."
 
@@ -14,29 +14,26 @@ _CHOICES = ["approve", "edit", "reject"]
 _HOW = 'Resume with "approve", "reject", or {"type": "edit", "text": "the new answer"}.'
 
 
-@dataclass(frozen=True)
-class Ruling:
-    """A person's decision. `text` is the answer after an edit."""
+def ask_person(
+    report: Report, notice: str, ask: Callable[[dict[str, Any]], object], error: str = ""
+) -> Procedure[tuple[Report, str | None]]:
+    """Ask until a reply is understood. Raising would leave a thread stuck, as hosts replay a reply on each resume.
 
-    type: str
-    text: str = ""
+    Args:
+        ask: A sync or async function that pauses the host on a question, and returns the reply.
+        error: Why the last reply was not understood, for a host that resumes in the middle.
 
-    def applied_to(self, report: Report) -> Report:
-        return {**report, "action": "interrupt", "ruling": self.type}
-
-
-def question(report: Report, error: str = "") -> Report:
-    """What the application is given to show. `error` says why its last reply was not understood."""
-    asked = {KEY: report, "draft": report["draft"], "choices": list(_CHOICES), "description": _HOW}
-    return {**asked, "error": error} if error else asked
-
-
-def read_ruling(reply: object) -> Ruling:
-    """Read a reply, which may come in the `decisions` list of LangChain's tool approvals."""
-    if isinstance(reply, Mapping) and isinstance(listed := reply.get("decisions"), list) and len(listed) == 1:
-        reply = listed[0]
-    fields = reply if isinstance(reply, Mapping) else {"type": reply}
-    choice, text = str(fields.get("type")).strip().lower(), fields.get("text")
-    if choice not in _CHOICES or (choice == "edit" and not isinstance(text, str)):
-        raise InputError(f"that reply was not understood. {_HOW}")
-    return Ruling(choice, text if isinstance(text, str) and choice == "edit" else "")
+    Returns:
+        The report with its `ruling`, and the text to deliver in place of the draft, or None if it was approved.
+    """
+    while True:
+        question = {KEY: report, "draft": report["draft"], "choices": list(_CHOICES), "description": _HOW}
+        reply = yield call_function(ask, {**question, "error": error} if error else question, inline=True)
+        # A client of LangChain's tool approvals wraps its reply in a list.
+        if isinstance(reply, Mapping) and isinstance(listed := reply.get("decisions"), list) and len(listed) == 1:
+            reply = listed[0]
+        fields = reply if isinstance(reply, Mapping) else {"type": reply}
+        choice, edited = str(fields.get("type")).strip().lower(), fields.get("text")
+        if choice in _CHOICES and (choice != "edit" or isinstance(edited, str)):
+            return {**report, "action": "interrupt", "ruling": choice}, {"edit": edited, "reject": notice}.get(choice)
+        error = f"that reply was not understood. {_HOW}"

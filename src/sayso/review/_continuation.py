@@ -34,11 +34,6 @@ def continued(shown: str, reply: str) -> str:
     return f"{shown} {rest}" if rest and not shown[-1].isspace() else shown + rest
 
 
-def unsent(shown: str, text: str) -> str:
-    """What must follow on a stream, to end it with this answer or this notice."""
-    return continued(shown, text)[len(shown) :]
-
-
 def _after(shown: str, text: str) -> str | None:
     """The rest of a text that begins with what was shown. Tokens and a whole reply can differ in their white space."""
     if text.startswith(shown):

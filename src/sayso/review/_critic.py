@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from sayso._procedure import Procedure
+from sayso.messages import to_json
 from sayso.models import BadReplyError, Model, ModelError, Reply, ReplyCutError, Request
-from sayso.review._judge_input import as_data, evidence_texts, fit, size
+from sayso.models._calls import ModelProcedure, ask
+from sayso.review._judge_input import evidence_texts, fit, size
 from sayso.review._results import Draft, StageResult
-
-if TYPE_CHECKING:
-    from sayso.models._calls import ModelProcedure
 
 _DEFAULT_BUDGET = 60_000
 _CRITIC_TOKENS = 600
@@ -61,12 +61,16 @@ def criticise(draft: Draft, model: Model) -> ModelProcedure[StageResult]:
     return _decision(outcome, draft, complete)
 
 
-def rewrite(draft: Draft, instruction: str, model: Model) -> ModelProcedure[str]:
+def rewrite(draft: Draft, instruction: str, model: Model) -> Procedure[str]:
     """Ask for a new draft."""
-    tokens = 512 + size(draft.text) // 2
-    prompt, _ = _prompt(_REWRITE, draft, {"feedback": instruction}, model, tokens)
-    (outcome,) = yield [Request(prompt, _REWRITE, max_tokens=tokens)]
-    return _text(outcome).rpartition("</think>")[2].strip()
+
+    def request() -> ModelProcedure[str]:
+        tokens = 512 + size(draft.text) // 2
+        prompt, _ = _prompt(_REWRITE, draft, {"feedback": instruction}, model, tokens)
+        (outcome,) = yield [Request(prompt, _REWRITE, max_tokens=tokens)]
+        return _text(outcome).rpartition("</think>")[2].strip()
+
+    return ask(request(), model)
 
 
 def _prompt(system: str, draft: Draft, extra: dict[str, Any], model: Model, tokens: int) -> tuple[str, bool]:
@@ -75,7 +79,8 @@ def _prompt(system: str, draft: Draft, extra: dict[str, Any], model: Model, toke
     # The margin covers the two evidence keys and a note about an unusable reply.
     room = min(_DEFAULT_BUDGET if budget is None else budget, _DEFAULT_BUDGET) - size(system) - size(fixed) - 300
     evidence, complete = fit(evidence_texts(draft), draft.text, room)
-    return as_data({"evidence": evidence, "evidence_is_complete": complete, **fixed}), complete
+    # As one line of JSON, no text in it can pass for the prompt around it.
+    return to_json({"evidence": evidence, "evidence_is_complete": complete, **fixed}), complete
 
 
 def _text(outcome: Reply | ModelError) -> str:
@@ -102,6 +107,6 @@ def _decision(outcome: Reply | ModelError, draft: Draft, complete: bool) -> Stag
     if decision == "ship":
         return StageResult("ship", detail=detail)
     lines = [f"A reviewer compared your draft with the evidence, and objects. {reason}".strip()]
-    lines += [f"- {as_data(claim)}" for claim in claims]
+    lines += [f"- {to_json(claim)}" for claim in claims]
     lines += [f"What would settle it: {change}"] if change else []
     return StageResult("revise" if decision == "revise" else "hold", "\n".join(lines), detail)

@@ -12,17 +12,24 @@ from sayso.review._judge_input import evidence_texts
 from sayso.review._results import Draft
 
 if TYPE_CHECKING:
-    from sayso.rubric import Assessment
+    from sayso.models import ModelLike
+    from sayso.rubric import Assessment, RubricLike
 
 
-def evaluator_options(model: object, rubric: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+class Grading:
     """An evaluator's arguments for `sayso.assess`, resolved now so that a bad one fails at construction."""
-    from sayso.models import resolve_model
-    from sayso.rubric import load_rubric
 
-    if rubric is None and not {"artifact_class", "intent"} & set(options):
-        raise InputError("RubricEvaluator needs a rubric, or an intent and a context to write one from.")
-    return {**options, "model": resolve_model(model), "rubric": None if rubric is None else load_rubric(rubric)}
+    def __init__(self, model: ModelLike, rubric: RubricLike | None, options: Mapping[str, Any]) -> None:
+        from sayso.models import resolve_model
+        from sayso.rubric import load_rubric
+
+        if rubric is None and not {"artifact_class", "intent"} & set(options):
+            raise InputError("RubricEvaluator needs a rubric, or an intent and a context to write one from.")
+        self._options = {**options, "model": resolve_model(model)}
+        self._options["rubric"] = None if rubric is None else load_rubric(rubric)
+
+    def grade(self, draft: Draft, reference: str) -> Procedure[Assessment]:
+        return grade(draft, self._options, reference)
 
 
 def grade(draft: Draft, options: Mapping[str, Any], reference: str = "") -> Procedure[Assessment]:

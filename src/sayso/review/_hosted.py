@@ -28,10 +28,3 @@ def acting_tools(settings: Iterable[Mapping[str, Any]], allowed: Collection[str]
                 if not _HARMLESS.match(kind) and name not in allowed and kind not in allowed:
                     acting.append(name)
     return list(dict.fromkeys(acting))
-
-
-def no_tools_choice(provider: str) -> str | dict[str, str] | None:
-    """The `tool_choice` that forbids every call and leaves the list of tools as it is, if this provider has one."""
-    if "anthropic" in provider.lower():
-        return {"type": "none"}
-    return "none" if re.search("openai|google|gemini", provider, re.IGNORECASE) else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
 
@@ -46,10 +45,5 @@ def fit(texts: Sequence[str], about: str, budget: int) -> tuple[list[str], bool]
     return [passages[index] for index in sorted(kept)], False
 
 
-def as_data(value: object) -> str:
-    """One line of JSON, so that no text inside it can pass for the prompt around it."""
-    return json.dumps(value, ensure_ascii=False)
-
-
 def size(value: object) -> int:
-    return len(as_data(value).encode(errors="replace")) + 2
+    return len(to_json(value).encode(errors="replace")) + 2

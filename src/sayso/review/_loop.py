@@ -3,41 +3,37 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import NoReturn
+from typing import Any
 
 from sayso import _telemetry as telemetry
 from sayso._host_run import current_run
-from sayso._procedure import Procedure, call_function
+from sayso._options import check_choice, check_int, check_type
+from sayso._procedure import Call, Procedure, call_function
 from sayso._risk_error import RiskError
+from sayso._structured import withhold
 from sayso._tools import Tool
-from sayso.errors import InputError
+from sayso.errors import InputError, SaysoError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
 from sayso.messages import Message, ToolCall, unread_in
-from sayso.review import _deadline as deadline
-from sayso.review import _memory as recollect
-from sayso.review import _nested as nested
-from sayso.review._continuation import ask_to_continue, continued
-from sayso.review._options import NOTICE, Action, Options, Report, build_reviewer, choose
-from sayso.review._results import Draft, Review, describe, fault
-from sayso.review._reviewer import is_large, logger, record_repair, whole_number, with_own
+from sayso.review._continuation import ask_to_continue
+from sayso.review._hosted import acting_tools
+from sayso.review._memory import UserMemory, find_user, with_remembered
+from sayso.review._options import Options, build_reviewer, defaults
+from sayso.review._pipeline import is_large, record_repair, run_gate
+from sayso.review._results import Draft, Report, Review, describe, fault, logger
+from sayso.review._reviewer import pipeline_of
+from sayso.review._subagents import hand_up
 from sayso.review._turn import Turn
 
-MAX_LOOKUP_ROUNDS = 10
-
-_ENDINGS: tuple[Action, ...] = ("annotate", "block", "raise")
 _FRAME = "This is an automatic check, not a message from the user."
 _UNSEEN = "This is an automatic check, not a message from the user, who has not seen your draft."
-# Beside a call, these rules would object to what that very call is about to do.
+# In words beside a tool call, these rules would object to what that call is about to do.
 _AWAIT_THE_CALL = ("memory_written", "work_scheduled", "call_not_run", "request_unmet")
-_RESTATE = (
-    "Your call to {names} was not run: only a few lookups and checks may run while an answer is being corrected. "
-    "Make no more calls. Answer now, saying plainly what this run shows and what is undone or unverified."
-)
 
 
 @dataclass(frozen=True)
@@ -47,16 +43,27 @@ class Decision:
     action: str
     review: Review
     report: Report
+    notice: str
 
     @property
     def delivers_draft(self) -> bool:
         return self.action in ("deliver", "annotate")
 
+    @property
+    def text(self) -> str:
+        """What the user gets: the draft or the notice."""
+        return self.review.answer if self.delivers_draft else self.notice
+
+    def withhold(self, value: Any, notice: str) -> Any:
+        """A structured draft with the notice in each string at risk. Only the gate's findings say which those are."""
+        gate_alone = [stage.name for stage in self.review.objections] == ["gate"]
+        return withhold(value, [(one.start, one.end) for one in self.review.verdict.findings if gate_alone], notice)
+
 
 class Loop:
     """A wrapper's validated options, and the steps of one turn. It is never changed, so runs can share it.
 
-    A turn is `begin`, then the model and `judge` until that stops saying `repair`, then `finish`.
+    A turn is `begin`, then a `RepairLoop` that calls the model and `judge`, then `finish`.
 
     Args:
         origin: Names the wrapper in telemetry.
@@ -78,32 +85,22 @@ class Loop:
     ) -> None:
         if unknown := sorted(set(options) - set(Options.__annotations__)):
             raise InputError(f"unknown option {unknown[0]!r}. The options are: {', '.join(Options.__annotations__)}.")
-        endings: tuple[Action, ...] = (*_ENDINGS, "interrupt") if agent or can_interrupt else _ENDINGS
-        self.origin, self._is_agent = origin, agent
-        on_risk = options.get("on_risk", "repair" if agent else "annotate")
-        self.on_risk = choose("on_risk", on_risk, ("repair", *endings) if can_repair else endings)
-        self.on_exhausted = choose("on_exhausted", options.get("on_exhausted", "annotate"), endings)
-        self.max_repairs = whole_number("max_repairs", options.get("max_repairs", 1), least=0)
-        if (stream := options.get("stream")) not in (None, "sentences"):
-            raise InputError(f'stream must be "sentences" or None, not {stream!r}.')
-        self.by_sentence = stream is not None
-        self.notice = options.get("notice", NOTICE)
-        if not isinstance(self.notice, str):
-            raise InputError(f"notice must be text, not {type(self.notice).__name__}.")
-        tools = options.get("repair_tools", ())
-        tools = [tools] if isinstance(tools, str) else tools
-        self.repair_tools = frozenset(getattr(tool, "name", tool) for tool in tools)
-        self.on_verdict = options.get("on_verdict")
-        if self.on_verdict is not None and not callable(self.on_verdict):
-            raise InputError(f"on_verdict must be a function, not {type(self.on_verdict).__name__}.")
-        self.reviewer = build_reviewer(options, has_author=has_author)
-        self.gate = self.reviewer._gate or Gate()
-        self.memory = options.get("memory")
-        if self.memory is not None and not hasattr(self.memory, "recall"):
-            raise InputError(f"memory must be a sayso.Memory, not {type(self.memory).__name__}.")
-        self.user = "" if self.memory is None else recollect.check_user(options.get("user"))
-        every = options.get("anchor_every")
-        self.anchor_every = 0 if every is None else whole_number("anchor_every", every, least=1)
+        options = defaults(agent=agent) | options
+        endings = ["annotate", "block", "raise", *(["interrupt"] if agent or can_interrupt else [])]
+        self._origin, self._is_agent = origin, agent
+        self.on_risk = check_choice("on_risk", options["on_risk"], ["repair", *endings] if can_repair else endings)
+        self._on_exhausted = check_choice("on_exhausted", options["on_exhausted"], endings)
+        self._max_repairs = check_int("max_repairs", options["max_repairs"], 0)
+        self.by_sentence = check_choice("stream", options.get("stream"), ("sentences", None)) is not None
+        self.notice = check_type("notice", options["notice"], str, "text")
+        tools = [options["repair_tools"]] if isinstance(options["repair_tools"], str) else options["repair_tools"]
+        self._repair_tools = frozenset(getattr(tool, "name", tool) for tool in tools)
+        self._on_verdict = check_type("on_verdict", options.get("on_verdict"), Callable | None, "a function")
+        self._pipeline = pipeline_of(build_reviewer(options, has_author=has_author))
+        self._gate = self._pipeline.gate or Gate()
+        self._user, memory, every = options.get("user"), options.get("memory"), options.get("anchor_every")
+        self.memory = None if memory is None else UserMemory(memory, self._user)
+        self.anchor_every = 0 if every is None else check_int("anchor_every", every, 1)
         if self.anchor_every:
             # Its patterns compile on import, which would otherwise stall an event loop in the middle of a turn.
             import sayso.anchor  # noqa: F401
@@ -115,7 +112,7 @@ class Loop:
 
     @property
     def interrupts(self) -> bool:
-        return "interrupt" in (self.on_risk, self.on_exhausted)
+        return "interrupt" in (self.on_risk, self._on_exhausted)
 
     @property
     def guides(self) -> bool:
@@ -126,21 +123,26 @@ class Loop:
     def streams_sentences(self) -> bool:
         """Whether a held answer is released a sentence at a time.
 
-        Unasked, that is so only where it changes nothing else: no repair follows, and no later stage decides.
+        Without `stream="sentences"`, it is only when that cannot change the outcome: no repair or later stage follows.
         """
         if self.by_sentence:
-            return self.holds and self.reviewer._clears_sentences
-        return not self._is_agent and self.on_risk in ("block", "raise") and self.reviewer._stream_decides
+            return self.holds and self._pipeline.clears_sentences
+        return not self._is_agent and self.on_risk in ("block", "raise") and self._pipeline.stream_decides
 
     def stream(self, turn: Turn, draft: Draft) -> GateStream:
         """A gate for a text that is yet to come, on this draft's evidence."""
-        stream, verification = self._gate_stream(turn, draft), self.reviewer._verification
-        seen = replace(draft, messages=with_own(draft.messages, recollect.as_calls(turn)))
-        return verification.screen(stream, seen) if verification else stream
+        draft, verification = with_remembered(draft, turn), self._pipeline.verification
+        return verification.guard_stream(self._gate_stream(draft), draft) if verification else self._gate_stream(draft)
 
-    def _gate_stream(self, turn: Turn, draft: Draft) -> GateStream:
-        messages = with_own(draft.messages, recollect.as_calls(turn))
-        return with_tools(draft.tools, self.gate.stream, messages, draft.sources)
+    def stream_is_slow(self, draft: Draft) -> bool:
+        """Whether the evidence is so large that sentences must be checked off the event loop."""
+        return self.streams_sentences and is_large(draft)
+
+    def user_for(self, context: object) -> str:
+        """The id that `user=` gives for this run, or an empty string."""
+        with suppress(InputError):
+            return find_user(self._user or "", context)
+        return ""
 
     def begin(self, messages: Sequence[Message], context: object, *, after_turn: int = 0) -> Procedure[Turn]:
         """Start a turn: recall earlier corrections, record a new one, and see whether the anchor is due.
@@ -153,32 +155,9 @@ class Loop:
         requests = [message.content for message in messages if message.role == "user"]
         turn = Turn(requests[-1] if requests else "", max(len(requests), after_turn + 1))
         self.restate_anchor(turn, messages)
-        if (memory := self.memory) is None:
-            return turn
-        try:
-            user = recollect.find_user(self.user, context)
-        except InputError as error:
-            turn.memory = {"status": "no_user", "recalled": [], "recorded": []}
-            turn.degrade("memory", f"{error} Nothing was recalled or stored.")
-            return turn
-        # Recall comes first, or the correction being made would be quoted back as an earlier one.
-        yield from deadline.consult(
-            memory,
-            turn,
-            recall=partial(recollect.recall, memory, user, messages=[*messages]),
-            capture=partial(recollect.capture, memory, user, messages=[*messages]),
-        )
+        if self.memory is not None:
+            yield from self.memory.begin(turn, messages, context)
         return turn
-
-    def capture_late(self, turn: Turn, messages: Sequence[Message], context: object) -> Procedure[None]:
-        """Record a correction for a host whose history shows only once it has run."""
-        if (memory := self.memory) is not None and turn.memory and turn.memory["status"] != "no_user":
-            if turn.memory["recorded"]:
-                return
-            user = recollect.find_user(self.user, context)
-            yield from deadline.consult(
-                memory, turn, capture=partial(recollect.capture, memory, user, messages=[*messages])
-            )
 
     def restate_anchor(self, turn: Turn, messages: Sequence[Message]) -> None:
         """Put the anchor on the turn if it is due: on every Nth turn, and once a summary stands for earlier ones."""
@@ -194,25 +173,25 @@ class Loop:
                 turn.degrade("anchor", error)
 
     def judge(
-        self, turn: Turn, draft: Draft, *, can_repair: bool = True, streamed: GateStream | Verdict | None = None
+        self, turn: Turn, draft: Draft, *, can_repair: bool = True, checked: GateStream | Verdict | None = None
     ) -> Procedure[Decision]:
         """Review a draft. On `repair`, show the model `turn.draft` and `turn.instruction`, and judge its reply.
 
         Args:
-            streamed: A gate that has read the whole draft against this evidence, or its verdict, to save a pass.
+            checked: A stream that has read the whole draft against this evidence, or its verdict, to save a pass.
         """
         started = time.perf_counter()
         for cause in unread_in(draft.messages or ()):
             turn.degrade("evidence", cause)
         recheck = turn.rejected[-1]["stages"] if turn.repairing else ()
-        review = yield from self.reviewer._examine(draft, recheck, streamed, recollect.as_calls(turn))
+        review = yield from self._pipeline.examine(draft, recheck, checked, with_remembered(draft, turn))
         turn.review_seconds += time.perf_counter() - started
         if turn.repairing:
             record_repair(turn.rejected[-1], review, time.time() - turn.sent_back_at)
         turn.draft, turn.instruction, turn.disputed, turn.lookups, turn.refused = "", "", [], 0, False
-        action = "deliver" if review.status == "PASS" else self.on_risk
-        if action == "repair" and not (can_repair and review.repairable and len(turn.rejected) < self.max_repairs):
-            action = self.on_exhausted
+        action: str = "deliver" if review.status == "PASS" else self.on_risk
+        if action == "repair" and not (can_repair and review.repairable and len(turn.rejected) < self._max_repairs):
+            action = self._on_exhausted
         if action == "repair":
             turn.rejected.append(review.summary())
             turn.draft, turn.instruction = draft.text, f"{_FRAME if turn.shown else _UNSEEN}\n\n{review.to_prompt()}"
@@ -229,53 +208,35 @@ class Loop:
         if any(said["action"] == "annotate" for said in turn.beside_calls):
             report["status"] = "RISK"
             report["action"] = "annotate" if action == "deliver" else action
-        decision = Decision(action, review, report)
+        decision = Decision(action, review, report, self.notice)
         if not decision.delivers_draft:
             report["draft"] = draft.text
         return decision
 
-    def settle(
-        self,
-        turn: Turn,
-        draft: Draft,
-        rewrite: Callable[[], Procedure[Draft]] | None,
-        streamed: GateStream | None = None,
-    ) -> Procedure[Decision]:
-        """Judge and repair until done, for a host whose repair is one model call. If that fails, the draft stands.
-
-        Args:
-            rewrite: Gives the model's next reply, which continues `turn.shown` if there is any.
-        """
-        decision = yield from self.judge(turn, draft, can_repair=rewrite is not None, streamed=streamed)
-        while decision.action == "repair" and rewrite is not None:
-            try:
-                draft = yield from rewrite()
-                draft = replace(draft, text=continued(turn.shown, draft.text))
-            except Exception as error:
-                turn.degrade("repair", error)
-                rewrite = None
-            decision = yield from self.judge(turn, draft, can_repair=rewrite is not None)
-        return decision
+    def verdict_on(self, draft: Draft) -> Procedure[Verdict]:
+        """The verdict of the gate and the verifier alone, for an evaluator. Unlike `judge`, it raises their faults."""
+        verdict: Verdict = yield Call(partial(run_gate, self._gate, draft))
+        verification = self._pipeline.verification
+        return (yield from verification.verify(draft, verdict)) if verification else verdict
 
     def sure_pass(self, turn: Turn, draft: Draft) -> Verdict | None:
-        """The verdict, if the gate alone decides and finds nothing. More evidence would then be read for nothing."""
-        messages = with_own(draft.messages, recollect.as_calls(turn))
+        """The verdict, if the draft passes on this part of its evidence, so that the rest need not be loaded."""
         with suppress(Exception):  # The review itself reports a gate that fails.
-            if self.reviewer._gate_decides and not is_large(draft):
-                verdict = with_tools(draft.tools, self.gate.check, draft.text, messages, draft.sources)
+            if self._pipeline.gate_decides and not is_large(draft):
+                verdict = run_gate(self._gate, with_remembered(draft, turn))
                 return None if verdict.findings else verdict
         return None
 
     def clear_narration(self, turn: Turn, draft: Draft) -> str:
         """The part of the words beside a tool call that may be delivered. Only `stream="sentences"` checks them."""
-        if not (self.by_sentence and draft.text.strip() and self.reviewer._gate):
+        if not (self.by_sentence and draft.text.strip() and self._pipeline.gate):
             return draft.text
         try:
-            gate = self._gate_stream(turn, draft)
+            gate = self._gate_stream(with_remembered(draft, turn))
             cleared = gate.feed(draft.text) + gate.close()
         except Exception as error:
             turn.degrade("gate", error)
-            return turn.shown if self.holds and self.reviewer._fail_closed else draft.text
+            return turn.shown if self.holds and self._pipeline.fail_closed else draft.text
         verdict = Verdict(tuple(claim for claim in gate.verdict.findings if claim.rule_id not in _AWAIT_THE_CALL))
         if verdict.status == "PASS":
             return draft.text
@@ -284,42 +245,54 @@ class Loop:
         return (turn.shown or cleared) if self.holds else draft.text
 
     def may_run(self, call: ToolCall, tools: Sequence[Tool] = ()) -> bool:
-        """Whether a call is safe during a repair, which a false alarm can start after the action was really done."""
-        return call.name in self.repair_tools or with_tools(tools, self.gate.is_repeatable, call)
+        """Whether a call is safe during a repair. After a false alarm, an action would be done a second time."""
+        return call.name in self._repair_tools or with_tools(tools, self._gate.is_repeatable, call)
 
-    def screen(self, turn: Turn, calls: Sequence[ToolCall], tools: Sequence[Tool] = ()) -> str:
-        """Decide on the tool calls that a model makes.
+    def repair_settings(self, settings: Iterable[Mapping[str, Any]], provider: str | None) -> dict[str, Any]:
+        """What a repair adds to a request, so that the provider does not run its own tools again.
 
-        Returns:
-            `run`; or `retry`, to run none, answer each with `turn.refusal` and ask again; or `give_up`, to run none
-            and judge the draft under repair with `can_repair=False`.
+        The list of tools stays as it is, since a change would break the provider's cache.
+
+        Args:
+            settings: The mappings that may hold the request's `tools` and `mcp_servers`.
+            provider: Its name. None if it cannot be sent a `tool_choice`, and then such tools are an error.
         """
-        if not turn.repairing:
-            return "run"
-        spent = turn.lookups >= MAX_LOOKUP_ROUNDS
-        refused = [call.name for call in calls if spent or not self.may_run(call, tools)]
-        if not refused:
-            turn.lookups += 1
-            return "run"
-        if turn.refused:
-            return "give_up"
-        turn.refused, turn.refusal = True, _RESTATE.format(names=", ".join(dict.fromkeys(refused)))
-        return "retry"
+        if not (acting := acting_tools(settings, self._repair_tools)):
+            return {}
+        if provider is None:
+            raise SaysoError(
+                f"the provider could run {', '.join(acting)} again, so the model was not asked. "
+                "List in repair_tools those that are safe."
+            )
+        return {"tool_choice": {"type": "none"} if "anthropic" in provider.lower() else "none"}
 
     def finish(
-        self, turn: Turn, report: Report, answer: str, evidence: Callable[[], Draft] | None = None
+        self,
+        turn: Turn,
+        report: Report,
+        answer: str,
+        evidence: Callable[[], Draft] | None = None,
+        announce: Call | None = None,
     ) -> Procedure[None]:
-        """Hand a final verdict to telemetry and `on_verdict` and, with its evidence, to an agent whose tool this is."""
+        """Give a final verdict to telemetry and `on_verdict`, and then raise `RiskError` if that was the decision.
+
+        Args:
+            evidence: Gives the answer's evidence, for a guarded agent that is running this wrapper as a tool.
+            announce: Puts the report on the host's event stream, before any error is raised.
+        """
         if evidence is not None:
-            nested.hand_up(report, answer, evidence)
-        telemetry.record_verdict(self.origin, report, seconds=turn.review_seconds, text=answer)
-        if self.on_verdict is not None:
+            hand_up(report, answer, evidence)
+        telemetry.record_verdict(self._origin, report, seconds=turn.review_seconds, text=answer)
+        if self._on_verdict is not None:
             try:
-                yield call_function(self.on_verdict, report, inline=True)
+                yield call_function(self._on_verdict, report, inline=True)
             except Exception as error:
                 logger.warning("on_verdict failed: %s", describe(error), exc_info=True)
                 report["degraded"].append(fault("on_verdict", describe(error)))
+        if announce is not None:
+            yield announce
+        if report["action"] == "raise":
+            raise RiskError(Verdict.from_dict(report), report)
 
-
-def raise_risk(report: Report) -> NoReturn:
-    raise RiskError(Verdict.from_dict(report), report)
+    def _gate_stream(self, draft: Draft) -> GateStream:
+        return with_tools(draft.tools, self._gate.stream, draft.messages, draft.sources)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sayso.gate import GateStream
-from sayso.review._continuation import unsent
-from sayso.review._loop import Decision, Loop
+from sayso.review._continuation import continued
+from sayso.review._loop import Loop
 
 
 class TextRelay:
@@ -45,9 +45,9 @@ class TextRelay:
         self._released += len(cleared)
         return cleared
 
-    def rest(self, decision: Decision) -> str:
-        """What is left of the answer, which may be a repaired one, or else the notice."""
-        return unsent(self.released, decision.review.answer if decision.delivers_draft else self._loop.notice)
+    def rest(self, answer: str) -> str:
+        """What the stream still needs, to end with this answer or notice."""
+        return continued(self.released, answer)[self._released :]
 
     def _pass_gate(self, token: str) -> str:
         if not token or not self._by_sentence:

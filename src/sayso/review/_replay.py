@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from sayso.review._packing import pack, unpack
+from sayso._packing import pack, unpack
 from sayso.review._turn import Turn
 
 M = TypeVar("M")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -11,7 +12,13 @@ from sayso._tools import Tool
 from sayso.gate import Verdict
 from sayso.messages import Message, Source
 
-Decision = Literal["ship", "revise", "hold", "skipped", "failed"]
+Report = dict[str, Any]
+"""A wrapper's verdict as plain JSON. docs/wrappers.md lists its keys."""
+
+KEY = "sayso"
+"""Where a result, a state or a message's metadata holds the report."""
+
+logger = logging.getLogger("sayso")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,12 +33,13 @@ class StageResult:
         name: The stage's name, filled in by the pipeline.
     """
 
-    decision: Decision
+    decision: Literal["ship", "revise", "hold", "skipped", "failed"]
     feedback: str = ""
     detail: Mapping[str, Any] = field(default_factory=dict)
     name: str = ""
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain JSON, as a verdict lists it under `stages`."""
         return {"name": self.name, "decision": self.decision, "feedback": self.feedback, "detail": dict(self.detail)}
 
 
@@ -40,6 +48,10 @@ class Draft:
     """An answer under review, with its evidence.
 
     Attributes:
+        text: The answer.
+        question: The user's latest message.
+        messages: The conversation before the answer, or None if it is not known.
+        sources: The documents that were retrieved for it, or None if they are not known.
         earlier: The results of the stages that have already seen this draft.
         author: The model that wrote it, where a wrapper knows it. It is the judge when no other is named.
         tools: The tools that the model was given.
@@ -79,6 +91,7 @@ class Review:
 
     @property
     def objections(self) -> tuple[StageResult, ...]:
+        """The stages that put the draft at risk."""
         against = ("revise", "hold", "failed") if self.fail_closed else ("revise", "hold")
         return tuple(stage for stage in self.stages if stage.decision in against)
 
@@ -92,7 +105,7 @@ class Review:
         return "\n\n".join(dict.fromkeys(stage.feedback for stage in self.stages if stage.decision == "revise"))
 
     def summary(self) -> dict[str, Any]:
-        """Who objected, with none of the draft's text, so that it can travel with the answer that replaced it."""
+        """The rules and stages that objected. It quotes nothing, so it is safe to send with the repaired answer."""
         return {
             "rules": rule_ids(self.verdict.to_dict()),
             "stages": [stage.name for stage in self.objections],

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from sayso._options import check_type
 from sayso._procedure import Procedure, call_function
 from sayso.errors import InputError
 from sayso.messages import to_json
@@ -16,7 +17,8 @@ from sayso.review._grading import grade
 from sayso.review._results import Draft, StageResult
 
 if TYPE_CHECKING:
-    from sayso.models import Model
+    from sayso.models import Model, ModelLike
+    from sayso.rubric import RubricLike
 
 Check = Callable[[Draft], "StageResult | str | Awaitable[StageResult | str | None] | None"]
 
@@ -43,6 +45,11 @@ class Stage:
         check: A sync or async function of the `Draft`. It returns None to ship, text to ask for a revision with that
             feedback, or a `StageResult`. If it raises, the stage has failed.
         costly: Run it only when an earlier stage objects, unless the reviewer has `always=True`.
+
+    Example:
+        >>> brief = sayso.review.Stage("brief", lambda draft: "Shorten it." if len(draft.text) > 10 else None)
+        >>> sayso.Reviewer(stages=[brief]).review("Hello there, and welcome.").to_prompt()
+        'Shorten it.'
     """
 
     name: str
@@ -50,8 +57,7 @@ class Stage:
     costly: bool = False
 
     def __post_init__(self) -> None:
-        if not callable(self.check):
-            raise InputError(f"a stage must be a function of the draft, not {type(self.check).__name__}.")
+        check_type("a stage", self.check, Callable, "a function of the draft")
 
     def _examine(self, draft: Draft) -> Procedure[StageResult]:
         result = yield call_function(self.check, draft)
@@ -69,7 +75,7 @@ class RubricStage:
     name = "rubric"
     costly = True
 
-    def __init__(self, rubric: Any, judge: object, minimum_score: float | None) -> None:
+    def __init__(self, rubric: RubricLike, judge: ModelLike | None, minimum_score: float | None) -> None:
         from sayso.rubric import FeedbackPolicy, load_rubric
 
         self._rubric = load_rubric(rubric)
@@ -81,7 +87,7 @@ class RubricStage:
         feedback, detail = result.feedback(self._policy), result.to_dict()
         if feedback.needs_revision:
             return StageResult("revise", feedback.to_prompt(), detail)
-        # What the judge left unscored or unread is not known to be good, whatever it said of the rest.
+        # A draft that the judge did not read or score in full has not passed.
         if gap := next((finding for finding in feedback.findings if finding.kind == "coverage_gap"), None):
             return StageResult("failed", gap.message, detail)
         return StageResult("ship", detail=detail)
@@ -93,7 +99,7 @@ class CriticStage:
     name = "critic"
     costly = True
 
-    def __init__(self, judge: object) -> None:
+    def __init__(self, judge: ModelLike | None) -> None:
         self._judge = judge_for(judge, "a critic")
 
     def _examine(self, draft: Draft) -> Procedure[StageResult]:
@@ -101,7 +107,7 @@ class CriticStage:
         return ask(criticise(draft, model), model)
 
 
-def judge_for(spec: object, purpose: str) -> Callable[[Draft], Model]:
+def judge_for(spec: ModelLike | None, purpose: str) -> Callable[[Draft], Model]:
     """Resolve a model now, so that a bad name fails at construction. `AUTHOR` is resolved for each draft."""
     from sayso.models import resolve_model
 

@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from sayso.review._results import describe, fault
-from sayso.review._reviewer import logger
+from sayso.review._continuation import continued
+from sayso.review._results import describe, fault, logger
 
 
 @dataclass
@@ -61,8 +61,16 @@ class Turn:
 
     @property
     def preamble(self) -> str:
-        """What is added to the prompt."""
+        """The anchor and the guidance, as they are added to the prompt."""
         return "\n\n".join(part for part in (self.anchor, self.guidance) if part)
+
+    def continued(self, text: str) -> str:
+        """The whole answer: what was shown, and then this text without any repetition of that."""
+        return continued(self.shown, text)
+
+    def unsent(self, text: str) -> str:
+        """What the stream still needs, to end with this answer or notice."""
+        return self.continued(text)[len(self.shown) :]
 
     def degrade(self, part: str, cause: BaseException | str) -> None:
         """Note a fault that the run survives, in the log and in the result."""

@@ -17,6 +17,7 @@ from sayso.review._stages import judge_for
 
 if TYPE_CHECKING:
     from sayso._verifier import When
+    from sayso.models import ModelLike
 
 _SHIP = StageResult("ship")
 
@@ -28,7 +29,7 @@ class Verification:
         tier: `local`, a model, or `AUTHOR`.
     """
 
-    def __init__(self, gate: Gate, tier: object, when: When, threshold: float | None) -> None:
+    def __init__(self, gate: Gate, tier: ModelLike | None, when: When, threshold: float | None) -> None:
         from sayso._verifier import check_options
 
         self.is_local = isinstance(tier, str) and tier == "local"
@@ -38,7 +39,12 @@ class Verification:
 
     @classmethod
     def of(
-        cls, gate: Gate | None, tier: object, when: When, threshold: float | None, model: object = None
+        cls,
+        gate: Gate | None,
+        tier: ModelLike | bool | None,
+        when: When,
+        threshold: float | None,
+        model: ModelLike | None = None,
     ) -> Verification | None:
         """The verification that these options ask for, if any. `model` is the one that `True` stands for."""
         if tier is None or tier is False:
@@ -50,7 +56,7 @@ class Verification:
         return cls(gate or Gate(), model if tier is True else tier, when, threshold)
 
     def verify(self, draft: Draft, verdict: Verdict) -> Procedure[Verdict]:
-        """The verdict after the gate's. A model that fails leaves that one, with `degraded`."""
+        """Add to the gate's verdict. If the model fails, the gate's verdict stands, with `degraded`."""
         from sayso._verifier import Verifier
 
         if self.when == "risk" and verdict.status == "PASS":
@@ -60,8 +66,8 @@ class Verification:
         verified: Verdict = yield Call(partial(verifier.verify, *given), partial(verifier.verify_async, *given))
         return verified
 
-    def screen(self, stream: GateStream, draft: Draft) -> GateStream:
-        """The stream, which with the local verifier also stops at a sentence that it objects to."""
+    def guard_stream(self, stream: GateStream, draft: Draft) -> GateStream:
+        """Make a stream stop at the local verifier's objections too. A model verifier leaves it as it is."""
         from sayso._verifier import VerifiedStream
 
         return VerifiedStream(stream, self._evidence(draft), self._threshold) if self.is_local else stream

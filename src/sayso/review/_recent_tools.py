@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from sayso._tools import Tool, as_tools
 from sayso.messages import Message
@@ -13,18 +12,12 @@ from sayso.review._results import describe
 from sayso.review._turn import Turn
 
 _MAX_TOOLS = 2000
-# One for all, since an agent that held a lock could not be copied.
+# The lock is not an attribute, because agents get deep-copied and a lock cannot be.
 _LOCK = threading.Lock()
 
 
-def bound_in(arguments: Mapping[str, Any] | None) -> Sequence[object]:
-    """The tools among the keyword arguments of a call to a model."""
-    tools = arguments and (arguments.get("tools") or arguments.get("functions"))
-    return tools if isinstance(tools, list | tuple) else [tools] if tools else ()
-
-
 def read_tools(offered: Iterable[object], turn: Turn) -> tuple[Tool, ...]:
-    """Convert tools. An unreadable one degrades the turn, and a second of the same name fills the first's gaps."""
+    """Convert tools, and merge those of one name. An unreadable one is reported in the turn's `degraded`."""
     found: dict[str, Tool] = {}
     for entry in offered:
         try:
@@ -46,15 +39,16 @@ def _filled(tool: Tool, other: Tool) -> Tool:
 
 
 class Toolbox:
-    """The tools that an agent was lately offered, for a call whose tool is no longer at hand when an answer is judged.
+    """The tools that an agent was lately offered, shared by all its runs.
 
-    That is so after a tool's direct answer, a handoff, or a new selection of tools. Runs share one.
+    After a tool's direct answer, a handoff or a new selection of tools, an answer can rest on a call whose tool is no
+    longer on offer. Its description is then found here.
     """
 
     def __init__(self) -> None:
         self._tools: dict[str, Tool] = {}
 
-    def note(self, offered: Iterable[object], turn: Turn) -> tuple[Tool, ...]:
+    def add(self, offered: Iterable[object], turn: Turn) -> tuple[Tool, ...]:
         """Convert the tools of a model step, and keep them."""
         tools = read_tools(offered, turn)
         with _LOCK:

@@ -5,17 +5,16 @@ from __future__ import annotations
 import copy
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from enum import Enum
 from typing import Any
 
-from sayso.review._results import Review
-
 _BETWEEN = "\n\n"
-# A few words that may say which record this is.
-_NAME, _NAMES = re.compile(r"[\w&/+-]{1,20}(?: [\w&/+-]{1,20}){0,3}"), 2
+# A short string in a record, such as a product's name, tells the gate what the record's numbers are about.
+_NAME = re.compile(r"[\w&/+-]{1,20}(?: [\w&/+-]{1,20}){0,3}")
+_MAX_NAMES = 2
 
 
 def structured_text(value: object) -> str:
@@ -44,7 +43,7 @@ def _numbers(value: Any, path: str, key: str) -> Iterator[str]:
             yield from _numbers(item, path, key)
     elif record := _fields_of(value):
         names = [f'"{item}"' for item in record.values() if type(item) is str and _NAME.fullmatch(item)]
-        inner = " ".join(filter(None, [path, key, *names[:_NAMES]]))
+        inner = " ".join(filter(None, [path, key, *names[:_MAX_NAMES]]))
         for name, item in record.items():
             yield from _numbers(item, inner, "_".join(str(name).split()))
 
@@ -74,12 +73,10 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
         yield path, json.dumps(value) if value is None or isinstance(value, bool) else str(value)
 
 
-def withhold(value: Any, review: Review, notice: str) -> Any:
-    """A copy of the same type, with the notice in each string that has a finding, or in all when no string has one."""
-    gate_alone = [stage.name for stage in review.objections] == ["gate"]
-    spans = [(claim.start, claim.end) for claim in review.verdict.findings] if gate_alone else []
+def withhold(value: Any, spans: Sequence[tuple[int, int]], notice: str) -> Any:
+    """A copy with the notice in each string that overlaps a span of `structured_text`. With no spans, in all."""
     if any(begin >= len(_BETWEEN.join(_strings(value))) for begin, _ in spans) and any(_numbers(value, "", "")):
-        # A number cannot hold the notice.
+        # The span is on a number, which cannot be replaced by text, so every string is.
         spans = []
     start = 0
 

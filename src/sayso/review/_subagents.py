@@ -9,9 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from sayso.messages import Message, ToolCall, as_messages
-from sayso.review._message_json import as_row
-from sayso.review._options import Report
-from sayso.review._results import Draft
+from sayso.messages._rows import as_row
+from sayso.review._results import Draft, Report
 
 # One inner answer, as plain JSON: its `verdict`, the `rows` of its evidence, and the `disputed` texts.
 Inner = dict[str, Any]

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from sayso.messages import Message, to_json
+from sayso.messages._types import Message
+from sayso.messages._values import to_json
 
 _MAX_CHARS = 32_000
 
 
 def as_row(message: Message) -> dict[str, Any]:
-    """A row that `as_messages` reads back. A long text keeps both ends, since a runner's summary comes last."""
-    text, half = message.content, _MAX_CHARS // 2
-    row: dict[str, Any] = {"role": message.role, "content": text}
-    if len(text) > _MAX_CHARS:
-        row["content"] = f"{text[:half]}\n…\n{text[-half:]}"
+    """A row that `as_messages` reads back."""
+    row = shortened({"role": message.role, "content": message.content}, _MAX_CHARS)
     if message.tool_calls:
         row["tool_calls"] = [
             {"id": call.id, "name": call.name or "tool", "args": to_json(dict(call.arguments))}
@@ -23,3 +21,9 @@ def as_row(message: Message) -> dict[str, Any]:
     if message.role == "tool":
         row.update(tool_call_id=message.tool_call_id, name=message.name, is_error=message.is_error)
     return row
+
+
+def shortened(row: dict[str, Any], limit: int) -> dict[str, Any]:
+    """The row with a long text cut to its two ends, since a test runner's summary comes last."""
+    text, half = row["content"], limit // 2
+    return row if len(text) <= limit else {**row, "content": f"{text[:half]}\n…\n{text[-half:]}"}
