@@ -1,8 +1,11 @@
 """Every test gets an empty home and no sayso settings. Sockets are blocked by the options in pyproject.toml."""
 
+import gc
 import io
 import os
 import sys
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -32,9 +35,23 @@ _SETTINGS = (
 )
 
 
+# The frameworks and the collected tests live to the end of the run, so the collector need not keep walking them.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("home")
+def home(homes, monkeypatch):
+    # Not `mktemp`, which lists every earlier folder to number the next.
+    folder = Path(tempfile.mkdtemp(dir=homes))
     for name in list(os.environ):
         if name.startswith(_SETTINGS) and not name.startswith("SAYSO_TEST_"):
             monkeypatch.delenv(name)
