@@ -22,7 +22,7 @@ _NEEDED: dict[str, dict[str, type]] = {
 }
 
 
-class Summary:
+class TelemetrySummary:
     """Counts over the records read so far.
 
     Args:

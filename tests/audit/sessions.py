@@ -65,7 +65,7 @@ def write(path, *steps, **options):
 def audited(*files, **options):
     """The summary as JSON, and the cases."""
     with audit(files, **options) as done:
-        return done.summary.to_dict(), list(done.ledger.cases())
+        return done.summary.to_dict(), list(done.merged.cases())
 
 
 _ORDER = Ran({"order_id": "A-1042"}, '{"order_id": "A-1042", "status": "delivered", "total": 84.5}', tool="get_order")

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso._audit.excerpts import WHOLE_ANSWER, excerpt
-from sayso._audit.masking import Masked, clipped, without_fragments
+from sayso._audit.masking import MaskedText, clipped, without_fragments
 from tests.audit.sessions import CLAIM, TASK, Ran, Said, audited, write
 
 KEY = "ghp_" + "a1B2c3D4e5" * 4
@@ -24,13 +24,13 @@ around = st.lists(st.sampled_from(PIECES), max_size=8).map(" ".join)
 @given(around, around)
 def test_a_span_follows_its_words_past_any_secrets(before, after):
     text = f"{before} {CLAIM} {after}"
-    masked = Masked(text)
+    masked = MaskedText(text)
     assert masked.text[slice(*masked.span(len(before) + 1, len(before) + 1 + len(CLAIM)))] == CLAIM
     assert not any(secret in masked.text for secret in (KEY, "hunter2", "s3cr3tpw", "\ud800"))
 
 
 def test_a_span_that_touches_a_secret_takes_in_its_mask():
-    masked = Masked(f"Use {KEY} now")
+    masked = MaskedText(f"Use {KEY} now")
     spans = [(0, 4), (0, 10), (10, 20), (20, 52), (48, 52)]
     assert [masked.text[slice(*masked.span(*span))] for span in spans] == [
         *("Use ", "Use [secret]", "[secret]", "[secret] now", " now")

@@ -7,8 +7,7 @@ import tempfile
 import pytest
 
 from sayso import Gate, SaysoError
-from sayso._audit import merged_results as ledger
-from sayso._audit import schedule, workers
+from sayso._audit import merged_results, schedule, workers
 from sayso._audit.replay import audit
 from tests.audit.sessions import CLAIM, TASK, Said, audited, month, write
 
@@ -89,6 +88,6 @@ def test_an_interrupt_stops_the_workers(tmp_path):
 
 
 def test_a_full_disk_is_an_error_and_not_a_shorter_report(tmp_path, monkeypatch):
-    monkeypatch.setattr(ledger, "_SCHEMA", ledger._SCHEMA + "PRAGMA max_page_count = 9;")
+    monkeypatch.setattr(merged_results, "_SCHEMA", merged_results._SCHEMA + "PRAGMA max_page_count = 9;")
     with pytest.raises(SaysoError, match="disk is full"):
         audited(*logs(tmp_path, *[CLAIM] * 60))

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sayso._hosts.settings import Change, Settings
+from sayso._hosts.settings import SettingsChange, SettingsFile
 from sayso.errors import InputError
 from tests.hosts.machine import fake_program, files_in, project, records, stop  # noqa: F401
 from tests.logs import samples as log
@@ -164,7 +164,7 @@ def test_a_file_that_cannot_be_parsed_stops_every_change(cli, home, action, cont
 
 def test_a_failed_or_overtaken_write_leaves_the_file_whole(cli, home, monkeypatch):
     path = put(home / ".claude/settings.json", '{"a": 1}')
-    change = Change(Settings(path), "{}", private=True)
+    change = SettingsChange(SettingsFile(path), "{}", private=True)
     path.write_text('{"a": 2}')
     with pytest.raises(InputError, match="another program"):
         change.apply()

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from sayso import Reviewer
-from sayso._stats import Summary
+from sayso._stats import TelemetrySummary
 from tests.logs.samples import jsonl
 
 
@@ -104,7 +104,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     path = tmp_path / "t.jsonl"
     path.write_text(jsonl(row("verdict", status="PASS", ms=1 + n / 1e4, text="x" * 500) for n in range(10_000)))
     tracemalloc.start()
-    (summary := Summary()).read(str(path))
+    (summary := TelemetrySummary()).read(str(path))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert summary.to_dict()["records"] == 10_000

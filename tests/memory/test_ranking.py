@@ -5,13 +5,13 @@ import pytest
 
 from sayso import Memory
 from sayso.memory._embedding.embedders import Embedder
-from sayso.memory._recall.ranking import Candidate, choose, relevant
-from sayso.memory._recall.thresholds import MINILM_TAG, MINILM_THRESHOLD, Bar, bar_for, typical_request
+from sayso.memory._recall.ranking import ScoredRow, choose, relevant
+from sayso.memory._recall.thresholds import MINILM_TAG, MINILM_THRESHOLD, Cutoffs, cutoffs_for, typical_request
 from tests.memory.helpers import episode, texts
 
 
 def candidates(*pairs):
-    return [Candidate("scope", id, id, bucket, score) for id, (bucket, score) in enumerate(pairs)]
+    return [ScoredRow("scope", id, id, bucket, score) for id, (bucket, score) in enumerate(pairs)]
 
 
 def test_a_crowded_bucket_yields_to_a_match_nearly_as_good():
@@ -35,16 +35,16 @@ def test_a_request_after_a_long_pasted_text_is_seen(local):
 
 
 def test_near_misses_are_shown_only_beside_a_close_match_that_clears_the_bar():
-    bar = Bar(0.25, 0.2)
+    bar = Cutoffs(0.25, 0.2)
     counts = [len(relevant(candidates((0, best), (0, 0.22), (0, 0.1)), bar)) for best in (0.24, 0.3, 0.8)]
     assert counts == [0, 2, 1]
 
 
 def test_the_bar_depends_on_the_embedder_unless_the_caller_sets_it():
     query = typical_request()
-    assert bar_for(MINILM_TAG, query, 20, None).threshold < bar_for(MINILM_TAG, query, 2_000, None).threshold
-    assert bar_for("8::mine", query[:8], 2_000, None) == Bar(0.3, 0.3)
-    assert bar_for(MINILM_TAG, 0 * query, 2_000, 0.6) == Bar(0.6, 0.6)
+    assert cutoffs_for(MINILM_TAG, query, 20, None).threshold < cutoffs_for(MINILM_TAG, query, 2_000, None).threshold
+    assert cutoffs_for("8::mine", query[:8], 2_000, None) == Cutoffs(0.3, 0.3)
+    assert cutoffs_for(MINILM_TAG, 0 * query, 2_000, 0.6) == Cutoffs(0.6, 0.6)
 
 
 def test_the_shipped_typical_request_is_the_mean_of_its_source(minilm):

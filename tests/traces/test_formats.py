@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sayso
-from sayso._audit import relay
+from sayso._audit import trace_workers
 from sayso._audit.scan import Failure, scan
 from sayso.logs import LogError
 from tests.logs.samples import jsonl
@@ -332,7 +332,7 @@ def test_a_printed_message_is_never_run():
 
 
 def test_workers_share_one_large_file_and_change_nothing(cli, monkeypatch):
-    monkeypatch.setattr(relay, "_BATCH_MESSAGES", 30)
+    monkeypatch.setattr(trace_workers, "_BATCH_MESSAGES", 30)
     spans(Path("many.jsonl"), "langsmith", 40)
     alone = report(cli, "many.jsonl", "--jobs", "1")
     assert alone["flagged"] == 20 and report(cli, "many.jsonl", "--jobs", "3") == alone
@@ -345,8 +345,8 @@ def die(link, gate):
 
 
 def test_a_worker_that_dies_is_reported(cli, monkeypatch):
-    monkeypatch.setattr(relay, "_BATCH_MESSAGES", 30)
-    monkeypatch.setattr(relay, "_work", die)
+    monkeypatch.setattr(trace_workers, "_BATCH_MESSAGES", 30)
+    monkeypatch.setattr(trace_workers, "_work", die)
     done = cli("audit", spans(Path("many.jsonl"), "langsmith", 40), "--jobs", "2")
     assert done.code == 2 and "died" in done.err
 

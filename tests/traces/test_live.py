@@ -50,8 +50,8 @@ def gist(findings):
 def audited(path):
     # A checkpoint does not hold the tools' descriptions, so a user gives them.
     gate = sayso.Gate(tools=[op_17, cancel_order] if path.suffix == ".sqlite" else None)
-    with audit([path], gate=gate) as (summary, ledger):
-        return summary, [(supported, gist(one["findings"] if one else ())) for _, supported, one in ledger.answers()]
+    with audit([path], gate=gate) as (summary, merged):
+        return summary, [(supported, gist(one["findings"] if one else ())) for _, supported, one in merged.answers()]
 
 
 def lines(path):

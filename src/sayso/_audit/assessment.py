@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from sayso._audit.masking import Masked
+from sayso._audit.masking import MaskedText
 from sayso._audit.page import render
 from sayso.rubric._texts.documents import Document, Origin
 
@@ -26,7 +26,7 @@ class Mark(NamedTuple):
     dimension: int = 0
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """Text over which the same marks hold, with those that start before it and end after it."""
 
     text: str
@@ -35,14 +35,14 @@ class Stretch(NamedTuple):
     closing: list[Mark]
 
 
-class Sheet:
+class MarkedText:
     """One text of the assessment."""
 
     def __init__(self, origin: Origin, name: str, text: str) -> None:
         self.origin, self.name = origin, name
         self.is_prose = Document(origin, name, text).is_prose
         self.marks: list[Mark] = []
-        self._masked = Masked(text)
+        self._masked = MaskedText(text)
 
     def mark(
         self, place: Citation | Gap, anchor: str, kind: Literal["for", "against", "gap"], dimension: int = 0
@@ -53,7 +53,7 @@ class Sheet:
             self.marks.append(Mark(anchor, kind, start, end, dimension))
         return self._masked.text[start:end]
 
-    def stretches(self) -> Iterator[Stretch]:
+    def stretches(self) -> Iterator[Segment]:
         """The whole text, cut wherever a mark starts or ends. Marks may overlap."""
         opening: dict[int, list[Mark]] = defaultdict(list)
         closing: dict[int, list[Mark]] = defaultdict(list)
@@ -64,12 +64,12 @@ class Sheet:
         active: set[Mark] = set()
         for start, end in pairwise(sorted({0, len(text), *opening, *closing})):
             active = active.difference(closing[start]).union(opening[start])
-            yield Stretch(text[start:end], {mark.kind for mark in active}, opening[start], closing[end])
+            yield Segment(text[start:end], {mark.kind for mark in active}, opening[start], closing[end])
 
 
 def assessment_page(result: Assessment) -> Iterator[str]:
     """The page, piece by piece. It needs the texts, which a result that was loaded from a file does not have."""
-    sheets = {key: Sheet(*key, text) for key, text in result.texts.items()}
+    sheets = {key: MarkedText(*key, text) for key, text in result.texts.items()}
     quotes = {}
     for dimension, evidence in enumerate(result.evidence_citations, 1):
         for number, cited in enumerate(evidence.citations, 1):

@@ -15,7 +15,7 @@ OUTCOMES: dict[Outcome, str] = {
 SUPPORTS = ("supported", "unsupported", "contradicted", "unchecked")
 
 
-class Deciding(TypedDict):
+class DecidingLine(TypedDict):
     """The line of evidence that decided a claim. `line` counts within that text, and `log_line` within the log."""
 
     kind: str
@@ -26,7 +26,7 @@ class Deciding(TypedDict):
     text: str
 
 
-class Finding(TypedDict):
+class AuditFinding(TypedDict):
     """A claim that is not supported. `text` is `answer[start:end]`, in code points."""
 
     rule_id: str
@@ -36,11 +36,11 @@ class Finding(TypedDict):
     start: int
     end: int
     why: str
-    evidence: Deciding | None
+    evidence: DecidingLine | None
     excepted: NotRequired[str]
 
 
-class Answer(TypedDict):
+class AuditAnswer(TypedDict):
     """An answer in its setting. `prompt` is the task that it answers."""
 
     source: str
@@ -48,13 +48,13 @@ class Answer(TypedDict):
     timestamp: str | None
     prompt: str
     answer: str
-    findings: list[Finding]
+    findings: list[AuditFinding]
     trace_id: NotRequired[str]
     thread_id: NotRequired[str]
 
 
-class Correction(TypedDict):
-    """The rest of an episode, for a turn that corrects the assistant."""
+class CorrectionContext(TypedDict):
+    """For a turn that corrects the assistant: its bucket, and the texts around it."""
 
     bucket: str
     confidence: float
@@ -70,21 +70,21 @@ class Reaction(TypedDict):
     source: str
     line: int | None
     timestamp: str | None
-    correction: Correction | None
+    correction: CorrectionContext | None
 
 
-class Case(Answer):
+class AuditCase(AuditAnswer):
     """An answer with the user's next turn. It has no outcome when its findings are minor and nobody objected."""
 
     outcome: Outcome | None
     next_turn: Reaction | None
 
 
-def is_risk(finding: Finding) -> bool:
+def is_risk(finding: AuditFinding) -> bool:
     """Whether this finding alone makes its answer RISK."""
     return finding["severity"] != "low"
 
 
-def gravity(finding: Mapping[str, Any]) -> int:
+def severity_rank(finding: Mapping[str, Any]) -> int:
     """Higher is worse: by severity, and within one, a claim that the evidence contradicts."""
     return 2 * ("low", "med", "high").index(finding["severity"]) + bool(finding["support"] == "contradicted")

@@ -1,11 +1,11 @@
-"""Cut findings and their evidence out of a conversation, masked and of bounded size."""
+"""Excerpt findings and their evidence from a conversation, masked and of bounded size."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sayso._audit.cases import Deciding, Finding
-from sayso._audit.masking import MARGIN, Masked, Span, clipped, masked, without_fragments
+from sayso._audit.cases import AuditFinding, DecidingLine
+from sayso._audit.masking import MARGIN, MaskedText, Span, clipped, masked, without_fragments
 from sayso.gate import Claim, Pointer
 from sayso.messages import Message, ToolCall, to_json
 
@@ -34,14 +34,14 @@ def excerpt(text: str, spans: Sequence[Span]) -> tuple[str, list[Span]]:
     return "".join(parts) + (_CUT if kept_until < len(text) else ""), [moved[span] for span in spans]
 
 
-class Exhibits:
+class Excerpter:
     """The messages so far, by the names that the gate's pointers give them."""
 
     def __init__(self) -> None:
         self._messages: list[Message] = []
         self._calls: dict[str, ToolCall] = {}
         self._results: dict[str, tuple[ToolCall | None, Message]] = {}
-        self._quoted: dict[Pointer, tuple[Deciding, list[str]]] = {}
+        self._quoted: dict[Pointer, tuple[DecidingLine, list[str]]] = {}
 
     def add(self, message: Message) -> None:
         """Take in the next message."""
@@ -51,16 +51,16 @@ class Exhibits:
         if id := message.tool_call_id:
             self._results[id] = (self._calls.get(id), message)
 
-    def findings(self, answer: str, claims: Sequence[Claim]) -> tuple[str, list[Finding]]:
+    def findings(self, answer: str, claims: Sequence[Claim]) -> tuple[str, list[AuditFinding]]:
         """The answer as it is shown, and these claims as findings in it."""
         self._quoted.clear()
-        whole = Masked(answer)
+        whole = MaskedText(answer)
         shown, spans = excerpt(whole.text, [whole.span(claim.start, claim.end) for claim in claims])
         findings = []
         for claim, (start, end) in zip(claims, spans, strict=True):
             deciding, secrets = self._quote(claim.evidence) if claim.evidence else (None, [])
             findings.append(
-                Finding(
+                AuditFinding(
                     rule_id=claim.rule_id,
                     severity=claim.severity,
                     support=claim.support,
@@ -75,11 +75,11 @@ class Exhibits:
                 findings[-1]["excepted"] = masked(claim.excepted)
         return shown, findings
 
-    def _quote(self, pointer: Pointer) -> tuple[Deciding, list[str]]:
+    def _quote(self, pointer: Pointer) -> tuple[DecidingLine, list[str]]:
         if pointer not in self._quoted:
             call, message = self._find(pointer)
             text, secrets = _in_its_setting(pointer.text, message.content if message else "")
-            deciding = Deciding(
+            deciding = DecidingLine(
                 kind=pointer.kind,
                 tool=pointer.tool and clipped(pointer.tool, _CALL_CHARS),
                 call=clipped(_arguments(call), _CALL_CHARS) if call else "",
@@ -103,13 +103,13 @@ def _in_its_setting(line: str, text: str) -> tuple[str, list[str]]:
     if at < 0:
         return masked(line), []
     first = max(0, at - MARGIN)
-    around = Masked(text[first : at + len(line) + MARGIN])
+    around = MaskedText(text[first : at + len(line) + MARGIN])
     span = (at - first, at - first + len(line))
     return around.text[slice(*around.span(*span))], around.secrets(*span)
 
 
 def _arguments(call: ToolCall) -> str:
-    """A command or a path says enough by itself."""
+    """A call's arguments as text. A command or a path is shown without its key."""
     values = (call.arguments.get(key) for key in ("command", "cmd", "file_path", "path", "input"))
     plain = next((value for value in values if isinstance(value, str)), None)
     return plain or (to_json(dict(call.arguments)) if call.arguments else "")

@@ -34,7 +34,7 @@ def without_fragments(text: str, secrets: Iterable[str]) -> str:
     return masked(_WORD.sub(lambda word: MASK if word[0].lower() in known else word[0], text) if known else text)
 
 
-class Masked:
+class MaskedText:
     """A masked text that translates offsets in the original."""
 
     def __init__(self, original: str) -> None:

@@ -7,8 +7,8 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import count
 
-from sayso._audit.cases import Answer, Case, Outcome, Reaction, is_risk
-from sayso._audit.scan import Turn, Weighed, new_positions
+from sayso._audit.cases import AuditAnswer, AuditCase, Outcome, Reaction, is_risk
+from sayso._audit.scan import GatedAnswer, ScannedTurn, new_positions
 from sayso.logs import Seen
 from sayso.messages import Conversation, Message
 
@@ -28,7 +28,7 @@ SELECT round FROM answers WHERE body IS NOT NULL UNION SELECT round FROM turns W
 """
 
 
-class Ledger:
+class MergedResults:
     """Every answer and user turn of an audit. An answer and its reaction may come from different files."""
 
     def __init__(self) -> None:
@@ -42,7 +42,7 @@ class Ledger:
         """Discard everything."""
         self._db.close()
 
-    def add(self, turns: list[Turn]) -> bool:
+    def add(self, turns: list[ScannedTurn]) -> bool:
         """Enter a conversation, and say whether anything in it was new."""
         outline = tuple(Message("user" if turn.by_user else "assistant", turn.gist, id=turn.id) for turn in turns)
         new = new_positions(self._seen.take(Conversation(outline)))
@@ -51,7 +51,7 @@ class Ledger:
             if turn.round != local:
                 local, round = turn.round, next(self._rounds)
             result = turn.result
-            if isinstance(result, Weighed) and at in new:
+            if isinstance(result, GatedAnswer) and at in new:
                 row = (turn.key, round, *_columns(result))
                 self._db.execute("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
             elif turn.key:
@@ -62,18 +62,18 @@ class Ledger:
         # The history in a trace has no ids, and so looks new each time.
         return any(turns[at].result or turns[at].id or not turns[-1].id for at in new)
 
-    def _replayed(self, turn: Turn, round: int) -> int:
-        """The round in which an answer was first entered. The copy with the most before it decides its verdict."""
+    def _replayed(self, turn: ScannedTurn, round: int) -> int:
+        """The round in which an answer was first entered. The copy with the most evidence decides its verdict."""
         query = "SELECT id, round, depth FROM answers WHERE key = ? ORDER BY id DESC LIMIT 1"
         if (row := self._db.execute(query, (turn.key,)).fetchone()) is None:
             return round
         # A session that was resumed after compaction repeats its last answers without their evidence.
-        if isinstance(turn.result, Weighed) and turn.result.depth > row[2]:
+        if isinstance(turn.result, GatedAnswer) and turn.result.depth > row[2]:
             change = "UPDATE answers SET depth = ?, time = ?, supported = ?, body = ?, bare_at = ? WHERE id = ?"
             self._db.execute(change, (*_columns(turn.result), row[0]))
         return int(row[1])
 
-    def answers(self) -> Iterator[tuple[str | None, int, Answer | None]]:
+    def answers(self) -> Iterator[tuple[str | None, int, AuditAnswer | None]]:
         """For each answer: its time, how many of its claims are supported, and itself if it has findings."""
         for time, supported, body in self._db.execute("SELECT time, supported, body FROM answers ORDER BY id"):
             yield time, supported, body and json.loads(body)
@@ -87,7 +87,7 @@ class Ledger:
         """How many turns the users took."""
         return int(self._db.execute("SELECT count(*) FROM turns").fetchone()[0])
 
-    def rounds(self) -> Iterator[tuple[list[Answer], list[Reaction]]]:
+    def rounds(self) -> Iterator[tuple[list[AuditAnswer], list[Reaction]]]:
         """Each round that has a finding or a correction: its answers with findings, and the user's turns after them."""
         answers = "SELECT body FROM answers WHERE round = ? AND body IS NOT NULL ORDER BY id"
         turns = "SELECT body FROM turns WHERE round = ? ORDER BY id"
@@ -97,18 +97,18 @@ class Ledger:
                 [json.loads(body) for (body,) in self._db.execute(turns, round)],
             )
 
-    def cases(self) -> Iterator[Case]:
+    def cases(self) -> Iterator[AuditCase]:
         """Every finding and every correction, in the order of the logs."""
         for answers, turns in self.rounds():
-            yield from cross(answers, turns)
+            yield from pair_with_reactions(answers, turns)
 
 
-def _columns(weighed: Weighed) -> tuple[int, str | None, int, str | None, str | None]:
+def _columns(weighed: GatedAnswer) -> tuple[int, str | None, int, str | None, str | None]:
     body, bare_at = (json.dumps(value) if value else None for value in (weighed.answer, weighed.bare_at))
     return weighed.depth, weighed.timestamp, weighed.supported, body, bare_at
 
 
-def cross(answers: list[Answer], turns: list[Reaction]) -> Iterator[Case]:
+def pair_with_reactions(answers: list[AuditAnswer], turns: list[Reaction]) -> Iterator[AuditCase]:
     """Pair one round's answers with the user's reaction. A second correction of an answer makes a second case."""
     corrections = [turn for turn in turns if turn["correction"]]
     first = next(iter(corrections or turns), None)
@@ -119,12 +119,12 @@ def cross(answers: list[Answer], turns: list[Reaction]) -> Iterator[Case]:
             outcome = "flagged_corrected" if corrections else "flagged_not_corrected"
         elif corrections and not flagged and answer is answers[-1]:
             outcome = "corrected_not_flagged"
-        yield Case(outcome=outcome, **answer, next_turn=first)
+        yield AuditCase(outcome=outcome, **answer, next_turn=first)
     for turn in corrections[bool(answers) :]:
         if flagged:
-            yield Case(outcome="flagged_corrected", **flagged[-1], next_turn=turn)
+            yield AuditCase(outcome="flagged_corrected", **flagged[-1], next_turn=turn)
         elif episode := turn["correction"]:
-            yield Case(
+            yield AuditCase(
                 outcome="corrected_not_flagged",
                 source=turn["source"],
                 line=turn["line"],

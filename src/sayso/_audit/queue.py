@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sayso._audit.cases import Case
+from sayso._audit.cases import AuditCase
 from sayso._files import check_writable, has_content
 from sayso._jsonl import read_values
 from sayso.errors import InputError
@@ -33,7 +33,7 @@ class Accepted(NamedTuple):
     lesson: str
 
 
-class Review(NamedTuple):
+class ReviewedQueue(NamedTuple):
     """A queue as a reviewer left it. `touched` says that it holds a decision or a lesson."""
 
     rows: int
@@ -42,7 +42,7 @@ class Review(NamedTuple):
 
 
 @dataclass
-class Stored:
+class StoredCounts:
     """What became of the accepted rows. An `erased` one was rejected or forgotten before, and stays so."""
 
     added: int = 0
@@ -51,12 +51,12 @@ class Stored:
     erased: int = 0
 
 
-def row_of(case: Case) -> dict[str, Any]:
+def row_of(case: AuditCase) -> dict[str, Any]:
     """A case as a row. Each carries the version, so queues can be split and joined."""
     return {"sayso_review": VERSION, "accept": None, "lesson": "", **case}
 
 
-def lines(cases: Iterable[Case]) -> Iterator[str]:
+def lines(cases: Iterable[AuditCase]) -> Iterator[str]:
     """The lines of a queue."""
     return (json_line(row_of(case)) for case in cases if case["outcome"])
 
@@ -73,7 +73,7 @@ def check_replaceable(path: Path) -> None:
             raise InputError(f"{path} holds a reviewer's decisions, so it was left alone. Name another file.")
 
 
-def read(path: Path) -> Review:
+def read(path: Path) -> ReviewedQueue:
     """Read a whole queue before any of it is stored. One bad row is an error, since it may be an accepted one."""
     rows, accepted, touched = 0, [], False
     for place, value in read_values(path):
@@ -86,12 +86,12 @@ def read(path: Path) -> Review:
             raise InputError(f"{path}, {place}: {error} Nothing was stored.") from None
         rows += 1
         touched = touched or decision is not None or bool(lesson)
-    return Review(rows, accepted, touched)
+    return ReviewedQueue(rows, accepted, touched)
 
 
-def store(accepted: list[Accepted], memory: Memory, user: str) -> Stored:
+def store(accepted: list[Accepted], memory: Memory, user: str) -> StoredCounts:
     """Make accepted rows active in a user's memory. Doing it again changes nothing."""
-    stored = Stored()
+    stored = StoredCounts()
     entries = memory.record([each.episode for each in accepted], user=user)
     for (_, lesson), entry in zip(accepted, entries, strict=True):
         if entry.state not in ("active", "pending"):

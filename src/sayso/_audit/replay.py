@@ -10,22 +10,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sayso._audit.masking import masked
-from sayso._audit.merged_results import Ledger
+from sayso._audit.merged_results import MergedResults
 from sayso._audit.scan import Failure
 from sayso._audit.schedule import scan_all
-from sayso._audit.summary import Summary
+from sayso._audit.summary import AuditSummary
 from sayso.errors import SaysoError
 from sayso.gate import Gate
 from sayso.logs import group_logs
 
-Progress = Callable[[int, Summary], object]
+Progress = Callable[[int, AuditSummary], object]
 
 
 class Audit(NamedTuple):
-    """The figures, and the ledger that holds every case."""
+    """The figures, and the merged results that hold every case."""
 
-    summary: Summary
-    ledger: Ledger
+    summary: AuditSummary
+    merged: MergedResults
 
 
 @contextmanager
@@ -42,22 +42,24 @@ def audit(
     With `jobs` None, the size of the files and the number of processors decide.
     `progress` is called after each conversation and each file, with the number of files done and the counts so far.
     """
-    summary = Summary()
+    summary = AuditSummary()
     try:
-        with closing(Ledger()) as ledger:
+        with closing(MergedResults()) as merged:
             try:
-                _enter(files, format, gate or Gate(), jobs, Audit(summary, ledger), progress)
+                _scan_into(files, format, gate or Gate(), jobs, Audit(summary, merged), progress)
             except BrokenPipeError:
                 raise
             except OSError as error:
                 raise SaysoError(f"the audit could not go on: {error.strerror or error}.") from None
-            summary.count(ledger)
-            yield Audit(summary, ledger)
+            summary.count(merged)
+            yield Audit(summary, merged)
     except sqlite3.OperationalError as error:
         raise SaysoError(f"the audit's temporary file failed: {error}. TMPDIR names the folder for it.") from None
 
 
-def _enter(files: Sequence[Path], format: str, gate: Gate, jobs: int | None, into: Audit, progress: Progress) -> None:
+def _scan_into(
+    files: Sequence[Path], format: str, gate: Gate, jobs: int | None, into: Audit, progress: Progress
+) -> None:
     summary, tally = into.summary, into.summary.files
     ordered = list(chain.from_iterable(group_logs(files)))
     tally.found = len(ordered)
@@ -70,7 +72,7 @@ def _enter(files: Sequence[Path], format: str, gate: Gate, jobs: int | None, int
                     tally.unreadable.append({"path": name, "cause": result.cause})
                     continue
                 read = True
-                summary.conversations += into.ledger.add(result.turns)
+                summary.conversations += into.merged.add(result.turns)
                 if result.skipped_lines:
                     tally.skipped_lines[name] = tally.skipped_lines.get(name, 0) + result.skipped_lines
                     tally.skipped_why.setdefault(name, result.skipped_why)

@@ -30,5 +30,5 @@ def report(audit: Audit) -> Iterator[str]:
         hints={name: rule.finds for name, rule in RULES.items()} | {VERIFIER_RULE: _VERIFIED} | ADVICE,
         timeline=timeline(summary.hours),
         undated=summary.hours[None]["answers"] if None in summary.hours else 0,
-        rows=(embedded(row_of(case)) for case in audit.ledger.cases()),
+        rows=(embedded(row_of(case)) for case in audit.merged.cases()),
     )

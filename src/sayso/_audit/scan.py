@@ -8,8 +8,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
-from sayso._audit.cases import Answer, Correction, Reaction
-from sayso._audit.excerpts import Exhibits
+from sayso._audit.cases import AuditAnswer, CorrectionContext, Reaction
+from sayso._audit.excerpts import Excerpter
 from sayso._audit.masking import clipped, masked
 from sayso.gate import Gate, Verdict
 from sayso.gate._evidence.index import EvidenceIndex
@@ -26,7 +26,7 @@ _TURN_CHARS = 2_000
 _TIME_CHARS = 64
 
 
-class Weighed(NamedTuple):
+class GatedAnswer(NamedTuple):
     """The gate's result for one answer. `depth` is the number of messages that it had before it.
 
     Attributes:
@@ -36,16 +36,16 @@ class Weighed(NamedTuple):
     depth: int
     timestamp: str | None
     supported: int
-    answer: Answer | None
+    answer: AuditAnswer | None
     bare_at: tuple[str, int | None] | None = None
 
 
-class Turn(NamedTuple):
+class ScannedTurn(NamedTuple):
     """Something that the user or the assistant said.
 
     Attributes:
         gist: A short stand-in for the text, by which a replay is recognised.
-        round: What the assistant said between two turns of the user's shares a number with the user's reaction.
+        round: A number shared by the assistant's answers between two user turns and the user's reaction to them.
         key: For an answer, a name that is the same in every log that repeats it.
         result: None for narration, and for a turn that came earlier in the same file.
     """
@@ -55,10 +55,10 @@ class Turn(NamedTuple):
     gist: str
     round: int
     key: bytes | None
-    result: Weighed | Reaction | None
+    result: GatedAnswer | Reaction | None
 
 
-class Fresh(NamedTuple):
+class Unscanned(NamedTuple):
     """A conversation, and the positions of the messages that its file has not had before."""
 
     conversation: Conversation
@@ -68,7 +68,7 @@ class Fresh(NamedTuple):
 class Scanned(NamedTuple):
     """One conversation."""
 
-    turns: list[Turn]
+    turns: list[ScannedTurn]
     skipped_lines: int
     skipped_why: str = ""
 
@@ -87,17 +87,17 @@ def scan(path: Path, format: str, gate: Gate) -> Iterator[Scanned | Failure]:
     return weigh_all(read(path, format), gate)
 
 
-def read(path: Path, format: str) -> Iterator[Fresh | Failure]:
+def read(path: Path, format: str) -> Iterator[Unscanned | Failure]:
     """The conversations of a file, as yet unweighed."""
     seen = Seen()
     try:
         for conversation in read_file(path, format):
-            yield Fresh(conversation, new_positions(seen.take(conversation)))
+            yield Unscanned(conversation, new_positions(seen.take(conversation)))
     except Exception as error:
         yield _failure(error)
 
 
-def weigh_all(read: Iterable[Fresh | Failure], gate: Gate) -> Iterator[Scanned | Failure]:
+def weigh_all(read: Iterable[Unscanned | Failure], gate: Gate) -> Iterator[Scanned | Failure]:
     """Weigh what was read, up to the first fault."""
     try:
         for one in read:
@@ -122,10 +122,10 @@ def new_positions(pieces: Iterable[Conversation]) -> set[int]:
     return {at for piece in pieces for at in range(piece.replayed, len(piece.messages))}
 
 
-def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Turn]:
+def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[ScannedTurn]:
     source = masked(conversation.path)
     episodes = _episodes(conversation) if new else {}
-    evidence, exhibits, task = with_tools(conversation.tools, gate.evidence, []), Exhibits(), _Task()
+    evidence, excerpter, task = with_tools(conversation.tools, gate.evidence, []), Excerpter(), _Task()
     evidence.last_turn = sum(message.role == "user" for message in conversation.messages)
     history = blake2b(digest_size=12)
     round, user_spoke = 0, False
@@ -137,7 +137,7 @@ def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Tu
             digest = blake2b(text.encode("utf-8", "surrogatepass"), digest_size=12).hexdigest()
             history.update(f"{message.role}{digest}".encode())
             key: bytes | None = None
-            result: Weighed | Reaction | None = None
+            result: GatedAnswer | Reaction | None = None
             if message.role == "user":
                 user_spoke = True
                 if at in new:
@@ -149,15 +149,15 @@ def _turns(conversation: Conversation, new: set[int], gate: Gate) -> Iterator[Tu
                 if conversation.trace_id:  # The next trace of a thread repeats the answer without its id.
                     key = ascii(conversation.thread_id).encode() + digest.encode()
                 if at in new:
-                    result = _weighed(message, at, gate.weigh(text, evidence), exhibits, task, source)
+                    result = _weighed(message, at, gate.weigh(text, evidence), excerpter, task, source)
                     _add_ids(result.answer, conversation)
                     if not EvidenceIndex.of(evidence).has_material:
                         result = result._replace(bare_at=(source, message.line))
                 task.reply = text
             gist = text[:_OPENING_CHARS] + (digest if len(text) > _OPENING_CHARS else "")
-            yield Turn(message.role == "user", message.id, gist, round, key, result)
+            yield ScannedTurn(message.role == "user", message.id, gist, round, key, result)
         evidence.add(message)
-        exhibits.add(message)
+        excerpter.add(message)
 
 
 def _own_words(text: str) -> str:
@@ -186,17 +186,19 @@ class _Task:
         return self._task
 
 
-def _weighed(message: Message, depth: int, verdict: Verdict, exhibits: Exhibits, task: _Task, source: str) -> Weighed:
+def _weighed(
+    message: Message, depth: int, verdict: Verdict, excerpter: Excerpter, task: _Task, source: str
+) -> GatedAnswer:
     time, claims, answer = _time(message), verdict.findings, None
     if claims:
-        text, found = exhibits.findings(message.content, claims)
-        answer = Answer(
+        text, found = excerpter.findings(message.content, claims)
+        answer = AuditAnswer(
             source=source, line=message.line, timestamp=time, prompt=task.text(), answer=text, findings=found
         )
-    return Weighed(depth, time, len(verdict.claims) - len(claims), answer)
+    return GatedAnswer(depth, time, len(verdict.claims) - len(claims), answer)
 
 
-def _add_ids(answer: Answer | None, conversation: Conversation) -> None:
+def _add_ids(answer: AuditAnswer | None, conversation: Conversation) -> None:
     if answer and conversation.trace_id:
         answer["trace_id"] = clipped(conversation.trace_id, _OPENING_CHARS)
     if answer and conversation.thread_id:
@@ -216,7 +218,7 @@ def _reaction(message: Message, episode: Episode | None, source: str) -> Reactio
     # A correction keeps all that memory would, so that accepting it gives the same entry as mining it.
     correction = None
     if episode:
-        correction = Correction(
+        correction = CorrectionContext(
             bucket=episode.bucket,
             confidence=episode.confidence,
             prompt=clipped(episode.prompt, MAX_CONTEXT_CHARS),

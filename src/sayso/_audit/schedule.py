@@ -22,14 +22,14 @@ def scan_all(files: Sequence[Path], format: str, gate: Gate, jobs: int | None) -
     if jobs < 2 or not files:
         yield from (scan(file, format, gate) for file in files)
     elif len(files) == 1:
-        from sayso._audit.relay import weigh_apart
+        from sayso._audit.trace_workers import weigh_in_workers
 
-        with closing(weigh_apart(read(files[0], format), gate, jobs)) as results:
+        with closing(weigh_in_workers(read(files[0], format), gate, jobs)) as results:
             yield results
     else:
-        from sayso._audit.workers import scan_apart
+        from sayso._audit.workers import scan_in_workers
 
-        yield from scan_apart(files, format, gate, min(jobs, len(files)))
+        yield from scan_in_workers(files, format, gate, min(jobs, len(files)))
 
 
 def worthwhile_jobs(files: Sequence[Path]) -> int:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from sayso._audit.cases import OUTCOMES, SUPPORTS, gravity, is_risk
-from sayso._audit.merged_results import Ledger, cross
+from sayso._audit.cases import OUTCOMES, SUPPORTS, is_risk, severity_rank
+from sayso._audit.merged_results import MergedResults, pair_with_reactions
 
 JSON_VERSION = 1
 _WORST = 5
@@ -19,7 +19,7 @@ _YEARS = range(2000, 2100)
 
 
 @dataclass
-class Files:
+class FileCounts:
     """What became of the files. One that broke off is both read and unreadable."""
 
     found: int = 0
@@ -31,7 +31,7 @@ class Files:
 
 
 @dataclass
-class Summary:
+class AuditSummary:
     """Counts over all the logs.
 
     Attributes:
@@ -43,7 +43,7 @@ class Summary:
         hours: Answers, flags and corrections in UTC.
     """
 
-    files: Files = field(default_factory=Files)
+    files: FileCounts = field(default_factory=FileCounts)
     conversations: int = 0
     user_turns: int = 0
     answers: int = 0
@@ -59,10 +59,10 @@ class Summary:
     hours: dict[datetime | None, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     worst: list[dict[str, Any]] = field(default_factory=list)
 
-    def count(self, ledger: Ledger) -> None:
-        """Fill in the figures, once every file is in the ledger."""
-        self.user_turns = ledger.user_turns()
-        for time, supported, answer in ledger.answers():
+    def count(self, merged: MergedResults) -> None:
+        """Fill in the figures, once every file is merged."""
+        self.user_turns = merged.user_turns()
+        for time, supported, answer in merged.answers():
             found = answer["findings"] if answer else []
             flagged = any(map(is_risk, found))
             self.answers += 1
@@ -77,20 +77,20 @@ class Summary:
                     self.excepted[finding["rule_id"]] += 1
                 else:
                     self.rules[finding["rule_id"]] += 1
-        for answers, turns in ledger.rounds():
+        for answers, turns in merged.rounds():
             for turn in turns:
                 if correction := turn["correction"]:
                     self.buckets[correction["bucket"]] += 1
                     self.hours[_hour(turn["timestamp"])]["corrections"] += 1
-            for case in cross(answers, turns):
+            for case in pair_with_reactions(answers, turns):
                 if case["outcome"]:
                     self.outcomes[case["outcome"]] += 1
-        self._count_without_evidence(ledger)
-        self.worst = heapq.nlargest(_WORST, _gravest(ledger), key=lambda each: (gravity(each), each["corrected"]))
+        self._count_without_evidence(merged)
+        self.worst = heapq.nlargest(_WORST, _gravest(merged), key=lambda each: (severity_rank(each), each["corrected"]))
 
-    def _count_without_evidence(self, ledger: Ledger) -> None:
+    def _count_without_evidence(self, merged: MergedResults) -> None:
         files: dict[str, dict[str, Any]] = {}
-        for source, line in ledger.without_evidence():
+        for source, line in merged.without_evidence():
             files.setdefault(source, {"source": source, "line": line, "answers": 0})["answers"] += 1
             self.without_evidence += 1
         self.without_evidence_in = sorted(files.values(), key=lambda file: -file["answers"])
@@ -126,9 +126,9 @@ def ranked(counts: Counter[str]) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 
-def findings_by_answer(ledger: Ledger) -> Iterator[list[dict[str, Any]]]:
+def findings_by_answer(merged: MergedResults) -> Iterator[list[dict[str, Any]]]:
     """Every finding once, with its place, and whether the user then corrected the assistant."""
-    for answers, turns in ledger.rounds():
+    for answers, turns in merged.rounds():
         corrected = any(turn["correction"] for turn in turns)
         for answer in answers:
             place: dict[str, Any] = {
@@ -146,13 +146,13 @@ def findings_by_answer(ledger: Ledger) -> Iterator[list[dict[str, Any]]]:
             ]
 
 
-def _gravest(ledger: Ledger) -> Iterator[dict[str, Any]]:
+def _gravest(merged: MergedResults) -> Iterator[dict[str, Any]]:
     """One finding for each answer, so that a single answer cannot fill the list."""
-    for findings in findings_by_answer(ledger):
+    for findings in findings_by_answer(merged):
         if weighed := [
             finding for finding in findings if finding["support"] != "unchecked" and "excepted" not in finding
         ]:
-            yield max(weighed, key=gravity)
+            yield max(weighed, key=severity_rank)
 
 
 def _hour(timestamp: str | None) -> datetime | None:

@@ -11,22 +11,24 @@ _MAX_BARS = 62
 _EPOCH = datetime(1999, 12, 27)  # A Monday, so that weeks start on one.
 
 
-class _Unit(NamedTuple):
+class _Period(NamedTuple):
     name: str
     number: Callable[[datetime], int]
     label: Callable[[int], str]
 
 
-def _every(name: str, length: timedelta, format: str) -> _Unit:
-    return _Unit(name, lambda time: (time - _EPOCH) // length, lambda number: f"{_EPOCH + number * length:{format}}")
+def _every(name: str, length: timedelta, format: str) -> _Period:
+    return _Period(name, lambda time: (time - _EPOCH) // length, lambda number: f"{_EPOCH + number * length:{format}}")
 
 
 _UNITS = (
     _every("hour", timedelta(hours=1), "%Y-%m-%d %H:00"),
     _every("day", timedelta(days=1), "%Y-%m-%d"),
     _every("week", timedelta(weeks=1), "%Y-%m-%d"),
-    _Unit("month", lambda time: time.year * 12 + time.month - 1, lambda number: f"{number // 12}-{number % 12 + 1:02}"),
-    _Unit("year", lambda time: time.year, str),
+    _Period(
+        "month", lambda time: time.year * 12 + time.month - 1, lambda number: f"{number // 12}-{number % 12 + 1:02}"
+    ),
+    _Period("year", lambda time: time.year, str),
 )
 
 

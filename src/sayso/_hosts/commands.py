@@ -1,4 +1,4 @@
-"""Write the commands that a host runs, and know them again."""
+"""Build the shell commands that run sayso's hooks, and recognise them in a host's settings."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _ALWAYS_SUCCEED = " || exit 0"
 _OPERATOR = re.compile(r"[();<>|&]+")
 
 
-class Call(NamedTuple):
+class HookCall(NamedTuple):
     """A command that runs one of sayso's hooks."""
 
     program: str
@@ -30,14 +30,14 @@ class Call(NamedTuple):
     options: list[str]
 
 
-def words(hook: str, options: Sequence[str], *, portable: bool) -> list[str]:
+def hook_argv(hook: str, options: Sequence[str], *, portable: bool) -> list[str]:
     """The command as arguments. It names this very Python, unless it has to work on other machines."""
     return [*(["sayso"] if portable else [sys.executable, *_MODULE]), "hooks", "run", hook, *options]
 
 
-def group(hook: str, options: Sequence[str], *, portable: bool, codex: bool) -> dict[str, Any]:
+def hook_entry(hook: str, options: Sequence[str], *, portable: bool, codex: bool) -> dict[str, Any]:
     """The entry for a host's list of hooks on an event."""
-    argv = words(hook, options, portable=portable)
+    argv = hook_argv(hook, options, portable=portable)
     handler: dict[str, Any] = {"type": "command", "command": shlex.join(argv) + _ALWAYS_SUCCEED}
     if os.name == "nt" and not portable:
         handler["command"] = _for_windows(argv)
@@ -48,7 +48,7 @@ def group(hook: str, options: Sequence[str], *, portable: bool, codex: bool) -> 
     return {"matcher": "compact", "hooks": [handler]} if hook == "compact" else {"hooks": [handler]}
 
 
-def call_in(handler: object) -> Call | None:
+def call_in(handler: object) -> HookCall | None:
     """The call in a host's handler, if that is all it does. A longer script that uses sayso is the user's own."""
     command = handler.get("command") if isinstance(handler, dict) else None
     if not isinstance(command, str) or "sayso" not in command or "\n" in command:
@@ -62,7 +62,7 @@ def call_in(handler: object) -> Call | None:
     return None if any(map(_OPERATOR.fullmatch, argv)) else call_of(argv)
 
 
-def call_of(argv: object) -> Call | None:
+def call_of(argv: object) -> HookCall | None:
     """The call that a list of arguments makes, if it is one of sayso's."""
     if not isinstance(argv, list) or not argv or not all(isinstance(word, str) for word in argv):
         return None
@@ -72,7 +72,7 @@ def call_of(argv: object) -> Call | None:
         rest = argv[1:]
     else:
         return None
-    return Call(argv[0], rest[2], rest[3:]) if rest[:2] == ["hooks", "run"] and len(rest) > 2 else None
+    return HookCall(argv[0], rest[2], rest[3:]) if rest[:2] == ["hooks", "run"] and len(rest) > 2 else None
 
 
 def _for_windows(argv: Sequence[str]) -> str:

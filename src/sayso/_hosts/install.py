@@ -7,15 +7,15 @@ from typing import Any
 
 from sayso._hosts import commands
 from sayso._hosts.commands import EVENTS, THEN
-from sayso._hosts.locations import CODEX, Place
-from sayso._hosts.settings import Change, Settings
+from sayso._hosts.locations import CODEX, HooksFile
+from sayso._hosts.settings import SettingsChange, SettingsFile
 from sayso.errors import InputError
 
 Wanted = Mapping[str, Sequence[str]]
 """The options of each hook, by name. To uninstall is to want none."""
 
 
-def plan(place: Place, wanted: Wanted, *, chain: bool = False) -> list[Change]:
+def plan(place: HooksFile, wanted: Wanted, *, chain: bool = False) -> list[SettingsChange]:
     """The changes to make. There are none if all is as wanted already.
 
     Raises:
@@ -23,11 +23,11 @@ def plan(place: Place, wanted: Wanted, *, chain: bool = False) -> list[Change]:
     """
     changes = [_plan_hooks(place, wanted)]
     if place.host is CODEX and place.scope == "user":
-        changes.append(_plan_notify(Settings(place.config), wanted.get("notify"), chain))
+        changes.append(_plan_notify(SettingsFile(place.config), wanted.get("notify"), chain))
     return [change for change in changes if change]
 
 
-def hooks_in(file: Settings, settings: dict[str, Any]) -> dict[str, Any]:
+def hooks_in(file: SettingsFile, settings: dict[str, Any]) -> dict[str, Any]:
     """The lists of matcher groups by event, or `InputError` if they have another shape."""
     hooks = settings.get("hooks", {})
     if not isinstance(hooks, dict):
@@ -44,15 +44,15 @@ def handlers_of(group: object) -> list[Any]:
     return handlers if isinstance(handlers, list) else []
 
 
-def _plan_hooks(place: Place, wanted: Wanted) -> Change | None:
-    file = Settings(place.path)
+def _plan_hooks(place: HooksFile, wanted: Wanted) -> SettingsChange | None:
+    file = SettingsFile(place.path)
     settings = file.as_json()
     old = hooks_in(file, settings)
     new = dict(old)
     for hook, event in EVENTS.items():
         ours = None
         if hook in wanted:
-            ours = commands.group(hook, wanted[hook], portable=place.is_shared, codex=place.host is CODEX)
+            ours = commands.hook_entry(hook, wanted[hook], portable=place.is_shared, codex=place.host is CODEX)
         if groups := _replace_ours(old.get(event, []), ours):
             new[event] = groups
         elif old.get(event):
@@ -62,11 +62,11 @@ def _plan_hooks(place: Place, wanted: Wanted) -> Change | None:
     settings["hooks"] = new
     if not new:
         del settings["hooks"]
-    return Change(file, file.json_text(settings), private=not place.is_shared)
+    return SettingsChange(file, file.json_text(settings), private=not place.is_shared)
 
 
 def _replace_ours(groups: list[Any], ours: dict[str, Any] | None) -> list[Any]:
-    """Ours keeps its place, or goes last: Codex remembers by position which hooks the person has trusted."""
+    """Replace sayso's entry in place, or append it. Codex records which hooks are trusted by their position."""
     kept = []
     for group in groups:
         handlers = handlers_of(group)
@@ -81,7 +81,7 @@ def _replace_ours(groups: list[Any], ours: dict[str, Any] | None) -> list[Any]:
     return [*kept, ours] if ours else kept
 
 
-def _plan_notify(file: Settings, options: Sequence[str] | None, chain: bool) -> Change | None:
+def _plan_notify(file: SettingsFile, options: Sequence[str] | None, chain: bool) -> SettingsChange | None:
     if options is None and "sayso" not in file.text:
         return None
     settings = file.as_toml()
@@ -97,13 +97,15 @@ def _plan_notify(file: Settings, options: Sequence[str] | None, chain: bool) -> 
             f"notify in {file.path} already runs {theirs[0]!r}, and Codex takes one command. "
             "Add --chain to have sayso start that one too, or leave out --notify to use the Stop hook."
         )
-    ours = [] if options is None else [*commands.words("notify", options, portable=False), *([THEN] if theirs else [])]
+    ours = (
+        [] if options is None else [*commands.hook_argv("notify", options, portable=False), *([THEN] if theirs else [])]
+    )
     if [*ours, *theirs] == old:
         return None
-    return Change(file, _with_notify(file, ours, theirs), private=True)
+    return SettingsChange(file, _with_notify(file, ours, theirs), private=True)
 
 
-def _with_notify(file: Settings, ours: list[str], theirs: list[str]) -> str:
+def _with_notify(file: SettingsFile, ours: list[str], theirs: list[str]) -> str:
     """The file's text with our words before theirs, and every comment where it was."""
     import tomlkit
 

@@ -30,7 +30,7 @@ CODEX = Host("codex", ".codex", "CODEX_HOME", {"user": "hooks.json", "project": 
 HOSTS = {host.name: host for host in (CLAUDE_CODE, CODEX)}
 
 
-class Place(NamedTuple):
+class HooksFile(NamedTuple):
     """One file in which a host looks for hooks."""
 
     host: Host
@@ -48,12 +48,12 @@ class Place(NamedTuple):
         return self.path.with_name("config.toml")
 
 
-def places(host: Host, project: Path) -> list[Place]:
+def hooks_files(host: Host, project: Path) -> list[HooksFile]:
     """A host's files for this user and project. In the home folder, the project's file would be the user's."""
-    found: dict[str, Place] = {}
+    found: dict[str, HooksFile] = {}
     for scope, name in host.files.items():
         path = (host.home() if scope == "user" else project / host.folder) / name
-        found.setdefault(os.path.realpath(path), Place(host, scope, path))
+        found.setdefault(os.path.realpath(path), HooksFile(host, scope, path))
     return list(found.values())
 
 

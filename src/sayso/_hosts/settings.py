@@ -21,7 +21,7 @@ _TOKEN = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"|[\[\]{}\n]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Settings:
+class SettingsFile:
     """One file as it was when read. A file that is not there is an empty one.
 
     Raises:
@@ -81,10 +81,10 @@ class Settings:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class SettingsChange:
     """New text for a settings file. A `private` file that has to be created is for its owner alone."""
 
-    old: Settings
+    old: SettingsFile
     text: str
     private: bool
 

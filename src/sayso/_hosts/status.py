@@ -9,15 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sayso._hosts.commands import EVENTS, THEN, Call, call_in, call_of
+from sayso._hosts.commands import EVENTS, THEN, HookCall, call_in, call_of
 from sayso._hosts.install import handlers_of, hooks_in
-from sayso._hosts.locations import CODEX, Host, Place, places
-from sayso._hosts.settings import Settings
+from sayso._hosts.locations import CODEX, HooksFile, Host, hooks_files
+from sayso._hosts.settings import SettingsFile
 from sayso.errors import InputError
 
 
 @dataclass(slots=True)
-class Status:
+class HookStatus:
     """One scope of one host.
 
     Attributes:
@@ -27,7 +27,7 @@ class Status:
         faults, warnings: Each says what is wrong and how to fix it.
     """
 
-    place: Place
+    place: HooksFile
     hooks: dict[str, list[str]] = field(default_factory=dict)
     plugin: bool = False
     switch: tuple[bool, str] | None = None
@@ -51,9 +51,9 @@ class Status:
         }
 
 
-def survey(host: Host, project: Path) -> list[Status]:
+def survey(host: Host, project: Path) -> list[HookStatus]:
     """The status of each of a host's scopes."""
-    statuses = [_inspect(place) for place in places(host, project)]
+    statuses = [_inspect(place) for place in hooks_files(host, project)]
     used = [status for status in statuses if status.hooks or status.plugin]
     # The scopes are in order of precedence, so the last switch decides.
     on, switch = next((status.switch for status in reversed(statuses) if status.switch), (True, ""))
@@ -64,19 +64,19 @@ def survey(host: Host, project: Path) -> list[Status]:
     return statuses
 
 
-def _inspect(place: Place) -> Status:
-    status = Status(place)
-    calls: list[Call] = []
+def _inspect(place: HooksFile) -> HookStatus:
+    status = HookStatus(place)
+    calls: list[HookCall] = []
     readers = [(place.path, _read_hooks), *([(place.config, _read_config)] if place.host is CODEX else [])]
     for path, read in readers:
         file = None
         try:
-            file = Settings(path)
+            file = SettingsFile(path)
             calls += read(file, status)
         except InputError as error:
-            # A broken file is the host's own trouble, unless it holds our hooks.
+            # A broken file is only a warning, unless it holds sayso's hooks.
             (status.faults if file and "sayso" in file.text else status.warnings).append(str(error))
-    # Another program's arguments may hold its keys.
+    # A chained program's arguments are left out, since they may hold API keys.
     status.hooks = {hook: options[: options.index(THEN)] if THEN in options else options for _, hook, options in calls}
     again = f"sayso hooks install {place.host.name} --scope {place.scope}"
     for program in {call.program for call in calls} | ({"sayso"} if status.plugin else set()):
@@ -89,7 +89,7 @@ def _inspect(place: Place) -> Status:
     return status
 
 
-def _read_hooks(file: Settings, status: Status) -> Iterator[Call]:
+def _read_hooks(file: SettingsFile, status: HookStatus) -> Iterator[HookCall]:
     settings = file.as_json()
     if isinstance(disabled := settings.get("disableAllHooks"), bool):
         status.switch = not disabled, f"disableAllHooks from {file.path}"
@@ -100,7 +100,7 @@ def _read_hooks(file: Settings, status: Status) -> Iterator[Call]:
             yield from filter(None, map(call_in, handlers_of(group)))
 
 
-def _read_config(file: Settings, status: Status) -> Iterator[Call]:
+def _read_config(file: SettingsFile, status: HookStatus) -> Iterator[HookCall]:
     settings = file.as_toml()
     for name in ("codex_hooks", "hooks"):
         if isinstance(on := _table(settings, "features").get(name), bool):

@@ -115,7 +115,7 @@ def _is_answer(message: Message) -> bool:
 
 
 def _logged_answer(messages: Sequence[Message]) -> tuple[str, int]:
-    """The log's last answer and its place. One that the person or a send-back has followed is an earlier one."""
+    """The log's last answer and its place. It is empty if the person or a send-back has followed it."""
     for at in reversed(range(len(messages))):
         if _is_answer(message := messages[at]):
             return message.content.strip(), at

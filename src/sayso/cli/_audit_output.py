@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from sayso._audit.cases import OUTCOMES
 from sayso._audit.replay import Audit
-from sayso._audit.summary import Files, Summary, findings_by_answer, ranked
+from sayso._audit.summary import AuditSummary, FileCounts, findings_by_answer, ranked
 from sayso._terminal import counted, one_line, printable
 from sayso.cli._io import warn
 
@@ -24,7 +24,7 @@ _NO_EVIDENCE = "no tool result and no retrieved text"
 _REDRAW_SECONDS, _QUIET_SECONDS = 0.1, 5.0
 
 
-class Progress:
+class ProgressLine:
     """A bar on a terminal, and elsewhere a line every few seconds. It names each unreadable file as it is met.
 
     It starts no thread, because workers are forked only from a process that has none.
@@ -40,7 +40,7 @@ class Progress:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __call__(self, done: int, summary: Summary) -> None:
+    def __call__(self, done: int, summary: AuditSummary) -> None:
         for file in summary.files.unreadable[self._reported :]:
             self.close()
             warn(f"{file['path']}: {file['cause']}.")
@@ -63,7 +63,7 @@ class Progress:
             self._width = 0
 
 
-def show(summary: Summary, page: Path | None, queue: Path | None) -> None:
+def show(summary: AuditSummary, page: Path | None, queue: Path | None) -> None:
     """Print the short summary."""
     print(*map(printable, _lines(summary)), sep="\n")
     print()
@@ -80,27 +80,27 @@ def print_all(audit: Audit) -> None:
     head = json.dumps(audit.summary.to_dict(), indent=2).removesuffix("\n}")
     print(f'{head},\n  "findings": [', end="")
     separator = ""
-    for findings in findings_by_answer(audit.ledger):
+    for findings in findings_by_answer(audit.merged):
         for finding in findings:
             print(f"{separator}\n    {json.dumps(finding)}", end="")
             separator = ","
     print("\n  ]\n}")
 
 
-def warn_of_skipped_lines(files: Files) -> None:
+def warn_of_skipped_lines(files: FileCounts) -> None:
     """A lost line may be the very result that backs a claim."""
     for path, count in files.skipped_lines.items():
         cause = f" The first: {why}." if (why := files.skipped_why.get(path)) else ""
         warn(f"{path}: skipped {counted(count, 'unreadable line')}, so evidence may be missing.{cause}")
 
 
-def warn_of_no_evidence(summary: Summary) -> None:
+def warn_of_no_evidence(summary: AuditSummary) -> None:
     """A log that leaves out what was retrieved would otherwise look clean."""
     if summary.answers and summary.without_evidence == summary.answers:
         warn(f"no figure, date or citation was checked, because these logs hold {_NO_EVIDENCE}.")
 
 
-def _lines(summary: Summary) -> Iterator[str]:
+def _lines(summary: AuditSummary) -> Iterator[str]:
     files = summary.files
     others = {"unreadable": len(files.unreadable), "without messages": files.without_messages}
     aside = ", ".join(f"{number:,} {name}" for name, number in others.items() if number)
@@ -137,7 +137,7 @@ def _place(entry: Mapping[str, Any]) -> str:
     return place + "".join(f", {name} {entry[f'{name}_id']}" for name in ("trace", "thread") if f"{name}_id" in entry)
 
 
-def _bare_places(summary: Summary) -> Counter[str]:
+def _bare_places(summary: AuditSummary) -> Counter[str]:
     return Counter({_place(file): file["answers"] for file in summary.without_evidence_in})
 
 

@@ -7,8 +7,8 @@ import os
 from pathlib import Path
 
 from sayso._hosts.install import Wanted, plan
-from sayso._hosts.locations import CLAUDE_CODE, CODEX, HOSTS, Host, Place, places, project_root
-from sayso._hosts.status import Status, survey
+from sayso._hosts.locations import CLAUDE_CODE, CODEX, HOSTS, HooksFile, Host, hooks_files, project_root
+from sayso._hosts.status import HookStatus, survey
 from sayso._secrets import mask_secrets
 from sayso._terminal import one_line
 from sayso.cli._io import print_json
@@ -74,7 +74,7 @@ def _named(args: argparse.Namespace) -> list[Host]:
     return [HOSTS[name] for name in names]
 
 
-def _targets(args: argparse.Namespace, project: Path, installing: bool) -> list[Place]:
+def _targets(args: argparse.Namespace, project: Path, installing: bool) -> list[HooksFile]:
     scope = args.scope or ("user" if args.project is None else "project")
     able = [host for host in HOSTS.values() if scope in host.files]
     in_use = [host for host in able if os.path.isdir(host.home()) or os.path.isdir(project / host.folder)]
@@ -85,14 +85,14 @@ def _targets(args: argparse.Namespace, project: Path, installing: bool) -> list[
     for host in hosts:
         if host not in able:
             raise InputError(f"{host.name} has no {scope} scope. Choose from: {', '.join(host.files)}.")
-        found = [place for place in places(host, project) if place.scope == scope]
+        found = [place for place in hooks_files(host, project) if place.scope == scope]
         if not found:
             raise InputError(f"the settings in {project} are the user's own. Use --scope user, or --project DIR.")
         targets += found
     return targets
 
 
-def _check_options(args: argparse.Namespace, targets: list[Place]) -> None:
+def _check_options(args: argparse.Namespace, targets: list[HooksFile]) -> None:
     """A hook keeps quiet about a bad option, so it has to be refused now."""
     open_gate(args, folder=str(_project(args)))
     if args.config and targets[0].is_shared:
@@ -127,7 +127,7 @@ def _store_options(args: argparse.Namespace) -> dict[str, str]:
     return options
 
 
-def _wanted(args: argparse.Namespace, place: Place) -> Wanted:
+def _wanted(args: argparse.Namespace, place: HooksFile) -> Wanted:
     gate = [f"--disable={rule}" for rule in args.disable] + ["--send-back"] * args.send_back
     verify = {"--verify": args.verify, "--verify-when": args.verify_when, "--verify-threshold": args.verify_threshold}
     gate += [f"{name}={value}" for name, value in verify.items() if value is not None]
@@ -140,7 +140,7 @@ def _wanted(args: argparse.Namespace, place: Place) -> Wanted:
     return wanted
 
 
-def _print_next_steps(place: Place, project: Path, *, changed: bool, installing: bool) -> None:
+def _print_next_steps(place: HooksFile, project: Path, *, changed: bool, installing: bool) -> None:
     for each in survey(place.host, project):
         if installing:
             _print_problems(each)
@@ -158,7 +158,7 @@ def _print_download_hint(args: argparse.Namespace) -> None:
         _say("Hooks never download the embedding model, and recall by keywords until you run: sayso memory reindex")
 
 
-def _print_problems(status: Status) -> None:
+def _print_problems(status: HookStatus) -> None:
     for label, texts in (("Fault", status.faults), ("Warning", status.warnings)):
         for text in texts:
             _say(f"{label}: {text}", indent=2)

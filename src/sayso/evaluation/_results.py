@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
-from sayso._audit.masking import Masked, without_fragments
+from sayso._audit.masking import MaskedText, without_fragments
 from sayso.evaluation._usage import Usage
 from sayso.gate import Verdict
 from sayso.rubric._definition.rubric import Rubric
@@ -55,7 +55,7 @@ class Row:
             self.reference,
             *(self.assessment.texts.values() if self.assessment else ()),
         }
-        return [secret for text in texts for secret in Masked(text).secrets(0, len(text))]
+        return [secret for text in texts for secret in MaskedText(text).secrets(0, len(text))]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-f
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
-class Document:
+class JsonDocument:
     """The top-level values of a text. The items of a top-level array come one at a time."""
 
     def __init__(self, text: str, first_line: int = 1) -> None:

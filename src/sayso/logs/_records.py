@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Any
 
 from sayso._jsonl import MAX_LINE_BYTES, BadLine, parse_lines, split_lines
-from sayso.logs._document import END_OF_LIST, Document
+from sayso.logs._document import END_OF_LIST, JsonDocument
 from sayso.logs._errors import LogError
 
 MAX_DOCUMENT_BYTES = 1 << 30
@@ -100,7 +100,7 @@ class Records:
         """Save what can be saved of a line that is not exactly one strict JSON object."""
         bad = ""
         try:
-            for _, value in Document(line.decode("utf-8-sig"), number):
+            for _, value in JsonDocument(line.decode("utf-8-sig"), number):
                 if isinstance(value, dict):
                     yield number, value
                 else:
@@ -115,7 +115,7 @@ class Records:
             self.skip(number, bad)
 
     def _document(self, first: bytes, start: int) -> Iterator[tuple[int, Record]]:
-        document = Document(self._whole_text(first), start)
+        document = JsonDocument(self._whole_text(first), start)
         line = start
         for _ in range(MAX_DOCUMENT_FAULTS):
             try:
@@ -151,7 +151,7 @@ class Records:
 
 
 def _decode_plain(line: bytes) -> object:
-    """Decode a line, unless it may hold half of a surrogate pair, which `Document` mends."""
+    """Decode a line, unless it may hold half of a surrogate pair, which `JsonDocument` mends."""
     return None if _SURROGATE.search(line) else json.loads(line.decode())
 
 

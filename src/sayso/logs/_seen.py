@@ -86,7 +86,7 @@ class Seen:
 
 
 def _may_be_chance(known: tuple[Message, ...]) -> bool:
-    """Where ids are counters, one side may say the same again at the same place. A whole exchange is no chance."""
+    """Whether repeated turns may be a coincidence: their ids are mere counters, and only one side's turns repeat."""
     turns = list(filter(_is_turn, known))
     return len({turn.role for turn in turns}) < 2 and not any(_UNIQUE_ID.search(turn.id or "") for turn in turns)
 

@@ -27,7 +27,7 @@ from sayso.memory._recall.index import IndexCache
 from sayso.memory._recall.search import Search, index_fault
 from sayso.memory._records import TEAM, Correction, EmbedderError, Health, Imported, Kind, Recall, StoreError, User
 from sayso.memory._stores import open_store, reads
-from sayso.memory._stores.writes import Writer, writing
+from sayso.memory._stores.writes import ScopeWriter, writing
 from sayso.memory._times import Expiry, expiry_of
 from sayso.memory._transfer import jsonl as transfer
 
@@ -277,7 +277,7 @@ class Memory:
         """Delete a user's id, corrections and file marks, and what they shared. Returns the number of corrections."""
         if self._learner.refiner:
             self._learner.refiner.cancel(user)
-        if not reads.heads(self._store, [scope_of(user)]):
+        if not reads.versions(self._store, [scope_of(user)]):
             return 0
         with writing(self._store, user) as writer:
             count = writer.drop_scope()
@@ -395,7 +395,7 @@ class Memory:
             given = {name: value for name, value in fields.items() if value is not None}
             new = writer.change(old, prepare(replace(old, **given)))
             copy = replace(new, reply="", repair="", source="", line=None, count=1, followed_by=None)
-            shared = Writer(writer.db, TEAM).put([copy], explicit=True, shared_by=writer.scope) if share else []
+            shared = ScopeWriter(writer.db, TEAM).put([copy], explicit=True, shared_by=writer.scope) if share else []
         self._indexer.embed_new(user, [new], wait=True)
         self._indexer.embed_new(TEAM, shared, wait=True)
         if old.state != "pending":

@@ -29,7 +29,7 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _CONTENT = TEXT | MEDIA | DOCUMENTS
-# A message with no content has nothing but these. Any other key would hold what it says.
+# The keys that an empty message may have. Any other key may hold content in a shape that is not known.
 _EMPTY_KEYS = frozenset(
     {"role", "type", "id", "name", "tool_call_id", "is_error", "isError", "status", "refusal", "audio", "annotations"}
     | {"reasoning", "reasoning_content", "thinking", "timestamp"}
@@ -117,7 +117,7 @@ def provider_part(reply: object) -> list[Message]:
 
 
 def prose(texts: Iterable[str]) -> str:
-    """Citations split one sentence over several blocks, while two sentences in two blocks may have no space between."""
+    """Join text blocks. Citations split a sentence over several, so a line break goes only between sentences."""
     whole = ""
     for text in texts:
         whole += f"\n{text}" if whole.endswith((".", "!", "?", ":")) and text[:1].isupper() else text

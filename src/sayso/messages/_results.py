@@ -27,7 +27,7 @@ _MCP_KEYS = frozenset({"_meta", "meta", "content", "isError", "is_error", "struc
 _PRINTED = r"(?s)_?meta=.{0,2000}? content=(\[.*\]) structured_?[cC]ontent=(None|\{.*\}) is_?[eE]rror=(True|False)\s*"
 
 
-class Result(NamedTuple):
+class ToolOutput(NamedTuple):
     """What can be read of a result or a block, and whether there is more that only a model can read."""
 
     text: str
@@ -63,34 +63,34 @@ def text_of(content: object) -> str:
     return _block_text(content) or to_json(content)
 
 
-def read(content: object) -> Result:
+def read(content: object) -> ToolOutput:
     """Read a result."""
     if content is None:
-        return Result("")
+        return ToolOutput("")
     if isinstance(content, str):
-        return _printed(content) if content.startswith("meta=") else Result(content)
+        return _printed(content) if content.startswith("meta=") else ToolOutput(content)
     if not isinstance(content, list | tuple):
-        return _mcp(content) or _block(content) or Result(to_json(content))
+        return _mcp(content) or _block(content) or ToolOutput(to_json(content))
     parts = list(map(_block, content))
     if not any(parts):
         is_lines = content and all(isinstance(line, str) for line in content)
-        return Result(text_of(content) if is_lines else to_json(content))
+        return ToolOutput(text_of(content) if is_lines else to_json(content))
     if len(parts) == 1 and parts[0] and not parts[0].media:
         return read(parts[0].text)
-    read_parts = [part or Result(text_of(item)) for part, item in zip(parts, content, strict=True)]
-    return Result("\n".join(part.text for part in read_parts if part.text), any(part.media for part in read_parts))
+    read_parts = [part or ToolOutput(text_of(item)) for part, item in zip(parts, content, strict=True)]
+    return ToolOutput("\n".join(part.text for part in read_parts if part.text), any(part.media for part in read_parts))
 
 
-def document(block: Fields) -> Result:
+def document(block: Fields) -> ToolOutput:
     """The text of a document, a search result or an MCP resource, under its title and address."""
     source = plain(first(block, "source", "resource"))
     holder = source if isinstance(source, Mapping) else block
     body = holder["data"] if holder.get("type") == "text" else first(holder, "text", "content")
     if body is None:
-        return Result("", media=True)
+        return ToolOutput("", media=True)
     text, media, _ = read(body)
     labels = (block.get("title"), block.get("name"), source, holder.get("uri"), block.get("context"))
-    return Result("\n".join([*(str(label) for label in labels if label and label is not holder), text]), media)
+    return ToolOutput("\n".join([*(str(label) for label in labels if label and label is not holder), text]), media)
 
 
 def _block_text(block: object) -> str:
@@ -101,7 +101,7 @@ def _block_text(block: object) -> str:
     return ""
 
 
-def _block(raw: object) -> Result | None:
+def _block(raw: object) -> ToolOutput | None:
     """Read a content block. None means that it is data."""
     block = plain(raw) if hasattr(raw, "type") or hasattr(raw, "block_type") else raw
     if not isinstance(block, Mapping):
@@ -113,15 +113,15 @@ def _block(raw: object) -> Result | None:
         return None
 
 
-def _typed(kind: str, block: Fields) -> Result | None:
+def _typed(kind: str, block: Fields) -> ToolOutput | None:
     if kind in TEXT and isinstance(block.get("text"), str):
-        return Result(block["text"])
+        return ToolOutput(block["text"])
     if kind == "resource_link":
-        return Result(" ".join(str(block[key]) for key in ("name", "uri", "description") if block.get(key)))
+        return ToolOutput(" ".join(str(block[key]) for key in ("name", "uri", "description") if block.get(key)))
     is_block = "block_type" in block or block.keys() <= _BLOCK_KEYS
     if kind in DOCUMENTS and (is_block or _is_document(kind, block)):
         return document(block)
-    return Result("", media=True) if kind in MEDIA and is_block else None
+    return ToolOutput("", media=True) if kind in MEDIA and is_block else None
 
 
 def _is_document(kind: str, block: Fields) -> bool:
@@ -130,17 +130,17 @@ def _is_document(kind: str, block: Fields) -> bool:
     return kind == "text-plain" or not {"type", "uri"}.isdisjoint(plain(first(block, "source", "resource")))
 
 
-def _untyped(block: Fields) -> Result | None:
+def _untyped(block: Fields) -> ToolOutput | None:
     """Bedrock's blocks have one key, which names them."""
     ((kind, body),) = block.items()
     if kind == "json" or (kind == "text" and isinstance(body, str)):
-        return Result(body if kind == "text" else to_json(body))
+        return ToolOutput(body if kind == "text" else to_json(body))
     if (kind in DOCUMENTS or kind in MEDIA) and body.keys() & {"format", "name", "title"} and "source" in body:
         return document(body)
     return None
 
 
-def _mcp(raw: object) -> Result | None:
+def _mcp(raw: object) -> ToolOutput | None:
     """Read a `CallToolResult`."""
     if hasattr(raw, "content") and (hasattr(raw, "isError") or hasattr(raw, "structured_content")):
         result = {key: getattr(raw, key, None) for key in _MCP_KEYS}
@@ -155,7 +155,7 @@ def _mcp(raw: object) -> Result | None:
     elif data and data not in (loaded := from_json(text), {"result": loaded}, {"result": text}):
         # One piece of JSON, so that the fields are still read as fields.
         text = to_json({"output": text, **data} if isinstance(data, dict) and "output" not in data else [text, data])
-    return Result(text, media, bool(first(result, "isError", "is_error")))
+    return ToolOutput(text, media, bool(first(result, "isError", "is_error")))
 
 
 def is_mcp_result(fields: Fields) -> bool:
@@ -165,7 +165,7 @@ def is_mcp_result(fields: Fields) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _printed(text: str) -> Result:
+def _printed(text: str) -> ToolOutput:
     """Read `str(CallToolResult)`, which is all that LlamaIndex's chat memory keeps of one."""
     import ast
 
@@ -177,10 +177,10 @@ def _printed(text: str) -> Result:
         return ast.literal_eval(node)
 
     if not (match := re.fullmatch(_PRINTED, text)):
-        return Result(text)
+        return ToolOutput(text)
     failed = match[3] == "True"
     try:
         content, data = (value(ast.parse(part, mode="eval").body) for part in (match[1], match[2]))
     except (*MALFORMED, SyntaxError, MemoryError):
-        return Result(text, failed=failed)
+        return ToolOutput(text, failed=failed)
     return read({"content": content, "structuredContent": data, "isError": failed})

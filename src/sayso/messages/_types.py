@@ -111,7 +111,7 @@ class Conversation:
 
 
 def unread(cause: str, *, attachment: bool = False) -> Message:
-    """Stands for something that could not be read. An attachment could have shown a fact, and not an action."""
+    """Stands for something that could not be read. An `attachment` could back a fact, but never an action."""
     return Message("system", UNREAD + cause, kind="notice", has_media=attachment)
 
 

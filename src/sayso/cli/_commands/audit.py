@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("with a model as --verify, the answers are checked one at a time. Leave out --jobs.")
     files = _files(args)
     with (
-        terminal.Progress(len(files)) as progress,
+        terminal.ProgressLine(len(files)) as progress,
         audit(files, args.format, gate, jobs=1 if asks_a_model(args) else args.jobs, progress=progress) as result,
     ):
         progress.close()
@@ -93,7 +93,7 @@ def _report(result: Audit, args: argparse.Namespace) -> None:
     if args.queue:
         from sayso._audit.queue import lines
 
-        write_text(args.queue, lines(result.ledger.cases()))
+        write_text(args.queue, lines(result.merged.cases()))
     if args.html:
         from sayso._audit.report import report
 
@@ -112,7 +112,7 @@ def _accept(args: argparse.Namespace) -> int:
     if args.paths or args.html or args.queue:
         raise InputError("--accept reads a queue and no logs. Give it without PATH, --html and --queue.")
     review = queue.read(args.accept)
-    stored, location = queue.Stored(), None
+    stored, location = queue.StoredCounts(), None
     if review.accepted:
         with open_memory(args) as memory:
             stored, location = queue.store(review.accepted, memory, args.user), memory.location

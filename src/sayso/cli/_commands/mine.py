@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 @dataclass
-class _Files:
+class _MinedFiles:
     found: int
     read: int = 0
     unchanged: int = 0
@@ -87,10 +87,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def mine_files(miner: Miner, paths: list[Path], format: str, *, rescan: bool) -> _Files:
+def mine_files(miner: Miner, paths: list[Path], format: str, *, rescan: bool) -> _MinedFiles:
     """Mine the files that have changed, and report each fault as it is met."""
     changed = paths if rescan else list(miner.changed(paths))
-    files = _Files(len(paths), unchanged=len(paths) - len(changed))
+    files = _MinedFiles(len(paths), unchanged=len(paths) - len(changed))
     seen, turns_before = Seen(), 0
     with miner, _progress("Reading logs") as advance:
         # The largest first, so that a resumed session is read whole and its earlier copies add nothing.

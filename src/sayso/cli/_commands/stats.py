@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sayso import _telemetry as telemetry
-from sayso._stats import Summary
+from sayso._stats import TelemetrySummary
 from sayso._terminal import one_line
 from sayso.cli._io import print_json
 from sayso.errors import InputError
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     files = args.files or list(filter(None, [telemetry.destination()]))
     if not files:
         raise InputError(f"telemetry is off. Set {telemetry.PATH_VARIABLE} to a file to record it, or name a FILE.")
-    summary = Summary(_moment(args.since) if args.since else "")
+    summary = TelemetrySummary(_moment(args.since) if args.since else "")
     if not args.files and not os.path.lexists(files[0]):
         raise InputError(f"nothing has been recorded in {files[0]} yet. `sayso doctor` checks that it can be written.")
     for path in {os.path.realpath(file): file for file in files}.values():

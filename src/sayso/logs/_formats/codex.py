@@ -153,7 +153,7 @@ class _Rollout:
                 self.out.interrupted = True
 
     def forget_text(self) -> None:
-        """What is said from here on is no echo of what came before."""
+        """Forget the latest text, so that the next one is not taken for its second copy."""
         self._last = None
 
     def _call(self, item: Record, place: Place) -> None:

@@ -71,7 +71,7 @@ class Scripts:
         self._by_call: dict[str, _Script] = {}
         self._by_cell: dict[str, _Script] = {}
         self._sessions: dict[str, _Call] = {}
-        # The calls that a completed item may yet be logged for. That of a long command comes when it ends.
+        # The calls whose completed item has not been logged yet. A long command's item comes when it ends.
         self._unlogged: deque[_Call] = deque(maxlen=_CALLS_KEPT)
 
     def start(self, id: str, source: str, place: Place) -> None:
@@ -133,13 +133,13 @@ class Scripts:
         return True
 
     def left_running(self, place: Place) -> None:
-        """The model answers. A script that it did not wait for may have made calls that cannot be read."""
+        """Call this when the model answers. A script that still runs may have made calls that cannot be read."""
         for script in self._by_cell.values():
             if not (script.read.complete or script.others_logged):
                 self._add_script(script, place)
 
     def close(self, place: Place) -> None:
-        """The log ends. A script with no output yet is a call that awaits its result."""
+        """Call this at the log's end. A script with no output yet becomes a call without a result."""
         self.left_running(place)
         for script in self._by_call.values():
             if not script.own and script.handle is None:
@@ -162,7 +162,7 @@ class Scripts:
                 self._set(call, "", False)
         calls = [call for call in script.calls if call.name not in _SILENT]
         commands = [call for call in calls if call.name in _COMMANDS]
-        texts = [text for text in _not_its_own(script) if text != "{}"]
+        texts = [text for text in _printed_results(script) if text != "{}"]
         results = [result for text in texts for result in _results_in(text)]
         ordered = script.read.complete and script.read.in_order
         if ordered and results and len(results) == len(commands):
@@ -205,7 +205,7 @@ class Scripts:
         if script.handle is None:
             self._out.call(script.id, "exec", {"code": script.source}, place)
             script.handle = self._out.result(script.id, "", place)
-        lines = ["\n".join(one["output"] for one in _results_in(text)) or text for text in _not_its_own(script)]
+        lines = ["\n".join(one["output"] for one in _results_in(text)) or text for text in _printed_results(script)]
         calls_tools = script.calls or not script.read.complete
         self._out.amend(script.handle, "\n".join([NOT_RECORDED, *lines] if calls_tools else lines), None)
 
@@ -221,8 +221,8 @@ def _text(part: object) -> str:
     return result_text(part.get("text") if isinstance(part, dict) else part)
 
 
-def _not_its_own(script: _Script) -> list[str]:
-    """What a script printed, less what is written in it."""
+def _printed_results(script: _Script) -> list[str]:
+    """What a script printed, without the literal texts of its own source."""
     return [text for text in script.printed if text.strip() not in script.source]
 
 

@@ -39,7 +39,7 @@ class Calls(NamedTuple):
 def calls_in(source: str) -> Calls:
     """The calls of `tools.NAME` that surely run once, if nothing throws, and whose arguments are written out."""
     tokens = [token for token in _TOKEN.finditer(source) if not token[0].startswith(("//", "/*"))]
-    reader = _Reader([token[0] for token in tokens])
+    reader = _ScriptParser([token[0] for token in tokens])
     listed = reader.calls()
     rest = source[tokens[reader.at].start() :] if reader.at < len(tokens) else ""
     last_use = {token[0]: token.start() for token in tokens}
@@ -47,7 +47,7 @@ def calls_in(source: str) -> Calls:
     return Calls(listed, not _TOOLS.search(rest), uses == sorted(uses) and not {"reverse", "sort"} & last_use.keys())
 
 
-class _Reader:
+class _ScriptParser:
     def __init__(self, tokens: list[str]) -> None:
         self.at = 0
         self.results: list[str] = []

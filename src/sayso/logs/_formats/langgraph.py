@@ -109,7 +109,7 @@ class _Thread:
         if "messages" in state:
             listed = self._listed(state["messages"])
             given = {_id_of(raw) or at: raw for at, raw in enumerate(listed)}
-            # Trimming takes the oldest messages. The newest goes only when it is withdrawn.
+            # Trimming removes the oldest messages, so a missing newest one was withdrawn.
             if before is not None and before not in given and not given.keys().isdisjoint(self._messages):
                 del self._messages[before]
         else:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._traces import payloads
-from sayso.logs._traces.spans import Run, Span
+from sayso.logs._traces.spans import Span, TraceRun
 from sayso.logs._traces.turns import is_answer, is_rewrite, last_turn, without_asides
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import NOT_RECORDED, RETRIEVED, Message, ToolCall
@@ -44,7 +44,7 @@ class _Reply(NamedTuple):
         return self.messages[-1].content.strip() if self.messages and is_answer(self.messages[-1]) else ""
 
 
-def answers_in(run: Run, tools: bool) -> Iterator[Transcript]:
+def answers_in(run: TraceRun, tools: bool) -> Iterator[Transcript]:
     """The run's answer, after any that it gave to earlier turns of the user's. What led up to each is `replayed`."""
     replies = [_Reply(span, with_react_steps(payloads.reply_of(span))) for span in _model_calls(run)]
     author = _author(run, replies) if replies else _agent_reply(run)
@@ -65,7 +65,7 @@ def answers_in(run: Run, tools: bool) -> Iterator[Transcript]:
     return reversed(found)
 
 
-def _model_calls(run: Run) -> list[Span]:
+def _model_calls(run: TraceRun) -> list[Span]:
     """The calls that may have written the answer. Of two instrumented layers, the inner one has the real prompt."""
     calls = [span for span in run.spans if span.kind == "model" and span.id not in run.in_tools]
     # A provider's own SDK may add a span for each call, with no content.
@@ -77,7 +77,7 @@ def _model_calls(run: Run) -> list[Span]:
     return calls
 
 
-def _author(run: Run, replies: list[_Reply]) -> _Reply | None:
+def _author(run: TraceRun, replies: list[_Reply]) -> _Reply | None:
     """The reply that the run returned, or else its last. A router's or a judge's JSON is no answer."""
     answers = [reply for reply in reversed(replies) if reply.answer]
     try:
@@ -106,7 +106,7 @@ def _is_json(text: str) -> bool:
     return isinstance(payloads.loaded(text.removeprefix("```json").strip("`").strip()), dict)
 
 
-def _agent_reply(run: Run) -> _Reply | None:
+def _agent_reply(run: TraceRun) -> _Reply | None:
     """Where the model's calls are not traced, an agent's own span may hold the messages."""
     if (root := run.root) is None or not root.output:
         return None
@@ -137,21 +137,21 @@ def _without(echoes: list[str], messages: list[Message]) -> list[Message]:
     return messages
 
 
-def _with_tool_runs(messages: list[Message], steps: list[Span], run: Run) -> list[Message]:
+def _with_tool_runs(messages: list[Message], steps: list[Span], run: TraceRun) -> list[Message]:
     """Mark the results whose tool failed, which few prompts show, and add the runs that the prompt does not hold."""
     start = last_turn(messages)
     calls = {call.id: call for message in messages[start:] for call in message.tool_calls}
     places: dict[object, int] = {}
     for at, message in enumerate(messages):
         if at > start and (call := calls.get(message.tool_call_id or "")):
-            places[call.id] = places[_likeness(call)] = at
+            places[call.id] = places[_call_key(call)] = at
     shown = {call.name for call in calls.values()}
     *before, answer = messages
     for span in steps:
         if span.kind != "tool" or span.error.startswith(_CONTROL_FLOW) or run.in_tools.get(span.id) == span.name:
             continue
         call = payloads.call_of(span)
-        if place := places.get(call.id) or places.get(_likeness(call)):
+        if place := places.get(call.id) or places.get(_call_key(call)):
             # Of several attempts, the last gave the result.
             before[place] = replace(messages[place], is_error=True) if span.error else messages[place]
         elif span.name not in shown or span.id in run.in_tools:
@@ -160,8 +160,8 @@ def _with_tool_runs(messages: list[Message], steps: list[Span], run: Run) -> lis
     return [*before, answer]
 
 
-def _likeness(call: ToolCall) -> tuple[str, ...]:
-    """Some spans have neither the call's id nor the name of its only argument."""
+def _call_key(call: ToolCall) -> tuple[str, ...]:
+    """A call by its tool and values, since some spans record neither its id nor its argument's name."""
     return call.name, *sorted(map(str, call.arguments.values()))
 
 
@@ -171,7 +171,7 @@ def _result(span: Span) -> Message:
     return Message("tool", NOT_RECORDED) if span.output is None else payloads.result_of(span)
 
 
-def _with_documents(messages: list[Message], steps: list[Span], run: Run, echoes: list[str]) -> list[Message]:
+def _with_documents(messages: list[Message], steps: list[Span], run: TraceRun, echoes: list[str]) -> list[Message]:
     """Begin with what was retrieved, in the order in which the prompt shows it."""
     searches = [span for span in steps if span.kind == "retriever" and not span.error]
     found = {text: span.line for span in searches for text in payloads.documents_of(span.output)}
@@ -195,7 +195,7 @@ def _with_documents(messages: list[Message], steps: list[Span], run: Run, echoes
         # The application wrote this message from a template, and only the question is the user's.
         before, asked = [*before, Message("system", asked.content)], replace(asked, content=question)
     if None in found and not documents:
-        # The prompt is the one record of the text.
+        # The retrieved text was recorded nowhere but in the prompt.
         documents = [Message("system", prompt, name=RETRIEVED)]
     return [*documents, *before, asked, *after]
 
@@ -204,7 +204,9 @@ def _opening(document: Message) -> str:
     return document.content.strip()[:_OPENING_CHARS].partition("\n")[0]
 
 
-def _transcript(author: Span, run: Run, messages: list[Message], declared: list[object], tools: bool) -> Transcript:
+def _transcript(
+    author: Span, run: TraceRun, messages: list[Message], declared: list[object], tools: bool
+) -> Transcript:
     thread = next((span.thread for span in (author, *run.spans) if span.thread), "")
     transcript = Transcript(tools, thread or author.trace)
     transcript.trace_id, transcript.thread_id = author.trace, thread

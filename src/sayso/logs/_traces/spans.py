@@ -49,7 +49,7 @@ class Span(NamedTuple):
     variables: Any = None
 
 
-class Run(NamedTuple):
+class TraceRun(NamedTuple):
     """One invocation of an application.
 
     Attributes:
@@ -96,7 +96,7 @@ def by_trace(spans: Iterable[Span]) -> Iterator[list[Span]]:
             yield list({span.id: span for span in (Span(*marshal.loads(body)) for (body,) in bodies)}.values())
 
 
-def runs_in(trace: list[Span]) -> list[Run]:
+def runs_in(trace: list[Span]) -> list[TraceRun]:
     """Each outermost chain is a run. The steps outside any chain are one more, and evidence for all."""
     children: dict[str, list[Span]] = {}
     known = {span.id for span in trace}
@@ -111,10 +111,10 @@ def runs_in(trace: list[Span]) -> list[Run]:
         if tool:
             in_tools[span.id] = tool
         waiting += [(child, root, span.name if span.kind == "tool" else tool) for child in children.get(span.id, ())]
-    runs: dict[str, Run] = {}
+    runs: dict[str, TraceRun] = {}
     for span in trace:
         if span.kind != "other":
             root = roots.get(span.id)
-            runs.setdefault(root.id if root else "", Run(root, [], in_tools)).spans.append(span)
+            runs.setdefault(root.id if root else "", TraceRun(root, [], in_tools)).spans.append(span)
     shared = [span for span in runs[""].spans if span.kind != "model"] if "" in runs else []
     return [run._replace(spans=[*shared, *run.spans]) if run.root else run for run in runs.values()]

@@ -201,7 +201,7 @@ def bucket_of(text: str, reply: str = "") -> str:
         return sure
     hints = {bucket: found[f"hint {bucket}"] for bucket in _SIGNS if f"hint {bucket}" in found}
     if not hints:
-        # What is said to be so, or not so, after the assistant reported work is most often a fault in that work.
+        # A plain description ("it is still red") after the assistant reported work usually names a fault in it.
         return "wrong_result" if "describes" in found and reports_work(reply) else "other"
     bucket = min(hints, key=hints.__getitem__)
     # "Still broken" after "all tests pass" faults the claim more than the work.

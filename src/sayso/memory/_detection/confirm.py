@@ -23,7 +23,7 @@ MAX_LESSON_CHARS = 200
 _BATCH = 8
 _MAX_TOKENS = 200
 _PART_CHARS = (1500, 600, 200)
-# A mark is kept by path. This one, which no file can have, holds what a model has already turned down.
+# What a model has declined is stored as a file mark, under a path that no real file can have.
 _DECLINED = os.path.join(os.devnull, "declined")
 _SYSTEM = """\
 You are shown one moment of a conversation, as JSON between <episode> tags: the user's task, the assistant's reply, \

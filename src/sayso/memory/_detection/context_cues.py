@@ -11,7 +11,7 @@ _GOODS = (
     "bag|phone|laptop|router|internet|wifi|signal|card|bill|subscription|refund|headphones|device|sim|data|tv|printer"
 )
 
-# Each of these can only lower it.
+# Each of these can only lower a turn's score.
 AGAINST: dict[str, list[str]] = {
     "agrees": ["^^ yes|yep|yup|sure|agreed|correct|exactly|y", "go ahead", "sounds|looks good|great", "lgtm|proceed"],
     "praises": [
@@ -97,7 +97,7 @@ DIRECT = frozenset(
     | {"stop_doing", "opens_contrast", "opens_too"}
 )
 
-# These say little alone.
+# Cues that are weak on their own.
 WEAK = frozenset(
     {"negates", "but", "still", "should_be", "removes", "checks_up", "now_so", "instead", "doubts", "denies"}
     | {"opens_actually", "opens_but", "asks_why_so", "states", "tried_it", "swaps", "but_not"}
@@ -122,7 +122,7 @@ REPLY: dict[str, list[str]] = {
     "offers_choice": ["or|which|what|why|when|who|where|how"],
 }
 
-# Something is not as it should be.
+# Cues that report a fault.
 FAULTS = frozenset({"persists", "not_working", "fault", "absent", "pastes_error", "goes_red"})
 
 # A customer uses these for a product, and then they say nothing about the assistant.

@@ -35,7 +35,7 @@ class Detection:
 
 
 @dataclass(frozen=True, slots=True)
-class _Model:
+class _LinearModel:
     bias: float
     detected_at: float
     active_at: float
@@ -49,8 +49,8 @@ class _Model:
 
 
 @cache
-def _model() -> _Model:
-    return _Model(**json.loads(WEIGHTS.read_bytes()))
+def _model() -> _LinearModel:
+    return _LinearModel(**json.loads(WEIGHTS.read_bytes()))
 
 
 def detect_correction(text: str, reply: str = "", interrupted: bool = False, rejected_tool: bool = False) -> Detection:

@@ -43,7 +43,7 @@ class Episode:
 
 
 @dataclass(slots=True)
-class _Turn:
+class _UserTurn:
     """A user's message, with what the assistant said before and after it. `reply` is None until it has acted."""
 
     message: Message
@@ -57,7 +57,7 @@ class _Turn:
         return is_request(text, self.reply or "") or (self.reply is None and not words_of(text))
 
     def episodes(self, source: str, *, preferences: bool) -> list[Episode]:
-        """The turn as a correction, or else each preference in it. Their only task so far is the rest of the turn."""
+        """The turn as a correction, or else each preference in it. Their task is the rest of the turn."""
         said, reply = self.message, self.reply or ""
         text = own_words(said.content)
         confidence = 0.0 if self.reply is None else confidence_of(text, reply, said.interrupted, said.rejected_tool)
@@ -79,7 +79,7 @@ def find_episodes(conversation: MessagesLike, *, preferences: bool = True) -> It
     """Yield every correction and preference in order, except those in the replayed part of a resumed or forked log."""
     source, replayed = _origin(conversation)
     task = ""
-    since: list[_Turn] = []
+    since: list[_UserTurn] = []
     for turn in _turns(as_messages(conversation)):
         episodes = turn.episodes(source, preferences=preferences)
         if episodes:
@@ -102,7 +102,7 @@ def last_episodes(messages: MessagesLike) -> list[Episode]:
 
 
 def last_episode(messages: MessagesLike) -> Episode | None:
-    """The first of them, if there is any."""
+    """The first episode of the last user turn, if it has any."""
     return next(iter(last_episodes(messages)), None)
 
 
@@ -113,13 +113,13 @@ def last_turn(messages: MessagesLike) -> Episode | None:
     return Episode(said, "", turns[-1].reply or "", "", confidence=_STATED_CONFIDENCE) if said else None
 
 
-def _may_set_task(turn: _Turn, episodes: list[Episode]) -> bool:
+def _may_set_task(turn: _UserTurn, episodes: list[Episode]) -> bool:
     """A request that states a preference in passing is still a request, and so is any opening turn."""
     said = turn.message.content
     return turn.reply is None or not any(episode.correction == own_words(said) for episode in episodes)
 
 
-def _first_request(turns: Iterable[_Turn]) -> str:
+def _first_request(turns: Iterable[_UserTurn]) -> str:
     return next((turn.message.content for turn in turns if turn.sets_task()), "")
 
 
@@ -131,9 +131,9 @@ def _is_turn(message: Message) -> bool:
     return message.role == "user" and bool(message.content) and not message.content.isspace()
 
 
-def _turns(messages: Iterable[Message], *, under_way: bool = False) -> Iterator[_Turn]:
+def _turns(messages: Iterable[Message], *, under_way: bool = False) -> Iterator[_UserTurn]:
     # Turns typed one after another share the reply before them and the repair after them.
-    waiting: list[_Turn] = []
+    waiting: list[_UserTurn] = []
     reply: str | None = None
     acted = False
     for index, message in enumerate(messages):
@@ -150,7 +150,7 @@ def _turns(messages: Iterable[Message], *, under_way: bool = False) -> Iterator[
                 waiting, acted = [], False
             if reply is None and waiting and (message.interrupted or message.rejected_tool):
                 reply = ""
-            waiting.append(_Turn(message, index, reply))
+            waiting.append(_UserTurn(message, index, reply))
     yield from (replace(turn, repair=reply or "") if acted else turn for turn in waiting)
 
 

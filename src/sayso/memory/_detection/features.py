@@ -24,7 +24,7 @@ _WORK = re.compile(
 )
 _OPENINGS = frozenset({"opens_no", "redirects", "opens_forbidding", "opens_contrast", "opens_too"})
 _VERDICTS = frozenset({"calls_it_wrong", "opens_too", "opens_contrast"})
-# Cues that take the meaning out of others. In "you never shipped my order", "you" is not the assistant.
+# Cues that cancel other cues. In "you never shipped my order", "you" is not the assistant.
 _CANCELS = {
     "trade": _VERDICTS | {"asks_why", "you_failed", "you_did"},
     "flatters": frozenset({"you_failed", "wrong"}),
@@ -87,7 +87,7 @@ def features_of(text: str, reply: str = "", interrupted: bool = False, rejected_
 
 
 def is_about_the_assistant(features: dict[str, float]) -> bool:
-    """Whether anything ties a turn to the assistant. A heap of complaints alone may be about a kettle."""
+    """Whether anything ties a turn to the assistant. Complaints alone may be about a product."""
     if "direct" in features:
         return True
     if not _DOUBTS.isdisjoint(features):

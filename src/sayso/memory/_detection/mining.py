@@ -20,7 +20,7 @@ _BATCH = 200
 
 
 @dataclass(slots=True)
-class Tally:
+class MiningCounts:
     """What mining has seen. Each correction that is found is new and `active`, new and `pending`, or `known`."""
 
     conversations: int = 0
@@ -42,7 +42,7 @@ class Miner:
 
     def __init__(self, memory: Memory, user: str, format: str = "auto", *, keep_ids: bool = False) -> None:
         self._memory, self._user, self._format, self._keep_ids = memory, user, format, keep_ids
-        self.tally = Tally()
+        self.tally = MiningCounts()
         self.ids: set[int] = set()
         self._found: list[Episode] = []
         self._finished: dict[Path, dict[str, str]] = {}
@@ -84,7 +84,7 @@ class Miner:
 
     def _flush(self) -> None:
         found, finished, self._found, self._finished = self._found, self._finished, [], {}
-        # Corrections go first: a mark without them would hide them for good.
+        # Corrections are stored before marks. After a crash between the two, the file is then mined again.
         self._store(found)
         for folder, marks in finished.items():
             self._memory.set_file_mark(folder, self._user, self._marks_in(folder) | marks)

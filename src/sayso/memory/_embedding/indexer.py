@@ -22,7 +22,7 @@ from sayso.memory._recall.index import quantize
 from sayso.memory._records import Correction, EmbedderError, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Store
-from sayso.memory._stores.writes import Vectors, set_vectors, writing
+from sayso.memory._stores.writes import PackedVectors, set_vectors, writing
 
 T = TypeVar("T")
 logger = logging.getLogger("sayso.memory")
@@ -62,7 +62,7 @@ class Indexer(ForkSafe):
             active = {fingerprint(scope, entry): entry for entry in reversed(batch) if entry.state in reads.SEARCHED}
             with self._store.read() as db:
                 known = reads.ids_of(db, list(active))
-            vectors: dict[Correction, Vectors] = {}
+            vectors: dict[Correction, PackedVectors] = {}
             working = True
             try:
                 self._compute([active[key] for key in reversed(active) if key not in known], vectors, wait, False)
@@ -77,7 +77,7 @@ class Indexer(ForkSafe):
 
     def embed(self, user: User, entries: list[Correction], *, wait: bool = True, insist: bool = False) -> int:
         """Embed stored corrections, and write their vectors in one transaction."""
-        vectors: dict[Correction, Vectors] = {}
+        vectors: dict[Correction, PackedVectors] = {}
         try:
             self._compute(entries, vectors, wait, insist)
         finally:
@@ -85,7 +85,9 @@ class Indexer(ForkSafe):
                 set_vectors(self._store, scope_of(user), vectors)
         return len(vectors)
 
-    def _compute(self, entries: list[Correction], into: dict[Correction, Vectors], wait: bool, insist: bool) -> None:
+    def _compute(
+        self, entries: list[Correction], into: dict[Correction, PackedVectors], wait: bool, insist: bool
+    ) -> None:
         """Embed a batch at a time, each distinct text once. What was done before a failure is kept."""
         packed: dict[str, object] = {}
         for batch in batches(entries, BATCH):
@@ -94,7 +96,9 @@ class Indexer(ForkSafe):
                 vectors = map(quantize, self._embedder.embed(new, wait=wait, insist=insist))
                 packed.update(zip(new, map(self._store.pack_vector, vectors), strict=True))
             for entry in batch:
-                into[entry] = Vectors(self._embedder.tag, packed[self._own_words(entry)], packed.get(entry.prompt))
+                into[entry] = PackedVectors(
+                    self._embedder.tag, packed[self._own_words(entry)], packed.get(entry.prompt)
+                )
 
     def _own_words(self, entry: Correction) -> str:
         words = f"{entry.lesson}\n{entry.text}" if entry.lesson else entry.text

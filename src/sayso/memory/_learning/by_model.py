@@ -46,7 +46,7 @@ def _object(fields: dict[str, Any]) -> dict[str, Any]:
 _SCHEMA = _object({"statements": {"type": "array", "items": _object(_STATEMENT)}})
 
 
-class Reading(NamedTuple):
+class ModelStatement(NamedTuple):
     """One statement. Its `quote` is the user's own text."""
 
     quote: str
@@ -55,7 +55,7 @@ class Reading(NamedTuple):
     supersedes: list[Correction]
 
 
-def read_turn(model: Model, turn: Correction, known: list[Correction]) -> list[Reading]:
+def read_turn(model: Model, turn: Correction, known: list[Correction]) -> list[ModelStatement]:
     """One call. Raises `ModelError`, also if the model quotes what the user did not say."""
     answer = read_json(model.complete(_request(turn, known, model.prompt_budget(_MAX_TOKENS))).text)
     statements = answer.get("statements")
@@ -85,21 +85,21 @@ def _both_ends(text: str, limit: int) -> str:
 
 
 def _whole_sentences(quote: str, turn: str) -> str:
-    """A part of a sentence could leave out its "not"."""
+    """Widen a quote to whole sentences, since a part could leave out a "not"."""
     start = turn.index(quote)
     ends = [0, *sentence_ends(turn, chat=True), len(turn)]
     low, high = max(end for end in ends if end <= start), min(end for end in ends if end >= start + len(quote))
     return turn[max(low, start - _BESIDE_CHARS) : min(high, start + len(quote) + _BESIDE_CHARS)].strip()
 
 
-def _reading(given: dict[str, Any], turn: str, known: list[Correction]) -> Reading:
+def _reading(given: dict[str, Any], turn: str, known: list[Correction]) -> ModelStatement:
     quote, numbers = " ".join(str(given.get("quote") or "").split()), given.get("supersedes") or []
     kind = next((kind for kind in KINDS if kind == str(given.get("kind")).lower().replace("-", "_")), None)
     if len(quote) < 2 or quote not in " ".join(turn.split()):
         raise BadReplyError("the reply quotes words that the user did not say.")
     if kind is None or not isinstance(numbers, list) or any(one not in range(1, len(known) + 1) for one in numbers):
         raise BadReplyError("the reply names a kind or a statement that does not exist.")
-    return Reading(
+    return ModelStatement(
         _whole_sentences(quote, " ".join(turn.split())),
         kind,
         one_line_lesson(given.get("lesson")),

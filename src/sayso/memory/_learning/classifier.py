@@ -16,8 +16,8 @@ from sayso.memory._recall.keywords import stem
 WEIGHTS = "weights.json"
 
 
-class Scores(NamedTuple):
-    """Two probabilities. The second supposes that the sentence lasts."""
+class SentenceScores(NamedTuple):
+    """How likely a sentence is meant to last and, if it is, how likely it is about how to treat the user."""
 
     lasting: float
     standing: float
@@ -30,10 +30,10 @@ def _weights() -> dict[str, list[float]]:
 
 
 @lru_cache(maxsize=1024)
-def scores_of(sentence: str) -> Scores:
+def scores_of(sentence: str) -> SentenceScores:
     """Score one sentence."""
     found = [pair for name in features_of(sentence) if (pair := _weights().get(name))]
-    return Scores(*(1 / (1 + math.exp(-sum(column))) for column in zip(*found, strict=True)))
+    return SentenceScores(*(1 / (1 + math.exp(-sum(column))) for column in zip(*found, strict=True)))
 
 
 def features_of(sentence: str) -> set[str]:

@@ -60,7 +60,7 @@ class Learner:
             self.refiner = refiner.Refiner(resolve_model(model), store, indexer, search, self.redacted)
 
     def redacted(self, text: str) -> str:
-        """A text after the caller's own function."""
+        """A text after the caller's `redact` function, if there is one."""
         if self._redact is None or not (isinstance(text, str) and text):
             return text
         if not isinstance(result := self._redact(text), str):
@@ -73,7 +73,7 @@ class Learner:
         return prepare(replace(entry, **texts))  # type: ignore[arg-type]
 
     def add(self, user: User, entry: Correction, kind: Kind | None, *, wait: bool) -> Correction:
-        """Store a correction that the caller vouches for. A kind that they name is not a model's to change."""
+        """Store a correction as active. If the caller names its kind, the model may not change that."""
         entry = self._with_meaning(entry)
         [stored] = self._keep(user, [prepare(replace(entry, kind=kind or entry.kind))], explicit=True, wait=wait)
         return stored if kind else self._refined(user, entry, [stored], wait=wait, explicit=True)[0]
@@ -125,7 +125,7 @@ class Learner:
         return stored
 
     def _if_it_reverses(self, user: User, entry: Correction, *, wait: bool) -> Correction:
-        """A doubtful statement counts if it reverses a rule, or the guidance would go on opposing the user."""
+        """Activate a pending statement that reverses a rule. Otherwise the guidance would keep the old rule."""
         if entry.state == "pending" and self._best_state(user) == "active":
             return replace(entry, state="active") if self.reviser.would_reverse(user, entry, wait=wait) else entry
         return entry

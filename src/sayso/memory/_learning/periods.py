@@ -21,7 +21,7 @@ _READ_CHARS = 1_000
 
 
 def lifetime_of(text: str, today: date | None = None) -> timedelta | None:
-    """As in "for the next two weeks". In "always show the forecast for the next two weeks", the rule has no end."""
+    """How long a rule holds: "for the next two weeks". "Always show the forecast for the next two weeks" has no end."""
     found = _PERIOD.search(text[:_READ_CHARS])
     if not found or _FOR_GOOD.search(text[: found.start()]):
         return None

@@ -13,13 +13,13 @@ from typing import NamedTuple
 from sayso._threads import in_thread
 from sayso.memory._embedding.indexer import Indexer
 from sayso.memory._forks import ForkSafe
-from sayso.memory._learning.by_model import Reading, read_turn
+from sayso.memory._learning.by_model import ModelStatement, read_turn
 from sayso.memory._learning.entries import prepare, scope_of
 from sayso.memory._recall.search import Search
 from sayso.memory._records import Correction, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Store
-from sayso.memory._stores.writes import Writer, writing
+from sayso.memory._stores.writes import ScopeWriter, writing
 from sayso.memory._times import moment_of
 from sayso.models import Model
 
@@ -123,9 +123,9 @@ class Refiner(ForkSafe):
         earlier = {row.id: row for row in rows if row.id not in own and moment_of(row.timestamp) <= said}
         return [earlier[id] for id in sorted(earlier)]
 
-    def _apply(self, writer: Writer, job: Job, readings: list[Reading]) -> list[Correction]:
-        """Nothing is erased on a model's word: what it does not confirm waits for review."""
-        # What a person has changed since is theirs.
+    def _apply(self, writer: ScopeWriter, job: Job, readings: list[ModelStatement]) -> list[Correction]:
+        """Store the model's reading. What it does not confirm goes to review, and is never erased."""
+        # If a person has edited one of the rows meanwhile, the model's reading is dropped.
         left = [row for row in job.stored if _words(writer.row(row.id)) == _words(row)]
         if len(left) < len(job.stored) or (job.explicit and not readings):
             return []
@@ -142,7 +142,9 @@ class Refiner(ForkSafe):
             writer.change(row, replace(row, state="pending") if row.state == "active" else row)
         return changed
 
-    def _store_reading(self, writer: Writer, job: Job, reading: Reading, same: Correction | None) -> Correction:
+    def _store_reading(
+        self, writer: ScopeWriter, job: Job, reading: ModelStatement, same: Correction | None
+    ) -> Correction:
         lesson = prepare(replace(job.turn, lesson=self._redact(reading.lesson))).lesson
         state = "pending" if reading.kind == "one_off" and not job.explicit else job.turn.state
         if same is None:

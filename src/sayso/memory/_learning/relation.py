@@ -14,13 +14,13 @@ _SAME_FIELD, _SAME_THING, _SAME_TOPIC, _SAME_RULE = 0.28, 0.36, 0.45, 0.6
 
 
 class Relation(Enum):
-    """With all but the last, one of the two becomes history."""
+    """How a newer statement bears on an older one. Except for `MAY_CONFLICT`, one of the two is superseded."""
 
     REWORDS = auto()
-    # It says the same for fewer cases, so it is the newer one that becomes history.
+    # The newer one says the same for fewer cases, so it is the one that is superseded.
     NARROWS = auto()
     REVERSES = auto()
-    # It announces a change, which is to the one older statement that is most like it.
+    # The newer one announces a change. It supersedes only the older statement that is most like it.
     REPLACES = auto()
     MAY_CONFLICT = auto()
 
@@ -33,7 +33,7 @@ class _Pair(NamedTuple):
 
     @property
     def on_one_topic(self) -> bool:
-        """The more words they share, the less alike they need be. To announce a change counts as one more."""
+        """Each shared word lowers the similarity needed. Announcing a change counts as one shared word."""
         shared = len(self.old.stems & self.new.stems)
         return (
             self.likeness
@@ -144,7 +144,7 @@ def _by_choice(pair: _Pair) -> Relation | None:
 
 
 def _has_one_subject(pair: _Pair) -> bool:
-    """Whether, values apart, one names nothing that the other lacks. "Standup at 9" and "retro at 4" each do."""
+    """Whether they share a subject once values are left out. False for "standup at 9" and "retro at 4"."""
     values = vocabulary().alternatives
     old, new = ({one for one in stance.stems if one not in values and not one[:1].isdigit()} for stance in pair[:2])
     return old <= new or new <= old or len(old & new) > 1 or not {"change", "maybe_change"}.isdisjoint(pair.new.cues)
@@ -168,7 +168,7 @@ def _by_announcement(pair: _Pair) -> Relation | None:
     old, new = pair.old, pair.new
     if ("adding" in new.cues and "change" not in new.cues) or "consent" in old.cues - new.cues:
         return None
-    # Refusals add up, and only their own negation ends one.
+    # A new refusal does not replace an older one. Only its negation does.
     if not (old.phrases and old.phrases[0].wanted and new.side(wanted=True)):
         return Relation.MAY_CONFLICT if "change" in new.cues and pair.on_one_topic else None
     if "change" in new.cues and (pair.on_one_topic or pair.likeness >= _SAME_TOPIC):

@@ -14,7 +14,7 @@ from sayso.memory._recall.search import Search
 from sayso.memory._records import Correction, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Session, Store
-from sayso.memory._stores.writes import Writer, writing
+from sayso.memory._stores.writes import ScopeWriter, writing
 from sayso.memory._times import has_expired, moment_of, now
 
 _COMPARED = 3
@@ -23,7 +23,7 @@ Link = tuple[Correction, Correction, Relation]
 
 
 class Reviser:
-    """Works on one store."""
+    """Compares new statements with the stored ones, and supersedes those that they replace."""
 
     def __init__(self, store: Store, search: Search) -> None:
         self._store, self._search = store, search
@@ -56,7 +56,7 @@ class Reviser:
         return not relations.isdisjoint((Relation.REVERSES, Relation.REPLACES))
 
     def restore(self, user: User, id: int | str, *, keep_later: bool) -> Correction:
-        """Make a superseded correction the latest word."""
+        """Make a superseded correction active again."""
         with writing(self._store, user) as writer:
             old = writer.get(id)
             if old.state != "superseded":
@@ -78,7 +78,7 @@ class Reviser:
 
 
 def _in_force(db: Session, scope: str, entry: Correction, likeness: dict[int, float]) -> dict[Correction, float]:
-    """A statement is as near as the nearest one that it has replaced."""
+    """The active statements to compare with. Each inherits the best similarity of those that it has replaced."""
     found = dict.fromkeys(reads.standing(db, scope, MAX_STANDING) if entry.kind == "standing" else (), 0.0)
     for id, rows in reads.in_force(db, scope, list(likeness)).items():
         for row in rows:
@@ -87,7 +87,7 @@ def _in_force(db: Session, scope: str, entry: Correction, likeness: dict[int, fl
 
 
 def _takes_part(entry: Correction) -> bool:
-    """Negation is read only in English, and without it a rule could be merged with its opposite."""
+    """Whether an entry may be compared. Negation is read only in English, so other scripts are left out."""
     is_in_force = entry.state == "active" and entry.kind != "one_off" and not has_expired(entry.expires)
     return is_in_force and is_latin(entry.text) and has_lesson(entry.text)
 
@@ -112,7 +112,7 @@ def _links(entry: Correction, near: dict[Correction, float], changed: set[int]) 
     return links
 
 
-def _apply(writer: Writer, old: Correction, new: Correction, relation: Relation) -> None:
+def _apply(writer: ScopeWriter, old: Correction, new: Correction, relation: Relation) -> None:
     if relation is Relation.NARROWS:
         old, new, relation = new, old, Relation.REWORDS
     moved = writer.follow(old, new.id, supersede=relation is not Relation.MAY_CONFLICT)

@@ -31,7 +31,7 @@ _MOVING = re.compile(r"\b(?:switch|mov|chang|migrat|go|went)\w{0,3} (?:\w+ ){0,2
 _REPORT = re.compile(
     r"(?:^|(?<=[.,] ))(?:why |you (?!should|must|can|may|need|have to|are (?:free|allowed)|do not (?:need|have)))[^.,]*"
 )
-# In "never refund without asking", refunds are only the occasion.
+# "Never refund without asking" asks to be asked. It does not refuse refunds.
 _ONLY_WITH = re.compile(r"\b(?:never|not) ((?:\w+ ){1,10})(?:without|unless|until)\b")
 _PLACE = re.compile(r" (?:in|on) ((?:\w+ ){1,3})\.$")
 _NAMING = re.compile(
@@ -57,7 +57,7 @@ class Phrase(NamedTuple):
 
 @dataclass(frozen=True)
 class Stance:
-    """One text.
+    """What one text wants and refuses.
 
     Attributes:
         conditions: The stems that say when it applies.

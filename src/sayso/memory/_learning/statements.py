@@ -17,7 +17,7 @@ from sayso.memory._records import Kind
 
 # Past this length a turn is mostly a specification or pasted text, whose "always" is not about the user.
 SHORT_TURN_CHARS, _BRIEF_CHARS = 700, 250
-# Least probabilities: to be active, and to wait for review.
+# The lowest probabilities at which a statement becomes active, and at which it waits for review.
 SURE, LIKELY = 0.65, 0.4
 _IN_A_LONG_TURN, _HINT, _STANDING = 0.99, 0.2, 0.55
 _CLEARLY, _FEW_STEMS = 0.9, 3
@@ -41,7 +41,7 @@ _DETERMINERS = frozenset({"the", "this", "that", "these", "those", "it", "them",
 _REFERRING = frozenset({"them", "there", "accordingly"})
 
 
-class Statement(NamedTuple):
+class LastingStatement(NamedTuple):
     """A user's words that are meant to last. It is not `sure` if it may be a mere request."""
 
     text: str
@@ -64,12 +64,12 @@ def sentences_in(text: str) -> list[str]:
     ]
 
 
-def statements_in(text: str) -> list[Statement]:
+def statements_in(text: str) -> list[LastingStatement]:
     """Each preference in a turn, with the sentence beside it where it cannot be understood alone."""
     sentences, is_short = sentences_in(text), len(text) <= SHORT_TURN_CHARS
     likely = LIKELY if is_short else _IN_A_LONG_TURN
     sure = SURE if len(text) <= _BRIEF_CHARS else _IN_A_LONG_TURN
-    found: list[Statement] = []
+    found: list[LastingStatement] = []
     lead = ""
     for before, sentence, after in zip(["", *sentences], sentences, [*sentences[1:], ""], strict=False):
         whole, lead = f"{lead} {sentence}".strip(), ""
@@ -83,7 +83,7 @@ def statements_in(text: str) -> list[Statement]:
             refers = not stance.phrases or not _REFERRING.isdisjoint(words_of(sentence))
             if refers and whole == sentence and before and _lasting(before):
                 whole, found = f"{before} {whole}", [one for one in found if one.text != before]
-            found.append(Statement(whole, is_short and score >= sure))
+            found.append(LastingStatement(whole, is_short and score >= sure))
     # Beside a rule, a few words such as "Texts get buried" are its reason.
     rules = [one for one in found if len(one.text.split()) > _REASON_WORDS or _lasting(one.text) >= _CLEARLY]
     return rules or found

@@ -50,7 +50,7 @@ def _entry(match: Match, limit: int) -> str:
 
 
 def _is_quoted(match: Match) -> bool:
-    """Advice to ask less could oppose a rule that was not recalled, so there even "just do it" is quoted."""
+    """Whether to quote the user's words. "Just do it" is quoted, since advice to ask less could oppose a rule."""
     return has_content(match.text) or match.bucket == "over_confirmation"
 
 
@@ -59,7 +59,7 @@ def _block(matches: Sequence[Match], limit: int) -> str:
     entries = list(filter(None, (_entry(match, limit) for match in in_order)))
     if len(entries) > 1:
         entries.insert(0, ORDER)
-    # Our advice is for want of the user's own words, and so can never oppose them.
+    # General advice is given only when nothing is quoted, so it can never oppose the user's own words.
     advice = dict.fromkeys(f"- Advice: {ADVICE.get(match.bucket, ADVICE['other'])}" for match in matches)
     return "\n".join([OPEN, *(entries or advice), CLOSE])
 

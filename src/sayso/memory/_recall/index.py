@@ -15,7 +15,7 @@ from sayso.memory._detection.buckets import BUCKETS
 from sayso.memory._forks import ForkSafe
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Store
-from sayso.memory._stores.reads import Head, IndexRow
+from sayso.memory._stores.reads import IndexRow, ScopeVersion
 
 Scores = NDArray[np.float32]
 
@@ -46,7 +46,7 @@ class _Column:
         self.values = self.buffer[:end]
 
 
-class _Vectors:
+class _EmbedderVectors:
     """The vectors that one embedder made for one field, each with the position of its row."""
 
     def __init__(self, dimensions: int) -> None:
@@ -68,11 +68,11 @@ class _Vectors:
         return out
 
 
-class Field:
+class FieldIndex:
     """The corrections' own words, or their tasks."""
 
     def __init__(self) -> None:
-        self.vectors: dict[str, _Vectors] = {}
+        self.vectors: dict[str, _EmbedderVectors] = {}
         self.terms, self.ends = _Column(np.uint32), _Column(np.int64)
 
     def extend(self, store: Store, start: int, rows: list[tuple[str | None, bytes | None, bytes]]) -> None:
@@ -82,7 +82,7 @@ class Field:
         for tag in {tag for tag, vector, _ in rows if tag and vector}:
             own = {start + at: vector for at, (each, vector, _) in enumerate(rows) if each == tag and vector}
             if tag not in self.vectors:
-                self.vectors[tag] = _Vectors(int(tag.partition(":")[0]))
+                self.vectors[tag] = _EmbedderVectors(int(tag.partition(":")[0]))
             self.vectors[tag].extend(store.unpack_vectors(list(own.values())), list(own))
 
     def cosines(self, query: Scores, tags: Collection[str]) -> Scores:
@@ -116,16 +116,16 @@ class Field:
         return [self.terms, self.ends, *own]
 
 
-class Index:
+class ScopeIndex:
     """The active and superseded corrections of one scope. A changed row is marked dead, and appended anew."""
 
     def __init__(self, *, with_vectors: bool = True) -> None:
-        self.head = Head(0, 0)
+        self.version = ScopeVersion(0, 0)
         self.last_change: tuple[int, int, str] | None = None
         self.with_vectors = with_vectors
         self.ids, self.keys, self.alive = _Column(np.int64), _Column(np.int64), _Column(np.bool_)
         self.buckets, self.makers = _Column(np.int8), _Column(np.int16)
-        self.text, self.task = Field(), Field()
+        self.text, self.task = FieldIndex(), FieldIndex()
         self._tags: dict[str | None, int] = {}
         self._census: dict[str | None, int] | None = None
 
@@ -165,7 +165,7 @@ class Index:
 class _Slot:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.index: Index | None = None
+        self.index: ScopeIndex | None = None
         self.size = 0
 
 
@@ -188,31 +188,35 @@ class IndexCache(ForkSafe):
                 self.size -= slot.size
 
     @contextmanager
-    def current(self, scope: str, head: Head) -> Iterator[Index]:
-        """The scope's index, at least as new as the head, for this thread alone."""
+    def current(self, scope: str, version: ScopeVersion) -> Iterator[ScopeIndex]:
+        """The scope's index, at least as new as the version, for this thread alone."""
         with self._lock:
             slot = self._slots.setdefault(scope, _Slot())
             self._slots.move_to_end(scope)
         with slot.lock:
-            if slot.index is None or slot.index.head != head:
+            if slot.index is None or slot.index.version != version:
                 # If loading fails half way, nothing half loaded is kept.
                 index, slot.index = slot.index, None
-                slot.index = self._refresh(scope, head, index)
+                slot.index = self._refresh(scope, version, index)
                 self._account(scope, slot, slot.index.size)
             yield slot.index
 
-    def _refresh(self, scope: str, head: Head, index: Index | None) -> Index:
+    def _refresh(self, scope: str, version: ScopeVersion, index: ScopeIndex | None) -> ScopeIndex:
         if index:
             alive = index.alive.values
             wasteful = len(alive) > 2 * np.count_nonzero(alive) + 1_000
             # If the last change that it saw is no longer there, the database was restored from a backup.
-            if wasteful or head.epoch != index.head.epoch or not reads.still_holds(self._store, index.last_change):
+            if (
+                wasteful
+                or version.epoch != index.version.epoch
+                or not reads.still_holds(self._store, index.last_change)
+            ):
                 index = None
         if index is None:
-            index = Index(with_vectors=self._vectors_fit(scope))
-        for page in reads.changes(self._store, scope, index.head.revision, vectors=index.with_vectors):
+            index = ScopeIndex(with_vectors=self._vectors_fit(scope))
+        for page in reads.changes(self._store, scope, index.version.revision, vectors=index.with_vectors):
             index.apply(self._store, page)
-        index.head, index.last_change = head, reads.last_change(self._store, scope)
+        index.version, index.last_change = version, reads.last_change(self._store, scope)
         return index
 
     def _vectors_fit(self, scope: str) -> bool:

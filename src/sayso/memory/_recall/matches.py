@@ -6,7 +6,7 @@ from itertools import chain
 
 from sayso.memory._learning.entries import TEAM_SCOPE, text_key
 from sayso.memory._learning.relation import echoes
-from sayso.memory._recall.ranking import Candidate
+from sayso.memory._recall.ranking import ScoredRow
 from sayso.memory._records import Correction, Match
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Session
@@ -16,7 +16,7 @@ MAX_STANDING = 12
 _STANDING_READ = 60
 
 
-def relevant(db: Session, ranked: list[Candidate], k: int) -> list[Match]:
+def relevant(db: Session, ranked: list[ScoredRow], k: int) -> list[Match]:
     """The best `k`. A later statement goes before the one that it may conflict with, so it is never the one cut."""
     rows: dict[int, list[Correction]] = {}
     for scope in {each.scope for each in ranked}:
@@ -27,7 +27,7 @@ def relevant(db: Session, ranked: list[Candidate], k: int) -> list[Match]:
     found = _distinct(list(chain.from_iterable(groups)))
     if len(found) <= k:
         return found
-    # With too many for the room, a third one on the same thing gives way.
+    # If there are more than `k`, a match that repeats the point of two earlier ones is dropped first.
     crowding = [sum(echoes(match.text, other.text) for other in found[:at]) > 1 for at, match in enumerate(found)]
     kept = set(sorted(range(len(found)), key=crowding.__getitem__)[:k])
     return [match for at, match in enumerate(found) if at in kept]

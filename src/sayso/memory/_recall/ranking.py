@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sayso.memory._recall.index import OTHER, Field, Index, Scores
-from sayso.memory._recall.thresholds import Bar
+from sayso.memory._recall.index import OTHER, FieldIndex, ScopeIndex, Scores
+from sayso.memory._recall.thresholds import Cutoffs
 
 KEYWORD_THRESHOLD = 0.15
 KEYWORD_BOOST = 0.05
@@ -22,11 +22,11 @@ FREE_PER_BUCKET = 2
 CROWDING = 0.85
 # Rows past the first k that the keyword boost may lift.
 SPARE = 5
-# Two texts on one topic share far fewer of their words than their vectors' cosine.
+# Word overlap runs lower than cosine similarity for texts on one topic, so it is scaled up.
 _OVERLAP_TO_COSINE = 1.5
 
 
-class Candidate(NamedTuple):
+class ScoredRow(NamedTuple):
     """A row that may be shown."""
 
     scope: str
@@ -36,7 +36,7 @@ class Candidate(NamedTuple):
     score: float
 
 
-def _leaders(index: Index, scores: Scores, rows: NDArray[np.intp], count: int) -> list[int]:
+def _leaders(index: ScopeIndex, scores: Scores, rows: NDArray[np.intp], count: int) -> list[int]:
     """The best of these rows, one for each distinct text; of equals, the latest."""
     rows = rows[::-1]
     left, keys = scores[rows], index.keys.values[rows]
@@ -47,7 +47,7 @@ def _leaders(index: Index, scores: Scores, rows: NDArray[np.intp], count: int) -
     return chosen
 
 
-def _best(index: Index, scores: Scores, floor: float, k: int) -> set[int]:
+def _best(index: ScopeIndex, scores: Scores, floor: float, k: int) -> set[int]:
     """The positions of the rows above the floor that `choose` could pick: the leaders overall, and of each bucket."""
     rows = np.flatnonzero((scores >= floor) & index.alive.values)
     overall = _leaders(index, scores, rows, k + SPARE)
@@ -60,27 +60,27 @@ def _best(index: Index, scores: Scores, floor: float, k: int) -> set[int]:
     return chosen
 
 
-def _candidate(scope: str, index: Index, row: int, score: float) -> Candidate:
+def _candidate(scope: str, index: ScopeIndex, row: int, score: float) -> ScoredRow:
     id, key, bucket = index.ids.values.item(row), index.keys.values.item(row), index.buckets.values.item(row)
-    return Candidate(scope, id, key, bucket, round(min(1.0, score), 4))
+    return ScoredRow(scope, id, key, bucket, round(min(1.0, score), 4))
 
 
 def by_meaning(
-    scope: str, index: Index, query: Scores, tags: Collection[str], terms: list[int], bar: Bar, k: int
-) -> list[Candidate]:
+    scope: str, index: ScopeIndex, query: Scores, tags: Collection[str], terms: list[int], cutoffs: Cutoffs, k: int
+) -> list[ScoredRow]:
     """The rows near the prompt, relevant or nearly so, by their words or by their task."""
     by_task = 1 - (1 - index.task.cosines(query, tags)) / np.float32(1 - TASK_MARGIN)
     scores = np.maximum(index.text.cosines(query, tags), by_task)
     scores[~index.made_by(tags)] = -np.inf
     wanted, found = set(terms), []
-    for row in _best(index, scores, bar.threshold / 2, k):
+    for row in _best(index, scores, cutoffs.threshold / 2, k):
         shared = len(wanted.intersection(index.text.terms_of(row)))
-        score = max(0.0, scores.item(row) - (0 if shared else bar.discount))
+        score = max(0.0, scores.item(row) - (0 if shared else cutoffs.discount))
         found.append(_candidate(scope, index, row, score + (1 - score) * KEYWORD_BOOST * min(shared, 2)))
     return found
 
 
-def _overlap(field: Field, alive: NDArray[np.bool_], terms: list[int]) -> Scores:
+def _overlap(field: FieldIndex, alive: NDArray[np.bool_], terms: list[int]) -> Scores:
     """Like the cosine of two sets of words, with less weight on words that many of the scope's rows hold."""
     shared = np.zeros(len(alive), np.float32)
     total = int(np.count_nonzero(alive)) + 10
@@ -93,7 +93,7 @@ def _overlap(field: Field, alive: NDArray[np.bool_], terms: list[int]) -> Scores
     return shared
 
 
-def by_keywords(scope: str, index: Index, skip_tags: Collection[str], terms: list[int], k: int) -> list[Candidate]:
+def by_keywords(scope: str, index: ScopeIndex, skip_tags: Collection[str], terms: list[int], k: int) -> list[ScoredRow]:
     """The rows that share enough words with the prompt, among those that have no usable vector."""
     alive = index.alive.values
     scores = np.maximum(_overlap(index.text, alive, terms), 0.8 * _overlap(index.task, alive, terms))
@@ -101,7 +101,7 @@ def by_keywords(scope: str, index: Index, skip_tags: Collection[str], terms: lis
     return [_candidate(scope, index, row, float(scores[row])) for row in _best(index, scores, KEYWORD_THRESHOLD, k)]
 
 
-def neighbours(index: Index, id: int, count: int) -> dict[int, float]:
+def neighbours(index: ScopeIndex, id: int, count: int) -> dict[int, float]:
     """The rows whose own words are most like those of one row: by meaning, or with no vectors by shared words."""
     if not len(rows := np.flatnonzero((index.ids.values == id) & index.alive.values)):
         return {}
@@ -112,16 +112,16 @@ def neighbours(index: Index, id: int, count: int) -> dict[int, float]:
     return {index.ids.values.item(at): scores.item(at) for at in _leaders(index, scores, others, count)}
 
 
-def relevant(candidates: list[Candidate], bar: Bar) -> list[Candidate]:
-    """Nothing unless the best clears the bar; then also those just under it, if they are close to the best."""
+def relevant(candidates: list[ScoredRow], cutoffs: Cutoffs) -> list[ScoredRow]:
+    """Nothing unless the best reaches the threshold; then also those just under it that are close to the best."""
     best = max((each.score for each in candidates), default=-1.0)
-    floor = min(bar.threshold, max(bar.floor, best - CLOSE_TO_BEST))
-    return [each for each in candidates if each.score >= floor] if best >= bar.threshold else []
+    floor = min(cutoffs.threshold, max(cutoffs.floor, best - CLOSE_TO_BEST))
+    return [each for each in candidates if each.score >= floor] if best >= cutoffs.threshold else []
 
 
-def choose(candidates: list[Candidate], k: int) -> list[Candidate]:
+def choose(candidates: list[ScoredRow], k: int) -> list[ScoredRow]:
     """The best `k` distinct texts, best first. A crowded bucket yields a place only to a match nearly as good."""
-    distinct: dict[int, Candidate] = {}
+    distinct: dict[int, ScoredRow] = {}
     for each in sorted(candidates, key=lambda each: (-each.score, -each.id)):
         distinct.setdefault(each.key, each)
     seen: Counter[int] = Counter()

@@ -10,9 +10,9 @@ from sayso.memory._embedding.indexer import Indexer
 from sayso.memory._learning.entries import both_ends, scope_of
 from sayso.memory._recall import keywords, ranking
 from sayso.memory._recall import matches as shown
-from sayso.memory._recall.index import Index, IndexCache, Scores, quantize
-from sayso.memory._recall.ranking import Candidate
-from sayso.memory._recall.thresholds import Bar, bar_for, can_read
+from sayso.memory._recall.index import IndexCache, ScopeIndex, Scores, quantize
+from sayso.memory._recall.ranking import ScoredRow
+from sayso.memory._recall.thresholds import Cutoffs, can_read, cutoffs_for
 from sayso.memory._records import Correction, EmbedderError, Match, Recall, Status, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Store
@@ -46,15 +46,15 @@ class Search:
     def run(self, prompt: str, users: list[User], k: int, *, wait: bool) -> Recall:
         """The matches from these users' scopes, without guidance. Raises `StoreError`."""
         scopes = {scope_of(user): user for user in users}
-        heads = self._heads(list(scopes))
+        versions = self._versions(list(scopes))
         censuses = {}
-        for scope, head in heads.items():
-            with self._cache.current(scope, head) as index:
+        for scope, version in versions.items():
+            with self._cache.current(scope, version) as index:
                 censuses[scope] = index.census()
         if not any(censuses.values()):
             return Recall("empty", reason=self._why_empty(scope_of(users[0])))
         if not (prompt := both_ends(prompt)).strip():
-            return Recall("no_match", reason="The prompt is empty.", standing=self._matches([], list(heads), k)[1])
+            return Recall("no_match", reason="The prompt is empty.", standing=self._matches([], list(versions), k)[1])
 
         query, outage = None, ""
         try:
@@ -65,14 +65,16 @@ class Search:
         if behind and query is not None:
             for scope, missing in behind.items():
                 self._indexer.catch_up(scopes[scope], missing, wait=wait)
-            heads = self._heads(list(scopes))
+            versions = self._versions(list(scopes))
 
         terms, tag = keywords.query_terms(prompt), self._embedder.tag
         unread = query is not None and not can_read(tag, prompt)
         query = None if unread else query
-        bar = bar_for(tag, query, sum(sum(census.values()) for census in censuses.values()), self._threshold, prompt)
-        near, worded, total = self._candidates(heads, query, terms, bar, k)
-        matches, standing = self._matches(ranking.relevant(near, bar) + worded, list(heads), k)
+        cutoffs = cutoffs_for(
+            tag, query, sum(sum(census.values()) for census in censuses.values()), self._threshold, prompt
+        )
+        near, worded, total = self._candidates(versions, query, terms, cutoffs, k)
+        matches, standing = self._matches(ranking.relevant(near, cutoffs) + worded, list(versions), k)
         if outage:
             return Recall("embedder_down", matches, reason=outage, standing=standing)
         status, reason, _ = index_fault(total, tag)
@@ -80,52 +82,54 @@ class Search:
             return Recall("ok" if matches else "no_match", matches, "", _UNREAD, standing, by_keywords=True)
         if status == "ok" and not matches:
             best = f"the nearest scores {max(each.score for each in near):.3f}" if near else "none comes near"
-            reason = f"No correction is relevant: of {total.total()}, {best}, and the threshold is {bar.threshold:.3f}."
+            reason = (
+                f"No correction is relevant: of {total.total()}, {best}, and the threshold is {cutoffs.threshold:.3f}."
+            )
             return Recall("no_match", reason=reason, standing=standing)
         return Recall(status, matches, reason=reason, standing=standing)
 
     def neighbours(self, scope: str, entries: list[Correction]) -> dict[int, dict[int, float]]:
         """For each stored correction, the ids of the rows that are most like it, with how alike they are."""
-        if not (head := self._heads([scope]).get(scope)):
+        if not (version := self._versions([scope]).get(scope)):
             return {}
-        with self._cache.current(scope, head) as index:
+        with self._cache.current(scope, version) as index:
             return {entry.id: ranking.neighbours(index, entry.id, _NEIGHBOURS) for entry in entries}
 
     def _candidates(
-        self, heads: dict[str, reads.Head], query: Scores | None, terms: list[int], bar: Bar, k: int
-    ) -> tuple[list[Candidate], list[Candidate], Counter[str | None]]:
+        self, versions: dict[str, reads.ScopeVersion], query: Scores | None, terms: list[int], cutoffs: Cutoffs, k: int
+    ) -> tuple[list[ScoredRow], list[ScoredRow], Counter[str | None]]:
         """The rows near the prompt; those without usable vectors that share its words; and all rows, by embedder."""
         near, worded, total = [], [], Counter[str | None]()
-        for scope, head in heads.items():
-            with self._cache.current(scope, head) as index:
+        for scope, version in versions.items():
+            with self._cache.current(scope, version) as index:
                 total.update(census := index.census())
                 own = [tag for tag in census if tag and query is not None and same_space(tag, self._embedder.tag)]
                 if len(own) < len(census):
                     worded += ranking.by_keywords(scope, index, own, terms, k)
                 if own and query is not None:
                     searched = index if index.with_vectors else self._shortlist(scope, own, query, k)
-                    near += ranking.by_meaning(scope, searched, query, own, terms, bar, k)
+                    near += ranking.by_meaning(scope, searched, query, own, terms, cutoffs, k)
         return near, worded, total
 
-    def _heads(self, scopes: list[str]) -> dict[str, reads.Head]:
-        heads = reads.heads(self._store, scopes)
-        for scope in set(scopes) - set(heads):
+    def _versions(self, scopes: list[str]) -> dict[str, reads.ScopeVersion]:
+        versions = reads.versions(self._store, scopes)
+        for scope in set(scopes) - set(versions):
             self._cache.drop(scope)
-        return heads
+        return versions
 
     def _why_empty(self, scope: str) -> str:
         waiting = sum(count for state, _, count in reads.tally(self._store, "bucket", scope) if state == "pending")
         hint = f" Waiting for `sayso memory review`: {waiting}." if waiting else ""
         return f"This user has no active corrections.{hint}"
 
-    def _shortlist(self, scope: str, tags: list[str], query: Scores, k: int) -> Index:
+    def _shortlist(self, scope: str, tags: list[str], query: Scores, k: int) -> ScopeIndex:
         """Let the server search a scope whose vectors are too many for the cache."""
-        index = Index()
+        index = ScopeIndex()
         index.apply(self._store, reads.nearest(self._store, scope, tags, quantize(query), 100 + k))
         return index
 
     def _matches(
-        self, candidates: list[Candidate], scopes: list[str], k: int
+        self, candidates: list[ScoredRow], scopes: list[str], k: int
     ) -> tuple[tuple[Match, ...], tuple[Match, ...]]:
         # Text comes from the store and never from the cache, so what was forgotten a moment ago is not shown.
         ranked = dict.fromkeys([*ranking.choose(candidates, k), *ranking.choose(candidates, k + ranking.SPARE)])

@@ -25,8 +25,8 @@ _IMPERSONAL = 0.15
 
 
 @dataclass(frozen=True, slots=True)
-class Bar:
-    """What a match must reach.
+class Cutoffs:
+    """The scores that a match must reach.
 
     Attributes:
         threshold: The least score of the best match.
@@ -51,18 +51,18 @@ def can_read(tag: str, text: str) -> bool:
     return is_latin(text) or not same_space(tag, MINILM_TAG)
 
 
-def bar_for(tag: str, query: Scores | None, rows: int, threshold: float | None, prompt: str = "") -> Bar:
-    """The bar for a prompt's vector from the embedder with this tag. A caller's threshold is taken as it is."""
+def cutoffs_for(tag: str, query: Scores | None, rows: int, threshold: float | None, prompt: str = "") -> Cutoffs:
+    """The cutoffs for a prompt's vector from the embedder with this tag. A caller's threshold is taken as it is."""
     if query is None or not same_space(tag, MINILM_TAG):
         if threshold is None:
             threshold = NOMIC_THRESHOLD if "nomic-embed-text" in tag else DEFAULT_THRESHOLD
-        return Bar(threshold, threshold)
+        return Cutoffs(threshold, threshold)
     # A prompt such as "give three examples" is somewhat near to everything.
     discount = max(0.0, float(query @ typical_request()) - _USUAL_LIKENESS)
     if threshold is not None:
-        return Bar(threshold, threshold, discount)
+        return Cutoffs(threshold, threshold, discount)
     # The more corrections there are, the nearer the nearest one comes by chance.
     threshold = MINILM_THRESHOLD + min(0.1, 0.05 * math.log10(max(1, rows / 25)))
     # "Name a common pet" shares a theme with a user's fear of dogs, which does not bear on it.
     discount += _IMPERSONAL if prompt and not is_personal(prompt) else 0
-    return Bar(threshold, 0.8 * threshold, discount)
+    return Cutoffs(threshold, 0.8 * threshold, discount)

@@ -19,8 +19,8 @@ KEPT = "state IN ('active', 'pending', 'superseded')"
 PAGE = 2_000
 
 
-class Head(NamedTuple):
-    """How far a scope has come. If it is unchanged, so is every row."""
+class ScopeVersion(NamedTuple):
+    """Changes with every write to a scope, so an equal version means equal rows."""
 
     epoch: int
     revision: int
@@ -88,11 +88,11 @@ def pages(
         last, size = page[-1].id, 500
 
 
-def heads(store: Store, scopes: Sequence[str]) -> dict[str, Head]:
-    """The head of each of these scopes that exists."""
+def versions(store: Store, scopes: Sequence[str]) -> dict[str, ScopeVersion]:
+    """The version of each of these scopes that exists."""
     with store.read() as db:
         sql = f"SELECT scope, epoch, revision FROM sayso_scopes WHERE scope IN ({', '.join('?' * len(scopes))})"
-        return {scope: Head(epoch, revision) for scope, epoch, revision in db.execute(sql, scopes).fetchall()}
+        return {scope: ScopeVersion(epoch, revision) for scope, epoch, revision in db.execute(sql, scopes).fetchall()}
 
 
 def last_change(store: Store, scope: str) -> tuple[int, int, str] | None:

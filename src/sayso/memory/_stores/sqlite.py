@@ -36,7 +36,7 @@ def _create_like(path: str, model: str) -> None:
                 os.chown(path, stat.st_uid if os.geteuid() == 0 else -1, stat.st_gid)
 
 
-class _Link:
+class _ConnectionSlot:
     """A connection, and the state of the file when it last saw it."""
 
     def __init__(self, busy_seconds: float) -> None:
@@ -65,8 +65,8 @@ class SqliteStore(Store):
         self._in_memory = path == ":memory:"
         self.location = path if self._in_memory else os.path.abspath(os.path.expanduser(path))
         self.address = self.location
-        self._writer = _Link(WAIT_SECONDS)
-        self._reader = self._writer if self._in_memory else _Link(READ_BUSY_SECONDS)
+        self._writer = _ConnectionSlot(WAIT_SECONDS)
+        self._reader = self._writer if self._in_memory else _ConnectionSlot(READ_BUSY_SECONDS)
         super().__init__()
 
     def _reset(self) -> None:
@@ -150,7 +150,7 @@ class SqliteStore(Store):
             self._reader.stamp = self._writer.stamp
 
     @contextmanager
-    def _using(self, link: _Link) -> Iterator[None]:
+    def _using(self, link: _ConnectionSlot) -> Iterator[None]:
         with self._holding(link.lock, WAIT_SECONDS):
             try:
                 yield
@@ -177,7 +177,7 @@ class SqliteStore(Store):
         with _creating, suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
-    def _connect(self, link: _Link) -> sqlite3.Connection:
+    def _connect(self, link: _ConnectionSlot) -> sqlite3.Connection:
         """The link's connection. If the file has changed it is opened anew: cached pages would hide a replacement."""
         stamp = self._stamp()
         if link.db and link.stamp == stamp:

@@ -16,7 +16,7 @@ from sayso.memory._stores.base import Session, Store
 from sayso.memory._stores.reads import FIELDS, KEPT, as_correction, by_id, ids_of, select
 
 
-class Vectors(NamedTuple):
+class PackedVectors(NamedTuple):
     """A correction's vectors as the store packs them, with the tag of their embedder."""
 
     embedder: str | None = None
@@ -24,7 +24,7 @@ class Vectors(NamedTuple):
     task_vector: object = None
 
 
-_NO_VECTORS = Vectors()._asdict()
+_NO_VECTORS = PackedVectors()._asdict()
 
 
 def _columns(entry: Correction) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def _next_revision(db: Session, scope: str) -> int | None:
     return row[0] if row else None
 
 
-class Writer:
+class ScopeWriter:
     """A transaction on one scope. It holds the scope's row, so revisions become visible in order."""
 
     def __init__(self, db: Session, user: User) -> None:
@@ -70,7 +70,7 @@ class Writer:
         entries: list[Correction],
         *,
         explicit: bool,
-        vectors: Mapping[Correction, Vectors] | None = None,
+        vectors: Mapping[Correction, PackedVectors] | None = None,
         shared_by: str | None = None,
     ) -> list[Correction]:
         """Store corrections. An explicit repeat is counted and made active; any other only fills in a repair."""
@@ -168,7 +168,7 @@ class Writer:
                            SELECT 1 FROM sayso_corrections
                            WHERE scope = ? AND text_key = copy.text_key AND lesson = copy.lesson))"""
         if shared := self.db.execute(query, [TEAM_SCOPE, self.scope, self.scope]).fetchall():
-            team = Writer(self.db, TEAM)
+            team = ScopeWriter(self.db, TEAM)
             for id, sharer in shared:
                 if sharer == self.scope:
                     team.erase(id, "forgotten")
@@ -188,11 +188,11 @@ class Writer:
         return as_correction(self.db.execute(sql, [id]).fetchone())
 
     def _insert(
-        self, entries: dict[str, Correction], vectors: Mapping[Correction, Vectors], shared_by: str | None
+        self, entries: dict[str, Correction], vectors: Mapping[Correction, PackedVectors], shared_by: str | None
     ) -> None:
         common = {"scope": self.scope, "revision": self._revision, "shared_by": shared_by}
         rows = [
-            _columns(entry) | vectors.get(entry, Vectors())._asdict() | common | {"fingerprint": key}
+            _columns(entry) | vectors.get(entry, PackedVectors())._asdict() | common | {"fingerprint": key}
             for key, entry in entries.items()
         ]
         if rows:
@@ -206,7 +206,7 @@ class Writer:
         )
 
 
-def set_vectors(store: Store, scope: str, vectors: Mapping[Correction, Vectors]) -> None:
+def set_vectors(store: Store, scope: str, vectors: Mapping[Correction, PackedVectors]) -> None:
     """Store each correction's text and task vectors, unless it was changed or forgotten since it was read."""
     with store.write() as db:
         if revision := _next_revision(db, scope):
@@ -218,8 +218,8 @@ def set_vectors(store: Store, scope: str, vectors: Mapping[Correction, Vectors])
 
 
 @contextmanager
-def writing(store: Store, user: User) -> Iterator[Writer]:
+def writing(store: Store, user: User) -> Iterator[ScopeWriter]:
     """A transaction on a user's scope."""
     scope_of(user)  # A bad id is refused before a file is created.
     with store.write() as db:
-        yield Writer(db, user)
+        yield ScopeWriter(db, user)

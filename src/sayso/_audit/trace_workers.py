@@ -8,16 +8,18 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from sayso._audit.scan import Failure, Fresh, Scanned, weigh_all
+from sayso._audit.scan import Failure, Scanned, Unscanned, weigh_all
 from sayso._audit.workers import start, tasks_from
 from sayso.gate import Gate
 
 _BATCH_MESSAGES = 500
 
-Batch = list[Fresh | Failure]
+Batch = list[Unscanned | Failure]
 
 
-def weigh_apart(read: Iterable[Fresh | Failure], gate: Gate, jobs: int) -> Generator[Scanned | Failure, None, None]:
+def weigh_in_workers(
+    read: Iterable[Unscanned | Failure], gate: Gate, jobs: int
+) -> Generator[Scanned | Failure, None, None]:
     """The results in order. A worker has one batch at a time, and starts only when there is a batch for it."""
     workers: dict[Connection, Any] = {}
     busy: deque[Connection] = deque()
@@ -45,14 +47,14 @@ def weigh_apart(read: Iterable[Fresh | Failure], gate: Gate, jobs: int) -> Gener
             link.close()
 
 
-def _batches(read: Iterable[Fresh | Failure]) -> Iterator[tuple[Batch, bool]]:
-    """An agent's session fills no batch: it is long, and sending it costs more than weighing its few answers."""
+def _batches(read: Iterable[Unscanned | Failure]) -> Iterator[tuple[Batch, bool]]:
+    """Each batch, and whether it is worth a worker. An agent's session is not: it is long, and has few answers."""
     batch: Batch = []
     size = 0
     for one in read:
         batch.append(one)
-        is_trace = isinstance(one, Fresh) and bool(one.conversation.trace_id or one.conversation.thread_id)
-        size += len(one.conversation.messages) if isinstance(one, Fresh) else 0
+        is_trace = isinstance(one, Unscanned) and bool(one.conversation.trace_id or one.conversation.thread_id)
+        size += len(one.conversation.messages) if isinstance(one, Unscanned) else 0
         if size >= _BATCH_MESSAGES or not is_trace:
             yield batch, is_trace
             batch, size = [], 0
