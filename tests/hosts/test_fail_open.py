@@ -71,6 +71,18 @@ def test_a_hang_or_an_exit_still_gives_one_reply(body, reply):
     assert (done.returncode, json.loads(done.stdout)) == (0, reply)
 
 
+def test_the_deadline_waits_for_a_reply_that_is_being_written():
+    code = """
+import signal, sys, time, types
+from sayso._hosts.fail_open import serve
+del signal.setitimer  # Only the deadline's thread is left.
+real = sys.stdout
+sys.stdout = types.SimpleNamespace(write=lambda text: time.sleep(0.6) or real.write(text), flush=real.flush)
+serve(lambda: iter([{"early": 1}]), 0.3)
+"""
+    assert json.loads(process("-c", code).stdout) in ({"early": 1}, {})
+
+
 def test_a_host_that_has_stopped_listening_gets_exit_code_0():
     reader, writer = os.pipe()
     os.close(reader)

@@ -27,11 +27,15 @@ def serve(hook: Hook, seconds: float = DEADLINE_SECONDS) -> None:
     What a hook does after it has yielded can no longer cost the host that reply. Past the deadline the process
     exits with code 0.
     """
-    stdout, unanswered = sys.stdout, threading.Lock()
+    stdout, writing, answered = sys.stdout, threading.RLock(), threading.Event()
 
     def reply(output: Output) -> None:
         text = json.dumps(output) + "\n"
-        if unanswered.acquire(blocking=False):
+        # The lock keeps the deadline's thread from ending the process in the middle of a reply.
+        with writing:
+            if answered.is_set():
+                return
+            answered.set()
             try:
                 stdout.write(text)
                 stdout.flush()
