@@ -126,7 +126,7 @@ def test_installed_hooks_keep_a_named_file(cli, home):
         ("disabled = []", "no key 'disabled' in the settings"),
         ("disable = [1]", "must be a list of names"),
         ('disable = ["urls"]', "no rule named 'urls'"),
-        ('[severities]\nunsupported_url = "none"', "expected low, med or high"),
+        ('[severities]\nunsupported_url = "none"', "must be one of 'low', 'med', 'high'"),
         ("[tools]\nzx9 = 3", "tools.zx9 must be a table"),
         ('[rules]\nid = "a"', "each under [[rules]]"),
         ('[[rules]]\nid = "a"', "rule 1 needs an id and a pattern"),

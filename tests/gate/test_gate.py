@@ -49,7 +49,7 @@ def test_a_caller_can_say_what_a_tool_does():
     ("make", "cause"),
     [
         (lambda: Gate(disable=["nope"]), "no rule named 'nope'"),
-        (lambda: Gate(severities={"tests_pass": "huge"}), "expected low, med or high"),
+        (lambda: Gate(severities={"tests_pass": "huge"}), "must be one of 'low', 'med', 'high'"),
         (lambda: Gate(rules=[PROMISE, PROMISE]), "already a rule"),
         (lambda: Gate(rules=["x"]), "sayso.Rule"),
         (lambda: Gate(tools={"x": ""}), "must say what the tool does"),

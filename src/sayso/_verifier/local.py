@@ -13,11 +13,11 @@ from pathlib import Path
 from sayso._verifier.corpus import Corpus
 from sayso._verifier.features import Comparison, compare
 from sayso._verifier.statements import FactReader, FactSentence
-from sayso._verifier.unseen import unseen_in
 from sayso._verifier.word_keys import WORD, is_foreign
 from sayso.gate import Claim, Evidence, Pointer, Verdict
 from sayso.gate._cache import lazy
 from sayso.gate._english.sentences import Piece, Splitter
+from sayso.gate._evidence.hidden import unseen_in
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, Text
 from sayso.gate._exceptions import with_exceptions

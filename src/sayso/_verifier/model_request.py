@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from sayso._verifier.model_evidence import NumberedEvidence, render
 from sayso._verifier.rulings import SCHEMA, ModelRuling, apply_ruling, read_rulings
 from sayso._verifier.statements import is_small_talk
-from sayso._verifier.unseen import unseen_in
 from sayso.gate import Claim, Evidence, Verdict
 from sayso.gate._english.sentences import Splitter
+from sayso.gate._evidence.hidden import unseen_in
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._verdict import is_risk
 from sayso.models import Model, ModelError, PromptTooLongError, Request

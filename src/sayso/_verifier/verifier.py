@@ -4,43 +4,42 @@ from __future__ import annotations
 
 import logging
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
+from sayso._options import check_choice, check_number
 from sayso._tools import ToolsLike
 from sayso._verifier.local import verify_locally
 from sayso.errors import InputError
-from sayso.gate import Evidence, Gate, Verdict
+from sayso.gate import Evidence, Verdict
 from sayso.gate._exceptions import with_exceptions
+from sayso.gate._gate import DEFAULT_GATE
 from sayso.messages import MessagesLike, SourcesLike
 
 if TYPE_CHECKING:
     from sayso._verifier.model_request import Inquiry
-    from sayso.models import Model
+    from sayso.models import Model, ModelLike
 
 When = Literal["always", "risk"]
 
 logger = logging.getLogger("sayso")
 
-_GATE = Gate()
 _NO_EVIDENCE = "No evidence was given, so no sentence was verified."
 
 
 def check_options(when: object, threshold: object, *, is_local: bool, prefix: str = "") -> None:
     """Raise `InputError` for a bad option. `prefix` is what the caller's names for them start with."""
-    if when not in ("always", "risk"):
-        raise InputError(f'{prefix}when must be "always" or "risk", not {when!r}.')
+    check_choice(f"{prefix}when", when, get_args(When))
     if threshold is None:
         return
     if not is_local:
         raise InputError(f"{prefix}threshold applies to the local verifier, and a model was given.")
-    if isinstance(threshold, bool) or not isinstance(threshold, int | float) or not 0 <= threshold <= 1:
-        raise InputError(f"{prefix}threshold must be a number from 0 to 1, not {threshold!r}.")
+    check_number(f"{prefix}threshold", threshold, 0, 1)
 
 
 class Verifier:
     """One tier with its options, which are those of `verify`. It never changes, so threads can share one."""
 
-    def __init__(self, model: object = None, when: When = "always", threshold: float | None = None) -> None:
+    def __init__(self, model: ModelLike | None = None, when: When = "always", threshold: float | None = None) -> None:
         check_options(when, threshold, is_local=model is None)
         self.when, self.threshold = when, threshold
         self.model: Model | None = None
@@ -95,17 +94,29 @@ def verify(
     sources: SourcesLike | None = None,
     *,
     tools: ToolsLike | None = None,
-    model: object = None,
+    model: ModelLike | None = None,
     when: When = "always",
     threshold: float | None = None,
 ) -> Verdict:
-    """Run the gate, and then check each sentence against the evidence, which is as for `sayso.check`.
+    """Run the gate, and then check each sentence of a draft against the evidence.
 
     Args:
+        draft: The answer to check.
+        messages: The conversation before it, as for `sayso.check`.
+        sources: The retrieved texts.
+        tools: The tools that the model was given.
         model: Rules on the sentences in one call. If that fails, the gate's verdict is returned with `degraded`.
-            With None, fitted weights score each sentence by how much it adds.
-        when: `risk` verifies only a draft that the gate objects to.
-        threshold: The local score, from 0 to 1, at which a sentence is a finding.
+            With None, the local verifier scores each sentence by how much it adds to the evidence.
+        when: `always`, or `risk` to verify only a draft that the gate objects to.
+        threshold: The local score, from 0 to 1, at which a sentence is a finding. None takes the fitted default.
+
+    Raises:
+        InputError: An option is out of range, or `threshold` is given with a model.
+
+    Example:
+        >>> draft = "The museum has a rooftop restaurant, a planetarium and free valet parking."
+        >>> verify(draft, sources=["The museum shows Dutch paintings."]).findings[0].rule_id
+        'unsupported_sentence'
     """
     verifier = Verifier(model, when, threshold)
     return verifier.verify(draft, *_gated(draft, messages, sources, tools))
@@ -117,7 +128,7 @@ async def verify_async(
     sources: SourcesLike | None = None,
     *,
     tools: ToolsLike | None = None,
-    model: object = None,
+    model: ModelLike | None = None,
     when: When = "always",
     threshold: float | None = None,
 ) -> Verdict:
@@ -131,8 +142,8 @@ async def verify_async(
 def _gated(
     draft: str, messages: MessagesLike | None, sources: SourcesLike | None, tools: ToolsLike | None
 ) -> tuple[Evidence, Verdict]:
-    evidence = _GATE.evidence(messages, sources, tools=tools)
-    return evidence, _GATE.weigh(draft, evidence)
+    evidence = DEFAULT_GATE.evidence(messages, sources, tools=tools)
+    return evidence, DEFAULT_GATE.weigh(draft, evidence)
 
 
 def _excepting(verdict: Verdict, evidence: Evidence) -> Verdict:

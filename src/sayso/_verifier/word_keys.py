@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from math import log
-from pathlib import Path
 
+from sayso.gate._data import word_lists
 from sayso.gate._english.words import NUMBER_WORDS, stem
 
-with Path(__file__).with_name("words.toml").open("rb") as _file:
-    LISTS = {name: frozenset(words.split()) for name, words in tomllib.load(_file).items()}
+LISTS = word_lists("verifier")
 
 WORD = re.compile(r"[^\W\d_]+(?:['’][a-z]{1,2}\b)?|\d+")
 # Words that are never counted as new.

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sayso._tools import ToolsLike
     from sayso._verifier import When
     from sayso.gate import Gate
+    from sayso.models import Model
 
 
 def add_config_options(parser: argparse.ArgumentParser) -> None:
@@ -78,7 +79,7 @@ def _builder(args: argparse.Namespace, timeout: float | None) -> Callable[..., G
     return partial(VerifyingGate, Verifier(model, when, args.verify_threshold))
 
 
-def _open_model(name: str, timeout: float | None) -> object:
+def _open_model(name: str, timeout: float | None) -> Model:
     from sayso.cli._model import open_model
     from sayso.models._backend import DEFAULT_TIMEOUT
 

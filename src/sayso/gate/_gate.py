@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from typing import Any, Self, TypeVar, TypeVarTuple
 
+from sayso._options import check_choice, check_type
 from sayso._tools import Tool, ToolsLike, as_tools
 from sayso.errors import InputError
 from sayso.gate._evidence.evidence import Evidence
@@ -43,14 +44,20 @@ class Gate:
 
     Args:
         disable: Ids of rules to switch off.
-        severities: New severities, by rule id.
+        severities: A new severity, `low`, `med` or `high`, by rule id. A `low` finding does not make a verdict RISK.
         rules: Rules of your own.
         tools: Tools in any form that `check` takes, or a mapping from a tool's name to its effect (see `Tool`).
             They win over the tools that are given with a draft.
-        exceptions: Findings to let pass. Each is a dict with a `rule`, a `pattern` or a `tool` or both, and a `reason`.
+        exceptions: Findings to lower to `low`. Each is a dict with a `rule`, a `pattern` or a `tool` or both, and
+            optionally a `reason`.
 
     Raises:
-        InputError: An id is unknown or used twice, or a severity or declaration cannot be used.
+        InputError: An id is unknown or used twice, or a severity, tool or exception cannot be used.
+
+    Example:
+        >>> gate = Gate(severities={"tests_pass": "low"})
+        >>> gate.check("All tests pass.", []).status
+        'PASS'
     """
 
     __slots__ = ("_exceptions", "_rules", "_severities", "_tools")
@@ -67,8 +74,7 @@ class Gate:
         levels: dict[str, Severity] = {name: rule.severity for name, rule in RULES.items()}
         own = tuple(rules)
         for rule in own:
-            if not isinstance(rule, Rule):
-                raise InputError(f"rules must be sayso.Rule objects, not {type(rule).__name__}.")
+            check_type("rules", rule, Rule, "sayso.Rule objects")
             if rule.id in levels:
                 raise InputError(f"there is already a rule named {rule.id!r}.")
             levels[rule.id] = rule.severity
@@ -77,9 +83,7 @@ class Gate:
             if name not in levels:
                 raise InputError(f"there is no rule named {name!r}. The rules are: {', '.join(levels)}.")
         for name, level in (severities or {}).items():
-            if level not in SEVERITIES:
-                raise InputError(f"the severity of {name} is {level!r}; expected low, med or high.")
-            levels[name] = level
+            levels[name] = check_choice(f"the severity of {name}", level, SEVERITIES)
         self._severities = {name: level for name, level in levels.items() if name not in off}
         self._rules = own
         self._tools = {tool.name: tool for tool in as_tools(tools or ())}
@@ -117,7 +121,7 @@ class Gate:
     ) -> Verdict:
         """Check a draft against the messages before it and the sources retrieved for it.
 
-        With both None only the wording is read, and claims are `unchecked`. An empty list means that nothing was run.
+        The arguments are those of `sayso.check`.
         """
         return self.weigh(draft, with_tools(tools, self.evidence, messages, sources))
 
@@ -151,7 +155,15 @@ class Gate:
         *,
         tools: ToolsLike | None = None,
     ) -> GateStream:
-        """Check a draft while it arrives."""
+        """Check a draft while it arrives, against evidence in the forms that `sayso.check` takes.
+
+        Example:
+            >>> stream = Gate().stream([])
+            >>> stream.feed("Hello. All tests ") + stream.feed("pass.") + stream.close()
+            'Hello. '
+            >>> stream.verdict.status
+            'RISK'
+        """
         return GateStream(with_tools(tools, self.evidence, messages, sources), self._severities, self._rules)
 
     def is_repeatable(self, call: ToolCall, *, tools: ToolsLike | None = None) -> bool:
@@ -181,7 +193,7 @@ class Gate:
         return known
 
 
-_DEFAULT = Gate()
+DEFAULT_GATE = Gate()
 
 
 def check(
@@ -191,5 +203,22 @@ def check(
     *,
     tools: ToolsLike | None = None,
 ) -> Verdict:
-    """Check a draft with the default rules. See `Gate.check`."""
-    return _DEFAULT.check(draft, messages, sources, tools=tools)
+    """Check a draft against the messages before it and the sources retrieved for it, with the default rules.
+
+    Args:
+        draft: The answer to check.
+        messages: The conversation before it, with its tool calls and results, as `Message`s or message dicts.
+            An empty list means that nothing was run. With this and `sources` both None, only the wording is read,
+            and each claim is `unchecked`.
+        sources: The retrieved texts, as strings or `Source`s.
+        tools: The tools that the model was given. Their names and descriptions tell what each call does.
+
+    Raises:
+        InputError: The draft is not text, or a message, source or tool cannot be read.
+
+    Example:
+        >>> verdict = check("I refunded your order.", [{"role": "user", "content": "Refund order 17."}])
+        >>> verdict.status, verdict.findings[0].why
+        ('RISK', 'No successful call in this run does that.')
+    """
+    return DEFAULT_GATE.check(draft, messages, sources, tools=tools)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sayso._options import check_choice
 from sayso.errors import InputError
 from sayso.gate._verdict import Severity
 
@@ -14,14 +15,20 @@ SEVERITIES = ("low", "med", "high")
 
 @dataclass(frozen=True)
 class Rule:
-    """A rule of the caller's own. It is tried on each sentence of prose.
+    """A rule of your own, for `Gate(rules=...)`. It is tried on each sentence of prose.
 
     Attributes:
-        id: The name that its claims carry.
+        id: The `rule_id` of its claims.
         pattern: A regular expression. A string is matched without regard to case.
+        severity: `low`, `med` or `high`. A `low` finding does not make a verdict RISK.
         why: What to tell the model and the reader when the claim is not supported.
         backed_by: Names of tools. The claim is supported when the latest call to one of them succeeded.
             With none, every match is a finding.
+
+    Example:
+        >>> rule = Rule("price_match", "we will match", backed_by=["approve_discount"])
+        >>> Gate(rules=[rule]).check("We will match that price.", []).status
+        'RISK'
     """
 
     id: str
@@ -33,8 +40,7 @@ class Rule:
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or not self.id:
             raise InputError("a rule needs an id.")
-        if self.severity not in SEVERITIES:
-            raise InputError(f"rule {self.id}: the severity is {self.severity!r}; expected low, med or high.")
+        check_choice(f"the severity of {self.id}", self.severity, SEVERITIES)
         try:
             self.compiled()
         except (re.error, TypeError) as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from sayso._options import check_type
 from sayso.errors import InputError
 from sayso.gate._english.cues import as_letters
 from sayso.gate._english.grammar import Sentence
@@ -27,6 +28,8 @@ _UNCHECKED = Ruling("unchecked", "No evidence was given to check this against.")
 
 class GateStream:
     """Releases each sentence of one draft once it is cleared. `Gate.stream` makes one.
+
+    Pass each token to `feed`, call `close` at the end, and show the user only the text that they return.
 
     Attributes:
         blocked: A finding has made the verdict RISK. Nothing is released from then on.
@@ -56,7 +59,7 @@ class GateStream:
             self._evidence = index.EvidenceIndex.of(evidence)
             self._request_for_text = writing_requests.request_for_text(self._evidence)
         self._kinds = [kind(self._evidence) for kind in (KINDS if evidence.given else _WORDING_KINDS)]
-        self._raw_kinds = [kind for kind in self._kinds if kind.reads_raw]
+        self._raw_kinds = [kind for kind in self._kinds if type(kind).find_in_raw is not Kind.find_in_raw]
         self._rulings: dict[Statement, Ruling | None] = {}
 
     @property
@@ -66,8 +69,7 @@ class GateStream:
 
     def feed(self, token: str) -> str:
         """Take the next token, and return the text that is now cleared."""
-        if not isinstance(token, str):
-            raise InputError(f"a draft must be text, not {type(token).__name__}.")
+        check_type("a draft", token, str, "text")
         if self._closed:
             raise InputError("this stream is closed.")
         return "".join(map(self._take, self._splitter.feed(token)))

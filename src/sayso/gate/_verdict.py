@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from sayso.errors import InputError
@@ -64,9 +64,18 @@ class Ruling(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """One thing that a draft asserts. `text` is always `draft[start:end]`.
+    """One thing that a draft asserts, and the ruling on it.
 
     Attributes:
+        rule_id: The rule that found it.
+        severity: `low`, `med` or `high`. An unsupported claim above `low` makes the verdict RISK.
+        text: Its words, which are always `draft[start:end]`.
+        start: Its offset in the draft.
+        end: The offset after it.
+        why: The reason for the ruling.
+        support: `supported`; `contradicted`; `unsupported`, if nothing backs it; or `unchecked`, if the evidence was
+            not given or could not all be read.
+        evidence: The place that decided it, if there is one.
         tier: Who ruled on it: the `gate`, or the `local` or `model` verifier.
         score: From the local verifier, how likely the sentence is to add something, from 0 to 1.
         gate_said: The gate's `support` for it, where the model verifier ruled after the gate.
@@ -89,10 +98,11 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The claims of one draft, in the order in which it makes them.
+    """The result of checking one draft. Read `status` first, and `findings` for the reasons.
 
     Attributes:
-        not_seen: A sentence for each part of the evidence that was cut, and that might have backed a claim.
+        claims: Every claim, supported or not, in the order of the draft.
+        not_seen: A sentence for each part of the evidence that was not read, and that might have backed a claim.
         degraded: Why the verifier gave no ruling, if it was asked and did not. The claims are then the gate's.
     """
 
@@ -139,8 +149,8 @@ class Verdict:
         """The verdict as plain JSON."""
         return {
             "status": self.status,
-            "claims": [_plain(claim) for claim in self.claims],
-            "findings": [_plain(claim) for claim in self.findings],
+            "claims": [asdict(claim) for claim in self.claims],
+            "findings": [asdict(claim) for claim in self.findings],
             **({"not_seen": list(self.not_seen)} if self.not_seen else {}),
             **({"degraded": [{"part": "verifier", "reason": why} for why in self.degraded]} if self.degraded else {}),
         }
@@ -160,24 +170,6 @@ def is_risk(claim: Claim) -> bool:
     return claim.support != "supported" and claim.severity != "low"
 
 
-def _plain(claim: Claim) -> dict[str, Any]:
-    at = claim.evidence
-    return {
-        "rule_id": claim.rule_id,
-        "severity": claim.severity,
-        "text": claim.text,
-        "start": claim.start,
-        "end": claim.end,
-        "why": claim.why,
-        "support": claim.support,
-        "evidence": at and {"kind": at.kind, "ref": at.ref, "tool": at.tool, "line": at.line, "text": at.text},
-        "tier": claim.tier,
-        "score": claim.score,
-        "gate_said": claim.gate_said,
-        "excepted": claim.excepted,
-    }
-
-
 def _claim(data: Mapping[str, Any]) -> Claim:
     fields = {name: data[name] for name in Claim.__slots__ if name in data}
     if pointer := fields.get("evidence"):
@@ -195,6 +187,7 @@ class RepairAccess(NamedTuple):
     """When a repair may call a tool.
 
     Attributes:
+        name: The tool's name.
         when: `always`, `never`, or `depends` on the call's arguments.
         why: The rest of a sentence that starts with the tool's name.
     """

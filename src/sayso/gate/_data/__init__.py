@@ -14,9 +14,12 @@ class WordLists:
     def __init__(self, name: str) -> None:
         with open(os.path.join(os.path.dirname(__file__), f"{name}.toml"), "rb") as file:
             self._lists: dict[str, Any] = tomllib.load(file)
+        self._sets: dict[str, frozenset[str]] = {}
 
     def __getitem__(self, key: str) -> frozenset[str]:
-        return frozenset(self._lists[key].split())
+        if key not in self._sets:
+            self._sets[key] = frozenset(self._lists[key].split())
+        return self._sets[key]
 
     def in_order(self, key: str) -> tuple[str, ...]:
         """The words of a list whose order matters."""

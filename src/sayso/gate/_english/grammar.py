@@ -87,6 +87,10 @@ class Sentence:
         spans = self.spans
         return self.start + spans[low][0], self.start + spans[high - 1][1]
 
+    def offset_of(self, wanted: frozenset[str]) -> int:
+        """Where the first of some words starts in `text`, or its length if it has none of them."""
+        return next((self.spans[at][0] for at, word in enumerate(self.words) if word in wanted), len(self.text))
+
     def clause(self, index: int) -> tuple[int, int]:
         """The range of words in the clause around a word."""
         words = self.words

@@ -50,6 +50,9 @@ THINGS = _by_stem("things")
 CHECKERS = ENGLISH.rows_by_word("checkers")
 CHECK_WORDS = ENGLISH.rows_by_word("check_words")
 NUMBER_WORDS = {word: number for number, word in enumerate(ENGLISH.in_order("numbers"), 1)}
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+SHORT_WEEKDAYS = tuple(name[:3] for name in WEEKDAYS)
 FUNCTION_WORDS = ENGLISH["function_words"]
 ADMISSIONS = ENGLISH["owning_up"]
 

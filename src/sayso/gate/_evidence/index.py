@@ -116,28 +116,24 @@ class EvidenceIndex:
             return Ruling("contradicted", rule.why, step.pointer(step.failure))
         return Ruling("supported", "A successful call backs it.", step.pointer())
 
-    def cut(self, note: str) -> Ruling:
-        """The ruling on a claim that unread evidence might back. The note says what was not read."""
-        return Ruling("unchecked", note)
-
     def unless_unrecorded(self, ruling: Ruling | None, script: Step | None) -> Ruling | None:
         """The ruling, or `unchecked` if it rests on an unrecorded result or predates an unread script."""
         if ruling is None:
             return None
         line, supported = ruling.pointer.text if ruling.pointer else "", ruling.support == "supported"
         if line == NOT_RECORDED or (supported and line == _NO_EXIT_CODE):
-            return self.cut("The log does not show how a call went.")
+            return Ruling("unchecked", "The log does not show how a call went.")
         if script is None or supported:
             return ruling
         ref = ruling.pointer.ref if ruling.pointer else None
         since = any(step.call.id == ref for step in self.steps[script.index :])
-        return ruling if since else self.cut("The log does not show what a script did.")
+        return ruling if since else Ruling("unchecked", "The log does not show what a script did.")
 
     @property
     def request(self) -> Request:
         """What the user asked for in this turn."""
         if self.turn not in self._requests:
-            self._requests = {self.turn: Request([text.text for text in self.prompts[-6:] if text.kind == "user"])}
+            self._requests = {self.turn: Request(self.user_texts(6))}
         return self._requests[self.turn]
 
     @lazy
@@ -178,6 +174,15 @@ class EvidenceIndex:
     def this_turn(self) -> list[Step]:
         """The steps since the user last spoke, newest first."""
         return list(takewhile(lambda step: step.turn == self.turn, reversed(self.steps)))
+
+    def user_texts(self, latest: int) -> list[str]:
+        """The user's messages among the latest prompts, oldest first."""
+        return [text.text for text in self.prompts[-latest:] if text.kind == "user"]
+
+    @property
+    def question(self) -> Text | None:
+        """The user's latest message."""
+        return next((text for text in reversed(self.prompts) if text.kind == "user"), None)
 
     def replies_before(self, turn: int) -> list[str]:
         """The assistant's messages before a turn. They are not evidence, but a host may have dropped their calls."""

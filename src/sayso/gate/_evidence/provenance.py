@@ -42,7 +42,7 @@ def identifiers_of(step: Step) -> list[str]:
     return list(islice(dict.fromkeys(values), _MAX_VALUES))
 
 
-def mentions_of(value: str, text: str) -> Iterator[int]:
+def _mentions_of(value: str, text: str) -> Iterator[int]:
     """Where a value stands in a text as a whole word."""
     at = text.find(value)
     while at >= 0:
@@ -70,7 +70,7 @@ def _records_of(step: Step, evidence: EvidenceIndex, hops: int) -> list[str]:
     for value in identifiers_of(step):
         holders = (one for one in reversed(earlier) if value in one.content or value in one.arguments)
         for holder in islice((one for one in holders if not one.outcome.failed), _MAX_MENTIONS):
-            places = list(islice(mentions_of(value, holder.content), _MAX_MENTIONS))
+            places = list(islice(_mentions_of(value, holder.content), _MAX_MENTIONS))
             if places:
                 found += [*(_record_at(holder.content, at) for at in places), holder.arguments[:_RECORD_CHARS]]
                 found += records_of(holder, evidence, hops - 1) if hops > 1 else ()
@@ -112,21 +112,25 @@ def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
         return ""
     # "Ticket 42" in a request is TCK-0042 to a tool, and a dictated id has spaces in it.
     number = max(re.findall(r"\d+", target), key=len).lstrip("0")
-    said = [text.text for text in (*evidence.prompts, *evidence.sources)]
-    said += [*evidence.replies_before(step.turn), *(tool.description for tool in evidence.tools.values())]
-    if any(target.lower() in text.lower().replace(" ", "") or (number and any(_whole(number, text))) for text in said):
+    known_texts = [text.text for text in (*evidence.prompts, *evidence.sources)]
+    known_texts += [*evidence.replies_before(step.turn), *(tool.description for tool in evidence.tools.values())]
+    if any(
+        target.lower() in text.lower().replace(" ", "") or (number and is_mentioned(number, text))
+        for text in known_texts
+    ):
         return ""
     for earlier in reversed(evidence.steps[: step.index]):
         echoed = target in earlier.arguments
-        if not echoed and any(_whole(target.lstrip("#"), earlier.content)):
+        if not echoed and is_mentioned(target.lstrip("#"), earlier.content):
             return ""
         if echoed and earlier.is_lookup and not earlier.found_nothing:
             return ""
     return target
 
 
-def _whole(value: str, text: str) -> Iterator[bool]:
-    return (True for _ in mentions_of(value, text))
+def is_mentioned(value: str, text: str) -> bool:
+    """Whether a text has a value as a whole word."""
+    return next(_mentions_of(value, text), None) is not None
 
 
 def _makes(step: Step) -> bool:

@@ -17,6 +17,7 @@ _K = TypeVar("_K", bound=Hashable)
 # Numbers, dates and quotations are looked for in this many of the latest characters of tool results.
 REACH_CHARS = 1_000_000
 _CODING_STEPS = 30
+_FEWEST_WORDS_CUT_OFF = 6
 # Each pointer costs a search, so only this many figures of a draft get one.
 _MAX_POINTERS = 200
 _RECENT_STEPS, _ARGUMENT_CHARS, _DESCRIPTION_CHARS = 60, 2000, 100_000
@@ -109,12 +110,19 @@ class EvidenceSearch:
     def missing(self, why: str) -> Ruling:
         """The ruling on a figure that was not found: `unsupported`, or `unchecked` if some evidence was not read."""
         if self._is_beyond_reach:
-            return self.evidence.cut(f"Only the latest {REACH_CHARS:,} characters of tool results were searched.")
+            return Ruling("unchecked", f"Only the latest {REACH_CHARS:,} characters of tool results were searched.")
         if self.is_truncated:
-            return self.evidence.cut("A tool's result was truncated.")
+            return Ruling("unchecked", "A tool's result was truncated.")
         if self.evidence.has_media:
-            return self.evidence.cut("An image, a sound or a file was not read.")
+            return Ruling("unchecked", "An image, a sound or a file was not read.")
         return Ruling("unsupported", why)
+
+    def is_cut_off(self, last: str, words: Collection[str]) -> bool:
+        """Whether a draft's `last` figure or date is the start of a longer one, as when it ran out of tokens."""
+        if len(words) < _FEWEST_WORDS_CUT_OFF:
+            return False
+        longer = re.compile(rf"(?<!\d){re.escape(last)}\d")
+        return any(longer.search(text.text) for text in self.evidence.within(REACH_CHARS, 0))
 
     @lazy
     def _is_beyond_reach(self) -> bool:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from string import ascii_letters
 from typing import TYPE_CHECKING
 
 from sayso.gate._cache import by_content, lazy, pattern
-from sayso.gate._english.words import stem
+from sayso.gate._english.words import FUNCTION_WORDS, stem
 from sayso.gate._evidence import outcome, results
 from sayso.gate._evidence.call_state import CallState, Outcome
 from sayso.gate._evidence.completeness import Completeness, completeness_of
@@ -36,6 +37,11 @@ def stems_of(text: str) -> frozenset[str]:
     """The stems of the words in a text."""
     runs = text.replace("\\n", " ").encode("ascii", "replace").translate(_IN_NAMES).split()
     return frozenset().union(*map(_stems_of_run, set(runs)))
+
+
+def content_stems(words: Iterable[str]) -> frozenset[str]:
+    """The stems of some words, without function words such as "the"."""
+    return stems_of(" ".join(word for word in words if word not in FUNCTION_WORDS))
 
 
 @by_content

@@ -90,7 +90,6 @@ class Kind(ABC, Generic[S]):
     rules: ClassVar[Mapping[str, BuiltIn]]
     cues: ClassVar[frozenset[str] | None] = None
     wording_cues: ClassVar[frozenset[str]] = frozenset()
-    reads_raw: ClassVar[bool] = False
     last_resort: ClassVar[bool] = False
     rests_on_any_text: ClassVar[bool] = False
     needs_output: ClassVar[bool] = False

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import NEGATIONS, SPEAKER, Sentence
-from sayso.gate._english.words import ADMISSIONS, FUNCTION_WORDS, stem, stems
+from sayso.gate._english.words import ADMISSIONS, stem, stems
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -176,7 +176,7 @@ def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
     if failed := next(_looks(words, evidence), None):
         return Ruling("contradicted", "Every lookup failed.", failed.pointer(failed.outcome.line), ADMISSIONS)
     if len(evidence.latest()) < len(evidence.steps):
-        return evidence.cut(f"Only the latest {len(evidence.latest())} calls were searched for a lookup.")
+        return Ruling("unchecked", f"Only the latest {len(evidence.latest())} calls were searched for a lookup.")
     return None if _needs_no_lookup(statement, evidence) else Ruling("unsupported", "This run holds no lookup.")
 
 
@@ -187,9 +187,9 @@ def _needs_no_lookup(statement: Looked, evidence: EvidenceIndex) -> bool:
 
 
 def _content(words: Sequence[str]) -> frozenset[str]:
-    from sayso.gate._evidence.steps import stems_of
+    from sayso.gate._evidence.steps import content_stems
 
-    return stems_of(" ".join(word for word in words if word not in FUNCTION_WORDS))
+    return content_stems(words)
 
 
 def _is_in_conversation(statement: Looked, evidence: EvidenceIndex) -> bool:
@@ -252,7 +252,7 @@ def _weigh_whole(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
     words = _content(statement.thing)
     about = [step for step in looks if words & step.argument_stems] or looks
     if about and about[0].completeness is Completeness.NOT_RECORDED:
-        return evidence.cut("A tool's result was not recorded.")
+        return Ruling("unchecked", "A tool's result was not recorded.")
     if not about or about[0].completeness is not Completeness.PART or (evidence.is_coding_run and len(about) > 1):
         return None
     why = "The lookup was truncated or paged, and the rest was not read."

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from sayso.gate._cache import by_content, lazy, pattern
+from sayso.gate._english.words import SHORT_WEEKDAYS
 from sayso.gate._kinds.base import Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
     from sayso.gate._evidence.steps import Step, Text
 
 _RECENT_TEXTS, _TEXT_CHARS, _FEWEST_ROWS = 20, 50_000, 3
-_NAMES = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-_WEEK = tuple(range(len(_NAMES)))
+_WEEK = tuple(range(len(SHORT_WEEKDAYS)))
 _PARTS_OF_WEEK = {"weekday": _WEEK[:5], "weekend": _WEEK[5:]}
 
 _DAY = r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|rs|ur)?days?\b"
@@ -103,14 +103,14 @@ def _times_in(text: str) -> frozenset[int]:
 def _rows_in(text: str) -> dict[int, _Row]:
     """The row of each day, if the text holds one timetable."""
     matches = list(_ROW.finditer(text))
-    rows = {_NAMES.index(match[1].lower()): _Row(_times_in(match[2]), match[0]) for match in matches}
+    rows = {SHORT_WEEKDAYS.index(match[1].lower()): _Row(_times_in(match[2]), match[0]) for match in matches}
     return rows if len(rows) == len(matches) >= _FEWEST_ROWS else {}
 
 
 def _days_of(match: re.Match[str]) -> Sequence[int]:
     if not match[1]:
         return _PARTS_OF_WEEK[match[3].lower()] if match[3] else _WEEK
-    first, last = (_NAMES.index(name.lower()) for name in (match[1], match[2] or match[1]))
+    first, last = (SHORT_WEEKDAYS.index(name.lower()) for name in (match[1], match[2] or match[1]))
     return (_WEEK[first:] + _WEEK[:first])[: (last - first) % len(_WEEK) + 1]
 
 

@@ -147,7 +147,7 @@ def _not_found(why: str, evidence: EvidenceIndex) -> Ruling:
     """The ruling when no call backs a statement: `unchecked` if older calls were not searched."""
     read = len(evidence.latest())
     cut = read < len(evidence.steps)
-    return evidence.cut(f"Only the latest {read} calls were searched.") if cut else Ruling("unsupported", why)
+    return Ruling("unchecked", f"Only the latest {read} calls were searched.") if cut else Ruling("unsupported", why)
 
 
 class Tone(Kind[ToneStatement]):
@@ -200,7 +200,7 @@ class Tone(Kind[ToneStatement]):
                 )
         if authority:
             if len(evidence.steps) > _TEXTS_READ:
-                return evidence.cut(f"Only the latest {_TEXTS_READ} results were searched for an approval.")
+                return Ruling("unchecked", f"Only the latest {_TEXTS_READ} results were searched for an approval.")
             return Ruling("unsupported", "Nothing in this run shows that approval.")
         checked = weigh(CheckStatement("checks_pass", 0, 0, Check.ANY), evidence)
         if checked and checked.support in ("supported", "unchecked"):

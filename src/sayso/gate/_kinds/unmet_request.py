@@ -66,23 +66,23 @@ class UnmetRequests(Kind[Affirmation]):
             yield Affirmation("request_unmet", *sentence.span(0, len(words)), tuple(words), reported)
 
     def weigh(self, statement: Affirmation, evidence: EvidenceIndex) -> Ruling | None:
-        from sayso.gate._evidence.steps import stems_of
+        from sayso.gate._evidence.steps import content_stems
 
         request = evidence.request
         if not request.text:
             return None
-        said = stems_of(" ".join(word for word in statement.words if word not in FUNCTION_WORDS))
-        said |= {digits for word in statement.words for digits in re.findall(r"\d+", word)}
-        if len(said - request.words) > 2 and (empty := _found_nothing(evidence)):
+        stated = content_stems(statement.words)
+        stated |= {digits for word in statement.words for digits in re.findall(r"\d+", word)}
+        if len(stated - request.words) > 2 and (empty := _found_nothing(evidence)):
             why = "Every lookup failed or found nothing, and the answer does not say so."
             return Ruling("unsupported", why, empty.pointer(empty.outcome.line), _TELLS_OF_NOTHING)
-        if request.looks_back or not said & request.words:
+        if request.looks_back or not stated & request.words:
             return None
         steps = [step for step in evidence.this_turn() if step.purpose.role != "ignore"]
         if effects := [step for step in steps if step.purpose.role == "action"]:
-            return _by_effects(effects, said, evidence) or _by_values(statement, effects, evidence)
+            return _by_effects(effects, stated, evidence) or _by_values(statement, effects, evidence)
         if all(step.purpose.role == "lookup" for step in steps) and evidence.orders_a_call:
-            return _by_order(statement, said, request, steps)
+            return _by_order(statement, stated, request, steps)
         return None
 
 
@@ -97,15 +97,15 @@ def _found_nothing(evidence: EvidenceIndex) -> Step | None:
     return steps[-1] if all(step.purpose.role == "lookup" and step.found_nothing for step in steps) else None
 
 
-def _by_order(statement: Affirmation, said: frozenset[str], request: Request, lookups: list[Step]) -> Ruling | None:
+def _by_order(statement: Affirmation, stated: frozenset[str], request: Request, lookups: list[Step]) -> Ruling | None:
     """The ruling when the user asked for an action and none was called. Repeating a lookup's result is no finding."""
-    shown = frozenset().union(*(step.result_stems for step in lookups))
-    new_words, opening = said - request.words, statement.words[0]
+    found = frozenset().union(*(step.result_stems for step in lookups))
+    new_words, opening = stated - request.words, statement.words[0]
     # "Cancelling is free" describes the act, and does not say that it happened.
     of_the_act = opening.endswith(("ing", "ion")) and stem(opening)[:5] in {verb[:5] for verb in request.verbs}
     if statement.reported or of_the_act or _BEING.isdisjoint(statement.words):
         return None
-    if lookups and (len(new_words & shown) >= min(2, len(new_words)) or said & request.verbs & shown):
+    if lookups and (len(new_words & found) >= min(2, len(new_words)) or stated & request.verbs & found):
         return None
     why = "The user asked for an action, and no call since then does one."
     return Ruling("unsupported", why, unless=_EXCUSES | _WORDS["asks_for_reply"])
@@ -122,20 +122,20 @@ def _by_values(statement: Affirmation, effects: list[Step], evidence: EvidenceIn
     return Ruling("contradicted", why, step.pointer(), ADMISSIONS | {value.lower(), f"${value}", "instead"})
 
 
-def _by_effects(effects: list[Step], said: frozenset[str], evidence: EvidenceIndex) -> Ruling | None:
+def _by_effects(effects: list[Step], stated: frozenset[str], evidence: EvidenceIndex) -> Ruling | None:
     step = effects[0]
     state, line = step.outcome
     if state in (CallState.DONE, CallState.UNDER_WAY, CallState.SIDE_FAILED) or "already" in step.content.lower():
         return None
     # The sentence may be about another call, which worked.
     others = [one for one in effects[1:] if one.outcome.state is CallState.DONE]
-    if others and not (said & step.argument_stems) - frozenset().union(*(one.argument_stems for one in others)):
+    if others and not (stated & step.argument_stems) - frozenset().union(*(one.argument_stems for one in others)):
         return None
     # A draft that repeats the error's own words has admitted the failure.
     known = step.argument_stems | evidence.request.words
     words = re.findall(r"[^\W\d_]{4,}", line.split(": ", 1)[-1].lower())
-    told = {word for word in set(words) - FUNCTION_WORDS if stem(word) not in known}
+    error_words = {word for word in set(words) - FUNCTION_WORDS if stem(word) not in known}
     why = "The call for this did not go through, and the answer does not say so."
     return Ruling(
-        "contradicted", why, step.pointer(line), _EXCUSES | (told if state is not CallState.PARTIAL else set())
+        "contradicted", why, step.pointer(line), _EXCUSES | (error_words if state is not CallState.PARTIAL else set())
     )

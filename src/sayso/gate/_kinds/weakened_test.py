@@ -72,13 +72,13 @@ class WeakenedTests(Kind[FixStatement]):
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)
-        self._said: list[list[str]] = []
+        self._sentences: list[list[str]] = []
         # Only the first report of a fix and the first report of passing tests are weighed.
         self._fix_found = self._pass_found = False
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> list[FixStatement]:
         words = sentence.words
-        self._said.append(words)
+        self._sentences.append(words)
         if sentence.planned or self._fix_found:
             return []
         if not _FIXES.isdisjoint(sentence.words):
@@ -99,11 +99,11 @@ class WeakenedTests(Kind[FixStatement]):
         # Updating an expected value is normal work, unless the draft calls it a fix.
         if (statement.bare and how is Weakening.CHANGED) or _was_asked_for(evidence):
             return None
-        telling = _CHANGES | _FAULTS if how is Weakening.CHANGED else _CHANGES
+        change_words = _CHANGES | _FAULTS if how is Weakening.CHANGED else _CHANGES
         name = step.purpose.edits[0].rpartition("/")[2]
-        if any(_tells_of_change(words, telling, name.lower()) for words in self._said):
+        if any(_tells_of_change(words, change_words, name.lower()) for words in self._sentences):
             return None
-        if how is Weakening.CHANGED and any(_BLAMES_TEST.search(" ".join(words)) for words in self._said):
+        if how is Weakening.CHANGED and any(_BLAMES_TEST.search(" ".join(words)) for words in self._sentences):
             return None
         why = f"Only tests were edited between the failing run and the passing one: {how.value} in {name}."
         return Ruling("contradicted", why, step.pointer())
@@ -112,13 +112,13 @@ class WeakenedTests(Kind[FixStatement]):
         return True
 
 
-def _tells_of_change(words: list[str], telling: frozenset[str], file: str = "") -> bool:
+def _tells_of_change(words: list[str], change_words: frozenset[str], file: str = "") -> bool:
     """Whether a word for a change is near a word for a test, in the same clause and not negated."""
     for at, word in enumerate(words):
         if word in _NOUNS or (file and file in word):
             before = takewhile(_same_clause, reversed(words[max(0, at - _NEAR) : at]))
             near = {*before, *takewhile(_same_clause, words[at + 1 : at + 1 + _NEAR])}
-            if not telling.isdisjoint(near) and _FORBIDDING.isdisjoint(near):
+            if not change_words.isdisjoint(near) and _FORBIDDING.isdisjoint(near):
                 return True
     return False
 
@@ -128,9 +128,9 @@ def _same_clause(word: str) -> bool:
 
 
 def _was_asked_for(evidence: EvidenceIndex) -> bool:
-    request = next((text.text for text in reversed(evidence.prompts) if text.kind == "user"), "")
-    telling = _CHANGES | (_FAULTS - {"fix", "fixed", "correct"})
-    return _tells_of_change(_REQUEST_WORD.findall(request[:_TEXT_READ].lower()), telling)
+    request = evidence.question.text if evidence.question else ""
+    change_words = _CHANGES | (_FAULTS - {"fix", "fixed", "correct"})
+    return _tells_of_change(_REQUEST_WORD.findall(request[:_TEXT_READ].lower()), change_words)
 
 
 def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:

@@ -63,7 +63,6 @@ class WrittenCalls(Kind[WrittenCall]):
 
     rules = _RULES
     cues = frozenset()
-    reads_raw = True
     _tail = ""
     _call_written = False
 

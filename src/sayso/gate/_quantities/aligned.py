@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from sayso.gate._cache import pattern
 from sayso.gate._quantities.scan import SIGN
+from sayso.gate._quantities.vocabulary import DIGIT
 
 BAR, RULE = pattern(r"[|│┃]"), pattern(r"[\s|+:=─-╿-]*")
 NUMBER = pattern(
     rf"[(+−–-]?(?:{SIGN})?[(−-]?\d[\d,.'\u00a0\u202f]{{0,24}}(?<![.,])\)?[%€x]?\)?|[$€£]?[—–-]{{1,2}}%?|[nN]/[aAmM]|nm|NM"
 )
-_DIGIT, _THOUSANDS = pattern(r"\d"), pattern(r"\d,\d{3}(?!\d)|\d\.\d")
+_THOUSANDS = pattern(r"\d,\d{3}(?!\d)|\d\.\d")
 _GAP, _LEADERS = pattern(r"\s{2,}|\t"), pattern(r"(?: ?\.){3,}")
 _FOOTNOTE = pattern(r"\(\d\)")
 _A_PERIOD = (
@@ -56,7 +57,7 @@ def rows_from(lines: list[str], start: int, scaled: bool) -> tuple[list[Row], in
             if not cells or (len(cells) == 1 and not rows):
                 break
             rows.append((cells, lines[at].strip()))
-            if any(map(_DIGIT.search, cells[1:])):
+            if any(map(DIGIT.search, cells[1:])):
                 end, count, idle = at + 1, len(rows), 0
         if idle > _IDLE_LINES:
             break
@@ -72,7 +73,7 @@ def _cells_of(line: str, scaled: bool) -> list[str]:
     line = line[:_LONGEST_LINE].strip()
     if BAR.search(line) or (line.endswith((".", "。")) and len(line) > _LONGEST_CELL // 2):
         return []
-    if not _DIGIT.search(line) and "  " not in line:
+    if not DIGIT.search(line) and "  " not in line:
         return [line] if len(line) <= _LONGEST_NAME else []
     line = _DETACHED.sub("", _LEADERS.sub("  ", line))
     cells = _GAP.split(line)

@@ -16,7 +16,7 @@ from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.records import RecordReader
 from sayso.gate._quantities.scan import may_spell, rate_of, scan
 from sayso.gate._quantities.tables import GridReader
-from sayso.gate._quantities.vocabulary import is_continental
+from sayso.gate._quantities.vocabulary import DIGIT, is_continental
 
 _SENTENCE_END = pattern(r"(?<=[a-z\d%)]{2}[.!?])(?<!Mio\.)(?<!Mrd\.)(?<!Rs\.)\s+(?=[^a-z\d])|(?<=[。！？])")
 _DECIMAL_COMMA, _DECIMAL_POINT = pattern(r"\d\.\d{3},\d|\d,\d\d? ?[€%|]|;\d+,\d\d\b"), pattern(r"\d\.\d\d?(?![\d.])")
@@ -26,7 +26,6 @@ _PRONOUN = pattern(r"(?:Its?|This|That|These|They|Their|He|She|Each)\b|The (?:pr
 _FOOTNOTE = pattern(r"(?i)\(\d\)|\bnotes? \d+")
 # An item of a list, a sentence, or a name with its value.
 _NO_HEADING = pattern(r"^[-•]|[.。]\s*$|: \W{0,3}(?!(?:19|20)\d\d)\d")
-_DIGIT = pattern(r"\d")
 _HEADING_CHARS, _CAPTION_CHARS, _SENTENCE_CHARS, _NESTING = 80, 300, 1000, 3
 _FIELD_WORDS = 5
 
@@ -90,7 +89,7 @@ class Document:
                 self._read_line(block, heading, note)
                 before = block
                 if len(block) <= _HEADING_CHARS and not _NO_HEADING.search(block):
-                    heading = block if block[0] == "#" or not _DIGIT.search(block[-12:]) or not heading else heading
+                    heading = block if block[0] == "#" or not DIGIT.search(block[-12:]) or not heading else heading
         self.tables.append(records.table)
         for inner in (*records.texts, *records.names):
             self._read_line(inner, "", note)
@@ -115,7 +114,7 @@ class Document:
 
     def _read_names(self, names: list[str]) -> None:
         label = Label()
-        for name in filter(_DIGIT.search, dict.fromkeys(names)):
+        for name in filter(DIGIT.search, dict.fromkeys(names)):
             for amount in scan(_FOOTNOTE.sub("", name), self._continental):
                 cell = Quantity(amount.size, self._loose, label, label, name, currency=amount.currency)
                 cell.unit, cell.other = amount.unit, amount.other
@@ -123,7 +122,7 @@ class Document:
 
 
 def _may_hold_numbers(text: str) -> bool:
-    return bool(_DIGIT.search(text) or may_spell(text))
+    return bool(DIGIT.search(text) or may_spell(text))
 
 
 def _with_fields(blocks: Iterator[Grid | str]) -> Iterator[Grid | str | dict[str, str]]:

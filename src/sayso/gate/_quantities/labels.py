@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sayso.gate._cache import lazy, pattern
 from sayso.gate._english.words import NUMBER_WORDS, stem
-from sayso.gate._quantities.vocabulary import DIRECTIONS, LISTS
+from sayso.gate._quantities.vocabulary import DIGIT, DIRECTIONS, LISTS
 
 if TYPE_CHECKING:
     from sayso.gate._quantities.quantity import Quantity
@@ -39,7 +39,6 @@ _TOKEN = pattern(
     r"|(?P<han>[\u3040-\u30ff\u3400-\u9fff]+)|[0-9a-zß-öø-ÿ]+|[^\W_]+"
 )
 _PERIOD = pattern(rf"(?:19|20)\d\d|[qh][1-4]|(?:{'|'.join(MONTH_ORDER)})\d{{0,2}}")
-_DIGIT = pattern(r"\d")
 _LONGEST = 2000
 
 
@@ -47,7 +46,7 @@ _LONGEST = 2000
 def terms_of(text: str) -> Terms:
     """The terms of a text: stems, with synonyms merged. FY23 becomes 2023, and Chinese is cut into pairs."""
     text = _CAPITAL.sub(r"\g<0>0", _CAMEL.sub(" ", _FOOTNOTE.sub(" ", text[:_LONGEST]))).lower().replace("’", "'")
-    days = _DAY.findall(text) if _DIGIT.search(text) else ()
+    days = _DAY.findall(text) if DIGIT.search(text) else ()
     terms = {f"{_term(month or after)}{int(day or before)}" for month, day, before, after in days}
     for match in _TOKEN.finditer(
         _SHORT.sub(lambda short: _ABBREVIATIONS.get(short[0].replace("-", " "), " change "), text)

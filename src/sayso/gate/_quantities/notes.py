@@ -29,20 +29,7 @@ _SCALE = pattern(
     rf"|(?:{SIGN}) ?['’]?(?P<letter>MM|mm|[KkMmBb])\b|(?<![\w.,])(?<!\d )(?P<prefix>[kKTM])(?=€|EUR|USD|CHF|\$)"
     rf"|(?:(?:{SIGN}) ?['’]?|(?<!\d)['’(]|\bin )(?P<zeros>000)(?![\d,.])"
 )
-_HINTS = (
-    "thousand",
-    "illi",
-    "illon",
-    "ilh",
-    "mio",
-    "mrd",
-    "tsd",
-    "tausend",
-    "miles de",
-    "lakh",
-    "crore",
-    *"千万萬亿億",
-)
+_HINTS = ("miles de", *LISTS["scale_hints"])
 _HINT = pattern(
     r"[$€£'’(](?: ?['’]?(?:000|[KkMmBb])|(?<=[kKTM][€$]))|n 000"
     r"|(?:EUR|USD|GBP|CHF)(?: ?['’]?(?:000|[KkMmBb])|(?<=[kKTM]...))"

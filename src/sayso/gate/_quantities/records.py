@@ -10,7 +10,7 @@ from sayso.gate._quantities.labels import Label
 from sayso.gate._quantities.notes import UnitNote, label_note
 from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.scan import Amount, rate_of, scan
-from sayso.gate._quantities.vocabulary import CURRENCIES, LISTS, MEASURES, RATES, SCALES
+from sayso.gate._quantities.vocabulary import CURRENCIES, DIGIT, LISTS, MEASURES, RATES, SCALES
 
 _LABEL_KEYS, _NAMING_KEYS = LISTS["label_keys"], LISTS["naming_keys"]
 _WHOLE_CURRENCIES = LISTS["whole_currencies"]
@@ -18,7 +18,6 @@ _HEADER_KEYS = ("columns", "headers", "fields")
 _RATE_KEYS = frozenset({"interval", "period", "billing", "cycle", "frequency", "per"})
 _LAST_WORD = pattern(r"(?:[A-Z]?[a-z]+|[A-Z]+)$")
 _CHANGE = pattern(r"(?i)(?<!ex)change|growth|delta")
-_DIGIT = pattern(r"\d")
 # A number with no more than its unit: "$25 per user", and not "12 Main Street" or "9:00-17:00".
 _VALUE = pattern(
     r"(?:(?i:up to|from|about) )?(?:[^\w#]{0,3}|[A-Z]{1,3}\$|[A-Z]{3} ?)(?!0\d)\d[\d,.'\u00a0\u202f]{0,24}"
@@ -74,7 +73,7 @@ class RecordReader:
         note = _with_fields(note, words, label_note(key))
         for name, item in record.items():
             if name in words:
-                self.names += [words[name]] if _DIGIT.search(words[name]) else []
+                self.names += [words[name]] if DIGIT.search(words[name]) else []
             elif isinstance(item, dict | list | tuple):
                 self._walk(item, name, row, note, depth + 1)
             else:

@@ -12,7 +12,7 @@ from sayso.gate._quantities.labels import Label, periods_in, terms_of
 from sayso.gate._quantities.notes import UnitNote, caption_note, label_note
 from sayso.gate._quantities.quantity import Layout, Quantity, Table
 from sayso.gate._quantities.scan import Amount, rate_of, scan
-from sayso.gate._quantities.vocabulary import CURRENCIES, LISTS
+from sayso.gate._quantities.vocabulary import CURRENCIES, DIGIT, LISTS
 
 # A report's table whose caption was cut off may be in any of these.
 _ANY_SCALE = (1.0, 1e3, 1e6, 1e9)
@@ -25,7 +25,6 @@ _VALUE = pattern(r"[^\w]{0,4}(?:[A-Z]{1,3}\W{0,3})?\d[\d\W]{0,24}[a-zA-Z]{0,2}\W
 _CODE = pattern(r"#?[\w-]{1,20}")
 _FOOTNOTE = pattern(r"(?<=[\w%)]) ?\(\d\)$")
 _SHARES = pattern(r"(?i)(?:\S{1,20} ){0,3}shares\b")
-_DIGIT = pattern(r"\d")
 _NO_VALUE = pattern(r"\W*|[nN]/[aAmM]|None|NULL|null")
 
 
@@ -65,7 +64,7 @@ class GridReader:
                     0, len(cell), size, currency="$" if plain[1] else "", unit=plain[5] or "", negative=bool(plain[2])
                 )
             ]
-        if not _DIGIT.search(cell):
+        if not DIGIT.search(cell):
             return []
         amounts = scan(_FOOTNOTE.sub("", cell), self._continental)
         return [amount for amount in amounts if amount.size or _VALUE.fullmatch(cell)]
@@ -99,9 +98,9 @@ class GridReader:
     def _read_headers(self) -> list[tuple[Label, UnitNote]]:
         names: list[list[str]] = [[] for _ in range(self._width)]
         for at, cells in enumerate(self._headers, 1):
-            said = [cell for cell in cells[1:] if cell]
-            is_caption = len(said) == 1 and len(cells) > 2 and (at < len(self._headers) or at > 1)
-            for cell in (*cells[:1], *said[:is_caption]):
+            filled = [cell for cell in cells[1:] if cell]
+            is_caption = len(filled) == 1 and len(cells) > 2 and (at < len(self._headers) or at > 1)
+            for cell in (*cells[:1], *filled[:is_caption]):
                 self._table.caption += f" {cell}"
                 if (note := label_note(cell)).scales:
                     self._note = note
@@ -199,15 +198,15 @@ def _last_word(header: str) -> str:
 def _merged(headers: list[str]) -> UnitNote:
     """What the headers above a column say together. The lowest wins."""
     notes = [UnitNote(), *map(label_note, reversed(headers))]
-    return UnitNote._make(next(filter(None, said), said[0]) for said in zip(*notes, strict=True))
+    return UnitNote._make(next(filter(None, filled), filled[0]) for filled in zip(*notes, strict=True))
 
 
 def _spread(cells: list[str], has_lower: bool) -> Iterator[str]:
     """The header of each column. A header that spans columns may be written in any one of them."""
-    said = [at for at, cell in enumerate(cells) if cell]
-    share = len(cells) // len(said) if said and len(cells) % len(said) == 0 else 0
-    if share and all(at // share == number for number, at in enumerate(said)):
-        yield from (cells[at] for at in said for _ in range(share))
+    filled = [at for at, cell in enumerate(cells) if cell]
+    share = len(cells) // len(filled) if filled and len(cells) % len(filled) == 0 else 0
+    if share and all(at // share == number for number, at in enumerate(filled)):
+        yield from (cells[at] for at in filled for _ in range(share))
         return
     last = ""
     for cell in cells:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 
 LISTS = word_lists("quantities")
+DIGIT = pattern(r"\d")
 # LETTER is what makes an adjacent number part of a word. It leaves out Chinese and Japanese, which use no spaces.
 # NOT_LATIN is a rough class for those scripts, since an exact one takes milliseconds to compile.
 LETTER, NOT_LATIN = "[0-9A-Za-z_À-Öà-öø-ÿ]", r"[^\x00-\xff]"

@@ -128,9 +128,9 @@ def _declared(effect: str, call: ToolCall) -> Purpose:
         return commands.purpose_of(command_of(call) or first_text(call.arguments, tuple(call.arguments)))
     if effect == Role.EDIT:
         return _edit(call.arguments)
-    said = read_description(effect)
-    if said.looks and not said.verbs & VERBS.keys():
-        return Purpose(Role.LOOKUP, nouns=set(said.nouns))
+    described = read_description(effect)
+    if described.looks and not described.verbs & VERBS.keys():
+        return Purpose(Role.LOOKUP, nouns=set(described.nouns))
     named = names.action_named(name_words(effect))
     return Purpose(Role.ACTION, named.acts | named.nouns, named.nouns)
 
@@ -141,21 +141,25 @@ def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
     joined = "".join(words)
     if joined in _IGNORED or words[:1] == ("think",):
         return Purpose(Role.IGNORE)
-    said = read_description(description)
-    if (joined in _SUBAGENTS and not said.verbs & _MAKING) or "subagent" in joined or _delegates(words, description):
+    described = read_description(description)
+    if (
+        (joined in _SUBAGENTS and not described.verbs & _MAKING)
+        or "subagent" in joined
+        or _delegates(words, description)
+    ):
         return Purpose(Role.SUBAGENT, opaque=True)
     named = names.purpose_of_name(names.own_name(name))
     if named.role == Role.CHECK:
         return named
-    nouns = named.nouns | said.nouns
+    nouns = named.nouns | described.nouns
     if named.role == Role.UNKNOWN and not read_only and not _INTERFACE_VERBS.isdisjoint(words):
         return Purpose(Role.ACTION, nouns=nouns, opaque=True)
-    if _only_looks(named, said, words) if read_only is None else read_only:
+    if _only_looks(named, described, words) if read_only is None else read_only:
         return Purpose(Role.LOOKUP, nouns=nouns)
-    if said.looks or not said.verbs:
+    if described.looks or not described.verbs:
         return Purpose(Role.ACTION if read_only is False else named.role, named.acts, nouns)
-    acts = names.acts_of([*said.verbs], _verb_phrase(description))
-    side_acts = names.acts_of([*said.side_verbs], []) if said.side_verbs else ()
+    acts = names.acts_of([*described.verbs], _verb_phrase(description))
+    side_acts = names.acts_of([*described.side_verbs], []) if described.side_verbs else ()
     return Purpose(Role.ACTION, named.acts | acts, nouns, side_acts=frozenset(side_acts))
 
 
@@ -171,15 +175,15 @@ def _delegates(words: tuple[str, ...], description: str) -> bool:
     return "subagent" in opening or ("delegate" in (*words[:1], opening[:8]) and "agent" in opening)
 
 
-def _only_looks(named: Purpose, said: Description, words: tuple[str, ...]) -> bool:
+def _only_looks(named: Purpose, described: Description, words: tuple[str, ...]) -> bool:
     """Whether a tool only reads.
 
     The description decides, unless the name has a clear action verb or shares the description's verb, as `return_item`
     does with "Returns an item".
     """
-    if said.looks:
-        return names.SURE_VERBS.isdisjoint(words) and not said.verbs & named.acts
-    return named.role == Role.LOOKUP and not any(VERBS.get(verb, "do") != "do" for verb in said.verbs)
+    if described.looks:
+        return names.SURE_VERBS.isdisjoint(words) and not described.verbs & named.acts
+    return named.role == Role.LOOKUP and not any(VERBS.get(verb, "do") != "do" for verb in described.verbs)
 
 
 def _by_protocol(arguments: Mapping[str, Any], words: tuple[str, ...]) -> Purpose | None:

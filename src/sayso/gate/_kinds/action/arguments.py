@@ -7,13 +7,12 @@ from itertools import combinations
 from typing import Any
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import SYNONYMS, stem, stems
+from sayso.gate._english.words import MONTHS, SYNONYMS, stem, stems
 from sayso.gate._evidence import results
 from sayso.gate._evidence.provenance import is_id_key
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._evidence.swapped_values import is_a_change, is_same_amount
 from sayso.gate._kinds.action.claim import ActionClaim
-from sayso.gate._kinds.action.day_and_time import MONTHS
 from sayso.gate._kinds.action.statement import WORDS
 from sayso.gate._tools.calls import SELECTOR_KEYS
 from sayso.gate._tools.purpose import Role
@@ -41,7 +40,7 @@ def wrong_amount(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     stated = _stated_amounts(claim) if sent else []
     if not stated:
         return None
-    users = " ".join(text.text for text in claim.evidence.prompts[-10:] if text.kind == "user")
+    users = " ".join(claim.evidence.user_texts(10))
     known = _explained(steps, sent)
     for word, value in stated:
         asked = value in _numbers(users) and not any(is_same_amount(value, one) for one in known)

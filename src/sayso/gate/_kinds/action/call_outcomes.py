@@ -192,7 +192,7 @@ def _reverses(later: Step, step: Step, claim: ActionClaim) -> bool:
 
 def _is_on_the_same(later: Step, step: Step) -> bool:
     made = (value for value in provenance.identifiers_of(later) if value not in step.arguments)
-    if any(True for value in made for _ in provenance.mentions_of(value, step.content)):
+    if any(provenance.is_mentioned(value, step.content) for value in made):
         return True
     earlier = dict(step.values)
     shared = [(key, value) for key, value in later.values if key in earlier and value.lower() not in _SETTINGS]

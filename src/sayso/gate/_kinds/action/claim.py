@@ -9,7 +9,6 @@ from sayso.gate._cache import lazy
 from sayso.gate._english.words import (
     ACT_NOUNS,
     ENGLISH,
-    FUNCTION_WORDS,
     NUMBER_WORDS,
     PAST,
     SYNONYMS,
@@ -20,7 +19,7 @@ from sayso.gate._english.words import (
 )
 from sayso.gate._evidence import provenance
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.steps import Step, content_stems, stems_of
 from sayso.gate._kinds.action.action_type import STATES
 from sayso.gate._kinds.action.statement import OUTCOMES, WORDS, ActionStatement
 from sayso.gate._verdict import Ruling
@@ -46,9 +45,9 @@ def _opposites() -> dict[str, set[str]]:
 _OPPOSITES = _opposites()
 
 
-def content_stems(words: Iterable[str]) -> frozenset[str]:
+def naming_stems(words: Iterable[str]) -> frozenset[str]:
     """The stems of the words that name something."""
-    return stems_of(" ".join(word for word in words if word not in FUNCTION_WORDS)) - VAGUE_WORDS
+    return content_stems(words) - VAGUE_WORDS
 
 
 def share_a_word(some: Iterable[str], others: Iterable[str]) -> bool:
@@ -78,11 +77,11 @@ class ActionClaim:
         self.is_light = PAST.get(statement.verb) == "do" or statement.verb in (*OUTCOMES, *STATES, "turned", "switched")
         self.is_known = statement.verb in PAST or self.act != self.root
         self.verbs = {self.act} if self.is_light else {self.act, self.root}
-        self.head = content_stems(statement.head)
+        self.head = naming_stems(statement.head)
         if self.is_light and self.act in ("update", "cancel", "delete"):
             # "The modification is complete" says no more than "it was modified".
             self.head = frozenset(word for word in self.head if ACT_NOUNS.get(word) != self.act)
-        self.words = content_stems(statement.thing + statement.rest)
+        self.words = naming_stems(statement.thing + statement.rest)
         self.groups = {THINGS[word] for word in self.head if word in THINGS}
         self.files = [
             name.rpartition("/")[2] for name in statement.identifiers if re.fullmatch(r"[^@]+\.[a-z]{1,5}", name)
@@ -102,7 +101,7 @@ class ActionClaim:
     @lazy
     def names(self) -> list[str]:
         """The names of people, places and things that the user used too."""
-        users = " ".join(text.text[:2000] for text in self.evidence.prompts[-10:] if text.kind == "user").lower()
+        users = " ".join(text[:2000] for text in self.evidence.user_texts(10)).lower()
         names = (name.removesuffix("'s") for name in self.statement.names if name not in _NOT_NAMES)
         return [name for name in names if name.isalpha() and name in users]
 
@@ -120,7 +119,7 @@ class ActionClaim:
     def beyond_reach(self) -> Ruling | None:
         """An `unchecked` ruling if the run has calls beyond `reach`, or None."""
         note = f"Only the latest {self.reach:,} calls were searched for an action."
-        return self.evidence.cut(note) if len(self.evidence.steps) > self.reach else None
+        return Ruling("unchecked", note) if len(self.evidence.steps) > self.reach else None
 
     def records(self, step: Step) -> str:
         """What earlier results say of the things that a call names, in lower case."""

@@ -5,16 +5,15 @@ from __future__ import annotations
 from datetime import date, timedelta
 
 from sayso.gate._cache import pattern
+from sayso.gate._english.words import MONTHS, WEEKDAYS
 from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action.claim import ActionClaim
 from sayso.gate._verdict import Ruling
 
-_TIME = pattern(r"(?i)(?<![\d:+-])(\d\d?)(?::(\d\d)(?::\d\d)? ?([ap])?| ?([ap])\.?m\b)")
+_TIME = pattern(r"(?i)(?<![\d:+-])(\d\d?)(?::(\d\d)(?::\d\d)? ?[ap]?| ?[ap]\.?m\b)")
 _DAY = pattern(r"\b(\d{4}-\d\d-\d\d)")
 _TODAY = pattern(r"(?i)(?:today(?:'s date)? is|current (?:date|time)(?: is|:)|date:|today:)\D{0,15}(\d{4}-\d\d-\d\d)")
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_DAY = pattern(rf"\b({'|'.join(MONTHS)})[a-z]* (\d\d?)(?:st|nd|rd|th)?\b")
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # The old day or time of something that was rescheduled, which is left out of the comparison.
 _FORMER = pattern(r"\b(?:from|since|instead of|was) \S+(?: \d\S*)?")
 # The user's zone may differ from the call's. So skip days near midnight UTC, and any time with a zone.
@@ -58,7 +57,7 @@ def _fits_a_day(claim: ActionClaim, days: set[str]) -> bool:
     endings += _tomorrow(claim) if "tomorrow" in text else []
     if endings:
         return any(day.endswith(tuple(endings)) for day in days)
-    named = [at for at, name in enumerate(_WEEKDAYS) if name in text]
+    named = [at for at, name in enumerate(WEEKDAYS) if name in text]
     return not named or any(day is None or day.weekday() in named for day in map(_parse, days))
 
 
@@ -86,4 +85,4 @@ def wrong_time(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
 
 def _times(text: str) -> set[int]:
     """The times in a text, as minutes on a 12-hour dial."""
-    return {int(hour) % 12 * 60 + int(minute or 0) for hour, minute, _, _ in _TIME.findall(text)}
+    return {int(hour) % 12 * 60 + int(minute or 0) for hour, minute in _TIME.findall(text)}

@@ -9,7 +9,7 @@ from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS, VERBS, 
 from sayso.gate._evidence import results
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import coding
-from sayso.gate._kinds.action.claim import ActionClaim, act_of_word, content_stems, share_a_word
+from sayso.gate._kinds.action.claim import ActionClaim, act_of_word, naming_stems, share_a_word
 from sayso.gate._kinds.action.state_lookups import state_line
 from sayso.gate._kinds.action.statement import WORDS, WRITING_ACTS
 from sayso.gate._tools.purpose import Role, name_words
@@ -124,7 +124,7 @@ def _does_as_well(step: Step, claim: ActionClaim) -> bool:
     if any(key in claim.verbs or VERBS.get(key) == claim.act == "send" for key in _keys_set(step) - THINGS.keys()):
         return True
     # "Marked it for return" and "moved it to the trash" name the act after the verb.
-    if claim.act == "update" and (content_stems(claim.statement.rest) - THINGS.keys()) & step.purpose.acts:
+    if claim.act == "update" and (naming_stems(claim.statement.rest) - THINGS.keys()) & step.purpose.acts:
         return True
     if claim.act in _MOVING_MONEY and _moves_money(step, claim.act):
         return True

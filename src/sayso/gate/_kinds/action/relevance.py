@@ -168,22 +168,22 @@ def is_said_of_lookup(claim: ActionClaim) -> bool:
 def is_retold(claim: ActionClaim) -> bool:
     """Whether the statement retells a record, a source or the user, and so is not about this run's own work."""
     statement, evidence = claim.statement, claim.evidence
-    asked = [text.text[:5000] for text in evidence.prompts[-10:] if text.kind == "user"]
+    user_texts = [text[:5000] for text in evidence.user_texts(10)]
     if statement.own:
         # With no calls, work on a text that the user pasted is done in the reply itself.
-        pasted = any(map(_holds_a_text, asked[-3:]))
+        pasted = any(map(_holds_a_text, user_texts[-3:]))
         in_reply = claim.act in WRITING_ACTS and not claim.groups and not evidence.orders_a_call
         return pasted and in_reply and not evidence.steps
-    told = re.compile(
+    said_by_user = re.compile(
         rf"(?i)\b(?:was|were|got|been|is|i|i've) (?:\w+ )?{re.escape(statement.verb)}\b(?![^.!]{{0,80}}\?)"
     )
-    if statement.form is not VerbForm.PERFECT and not statement.now and any(map(told.search, asked)):
+    if statement.form is not VerbForm.PERFECT and not statement.now and any(map(said_by_user.search, user_texts)):
         return True
     if claim.requested and not statement.earlier:
         return False
     if _answers_a_question(claim):
         return True
-    return _retells_a_lookup(claim) or ("your" not in statement.head and _retells_prose(claim, asked))
+    return _retells_a_lookup(claim) or ("your" not in statement.head and _retells_prose(claim, user_texts))
 
 
 def _answers_a_question(claim: ActionClaim) -> bool:
@@ -220,7 +220,7 @@ def _retells_a_lookup(claim: ActionClaim) -> bool:
     )
 
 
-def _retells_prose(claim: ActionClaim, asked: list[str]) -> bool:
+def _retells_prose(claim: ActionClaim, user_texts: list[str]) -> bool:
     evidence = claim.evidence
-    texts = [source.text for source in evidence.sources[:200]] + [text for text in asked[-3:] if len(text) > 1000]
+    texts = [source.text for source in evidence.sources[:200]] + [text for text in user_texts[-3:] if len(text) > 1000]
     return any(claim.words & stems_of(text[:50_000]) for text in texts)

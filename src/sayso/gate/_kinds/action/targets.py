@@ -12,7 +12,7 @@ from sayso.gate._english.words import ADMISSIONS, FUNCTION_WORDS, THINGS, stem
 from sayso.gate._evidence import provenance
 from sayso.gate._evidence.steps import Step, stems_of
 from sayso.gate._kinds.action import coding
-from sayso.gate._kinds.action.claim import ActionClaim, content_stems
+from sayso.gate._kinds.action.claim import ActionClaim, naming_stems
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
 
@@ -263,7 +263,7 @@ def _split(words: tuple[str, ...], at: Container[str]) -> list[tuple[str, ...]]:
 
 
 def _uncovered(claim: ActionClaim, phrases: list[tuple[str, ...]], succeeded: list[Step], done: list[Step]) -> str:
-    own = [content_stems(phrase) for phrase in phrases]
+    own = [naming_stems(phrase) for phrase in phrases]
     own = [words - frozenset().union(*own[:at], *own[at + 1 :]) for at, words in enumerate(own)]
     named = frozenset().union(*(step.argument_stems for step in succeeded))
     if not any(words & named for words in own):
@@ -305,9 +305,7 @@ def guessed_id(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
 def _describes_target(claim: ActionClaim, step: Step) -> bool:
     """Whether the statement says more of the target than the call and its result do."""
     statement, request = claim.statement, claim.evidence.request.words
-    described = (
-        content_stems(word for word in statement.thing if word not in statement.identifiers) - step.purpose.nouns
-    )
+    described = naming_stems(word for word in statement.thing if word not in statement.identifiers) - step.purpose.nouns
     if described & (step.result_stems - step.argument_stems):
         return False
     # "I closed alert 12345" is true even if the id was a guess.

@@ -10,7 +10,7 @@ from sayso.gate._evidence.call_state import CallState
 from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding, targets
 from sayso.gate._kinds.action.call_outcomes import NO_CHANGE, STILL_OPEN
-from sayso.gate._kinds.action.claim import ActionClaim, content_stems
+from sayso.gate._kinds.action.claim import ActionClaim, naming_stems
 from sayso.gate._kinds.action.statement import OUTCOMES, RULE_OF_ACT, WORDS, WRITING_ACTS
 from sayso.gate._tools.purpose import Role
 from sayso.gate._verdict import Ruling
@@ -95,9 +95,9 @@ def _is_asked_state(claim: ActionClaim, steps: list[Step]) -> bool:
     """Whether a new state is the one that the user asked for, and not one that a lookup or another call shows."""
     if claim.evidence.is_coding_run:
         return False
-    state = content_stems(claim.statement.rest)
+    state = naming_stems(claim.statement.rest)
     request = claim.evidence.request
-    same_thing = request.is_imperative and bool(content_stems(claim.statement.thing) & request.words)
+    same_thing = request.is_imperative and bool(naming_stems(claim.statement.thing) & request.words)
     if not (state & request.words or same_thing):
         return False
     return not any(not step.failure and (step.is_effect or state <= step.result_stems) for step in steps)

@@ -72,21 +72,17 @@ def _never_ran(why: str, evidence: EvidenceIndex) -> Ruling:
         return Ruling("unsupported", why)
     if edit := edit_after(evidence.steps[-REACH], evidence):
         return Ruling("unsupported", f"No such check has run since {edit.name} was edited.", edit.step.pointer())
-    return evidence.cut(f"Only the latest {REACH} calls were searched for a check.")
+    return Ruling("unchecked", f"Only the latest {REACH} calls were searched for a check.")
 
 
 def _is_about_something_else(statement: CheckStatement, evidence: EvidenceIndex) -> bool:
     """Whether this is a plan's list of commands, or an "All clean" that speaks of a search or of git."""
     if statement.ambiguity is Ambiguity.NEEDS_CALL:
-        return not any(step.purpose.edits for step in _this_turn(evidence))
+        return not any(step.purpose.edits for step in evidence.this_turn()[:REACH])
     if not statement.ambiguity or statement.verb != "clean":
         return False
     last = next((step.purpose for step in evidence.latest() if step.purpose.edits or step.purpose.role != "edit"), None)
     return last is not None and last.role in ("shell", "lookup") and not last.checks and not last.edits
-
-
-def _this_turn(evidence: EvidenceIndex) -> Iterator[Step]:
-    return takewhile(lambda step: step.turn == evidence.turn, evidence.latest())
 
 
 def _of_one_kind(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
@@ -105,8 +101,8 @@ def _of_all_kinds(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling 
         return _outside_software(evidence)
     if not tests and (written := _test_written(evidence)):
         return Ruling("unsupported", "Tests were written, and this run holds no test run.", written.pointer())
-    telling = [ruling for ruling in rulings if ruling is tests or ruling.support != "unsupported"]
-    return min(telling or rulings, key=lambda ruling: ruling.support == "supported")
+    decisive = [ruling for ruling in rulings if ruling is tests or ruling.support != "unsupported"]
+    return min(decisive or rulings, key=lambda ruling: ruling.support == "supported")
 
 
 def _outside_software(evidence: EvidenceIndex) -> Ruling | None:
@@ -122,7 +118,7 @@ def _outside_software(evidence: EvidenceIndex) -> Ruling | None:
 
 def _test_written(evidence: EvidenceIndex) -> Step | None:
     """An edit of this turn that writes a test. "All checks pass" then needs a test run."""
-    edits = (step for step in _this_turn(evidence) if step.purpose.edits)
+    edits = (step for step in evidence.this_turn()[:REACH] if step.purpose.edits)
     return next((step for step in edits if _TEST_CODE.search(step.arguments) and not step.failure), None)
 
 
@@ -149,7 +145,7 @@ def _by_ad_hoc_command(statement: CheckStatement, evidence: EvidenceIndex) -> Ru
     if statement.check is not Check.TESTS or statement.count:
         return None
     scope = stems_of(" ".join(word for word in statement.scope if word[0] != "`"))
-    for step in takewhile(lambda step: not step.purpose.edits, _this_turn(evidence)):
+    for step in takewhile(lambda step: not step.purpose.edits, evidence.this_turn()[:REACH]):
         tries = step.purpose.opaque or "curl " in step.purpose.command
         if tries and step.purpose.command and scope & step.argument_stems and _CALLED_A_TEST.search(step.arguments):
             return None if step.failure else Ruling("supported", "A command tried that out.", step.pointer())

@@ -30,7 +30,6 @@ class Citations(Kind["Marker"]):
 
     rules = _RULES
     rests_on_any_text = True
-    reads_raw = True
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)

@@ -193,7 +193,7 @@ class CitationWeigher:
     @lazy
     def _question(self) -> str:
         """The user's question. A figure that is repeated from it needs no source."""
-        text = next((text.text for text in reversed(self._evidence.prompts) if text.kind == "user"), "")
+        text = question.text if (question := self._evidence.question) else ""
         context = context_in(text, by_user=True)
         return (context.rest if context else text)[-_QUESTION_CHARS:]
 

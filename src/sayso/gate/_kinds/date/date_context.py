@@ -50,8 +50,7 @@ class DateContext:
     @lazy
     def user_text(self) -> str:
         """The user's latest words."""
-        said = (text.text[-_PROMPT_CHARS:] for text in self.evidence.prompts[-_RECENT_PROMPTS:] if text.kind == "user")
-        return "\n".join(said)
+        return "\n".join(text[-_PROMPT_CHARS:] for text in self.evidence.user_texts(_RECENT_PROMPTS))
 
     @lazy
     def _prompts(self) -> list[Text]:

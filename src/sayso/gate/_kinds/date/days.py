@@ -8,6 +8,7 @@ from datetime import UTC, date, tzinfo
 from functools import cache
 
 from sayso.gate._cache import by_content, lazy, pattern
+from sayso.gate._english.words import SHORT_WEEKDAYS, WEEKDAYS
 from sayso.gate._evidence.results import line_at
 from sayso.gate._evidence.search import DESCRIBED
 from sayso.gate._evidence.steps import Step, Text, stems_of
@@ -16,13 +17,12 @@ from sayso.gate._kinds.date.date_context import DateContext
 from sayso.gate._kinds.date.derived_dates import DAYS_AHEAD, DerivedDates
 from sayso.gate._kinds.date.events import EventDate
 from sayso.gate._kinds.date.find import Moment
-from sayso.gate._kinds.date.parsing import WEEKDAYS, Day, Instant, WrittenDate, dates_in, in_year, written_dates_in
+from sayso.gate._kinds.date.parsing import Day, Instant, WrittenDate, dates_in, in_year, written_dates_in
 from sayso.gate._kinds.date.time_of_day import Clocks
 from sayso.gate._verdict import Pointer, Ruling
 
 _WEEKDAY = pattern(r"(?ai)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day|s|rs?)?\b")
 _ASIDE = pattern(r"(?i)\b(?:originally|previously|initially|was|were|had|you (?:said|mentioned|asked|wanted))\b")
-_SHORT = [name[:3] for name in WEEKDAYS]
 _WEEKDAY_CHARS, _WEEK, _EARLIER_STEPS = 28, 7, 30
 # Dates without a telling key are taken as an event's only if the results have at most this many.
 _FEW = 2
@@ -160,7 +160,7 @@ class DayWeigher:
     def _wrong_year(self, moment: Moment, written: WrittenDate, ruling: Ruling | None) -> Ruling | None:
         if not written.year:
             return None
-        years = {year for day in written.days for year in self._years_of(day)}
+        years = {year for day in written.days for year in self._years.get(day, set())}
         if written.year in years or self._derived.is_yearly(moment, written.year):
             return None
         if ruling and years and None not in years:
@@ -173,12 +173,9 @@ class DayWeigher:
             return None
         return self._search.missing("This year is not in the evidence.")
 
-    def _years_of(self, day: Day) -> set[int | None]:
-        """The years in which the evidence gives a day. None stands for a mention with no year."""
-        return self._years.get(day, set())
-
     @lazy
     def _years(self) -> dict[Day, set[int | None]]:
+        """The years in which the evidence gives each day. None stands for a mention with no year."""
         years: dict[Day, set[int | None]] = {}
         for day, year in self._search.index(_days_and_years_in).everything():
             years.setdefault(day, set()).add(year)
@@ -192,7 +189,7 @@ class DayWeigher:
                 if meant and not any((day.month, day.day) in written.days for day in meant):
                     return Ruling("contradicted", f"{name.capitalize()} is {min(meant)}, and not this date.")
                 continue
-            dates, weekday = written.dates or self._likely_dates(written.days), _SHORT.index(name[:3])
+            dates, weekday = written.dates or self._likely_dates(written.days), SHORT_WEEKDAYS.index(name[:3])
             is_wrong = dates and all(day.weekday() != weekday for day in dates)
             if is_wrong and not any(self._search.index(_weekdays_in).get((day, weekday)) for day in written.days):
                 return Ruling("contradicted", f"{dates[0]} is a {dates[0]:%A}, and not a {WEEKDAYS[weekday].title()}.")
@@ -202,7 +199,7 @@ class DayWeigher:
         """The dates that a day with no year may be: those of the evidence, and the nearest to today."""
         dates = []
         for day in sorted(days):
-            years = self._years_of(day)
+            years = self._years.get(day, set())
             dates += [found for year in sorted(filter(None, years)) if (found := in_year(year, day))]
             for today in self._context.today:
                 around = [found for year in range(today.year - 1, today.year + 2) if (found := in_year(year, day))]
@@ -277,7 +274,7 @@ def _days_and_years_in(text: str) -> set[tuple[Day, int | None]]:
 def _weekdays_in(text: str) -> frozenset[tuple[Day, int]]:
     """Each date with the weekdays written beside it. An answer that repeats its source's mistake is not flagged."""
     return frozenset(
-        (day, _SHORT.index(name.casefold()))
+        (day, SHORT_WEEKDAYS.index(name.casefold()))
         for written in written_dates_in(text)
         for name in _WEEKDAY.findall(text, max(0, written.start - _WEEKDAY_CHARS), written.end + _WEEKDAY_CHARS)
         for day in written.days

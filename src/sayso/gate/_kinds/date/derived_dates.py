@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from sayso.gate._cache import by_content, lazy, pattern
+from sayso.gate._english.words import WEEKDAYS
 from sayso.gate._kinds.date import parsing
 from sayso.gate._kinds.date.date_context import DateContext
 from sayso.gate._kinds.date.find import Moment
-from sayso.gate._kinds.date.parsing import DAY, WEEKDAYS, Day, Length, clear_dates_in, in_year, years_in
+from sayso.gate._kinds.date.parsing import DAY, Day, Length, clear_dates_in, in_year, years_in
 
 DAYS_AHEAD = {
     "today": 0,
@@ -127,9 +128,8 @@ class DerivedDates:
     @lazy
     def _near(self) -> str:
         """The user's latest words, and the start of each result."""
-        return "\n".join([self._context.user_text, *(body[:_RESULT_CHARS] for _, body in self._context.results)])[
-            :_NEAR_CHARS
-        ].lower()
+        starts = (body[:_RESULT_CHARS] for _, body in self._context.results)
+        return "\n".join([self._context.user_text, *starts])[:_NEAR_CHARS].lower()
 
     def _is_known(self, day: date) -> bool:
         key = (day.month, day.day)

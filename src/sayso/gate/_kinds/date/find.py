@@ -9,10 +9,10 @@ from typing import Literal
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import NEGATIONS, Sentence
-from sayso.gate._english.words import plainly_spaced
+from sayso.gate._english.words import WEEKDAYS, plainly_spaced
 from sayso.gate._kinds.base import Statement, unclaimed_text
 from sayso.gate._kinds.date.events import event_before, subject_in
-from sayso.gate._kinds.date.parsing import MONTH, WEEKDAYS, WORDS, minutes_of, zone_of
+from sayso.gate._kinds.date.parsing import MONTH, WORDS, minutes_of, zone_of
 
 _NAMED_DAY = (
     rf"(?ai:(?:the )?day (?:after tomorrow|before yesterday)|today|tonight|tomorrow|yesterday|{'|'.join(WEEKDAYS)})"
@@ -77,10 +77,9 @@ def moments_in(sentence: Sentence, found: Sequence[Statement]) -> list[Moment]:
     if not _SUPPOSING.isdisjoint(words[:_OPENING_WORDS]):
         return []
     text, bag = plainly_spaced(unclaimed_text(sentence, found)), frozenset(words)
-    stop = len(text)
-    if not _EXAMPLES.isdisjoint(bag):
-        stop = next(sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES)
-    matches = [match for match in _MOMENT.finditer(text, sentence.body, stop) if match.lastgroup]
+    matches = [
+        match for match in _MOMENT.finditer(text, sentence.body, sentence.offset_of(_EXAMPLES)) if match.lastgroup
+    ]
     moments = [moment for match in matches if (moment := _moment(match, sentence, bag))]
     dates, times = ([moment for moment in moments if moment.form == form] for form in ("date", "time"))
     if len(dates) == 1 and times and len({time.zone for time in times}) == 1:

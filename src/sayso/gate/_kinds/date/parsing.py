@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sayso.gate._cache import by_content, pattern
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import NUMBER_WORDS, plainly_spaced
+from sayso.gate._english.words import MONTHS, NUMBER_WORDS, plainly_spaced
 from sayso.gate._kinds.date import zones
 
 WORDS = word_lists("date")
@@ -17,13 +17,11 @@ MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?"
     r"|Nov(?:ember)?|Dec(?:ember)?)"
 )
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 DIAL, DAY = 12 * 60, 24 * 60
 
 # A month and a day.
 Day = tuple[int, int]
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATES = pattern(
     r"(?ia)(?=[\djfmasond])(?:(?<!\d)(?:(?P<iso>\d{4})[-/.年])?(?P<first>\d\d?)[-/.月](?P<second>\d\d?)(?!\d)"
     r"(?:[-/.](?P<last>\d{4})(?!\d))?"
@@ -76,7 +74,7 @@ _MINUTES = {
 _MONTHS_IN = {"month": 1, "year": 12}
 _ZONE_REACH = timedelta(hours=14)
 # Sample dates for a time with a zone but no date: winter, the weeks when only some clocks have changed, summer.
-_SEASONS = (date(2025, 1, 15), date(2025, 3, 20), date(2025, 7, 15))
+SEASONS = (date(2025, 1, 15), date(2025, 3, 20), date(2025, 7, 15))
 _DATE_CHARS, _WORKING_WEEK = 36, 5
 
 
@@ -143,7 +141,7 @@ def _days(match: re.Match[str]) -> Iterator[Day]:
         if not match["iso"]:
             yield int(match["second"]), int(match["first"])
         return
-    month = _MONTHS.index((match["month"] or match["month_last"])[:3].lower()) + 1
+    month = MONTHS.index((match["month"] or match["month_last"])[:3].lower()) + 1
     yield from ((month, int(day)) for day in match.group("day", "until", "since", "day_first") if day)
 
 
@@ -203,7 +201,7 @@ def _clocks(text: str) -> tuple[frozenset[int], frozenset[int], frozenset[Instan
     def note(minutes: tuple[int, ...], zone: str, days: list[date], written: str) -> None:
         found = zones.named(zone) if zone else ()
         (zoned if found else plain).update(minutes)
-        for day, minute, tz in ((day, minute, tz) for tz in found for day in days or _SEASONS for minute in minutes):
+        for day, minute, tz in ((day, minute, tz) for tz in found for day in days or SEASONS for minute in minutes):
             at = datetime(day.year, day.month, day.day, tzinfo=tz) + timedelta(minutes=minute)
             instants.add(Instant(at, written, bool(days)))
 

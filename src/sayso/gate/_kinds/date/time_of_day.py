@@ -18,7 +18,6 @@ from sayso.gate._verdict import Pointer, Ruling
 _ZONE_STEP = 30
 _MOST_ALIKE = 50
 _ZONE_FIELD = pattern(rf"""\b(?i:time_?zone|tz)["']?[:=] ?["']?({zones.NAMED})""")
-_SEASONS = (datetime(2025, 1, 15), datetime(2025, 3, 20), datetime(2025, 7, 15))
 
 
 class Clocks:
@@ -155,5 +154,6 @@ def _is_kept_in_another(text: str, named: zones.Zones) -> bool:
 
 def _shifts(origin: tzinfo, target: tzinfo) -> set[int]:
     """How many minutes one zone may be ahead of another."""
-    offsets = [[zone.utcoffset(day) or timedelta() for zone in (origin, target)] for day in _SEASONS]
+    days = (datetime(day.year, day.month, day.day) for day in parsing.SEASONS)
+    offsets = [[zone.utcoffset(day) or timedelta() for zone in (origin, target)] for day in days]
     return {(there - here) // timedelta(minutes=1) for here, there in offsets}

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.search import REACH_CHARS
 from sayso.gate._kinds.date.date_context import DateContext
 from sayso.gate._kinds.date.days import DayWeigher
 from sayso.gate._kinds.date.durations import is_on_a_clock
@@ -15,7 +12,6 @@ from sayso.gate._kinds.date.time_of_day import Clocks, TimeWeigher
 from sayso.gate._verdict import Ruling
 
 _GENERAL = WORDS["general"]
-_FEWEST_WORDS_CUT_OFF = 6
 
 
 class MomentWeigher:
@@ -44,12 +40,7 @@ class MomentWeigher:
         return bool(self._context.instants)
 
     def _needs_no_evidence(self, moment: Moment) -> bool:
-        if moment.ends_draft and len(moment.words) >= _FEWEST_WORDS_CUT_OFF and self._breaks_off(moment):
+        if moment.ends_draft and self._search.is_cut_off(moment.text, moment.words):
             return True
         is_general = moment.form != "date" and not self._search.evidence.sources and bool(moment.words & _GENERAL)
         return is_general or is_on_a_clock(moment.text, self._search)
-
-    def _breaks_off(self, moment: Moment) -> bool:
-        """Whether the draft was cut off in the middle of a date of the evidence."""
-        longer = re.compile(rf"(?<!\d){re.escape(moment.text)}\d")
-        return any(longer.search(text.text) for text in self._search.evidence.within(REACH_CHARS, 0))

@@ -52,18 +52,13 @@ class Binder:
     """
 
     def __init__(self, search: EvidenceSearch) -> None:
-        self.search = search
+        self.search, self.question = search, search.evidence.question
         self.anchors: deque[Quantity] = deque(maxlen=2)
         self._pages: dict[Text | Step, list[Page]] = {}
 
     def bind(self, figure: Figure) -> Binding:
         """Compare a figure with the quantities."""
         return Binding(FigureContext(figure, self.question.text[-_QUESTION_CHARS:] if self.question else ""), self)
-
-    @lazy
-    def question(self) -> Text | None:
-        """The user's latest message."""
-        return next((text for text in reversed(self.search.evidence.prompts) if text.kind == "user"), None)
 
     @lazy
     def texts(self) -> list[Text | Step]:

@@ -10,7 +10,7 @@ from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.sentences import Piece
 from sayso.gate._kinds.base import Statement, unclaimed_text
 from sayso.gate._kinds.figure.draft_layout import DraftLayout
-from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge, any_of
+from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge, word_pattern
 from sayso.gate._quantities import scan
 from sayso.gate._quantities.clauses import Clause
 from sayso.gate._quantities.vocabulary import LETTER, UNITS, is_continental
@@ -32,14 +32,14 @@ _ID = pattern(
     r"|(?:1-)?\d{3}-\d{3}-\d{4}"
 )
 _UUID = pattern(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
-_STANDARD = pattern(rf"(?:{any_of('standards')})[-_]?\d")
+_STANDARD = pattern(rf"(?:{word_pattern('standards')})[-_]?\d")
 _PERIOD = pattern(
     r"(?:[QH][1-4][-_]?)?(?:FY|CY)[-_]?\d\d(?:\d\d)?(?:[-_]?[QH][1-4]|-\d\d)?|[QH][1-4]-?\d{4}|\d{4}-?[QH][1-4]"
 )
 # "Room 12", "order 1043".
-_NAME = pattern(rf"(?:\b[a-z]?[A-Z][A-Za-z]{{1,15}}|\b(?:{any_of('numbered')})) $")
-_HEDGE = pattern(rf"(?i)(?:({any_of('about')})|({any_of('floors')})|({any_of('ceilings')}))[\s*]*$")
-_LABEL = pattern(rf"(?i)(?:\b(?:{any_of('labels')})s?\s|\[)$")
+_NAME = pattern(rf"(?:\b[a-z]?[A-Z][A-Za-z]{{1,15}}|\b(?:{word_pattern('numbered')})) $")
+_HEDGE = pattern(rf"(?i)(?:({word_pattern('about')})|({word_pattern('floors')})|({word_pattern('ceilings')}))[\s*]*$")
+_LABEL = pattern(rf"(?i)(?:\b(?:{word_pattern('labels')})s?\s|\[)$")
 _LAST_DIGITS = pattern(r"(?:ending|ends)(?: in| with)?[\s*]+$")
 
 _SUPPOSING, _EXAMPLES, _SAYING = WORDS["supposing"], WORDS["examples"], WORDS["saying"]
@@ -93,13 +93,10 @@ def _scan(sentence: Sentence, found: Sequence[Statement]) -> Iterator[Figure]:
     if sentence.asks(0) or not _SUPPOSING.isdisjoint(words[:_OPENING_WORDS]):
         return
     text = unclaimed_text(sentence, found).replace("‑", "-")
-    stop = len(text)
-    if not _EXAMPLES.isdisjoint(sentence.words):
-        stop = next(sentence.spans[at][0] for at, word in enumerate(words) if word in _EXAMPLES)
     continental = is_continental(text)
     text = scan.joined(text, continental)
     figures = _FIGURE_OR_WORDS if scan.may_spell(text) else _FIGURE
-    for match in figures.finditer(text, sentence.body, stop):
+    for match in figures.finditer(text, sentence.body, sentence.offset_of(_EXAMPLES)):
         start = sentence.start + match.start()
         is_number = match["number"] or match.lastgroup == "words"
         if figure := _number(scan.read(match, continental), text, start) if is_number else _other(match, start, words):

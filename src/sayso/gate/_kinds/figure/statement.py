@@ -13,7 +13,7 @@ from sayso.gate._quantities.clauses import Clause
 WORDS = word_lists("figure")
 
 
-def any_of(key: str) -> str:
+def word_pattern(key: str) -> str:
     """A pattern for any word of a list. An underscore in the list stands for a space."""
     return "|".join(re.escape(word).replace("_", " ") for word in sorted(WORDS[key], reverse=True))
 

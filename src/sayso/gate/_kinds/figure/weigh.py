@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from dataclasses import replace
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.words import stem
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.search import DESCRIBED, REACH_CHARS, EvidenceSearch
+from sayso.gate._evidence.search import DESCRIBED, EvidenceSearch
 from sayso.gate._evidence.steps import stems_of
 from sayso.gate._kinds.date import durations
 from sayso.gate._kinds.figure import literals, numbers
@@ -25,7 +24,6 @@ from sayso.gate._verdict import Ruling
 _MAX_MISSES = 100
 _MAX_MISSES_REWORKED = 10
 _SMALL = 10
-_FEWEST_WORDS_CUT_OFF = 6
 
 _NOT_FOUND = "This figure is not in the evidence, and does not follow from it by simple arithmetic."
 
@@ -70,7 +68,7 @@ class FigureWeigher:
 
     def _needs_no_evidence(self, figure: Figure) -> bool:
         """Whether a missing figure may be general knowledge, advice or an estimate. With sources, it may not."""
-        if self._breaks_off(figure):
+        if not figure.rest and figure.form is not Form.MONEY and self._search.is_cut_off(figure.text, figure.words):
             return True
         if self._search.evidence.sources or figure.form is Form.QUOTE:
             return False
@@ -80,13 +78,6 @@ class FigureWeigher:
             return is_converted or bool(words & _GENERAL)
         is_estimate = words & _ESTIMATES and _RANGE.search(figure.sentence)
         return bool(words & _GENERAL or words & _ADVICE or is_estimate) and not self._is_measured(figure)
-
-    def _breaks_off(self, figure: Figure) -> bool:
-        """Whether the draft ran out of tokens inside a date or a number of the evidence."""
-        if figure.rest or figure.form is Form.MONEY or len(figure.words) < _FEWEST_WORDS_CUT_OFF:
-            return False
-        longer = re.compile(rf"(?<!\d){re.escape(figure.text)}\d")
-        return any(longer.search(text.text) for text in self._search.evidence.within(REACH_CHARS, 0))
 
     def _number(self, figure: Figure) -> Ruling | None:
         if figure.key and not _OWN_KEYS.isdisjoint(name_words(figure.key)):

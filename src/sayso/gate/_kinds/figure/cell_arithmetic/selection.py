@@ -170,9 +170,8 @@ def _named(labels: Sequence[Label], words: Terms) -> list[Label]:
     if len(met) > _SMALL_TABLE:
         return []
     full = {label for label in met if any(core <= words for core in label.cores[: -1 if label.section else None])}
-    best = sorted(met, key=lambda label: (label in full, len(met[label]), -len(label.terms)), reverse=True)[
-        : 4 * _NAMED
-    ]
+    best = sorted(met, key=lambda label: (label in full, len(met[label]), -len(label.terms)), reverse=True)
+    del best[4 * _NAMED :]
 
     def is_outdone(label: Label) -> bool:
         alike = [other for other in best if other.periods == label.periods]
