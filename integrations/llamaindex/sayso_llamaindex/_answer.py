@@ -128,7 +128,7 @@ class Answer(RepairLoop):
         structured = isinstance(old, BaseModel)
         draft = replace(self._draft, text=old.model_dump_json(by_alias=True) if structured else turn.draft)
         feedback = "\n\n".join(filter(None, [turn.instruction, turn.preamble, _AS_JSON if structured else ""]))
-        model = resolve_model(for_repair(author, self._loop) if isinstance(author, LLM) else author)
+        model = resolve_model(for_repair(author, self._loop) if isinstance(author, LLM) else cast(ModelLike, author))
         if not (text := (yield from rewrite(draft, feedback, model))):
             raise SaysoError("the model gave no text.")
         self._value = type(old).model_validate(read_json(text)) if structured else text

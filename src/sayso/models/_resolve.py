@@ -18,7 +18,7 @@ from sayso.models._frameworks import LangChainModel, LlamaIndexModel, is_langcha
 from sayso.models._ollama import OllamaModel
 from sayso.models._openai import OpenAIModel
 from sayso.models._plugins import open_plugin, plugin_names
-from sayso.models._protocol import Model
+from sayso.models._protocol import Model, ModelLike
 
 
 class _Service(NamedTuple):
@@ -48,7 +48,7 @@ _SETTINGS = (
 _opening = threading.RLock()
 
 
-def resolve_model(spec: object, *, timeout: float = DEFAULT_TIMEOUT) -> Model:
+def resolve_model(spec: ModelLike, *, timeout: float = DEFAULT_TIMEOUT) -> Model:
     """Turn any value that `model=` takes into a `Model`. No request is made.
 
     Args:

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
-from sayso._options import check_type
+from sayso._options import check_type, show_keywords
 from sayso.errors import InputError
 from sayso.gate import Gate
 from sayso.review._reviewer import Reviewer
@@ -89,16 +89,7 @@ def shows_options(*, agent: bool = False) -> Callable[[Wrapper], Wrapper]:
     """Spell out a wrapper's `**options` in its signature and its docstring, for `help()` and the API reference."""
 
     def spell_out(wrapper: Wrapper) -> Wrapper:
-        function: Any = vars(wrapper).get("__init__", wrapper)
-        signature, default = inspect.signature(function), defaults(agent=agent)
-        *own, _ = signature.parameters.values()
-        shared = [
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=default.get(name), annotation=hint.__forward_arg__
-            )
-            for name, hint in Options.__annotations__.items()
-        ]
-        function.__signature__ = signature.replace(parameters=[*own, *shared])
+        show_keywords(Options, defaults(agent=agent))(vars(wrapper).get("__init__", wrapper))
         described = (inspect.getdoc(Options) or "").partition("Attributes:\n")[2]
         lines = (inspect.getdoc(wrapper) or "").splitlines()
         wrapper.__doc__ = "\n".join(described if line.startswith("    **options:") else line for line in lines)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 from sayso._options import check_type
 from sayso._procedure import Procedure, call_function
@@ -114,6 +114,6 @@ def judge_for(spec: ModelLike | None, purpose: str) -> Callable[[Draft], Model]:
     if spec is None:
         raise InputError(f'{purpose} needs a model, such as model="ollama:qwen3".')
     if spec is AUTHOR:
-        return lambda draft: resolve_model(draft.author)
+        return lambda draft: resolve_model(cast("ModelLike", draft.author))
     model = resolve_model(spec)
     return lambda draft: model
