@@ -73,3 +73,9 @@ def test_errors(cli, log, tmp_path):
         done = cli("anchor", *args)
         assert (done.code, done.out) == (2, "")
         assert cause in done.err
+
+
+def test_a_skipped_message_is_named_with_its_cause(cli, tmp_path):
+    log = tmp_path / "chat.jsonl"
+    log.write_text('{"role": "user", "content": "Fix the login page."}\n{"role": "usr", "content": "Please."}\n')
+    assert "line 2 is not a valid chat message" in cli("anchor", log).err

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sayso.anchor import MODES, Anchor, NoRequestError, recovery_anchor
-from sayso.cli._io import print_json
+from sayso.cli._io import print_json, warn
 from sayso.errors import InputError
 from sayso.logs import FORMATS, LogError, find_logs, read_file
 
@@ -55,14 +55,16 @@ def _anchor(log: Path, format: str, wanted: str | None, mode: str) -> Anchor:
     """The anchor of the conversation that was asked for, or else of the first that has a request."""
     anchor = None
     chosen = count = skipped = 0
+    why = ""
     for count, conversation in enumerate(read_file(log, format, tools=False), 1):
         skipped += conversation.skipped_lines
+        why = why or conversation.skipped_why
         if anchor is None and wanted in (None, conversation.id, str(count)):
             chosen = count
             with suppress(NoRequestError):
                 anchor = recovery_anchor(conversation, mode)
     if skipped:
-        print(f"sayso: skipped {skipped} of the log's lines or messages: not valid JSON in UTF-8.", file=sys.stderr)
+        warn(f"skipped {skipped} of the log's lines or messages: {why}.")
     if wanted is not None and not chosen:
         raise LogError(str(log), f"none of its {count} conversations has the id or number {wanted!r}")
     if anchor is None:
