@@ -26,7 +26,10 @@ def parameters(name, function):
     """A line for each parameter, so that adding one leaves the other lines as they were."""
     given = [parameter for parameter in inspect.signature(function).parameters.values() if parameter.name != "self"]
     for position, parameter in enumerate(given):
-        if hasattr(function, "__signature__") and parameter.name not in function.__annotations__:
+        if parameter.kind is parameter.VAR_KEYWORD and str(parameter.annotation).startswith("Unpack["):
+            options = function.__globals__[parameter.annotation.removeprefix("Unpack[").removesuffix("]")]
+            yield from (f"{name}(*, {option}=...)" for option in options.__annotations__)
+        elif hasattr(function, "__signature__") and parameter.name not in function.__annotations__:
             yield f"{name}(*, {parameter.name}=...)"
         elif parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
             place = "*" if parameter.kind is parameter.KEYWORD_ONLY else position
