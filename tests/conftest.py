@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
+import certifi
 import pytest
 from hypothesis import settings
 
@@ -48,8 +49,16 @@ def homes(tmp_path_factory):
     return tmp_path_factory.mktemp("homes")
 
 
+@pytest.fixture(scope="session")
+def one_certificate(homes):
+    """Every HTTP client parses all the trusted certificates as it is built, and no test here speaks TLS."""
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----\n")
+    (homes / "trusted.pem").write_text(first + end, encoding="ascii")
+    return homes / "trusted.pem"
+
+
 @pytest.fixture(autouse=True)
-def home(homes, monkeypatch):
+def home(homes, one_certificate, monkeypatch):
     # Not `mktemp`, which lists every earlier folder to number the next.
     folder = Path(tempfile.mkdtemp(dir=homes))
     for name in list(os.environ):
@@ -59,6 +68,7 @@ def home(homes, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("HF_HOME", str(folder / "huggingface"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("SSL_CERT_FILE", str(one_certificate))
     return folder
 
 

@@ -1,11 +1,13 @@
-"""Run every example as a user would: scripted, and on a real Ollama where its small model is able."""
+"""Run every example as a script: scripted, and on a real Ollama where its small model is able."""
 
 import re
-import subprocess
+import runpy
 import sys
 from pathlib import Path
 
 import pytest
+
+pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 REPAIRED = "PASS, repairs: 1"
@@ -30,15 +32,21 @@ EXPECTED = {
 }
 
 
-def run(name, *arguments):
-    command = [sys.executable, EXAMPLES / f"{name}.py", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=900)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+@pytest.fixture
+def run(monkeypatch, capsys, caplog):
+    def script(name, *arguments):
+        # An example may change this level, and `caplog` puts it back.
+        caplog.set_level("NOTSET", "sayso")
+        monkeypatch.syspath_prepend(EXAMPLES)
+        monkeypatch.setattr(sys, "argv", [name, *arguments])
+        runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+        return capsys.readouterr().out
+
+    return script
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("[!_]*.py")))
-def test_scripted(name):
+def test_scripted(name, run):
     output = run(name)
     assert "the model is scripted" in output.splitlines()[0]
     assert [line for line in EXPECTED[name] if line not in output] == []
@@ -53,7 +61,7 @@ def test_scripted(name):
         ("llamaindex_evaluation", r"Score: \d"),
     ],
 )
-def test_on_a_real_ollama(name, ending, ollama_server, monkeypatch):
+def test_on_a_real_ollama(name, ending, run, ollama_server, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", ollama_server.host)
     output = run(name, "--model", f"ollama:{ollama_server.chat_model}")
     assert "scripted" not in output

@@ -1,6 +1,5 @@
 """Embedders for tests: a tiny deterministic one, and the real default model."""
 
-import os
 import re
 import subprocess
 import sys
@@ -8,13 +7,11 @@ import zlib
 
 import pytest
 
-from tests.support.services import SERVICES, unavailable
+from tests.support.services import OUTER_ENVIRONMENT, SERVICES, unavailable
 
 _FILLER = set(
     re.findall(r"\w+", "a an and are be do for how i in is it me my no not of on or please that the this to what you")
 )
-# Read at import: each test then gets an empty home and offline mode.
-OUTER_ENVIRONMENT = dict(os.environ)
 
 
 def word_embedder(texts):

@@ -10,8 +10,7 @@ import sys
 import numpy as np
 from tokenizers import Tokenizer
 
-from tests.support.embedder import OUTER_ENVIRONMENT
-from tests.support.services import SERVICES, unavailable
+from tests.support.services import OUTER_ENVIRONMENT, SERVICES, unavailable
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FOLDER, FILES, LAYERS, HEADS = SERVICES / "multilingual", ["model.safetensors", "tokenizer.json"], 12, 12

@@ -21,7 +21,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.services import SERVICES, free_port, unavailable
+from tests.support.services import OUTER_ENVIRONMENT, SERVICES, free_port, unavailable
 
 EXECUTABLE = SERVICES / "ollama" / "bin" / "ollama"
 STORE = SERVICES / "ollama-models-1"
@@ -135,9 +135,10 @@ def prepare_models():
         if STORE.exists():
             return
         # A subprocess, because tests block sockets and put the Hugging Face client offline.
-        env = {name: value for name, value in os.environ.items() if name != "HF_HUB_OFFLINE"}
         command = [sys.executable, "-c", "from tests.support.ollama import _import_models; _import_models()"]
-        done = subprocess.run(command, env=env, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+        done = subprocess.run(
+            command, env=OUTER_ENVIRONMENT, cwd=Path(__file__).parents[2], capture_output=True, text=True
+        )
         if done.returncode:
             raise OllamaMissing(f"the test models could not be imported into Ollama: {done.stderr[-500:]}")
 

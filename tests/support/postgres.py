@@ -15,12 +15,13 @@ BIN = SERVICES / "postgres" / "bin"
 
 
 class PostgresServer:
-    """Use it as a context manager, which removes its folder at the end."""
+    """Use it as a context manager, which removes its folder at the end. `settings` are for the server."""
 
-    def __init__(self):
+    def __init__(self, **settings):
         if not (BIN / "initdb").exists():
             unavailable("PostgreSQL is not installed")
         self.port = free_port()
+        self._settings = {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": "", **settings}
         self.folder = Path(tempfile.mkdtemp(prefix="sayso-postgres-"))
         self._names = itertools.count()
         self._account = {}
@@ -50,7 +51,7 @@ class PostgresServer:
         return int(self._pid_file.read_text().split()[0])
 
     def start(self):
-        options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
+        options = " ".join(f"-c {name}={value}" for name, value in self._settings.items())
         self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
 
     def stop(self, mode="fast"):
@@ -86,7 +87,8 @@ class PostgresServer:
 @pytest.fixture(scope="session")
 def postgres_server():
     """A test that stops it must start it again."""
-    with PostgresServer() as server:
+    # Tests crash the server but not the machine, so nothing needs to reach the disk.
+    with PostgresServer(fsync="off") as server:
         yield server
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 SERVICES = Path(os.environ.get("SAYSO_TEST_SERVICES") or Path(tempfile.gettempdir()) / "sayso-services")
+# For downloads. It is read at import, before any test is given an empty home and put offline.
+OUTER_ENVIRONMENT = dict(os.environ)
 
 
 def unavailable(reason):

@@ -1,18 +1,29 @@
-"""Run the apps under one tracer: `python -m tests.traces.record TRACER FOLDER [APP...]`.
+"""Run the apps under one tracer.
 
 Instrumentors patch the whole process, so each gets its own. An app runs bare and then wrapped, and leaves
 `APP.bare.*`, `APP.wrapped.*` and the wrapper's verdicts in `APP.verdicts`.
 """
 
+import gc
 import json
-import sys
-from pathlib import Path
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
 
 from pytest_socket import socket_allow_hosts
 
 from tests.traces.apps import APPS
 from tests.traces.tracers import TRACERS
 
+# Imported once, in the process that each tracer's is forked from.
+_PRELOADED = [
+    __name__,
+    "deepagents",
+    "langchain_anthropic",
+    "langchain_openai",
+    "llama_index.llms.openai",
+    "sayso_langchain",
+    "sayso_llamaindex",
+]
 _WITH_CHECKPOINTS = [
     "agent",
     "claude",
@@ -36,7 +47,7 @@ def suits(tracer, app):
     return tracer in ("openinference", "langfuse") or (tracer == "genai" and name in _AGENTS)
 
 
-def record(tracer, folder, name):
+def _record_app(tracer, folder, name):
     app, verdicts = APPS[name], []
     for way, guard in (("bare", None), ("wrapped", {"on_risk": app.on_risk, "on_verdict": verdicts.append})):
         if not guard and app.on_risk != "annotate":
@@ -51,10 +62,17 @@ def record(tracer, folder, name):
     (folder / f"{name}.verdicts").write_text(json.dumps(verdicts), encoding="utf-8")
 
 
-if __name__ == "__main__":
+def _record_apps(tracer, folder, names):
+    gc.freeze()
     socket_allow_hosts(["127.0.0.1"], allow_unix_socket=True)
-    tracer, folder, *names = sys.argv[1:]
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for name in names or APPS:
+    folder.mkdir(exist_ok=True)
+    for name in names:
         if suits(tracer, name):
-            record(tracer, Path(folder), name)
+            _record_app(tracer, folder, name)
+
+
+def record(tracer, folder, names=tuple(APPS)):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_PRELOADED)
+    with ProcessPoolExecutor(1, context) as process:
+        process.submit(_record_apps, tracer, folder, names).result()

@@ -6,8 +6,6 @@ Each holds two turns: a true answer, and then a false one.
 import gzip
 import json
 import re
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -53,18 +51,13 @@ def spans(path, sample, traces, padding=0):
     return path
 
 
-def record(tracer, folder, *apps):
-    """Run apps under a tracer, in a process of its own."""
-    command = [sys.executable, "-m", "tests.traces.record", tracer, str(folder), *apps]
-    done = subprocess.run(command, cwd=HERE.parents[1], capture_output=True, text=True, timeout=900)
-    assert done.returncode == 0, done.stderr
-
-
 if __name__ == "__main__":
+    from tests.traces.record import record
+
     (HERE / "fixtures").mkdir(exist_ok=True)
     for name, (tracer, app) in SAMPLES.items():
         with tempfile.TemporaryDirectory() as folder:
-            record(tracer, folder, app)
+            record(tracer, Path(folder), [app])
             data = Path(folder, f"{app}.bare.{'sqlite' if tracer == 'checkpoints' else 'jsonl'}").read_bytes()
         # Tracebacks and the platform's name would tell of the machine.
         data = re.sub(rb'(File \\+")/[^"]*/', rb"\1", re.sub(rb'"platform":"[^"]*"', b'"platform":"Linux"', data))

@@ -7,8 +7,7 @@ import pytest
 import sayso
 from sayso._audit.replay import audit
 from tests.traces.apps import APPS, cancel_order, op_17
-from tests.traces.record import suits
-from tests.traces.samples import record
+from tests.traces.record import record, suits
 
 NEEDS = {
     "openinference": ["openinference.instrumentation.langchain", "openinference.instrumentation.llama_index"],
