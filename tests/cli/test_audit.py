@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sayso.cli import _audit_output as terminal
+from sayso.cli import _progress
 from tests.audit.sessions import CLAIM, CORRECTION, CUT_SHORT, FAILED, PASSED, TASK, Ran, Said, write
 
 KEY = "sk-ant-" + "a1B2c3D4e5" * 4
@@ -97,8 +97,8 @@ def test_no_output_holds_a_secret_or_a_terminal_escape(cli):
 
 @pytest.mark.parametrize(("live", "shown"), [(True, "\r[############"), (False, "Auditing: 1 of 2 files")])
 def test_progress_goes_to_standard_error(cli, monkeypatch, live, shown):
-    monkeypatch.setattr(terminal, "_REDRAW_SECONDS", 0)
-    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(_progress, "_REDRAW_SECONDS", 0)
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: live)
     done = cli("audit", "my logs", "--json")
     assert shown in done.err and json.loads(done.out)["answers"] == 2

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from sayso import Memory
+from sayso.cli import _progress
 from sayso.cli._commands import mine as command
 from sayso.models import resolve_model
 
@@ -162,7 +163,8 @@ def test_a_model_in_the_environment_is_not_used(mine, logs, monkeypatch):
 
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_goes_to_standard_error(cli, logs, monkeypatch, terminal):
-    monkeypatch.setattr(command, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(_progress, "_REDRAW_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     monkeypatch.setenv("TERM", "xterm")
     done = cli("mine", logs, "--json")

@@ -3,64 +3,35 @@
 from __future__ import annotations
 
 import json
-import shutil
-import sys
-import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from sayso._audit.cases import OUTCOMES
 from sayso._audit.replay import Audit
 from sayso._audit.summary import AuditSummary, FileCounts, findings_by_answer, ranked
 from sayso._terminal import counted, one_line, printable
 from sayso.cli._io import warn
+from sayso.cli._progress import ProgressLine
 
 _TOP = 5
 _QUOTE_CHARS = 160
-_BAR = 24
 _NO_EVIDENCE = "no tool result and no retrieved text"
-_REDRAW_SECONDS, _QUIET_SECONDS = 0.1, 5.0
 
 
-class ProgressLine:
-    """A bar on a terminal, and elsewhere a line every few seconds. It names each unreadable file as it is met.
+class AuditProgress(ProgressLine):
+    """Also counts the conversations, and names each unreadable file as it is met."""
 
-    It starts no thread, because workers are forked only from a process that has none.
-    """
+    def __init__(self) -> None:
+        super().__init__("Auditing", "file")
+        self._reported = 0
 
-    def __init__(self, total: int) -> None:
-        self._total, self._live = total, sys.stderr.isatty()
-        self._shown, self._width, self._reported = time.monotonic(), 0, 0
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __call__(self, done: int, summary: AuditSummary) -> None:
+    def update(self, done: int, summary: AuditSummary) -> None:
         for file in summary.files.unreadable[self._reported :]:
-            self.close()
-            warn(f"{file['path']}: {file['cause']}.")
+            self.warn(f"{file['path']}: {file['cause']}.")
             self._reported += 1
-        if time.monotonic() - self._shown < (_REDRAW_SECONDS if self._live else _QUIET_SECONDS):
-            return
-        self._shown = time.monotonic()
-        line = f"{done:,} of {counted(self._total, 'file')}, {counted(summary.conversations, 'conversation')}"
-        if self._live:
-            line = f"[{'#' * (_BAR * done // self._total):{_BAR}}] {line}"[: shutil.get_terminal_size().columns - 1]
-            self._width = len(line)
-            print(f"\r{line}", end="", file=sys.stderr, flush=True)
-        else:
-            print(f"Auditing: {line}", file=sys.stderr, flush=True)
-
-    def close(self) -> None:
-        """Wipe the bar."""
-        if self._width:
-            print(f"\r{' ' * self._width}\r", end="", file=sys.stderr, flush=True)
-            self._width = 0
+        self(done, summary.files.found, f", {counted(summary.conversations, 'conversation')}")
 
 
 def show(summary: AuditSummary, page: Path | None, queue: Path | None) -> None:

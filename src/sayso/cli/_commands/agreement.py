@@ -6,6 +6,7 @@ import argparse
 import sys
 from typing import Any
 
+from sayso._options import check_number
 from sayso._terminal import printable
 from sayso.cli._assessment_output import check_out, write_json
 from sayso.cli._io import print_json, warn
@@ -69,8 +70,8 @@ def _report(runs: list[str], args: argparse.Namespace) -> dict[str, Any]:
         scale = None if args.label_scale is None else Scale.model_validate(args.label_scale)
     except ValueError:
         raise InputError(f"--label-scale takes a range such as 1-5, not {args.label_scale!r}.") from None
-    if args.pass_mark is not None and not 0 <= args.pass_mark <= 10:
-        raise InputError(f"--pass-mark must be a score from 0 to 10, not {args.pass_mark:g}.")
+    if args.pass_mark is not None:
+        check_number("--pass-mark", args.pass_mark, 0, 10)
     return against_labels(read_run(runs[1] if runs[0] == labels else runs[0]), labels, scale, args.pass_mark)
 
 

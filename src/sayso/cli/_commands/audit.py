@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sayso._audit.replay import Audit, audit
 from sayso._files import write_text
+from sayso._options import check_int
 from sayso._terminal import counted, printable
 from sayso.cli import _audit_output as terminal
 from sayso.cli._io import check_page, print_json, warn
@@ -47,8 +48,8 @@ def run(args: argparse.Namespace) -> int:
     """Audit the logs, or store a reviewed queue."""
     if args.accept:
         return _accept(args)
-    if args.jobs is not None and args.jobs < 1:
-        raise InputError("--jobs must be at least 1.")
+    if args.jobs is not None:
+        check_int("--jobs", args.jobs, 1)
     if args.db or args.embedder or args.user != "default":
         warn("--db, --user and --embedder go with --accept. An audit stores nothing; `sayso mine` stores corrections.")
     gate = open_gate(args, tools=dict(tool.partition("=")[::2] for tool in args.tool))
@@ -56,8 +57,10 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("with a model as --verify, the answers are checked one at a time. Leave out --jobs.")
     files = _files(args)
     with (
-        terminal.ProgressLine(len(files)) as progress,
-        audit(files, args.format, gate, jobs=1 if asks_a_model(args) else args.jobs, progress=progress) as result,
+        terminal.AuditProgress() as progress,
+        audit(
+            files, args.format, gate, jobs=1 if asks_a_model(args) else args.jobs, progress=progress.update
+        ) as result,
     ):
         progress.close()
         if failures := getattr(gate, "failures", ()):

@@ -7,9 +7,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +17,13 @@ from sayso.cli._commands.gate import read_tools
 from sayso.cli._floors import add_floor_option, read_floors
 from sayso.cli._io import check_page, warn
 from sayso.cli._model import add_model_options, open_model
+from sayso.cli._progress import ProgressLine
 from sayso.cli._verify import add_config_options, open_gate
 from sayso.errors import InputError
 from sayso.evaluation import Floors, evaluate
 from sayso.evaluation._fields import NAMES
 from sayso.evaluation._summary import check_pass_rate, passes
-from sayso.rubric import TEMPLATES, Progress, load_rubric
+from sayso.rubric import TEMPLATES, load_rubric
 
 _NOT_EVALUATED, _FAILED = 3, 5
 _JUDGE_OPTIONS = ("rubric", "intent", "context", "mask", "variant", "cache_dir", "model", "backend", "concurrency")
@@ -88,16 +86,17 @@ def run(args: argparse.Namespace) -> int:
     floors = read_floors(args)
     check_pass_rate(args.pass_rate)
     _check_outputs(args)
-    evaluation = evaluate(
-        args.dataset,
-        columns=_columns(args.column),
-        gate=open_gate(args, tools=None if args.tools is None else read_tools(args.tools)),
-        out=args.out,
-        resume=args.resume,
-        dry_run=args.dry_run,
-        progress=None if args.dry_run else _progress(),
-        **_judge(args, floors),
-    )
+    with ProgressLine("Evaluating", "row") as line:
+        evaluation = evaluate(
+            args.dataset,
+            columns=_columns(args.column),
+            gate=open_gate(args, tools=None if args.tools is None else read_tools(args.tools)),
+            out=args.out,
+            resume=args.resume,
+            dry_run=args.dry_run,
+            progress=None if args.dry_run else lambda progress: line(progress.done, progress.total),
+            **_judge(args, floors),
+        )
     print(evaluation.summary(floors))
     if args.dry_run:
         return 0
@@ -147,23 +146,3 @@ def _check_outputs(args: argparse.Namespace) -> None:
                 raise InputError(f"--{name} would overwrite {path}, which is an input or another output.")
             taken.add(os.path.realpath(path))
             (check_page if name == "html" else check_writable)(path)
-
-
-def _progress() -> Callable[[Progress], None]:
-    """A counter in a terminal, and in a log a line every ten seconds."""
-    is_terminal, shown = sys.stderr.isatty(), time.monotonic()
-
-    def show(progress: Progress) -> None:
-        nonlocal shown
-        if is_terminal and progress.done == progress.total:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-        elif time.monotonic() - shown >= (0.1 if is_terminal else 10):
-            shown = time.monotonic()
-            print(
-                f"{progress.done:,} of {progress.total:,} rows",
-                end="\r" if is_terminal else "\n",
-                file=sys.stderr,
-                flush=True,
-            )
-
-    return show

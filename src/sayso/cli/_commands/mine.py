@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from sayso._files import is_special, reporting
 from sayso._terminal import counted, printable
 from sayso.cli._io import print_json, warn
+from sayso.cli._progress import ProgressLine
 from sayso.cli._store import add_learning_options, add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.logs import FORMATS, LogError, Seen, find_logs, read_file
@@ -27,7 +25,6 @@ if TYPE_CHECKING:
     from sayso.models import Model
 
 _EXPORT_START = b'{"sayso_memory"'
-_QUIET_SECONDS = 5.0
 # This keeps memory flat. A repeat of an older turn is still caught by the store.
 _TURNS_REMEMBERED = 20_000
 
@@ -92,23 +89,23 @@ def mine_files(miner: Miner, paths: list[Path], format: str, *, rescan: bool) ->
     changed = paths if rescan else list(miner.changed(paths))
     files = _MinedFiles(len(paths), unchanged=len(paths) - len(changed))
     seen, turns_before = Seen(), 0
-    with miner, _progress("Reading logs") as advance:
+    with miner, ProgressLine("Reading logs", "file") as progress:
         # The largest first, so that a resumed session is read whole and its earlier copies add nothing.
         for done, path in enumerate(sorted(changed, key=_size, reverse=True), 1):
             try:
                 skipped = miner.mine(path, _read(path, format, seen))
             except LogError as error:
                 files.unreadable.append({"path": error.path, "cause": error.cause})
-                warn(str(error))
+                progress.warn(str(error))
             else:
                 files.read += skipped is not None
                 files.without_messages += skipped is None
                 if skipped:
                     files.skipped_lines[str(path)] = skipped
-                    warn(f"{path}: skipped {counted(skipped, 'unreadable line')}.")
+                    progress.warn(f"{path}: skipped {counted(skipped, 'unreadable line')}.")
             if miner.tally.user_turns - turns_before > _TURNS_REMEMBERED:
                 seen, turns_before = Seen(), miner.tally.user_turns
-            advance(done, len(changed))
+            progress(done, len(changed))
     return files
 
 
@@ -140,8 +137,8 @@ def _open_model(name: str | None) -> Model | None:
 def _confirm(memory: Memory, user: str, model: Model) -> dict[str, Any]:
     from sayso.memory._detection.confirm import confirm_pending
 
-    with _progress("Asking the model") as advance:
-        result = confirm_pending(memory, user, model, advance)
+    with ProgressLine("Asking the model", "correction") as progress:
+        result = confirm_pending(memory, user, model, progress)
     if result.failed:
         warn(f"{model.id} gave no answer for {counted(result.failed, 'pending correction')}: {result.error}")
     return {"id": model.id, **asdict(result)}
@@ -173,26 +170,3 @@ def _describe(summary: dict[str, Any]) -> Iterator[str]:
     yield f"Store: {summary['store']}"
     if (model["declined"] + model["failed"]) if model else summary["pending"]:
         yield "Pending corrections are not recalled until you accept them with: sayso memory review"
-
-
-@contextmanager
-def _progress(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal. Elsewhere, a line every few seconds."""
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
-
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(title, total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
-        return
-    shown = time.monotonic()
-
-    def advance(done: int, total: int) -> None:
-        nonlocal shown
-        if time.monotonic() - shown >= _QUIET_SECONDS:
-            shown = time.monotonic()
-            print(f"{title}: {done} of {total}", file=sys.stderr)
-
-    yield advance

@@ -7,6 +7,7 @@ from typing import Any
 from sayso.logs._records import Record
 from sayso.logs._traces.payloads import loaded
 from sayso.logs._traces.spans import Kind, Span
+from sayso.messages._values import first
 
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("llm", "generation", "chat", "text_completion", "generate_content", "completion"), "model"),
@@ -49,14 +50,14 @@ _LANGCHAIN = ('{"messages": [[{', '{"generations": [[{')
 
 def described(span: Span, attributes: Record, *, is_cut: bool = False) -> Span:
     """The span, with what its attributes say. It `is_cut` if the SDK's limit on their number dropped some."""
-    kind = _KINDS.get(str(_first(attributes, _KIND)).lower(), "other")
+    kind = _KINDS.get(str(first(attributes, *_KIND)).lower(), "other")
     # LlamaIndex's instrumentor gives a model's kind to methods that make no call.
     if kind == "other" or (kind == "model" and ("._" in span.name or span.name.endswith("response_to_history"))):
         return span
     if kind == "prompt" or (kind == "chain" and span.name.endswith("PromptTemplate")):
-        return span._replace(kind="prompt", variables=_first(attributes, _INPUT))
+        return span._replace(kind="prompt", variables=first(attributes, *_INPUT))
     name, tools = span.name, attributes.get("gen_ai.tool.definitions")
-    given, output = _first(attributes, _INPUT), _first(attributes, _OUTPUT)
+    given, output = first(attributes, *_INPUT), first(attributes, *_OUTPUT)
     if kind == "model":
         given = given if is_cut else _messages(attributes, given, "llm.input_messages.", "gen_ai.prompt.")
         output = _messages(attributes, output, "llm.output_messages.", "gen_ai.completion.")
@@ -64,17 +65,13 @@ def described(span: Span, attributes: Record, *, is_cut: bool = False) -> Span:
     elif kind == "retriever":
         output = _unflattened(attributes, "retrieval.documents.") or output
     elif kind == "tool":
-        name = str(_first(attributes, ("tool.name", "gen_ai.tool.name")) or name)
-        description = _first(attributes, ("tool.description", "gen_ai.tool.description"))
+        name = str(first(attributes, "tool.name", "gen_ai.tool.name") or name)
+        description = first(attributes, "tool.description", "gen_ai.tool.description")
         tools = description and {"name": name, "description": description}
-    thread, call_id = (str(loaded(_first(attributes, keys)) or "") for keys in (_THREAD, _CALL_ID))
+    thread, call_id = (str(loaded(first(attributes, *keys)) or "") for keys in (_THREAD, _CALL_ID))
     system = attributes.get("gen_ai.system_instructions")
     variables = {key.removeprefix(_VARIABLE): value for key, value in attributes.items() if key.startswith(_VARIABLE)}
     return Span(*span[:5], kind, name, given, output, span.error, thread, call_id, tools, system, variables or None)
-
-
-def _first(attributes: Record, keys: tuple[str, ...]) -> Any:
-    return next((attributes[key] for key in keys if attributes.get(key) is not None), None)
 
 
 def _messages(attributes: Record, whole: Any, *prefixes: str) -> Any:

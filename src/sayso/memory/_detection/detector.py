@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from sayso.errors import InputError
+from sayso._options import check_type
 from sayso.memory._detection.buckets import bucket_of
 from sayso.memory._detection.features import features_of, is_about_the_assistant
 
@@ -62,9 +62,8 @@ def detect_correction(text: str, reply: str = "", interrupted: bool = False, rej
         interrupted: The user cut that reply short.
         rejected_tool: The words were typed into the refusal of a tool call.
     """
-    for name, value in (("text", text), ("reply", reply)):
-        if not isinstance(value, str):
-            raise InputError(f"{name} must be a string, not {type(value).__name__}.")
+    check_type("text", text, str, "a string")
+    check_type("reply", reply, str, "a string")
     confidence = confidence_of(text, reply, interrupted, rejected_tool)
     return Detection(confidence >= CORRECTION_CONFIDENCE, confidence, bucket_of(text, reply))
 

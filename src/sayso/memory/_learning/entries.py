@@ -7,6 +7,7 @@ import re
 import unicodedata
 from dataclasses import replace
 
+from sayso._options import check_type
 from sayso._secrets import mask_secrets
 from sayso.errors import InputError
 from sayso.memory import _times as times
@@ -35,15 +36,13 @@ def scope_of(user: User) -> str:
     """The key under which a user's rows are kept. No collation, case rule or length limit can merge two of them."""
     if user is TEAM:
         return TEAM_SCOPE
-    if not isinstance(user, str):
-        raise InputError(f"user must be a string, not {type(user).__name__}.")
+    check_type("user", user, str, "a string")
     return hashlib.sha256(raw(user)).hexdigest()
 
 
 def storable(text: str, name: str, limit: int = MAX_CONTEXT_CHARS) -> str:
     """The text with secrets masked, cut to the limit."""
-    if not isinstance(text, str):
-        raise InputError(f"{name} must be a string, not {type(text).__name__}.")
+    check_type(name, text, str, "a string")
     # The margin keeps a secret that straddles the limit whole until it is masked.
     return mask_secrets(_UNSTORABLE.sub("\ufffd", text[: limit + 4_000]))[:limit] if text else ""
 
