@@ -54,4 +54,28 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(__name__)
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_risk_error": ["RiskError"],
+            "_tools": ["Tool"],
+            "_verifier": ["verify", "verify_async"],
+            "anchor": ["recovery_anchor"],
+            "blind": ["wrap"],
+            "errors": ["InputError", "SaysoError"],
+            "evaluation": ["evaluate"],
+            "gate": ["Claim", "Gate", "Rule", "Verdict", "check"],
+            "logs": ["read_log"],
+            "memory": ["Memory", "detect_correction"],
+            "messages": ["Conversation", "Message", "Source", "ToolCall"],
+            "review": ["Reviewer"],
+            "rubric": [
+                "AssessmentError",
+                "FeedbackPolicy",
+                "assess",
+                "assess_async",
+                "assess_path",
+                "assess_path_async",
+            ],
+        },
+    )

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -15,33 +14,25 @@ if TYPE_CHECKING:
     from packaging.requirements import Requirement
 
 
-def lazy_exports(package: str, *, extra: str | None = None) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """Make the `__getattr__` and `__dir__` of a package, so that each name in its `__all__` loads on first use.
+def lazy_exports(
+    package: str, exports: Mapping[str, Sequence[str]], *, extra: str | None = None
+) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+    """Make the `__getattr__` and `__dir__` of a package whose names, listed by submodule, load on first use.
 
-    A name comes from the module that the package imports it from under `if TYPE_CHECKING:`, so type checkers and the
-    interpreter cannot disagree. `extra` names the optional dependencies that those modules import.
+    `extra` names the optional dependencies that those submodules import. lazy_loader would save this table, but it
+    parses a stub file at run time, which a frozen application does not have.
     """
-    module = sys.modules[package]
+    homes = {name: module for module, names in exports.items() for name in names}
 
     def load(name: str) -> object:
-        if name not in module.__all__:
+        if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         with needs_extra(extra, name) if extra else nullcontext():
-            value = getattr(import_module(_imports_of(package)[name]), name)
-        setattr(module, name, value)
+            value = getattr(import_module(f"{package}.{homes[name]}"), name)
+        setattr(sys.modules[package], name, value)
         return value
 
-    return load, lambda: sorted({*module.__all__, *vars(module)})
-
-
-@cache
-def _imports_of(package: str) -> dict[str, str]:
-    """Each name that a package's source imports, with the module that it comes from."""
-    import ast
-    import inspect
-
-    nodes = ast.walk(ast.parse(inspect.getsource(sys.modules[package])))
-    return {alias.name: node.module or "" for node in nodes if isinstance(node, ast.ImportFrom) for alias in node.names}
+    return load, lambda: sorted({*homes, *vars(sys.modules[package])})
 
 
 @contextmanager

@@ -26,4 +26,16 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(__name__, extra="langchain")
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_callbacks": ["GateCallbackHandler"],
+            "_evaluator": ["RubricEvaluator"],
+            "_guard": ["guard"],
+            "_middleware": ["SaysoMiddleware"],
+            "_parser": ["GateOutputParser"],
+            "_prompts": ["BlindPromptTemplate"],
+            "_retriever": ["CorrectionRetriever"],
+        },
+        extra="langchain",
+    )

@@ -38,4 +38,19 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(__name__, extra="llamaindex")
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_agent": ["GuardedAgent"],
+            "_chat": ["GuardedChatEngine"],
+            "_corrections": ["CorrectionMemoryBlock", "CorrectionRetriever"],
+            "_evaluators": ["CitedResult", "GateEvaluator", "RubricEvaluator"],
+            "_events": ["ApprovalEvent", "DraftEvent", "RepairEvent", "ReviewedEvent"],
+            "_observer": ["GateEventHandler"],
+            "_parser": ["GateOutputParser"],
+            "_prompts": ["BlindPromptTemplate"],
+            "_query": ["GuardedQueryEngine"],
+            "_workflow": ["ReviewStep"],
+        },
+        extra="llamaindex",
+    )

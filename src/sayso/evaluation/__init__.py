@@ -17,4 +17,14 @@ if TYPE_CHECKING:
 __all__ = ["Comparison", "Evaluation", "Floors", "Row", "compare", "evaluate", "load_evaluation"]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(__name__)
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_api": ["evaluate"],
+            "_comparison": ["Comparison", "compare"],
+            "_evaluation": ["Evaluation"],
+            "_floors": ["Floors"],
+            "_results": ["Row"],
+            "_stored": ["load_evaluation"],
+        },
+    )

@@ -26,4 +26,11 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(__name__)
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_detection.detector": ["Detection", "detect_correction"],
+            "_memory": ["Memory"],
+            "_records": ["TEAM", "Correction", "EmbedderError", "Health", "Imported", "Match", "Recall", "StoreError"],
+        },
+    )

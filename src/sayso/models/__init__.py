@@ -44,4 +44,14 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(__name__)
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_callable": ["CallableModel"],
+            "_claude": ["ClaudeCodeModel"],
+            "_frameworks": ["LangChainModel", "LlamaIndexModel"],
+            "_ollama": ["OllamaModel"],
+            "_openai": ["OpenAIModel"],
+            "_resolve": ["resolve_model"],
+        },
+    )

@@ -37,4 +37,16 @@ __all__ = [
 ]
 
 if not TYPE_CHECKING:
-    __getattr__, __dir__ = lazy_exports(__name__)
+    __getattr__, __dir__ = lazy_exports(
+        __name__,
+        {
+            "_api": ["assess", "assess_async", "assess_path", "assess_path_async"],
+            "_definition.rubric": ["Dimension", "Rubric"],
+            "_errors": ["AssessmentError"],
+            "_loading": ["TEMPLATES", "RubricLike", "load_result", "load_rubric"],
+            "_options": ["Progress"],
+            "_results.assessment": ["Assessment"],
+            "_results.feedback": ["Feedback", "FeedbackPolicy", "Finding"],
+            "_results.records": ["Citation"],
+        },
+    )
