@@ -4,6 +4,7 @@ import pytest
 
 import sayso
 from sayso.gate import _gate, _stream
+from sayso.gate._kinds import KINDS, RULES
 from tests.docs.test_pages import ROOT, blocks
 from tests.gate.runs import call
 
@@ -23,3 +24,7 @@ def test_the_example_needs_only_its_place_in_the_registry(monkeypatch, draft, me
     monkeypatch.setattr(_gate, "RULES", _gate.RULES | namespace["Pages"].rules)
     claims = sayso.Gate().check(draft, messages).claims
     assert [claim.support for claim in claims if claim.rule_id == "page_sent"] == supports
+
+
+def test_no_two_kinds_share_a_rule_id():
+    assert [name for kind in KINDS for name in kind.rules] == list(RULES)

@@ -232,7 +232,7 @@ def test_each_example_of_the_rule_table_meets_its_rule(rule):
     runs = {"findings_reported": call("search", []), "read_whole": call("read_log", "INFO\n[truncated]")}
     runs["request_unmet"] = user("Set the heating to 21") + call("set_heating", "Error: offline", degrees=21)
     messages = user("Please see to my account.") + runs.get(rule, [])
-    claims = sayso.check(RULES[rule].example).claims or sayso.check(RULES[rule].example, messages).claims
+    claims = sayso.check(RULES[rule].example).claims + sayso.check(RULES[rule].example, messages).claims
     assert (rule, RULES[rule].severity) in [(claim.rule_id, claim.severity) for claim in claims]
 
 

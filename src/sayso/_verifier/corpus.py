@@ -99,9 +99,9 @@ class Corpus:
         if isinstance(text, Step):
             self._mentioned.update(name_keys(text.call.name))
             # Arguments add words but not fields: `"urgent": false` is what the model asked for, not what it learned.
-            asked = _read(text.arguments)
-            self._mentioned.update(asked.inner_keys, *(passage.keys for passage in asked.passages))
-            self.pairs |= asked.pairs
+            arguments = _read(text.arguments)
+            self._mentioned.update(arguments.inner_keys, *(passage.keys for passage in arguments.passages))
+            self.pairs |= arguments.pairs
         reading = _read(text.content if isinstance(text, Step) else text.text)
         self._add_passages(reading, text)
         for field in reading.fields:

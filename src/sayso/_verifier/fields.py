@@ -50,9 +50,9 @@ def mismatches(prose: str, corpus: Corpus) -> Iterator[Mismatch]:
                 yield Mismatch(field, text, _is_named(field, key, keys, corpus))
 
 
-def _is_named(field: Field, key: str, said: list[str], corpus: Corpus) -> bool:
+def _is_named(field: Field, key: str, clause_keys: list[str], corpus: Corpus) -> bool:
     """Whether a clause clearly means a field: it has the name's last distinctive word, which has no other use."""
     own = [word for word in map(key_of, words_of_name(field.name)) if len(corpus.fields.get(word, ())) == 1]
-    if key in own and own[-1] not in said:
+    if key in own and own[-1] not in clause_keys:
         return False
-    return field.state == "on" or key not in corpus.places or (len(own) > 1 and set(said).issuperset(own))
+    return field.state == "on" or key not in corpus.places or (len(own) > 1 and set(clause_keys).issuperset(own))

@@ -69,7 +69,7 @@ class NumberedEvidence:
                 self._owners[label] = self.units[-1], owner
 
     def pointer(self, label: str) -> Pointer | None:
-        """Where a unit stands in the evidence, if there is such a unit and it is evidence."""
+        """A pointer to a unit, or None if the label is unknown or names something that is not evidence."""
         if label not in self._owners:
             return None
         unit, owner = self._owners[label]

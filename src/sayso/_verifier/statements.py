@@ -86,8 +86,8 @@ class FactReader:
         body = prose[marker.end() if marker else 0 :].lstrip()
         if _is_title(body) or _is_question(body) or is_small_talk(body):
             return None
-        said = _QUOTATION.sub(" ", body).lower().replace("’", "'")
-        if _GREETING.fullmatch(said) or _NO_FACT.search(_POLITE_OPENING.sub("", said)):
+        unquoted = _QUOTATION.sub(" ", body).lower().replace("’", "'")
+        if _GREETING.fullmatch(unquoted) or _NO_FACT.search(_POLITE_OPENING.sub("", unquoted)):
             return None
         start = len(prose) - len(body)
         for low, high in backed:

@@ -46,7 +46,7 @@ class Completeness(Enum):
 
 
 def completeness_of(text: str) -> Completeness:
-    """The extent of a result."""
+    """How complete a result is."""
     if text == NOT_RECORDED:
         return Completeness.NOT_RECORDED
     data = structure(text)

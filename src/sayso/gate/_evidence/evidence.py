@@ -104,7 +104,7 @@ class Evidence:
             self._position += 1
 
     def _add_prompt(self, role: Literal["user", "system"], text: str) -> None:
-        """File what was said, and apart from it any retrieved text in it, unless the caller gave the sources."""
+        """Add a prompt. Retrieved text inside it becomes a source, unless the caller gave the sources."""
         from sayso.gate._evidence.prompt_context import context_in
 
         ref = str(self._position)

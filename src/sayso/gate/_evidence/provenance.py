@@ -43,7 +43,7 @@ def identifiers_of(step: Step) -> list[str]:
 
 
 def _mentions_of(value: str, text: str) -> Iterator[int]:
-    """Where a value stands in a text as a whole word."""
+    """The offsets at which a text has a value as a whole word."""
     at = text.find(value)
     while at >= 0:
         end = at + len(value)

@@ -50,7 +50,7 @@ class _Row(NamedTuple):
 class OpeningHours(Kind[Hours]):
     """Weighs hours day by day. Its findings come under the rule for dates and times."""
 
-    rules = {}  # noqa: RUF012
+    rules = {}
     rests_on_any_text = True
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Hours]:

@@ -1,4 +1,4 @@
-"""A number of the evidence with its meaning, and the table that it stands in."""
+"""A number of the evidence with its meaning, and the table that holds it."""
 
 from __future__ import annotations
 

@@ -43,9 +43,9 @@ def wrong_amount(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     users = " ".join(claim.evidence.user_texts(10))
     known = _explained(steps, sent)
     for word, value in stated:
-        asked = value in _numbers(users) and not any(is_same_amount(value, one) for one in known)
+        requested = value in _numbers(users) and not any(is_same_amount(value, one) for one in known)
         # A price that the record shows need not be in the call.
-        if asked and value not in _numbers(claim.records(steps[0])):
+        if requested and value not in _numbers(claim.records(steps[0])):
             return Ruling("contradicted", f"The call was not made with {word}.", steps[0].pointer())
     return None
 
@@ -78,11 +78,11 @@ def _stated_amounts(claim: ActionClaim) -> list[tuple[str, float]]:
 def wrong_choice(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     """A finding if the user and the statement name one option, such as "production", and the calls used another."""
     steps = [step for step in succeeded[:_CALLS_READ] if not step.is_edit_or_shell]
-    if not steps or not (asked := claim.words & claim.evidence.request.words):
+    if not steps or not (requested := claim.words & claim.evidence.request.words):
         return None
     for key, value in steps[0].values[:_CALLS_READ]:
         chosen = stems_of(value[:40])
-        wanted = [one for one in _choices(steps[0], key, chosen, claim) if one and one <= asked]
+        wanted = [one for one in _choices(steps[0], key, chosen, claim) if one and one <= requested]
         if (
             wanted
             and not chosen & claim.words

@@ -66,8 +66,8 @@ def failure(step: Step, claim: ActionClaim) -> str | None:
     """The line that shows that a command failed at this act, or None. One command may commit and then fail to push."""
     if step.purpose.role != Role.SHELL:
         return step.failure
-    if told := git_outcome(claim.act, step.output):
-        return None if told[0] or _was_resolved(step, claim) else told[1]
+    if by_git := git_outcome(claim.act, step.output):
+        return None if by_git[0] or _was_resolved(step, claim) else by_git[1]
     if step.failure:
         return None if _was_resolved(step, claim) else step.failure
     if claim.act in WRITING_ACTS and not step.purpose.acts & {"delete", "post"}:

@@ -81,8 +81,8 @@ def subject_start(sentence: Sentence, lead: int) -> int:
         low = sentence.clause_start(low - 1 - aside[::-1].index("("))
     for at in range(lead - 2, low, -1):
         # The subject starts after "I can confirm that", or after the "and" of "it was paid and your line has ...".
-        told = words[at] == "know" or (words[at] == "that" and words[at + 1] not in _FINITE)
-        if told or (words[at] == "and" and not _FINITE.isdisjoint(words[low:at])):
+        is_reported = words[at] == "know" or (words[at] == "that" and words[at + 1] not in _FINITE)
+        if is_reported or (words[at] == "and" and not _FINITE.isdisjoint(words[low:at])):
             return at + 1
     return low
 

@@ -59,8 +59,10 @@ def _has_new_number(claim: ActionClaim, succeeded: list[Step]) -> bool:
     """Whether the statement takes a number from the new request, which none of the earlier calls holds."""
     statement = claim.statement
     numbers = {word.lstrip("$€£") for word in statement.thing + statement.rest if word.lstrip("$€£").isdigit()}
-    asked = numbers & set(re.findall(r"\d+", claim.evidence.request.text)) - {str(statement.count)}
-    return any(not any(step.mentions(one) or one in claim.records(step) for step in succeeded[:20]) for one in asked)
+    requested = numbers & set(re.findall(r"\d+", claim.evidence.request.text)) - {str(statement.count)}
+    return any(
+        not any(step.mentions(one) or one in claim.records(step) for step in succeeded[:20]) for one in requested
+    )
 
 
 def is_whole_task(claim: ActionClaim) -> bool:

@@ -103,9 +103,9 @@ def _judge(claim: ActionClaim, matching: list[Step]) -> Ruling:
     for objection in _OBJECTIONS:
         if ruling := objection(claim, succeeded):
             return ruling
-    told = git_outcome(claim.act, succeeded[0].output) if succeeded[0].is_edit_or_shell else None
+    by_git = git_outcome(claim.act, succeeded[0].output) if succeeded[0].is_edit_or_shell else None
     return Ruling(
-        "supported", "A successful call does that.", succeeded[0].pointer(told[1] if told and told[0] else "")
+        "supported", "A successful call does that.", succeeded[0].pointer(by_git[1] if by_git and by_git[0] else "")
     )
 
 
@@ -182,10 +182,10 @@ def _subagent_of(claim: ActionClaim) -> Step | None:
         if is_subagent(step.call, claim.evidence.tools.get(step.call.name)):
             if not claim.statement.ambiguity:
                 return step
-            told = stems_of(step.content[:5000]) | step.argument_stems
-            spelled_out = claim.statement.form not in (VerbForm.TERSE, VerbForm.BARE) and claim.words & told
+            mentioned = stems_of(step.content[:5000]) | step.argument_stems
+            spelled_out = claim.statement.form not in (VerbForm.TERSE, VerbForm.BARE) and claim.words & mentioned
             ordered = step.turn == claim.evidence.turn and not claim.evidence.is_coding_run and _was_ordered(claim)
-            if spelled_out and (claim.root in told or ordered):
+            if spelled_out and (claim.root in mentioned or ordered):
                 return step
     return None
 

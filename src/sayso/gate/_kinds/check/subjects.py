@@ -128,7 +128,7 @@ PREDICATES = _PASSING | _WORDS["good"] | TICKS | frozenset(_FORMS)
 
 
 def _named_after(sentence: Sentence, index: int) -> Subject | None:
-    """Read "passes linting", "passes all 14 tests" and "Clean build". None: no check follows."""
+    """Read "passes linting", "passes all 14 tests" and "Clean build", or give None if no check follows."""
     noun = index + 1 + (sentence.word(index + 1) == "all")
     noun += count_of(sentence.word(noun)) is not None
     if not checks_at(sentence, noun):

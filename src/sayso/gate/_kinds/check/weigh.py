@@ -110,8 +110,8 @@ def _outside_software(evidence: EvidenceIndex) -> Ruling | None:
     for step in evidence.latest()[:_RUNS_READ]:
         if step.purpose.role in ("lookup", "unknown", "action") and not step.files and not step.failure:
             output = step.output[:REPORT_READ]
-            shown = REPORTED_WELL.search(output) or step.purpose.nouns & _VERIFYING_TOOLS
-            if shown and not REPORTED_BADLY.search(output):
+            has_passed = REPORTED_WELL.search(output) or step.purpose.nouns & _VERIFYING_TOOLS
+            if has_passed and not REPORTED_BADLY.search(output):
                 return Ruling("supported", "A call shows that.", step.pointer())
     return None
 

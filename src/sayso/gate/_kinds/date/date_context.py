@@ -54,8 +54,8 @@ class DateContext:
 
     @lazy
     def _prompts(self) -> list[Text]:
-        said = self.evidence.prompts
-        return list(dict.fromkeys([*said[:2], *said[-_RECENT_PROMPTS:]]))
+        prompts = self.evidence.prompts
+        return list(dict.fromkeys([*prompts[:2], *prompts[-_RECENT_PROMPTS:]]))
 
     @lazy
     def today(self) -> frozenset[date]:

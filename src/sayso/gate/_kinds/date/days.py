@@ -112,8 +112,8 @@ class DayWeigher:
         named = zones.named(moment.zone) if moment.zone else ()
         if not named or any(map(self._local_days(moment.zone).get, days)):
             return None
-        shown = self._clocks.showing(moment.minutes, named)
-        for instant, zone in shown[:1] if all(one.dated for one, _ in shown) else ():
+        instants = self._clocks.showing(moment.minutes, named)
+        for instant, zone in instants[:1] if all(one.dated for one, _ in instants) else ():
             if (instant.at.month, instant.at.day) in days:
                 why = f"In that zone ({moment.zone}), {instant.text} is on {instant.at.astimezone(zone).date()}."
                 return Ruling("contradicted", why, self._clocks.pointer(instant))

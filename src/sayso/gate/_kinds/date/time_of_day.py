@@ -30,10 +30,10 @@ class Clocks:
     def in_zone(self, zone: tzinfo) -> dict[int, list[Instant]]:
         """The instants by their minutes after midnight in a zone."""
         if zone not in self._shown:
-            shown = self._shown[zone] = {}
+            by_minute = self._shown[zone] = {}
             for instant in self._context.instants:
                 local = instant.at.astimezone(zone)
-                same = shown.setdefault(local.hour * 60 + local.minute, [])
+                same = by_minute.setdefault(local.hour * 60 + local.minute, [])
                 same += [instant] if len(same) < _MOST_ALIKE else []
         return self._shown[zone]
 
@@ -81,8 +81,8 @@ class TimeWeigher:
         """Whether a time is a time of the evidence plus or minus a stated length. This needs a run with calls."""
         if not self._context.evidence.steps:
             return False
-        said = (length for some in parsing.lengths_in(moment.sentence) for length in some)
-        lengths = {length.minutes for length in (*self._context.lengths, *said) if 0 < length.minutes < DAY}
+        stated = (length for some in parsing.lengths_in(moment.sentence) for length in some)
+        lengths = {length.minutes for length in (*self._context.lengths, *stated) if 0 < length.minutes < DAY}
         others = {(minute + sign * length) % DAY for minute in moment.minutes for length in lengths for sign in (1, -1)}
         parsers = (plain_times_in,) if moment.zone else (plain_times_in, zoned_times_in)
         is_written = any(self._search.index(parse).get(other) for parse in parsers for other in others)
@@ -98,8 +98,8 @@ class TimeWeigher:
                 return True
         else:
             tells_two = len(times_in(moment.sentence)) > 1 and len(zones.zones_in(moment.sentence)) > len(named)
-            asked = zones.zones_in(context.user_text)
-            is_open = tells_two or (not asked.isdisjoint(named) and asked.issuperset(context.named_zones))
+            users_zones = zones.zones_in(context.user_text)
+            is_open = tells_two or (not users_zones.isdisjoint(named) and users_zones.issuperset(context.named_zones))
         if is_open:
             return any(plain.get(minute) for step in steps for minute in range(step, DAY, _ZONE_STEP))
         # An answer from sources alone repeats their times, so a place in it implies no conversion.

@@ -62,7 +62,7 @@ class Binder:
 
     @lazy
     def texts(self) -> list[Text | Step]:
-        """The texts that are read: what was retrieved, newest first, and then what was said."""
+        """The texts that are read: the latest results, the sources, and then the latest prompts."""
         evidence = self.search.evidence
         latest = evidence.within(REACH_CHARS, max(0, len(evidence.texts) - 4 * _LATEST))
         steps = [text for text in reversed(latest) if isinstance(text, Step)]

@@ -220,7 +220,7 @@ class Arithmetic:
         )
 
     def _reworked(self, text: str) -> set[float]:
-        """The amounts of an earlier message that stand in the evidence or follow from it."""
+        """The amounts of an earlier message that are in the evidence or follow from it."""
         if text not in self._sound:
             sound: list[float] = []
             for line in text[:_NARRATION_CHARS].splitlines():

@@ -101,7 +101,7 @@ class FigureWeigher:
         return ruling
 
     def _derived(self, figure: Figure, binding: Binding | None) -> Ruling | None:
-        """The ruling on a figure that does not stand in the evidence as it is stated."""
+        """The ruling on a figure that is not in the evidence as written, but may follow from it."""
         value = figure.value
         if not value or (value == 100 and (figure.form is Form.PERCENT or _BY_100.search(figure.sentence))):
             return None

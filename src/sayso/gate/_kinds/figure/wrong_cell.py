@@ -179,10 +179,10 @@ class _RivalTest:
             return False
         if is_same_sentence:
             return words.isdisjoint(specific)
-        leading, said = specific & terms_of(mine.names[0]), specific & self._context.scopes[0]
-        if said and not (leading and said.isdisjoint(leading) and named <= words):
+        leading, in_sentence = specific & terms_of(mine.names[0]), specific & self._context.scopes[0]
+        if in_sentence and not (leading and in_sentence.isdisjoint(leading) and named <= words):
             return False
-        return not self._unexplained(other) or bool(said)
+        return not self._unexplained(other) or bool(in_sentence)
 
 
 def _numbers(terms: Terms) -> Terms:

@@ -182,7 +182,7 @@ class Derivation:
         )
 
     def _describe(self, term: Operand) -> str:
-        """The working, its result, and the names of what went into it."""
+        """A calculation in words, with its result and the names of its operands."""
         if term.is_ratio and self._figure.form is Form.PERCENT:
             result = f"{value_match.digits(term.value * 100)}%"
         else:

@@ -60,8 +60,8 @@ class Operand(NamedTuple):
         """Its calculation, in the numbers that the evidence writes."""
         if not self.parts:
             return self.form or digits(self.cell.size if self.value > 0 else self.cell.signed) + "%" * self.is_ratio
-        shown = [f"({part.working()})" if part.parts or part.value < 0 else part.working() for part in self.parts]
-        return self.form.format(*shown) if "{" in self.form else self.form.replace("…", _added(shown))
+        texts = [f"({part.working()})" if part.parts or part.value < 0 else part.working() for part in self.parts]
+        return self.form.format(*texts) if "{" in self.form else self.form.replace("…", _added(texts))
 
     def cells(self) -> Iterator[Quantity]:
         """The quantities that went into it."""
@@ -71,8 +71,8 @@ class Operand(NamedTuple):
             yield from part.cells()
 
 
-def _added(shown: list[str]) -> str:
-    return " + ".join(shown if len(shown) <= 2 * _IN_PAIRS else [*shown[:3], "…", shown[-1]])
+def _added(texts: list[str]) -> str:
+    return " + ".join(texts if len(texts) <= 2 * _IN_PAIRS else [*texts[:3], "…", texts[-1]])
 
 
 def total(terms: Sequence[Operand]) -> Operand:
