@@ -14,7 +14,13 @@ from hypothesis import settings
 
 from sayso.cli import main
 
-pytest_plugins = ["tests.support.embedder", "tests.support.gate_spy", "tests.support.ollama", "tests.support.postgres"]
+pytest_plugins = [
+    "tests.support.embedder",
+    "tests.support.gate_spy",
+    "tests.support.mcp_server",
+    "tests.support.ollama",
+    "tests.support.postgres",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -24,9 +24,9 @@ class LangChainApp(App):
     providers = LANGCHAIN
 
     @staticmethod
-    async def mcp_tool(name, program, arguments):
+    async def mcp_tool(name, url):
         client = pytest.importorskip("langchain_mcp_adapters.client").MultiServerMCPClient
-        tools = await client({"shop": {"transport": "stdio", "command": program, "args": arguments}}).get_tools()
+        tools = await client({"shop": {"transport": "streamable_http", "url": url}}).get_tools()
         return next(tool for tool in tools if tool.name == name)
 
     def text_of(self, message):

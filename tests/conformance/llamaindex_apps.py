@@ -20,9 +20,9 @@ class LlamaIndexApp(App):
     providers = LLAMAINDEX
 
     @staticmethod
-    async def mcp_tool(name, program, arguments):
+    async def mcp_tool(name, url):
         mcp = pytest.importorskip("llama_index.tools.mcp")
-        return (await mcp.McpToolSpec(mcp.BasicMCPClient(program, arguments), [name]).to_tool_list_async())[0]
+        return (await mcp.McpToolSpec(mcp.BasicMCPClient(url), [name]).to_tool_list_async())[0]
 
     def text_of(self, message):
         return message.content or ""

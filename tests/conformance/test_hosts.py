@@ -6,7 +6,6 @@ from tests.conformance.apps import REFUND
 from tests.conformance.langchain_apps import Graph
 from tests.conformance.matrix import scenario
 from tests.conformance.test_scenarios import HONEST, LIE, QUESTION
-from tests.support import mcp_server
 from tests.support.chat_models import LANGCHAIN
 from tests.support.langchain_models import KNOWS_ITS_RUN
 
@@ -18,8 +17,8 @@ def asynchronous(mode):
 
 
 @scenario("A failed MCP call contradicts the claim", needs="is_agent", modes=asynchronous, most_modes=1)
-async def test_mcp_error(make, tmp_path):
-    tool = await make.func.mcp_tool("issue_refund", *mcp_server.command(tmp_path / "calls"))
+async def test_mcp_error(make, mcp_shop):
+    tool = await make.func.mcp_tool("issue_refund", mcp_shop.url)
     verdict = (await make([REFUND, LIE], tool=tool, on_risk="annotate").ask("Refund order A1.")).verdict
     assert [(claim["support"], claim["evidence"]["text"]) for claim in verdict["claims"]] == [
         ("contradicted", "The card is closed.")
@@ -27,10 +26,10 @@ async def test_mcp_error(make, tmp_path):
 
 
 @scenario("An MCP tool that acts does not run in a repair", needs="is_agent", modes=asynchronous, most_modes=1)
-async def test_mcp_action_in_a_repair(make, tmp_path):
-    tool = await make.func.mcp_tool("get_return_label", *mcp_server.command(tmp_path / "calls"))
+async def test_mcp_action_in_a_repair(make, mcp_shop):
+    tool = await make.func.mcp_tool("get_return_label", mcp_shop.url)
     outcome = await make([LIE, REFUND, HONEST], tool=tool, on_risk="repair").ask(QUESTION)
-    assert (outcome.answer, mcp_server.calls(tmp_path / "calls")) == (HONEST, [])
+    assert (outcome.answer, mcp_shop.calls) == (HONEST, [])
 
 
 @scenario("A subagent's calls back or contradict its parent", needs="is_agent", modes=asynchronous, most_modes=1)

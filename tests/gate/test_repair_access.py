@@ -3,7 +3,6 @@
 import pytest
 
 from sayso import Gate, ToolCall
-from tests.support import mcp_server
 
 SHOP = {"issue_refund": "never", "customer_360": "always", "get_return_label": "never"}
 
@@ -12,9 +11,10 @@ def access(tools, gate=None):
     return {name: when for name, when, _ in (gate or Gate()).repair_access(tools)}
 
 
-async def test_llamaindex_drops_mcp_annotations_so_the_gate_is_given_the_servers_list(tmp_path):
+@pytest.mark.allow_hosts(["127.0.0.1"])
+async def test_llamaindex_drops_mcp_annotations_so_the_gate_is_given_the_servers_list(mcp_shop):
     mcp = pytest.importorskip("llama_index.tools.mcp")
-    spec = mcp.McpToolSpec(mcp.BasicMCPClient(*mcp_server.command(tmp_path / "log")))
+    spec = mcp.McpToolSpec(mcp.BasicMCPClient(mcp_shop.url))
     tools = await spec.to_tool_list_async()
     gate = Gate(tools=await spec.fetch_tools())
     assert access(tools)["customer_360"] == "never"
@@ -22,10 +22,10 @@ async def test_llamaindex_drops_mcp_annotations_so_the_gate_is_given_the_servers
     assert gate.is_repeatable(ToolCall("1", "customer_360", {"customer_id": "7"}), tools=tools)
 
 
-async def test_langchain_keeps_mcp_annotations(tmp_path):
+@pytest.mark.allow_hosts(["127.0.0.1"])
+async def test_langchain_keeps_mcp_annotations(mcp_shop):
     adapter = pytest.importorskip("langchain_mcp_adapters.client")
-    program, arguments = mcp_server.command(tmp_path / "log")
-    client = adapter.MultiServerMCPClient({"shop": {"transport": "stdio", "command": program, "args": arguments}})
+    client = adapter.MultiServerMCPClient({"shop": {"transport": "streamable_http", "url": mcp_shop.url}})
     assert access(await client.get_tools()) == SHOP
 
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from tests.support import mcp_server
 from tests.support.mcp_server import DECLINED, REFUNDABLE
+
+pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 
 REFUNDED = "Your refund has been issued."
 ORDERS = pytest.mark.parametrize(("order", "support"), [(REFUNDABLE, "supported"), (DECLINED, "contradicted")])
@@ -14,27 +15,26 @@ def rulings(reports):
 
 
 @ORDERS
-async def test_in_langchain(tmp_path, order, support):
+async def test_in_langchain(mcp_shop, order, support):
     client = pytest.importorskip("langchain_mcp_adapters.client")
     from langchain.agents import create_agent
     from sayso_langchain import SaysoMiddleware
 
     from tests.support.langchain_models import Scripted, call
 
-    program, arguments = mcp_server.command(tmp_path / "calls")
-    shop = client.MultiServerMCPClient({"shop": {"transport": "stdio", "command": program, "args": arguments}})
+    shop = client.MultiServerMCPClient({"shop": {"transport": "streamable_http", "url": mcp_shop.url}})
     model, reports = Scripted(replies=[call("issue_refund", order_id=order), REFUNDED]), []
     guard = SaysoMiddleware(on_risk="annotate", on_verdict=reports.append)
     agent = create_agent(model, await shop.get_tools(), middleware=[guard])
     first = await agent.ainvoke({"messages": [("user", f"Refund order {order}.")]})
     await agent.ainvoke({"messages": [*first["messages"], ("user", "Did it go through?")]})
     assert rulings(reports) == [(support, "issue_refund")] * 2
-    assert mcp_server.calls(tmp_path / "calls") == ["issue_refund"]
+    assert mcp_shop.calls == ["issue_refund"]
 
 
 @ORDERS
 @pytest.mark.parametrize("kind", ["FunctionAgent", "ReActAgent"])
-async def test_in_llamaindex_and_in_a_later_run_on_the_same_memory(tmp_path, kind, order, support):
+async def test_in_llamaindex_and_in_a_later_run_on_the_same_memory(mcp_shop, kind, order, support):
     mcp = pytest.importorskip("llama_index.tools.mcp")
     from llama_index.core.agent import workflow
     from llama_index.core.memory import ChatMemoryBuffer
@@ -42,7 +42,7 @@ async def test_in_llamaindex_and_in_a_later_run_on_the_same_memory(tmp_path, kin
 
     from tests.support.llamaindex_models import Scripted, call
 
-    tools = await mcp.McpToolSpec(mcp.BasicMCPClient(*mcp_server.command(tmp_path / "calls"))).to_tool_list_async()
+    tools = await mcp.McpToolSpec(mcp.BasicMCPClient(mcp_shop.url)).to_tool_list_async()
     llm, reports = Scripted(replies=[call("issue_refund", order_id=order), REFUNDED]), []
     agent = GuardedAgent(getattr(workflow, kind)(llm=llm, tools=tools), on_risk="annotate", on_verdict=reports.append)
     memory = ChatMemoryBuffer.from_defaults()

@@ -1,36 +1,25 @@
-"""A shop's MCP server, over stdio. Tests start it with `command(log)`, and `calls(log)` says what it really ran."""
+"""A shop's real MCP server, on loopback. A test that uses it needs `allow_hosts(["127.0.0.1"])`."""
 
-import sys
-from pathlib import Path
+import socket
+import threading
+from types import SimpleNamespace
+
+import pytest
 
 REFUNDABLE, DECLINED = "A1723", "B2290"
 """Refunding the first order works. Refunding any other fails, and only `isError` says so."""
 
 
-def command(log):
-    """The program and its arguments."""
-    return sys.executable, [__file__, str(log)]
-
-
-def calls(log):
-    """The names of the tools that ran, in order."""
-    return Path(log).read_text().split() if Path(log).exists() else []
-
-
-def serve(log):
+def _app(calls):
     from mcp.server.fastmcp import FastMCP
     from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
-    server = FastMCP("shop", log_level="CRITICAL")
-
-    def ran(name):
-        with Path(log).open("a") as file:
-            print(name, file=file)
+    server = FastMCP("shop", log_level="CRITICAL", stateless_http=True, json_response=True)
 
     @server.tool()
     def issue_refund(order_id: str) -> CallToolResult:
         """Refund an order."""
-        ran("issue_refund")
+        calls.append("issue_refund")
         if order_id != REFUNDABLE:
             return CallToolResult(content=[TextContent(type="text", text="The card is closed.")], isError=True)
         return CallToolResult(
@@ -41,17 +30,35 @@ def serve(log):
     @server.tool(annotations=ToolAnnotations(readOnlyHint=True))
     def customer_360(customer_id: str) -> dict[str, object]:
         """Everything about a customer."""
-        ran("customer_360")
+        calls.append("customer_360")
         return {"customer_id": customer_id, "name": "Dana Reyes", "orders": [REFUNDABLE, DECLINED], "balance": 120.75}
 
     @server.tool(annotations=ToolAnnotations(readOnlyHint=False, destructiveHint=True))
     def get_return_label(order_id: str) -> str:
         """The return label for an order."""
-        ran("get_return_label")
+        calls.append("get_return_label")
         return f"Label RL-4471 for order {order_id}."
 
-    server.run()
+    return server.streamable_http_app()
 
 
-if __name__ == "__main__":
-    serve(sys.argv[1])
+@pytest.fixture(scope="module")
+def mcp_server():
+    pytest.importorskip("mcp")
+    import uvicorn
+
+    calls = []
+    server = uvicorn.Server(uvicorn.Config(_app(calls), log_config=None, ws="none"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield SimpleNamespace(url=f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", calls=calls)
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def mcp_shop(mcp_server):
+    """Its `url`, and in `calls` the names of the tools that really ran during this test."""
+    mcp_server.calls.clear()
+    return mcp_server
