@@ -11,8 +11,7 @@ from langchain_core.messages import RemoveMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
-from sayso_langchain import SaysoMiddleware, _history
-from sayso_langchain import _evidence_log as _departed
+from sayso_langchain import SaysoMiddleware, _evidence_log, _history
 
 import sayso
 from sayso._packing import unpack
@@ -102,14 +101,14 @@ def test_a_history_that_is_redacted_and_summarised_at_once_is_not_copied_raw():
 
 
 def test_the_copy_is_bounded_and_keeps_the_first_request():
-    older = _departed.Departed()
+    older = _evidence_log.EvidenceLog()
     for number in range(300):
-        newer = _departed.Departed()
+        newer = _evidence_log.EvidenceLog()
         newer.add("a", [Message("user", f"Request {number}.")], None)
         newer.add("b", [Message("tool", "x" * 5000, tool_call_id=str(number))], None)
         older.fold_in(newer)
     rows = [row for entry in older.entries for row in entry["rows"]]
-    assert len(json.dumps(older.entries)) <= _departed.MIN_CHARS * 1.01
+    assert len(json.dumps(older.entries)) <= _evidence_log.MIN_CHARS * 1.01
     assert (rows[0]["content"], rows[-1]["tool_call_id"], older.cut) == ("Request 0.", "299", True)
 
 

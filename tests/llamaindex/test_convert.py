@@ -4,7 +4,7 @@ import pytest
 from llama_index.core import llms
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import ChatSummaryMemoryBuffer
-from sayso_llamaindex._convert import history_in, to_neutral
+from sayso_llamaindex._convert import history_in, to_sayso
 
 from sayso.messages import ToolCall, unread_in
 
@@ -21,7 +21,7 @@ ARGUMENTS = {"path": "a.py"}
     ],
 )
 def test_the_providers_shapes_of_a_call(raw):
-    (message,) = to_neutral([ChatMessage(role="assistant", additional_kwargs={"tool_calls": [raw]})])
+    (message,) = to_sayso([ChatMessage(role="assistant", additional_kwargs={"tool_calls": [raw]})])
     assert message.tool_calls == (ToolCall("1", "read", ARGUMENTS),)
 
 
@@ -34,7 +34,7 @@ def test_blocks_give_calls_and_no_reasoning():
         types.TextBlock(text="Reading."),
         types.ToolCallBlock(tool_call_id="1", tool_name="read", tool_kwargs=ARGUMENTS),
     ]
-    (message,) = to_neutral([ChatMessage(role="assistant", blocks=blocks)])
+    (message,) = to_sayso([ChatMessage(role="assistant", blocks=blocks)])
     assert (message.content, message.tool_calls) == ("Reading.", (ToolCall("1", "read", ARGUMENTS),))
 
 
@@ -44,5 +44,5 @@ def test_a_summary_in_chat_memory_is_no_evidence():
 
 
 def test_a_call_that_cannot_be_read_leaves_a_mark():
-    messages = to_neutral([ChatMessage(role="assistant", additional_kwargs={"tool_calls": [{"id": "1"}]})])
+    messages = to_sayso([ChatMessage(role="assistant", additional_kwargs={"tool_calls": [{"id": "1"}]})])
     assert unread_in(messages) == ["a tool call has no name."]

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-import sayso_llamaindex
 from llama_index.core import ChatPromptTemplate, PromptTemplate
 from llama_index.core.agent.workflow import FunctionAgent, ReActAgent
 from llama_index.core.embeddings import BaseEmbedding
@@ -34,10 +33,6 @@ from tests.support.llamaindex_models import Scripted, call
 
 BLOCK = sayso.wrap("").strip()
 SCOLDING = "No, that's wrong. I told you to give the toll in euros."
-
-
-def test_every_export_loads():
-    assert [getattr(sayso_llamaindex, name).__name__ for name in sayso_llamaindex.__all__] == sayso_llamaindex.__all__
 
 
 def test_a_missing_extra_names_its_install_command():

@@ -20,26 +20,28 @@ from langgraph.types import interrupt
 
 from sayso._procedure import Procedure, call_function
 from sayso._structured import structured_text
-from sayso.review._adapter import KEY, WITHHELD_TEXT, Decision, Draft, Loop, Report, Toolbox, ask_person
+from sayso.review._adapter import KEY, WITHHELD_TEXT, Decision, Draft, Loop, RecentTools, Report, ask_person
 from sayso_langchain._approval import ruled_answer
-from sayso_langchain._convert import text_of, to_neutral
+from sayso_langchain._convert import text_of, to_sayso
 from sayso_langchain._history import WITHHELD, History
 from sayso_langchain._internals import current_config
 from sayso_langchain._sentences import send_rest
-from sayso_langchain._state import AgentTurn
+from sayso_langchain._state import MiddlewareTurn
 
 Update = dict[str, Any]
 
 
-def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Runtime[Any]) -> Procedure[Update | None]:
+def end_turn(
+    loop: Loop, recent_tools: RecentTools, state: Mapping[str, Any], runtime: Runtime[Any]
+) -> Procedure[Update | None]:
     """Errors are raised here, not in the model step, where retry and fallback middleware would see an outage."""
-    turn, messages = AgentTurn.of(state), state["messages"]
+    turn, messages = MiddlewareTurn.of(state), state["messages"]
     if not messages or not isinstance(messages[-1], AIMessage | ToolMessage):
         return None
     update: Update = {}
     if not _is_concluded(turn, messages):
         review = _review_tool_answer if isinstance(messages[-1], ToolMessage) else _review_host_message
-        update = yield from review(loop, toolbox, turn, state)
+        update = yield from review(loop, recent_tools, turn, state)
         update["sayso_turn"] = turn.pack()
         if "jump_to" in update:
             return update
@@ -58,7 +60,7 @@ def end_turn(loop: Loop, toolbox: Toolbox, state: Mapping[str, Any], runtime: Ru
     return update or None
 
 
-def _is_concluded(turn: AgentTurn, messages: list[BaseMessage]) -> bool:
+def _is_concluded(turn: MiddlewareTurn, messages: list[BaseMessage]) -> bool:
     """Whether the verdict in the state is this turn's. It is not when other middleware skipped the turn's start."""
     if turn.concluded is None:
         return False
@@ -71,18 +73,26 @@ def _is_concluded(turn: AgentTurn, messages: list[BaseMessage]) -> bool:
 
 
 def _judge(
-    loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any], text: str, *, can_repair: bool = True
+    loop: Loop,
+    recent_tools: RecentTools,
+    turn: MiddlewareTurn,
+    state: Mapping[str, Any],
+    text: str,
+    *,
+    can_repair: bool = True,
 ) -> Procedure[Decision]:
-    draft = Draft(text, tools=toolbox.for_run(to_neutral(state["messages"])))
+    draft = Draft(text, tools=recent_tools.for_run(to_sayso(state["messages"])))
     return History(state, turn).judge(loop, draft, can_repair=can_repair)
 
 
-def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Procedure[Update]:
+def _review_tool_answer(
+    loop: Loop, recent_tools: RecentTools, turn: MiddlewareTurn, state: Mapping[str, Any]
+) -> Procedure[Update]:
     """A `return_direct` tool ended the run, or a structured answer came together with other calls."""
     messages, structured = state["messages"], state.get("structured_response")
     results = list(takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages)))[::-1]
     text = "\n\n".join(map(text_of, results)) if structured is None else structured_text(structured)
-    decision = yield from _judge(loop, toolbox, turn, state, text)
+    decision = yield from _judge(loop, recent_tools, turn, state, text)
     if decision.delivers_draft:
         turn.concluded, turn.held = messages[-1].id, []
         return {KEY: decision.report}
@@ -99,14 +109,16 @@ def _review_tool_answer(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Ma
     return {**update, KEY: decision.report} if turn.owes_notice else update
 
 
-def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: Mapping[str, Any]) -> Procedure[Update]:
+def _review_host_message(
+    loop: Loop, recent_tools: RecentTools, turn: MiddlewareTurn, state: Mapping[str, Any]
+) -> Procedure[Update]:
     """Other middleware ended the run with words of its own, such as a limit notice. Those are never held."""
     cut_short = turn.repairing
     if cut_short:
         turn.degrade("repair", "other middleware ended the run before the repair was done.")
     # The verdict is on the draft, so that the notice does not pass for a successful repair.
     text = turn.draft if cut_short else text_of(state["messages"][-1])
-    decision = yield from _judge(loop, toolbox, turn, state, text, can_repair=False)
+    decision = yield from _judge(loop, recent_tools, turn, state, text, can_repair=False)
     turn.concluded, turn.held = state["messages"][-1].id, []
     if cut_short:
         return {KEY: {**decision.report, "action": "block", "draft": text}}
@@ -114,7 +126,7 @@ def _review_host_message(loop: Loop, toolbox: Toolbox, turn: AgentTurn, state: M
     return {KEY: {**report, "action": "deliver" if report["status"] == "PASS" else "annotate"}}
 
 
-def _ask_a_person(loop: Loop, turn: AgentTurn, state: Mapping[str, Any], report: Report) -> Procedure[Update]:
+def _ask_a_person(loop: Loop, turn: MiddlewareTurn, state: Mapping[str, Any], report: Report) -> Procedure[Update]:
     report, text = yield from ask_person(report, loop.notice, interrupt)
     update: Update = {KEY: report, "sayso_structured": None}
     if text is None and state.get("sayso_structured") is not None:

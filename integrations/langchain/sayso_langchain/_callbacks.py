@@ -31,7 +31,11 @@ class GateCallbackHandler(BaseCallbackHandler):
             Without it, a risk is logged as a warning.
         on_risk: `annotate` only reports. `raise` raises `RiskError`, but in a stream only after the last token.
         gate: A configured `Gate`.
-        verify, verify_threshold: Run the local verifier too. See `sayso.verify`.
+        verify: `"local"` runs the local verifier too.
+        verify_threshold: The `threshold` of `sayso.verify`.
+
+    Example:
+        model.invoke("Did the tests pass?", {"callbacks": [GateCallbackHandler(print)]})
     """
 
     # A sync handler, run in order: an async one is swallowed in sync runs, whatever `raise_error` says.

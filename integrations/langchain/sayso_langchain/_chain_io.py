@@ -15,7 +15,7 @@ from sayso._structured import labelled_text, map_strings, structured_text
 from sayso.errors import InputError
 from sayso.messages import Message
 from sayso.review._adapter import KEY, Decision, Report
-from sayso_langchain._convert import text_of, to_neutral
+from sayso_langchain._convert import text_of, to_sayso
 
 QUESTION_KEYS = ("question", "input", "query", "prompt", "message")
 ANSWER_KEYS = ("answer", "output", "result", "response", "text", "parsed", "messages")
@@ -40,8 +40,8 @@ def conversation_in(given: object) -> list[Message]:
     if isinstance(given, str):
         return [Message("user", given)]
     if not isinstance(given, Mapping):
-        return to_neutral([given] if isinstance(given, BaseMessage) else as_message_list(given) or [])
-    history = [message for value in given.values() for message in to_neutral(as_message_list(value) or [])]
+        return to_sayso([given] if isinstance(given, BaseMessage) else as_message_list(given) or [])
+    history = [message for value in given.values() for message in to_sayso(as_message_list(value) or [])]
     texts = {key: value for key, value in given.items() if isinstance(value, str) and key not in SOURCE_KEYS}
     question = next((texts[key] for key in QUESTION_KEYS if key in texts), None)
     if question is None and not (history and history[-1].role in ("user", "tool")):
@@ -76,7 +76,7 @@ def judged_text(value: object) -> str:
     return labelled_text(_plain(value))
 
 
-def with_words(value: Any, old: str, new: str) -> Any:
+def replace_text(value: Any, old: str, new: str) -> Any:
     """A copy with some text replaced, wherever it stands."""
     return _restored(value, map_strings(_plain(value), lambda text: text.replace(old, new)))
 
@@ -105,7 +105,7 @@ def _restored(value: Any, plain: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ChainAnswer:
     """An output, and the part of it that the model wrote.
 
     Attributes:
@@ -117,7 +117,7 @@ class Answer:
     key: str | None = None
 
     @classmethod
-    def locate(cls, output: Any, given: object, answer_key: str | None) -> Answer:
+    def locate(cls, output: Any, given: object, answer_key: str | None) -> ChainAnswer:
         if not isinstance(output, Mapping):
             return cls(output, output)
         if answer_key is not None and answer_key not in output:
@@ -132,33 +132,33 @@ class Answer:
     def text(self) -> str:
         return value_text(self.value)
 
-    def replaced(self, value: Any) -> Answer:
+    def replaced(self, value: Any) -> ChainAnswer:
         """The same output around another answer."""
         if not isinstance(self.output, Mapping):
-            return Answer(value, value)
+            return ChainAnswer(value, value)
         if self.key is None:
-            return Answer(_updated(self.output, value), value)
+            return ChainAnswer(_updated(self.output, value), value)
         old = self.output[self.key]
-        return Answer(
+        return ChainAnswer(
             _updated(self.output, {self.key: [*old[:-1], value] if _is_transcript(old) else value}), value, self.key
         )
 
-    def withheld(self, decision: Decision, notice: str) -> Answer:
+    def withheld(self, decision: Decision, notice: str) -> ChainAnswer:
         return self.replaced(_restored(self.value, decision.withhold(_plain(self.value), notice)))
 
-    def without(self, draft: str, given: object) -> Answer:
+    def without(self, draft: str, given: object) -> ChainAnswer:
         """With this answer in place of the copies of a rejected draft under other keys, such as a raw message."""
         if self.key is None or not draft.strip():
             return self
         others = {
-            key: with_words(value, draft.strip(), self.text)
+            key: replace_text(value, draft.strip(), self.text)
             for key, value in self.output.items()
             if key != self.key and not is_carried(key, value, given) and draft.strip() in value_text(value)
         }
         if self.key == "parsed" and isinstance(self.output.get("raw"), AIMessage):
             # There the draft is JSON, or the arguments of a tool call.
             others["raw"] = AIMessage(self.text, id=self.output["raw"].id)
-        return Answer(_updated(self.output, others), self.value, self.key)
+        return ChainAnswer(_updated(self.output, others), self.value, self.key)
 
 
 def attach(output: Any, report: Report) -> Any:

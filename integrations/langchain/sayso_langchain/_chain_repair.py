@@ -13,12 +13,10 @@ from langchain_core.runnables import RunnableConfig
 
 from sayso._procedure import Call, Procedure
 from sayso.errors import SaysoError
-from sayso.review._adapter import Loop, Turn
-from sayso_langchain._chain_io import Answer, value_text, with_words
-from sayso_langchain._content import with_text, without_thinking
-from sayso_langchain._convert import text_of
-from sayso_langchain._hosted import repair_settings
-from sayso_langchain._inspect_chain import Writer
+from sayso.review._adapter import Loop, TurnState
+from sayso_langchain._chain_io import ChainAnswer, replace_text, value_text
+from sayso_langchain._convert import text_of, with_text, without_thinking
+from sayso_langchain._inspect_chain import ChainModel, repair_settings
 from sayso_langchain._recorder import ModelCall, Recorder
 
 
@@ -31,46 +29,48 @@ class Rewriter:
     """
 
     loop: Loop
-    writers: Sequence[Writer]
+    models: Sequence[ChainModel]
     config: RunnableConfig
     settings: Mapping[str, Any]
 
-    def writers_of(self, call: ModelCall | None) -> Sequence[Writer]:
-        return [writer for writer in self.writers if call and writer.described_by(call.serialized)] or self.writers
+    def models_of(self, call: ModelCall | None) -> Sequence[ChainModel]:
+        return [model for model in self.models if call and model.described_by(call.serialized)] or self.models
 
-    def ask(self, writer: Writer, prompt: list[BaseMessage]) -> Procedure[Any]:
+    def ask(self, model: ChainModel, prompt: list[BaseMessage]) -> Procedure[Any]:
         """The model's raw reply."""
-        settings = {**self.settings, **repair_settings(self.loop, writer.model, self.settings)}
-        model, config = writer.model, Recorder().attached(self.config, mute=True)
-        return (yield Call(*(partial(call, prompt, config, **settings) for call in (model.invoke, model.ainvoke))))
+        settings = {**self.settings, **repair_settings(self.loop, model.runnable, self.settings)}
+        config, twins = Recorder().attached(self.config, mute=True), (model.runnable.invoke, model.runnable.ainvoke)
+        return (yield Call(*(partial(call, prompt, config, **settings) for call in twins)))
 
-    def rewrite(self, answer: Answer, call: ModelCall, added: list[BaseMessage], turn: Turn) -> Procedure[Any]:
+    def rewrite(
+        self, answer: ChainAnswer, call: ModelCall, added: list[BaseMessage], turn: TurnState
+    ) -> Procedure[Any]:
         """Repair an answer that parsers or later steps made from a reply. Returns the new answer or whole output."""
-        writer, old = self._fitting_writer(answer, call)
-        reply = yield from self.ask(writer, [*call.prompt, *added])
+        model, old = self._model_behind(answer, call)
+        reply = yield from self.ask(model, [*call.prompt, *added])
         # Its thinking is bound to the exchange that led to it, which no later request will have.
-        new = writer.parse(without_thinking(reply) if isinstance(reply, BaseMessage) else reply)
+        new = model.parse(without_thinking(reply) if isinstance(reply, BaseMessage) else reply)
         check_restated(new)
         call.replies.append(reply if isinstance(reply, BaseMessage) else AIMessage(reply))
         if turn.shown:
-            return answer.replaced(saying(answer.value, turn.continued(value_text(new))))
+            return answer.replaced(with_answer_text(answer.value, turn.continued(value_text(new))))
         if _same(old, answer.output) and not isinstance(old, str):
             return new
         if _same(old, answer.value):
             return answer.replaced(new)
-        return answer.replaced(with_words(answer.value, value_text(old).strip(), value_text(new).strip()))
+        return answer.replaced(replace_text(answer.value, value_text(old).strip(), value_text(new).strip()))
 
-    def _fitting_writer(self, answer: Answer, call: ModelCall) -> tuple[Writer, Any]:
-        """The writer whose parsed reply is the answer, or can be found in it, and that parsed reply."""
-        for writer in reversed(self.writers_of(call)):
+    def _model_behind(self, answer: ChainAnswer, call: ModelCall) -> tuple[ChainModel, Any]:
+        """The model whose parsed reply is the answer, or can be found in it, and that parsed reply."""
+        for model in reversed(self.models_of(call)):
             try:
-                old = writer.parse(text_of(call.replies[-1]) if isinstance(writer.bare, BaseLLM) else call.reply)
+                old = model.parse(text_of(call.replies[-1]) if isinstance(model.bare, BaseLLM) else call.reply)
             except Exception:
                 continue
             text = value_text(old).strip()
-            in_text = text and value_text(with_words(answer.value, text, "")) != answer.text
+            in_text = text and value_text(replace_text(answer.value, text, "")) != answer.text
             if in_text or _same(old, answer.output) or _same(old, answer.value):
-                return writer, old
+                return model, old
         raise SaysoError("steps after the model changed its text, and only parsers are safe to run again.")
 
 
@@ -81,8 +81,8 @@ def check_restated(reply: Any) -> None:
         raise SaysoError("the model gave no text.")
 
 
-def saying(value: Any, text: str) -> Any:
-    """A text or a message, with these words."""
+def with_answer_text(value: Any, text: str) -> Any:
+    """A string or a message, with this text in place of its own."""
     if not isinstance(value, BaseMessage):
         return text
     return value if text == text_of(value) else with_text(value, text)

@@ -23,14 +23,13 @@ from sayso.gate import GateStream
 from sayso.messages import Message, ToolCall
 from sayso.review._adapter import KEY, Decision, Draft, Loop, RepairLoop, Report, read_tools
 from sayso_langchain._approval import Pause
-from sayso_langchain._chain_io import Answer, attach, conversation_in, documents_in
-from sayso_langchain._chain_repair import Rewriter, check_restated, saying
-from sayso_langchain._content import without_thinking
-from sayso_langchain._convert import text_of, tool_calls
+from sayso_langchain._chain_io import ChainAnswer, attach, conversation_in, documents_in
+from sayso_langchain._chain_repair import Rewriter, check_restated, with_answer_text
+from sayso_langchain._convert import text_of, tool_calls, without_thinking
 from sayso_langchain._evidence import subagent_verdicts
-from sayso_langchain._graph_run import note_calls, take_notes, trimmed_away, without_reminders
+from sayso_langchain._graph_run import remember_calls, restore_records, trimmed_away, without_reminders
 from sayso_langchain._guidance import GuidedChain
-from sayso_langchain._inspect_chain import Writer
+from sayso_langchain._inspect_chain import ChainModel
 from sayso_langchain._internals import node_of
 from sayso_langchain._recorder import ModelCall, Recorder
 from sayso_langchain._replay import turn_in
@@ -44,12 +43,12 @@ class ChainGuard:
 
     Attributes:
         gives_reply: The chain ends in a chat model. With `is_model`, there is nothing else in it.
-        tools: The objects that were bound to it through the guard. A provider's form of them has no annotations.
+        tools: Those given to `bind_tools`, kept because the model's own copy of them lacks MCP's annotations.
     """
 
     loop: Loop
     chain: GuidedChain
-    writers: Sequence[Writer]
+    models: Sequence[ChainModel]
     answer_key: str | None
     gives_reply: bool
     is_model: bool
@@ -60,11 +59,11 @@ class ChainRun(RepairLoop):
     """Call `begin`, and then `whole`. To stream, run the chain on `input` with `config`, and `conclude` its output."""
 
     _turn: GraphTurn
-    _answer: Answer
+    _answer: ChainAnswer
 
     def __init__(self, guard: ChainGuard, given: Any, config: RunnableConfig, settings: Mapping[str, Any]) -> None:
         self._guard, self._loop, self._given, self._outer, self._settings = guard, guard.loop, given, config, settings
-        self._rewriter = Rewriter(guard.loop, guard.writers, config, settings if guard.is_model else {})
+        self._rewriter = Rewriter(guard.loop, guard.models, config, settings if guard.is_model else {})
         self._recorder = Recorder()
         self._recorder.add_documents(documents_in(given))
         self._messages = guard.chain.messages_in(given)
@@ -73,16 +72,16 @@ class ChainRun(RepairLoop):
         self._so_far: Sequence[BaseMessage] = self._messages or ()
         if self._is_step and self._messages:
             self._so_far = without_reminders(self._messages, config)
-            take_notes(self._messages, config)
+            restore_records(self._messages, config)
             self._earlier = trimmed_away(self._messages, config)
         self._conversation = conversation_in(given)
-        self._rejected: Answer | None = None
+        self._rejected: ChainAnswer | None = None
         self._keeps_hidden = guard.gives_reply and self._messages is not None
         self._pause = Pause(guard.loop, config, self._conversation) if guard.loop.interrupts else None
 
     @property
     def can_stream(self) -> bool:
-        """A step of a repair has nothing that may go out, and one that can pause must be able to run again."""
+        """False during a repair, which shows the user nothing, and where a pause would make the node run again."""
         return not self._turn.repairing and self._pause is None
 
     def begin(self) -> Procedure[None]:
@@ -94,10 +93,10 @@ class ChainRun(RepairLoop):
         turn.subagents = subagent_verdicts(self._messages or ())
         self._replay = chain.replay(self._messages, turn)
         self._recorder.not_evidence += [*self._replay.notes, turn.preamble]
-        relay, has_one_model = None, self._is_step and len(self._guard.writers) == 1
+        relay, has_one_model = None, self._is_step and len(self._guard.models) == 1
         if has_one_model and loop.by_sentence and loop.streams_sentences and not turn.repairing:
             inline = not loop.stream_is_slow(Draft("", messages=self._conversation))
-            relay = SentenceStream(loop, turn, self.open_gate, self._outer, inline=inline).speaks_for_muted
+            relay = SentenceStream(loop, turn, self.open_gate, self._outer, inline=inline).stream_for_muted
         self._watched = self._recorder.attached(self._outer, mute=loop.holds, relay=relay)
         self._prepare()
 
@@ -155,7 +154,7 @@ class ChainRun(RepairLoop):
         if released is not None:
             self._turn.shown, self._keeps_hidden = released or self._turn.shown, False
         if isinstance(output, dict):
-            # Only real documents: text under `sources` in an output may be the model's own invention.
+            # Without its keys, only `Document`s count: text under `sources` may be the model's own invention.
             self._recorder.add_documents(documents_in(dict(enumerate(output.values()))))
         answer = self._locate(output)
         yield from self._capture_from(self._recorder.author_of(answer.text))
@@ -174,7 +173,7 @@ class ChainRun(RepairLoop):
             given = {**given, "messages": self._sent} if isinstance(given, Mapping) else self._sent
         self.input, self.config = self._guard.chain.apply(given, self._watched, self._turn.preamble)
 
-    def _review(self, answer: Answer | None) -> Procedure[tuple[Decision | None, Any]]:
+    def _review(self, answer: ChainAnswer | None) -> Procedure[tuple[Decision | None, Any]]:
         """With no answer, the model failed in the middle of a repair that an earlier step began."""
         if answer is None:
             self._restore_draft()
@@ -187,7 +186,7 @@ class ChainRun(RepairLoop):
             self._max_lookup_rounds = 0
         decision = yield from self._judge(can_repair=False) if answer is None else self._settle(has_reply=True)
         if decision is None:
-            note_calls(reply := self._go_on(self._answer.output), self._outer)
+            remember_calls(reply := self._pass_on_calls(self._answer.output), self._outer)
             return None, reply
         return decision, (yield from self._deliver(decision, first))
 
@@ -229,9 +228,9 @@ class ChainRun(RepairLoop):
         added = replay.messages[self._base :]
         if not self._guard.gives_reply:
             new = yield from self._rewriter.rewrite(answer, call, added, turn)
-            self._answer = new if isinstance(new, Answer) else self._locate(new)
+            self._answer = new if isinstance(new, ChainAnswer) else self._locate(new)
             return
-        reply = yield from self._rewriter.ask(self._rewriter.writers_of(call)[-1], [*call.prompt, *added])
+        reply = yield from self._rewriter.ask(self._rewriter.models_of(call)[-1], [*call.prompt, *added])
         reply = AIMessage(reply) if isinstance(reply, str) else reply
         if not (self._is_step and reply.tool_calls):
             check_restated(reply)
@@ -239,14 +238,14 @@ class ChainRun(RepairLoop):
         reply = reply if self._keeps_hidden else without_thinking(reply)
         self._answer = self._locate(reply) if reply.tool_calls else self._continued(reply)
 
-    def _go_on(self, reply: AIMessage) -> BaseMessage:
+    def _pass_on_calls(self, reply: AIMessage) -> BaseMessage:
         """Hand the graph a reply with calls to run."""
         turn = self._turn
         if turn.repairing:
             # Words beside the call would tell the user about a draft that they never saw.
-            return self._stamped(saying(reply, ""))
+            return self._stamped(with_answer_text(reply, ""))
         words = self._loop.clear_narration(turn, self._draft(turn.continued(text_of(reply)), self._call))
-        sent = send_rest(turn, saying(reply, words), self._outer)
+        sent = send_rest(turn, with_answer_text(reply, words), self._outer)
         turn.shown = ""
         return self._stamped(sent)
 
@@ -282,11 +281,11 @@ class ChainRun(RepairLoop):
             hidden.turn = turn.to_keep()
         return self._replay.stamp([reply])[0]
 
-    def _locate(self, output: Any) -> Answer:
-        return Answer.locate(output, self._given, self._guard.answer_key)
+    def _locate(self, output: Any) -> ChainAnswer:
+        return ChainAnswer.locate(output, self._given, self._guard.answer_key)
 
-    def _continued(self, reply: BaseMessage) -> Answer:
-        return self._locate(saying(reply, self._turn.continued(text_of(reply))))
+    def _continued(self, reply: BaseMessage) -> ChainAnswer:
+        return self._locate(with_answer_text(reply, self._turn.continued(text_of(reply))))
 
     def _draft(self, text: str, call: ModelCall | None) -> Draft:
         recorder = self._recorder
@@ -296,8 +295,8 @@ class ChainRun(RepairLoop):
         ]
         told = [Message("system", part.content) for part in beside if part.role in ("system", "user") and not part.kind]
         messages = [*told, *self._earlier, *recorder.evidence(call, self._conversation)]
-        writers = self._rewriter.writers_of(call)
-        author = writers[-1].bare if writers else None
+        models = self._rewriter.models_of(call)
+        author = models[-1].bare if models else None
         tools = self._offered_tools()
         return Draft(text, self._turn.question, messages, recorder.sources(call), author=author, tools=tools)
 

@@ -30,6 +30,10 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         key: The name of the overall score in LangSmith. Each dimension is reported as `key.dimension`.
         answer_key: Where the answer is in a dict. By default the usual names are tried.
         **options: Passed to `sayso.assess`.
+
+    Example:
+        evaluator = RubricEvaluator(model=judge, rubric="rag-answer")
+        result = evaluator.invoke({"question": "What is the toll?", "context": "It is $9.", "answer": "$9."})
     """
 
     def __init__(

@@ -14,7 +14,7 @@ from sayso._packing import pack, unpack
 from sayso.messages import Message, to_json
 from sayso.messages._rows import as_row
 
-# One message: its `rows`, and the id of the message that it came `after`, of those that stayed.
+# One deleted message: its `rows`, and `after`, the id of the last message before it that is still in the history.
 Entry = dict[str, Any]
 
 MIN_CHARS, MAX_CHARS = 60_000, 1_000_000
@@ -25,11 +25,11 @@ _KEPT_REQUESTS = 3
 
 
 @dataclass
-class Departed:
+class EvidenceLog:
     """Entries, oldest first.
 
     Attributes:
-        limit: The most characters to keep. It grows with the largest number that left at once, as in a summary.
+        limit: The most characters to keep. It grows to three times the most that was deleted at once.
         cut: Whether anything was shortened or lost.
     """
 
@@ -38,7 +38,7 @@ class Departed:
     cut: bool = False
 
     @classmethod
-    def of(cls, packed: str | None) -> Departed:
+    def of(cls, packed: str | None) -> EvidenceLog:
         return cls(**unpack(packed)) if packed else cls()
 
     def pack(self) -> str:
@@ -46,13 +46,15 @@ class Departed:
 
     def add(self, message_id: str | None, parts: Iterable[Message], after: str | None) -> None:
         rows = [
-            as_row(replace(part, content="") if part.role == "assistant" else part) for part in parts if _counts(part)
+            as_row(replace(part, content="") if part.role == "assistant" else part)
+            for part in parts
+            if _is_evidence(part)
         ]
         # A trimmer that keeps the first message lets later ones leave before it.
         at = next((at for at, entry in enumerate(self.entries) if entry["after"] == message_id), len(self.entries))
         self.entries[at:at] = [{"after": after, "rows": rows}] if rows else []
 
-    def fold_in(self, newer: Departed) -> None:
+    def fold_in(self, newer: EvidenceLog) -> None:
         self.limit = min(MAX_CHARS, max(self.limit, 3 * len(to_json(newer.entries))))
         self.entries += newer.entries
         self.cut |= newer.cut
@@ -94,5 +96,5 @@ def from_ledger(ledger: Sequence[dict[str, Any]], live: Collection[str | None]) 
     return entries
 
 
-def _counts(message: Message) -> bool:
+def _is_evidence(message: Message) -> bool:
     return bool(message.tool_calls) if message.role == "assistant" else message.kind is None

@@ -13,7 +13,7 @@ from sayso.messages import Source
 from sayso.review._adapter import KEY, Draft
 from sayso_langchain._chain_io import (
     QUESTION_KEYS,
-    Answer,
+    ChainAnswer,
     as_message_list,
     conversation_in,
     documents_in,
@@ -66,11 +66,11 @@ def read_example(
     return Example(Draft(judged_text(answer.value), question, messages, sources), reference, tuple(unread))
 
 
-def _answer(output: Mapping[str, Any], given: Mapping[str, Any] | None, answer_key: str | None) -> Answer:
-    answer = Answer.locate(output, given, answer_key)
+def _answer(output: Mapping[str, Any], given: Mapping[str, Any] | None, answer_key: str | None) -> ChainAnswer:
+    answer = ChainAnswer.locate(output, given, answer_key)
     if answer_key is None and answer.key in (None, "messages"):
         if key := next((key for key in _ANSWER_KEYS if output.get(key) is not None), None):
-            return Answer(output, output[key], key)
+            return ChainAnswer(output, output[key], key)
         is_example = any(key in output for field in ("question", "sources", "reference") for key in NAMES[field])
         if answer.key is None and given is None and is_example:
             raise InputError(f"no answer among the keys {list(output)}. Name it with answer_key=.")

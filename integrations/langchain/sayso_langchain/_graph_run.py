@@ -14,7 +14,7 @@ from langchain_core.runnables import RunnableConfig
 
 from sayso.messages import Message
 from sayso.review._adapter import MARK, RECORD, subagents
-from sayso_langchain._content import with_metadata
+from sayso_langchain._convert import with_metadata
 from sayso_langchain._evidence import evidence_in, with_inner_answers
 from sayso_langchain._internals import current_config, run_of, state_messages
 
@@ -26,18 +26,18 @@ _runs: dict[object, GraphRun] = {}
 
 @dataclass
 class GraphRun:
-    """It lives in the process while a guarded model's tool calls are under way.
+    """Kept in the process while a guarded model's tool calls are under way.
 
     Attributes:
         records: What sayso put on the reply that made each such call, by the call's id.
-        heard: The answers that wrappers have given meanwhile, as subagents inside those tools do.
+        answers: The answers that wrappers have given meanwhile, as subagents inside those tools do.
     """
 
     records: dict[str | None, dict[str, Any]] = field(default_factory=dict)
-    heard: list[tuple[str, subagents.Inner]] = field(default_factory=list)
+    answers: list[tuple[str, subagents.InnerAnswer]] = field(default_factory=list)
 
 
-def note_calls(reply: BaseMessage, config: RunnableConfig) -> None:
+def remember_calls(reply: BaseMessage, config: RunnableConfig) -> None:
     """Remember a reply whose calls the graph is about to run."""
     if (key := run_of(config)) is None:
         return
@@ -49,8 +49,8 @@ def note_calls(reply: BaseMessage, config: RunnableConfig) -> None:
             del _runs[next(iter(_runs))]
 
 
-def take_notes(messages: Sequence[BaseMessage], config: RunnableConfig) -> None:
-    """Put on the latest calls and results what a node has dropped from them, and what was heard inside the tools.
+def restore_records(messages: Sequence[BaseMessage], config: RunnableConfig) -> None:
+    """Put back the records that a node dropped from the latest calls, and add subagents' answers to the results.
 
     The messages are changed in place, so that the graph's state keeps that for later steps.
     """
@@ -62,16 +62,16 @@ def take_notes(messages: Sequence[BaseMessage], config: RunnableConfig) -> None:
             for call in message.tool_calls if isinstance(message, AIMessage) else ():
                 message.response_metadata = with_metadata(message, run.records.pop(call["id"], {})).response_metadata
             if isinstance(message, ToolMessage) and message.tool_call_id in called:
-                _add_heard(message, run.heard)
+                _add_inner_answer(message, run.answers)
         if not run.records:
             del _runs[key]
 
 
-def _add_heard(result: ToolMessage, heard: list[tuple[str, subagents.Inner]]) -> None:
+def _add_inner_answer(result: ToolMessage, answers: list[tuple[str, subagents.InnerAnswer]]) -> None:
     text = str(result.text)
-    found = next((one for one in heard if one[0] in text or json.dumps(one[0])[1:-1] in text), None)
+    found = next((one for one in answers if one[0] in text or json.dumps(one[0])[1:-1] in text), None)
     if found and subagents.INNER not in result.response_metadata:
-        heard.remove(found)
+        answers.remove(found)
         result.response_metadata = with_inner_answers(result, "tool", [found[1]]).response_metadata
 
 
@@ -95,7 +95,7 @@ def trimmed_away(messages: Sequence[BaseMessage], config: RunnableConfig) -> lis
 
 def _listener() -> subagents.Listener | None:
     run = _runs.get(run_of(current_config()))
-    return None if run is None else lambda answer, inner: run.heard.append((answer, inner)) if answer else None
+    return None if run is None else lambda answer, inner: run.answers.append((answer, inner)) if answer else None
 
 
 subagents.other_listeners.append(_listener)

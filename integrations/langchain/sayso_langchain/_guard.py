@@ -1,4 +1,4 @@
-"""The whole loop on any runnable."""
+"""`guard`, the wrapper for any runnable."""
 
 from __future__ import annotations
 
@@ -12,22 +12,23 @@ from langchain_core.runnables.history import RunnableWithMessageHistory
 from langchain_core.runnables.utils import Input, Output
 
 from sayso.errors import InputError
-from sayso.review._adapter import Loop, Options
+from sayso.review._adapter import Loop, Options, shows_options
 from sayso_langchain._chain_run import ChainGuard
 from sayso_langchain._guarded_chain import GuardedChain
 from sayso_langchain._guarded_model import GuardedModel
 from sayso_langchain._guidance import GuidedChain
 from sayso_langchain._inspect_chain import (
     AnyRunnable,
-    Writer,
+    ChainModel,
     ends_in_chat_model,
-    find_writers,
+    find_models,
     unwrap_model,
     walk,
 )
 from sayso_langchain._internals import is_graph
 
 
+@shows_options()
 def guard(
     chain: Runnable[Input, Output],
     *,
@@ -43,14 +44,18 @@ def guard(
 
     A guarded chat model is a chat model, with `bind_tools`. In a graph it gives the whole loop of an agent: one verdict
     for each answer, lookups during a repair, and `interrupt`.
+    A `user` function is given the run's `RunnableConfig`.
 
     Args:
         chain: Any runnable. It is not changed.
         guidance_key: The prompt variable that takes recalled corrections, if the input is not a list of messages.
         answer_key: Where the answer is in a dict output. By default the usual names are tried.
         repair_model: The model to call for a repair, if the chain hides its own.
-        **options: `on_risk` (by default `annotate`), `memory`, `user` and the other options that all wrappers share.
-            A `user` function is given the run's `RunnableConfig`.
+        **options: The options that all wrappers share. `Options` describes them.
+
+    Example:
+        reply = guard(model, on_risk="block").invoke("Did the tests pass?")
+        print(reply.text, reply.response_metadata["sayso"]["status"])
     """
     if not isinstance(chain, Runnable):
         raise InputError(f"guard wraps a Runnable, not {type(chain).__name__}.")
@@ -73,20 +78,18 @@ def _guard(
     for name in ("on_risk", "on_exhausted") if structured else ():
         # Only a reply can be held for a person and given back later.
         options = cast("Options", {**options, name: "block"}) if options.get(name) == "interrupt" else options
-    writers = find_writers(chain)
+    models = find_models(chain)
     if repair_model is not None:
-        writers = [Writer(repair_model, writer.parsers) for writer in writers] or [Writer(repair_model)]
-    loop = Loop("langchain.chain", options, has_author=bool(writers), can_interrupt=ends_in_chat_model(chain))
-    if loop.on_risk == "repair" and not writers:
+        models = [ChainModel(repair_model, model.parsers) for model in models] or [ChainModel(repair_model)]
+    loop = Loop("langchain.chain", options, has_author=bool(models), can_interrupt=ends_in_chat_model(chain))
+    if loop.on_risk == "repair" and not models:
         raise InputError(
             'on_risk="repair" calls the model again, and none can be seen in this chain. Pass repair_model=.'
         )
     if loop.holds or (loop.guides and key is None):
         _refuse_own_history(chain)
     guided, is_model = GuidedChain(chain, key, guided=loop.guides), unwrap_model(chain) is not None
-    return GuardedChain(
-        chain, ChainGuard(loop, guided, writers, answer_key, ends_in_chat_model(chain), is_model, tools)
-    )
+    return GuardedChain(chain, ChainGuard(loop, guided, models, answer_key, ends_in_chat_model(chain), is_model, tools))
 
 
 def _refuse_own_history(chain: AnyRunnable) -> None:

@@ -18,7 +18,7 @@ from sayso_langchain._inspect_chain import (
     ends_in_graph,
 )
 from sayso_langchain._internals import is_graph
-from sayso_langchain._relay import Relay
+from sayso_langchain._relay import ChunkRelay
 
 
 class GuardedChain(Runnable[Input, Output]):
@@ -88,7 +88,7 @@ class GuardedChain(Runnable[Input, Output]):
         if self._holds_graph(kwargs) or not current.can_stream:
             yield run(current.whole())
             return
-        relay = Relay(self._loop, current.open_gate, given, self._guard.answer_key)
+        relay = ChunkRelay(self._loop, current.open_gate, given, self._guard.answer_key)
         try:
             for chunk in self._chain.stream(current.input, current.config, **kwargs):
                 yield from relay.feed(current.strip(chunk))
@@ -105,7 +105,7 @@ class GuardedChain(Runnable[Input, Output]):
         if self._holds_graph(kwargs) or not current.can_stream:
             yield await arun(current.whole())
             return
-        relay = Relay(self._loop, current.open_gate, given, self._guard.answer_key)
+        relay = ChunkRelay(self._loop, current.open_gate, given, self._guard.answer_key)
         chunks = self._chain.astream(current.input, current.config, **kwargs)
         slow = None
         try:
@@ -136,7 +136,7 @@ class GuardedChain(Runnable[Input, Output]):
             )
         return holds
 
-    def _close(self, current: ChainRun, relay: Relay) -> Procedure[list[Any]]:
+    def _close(self, current: ChainRun, relay: ChunkRelay) -> Procedure[list[Any]]:
         if self._is_graph:
             # Its events do not add up to an output, and have no place for a verdict.
             yield from current.conclude(current.last_reply() or relay.output)

@@ -10,7 +10,7 @@ from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import RunnableConfig, RunnableLambda, RunnableSequence
 
 from sayso.errors import InputError
-from sayso.review._adapter import Turn
+from sayso.review._adapter import TurnState
 from sayso_langchain._chain_io import as_message_list
 from sayso_langchain._inspect_chain import AnyRunnable, unwrap_model, walk
 from sayso_langchain._replay import MessageReplay
@@ -54,7 +54,7 @@ class GuidedChain:
             return as_message_list(given.get("messages"))
         return as_message_list([("human", given)] if isinstance(given, str) and self._takes_messages else given)
 
-    def replay(self, messages: list[BaseMessage] | None, turn: Turn) -> MessageReplay:
+    def replay(self, messages: list[BaseMessage] | None, turn: TurnState) -> MessageReplay:
         """What to send of that conversation. An input with no place for guidance is an error, guidance or none."""
         replay = MessageReplay(messages or (), turn, apart=self._reads_input)
         if self._guided and self._key is None:

@@ -15,9 +15,9 @@ from sayso._procedure import Procedure
 from sayso.messages import NOT_RECORDED, Message, as_messages
 from sayso.review._adapter import Decision, Draft, Loop
 from sayso_langchain._evidence import evidence_in, subagent_verdicts, without_redacted_work
-from sayso_langchain._evidence_log import MAX_CHARS, Departed, Entry, from_ledger, is_due_to_fold
+from sayso_langchain._evidence_log import MAX_CHARS, Entry, EvidenceLog, from_ledger, is_due_to_fold
 from sayso_langchain._internals import checkpointer_of, current_config, redacts_input, saved_messages
-from sayso_langchain._state import AgentTurn
+from sayso_langchain._state import MiddlewareTurn
 
 # Marks a tool message whose text was taken out of the history.
 WITHHELD = "sayso_withheld"
@@ -25,33 +25,33 @@ WITHHELD = "sayso_withheld"
 _CUT = "Some of what has left this thread's history was shortened or not kept."
 _MAX_RUNS = 1024
 
-# The messages that each turn under way last saw, and how many of them a model step has seen. They are needed only if
-# some leave, so they are not worth a place in a checkpoint.
+# For each turn under way: its messages as last seen, and how many of those are known to be redacted. They are needed
+# only when middleware deletes some, so they stay in the process and out of checkpoints.
 _last_seen: dict[str, tuple[Sequence[BaseMessage], int]] = {}
 
 
 class History:
     """Lives for one hook. `update` holds its changes to the state."""
 
-    def __init__(self, state: Mapping[str, Any], turn: AgentTurn) -> None:
+    def __init__(self, state: Mapping[str, Any], turn: MiddlewareTurn) -> None:
         self.update: dict[str, Any] = {}
         self._state, self._turn, self._messages = state, turn, state["messages"]
         self._cut = False
 
-    def look(self, *, redacted: bool) -> Procedure[None]:
-        """Keep the evidence of whatever has left since the last look.
+    def keep_departed(self, *, redacted: bool) -> Procedure[None]:
+        """Keep the evidence of the messages that were deleted since the last call.
 
         Args:
-            redacted: Whether `PIIMiddleware` has had its turn on all of the messages, as it has by a model step.
+            redacted: Whether `PIIMiddleware` has seen all of the messages, which is so in a model step.
         """
         turn, messages = self._turn, self._messages
-        vetted = min(turn.seen, len(messages))
+        checked = min(turn.seen, len(messages))
         if turn.seen and not self._were_seen(messages):
             self._keep((yield from self._earlier()))
         seen = messages if redacted else self._surely_redacted(messages)
         turn.run = turn.run or uuid4().hex[:12]
         turn.seen, turn.seen_last = len(seen), seen[-1].id if seen else None
-        _last_seen[turn.run] = list(seen), len(seen) if redacted else vetted
+        _last_seen[turn.run] = list(seen), len(seen) if redacted else checked
         for run in list(_last_seen)[:-_MAX_RUNS] if len(_last_seen) > _MAX_RUNS else ():
             _last_seen.pop(run, None)
 
@@ -59,15 +59,15 @@ class History:
         """Between turns, move the recent entries to the older ones if they have grown."""
         recent, older = self._packed("sayso_recent"), self._packed("sayso_older")
         if is_due_to_fold(recent, older):
-            merged = Departed.of(older)
-            merged.fold_in(Departed.of(recent))
+            merged = EvidenceLog.of(older)
+            merged.fold_in(EvidenceLog.of(recent))
             self.update.update(sayso_recent="", sayso_older=merged.pack())
 
     def end(self) -> None:
         _last_seen.pop(self._turn.run, None)
 
     def recent(self) -> list[Message]:
-        """The live messages, with those that left lately back in their places."""
+        """The live messages, with the recently deleted ones back in their places."""
         return self._restored(self._entries("sayso_recent"))
 
     def whole(self) -> list[Message]:
@@ -89,7 +89,7 @@ class History:
         judged = self.around(draft, self.recent())
         # Older evidence is read only when it might matter, so that a turn costs the same however long the thread is.
         has_older = self._packed("sayso_older") or self._state.get("sayso_ledger")
-        passed = loop.sure_pass(turn, judged) if has_older else None
+        passed = loop.early_pass(turn, judged) if has_older else None
         if has_older and passed is None:
             judged = self.around(draft, self.whole())
         decision = yield from loop.judge(turn, judged, can_repair=can_repair, checked=passed)
@@ -98,15 +98,15 @@ class History:
         return decision
 
     def _were_seen(self, messages: Sequence[BaseMessage]) -> bool:
-        """Whether none has left this list since the last look."""
+        """Whether this list still begins with the messages that were last seen."""
         return len(messages) >= self._turn.seen and messages[self._turn.seen - 1].id == self._turn.seen_last
 
     def _earlier(self) -> Procedure[Sequence[BaseMessage] | None]:
-        """The messages before some left. If that was between runs or in another process, a checkpoint has them."""
-        seen, vetted = _last_seen.get(self._turn.run, ((), 0))
+        """The messages before the deletion. If that was between runs or in another process, a checkpoint has them."""
+        seen, checked = _last_seen.get(self._turn.run, ((), 0))
         if self._were_seen(seen):
             # A history that the caller passed in may have been redacted and summarised in one go.
-            doubted = seen[vetted:] if redacts_input(self._state) else ()
+            doubted = seen[checked:] if redacts_input(self._state) else ()
             blank = [HumanMessage("", id=one.id) if isinstance(one, HumanMessage) else one for one in doubted]
             return [*seen[: len(seen) - len(blank)], *blank]
         if checkpointer_of(config := current_config()) is None:
@@ -119,12 +119,12 @@ class History:
         return saved and self._surely_redacted(saved)
 
     def _surely_redacted(self, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
-        """Those up to the model's last reply."""
+        """The messages up to the model's last reply, which `PIIMiddleware` must have seen."""
         end = next((at for at in reversed(range(len(messages))) if isinstance(messages[at], AIMessage)), -1)
         return messages[: end + 1]
 
     def _keep(self, earlier: Sequence[BaseMessage] | None) -> None:
-        recent = Departed.of(self._packed("sayso_recent"))
+        recent = EvidenceLog.of(self._packed("sayso_recent"))
         recent.cut |= earlier is None
         live = {message.id for message in self._messages}
         copied = {entry["id"] for entry in self._state.get("sayso_ledger") or ()}
@@ -142,9 +142,9 @@ class History:
         return packed
 
     def _entries(self, key: str) -> list[Entry]:
-        departed = Departed.of(self._packed(key))
-        self._cut |= departed.cut
-        return departed.entries
+        log = EvidenceLog.of(self._packed(key))
+        self._cut |= log.cut
+        return log.entries
 
     def _restored(self, entries: Sequence[Entry]) -> list[Message]:
         live = {message.id for message in self._messages}

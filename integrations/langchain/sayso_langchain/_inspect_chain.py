@@ -1,4 +1,4 @@
-"""Look inside a runnable: for the model that a repair can call again, and the prompt that guidance can go into."""
+"""Look inside a runnable for its prompts, the models that a repair can call again, and their hosted tools."""
 
 from __future__ import annotations
 
@@ -13,25 +13,26 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import Runnable, RunnableSequence
 from langchain_core.tools import BaseTool
 
-from sayso_langchain._internals import PARTS, STAND_INS, WRAPPED, default_model, describes, is_graph
+from sayso.review._adapter import Loop
+from sayso_langchain._internals import PARTS, STAND_INS, WRAPPED, default_model, describes, is_graph, provider_of
 
 AnyRunnable = Runnable[Any, Any]
 
 
 @dataclass(frozen=True)
-class Writer:
+class ChainModel:
     """A model as the chain uses it, bindings included, and the parsers that directly follow it."""
 
-    model: AnyRunnable
+    runnable: AnyRunnable
     parsers: Sequence[AnyRunnable] = ()
 
     @property
     def bare(self) -> BaseLanguageModel[Any] | None:
-        return unwrap_model(self.model)
+        return unwrap_model(self.runnable)
 
     def described_by(self, serialized: object) -> bool:
         """Whether this is the model that reported a call with that description."""
-        return any(describes(serialized, part) for part in layers(self.model))
+        return any(describes(serialized, part) for part in layers(self.runnable))
 
     def parse(self, reply: Any) -> Any:
         """Only parsers are run again. Any other step might be an action."""
@@ -78,18 +79,18 @@ def walk(runnable: AnyRunnable, seen: set[int] | None = None) -> Iterator[AnyRun
                 yield from walk(part, seen)
 
 
-def find_writers(chain: AnyRunnable) -> list[Writer]:
+def find_models(chain: AnyRunnable) -> list[ChainModel]:
     """Every model in a chain. One that is used in several places is listed for each."""
     parts = list(walk(chain))
-    writers = [
-        Writer(step, list(takewhile(_is_parser, sequence.steps[index + 1 :])))
+    models = [
+        ChainModel(step, list(takewhile(_is_parser, sequence.steps[index + 1 :])))
         for sequence in parts
         if isinstance(sequence, RunnableSequence)
         for index, step in enumerate(sequence.steps)
         if unwrap_model(step) is not None
     ]
-    placed = {id(writer.model) for writer in writers}
-    return [*(Writer(part) for part in parts if id(part) not in placed and unwrap_model(part) is not None), *writers]
+    placed = {id(model.runnable) for model in models}
+    return [*(ChainModel(part) for part in parts if id(part) not in placed and unwrap_model(part) is not None), *models]
 
 
 def layers(model: AnyRunnable) -> Iterator[AnyRunnable]:
@@ -113,3 +114,14 @@ def _runnables(value: object) -> Iterator[AnyRunnable]:
     elif isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _runnables(item)
+
+
+def repair_settings(loop: Loop, model: Any, settings: Mapping[str, Any], *, forced: bool = False) -> dict[str, Any]:
+    """What a repair adds to a request's settings. Raises `SaysoError` if a hosted tool could not be held back.
+
+    Args:
+        forced: The host makes the model call a tool, whatever the settings say.
+    """
+    fields = [vars(layer) for layer in layers(model)]
+    given = [settings, *fields, *(one.get(key) or {} for one in fields for key in ("kwargs", "model_kwargs"))]
+    return loop.repair_settings(given, None if forced else provider_of(unwrap_model(model)))

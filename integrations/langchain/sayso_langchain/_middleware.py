@@ -1,4 +1,4 @@
-"""The whole loop on a `create_agent` agent."""
+"""The middleware for a `create_agent` agent."""
 
 from __future__ import annotations
 
@@ -18,25 +18,30 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command
 
 from sayso._procedure import Procedure, arun, run
-from sayso.review._adapter import KEY, Loop, Options, Toolbox, subagents
+from sayso.review._adapter import KEY, Loop, Options, RecentTools, shows_options, subagents
 from sayso_langchain._after_agent import Update, end_turn
 from sayso_langchain._evidence import with_inner_answers
 from sayso_langchain._history import History
 from sayso_langchain._internals import checkpointer_of, current_config
 from sayso_langchain._model_step import ModelStep
-from sayso_langchain._state import AgentTurn, SaysoState
+from sayso_langchain._state import MiddlewareTurn, SaysoState
 
 ToolResult = ToolMessage | Command[Any]
 
 
+@shows_options(agent=True)
 class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
     """Checks an agent's answer against its own run, and by default sends an overclaim back once.
 
     The verdict is in the result under `sayso`. List this middleware last, so that it sees the final prompt.
+    A `user` function is given `runtime.context`.
 
     Args:
-        **options: `on_risk`, `memory`, `user`, `rubric` and the other options that all wrappers share. A `user`
-            function is given `runtime.context`.
+        **options: The options that all wrappers share. `Options` describes them.
+
+    Example:
+        agent = create_agent(model, tools, middleware=[SaysoMiddleware(on_exhausted="block")])
+        print(agent.invoke({"messages": [("user", "Refund my order.")]})["sayso"]["status"])
     """
 
     state_schema = SaysoState
@@ -44,7 +49,7 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
     def __init__(self, **options: Unpack[Options]) -> None:
         super().__init__()
         self._loop = Loop("langchain.agent", options, agent=True)
-        self._toolbox = Toolbox()
+        self._recent_tools = RecentTools()
 
     def before_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update:
         return run(self._begin_turn(state))
@@ -55,38 +60,38 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
-        return run(ModelStep(self._loop, self._toolbox, request, handler).steps())
+        return run(ModelStep(self._loop, self._recent_tools, request, handler).steps())
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ExtendedModelResponse[Any]:
-        return await arun(ModelStep(self._loop, self._toolbox, request, handler).steps())
+        return await arun(ModelStep(self._loop, self._recent_tools, request, handler).steps())
 
     @hook_config(can_jump_to=["model"])
     def after_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update | None:
-        return run(end_turn(self._loop, self._toolbox, state, runtime))
+        return run(end_turn(self._loop, self._recent_tools, state, runtime))
 
     @hook_config(can_jump_to=["model"])
     async def aafter_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update | None:
-        return await arun(end_turn(self._loop, self._toolbox, state, runtime))
+        return await arun(end_turn(self._loop, self._recent_tools, state, runtime))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]) -> ToolResult:
-        with subagents.listening() as heard:
-            result: ToolResult = with_inner_answers(handler(request), request.tool_call["name"], heard)
+        with subagents.collecting() as answers:
+            result: ToolResult = with_inner_answers(handler(request), request.tool_call["name"], answers)
         return result
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
-        with subagents.listening() as heard:
-            result: ToolResult = with_inner_answers(await handler(request), request.tool_call["name"], heard)
+        with subagents.collecting() as answers:
+            result: ToolResult = with_inner_answers(await handler(request), request.tool_call["name"], answers)
         return result
 
     def _begin_turn(self, state: Mapping[str, Any]) -> Procedure[Update]:
-        loop, last = self._loop, AgentTurn.of(state)
-        turn = AgentTurn(number=last.number + 1, owes_recall=loop.guides, seen=last.seen, seen_last=last.seen_last)
+        loop, last = self._loop, MiddlewareTurn.of(state)
+        turn = MiddlewareTurn(number=last.number + 1, owes_recall=loop.guides, seen=last.seen, seen_last=last.seen_last)
         history = History(state, turn)
-        yield from history.look(redacted=False)
+        yield from history.keep_departed(redacted=False)
         history.fold()
         if loop.interrupts and checkpointer_of(current_config()) is None:
             turn.degrade("interrupt", "the agent has no checkpointer, so a paused answer cannot be resumed.")

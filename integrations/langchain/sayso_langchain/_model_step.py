@@ -18,16 +18,15 @@ from sayso._structured import structured_text
 from sayso._tools import Tool
 from sayso.errors import SaysoError
 from sayso.messages import Message, ToolCall
-from sayso.review._adapter import KEY, WAITING, Decision, Draft, Loop, RepairLoop, Toolbox
-from sayso_langchain._content import with_text
-from sayso_langchain._convert import provider_tools, text_of, to_neutral, tool_calls
+from sayso.review._adapter import KEY, WAITING, Decision, Draft, Loop, RecentTools, RepairLoop
+from sayso_langchain._convert import provider_tools, text_of, to_sayso, tool_calls, with_text
 from sayso_langchain._history import History
-from sayso_langchain._hosted import repair_settings
+from sayso_langchain._inspect_chain import repair_settings
 from sayso_langchain._internals import current_config, under_config
 from sayso_langchain._recorder import Recorder
 from sayso_langchain._replay import MessageReplay
 from sayso_langchain._sentences import SentenceStream, send_rest
-from sayso_langchain._state import AgentTurn
+from sayso_langchain._state import MiddlewareTurn
 
 Response = ModelResponse[Any]
 
@@ -35,20 +34,24 @@ Response = ModelResponse[Any]
 class ModelStep(RepairLoop):
     """Lives for one call of `wrap_model_call`."""
 
-    _turn: AgentTurn
+    _turn: MiddlewareTurn
     _host_errors = (GraphBubbleUp,)
     # The model's latest response as it came, and the same with the sentences that were already streamed before it.
     _response: Response
     _answer: Response
 
     def __init__(
-        self, loop: Loop, toolbox: Toolbox, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]
+        self,
+        loop: Loop,
+        recent_tools: RecentTools,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Any],
     ) -> None:
         self._loop, self._request, self._handler = loop, request, handler
         self._state: dict[str, Any] = dict(request.state)
-        self._turn = AgentTurn.of(self._state)
+        self._turn = MiddlewareTurn.of(self._state)
         self._turn.concluded = None
-        self._toolbox, self._offered = toolbox, toolbox.add(request.tools, self._turn)
+        self._recent_tools, self._offered = recent_tools, recent_tools.add(request.tools, self._turn)
         self._history = History(self._state, self._turn)
         self._replay = MessageReplay(request.messages, self._turn)
         self._update: dict[str, Any] = {}
@@ -56,7 +59,7 @@ class ModelStep(RepairLoop):
         self._recorder, self._config = Recorder(), current_config()
 
     def steps(self) -> Procedure[ExtendedModelResponse[Any]]:
-        yield from self._history.look(redacted=True)
+        yield from self._history.keep_departed(redacted=True)
         if self._turn.owes_recall:
             yield from self._begin()
         response = yield from self._respond()
@@ -86,7 +89,7 @@ class ModelStep(RepairLoop):
             turn.after = None
             replay.send_back(AIMessage(turn.draft))
         decision = yield from self._settle()
-        return self._go_on(self._response) if decision is None else self._conclude(decision, self._answer)
+        return self._pass_on_calls(self._response) if decision is None else self._conclude(decision, self._answer)
 
     def _ask(self) -> Procedure[None]:
         try:
@@ -104,7 +107,7 @@ class ModelStep(RepairLoop):
         reply = _reply_in(response)
         if self._turn.repairing and not (reply.tool_calls or text_of(reply).strip()):
             raise SaysoError("the model gave no text.")
-        self._response, self._answer = response, _with_words(response, self._turn.continued(text_of(reply)))
+        self._response, self._answer = response, _with_reply_text(response, self._turn.continued(text_of(reply)))
 
     def _pending_calls(self) -> Sequence[ToolCall] | None:
         calls = _unanswered(self._response)
@@ -126,15 +129,15 @@ class ModelStep(RepairLoop):
     def _restore_draft(self) -> None:
         self._answer = ModelResponse(self._replay.give_up(messages_from_dict(self._turn.held)), self._structured)
 
-    def _go_on(self, response: Response) -> Response:
+    def _pass_on_calls(self, response: Response) -> Response:
         """Hand the graph a reply with calls to run."""
         turn, reply = self._turn, _reply_in(response)
         if turn.repairing:
             # Words beside the call would tell the user about a draft that they never saw.
-            return self._stamped(_with_words(response, ""))
+            return self._stamped(_with_reply_text(response, ""))
         if self._loop.by_sentence:
             words = self._loop.clear_narration(turn, self._in_context(turn.continued(text_of(reply))))
-            response = _with_words(response, words)
+            response = _with_reply_text(response, words)
         return self._sent(self._stamped(response))
 
     def _conclude(self, decision: Decision, response: Response) -> Response:
@@ -187,7 +190,7 @@ class ModelStep(RepairLoop):
             inline = not loop.stream_is_slow(self._in_context(""))
             relay = SentenceStream(
                 loop, turn, lambda: loop.stream(turn, self._in_context("")), self._config, inline=inline
-            ).replaces_stream_in
+            ).replace_graph_stream
         config = self._recorder.attached(self._config, mute=loop.holds, relay=relay)
         return under_config(config, partial(self._handler, request))
 
@@ -211,8 +214,8 @@ class ModelStep(RepairLoop):
             *self._replay.provider_results(),
             *([] if self._replay.hidden.as_text else provider_tools(reply, self._request.tools)),
         ]
-        live = to_neutral(self._state["messages"])
-        tools = self._toolbox.for_run(live, self._offered)
+        live = to_sayso(self._state["messages"])
+        tools = self._recent_tools.for_run(live, self._offered)
         messages = [*self._instructions(live), *hosted]
         return Draft(text, "", messages, self._recorder.sources(), author=self._request.model, tools=tools)
 
@@ -225,7 +228,7 @@ class ModelStep(RepairLoop):
         """The system prompt, and whatever else other middleware told the model without putting it in the history."""
         call = self._recorder.author_of("")
         if call is None:
-            return to_neutral([self._request.system_message] if self._request.system_message else [])
+            return to_sayso([self._request.system_message] if self._request.system_message else [])
         note = self._replay.hidden.note
         if note and not any(note in text_of(message) for message in reversed(call.prompt)):
             self._turn.degrade("guidance", "a later middleware replaced the user's message. List SaysoMiddleware last.")
@@ -238,7 +241,7 @@ def _reply_in(response: Response) -> AIMessage:
     return next((message for message in response.result if isinstance(message, AIMessage)), AIMessage(""))
 
 
-def _with_words(response: Response, text: str) -> Response:
+def _with_reply_text(response: Response, text: str) -> Response:
     reply = _reply_in(response)
     if text == text_of(reply):
         return response

@@ -12,18 +12,27 @@ from pydantic import ConfigDict, PrivateAttr
 
 from sayso._procedure import Procedure, arun, run
 from sayso.gate import Gate
-from sayso.review._adapter import NOTICE, Decision, Draft, Loop, Options, Report, Turn
+from sayso.review._adapter import NOTICE, Decision, Draft, Loop, Options, Report, TurnState
 from sayso_langchain._chain_io import value_text
 from sayso_langchain._chain_run import verdict_event
 from sayso_langchain._internals import current_config
-from sayso_langchain._relay import Relay
+from sayso_langchain._relay import ChunkRelay
 
 
 class GateOutputParser(BaseTransformOutputParser[str]):
     """Takes the place of `StrOutputParser`, and judges the text by its wording alone.
 
     A parser sees no tool results or documents, so even a true "the tests pass" is a finding. `guard` sees them.
-    The verdict goes to `on_verdict` and to a custom event named `sayso`.
+    The verdict is also sent as a custom event named `sayso`.
+
+    Args:
+        on_risk: `"annotate"` passes a text at risk on, `"block"` gives the notice, and `"raise"` raises `RiskError`.
+        notice: The text given in place of a blocked one.
+        on_verdict: Called with each verdict as plain JSON.
+        gate: A configured `Gate`.
+
+    Example:
+        chain = model | GateOutputParser(on_risk="block", notice="Not verified.")
     """
 
     model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
@@ -34,7 +43,16 @@ class GateOutputParser(BaseTransformOutputParser[str]):
     gate: Gate | None = None
     _loop: Loop = PrivateAttr()
 
-    def __init__(self, **fields: Any) -> None:
+    def __init__(
+        self,
+        *,
+        on_risk: Literal["annotate", "block", "raise"] = "annotate",
+        notice: str = NOTICE,
+        on_verdict: Callable[[Report], object] | None = None,
+        gate: Gate | None = None,
+        **fields: Any,
+    ) -> None:
+        fields.update(on_risk=on_risk, notice=notice, on_verdict=on_verdict, gate=gate)
         options: Options = {key: value for key, value in fields.items() if key != "name"}  # type: ignore[assignment]
         # Built first, so that a bad option raises sayso's error and not pydantic's.
         loop = Loop("langchain.parser", options, has_author=False, can_repair=False)
@@ -72,11 +90,11 @@ class GateOutputParser(BaseTransformOutputParser[str]):
         for ready in relay.close(*await arun(self._conclude(relay.output))):
             yield ready
 
-    def _relay(self) -> Relay:
-        return Relay(self._loop, lambda: self._loop.stream(Turn(), Draft("")))
+    def _relay(self) -> ChunkRelay:
+        return ChunkRelay(self._loop, lambda: self._loop.stream(TurnState(), Draft("")))
 
     def _conclude(self, text: str) -> Procedure[tuple[Decision, str]]:
-        turn = Turn()
+        turn = TurnState()
         decision = yield from self._loop.judge(turn, Draft(text))
         event = verdict_event(decision.report, current_config())
         yield from self._loop.finish(turn, decision.report, text, announce=event)

@@ -9,8 +9,8 @@ from langchain_core.prompts import BasePromptTemplate, ChatPromptTemplate, Promp
 from langchain_core.prompts.chat import BaseChatPromptTemplate, SystemMessagePromptTemplate
 from pydantic import SkipValidation
 
+from sayso._options import check_type
 from sayso.blind import wrap
-from sayso.errors import InputError
 
 
 @overload
@@ -24,12 +24,14 @@ def BlindPromptTemplate(template: str | BasePromptTemplate[Any], variant: str = 
 
     The result is an ordinary LangChain template, and not a subclass, which would lose its block under `+`.
     The block has no braces, so it is literal text in every template format.
+
+    Example:
+        prompt = BlindPromptTemplate("Grade this: {answer}")
     """
     block = wrap("", variant)
     if isinstance(template, str):
         template = PromptTemplate.from_template(template)
-    if not isinstance(template, BasePromptTemplate):
-        raise InputError(f"template must be a string or a prompt template, not {type(template).__name__}.")
+    check_type("template", template, BasePromptTemplate, "a string or a prompt template")
     if not block:
         return template
     if isinstance(template, ChatPromptTemplate):

@@ -66,10 +66,10 @@ class Recorder(BaseCallbackHandler):
     def attached(
         self, config: RunnableConfig, *, mute: bool, relay: Callable[[BaseCallbackManager], bool | None] | None = None
     ) -> RunnableConfig:
-        """A config that reports here. The muting tag rides on the callbacks, so it covers a model swapped in later.
+        """A config that reports here. The muting tag is set on the callbacks, so it also covers a fallback model.
 
         Args:
-            relay: Adds what sends cleared sentences, and returns True if that leaves nothing to mute.
+            relay: Adds a `SentenceStream` to the callbacks. It returns True if no tag is then needed.
         """
         given = config.get("callbacks")
         callbacks = given.copy() if isinstance(given, BaseCallbackManager) else CallbackManager.configure(given)

@@ -11,10 +11,10 @@ from langchain_core.runnables import AddableDict
 from sayso.gate import GateStream
 from sayso.review._adapter import KEY, MARK, RECORD, Decision, Loop, TextRelay
 from sayso_langchain._chain_io import ANSWER_KEYS, is_carried, value_text
-from sayso_langchain._content import with_metadata, with_text
+from sayso_langchain._convert import with_metadata, with_text
 
 
-class Relay:
+class ChunkRelay:
     """The chunks of one stream. `feed` and `close` return those that may go out now."""
 
     def __init__(
@@ -61,9 +61,8 @@ class Relay:
         """The last chunks. `final` is the whole output as the decision left it. A step that calls tools has none."""
         if not self._loop.holds:
             return self._verdict_alone(final)
-        # What came among the text was not checked and may quote it, so it goes out only with the first draft.
-        first = decision is None or (decision.delivers_draft and not decision.report["repairs"])
-        intact = first and any(map(_is_text, self._chunks))
+        # Chunks that are not text were not checked and may quote the draft, so they go out only if it does.
+        intact = _is_unchanged(decision) and any(map(_is_text, self._chunks))
         return [*self._rest(decision, final), *(chunk for chunk in self._chunks if intact and not _is_text(chunk))]
 
     def _rest(self, decision: Decision | None, final: Any) -> list[Any]:
@@ -77,15 +76,14 @@ class Relay:
             return [AddableDict({**final, self._key: last})]
         if isinstance(last, str):
             return [last] if last else []
-        is_as_written = decision is None or (decision.delivers_draft and not decision.report["repairs"])
-        return [with_metadata(last, _ours(final, *["id"] * is_as_written))]
+        return [with_metadata(last, _own_metadata(final, with_id=_is_unchanged(decision)))]
 
     def _verdict_alone(self, final: Any) -> list[Any]:
         last = next(filter(_is_text, reversed(self._chunks)), self._chunks[-1] if self._chunks else None)
         if isinstance(last, AddableDict):
             return [AddableDict({KEY: final[KEY]})]
         if isinstance(last, BaseMessageChunk):
-            return [AIMessageChunk(content="", id=last.id, response_metadata=_ours(final))]
+            return [AIMessageChunk(content="", id=last.id, response_metadata=_own_metadata(final))]
         # A plain dict is the whole value so far, not a piece of it, so the verdict goes out on a whole one.
         return [final] if isinstance(last, Mapping) else []
 
@@ -98,7 +96,7 @@ class Relay:
         cleared = self._text.feed(text)
         if isinstance(chunk, str):
             return [cleared] if cleared else []
-        # `close` sends the chunk that ends the message, and the id by which a provider would go on from this draft.
+        # The end marker and the response id wait for `close`. With that id, a provider would continue from the draft.
         metadata = {key: value for key, value in chunk.response_metadata.items() if key != "id"}
         return [with_text(chunk, cleared).model_copy(update={"chunk_position": None, "response_metadata": metadata})]
 
@@ -110,9 +108,14 @@ class Relay:
         return with_text(AIMessageChunk(content=blocks, id=model.id, chunk_position="last"), text)
 
 
-def _ours(message: Any, *others: str) -> dict[str, Any]:
+def _own_metadata(message: Any, *, with_id: bool = False) -> dict[str, Any]:
     """What sayso put on a whole message, and its chunks do not yet have."""
-    return {key: value for key, value in message.response_metadata.items() if key in (KEY, RECORD, MARK, *others)}
+    keys = (KEY, RECORD, MARK, "id") if with_id else (KEY, RECORD, MARK)
+    return {key: value for key, value in message.response_metadata.items() if key in keys}
+
+
+def _is_unchanged(decision: Decision | None) -> bool:
+    return decision is None or (decision.delivers_draft and not decision.report["repairs"])
 
 
 def _is_text(chunk: object) -> bool:

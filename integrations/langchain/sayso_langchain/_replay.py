@@ -16,9 +16,8 @@ from langchain_core.messages import (
 )
 
 from sayso.messages import Message
-from sayso.review._adapter import MARK, RECORD, Hidden, Replay, Turn
-from sayso_langchain._content import has_thinking, is_thinking, with_metadata, without_thinking
-from sayso_langchain._convert import provider_tools, text_of
+from sayso.review._adapter import MARK, RECORD, HiddenText, Replay, TurnState
+from sayso_langchain._convert import has_thinking, is_thinking, provider_tools, text_of, with_metadata, without_thinking
 from sayso_langchain._internals import SOURCE
 from sayso_langchain._turn import GraphTurn
 
@@ -33,7 +32,7 @@ class MessageReplay(Replay[BaseMessage]):
         apart: Put a note in a message of its own, before the user's, for a chain that may read the last as a query.
     """
 
-    def __init__(self, history: Iterable[BaseMessage], turn: Turn, *, apart: bool = False) -> None:
+    def __init__(self, history: Iterable[BaseMessage], turn: TurnState, *, apart: bool = False) -> None:
         self._apart = apart
         super().__init__(history, turn)
 
@@ -109,7 +108,7 @@ def turn_in(messages: Sequence[BaseMessage]) -> GraphTurn | None:
             return None
         if isinstance(message, AIMessage):
             with suppress(ValueError, TypeError, KeyError):
-                if fields := Hidden.unpack(message.response_metadata[RECORD]).turn:
+                if fields := HiddenText.unpack(message.response_metadata[RECORD]).turn:
                     return GraphTurn(**fields)
             return None
     return None

@@ -20,6 +20,14 @@ class CorrectionRetriever(BaseRetriever):
     """Returns the user's past corrections that bear on a query, and nothing when none does.
 
     Each document holds the correction as it was given. `guard` does not take these documents for evidence.
+
+    Args:
+        memory: Where the corrections are stored.
+        user: Whose corrections: a fixed id, or a function of the run's config. If that gives none, nothing is found.
+        k: The most corrections to return.
+
+    Example:
+        documents = CorrectionRetriever(memory=memory, user="ann").invoke("Install the packages.")
     """
 
     model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
@@ -27,7 +35,6 @@ class CorrectionRetriever(BaseRetriever):
     # A declared field, because `configurable_fields` rebuilds the object and drops private attributes.
     memory: Memory
     user: str | Callable[[RunnableConfig], str | None] = "default"
-    """Whose corrections: a fixed id, or a function of the run's config. If that gives no id, nothing is returned."""
     k: int = Field(default=5, ge=1)
 
     def invoke(self, input: str, config: RunnableConfig | None = None, **kwargs: Any) -> list[Document]:

@@ -12,8 +12,7 @@ from langchain_core.runnables import RunnableConfig
 
 from sayso.gate import GateStream
 from sayso.review._adapter import Loop, TextRelay
-from sayso_langchain._content import M, with_text
-from sayso_langchain._convert import text_of
+from sayso_langchain._convert import M, text_of, with_text
 from sayso_langchain._internals import NOSTREAM, AsksForTokens, message_streams, push
 from sayso_langchain._turn import GraphTurn
 
@@ -33,7 +32,7 @@ class SentenceStream(AsksForTokens):
         self._loop, self._turn, self._open_gate, self._config = loop, turn, open_gate, config
         self._relays: dict[UUID, TextRelay] = {}
 
-    def replaces_stream_in(self, callbacks: BaseCallbackManager) -> bool:
+    def replace_graph_stream(self, callbacks: BaseCallbackManager) -> bool:
         """Take the place of the graph's own handlers, if it has any."""
         streams = message_streams(callbacks.handlers)
         for handler in streams:
@@ -42,8 +41,8 @@ class SentenceStream(AsksForTokens):
             callbacks.add_handler(self)
         return bool(streams)
 
-    def speaks_for_muted(self, callbacks: BaseCallbackManager) -> None:
-        """The same for a lone model that sayso mutes, as a binding would bring the graph's handlers back."""
+    def stream_for_muted(self, callbacks: BaseCallbackManager) -> None:
+        """Stream for a guarded model, which is muted by a tag: its bindings would restore any handler removed."""
         if NOSTREAM not in callbacks.tags and message_streams(callbacks.handlers):
             self._muted_here = True
             callbacks.add_handler(self)

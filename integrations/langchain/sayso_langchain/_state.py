@@ -17,7 +17,7 @@ _encode = json.JSONEncoder(default=str, separators=(",", ":")).encode
 
 
 def _latest(old: dict[str, Any] | None, new: dict[str, Any] | None) -> dict[str, Any] | None:
-    """Parallel subagents each write their verdict to the parent, in one step, before the parent has its own."""
+    """A reducer is needed because parallel subagents all write their verdict to the parent in one step."""
     return new
 
 
@@ -34,7 +34,7 @@ class SaysoState(AgentState[Any]):
 
 
 @dataclass
-class AgentTurn(GraphTurn):
+class MiddlewareTurn(GraphTurn):
     """The turn of an agent that has the middleware.
 
     Attributes:
@@ -43,8 +43,8 @@ class AgentTurn(GraphTurn):
         owes_notice: A tool's direct answer was held, and the next model step is only to put the notice in its place.
         withheld: The texts of such answers, by the call's id.
         owes_recall: The memory is yet to be consulted. A model step does that, after `PIIMiddleware` has redacted.
-        run: Names this turn in the process.
-        seen, seen_last: How many messages the history had at the last look, and the id of the last.
+        run: An id for this turn, the key of what `History` keeps in the process.
+        seen, seen_last: How many messages the history had when it was last seen, and the id of the last.
     """
 
     after: str | None = None
@@ -61,7 +61,7 @@ class AgentTurn(GraphTurn):
         return _FORMAT + base64.b64encode(_encode(self.to_keep()).encode()).decode()
 
     @classmethod
-    def of(cls, state: Mapping[str, Any]) -> AgentTurn:
+    def of(cls, state: Mapping[str, Any]) -> MiddlewareTurn:
         """The turn in a state, or a new one where there is none that this release can read."""
         packed = state.get("sayso_turn") or ""
         if not packed.startswith(_FORMAT):

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sayso.messages import Message
-from sayso.review._adapter import Turn
+from sayso.review._adapter import TurnState
 
 
 @dataclass
-class GraphTurn(Turn):
-    """What is kept of it holds none of the user's words, since other middleware may yet redact them.
+class GraphTurn(TurnState):
+    """It is stored without the user's words, since other middleware may yet redact them.
 
     Attributes:
         held: The messages of the draft that is under repair, or waiting for a person.

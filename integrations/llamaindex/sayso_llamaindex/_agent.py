@@ -1,4 +1,4 @@
-"""The whole loop on an agent, or on every agent of a workflow."""
+"""The wrapper for an agent, or for every agent of a workflow."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from llama_index.core.workflow import Context, StopEvent
 from sayso.errors import InputError
 from sayso.messages import ToolCall
 from sayso.messages._handoffs import HANDOFF
-from sayso.review._adapter import Loop, Options, Toolbox, subagents
+from sayso.review._adapter import Loop, Options, RecentTools, shows_options, subagents
 from sayso_llamaindex._agent_finalize import end_turn, stop_early
 from sayso_llamaindex._agent_history import mark_results, notice_lost_memory
 from sayso_llamaindex._agent_model_step import ModelStep
 from sayso_llamaindex._agent_step import AgentGuard, AgentStep
-from sayso_llamaindex._agent_team import to_store, with_heard
+from sayso_llamaindex._agent_team import to_store, with_inner_answers
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._context import run_context
 from sayso_llamaindex._internals import (
@@ -30,8 +30,8 @@ from sayso_llamaindex._internals import (
     Generate,
     Mixin,
     RunHooks,
-    altered,
-    notes_of,
+    copy_with,
+    scratchpad_of,
     unwrap_risk,
     with_mixins,
 )
@@ -42,17 +42,22 @@ A = TypeVar("A", bound=BaseWorkflowAgent | AgentWorkflow)
 _UNSTRUCTURED = {"output_cls": None, "structured_output_fn": None}
 
 
+@shows_options(agent=True)
 def GuardedAgent(agent: A, **options: Unpack[Options]) -> A:
     """Check an agent's answers against its own run, and by default send an overclaim back once.
 
     The result is a copy of the agent, of a subclass of its own class, so it goes wherever the agent went. The verdict
     is on the run's output, as `output["sayso"]`.
+    A `user` function is given the `context=` of `run`, or without one the workflow's state.
 
     Args:
         agent: A function-calling or ReAct agent, or an `AgentWorkflow`, whose agents are then all guarded. One that
             is guarded already keeps its own options. The original is not changed.
-        **options: `on_risk`, `memory`, `user`, `rubric` and the other options that all wrappers share. A `user`
-            function is given the `context=` of `run`, or without one the workflow's state.
+        **options: The options that all wrappers share. `Options` describes them.
+
+    Example:
+        output = await GuardedAgent(FunctionAgent(llm=llm, tools=tools)).run("Refund my order.")
+        print(output, output["sayso"]["status"])
     """
     if not isinstance(agent, BaseWorkflowAgent | AgentWorkflow):
         raise InputError(f"GuardedAgent wraps an agent or an AgentWorkflow, not {type(agent).__name__}.")
@@ -62,26 +67,26 @@ def GuardedAgent(agent: A, **options: Unpack[Options]) -> A:
     if loop.may_run(ToolCall("", HANDOFF)):
         raise InputError("a handoff cannot run during a repair, because the next agent could repeat an action.")
     given: Any = agent
-    toolbox = Toolbox()
+    recent_tools = RecentTools()
     if isinstance(agent, BaseWorkflowAgent):
-        guarded: A = _guard_member(given, loop, toolbox)
+        guarded: A = _guard_member(given, loop, recent_tools)
         return guarded
-    members = {name: _guard_member(member, loop, toolbox) for name, member in given.agents.items()}
+    members = {name: _guard_member(member, loop, recent_tools) for name, member in given.agents.items()}
     # One agent may report what another did, even in an earlier process.
-    everyones = [tool for member in members.values() for tool in member.tools or ()]
-    for shared in {member._sayso.toolbox for member in members.values()}:
-        shared.add(everyones, AgentTurn())
+    all_tools = [tool for member in members.values() for tool in member.tools or ()]
+    for shared in {member._sayso.recent_tools for member in members.values()}:
+        shared.add(all_tools, AgentTurn())
     shape = {name: getattr(given, name) for name in _UNSTRUCTURED}
     if any(shape.values()):
-        members = {name: altered(member, _sayso=replace(member._sayso, **shape)) for name, member in members.items()}
-    return altered(with_mixins(agent, _Host), agents=members, **_UNSTRUCTURED)
+        members = {name: copy_with(member, _sayso=replace(member._sayso, **shape)) for name, member in members.items()}
+    return copy_with(with_mixins(agent, _Host), agents=members, **_UNSTRUCTURED)
 
 
-def _guard_member(agent: Any, loop: Loop, toolbox: Toolbox) -> Any:
+def _guard_member(agent: Any, loop: Loop, recent_tools: RecentTools) -> Any:
     if isinstance(agent, _Member):
         return agent
-    guard = AgentGuard(loop, toolbox, notes_of(agent), agent.output_cls, agent.structured_output_fn)
-    return altered(with_mixins(agent, _Member, _Host), _sayso=guard, **_UNSTRUCTURED)
+    guard = AgentGuard(loop, recent_tools, scratchpad_of(agent), agent.output_cls, agent.structured_output_fn)
+    return copy_with(with_mixins(agent, _Member, _Host), _sayso=guard, **_UNSTRUCTURED)
 
 
 class _Member(Mixin):  # type: ignore[misc]
@@ -90,13 +95,13 @@ class _Member(Mixin):  # type: ignore[misc]
     async def take_step(
         self, ctx: Context, llm_input: list[ChatMessage], tools: Sequence[AsyncBaseTool], memory: BaseMemory
     ) -> AgentOutput:
-        async def take(agent: Any, shadow: Any, prompt: list[ChatMessage]) -> AgentOutput:
+        async def take(agent: Any, proxy: Any, prompt: list[ChatMessage]) -> AgentOutput:
             # The agent may be a copy of `self` with another model.
-            output: AgentOutput = await super(_Member, agent).take_step(shadow, prompt, tools, memory)  # noqa: UP008
+            output: AgentOutput = await super(_Member, agent).take_step(proxy, prompt, tools, memory)  # noqa: UP008
             return output
 
         turn = await AgentTurn.current(self._sayso.loop, ctx, memory)
-        offered = self._sayso.toolbox.add(tools, turn)
+        offered = self._sayso.recent_tools.add(tools, turn)
         output = await ModelStep(AgentStep(self._sayso, self, ctx, memory, turn, offered), take).respond(llm_input)
         await turn.save(ctx)
         return output
@@ -132,8 +137,8 @@ class _Host(RunHooks):
         await notice_lost_memory(ctx)
 
     async def _sayso_tool(self, call: Callable[[], Awaitable[ToolOutput]]) -> ToolOutput:
-        with subagents.listening() as heard:
-            return with_heard(await call(), heard)
+        with subagents.collecting() as answers:
+            return with_inner_answers(await call(), answers)
 
     async def _sayso_at_limit(self, ctx: Context, name: str | None, generate: Generate) -> StopEvent:
         agent = self if name is None else self.agents[name]

@@ -17,14 +17,14 @@ from sayso_llamaindex._agent_history import record_turn
 from sayso_llamaindex._agent_step import AgentStep
 from sayso_llamaindex._chat_memory import WatchedMemory
 from sayso_llamaindex._events import ApprovalEvent
-from sayso_llamaindex._internals import ITERATIONS, MEMORY, TOOL_RESULTS, Generate, Shadow
+from sayso_llamaindex._internals import ITERATIONS, MEMORY, TOOL_RESULTS, ContextProxy, Generate
 
 Finalize = Callable[[AgentOutput], Awaitable[AgentOutput]]
 
 
 async def end_turn(step: AgentStep, output: AgentOutput, finalize: Finalize) -> AgentOutput:
-    """Finish a decided turn. `finalize` is the agent's own, which moves its notes to memory."""
-    ctx, turn, loop, notes = step.ctx, step.turn, step.guard.loop, step.guard.notes
+    """Finish a decided turn. `finalize` is the agent's own, which moves its scratchpad to memory."""
+    ctx, turn, loop, scratchpad = step.ctx, step.turn, step.guard.loop, step.guard.scratchpad
     report, structured = turn.report or {}, turn.structured
     held = report["action"] not in ("deliver", "annotate")
     if held or turn.stopped_early:
@@ -33,10 +33,10 @@ async def end_turn(step: AgentStep, output: AgentOutput, finalize: Finalize) -> 
             report, ruled = await arun(ask_person(report, loop.notice, partial(_wait_for_reply, step), turn.problem))
             text, structured = (turn.answer, turn.structured) if ruled is None else (ruled, structured)
         text = turn.continued(text)
-        await ctx.store.set(notes.key, [*await ctx.store.get(notes.key, default=[]), step.note_of(text)])
+        await ctx.store.set(scratchpad.key, [*await ctx.store.get(scratchpad.key, default=[]), step.entry_of(text)])
         output = step.restated(text)
         if loop.holds and report["action"] != "raise":
-            step.outlet().show(text)
+            step.reply_stream().show(text)
     # A new event, because the verdict may hold the draft, and the old one is on the stream.
     output = await finalize(output)
     output = type(output)(**{name: getattr(output, name) for name in type(output).model_fields}, **dict(output.items()))
@@ -55,7 +55,7 @@ async def end_turn(step: AgentStep, output: AgentOutput, finalize: Finalize) -> 
 
 async def stop_early(step: AgentStep, generate: Generate) -> StopEvent:
     """Review the answer that `early_stopping_method="generate"` asks for, which no model step of the agent sees."""
-    ctx, turn, notes = step.ctx, step.turn, step.guard.notes
+    ctx, turn, scratchpad = step.ctx, step.turn, step.guard.scratchpad
     results = await ctx.store.get(TOOL_RESULTS, default=[])
     if not turn.stopped_early:
 
@@ -64,12 +64,12 @@ async def stop_early(step: AgentStep, generate: Generate) -> StopEvent:
                 ctx.write_event_to_stream(event)
 
         private = {MEMORY: WatchedMemory(step.memory, holds=True), TOOL_RESULTS: []}
-        reply: ChatMessage = (await generate(Shadow(ctx, private, on_event))).result.response
+        reply: ChatMessage = (await generate(ContextProxy(ctx, private, on_event))).result.response
         turn.answer, turn.structured, turn.stopped_early = reply.content or "", None, True
         turn.shown = turn.record = ""
         await step.judge(can_repair=False)
-        # The notes end on a call that was never run, which a provider would refuse in the next turn.
-        await ctx.store.set(notes.key, [])
+        # The scratchpad ends on a call that was never run, which a provider would refuse in the next turn.
+        await ctx.store.set(scratchpad.key, [])
         await turn.save(ctx)
     output = await step.agent.finalize(ctx, step.restated(""), step.memory)
     output.tool_calls.extend(results)

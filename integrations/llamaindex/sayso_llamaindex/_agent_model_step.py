@@ -17,10 +17,10 @@ from sayso.messages import ToolCall
 from sayso.review._adapter import WAITING, Decision, RepairLoop, TextRelay
 from sayso_llamaindex._agent_requests import CallingRequests, ReActRequests, Requests
 from sayso_llamaindex._agent_step import AgentStep
-from sayso_llamaindex._agent_stream import Outlet
+from sayso_llamaindex._agent_stream import ReplyStream
 from sayso_llamaindex._agent_turn import AgentTurn
 from sayso_llamaindex._hosted import for_repair, ran_by_provider, reminder
-from sayso_llamaindex._internals import ITERATIONS, Shadow, altered, with_text
+from sayso_llamaindex._internals import ITERATIONS, ContextProxy, copy_with, with_text
 
 # The agent's own `take_step`, given the agent, a context and the prompt.
 Take = Callable[[Any, Any, list[ChatMessage]], Awaitable[AgentOutput]]
@@ -32,20 +32,20 @@ class ModelStep(RepairLoop):
     """Lives for one call of `take_step`."""
 
     _turn: AgentTurn
-    # The model's latest reply: the step's output, the notes that it would add, and its held events.
+    # The model's latest reply: the step's output, the scratchpad entries that it would add, and its held events.
     _output: AgentOutput
     _added: list[Any]
-    _outlet: Outlet
+    _reply_stream: ReplyStream
 
     def __init__(self, step: AgentStep, take: Take) -> None:
         self._step, self._take, self._ctx = step, take, step.ctx
-        self._loop, self._turn, self._notes = step.guard.loop, step.turn, step.guard.notes
+        self._loop, self._turn, self._scratchpad = step.guard.loop, step.turn, step.guard.scratchpad
 
     async def respond(self, prompt: list[ChatMessage]) -> AgentOutput:
         step, turn, store = self._step, self._turn, self._ctx.store
-        self._before = list(await store.get(self._notes.key, default=[]))
-        turn.note_prompt(prompt)
-        self._requests: Requests = (ReActRequests if self._notes.is_react else CallingRequests)(
+        self._before = list(await store.get(self._scratchpad.key, default=[]))
+        turn.record_prompt(prompt)
+        self._requests: Requests = (ReActRequests if self._scratchpad.is_react else CallingRequests)(
             turn, prompt, self._before
         )
         if turn.repairing or turn.report is not None:
@@ -55,7 +55,7 @@ class ModelStep(RepairLoop):
             # The draft is a tool's direct answer.
             self._requests.send_back(step.restated(turn.draft).response, turn.instruction)
         if turn.report is None and await self._let_through(await arun(self._settle())):
-            await store.set(self._notes.key, [*self._before, *self._requests.keep(self._output, self._added)])
+            await store.set(self._scratchpad.key, [*self._before, *self._requests.keep(self._output, self._added)])
             return self._output
         turn.record = self._requests.record()
         return await self._stand_in()
@@ -74,7 +74,7 @@ class ModelStep(RepairLoop):
     def _judge(self, *, can_repair: bool) -> Procedure[Decision]:
         # When a repair has failed, the turn still holds the draft that began it.
         if can_repair:
-            self._turn.answer = self._turn.continued(self._notes.answer_in(self._output.response.content or ""))
+            self._turn.answer = self._turn.continued(self._scratchpad.answer_in(self._output.response.content or ""))
             self._turn.structured = yield call_function(self._step.structure, [*self._before, *self._added])
         decision: Decision = yield call_function(partial(self._step.judge, can_repair=can_repair))
         return decision
@@ -95,11 +95,11 @@ class ModelStep(RepairLoop):
 
     async def _ask_to_repair(self) -> None:
         # A forced first tool would be forced again, because the instruction looks like a new request.
-        agent = altered(self._step.agent, initial_tool_choice=None, llm=for_repair(self._step.agent.llm, self._loop))
+        agent = copy_with(self._step.agent, initial_tool_choice=None, llm=for_repair(self._step.agent.llm, self._loop))
         for _ in range(2):
             await self._call(agent)
             output = self._output
-            if not (output.tool_calls or self._notes.answer_in(output.response.content or "").strip()):
+            if not (output.tool_calls or self._scratchpad.answer_in(output.response.content or "").strip()):
                 raise SaysoError("the model gave no text.")
             if not output.retry_messages:
                 return
@@ -108,39 +108,43 @@ class ModelStep(RepairLoop):
         raise SaysoError("the model's reply was not in the agent's format.")
 
     async def _call(self, agent: BaseWorkflowAgent, relay: TextRelay | None = None) -> None:
-        """Run the agent's own step on a private copy of its notes, so that not even a cancelled run stores a draft."""
-        key, outlet, (prompt, notes) = self._notes.key, self._step.outlet(relay), self._requests.parts()
+        """Run the agent's own step on a copy of its scratchpad, so that not even a cancelled run stores a draft."""
+        key, reply_stream, (prompt, entries) = (
+            self._scratchpad.key,
+            self._step.reply_stream(relay),
+            self._requests.parts(),
+        )
 
         def on_event(event: Event) -> None:
             if isinstance(event, AgentStream) and self._loop.holds:
-                outlet.hold(event)
+                reply_stream.hold(event)
             elif not isinstance(event, AgentInput):
                 self._ctx.write_event_to_stream(event)
             elif not self._turn.repairing:
                 self._ctx.write_event_to_stream(self._requests.announced(event))
 
-        private, count = {key: notes}, len(notes)
+        private, count = {key: entries}, len(entries)
         try:
-            output = await self._take(agent, Shadow(self._ctx, private, on_event), prompt)
+            output = await self._take(agent, ContextProxy(self._ctx, private, on_event), prompt)
         except Exception as error:
             if not self._requests.recovers_from(error):
                 raise
             return await self._call(agent, relay)
         self._requests.accepted()
-        await self._turn.note_hosted(self._ctx, ran_by_provider(output))
-        self._output, self._added, self._outlet = output, private[key][count:], outlet
+        await self._turn.record_hosted(self._ctx, ran_by_provider(output))
+        self._output, self._added, self._reply_stream = output, private[key][count:], reply_stream
 
     async def _let_through(self, decision: Decision | None) -> bool:
         """Send the rest of the latest reply if it is to be this step's output, and say whether it is."""
         turn = self._turn
         if decision is not None:
             # The reasoning behind a repaired answer tends to quote the draft, and a ReAct agent's was never streamed.
-            if not decision.delivers_draft or turn.rejected or (self._notes.is_react and turn.shown):
+            if not decision.delivers_draft or turn.rejected or (self._scratchpad.is_react and turn.shown):
                 return False
-            self._outlet.release()
+            self._reply_stream.release()
         elif turn.repairing:
             # Words beside a call would tell the user about a draft that they never saw.
-            self._added = [self._notes.with_narration(note, "") for note in self._added]
+            self._added = [self._scratchpad.with_narration(entry, "") for entry in self._added]
             self._output.response = with_text(self._output.response, "")
         else:
             if self._output.tool_calls:
@@ -150,16 +154,16 @@ class ModelStep(RepairLoop):
 
     async def _narrate(self) -> None:
         """Send the words beside a call, or as many of them as are cleared."""
-        loop, notes, output, added = self._loop, self._notes, self._output, self._added
-        words = notes.narration(added[-1]) if loop.by_sentence and added else ""
+        loop, scratchpad, output, added = self._loop, self._scratchpad, self._output, self._added
+        words = scratchpad.narration(added[-1]) if loop.by_sentence and added else ""
         cleared = words and loop.clear_narration(self._turn, await self._step.draft(words))
         if cleared == words:
-            self._outlet.release()
+            self._reply_stream.release()
             return
-        added[-1] = notes.with_narration(added[-1], cleared)
-        whole = notes.as_messages(added[-1:])[0].content or ""
+        added[-1] = scratchpad.with_narration(added[-1], cleared)
+        whole = scratchpad.as_messages(added[-1:])[0].content or ""
         output.response, output.raw = with_text(output.response, whole), None
-        self._outlet.send(whole[len(self._turn.shown) :], whole)
+        self._reply_stream.send(whole[len(self._turn.shown) :], whole)
 
     async def _stand_in(self) -> AgentOutput:
         """The output of a decided turn whose answer is not the model's reply as it came."""
@@ -167,6 +171,6 @@ class ModelStep(RepairLoop):
         action = (turn.report or {})["action"]
         if action not in ("deliver", "annotate"):
             return step.restated(turn.continued(WAITING if action == "interrupt" else self._loop.notice))
-        await self._ctx.store.set(self._notes.key, [*self._before, step.note_of(turn.answer)])
-        step.outlet().show(turn.answer)
+        await self._ctx.store.set(self._scratchpad.key, [*self._before, step.entry_of(turn.answer)])
+        step.reply_stream().show(turn.answer)
         return step.restated(turn.answer)

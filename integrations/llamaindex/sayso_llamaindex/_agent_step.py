@@ -20,10 +20,10 @@ from sayso._procedure import arun
 from sayso._structured import structured_text
 from sayso._tools import Tool
 from sayso.messages._handoffs import HANDOFF
-from sayso.review._adapter import RECORD, WITHHELD_TEXT, Decision, Draft, Loop, TextRelay, Toolbox, read_tools
-from sayso_llamaindex._agent_stream import Outlet
+from sayso.review._adapter import RECORD, WITHHELD_TEXT, Decision, Draft, Loop, RecentTools, TextRelay, read_tools
+from sayso_llamaindex._agent_stream import ReplyStream
 from sayso_llamaindex._agent_turn import AgentTurn
-from sayso_llamaindex._internals import Notes
+from sayso_llamaindex._internals import Scratchpad
 from sayso_llamaindex._replay import with_keys
 
 
@@ -32,8 +32,8 @@ class AgentGuard:
     """An agent's options. Its structured output is made here, since the workflow would make it after the review."""
 
     loop: Loop
-    toolbox: Toolbox
-    notes: Notes
+    recent_tools: RecentTools
+    scratchpad: Scratchpad
     output_cls: type[BaseModel] | None
     structured_output_fn: Callable[[list[ChatMessage]], Any] | None
 
@@ -77,29 +77,29 @@ class AgentStep:
 
     def restated(self, text: str) -> AgentOutput:
         """An output that holds nothing but this answer."""
-        reply = ChatMessage(role="assistant", content=self.guard.notes.reply_of(text))
+        reply = ChatMessage(role="assistant", content=self.guard.scratchpad.reply_of(text))
         reply = with_keys(reply, {RECORD: self.turn.record})
         return AgentOutput(response=reply, current_agent_name=self.agent.name, tool_calls=[], raw=None)
 
-    def note_of(self, text: str) -> Any:
-        """The same answer, as the agent stores it."""
-        return self.guard.notes.answer(text) if self.guard.notes.is_react else self.restated(text).response
+    def entry_of(self, text: str) -> Any:
+        """An answer as an entry of the scratchpad."""
+        return self.guard.scratchpad.answer(text) if self.guard.scratchpad.is_react else self.restated(text).response
 
-    def outlet(self, relay: TextRelay | None = None) -> Outlet:
-        return Outlet(self.agent, self.ctx, self.guard.notes, self.turn, relay)
+    def reply_stream(self, relay: TextRelay | None = None) -> ReplyStream:
+        return ReplyStream(self.agent, self.ctx, self.guard.scratchpad, self.turn, relay)
 
     async def draft(self, text: str) -> Draft:
         turn = self.turn
         messages, sources = await turn.evidence(self.ctx, self.memory)
-        tools = self.guard.toolbox.for_run(messages, self.offered or read_tools(self.agent.tools or (), turn))
+        tools = self.guard.recent_tools.for_run(messages, self.offered or read_tools(self.agent.tools or (), turn))
         return Draft(text, turn.question, messages, sources or None, author=self.agent.llm, tools=tools)
 
-    async def structure(self, notes: list[Any]) -> dict[str, Any] | None:
+    async def structure(self, entries: list[Any]) -> dict[str, Any] | None:
         """The structured output that the agent would make of its conversation, if it makes one."""
         kind, function = self.guard.output_cls, self.guard.structured_output_fn
         if kind is None and function is None:
             return None
-        messages = [*await self.memory.aget(), *self.guard.notes.as_messages(notes)]
+        messages = [*await self.memory.aget(), *self.guard.scratchpad.as_messages(entries)]
         try:
             if kind is not None:
                 system = [ChatMessage(role="system", content=text) for text in [self.agent.system_prompt] if text]

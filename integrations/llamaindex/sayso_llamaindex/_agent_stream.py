@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from llama_index.core.agent.workflow import AgentStream, BaseWorkflowAgent
 from llama_index.core.workflow import Context
 
-from sayso.review._adapter import TextRelay, Turn
-from sayso_llamaindex._internals import Notes
+from sayso.review._adapter import TextRelay, TurnState
+from sayso_llamaindex._internals import Scratchpad
 
 
 @dataclass
-class Outlet:
+class ReplyStream:
     """Holds the events of one reply. With a relay, it sends the answer's cleared sentences, and sets `turn.shown`."""
 
     agent: BaseWorkflowAgent
     ctx: Context
-    notes: Notes
-    turn: Turn
+    scratchpad: Scratchpad
+    turn: TurnState
     relay: TextRelay | None = None
     _held: list[AgentStream] = field(default_factory=list)
     _opening: str | None = ""
@@ -31,8 +31,8 @@ class Outlet:
 
     def show(self, answer: str) -> None:
         """Send what the user has not seen of an answer, which begins with what they have."""
-        whole = self.notes.reply_of(answer)
-        delta = whole[len(self.notes.reply_of(self.turn.shown)) :] if self.turn.shown else whole
+        whole = self.scratchpad.reply_of(answer)
+        delta = whole[len(self.scratchpad.reply_of(self.turn.shown)) :] if self.turn.shown else whole
         self.send(delta, whole)
 
     def send(self, delta: str, whole: str) -> None:
@@ -53,6 +53,6 @@ class Outlet:
     def _part_of_answer(self, token: str) -> str:
         if self._opening is None:
             return token
-        begun = self.notes.answer_begun(self._opening + token)
+        begun = self.scratchpad.answer_begun(self._opening + token)
         self._opening = None if begun else self._opening + token
         return begun

@@ -22,18 +22,20 @@ _STORED_CHARS = 2_000
 _KEY_CHARS = 200
 
 # The beginning of a tool's result, and the answers that were given inside that tool.
-Entry = tuple[str, list[subagents.Inner]]
+ToolAnswers = tuple[str, list[subagents.InnerAnswer]]
 
 
-def with_heard(output: ToolOutput, heard: list[subagents.Inner]) -> ToolOutput:
+def with_inner_answers(output: ToolOutput, answers: list[subagents.InnerAnswer]) -> ToolOutput:
     """A tool's output, which takes the answers along to the step that reads it."""
     return (
-        output.model_copy(update={"raw_input": {**output.raw_input, subagents.INNER: pack(heard)}}) if heard else output
+        output.model_copy(update={"raw_input": {**output.raw_input, subagents.INNER: pack(answers)}})
+        if answers
+        else output
     )
 
 
 def subagent_verdicts(results: Sequence[ToolCallResult]) -> list[Report]:
-    return [verdict for result in results for verdict in subagents.verdicts_of(result.tool_name, _heard(result))]
+    return [verdict for result in results for verdict in subagents.verdicts_of(result.tool_name, _answers_in(result))]
 
 
 def work_of(results: Sequence[ToolCallResult]) -> list[Message]:
@@ -43,8 +45,8 @@ def work_of(results: Sequence[ToolCallResult]) -> list[Message]:
 
 def to_store(results: Sequence[ToolCallResult], hosted: list[dict[str, Any]]) -> str:
     """What chat memory would forget, if anything: inner calls and disputes, and the calls that the provider ran."""
-    entries = [(key, list(map(_compact, heard))) for key, heard in _entries(results)]
-    if hosted or any(one["rows"] or one["disputed"] for _, heard in entries for one in heard):
+    entries = [(key, list(map(_compact, answers))) for key, answers in _entries(results)]
+    if hosted or any(one["rows"] or one["disputed"] for _, answers in entries for one in answers):
         return pack([entries, [shortened(row, _STORED_CHARS) for row in hosted]])
     return ""
 
@@ -63,18 +65,18 @@ def stored_history(stored: Sequence[ChatMessage], memory: BaseMemory) -> list[Me
     return [*messages, *history_in(stored[start:], memory)]
 
 
-def _heard(result: ToolCallResult) -> list[subagents.Inner]:
+def _answers_in(result: ToolCallResult) -> list[subagents.InnerAnswer]:
     # `raw_input` can be the model's own arguments, which must not pass for such answers.
     packed = None if subagents.INNER in result.tool_kwargs else result.tool_output.raw_input.get(subagents.INNER)
-    heard: list[subagents.Inner] = unpack(packed) if packed else []
-    return heard
+    answers: list[subagents.InnerAnswer] = unpack(packed) if packed else []
+    return answers
 
 
-def _entries(results: Sequence[ToolCallResult]) -> list[Entry]:
-    return [(_key(result_messages([result])[-1]), heard) for result in results if (heard := _heard(result))]
+def _entries(results: Sequence[ToolCallResult]) -> list[ToolAnswers]:
+    return [(_key(result_messages([result])[-1]), answers) for result in results if (answers := _answers_in(result))]
 
 
-def _joined(messages: list[Message], entries: list[Entry]) -> list[Message]:
+def _joined(messages: list[Message], entries: list[ToolAnswers]) -> list[Message]:
     """Results are found by their text, and from the end: a ReAct agent stores no ids, and some providers repeat one."""
     for at in reversed(range(len(messages) if entries else 0)):
         keys = [key for key, _ in reversed(entries)]
@@ -87,7 +89,7 @@ def _key(result: Message) -> str:
     return result.content.strip()[:_KEY_CHARS]
 
 
-def _compact(inner: subagents.Inner) -> subagents.Inner:
+def _compact(inner: subagents.InnerAnswer) -> subagents.InnerAnswer:
     """Without the nodes that were retrieved, which count only in their own turn."""
     rows = [row for row in inner["rows"] if (row.get("tool_calls") or [row])[0].get("name") != subagents.RETRIEVAL]
     return {"rows": [shortened(row, _STORED_CHARS) for row in rows], "disputed": inner["disputed"]}

@@ -13,29 +13,29 @@ from llama_index.core.workflow import Context
 from sayso._procedure import arun
 from sayso.messages import Message, Source, as_messages, to_json
 from sayso.messages._rows import as_row
-from sayso.review._adapter import Loop, Report, Turn
+from sayso.review._adapter import Loop, Report, TurnState
 from sayso_llamaindex._agent_history import history
 from sayso_llamaindex._agent_team import subagent_verdicts, work_of
 from sayso_llamaindex._context import current_context
-from sayso_llamaindex._convert import nodes_behind, to_neutral, to_sources
+from sayso_llamaindex._convert import nodes_behind, to_sayso, to_sources
 from sayso_llamaindex._internals import ITERATIONS, QUESTION, TOOL_RESULTS
 
 _TURN = "sayso_turn"
 
 
 @dataclass
-class AgentTurn(Turn):
+class AgentTurn(TurnState):
     """One turn, shared by every agent that takes part in it.
 
     Attributes:
         answer, structured: The latest draft.
         stand_in: The structured output to deliver if that draft is held.
-        asides: A ReAct agent's hidden exchanges: how many notes come before each, the reply, and the answer to it.
+        asides: A ReAct agent's hidden exchanges: how many entries come before each, the reply, and the answer to it.
         hosted: What the provider ran by itself: how many of the agent's own calls came before, and the rows.
         record: What was hidden before an answer that takes the place of the model's reply.
         report: The verdict, once the turn is decided.
         told: The system messages that the model was last shown.
-        asked, problem: Names the question that a person was asked, and says what was wrong with their last reply.
+        asked, problem: The id of the question that a person was asked, and what was wrong with their last reply.
         stopped_early: Whether the answer is the one written at the limit of iterations.
     """
 
@@ -80,8 +80,8 @@ class AgentTurn(Turn):
     async def clear(ctx: Context) -> None:
         await ctx.store.set(_TURN, None)
 
-    def note_prompt(self, prompt: list[ChatMessage]) -> None:
-        self.told = [part.content for part in to_neutral(message for message in prompt if message.role == "system")]
+    def record_prompt(self, prompt: list[ChatMessage]) -> None:
+        self.told = [part.content for part in to_sayso(message for message in prompt if message.role == "system")]
 
     async def evidence(self, ctx: Context, memory: BaseMemory) -> tuple[list[Message], list[Source]]:
         """The conversation so far, and the nodes that its query engine tools read in this turn."""
@@ -104,7 +104,7 @@ class AgentTurn(Turn):
         messages += work_of(results[start:])
         return messages, to_sources(nodes_behind(result.tool_output for result in results))
 
-    async def note_hosted(self, ctx: Context, ran: list[Message]) -> None:
+    async def record_hosted(self, ctx: Context, ran: list[Message]) -> None:
         if ran:
             count = len(await ctx.store.get(TOOL_RESULTS, default=[]))
             self.hosted = [*self.hosted, [count, list(map(as_row, ran))]]

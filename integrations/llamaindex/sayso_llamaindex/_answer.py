@@ -19,7 +19,7 @@ from sayso.gate import GateStream
 from sayso.messages import Message, Source
 from sayso.models import ModelLike, resolve_model
 from sayso.models._replies import read_json
-from sayso.review._adapter import KEY, Decision, Draft, Loop, Options, RepairLoop, TextRelay, Turn, rewrite
+from sayso.review._adapter import KEY, Decision, Draft, Loop, Options, RepairLoop, TextRelay, TurnState, rewrite
 from sayso_llamaindex._hosted import for_repair
 from sayso_llamaindex._inspect_engine import check_place, find_model, is_structured
 
@@ -54,7 +54,7 @@ class EngineGuard:
         return cls(loop, guidance_key, model)
 
 
-class Answer(RepairLoop):
+class EngineAnswer(RepairLoop):
     """One answer, from the engine's draft to what is delivered.
 
     Args:
@@ -65,7 +65,7 @@ class Answer(RepairLoop):
     def __init__(
         self,
         guard: EngineGuard,
-        turn: Turn,
+        turn: TurnState,
         messages: Sequence[Message],
         sources: Sequence[Source],
         metadata: dict[str, Any],

@@ -1,4 +1,4 @@
-"""The whole loop on any chat engine."""
+"""The wrapper for any chat engine."""
 
 from __future__ import annotations
 
@@ -14,28 +14,34 @@ from sayso._procedure import Call, Procedure, arun, run
 from sayso.errors import InputError
 from sayso.messages import Message
 from sayso.models import ModelLike
-from sayso.review._adapter import Options
-from sayso_llamaindex._answer import Answer, EngineGuard
+from sayso.review._adapter import Options, shows_options
+from sayso_llamaindex._answer import EngineAnswer, EngineGuard
 from sayso_llamaindex._chat_memory import EarlierSources, WatchedMemory
 from sayso_llamaindex._chat_stream import GuardedStream, tokens_of, without_draft
 from sayso_llamaindex._context import current_context, run_context
 from sayso_llamaindex._convert import history_in, nodes_behind, to_sources
 from sayso_llamaindex._inspect_engine import guided, instructions
-from sayso_llamaindex._internals import altered
+from sayso_llamaindex._internals import copy_with
 
-History = list[ChatMessage] | None
+ChatHistory = list[ChatMessage] | None
 
 
+@shows_options()
 class GuardedChatEngine(BaseChatEngine):
     """Checks a chat engine's answers. Chat memory gets what the user got, and never a draft that was held.
 
     The verdict is in the response's `metadata` under `sayso`: for a stream, once that has ended.
+    A `user` function is given the `context=` of the call.
 
     Args:
         engine: A chat engine in any mode. It is not changed, and its chat memory stays the one in use.
-        guidance_key, repair_model: As for `GuardedQueryEngine`.
-        **options: `on_risk` (by default `annotate`), `memory`, `user` and the other options that all wrappers share.
-            A `user` function is given the `context=` of the call.
+        guidance_key: A prompt variable or an attribute that takes recalled corrections, in a custom engine.
+        repair_model: The model to call for a repair, if the engine hides its own.
+        **options: The options that all wrappers share. `Options` describes them.
+
+    Example:
+        engine = GuardedChatEngine(index.as_chat_engine(chat_mode="context", llm=llm), on_risk="block")
+        print(engine.chat("What is the toll?").metadata["sayso"]["status"])
     """
 
     def __init__(
@@ -66,43 +72,43 @@ class GuardedChatEngine(BaseChatEngine):
         self._earlier.clear()
 
     def chat(
-        self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
+        self, message: str, chat_history: ChatHistory = None, *, context: object = None, **kwargs: Any
     ) -> AgentChatResponse:
         """Answer a message. `context` is what a `user=` function is given, and other arguments go to the engine."""
         with run_context(context):
             return run(self._whole(message, chat_history, kwargs))
 
     async def achat(
-        self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
+        self, message: str, chat_history: ChatHistory = None, *, context: object = None, **kwargs: Any
     ) -> AgentChatResponse:
         with run_context(context):
             return await arun(self._whole(message, chat_history, kwargs))
 
     def stream_chat(
-        self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
+        self, message: str, chat_history: ChatHistory = None, *, context: object = None, **kwargs: Any
     ) -> StreamingAgentChatResponse:
         with run_context(context):
             draft, answer, metadata = run(self._ask("stream_chat", message, chat_history, kwargs))
         return GuardedStream(draft, metadata, answer.stream(draft.response_gen))
 
     async def astream_chat(
-        self, message: str, chat_history: History = None, *, context: object = None, **kwargs: Any
+        self, message: str, chat_history: ChatHistory = None, *, context: object = None, **kwargs: Any
     ) -> StreamingAgentChatResponse:
         with run_context(context):
             draft, answer, metadata = await arun(self._ask("stream_chat", message, chat_history, kwargs))
         return GuardedStream(draft, metadata, answer.astream(tokens_of(draft)))
 
-    def _whole(self, message: str, given: History, kwargs: dict[str, Any]) -> Procedure[AgentChatResponse]:
+    def _whole(self, message: str, given: ChatHistory, kwargs: dict[str, Any]) -> Procedure[AgentChatResponse]:
         draft, answer, metadata = yield from self._ask("chat", message, given, kwargs)
         final = yield from answer.whole(draft.response)
-        response: AgentChatResponse = altered(draft, response=final, metadata=metadata)
+        response: AgentChatResponse = copy_with(draft, response=final, metadata=metadata)
         if final != draft.response:
             response.sources = without_draft(draft.sources)
         return response
 
     def _ask(
-        self, method: str, message: str, given: History, kwargs: dict[str, Any]
-    ) -> Procedure[tuple[Any, Answer, dict[str, Any]]]:
+        self, method: str, message: str, given: ChatHistory, kwargs: dict[str, Any]
+    ) -> Procedure[tuple[Any, EngineAnswer, dict[str, Any]]]:
         """Run the engine. Returns its response, the review that awaits it, and the metadata that takes the verdict."""
         loop, engine, asked = self._guard.loop, self._engine, Message("user", message)
         memory: BaseMemory | None = vars(engine).get(self._memory_name)
@@ -118,7 +124,7 @@ class GuardedChatEngine(BaseChatEngine):
         engine = engine if simple else guided(engine, turn.preamble, key)
         watch = partial(WatchedMemory, holds=loop.holds, guidance=turn.preamble, carries_guidance=simple)
         watched = None if memory is None else watch(memory)
-        engine = altered(engine, **{self._memory_name: watched}) if watched else engine
+        engine = copy_with(engine, **{self._memory_name: watched}) if watched else engine
         twins = [getattr(engine, name) for name in (method, f"a{method}")]
         draft = yield Call(*(partial(twin, message, given, **kwargs) for twin in twins))
         if given is None and watched and watched.shown is not None:
@@ -128,7 +134,7 @@ class GuardedChatEngine(BaseChatEngine):
         if not draft.source_nodes:
             # An async stream in condense_question mode leaves them on the query engine's response.
             draft.source_nodes = nodes_behind(draft.sources)
-        user, sources = loop.user_for(current_context()), to_sources(draft.source_nodes)
+        user, sources = loop.user_id(current_context()), to_sources(draft.source_nodes)
 
         def keep(text: str) -> Procedure[None]:
             self._earlier.add(user, message, text, sources)
@@ -140,4 +146,4 @@ class GuardedChatEngine(BaseChatEngine):
         metadata = dict(getattr(draft, "metadata", None) or {})
         messages = [*instructions(self._engine), *earlier, asked]
         evidence = list(dict.fromkeys([*sources, *self._earlier.behind(user, earlier)]))
-        return draft, Answer(self._guard, turn, messages, evidence, metadata, keep), metadata
+        return draft, EngineAnswer(self._guard, turn, messages, evidence, metadata, keep), metadata

@@ -77,7 +77,7 @@ class WatchedMemory:
 class EarlierSources:
     """The sources of recent answers, which chat memory does not keep.
 
-    They are found by the exchange that they led to, so they count only in a conversation whose history holds it.
+    They are keyed by user, question and answer, so they count only in a conversation that has that exchange.
     """
 
     def __init__(self) -> None:

@@ -24,7 +24,7 @@ from sayso_llamaindex._internals import (
 _GUIDANCE = OPEN.partition("\n")[0]
 
 
-def to_neutral(messages: Iterable[ChatMessage]) -> list[Message]:
+def to_sayso(messages: Iterable[ChatMessage]) -> list[Message]:
     converted = [
         replace(part, content=without_guidance(part.content))
         if part.role in ("user", "system") and _GUIDANCE in part.content
@@ -36,7 +36,7 @@ def to_neutral(messages: Iterable[ChatMessage]) -> list[Message]:
 
 def history_in(messages: Iterable[ChatMessage], memory: object) -> list[Message]:
     """The messages of a chat memory. In one that summarises, a system message is a model's words."""
-    converted = to_neutral(messages)
+    converted = to_sayso(messages)
     if not isinstance(memory, ChatSummaryMemoryBuffer):
         return converted
     return [replace(message, kind="summary") if message.role == "system" else message for message in converted]
@@ -55,7 +55,7 @@ def provider_tools(reply: object) -> list[Message]:
     raw = getattr(reply, "raw", None)
     raw = _field(raw, "response") or raw
     if _field(raw, "type") == "message_delta":
-        # This is all that is left of Claude's stream.
+        # LlamaIndex keeps only the last event of Claude's stream, which shows no more than that tools ran.
         used = _field(_field(raw, "usage"), "server_tool_use")
         searched = unshown("web_search") if _field(used, "web_search_requests", "web_fetch_requests") else []
         ran = unshown("code_execution") if _field(_field(raw, "delta"), "container") else []
@@ -95,7 +95,7 @@ def has_corrections(result: ToolCallResult) -> bool:
 
 
 def to_sources(nodes: Iterable[NodeWithScore]) -> list[Source]:
-    """Nodes as the model was shown them. A correction is no evidence, nor a model's answer beside what it read."""
+    """Nodes as the model was shown them. Corrections are left out, and so are sub-answers if there are other nodes."""
     evidence = [found.node for found in nodes if not is_correction(found)]
     retrieved = [node for node in evidence if not is_sub_answer(node)] or evidence
     return [Source(node.get_content(MetadataMode.LLM), node.node_id) for node in retrieved]

@@ -17,7 +17,7 @@ from sayso._procedure import arun
 from sayso.memory import Memory
 from sayso.review._adapter import Loop, UserMemory
 from sayso_llamaindex._context import current_context
-from sayso_llamaindex._convert import to_neutral
+from sayso_llamaindex._convert import to_sayso
 
 User = str | Callable[[Any], str | None]
 
@@ -30,10 +30,14 @@ class CorrectionRetriever(BaseRetriever):
     Each node holds the correction as it was given. The wrappers do not take these nodes for evidence.
 
     Args:
+        memory: Where the corrections are stored.
         user: Whose corrections: a fixed id, or a function of the `context=` of the wrapper that is running. If that
             gives no id, nothing is returned.
         k: The most corrections to return.
         **kwargs: Passed to `BaseRetriever`.
+
+    Example:
+        nodes = CorrectionRetriever(memory=memory, user="ann").retrieve("Install the packages.")
     """
 
     def __init__(self, *, memory: Memory, user: User = "default", k: int = 5, **kwargs: Any) -> None:
@@ -57,8 +61,13 @@ class CorrectionRetriever(BaseRetriever):
 class CorrectionMemoryBlock(BaseMemoryBlock[str]):
     """Puts the corrections that bear on the latest request into the prompt, and records new ones as they are made.
 
-    Attributes:
+    Args:
+        memory: Where the corrections are stored.
         user: Whose corrections: a fixed id, or a function of the chat memory's `session_id`.
+
+    Example:
+        block = CorrectionMemoryBlock(memory=memory, user="ann")
+        chat_memory = llama_index.core.memory.Memory.from_defaults(memory_blocks=[block])
     """
 
     model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
@@ -77,7 +86,7 @@ class CorrectionMemoryBlock(BaseMemoryBlock[str]):
         self._loop = loop
 
     async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
-        history = to_neutral(messages or ())
+        history = to_sayso(messages or ())
         asked = [index for index, message in enumerate(history) if message.role == "user"]
         # After each tool call, an agent passes the request once more.
         if len(asked) > 1 and asked[-2:] == [len(history) - 2, len(history) - 1] and history[-1] == history[-2]:

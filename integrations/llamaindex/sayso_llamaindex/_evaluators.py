@@ -28,7 +28,7 @@ from sayso.messages import Message, Source, as_messages, as_sources
 from sayso.models import ModelLike
 from sayso.review._adapter import Draft, Grading, Loop, Options, describe
 from sayso.rubric import FeedbackPolicy, RubricLike
-from sayso_llamaindex._convert import nodes_behind, result_messages, to_neutral, to_sources
+from sayso_llamaindex._convert import nodes_behind, result_messages, to_sayso, to_sources
 
 logger = logging.getLogger("sayso")
 
@@ -107,6 +107,10 @@ class RubricEvaluator(_Evaluator):
         rubric: A bundled name, a dict, a file or an earlier result.
         minimum_score: `passing` is whether every dimension reaches this on evidence. Without it, `passing` is None.
         **options: Passed to `sayso.assess`.
+
+    Example:
+        evaluator = RubricEvaluator(model=judge, rubric="rag-answer", minimum_score=7)
+        result = evaluator.evaluate("What is the toll?", "It is $9.", contexts=["The toll is $9."])
     """
 
     def __init__(
@@ -145,7 +149,11 @@ class GateEvaluator(_Evaluator):
     Args:
         gate: A configured `Gate`.
         verify: Check every sentence too: `local`, or a model. See `sayso.verify`.
-        verify_when, verify_threshold: Its `when` and `threshold`.
+        verify_when: `"risk"` runs the verifier only after the gate has objected.
+        verify_threshold: The `threshold` of `sayso.verify`.
+
+    Example:
+        result = GateEvaluator().evaluate("What is the toll?", "It is $12.", contexts=["The toll is $9."])
     """
 
     def __init__(
@@ -226,7 +234,7 @@ def _sources(response: Any) -> list[Source] | None:
 def _messages(response: Any, given: Any) -> list[Message] | None:
     """The `messages=` of the call, or else the tool results on an agent's output."""
     if given is not None:
-        return to_neutral(given) if all(isinstance(item, ChatMessage) for item in given) else as_messages(given)
+        return to_sayso(given) if all(isinstance(item, ChatMessage) for item in given) else as_messages(given)
     return result_messages(_results(response)) if isinstance(response, AgentOutput) else None
 
 

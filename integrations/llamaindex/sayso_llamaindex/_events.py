@@ -9,7 +9,7 @@ from llama_index.core.schema import NodeWithScore
 from llama_index.core.workflow import Event, InputRequiredEvent
 from pydantic import Field
 
-from sayso.review._adapter import Turn
+from sayso.review._adapter import TurnState
 
 
 class DraftEvent(Event):
@@ -30,7 +30,7 @@ class DraftEvent(Event):
     @property
     def guidance(self) -> str:
         """The corrections and the anchor that `ReviewStep.begin` found, to send with the user's message."""
-        return Turn(**self.turn).preamble if self.turn else ""
+        return TurnState(**self.turn).preamble if self.turn else ""
 
     def redraft(self, text: str, **changes: Any) -> DraftEvent:
         """A copy with another text, and with any other fields that are given."""

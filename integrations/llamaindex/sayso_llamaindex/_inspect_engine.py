@@ -23,7 +23,7 @@ from sayso_llamaindex._internals import (
     SUMMARIZER,
     SYNTHESIZER,
     SYSTEM_PROMPT,
-    altered,
+    copy_with,
 )
 from sayso_llamaindex._prompts import extended
 
@@ -84,13 +84,13 @@ def _guided(part: Any, text: str, key: str | None, depth: int) -> Any:
         return None
     fields = vars(part)
     if key is not None and (named := _fill(fields, text, key)):
-        return altered(part, **named)
+        return copy_with(part, **named)
     if isinstance(part, BaseSynthesizer):
         templates = _templates(fields)
         changes = {name: extended(template, text) for name, template in templates.items()}
-        return altered(part, **changes) if templates and key is None else None
+        return copy_with(part, **changes) if templates and key is None else None
     if key is None and (own := _own_place(part, text)):
-        return altered(part, **own)
+        return copy_with(part, **own)
     # The engines under one with a synthesiser of its own produce its sources, which guidance must not reach.
     inner = {SYNTHESIZER: fields[SYNTHESIZER]} if _is_part(fields.get(SYNTHESIZER)) else _parts(fields)
     copies: dict[str, Any] = {}
@@ -99,7 +99,7 @@ def _guided(part: Any, text: str, key: str | None, depth: int) -> Any:
         if any(item is None for item in done):
             return None
         copies[name] = _like(value, done)
-    return altered(part, **copies) if set(copies) - {SUMMARIZER} else None
+    return copy_with(part, **copies) if set(copies) - {SUMMARIZER} else None
 
 
 def _own_place(engine: Any, text: str) -> dict[str, Any]:

@@ -44,7 +44,7 @@ PREFIX, SYSTEM_PROMPT, MAKE_SYNTHESIZER = "_prefix_messages", "_system_prompt", 
 _PLAIN_THOUGHT = "I can answer without using any more tools."
 
 
-def altered(original: T, **attributes: object) -> T:
+def copy_with(original: T, **attributes: object) -> T:
     """A shallow copy with other attributes, so that no run changes an object that others are using."""
     duplicate = copy.copy(original)
     vars(duplicate).update(attributes)
@@ -85,7 +85,7 @@ class RunHooks(Mixin):  # type: ignore[misc]
 
     async def _generate_early_stopping_response(self, ctx: Context, *args: Any) -> Any:
         generate, name = super()._generate_early_stopping_response, getattr(args[0], "current_agent_name", None)
-        return await self._sayso_at_limit(ctx, name, lambda shadow: generate(shadow, *args))
+        return await self._sayso_at_limit(ctx, name, lambda proxy: generate(proxy, *args))
 
 
 def unwrap_risk(handler: Any) -> None:
@@ -99,20 +99,20 @@ def unwrap_risk(handler: Any) -> None:
         handler.set_exception = set_exception
 
 
-class Shadow:
+class ContextProxy:
     """A context in which some keys of the store are private, and events go to a function and not to the stream."""
 
-    # Always so inside a step. Asking the context draws a deprecation warning, which would name this module.
+    # True inside any step. Reading it from the real context gives a deprecation warning.
     is_running = True
 
     def __init__(self, ctx: Context, private: dict[str, Any], on_event: Callable[[Any], None]) -> None:
-        self._ctx, self.store, self.write_event_to_stream = ctx, _ShadowStore(ctx.store, private), on_event
+        self._ctx, self.store, self.write_event_to_stream = ctx, _StoreProxy(ctx.store, private), on_event
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._ctx, name)
 
 
-class _ShadowStore:
+class _StoreProxy:
     def __init__(self, store: Any, private: dict[str, Any]) -> None:
         self._store, self._private = store, private
 
@@ -129,7 +129,7 @@ class _ShadowStore:
         return getattr(self._store, name)
 
 
-class Notes:
+class Scratchpad:
     """The steps of the current turn, which a function-calling agent keeps in the store and then moves to memory."""
 
     is_react = False
@@ -142,7 +142,7 @@ class Notes:
         return reply
 
     def answer_begun(self, opening: str) -> str:
-        """The same for a reply that is still coming: nothing, until it is known to be an answer."""
+        """Like `answer_in`, for a reply that is still streaming. Empty until it is known to be an answer."""
         return opening
 
     def reply_of(self, answer: str) -> str:
@@ -151,19 +151,19 @@ class Notes:
     def answer(self, text: str) -> Any:
         return ChatMessage(role="assistant", content=text)
 
-    def narration(self, note: Any) -> str:
+    def narration(self, entry: Any) -> str:
         """The words beside a tool call."""
-        return note.content or ""
+        return entry.content or ""
 
-    def with_narration(self, note: Any, text: str) -> Any:
-        return with_text(note, text)
+    def with_narration(self, entry: Any, text: str) -> Any:
+        return with_text(entry, text)
 
-    def as_messages(self, notes: list[Any]) -> list[ChatMessage]:
-        return notes
+    def as_messages(self, entries: list[Any]) -> list[ChatMessage]:
+        return entries
 
 
-class ReActNotes(Notes):
-    """The same for a ReAct agent."""
+class ReActScratchpad(Scratchpad):
+    """A ReAct agent's, whose entries are reasoning steps and whose replies begin with a thought."""
 
     is_react = True
 
@@ -180,21 +180,21 @@ class ReActNotes(Notes):
     def answer(self, text: str) -> ResponseReasoningStep:
         return ResponseReasoningStep(thought=_PLAIN_THOUGHT, response=text)
 
-    def narration(self, note: Any) -> str:
-        return str(note.thought)
+    def narration(self, entry: Any) -> str:
+        return str(entry.thought)
 
-    def with_narration(self, note: Any, text: str) -> Any:
-        return note.model_copy(update={"thought": text.strip() or "I need to use a tool."})
+    def with_narration(self, entry: Any, text: str) -> Any:
+        return entry.model_copy(update={"thought": text.strip() or "I need to use a tool."})
 
-    def as_messages(self, notes: list[Any]) -> list[ChatMessage]:
-        return [ChatMessage(role="assistant", content="\n".join(note.get_content() for note in notes))]
+    def as_messages(self, entries: list[Any]) -> list[ChatMessage]:
+        return [ChatMessage(role="assistant", content="\n".join(entry.get_content() for entry in entries))]
 
 
-def notes_of(agent: Any) -> Notes:
+def scratchpad_of(agent: Any) -> Scratchpad:
     if hasattr(agent, "reasoning_key"):
-        return ReActNotes(agent.reasoning_key)
+        return ReActScratchpad(agent.reasoning_key)
     if hasattr(agent, "scratchpad_key"):
-        return Notes(agent.scratchpad_key)
+        return Scratchpad(agent.scratchpad_key)
     raise InputError(
         f"{type(agent).__name__} keeps its steps where sayso cannot take a draft back. "
         "Derive it from FunctionAgent or ReActAgent, or use ReviewStep."
@@ -283,7 +283,7 @@ def with_arguments(llm: LLM, **arguments: object) -> LLM:
         return method(*args, **kwargs | arguments)
 
     names = ("chat", "achat", "stream_chat", "astream_chat")
-    return altered(llm, **{name: partial(call, getattr(llm, name)) for name in names})
+    return copy_with(llm, **{name: partial(call, getattr(llm, name)) for name in names})
 
 
 @finder

@@ -19,7 +19,7 @@ from sayso._tools import bound_in
 from sayso.gate import Gate
 from sayso.messages import parse_arguments
 from sayso.review._adapter import Draft, Observer, Options, Report
-from sayso_llamaindex._convert import is_correction, to_neutral, to_sources
+from sayso_llamaindex._convert import is_correction, to_sayso, to_sources
 
 # The handler is process-wide, so what belongs to one run is kept with its thread or task.
 _retrieved: ContextVar[Sequence[NodeWithScore]] = ContextVar("sayso_retrieved", default=())
@@ -32,13 +32,17 @@ _OPENING_CHARS = 40
 class GateEventHandler(BaseEventHandler):
     """Checks each model reply that asks for no tool, against its prompt and the nodes in it. It changes nothing.
 
-    Add it with `get_dispatcher().add_event_handler(...)`. It cannot raise: LlamaIndex drops a handler's exceptions.
+    It cannot raise: LlamaIndex drops a handler's exceptions.
 
     Args:
         on_verdict: A plain function, called with each verdict as JSON, with the model call's `span_id` added.
             Without it, a risk is logged as a warning.
         gate: A configured `Gate`.
-        verify, verify_threshold: Run the local verifier too. See `sayso.verify`.
+        verify: `"local"` runs the local verifier too.
+        verify_threshold: The `threshold` of `sayso.verify`.
+
+    Example:
+        get_dispatcher().add_event_handler(GateEventHandler(print))
     """
 
     _observer: Observer = PrivateAttr()
@@ -76,11 +80,11 @@ class GateEventHandler(BaseEventHandler):
             _offered.set(())
 
     def _check(self, prompt: Sequence[ChatMessage], reply: ChatMessage, event: BaseEvent) -> None:
-        parts = to_neutral([reply])
+        parts = to_sayso([reply])
         text = parts[-1].content
         if not text or any(part.tool_calls for part in parts) or _is_json(text):
             return
-        messages, nodes = to_neutral(prompt), _retrieved.get()
+        messages, nodes = to_sayso(prompt), _retrieved.get()
         openings = (node.get_content().strip()[:_OPENING_CHARS] for node in nodes)
         if not any(opening in message.content for opening in openings for message in messages):
             nodes = ()

@@ -9,14 +9,22 @@ from llama_index.core.types import BaseOutputParser
 
 from sayso._procedure import run
 from sayso.gate import Gate
-from sayso.review._adapter import NOTICE, Draft, Loop, Options, Report, Turn
+from sayso.review._adapter import NOTICE, Draft, Loop, Options, Report, TurnState
 
 
 class GateOutputParser(BaseOutputParser):
     """Judges a text by its wording alone. Set it as an LLM's `output_parser`, since a template's is never called.
 
     A parser sees no tool results or nodes, so even a true "the tests pass" is a finding. The wrappers see them.
-    The verdict goes to `on_verdict`.
+
+    Args:
+        on_risk: `"annotate"` passes a text at risk on, `"block"` gives the notice, and `"raise"` raises `RiskError`.
+        notice: The text given in place of a blocked one.
+        on_verdict: Called with each verdict as plain JSON.
+        gate: A configured `Gate`.
+
+    Example:
+        llm.output_parser = GateOutputParser(on_risk="block", notice="Not verified.")
     """
 
     def __init__(
@@ -35,7 +43,7 @@ class GateOutputParser(BaseOutputParser):
         return self
 
     def parse(self, output: str) -> str:
-        turn = Turn()
+        turn = TurnState()
         decision = run(self._loop.judge(turn, Draft(output)))
         run(self._loop.finish(turn, decision.report, output))
         return decision.text

@@ -10,9 +10,9 @@ from llama_index.core.base.llms.generic_utils import messages_to_prompt
 from llama_index.core.llms import ChatMessage, TextBlock
 from llama_index.core.prompts import BasePromptTemplate, ChatPromptTemplate, PromptTemplate, SelectorPromptTemplate
 
+from sayso._options import check_type
 from sayso.blind import wrap
 from sayso.blind._variants import disclosing_last
-from sayso.errors import InputError
 
 
 def BlindPromptTemplate(
@@ -22,11 +22,13 @@ def BlindPromptTemplate(
 
     `disclose_last` keeps the reply's first line free for a parser. It is the default for a template of
     `CorrectnessEvaluator`, which is known by its variable `generated_answer`.
+
+    Example:
+        prompt = BlindPromptTemplate("Grade this: {answer}")
     """
     if isinstance(template, str):
         template = PromptTemplate(template)
-    if not isinstance(template, BasePromptTemplate):
-        raise InputError(f"template must be a string or a prompt template, not {type(template).__name__}.")
+    check_type("template", template, BasePromptTemplate, "a string or a prompt template")
     if disclose_last is None:
         disclose_last = "generated_answer" in template.template_vars
     return extended(template, (disclosing_last(variant) if disclose_last else wrap("", variant)).rstrip(), first=True)

@@ -1,4 +1,4 @@
-"""The whole loop on any query engine."""
+"""The wrapper for any query engine."""
 
 from __future__ import annotations
 
@@ -21,26 +21,31 @@ from sayso._procedure import Call, Procedure, arun, run
 from sayso.errors import InputError
 from sayso.messages import Message
 from sayso.models import ModelLike
-from sayso.review._adapter import Options
-from sayso_llamaindex._answer import Answer, EngineGuard
+from sayso.review._adapter import Options, shows_options
+from sayso_llamaindex._answer import EngineAnswer, EngineGuard
 from sayso_llamaindex._context import current_context, run_context
 from sayso_llamaindex._convert import to_sources
 from sayso_llamaindex._inspect_engine import guided, instructions
-from sayso_llamaindex._internals import altered
+from sayso_llamaindex._internals import copy_with
 
 
+@shows_options()
 class GuardedQueryEngine(BaseQueryEngine):
     """Checks a query engine's answers against their source nodes.
 
     The response keeps its type. The verdict is in its `metadata` under `sayso`: for a stream, once that has ended.
+    A `user` function is given the `context=` of the query.
 
     Args:
         engine: Any query engine. It is not changed.
         guidance_key: A prompt variable or an attribute that takes recalled corrections, if the engine has no
             synthesiser that could.
         repair_model: The model to call for a repair, if the engine hides its own.
-        **options: `on_risk` (by default `annotate`), `memory`, `user` and the other options that all wrappers share.
-            A `user` function is given the `context=` of the query.
+        **options: The options that all wrappers share. `Options` describes them.
+
+    Example:
+        engine = GuardedQueryEngine(index.as_query_engine(llm=llm), on_risk="repair")
+        print(engine.query("What is the toll?").metadata["sayso"]["status"])
     """
 
     def __init__(
@@ -114,7 +119,9 @@ class GuardedQueryEngine(BaseQueryEngine):
         if not isinstance(response, Response | PydanticResponse | StreamingResponse | AsyncStreamingResponse):
             raise InputError(f"{type(engine).__name__} returned {type(response).__name__}, not a response.")
         metadata = dict(response.metadata or {})
-        answer = Answer(guard, turn, [*instructions(self._engine), *asked], to_sources(response.source_nodes), metadata)
+        answer = EngineAnswer(
+            guard, turn, [*instructions(self._engine), *asked], to_sources(response.source_nodes), metadata
+        )
         # A handler may have read the stream already, and then only its text is left.
         if isinstance(response, StreamingResponse):
             tokens = response.response_gen if response.response_txt is None else [response.response_txt]
@@ -124,7 +131,7 @@ class GuardedQueryEngine(BaseQueryEngine):
             return AsyncStreamingResponse(answer.astream(source), response.source_nodes, metadata)
         final = yield from answer.whole(response.response)
         if isinstance(response, Response):
-            return altered(response, response=final, metadata=metadata)
+            return copy_with(response, response=final, metadata=metadata)
         return PydanticResponse(final, response.source_nodes, metadata)
 
 

@@ -61,7 +61,7 @@ def without_own_keys(message: ChatMessage) -> ChatMessage:
 
 
 class StoringMemory:
-    """Stands in for a chat memory while an agent moves its notes there.
+    """Stands in for a chat memory while an agent moves its scratchpad there.
 
     Args:
         inner: What was done inside the turn's tools, to keep on the last message.

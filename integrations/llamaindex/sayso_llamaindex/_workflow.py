@@ -1,4 +1,4 @@
-"""The loop as one step of a user's own workflow."""
+"""The review as one step of a user's own workflow."""
 
 from __future__ import annotations
 
@@ -11,18 +11,25 @@ from llama_index.core.llms import ChatMessage
 from sayso._procedure import arun
 from sayso.errors import InputError
 from sayso.messages import Message, Source, to_json
-from sayso.review._adapter import Draft, Loop, Options, Turn
+from sayso.review._adapter import Draft, Loop, Options, TurnState, shows_options
 from sayso_llamaindex._context import current_context
-from sayso_llamaindex._convert import to_neutral, to_sources
+from sayso_llamaindex._convert import to_sayso, to_sources
 from sayso_llamaindex._events import DraftEvent, RepairEvent, ReviewedEvent
 
 
+@shows_options()
 class ReviewStep:
-    """Reviews a `DraftEvent`: `return await review(ev)`. One instance serves any number of runs at once.
+    """Reviews a `DraftEvent` in your own workflow. One instance serves any number of runs at once.
+
+    Awaiting it gives a `ReviewedEvent` or, under `on_risk="repair"`, maybe a `RepairEvent`. A rubric needs `judge=`.
+    A `user` function is given the `context=` of `begin`.
 
     Args:
-        **options: `on_risk` (by default `annotate`), `memory`, `user` and the other options that all wrappers share.
-            A rubric needs `judge=`. A `user` function is given the `context=` of `begin`.
+        **options: The options that all wrappers share. `Options` describes them.
+
+    Example:
+        review = ReviewStep(on_risk="block")
+        reviewed = await review(DraftEvent(text="The toll is $12.", sources=["The toll is $9."]))
     """
 
     def __init__(self, **options: Unpack[Options]) -> None:
@@ -41,7 +48,7 @@ class ReviewStep:
     async def __call__(self, ev: DraftEvent) -> ReviewedEvent | RepairEvent:
         if not isinstance(ev, DraftEvent):
             raise InputError(f"ReviewStep takes a DraftEvent, not {type(ev).__name__}.")
-        loop, turn = self._loop, Turn(**deepcopy(ev.turn)) if ev.turn else Turn(ev.question)
+        loop, turn = self._loop, TurnState(**deepcopy(ev.turn)) if ev.turn else TurnState(ev.question)
         if loop.guides and not ev.turn:
             turn.degrade("guidance", "this draft did not come from begin(), so nothing was recalled or restated.")
         sources = [Source(text) for text in ev.sources if isinstance(text, str)]
@@ -61,7 +68,7 @@ class ReviewStep:
 
 
 def _conversation(messages: Sequence[ChatMessage], question: str) -> list[Message]:
-    return to_neutral(_with_question(messages, question))
+    return to_sayso(_with_question(messages, question))
 
 
 def _with_question(messages: Sequence[ChatMessage], question: str) -> list[ChatMessage]:
@@ -69,7 +76,7 @@ def _with_question(messages: Sequence[ChatMessage], question: str) -> list[ChatM
     return [*messages, ChatMessage(role="user", content=question)] if question and question != last else [*messages]
 
 
-def _repair_prompt(ev: DraftEvent, turn: Turn, sources: Sequence[Source]) -> list[ChatMessage]:
+def _repair_prompt(ev: DraftEvent, turn: TurnState, sources: Sequence[Source]) -> list[ChatMessage]:
     """The conversation as it was, with all that is new at the end."""
     evidence = f"The sources, as JSON data: {to_json([source.text for source in sources])}" if sources else ""
     note = ChatMessage(role="user", content="\n\n".join(filter(None, [turn.preamble, evidence, turn.instruction])))

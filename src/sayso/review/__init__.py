@@ -1,4 +1,4 @@
-"""The pipeline gate, rubric, critic, repair; and the loop that the framework adapters run around it."""
+"""Review an answer with the gate, the verifier, a rubric, a critic and your own stages, and have it repaired."""
 
 from sayso.review._results import Draft, Review, StageResult
 from sayso.review._reviewer import Reviewer

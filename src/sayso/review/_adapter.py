@@ -1,8 +1,11 @@
 """All that a framework adapter may import from `sayso.review`. import-linter checks that.
 
 An adapter builds a `Loop` from a wrapper's `Options`. For each of the user's messages it calls `begin`, which gives a
-`Turn`, runs its own subclass of `RepairLoop` to reach a `Decision`, and calls `finish`.
+`TurnState`, runs its own subclass of `RepairLoop` to reach a `Decision`, and calls `finish`.
 """
+
+# ruff: noqa: F401
+# mypy: implicit-reexport
 
 from sayso.review import _subagents as subagents
 from sayso.review._approval import WAITING, ask_person
@@ -12,39 +15,9 @@ from sayso.review._loop import Decision, Loop
 from sayso.review._memory import CORRECTION, UserMemory
 from sayso.review._observer import Observer
 from sayso.review._options import NOTICE, Options, shows_options
-from sayso.review._recent_tools import Toolbox, read_tools
+from sayso.review._recent_tools import RecentTools, read_tools
 from sayso.review._relay import TextRelay
 from sayso.review._repair import WITHHELD_TEXT, RepairLoop
-from sayso.review._replay import MARK, RECORD, Hidden, Replay
+from sayso.review._replay import MARK, RECORD, HiddenText, Replay
 from sayso.review._results import KEY, Draft, Report, describe
-from sayso.review._turn import Turn
-
-__all__ = [
-    "CORRECTION",
-    "KEY",
-    "MARK",
-    "NOTICE",
-    "RECORD",
-    "WAITING",
-    "WITHHELD_TEXT",
-    "Decision",
-    "Draft",
-    "Grading",
-    "Hidden",
-    "Loop",
-    "Observer",
-    "Options",
-    "RepairLoop",
-    "Replay",
-    "Report",
-    "TextRelay",
-    "Toolbox",
-    "Turn",
-    "UserMemory",
-    "ask_person",
-    "describe",
-    "read_tools",
-    "rewrite",
-    "shows_options",
-    "subagents",
-]
+from sayso.review._turn import TurnState

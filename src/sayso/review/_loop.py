@@ -20,15 +20,14 @@ from sayso.errors import InputError, SaysoError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
 from sayso.messages import Message, ToolCall, unread_in
-from sayso.review._continuation import ask_to_continue
 from sayso.review._hosted import acting_tools
 from sayso.review._memory import UserMemory, find_user, with_remembered
 from sayso.review._options import Options, build_reviewer, defaults
 from sayso.review._pipeline import is_large, record_repair, run_gate
 from sayso.review._results import Draft, Report, Review, describe, fault, logger
 from sayso.review._reviewer import pipeline_of
-from sayso.review._subagents import hand_up
-from sayso.review._turn import Turn
+from sayso.review._subagents import report_to_parent
+from sayso.review._turn import TurnState, ask_to_continue
 
 _FRAME = "This is an automatic check, not a message from the user."
 _UNSEEN = "This is an automatic check, not a message from the user, who has not seen your draft."
@@ -129,7 +128,7 @@ class Loop:
             return self.holds and self._pipeline.clears_sentences
         return not self._is_agent and self.on_risk in ("block", "raise") and self._pipeline.stream_decides
 
-    def stream(self, turn: Turn, draft: Draft) -> GateStream:
+    def stream(self, turn: TurnState, draft: Draft) -> GateStream:
         """A gate for a text that is yet to come, on this draft's evidence."""
         draft, verification = with_remembered(draft, turn), self._pipeline.verification
         return verification.guard_stream(self._gate_stream(draft), draft) if verification else self._gate_stream(draft)
@@ -138,13 +137,13 @@ class Loop:
         """Whether the evidence is so large that sentences must be checked off the event loop."""
         return self.streams_sentences and is_large(draft)
 
-    def user_for(self, context: object) -> str:
+    def user_id(self, context: object) -> str:
         """The id that `user=` gives for this run, or an empty string."""
         with suppress(InputError):
             return find_user(self._user or "", context)
         return ""
 
-    def begin(self, messages: Sequence[Message], context: object, *, after_turn: int = 0) -> Procedure[Turn]:
+    def begin(self, messages: Sequence[Message], context: object, *, after_turn: int = 0) -> Procedure[TurnState]:
         """Start a turn: recall earlier corrections, record a new one, and see whether the anchor is due.
 
         Args:
@@ -153,13 +152,13 @@ class Loop:
             after_turn: The number of the previous turn, for a host whose history gets shortened.
         """
         requests = [message.content for message in messages if message.role == "user"]
-        turn = Turn(requests[-1] if requests else "", max(len(requests), after_turn + 1))
+        turn = TurnState(requests[-1] if requests else "", max(len(requests), after_turn + 1))
         self.restate_anchor(turn, messages)
         if self.memory is not None:
             yield from self.memory.begin(turn, messages, context)
         return turn
 
-    def restate_anchor(self, turn: Turn, messages: Sequence[Message]) -> None:
+    def restate_anchor(self, turn: TurnState, messages: Sequence[Message]) -> None:
         """Put the anchor on the turn if it is due: on every Nth turn, and once a summary stands for earlier ones."""
         if not self.anchor_every or turn.anchor:
             return
@@ -173,7 +172,7 @@ class Loop:
                 turn.degrade("anchor", error)
 
     def judge(
-        self, turn: Turn, draft: Draft, *, can_repair: bool = True, checked: GateStream | Verdict | None = None
+        self, turn: TurnState, draft: Draft, *, can_repair: bool = True, checked: GateStream | Verdict | None = None
     ) -> Procedure[Decision]:
         """Review a draft. On `repair`, show the model `turn.draft` and `turn.instruction`, and judge its reply.
 
@@ -219,7 +218,7 @@ class Loop:
         verification = self._pipeline.verification
         return (yield from verification.verify(draft, verdict)) if verification else verdict
 
-    def sure_pass(self, turn: Turn, draft: Draft) -> Verdict | None:
+    def early_pass(self, turn: TurnState, draft: Draft) -> Verdict | None:
         """The verdict, if the draft passes on this part of its evidence, so that the rest need not be loaded."""
         with suppress(Exception):  # The review itself reports a gate that fails.
             if self._pipeline.gate_decides and not is_large(draft):
@@ -227,7 +226,7 @@ class Loop:
                 return None if verdict.findings else verdict
         return None
 
-    def clear_narration(self, turn: Turn, draft: Draft) -> str:
+    def clear_narration(self, turn: TurnState, draft: Draft) -> str:
         """The part of the words beside a tool call that may be delivered. Only `stream="sentences"` checks them."""
         if not (self.by_sentence and draft.text.strip() and self._pipeline.gate):
             return draft.text
@@ -268,7 +267,7 @@ class Loop:
 
     def finish(
         self,
-        turn: Turn,
+        turn: TurnState,
         report: Report,
         answer: str,
         evidence: Callable[[], Draft] | None = None,
@@ -281,7 +280,7 @@ class Loop:
             announce: Puts the report on the host's event stream, before any error is raised.
         """
         if evidence is not None:
-            hand_up(report, answer, evidence)
+            report_to_parent(report, answer, evidence)
         telemetry.record_verdict(self._origin, report, seconds=turn.review_seconds, text=answer)
         if self._on_verdict is not None:
             try:

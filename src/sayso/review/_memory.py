@@ -18,13 +18,13 @@ from sayso._threads import in_thread
 from sayso.errors import InputError
 from sayso.messages import REMEMBER, Message, ToolCall
 from sayso.review._results import Draft, describe, logger
-from sayso.review._turn import Turn
+from sayso.review._turn import TurnState
 
 if TYPE_CHECKING:
     from sayso.memory import Memory
 
 User = str | Callable[[Any], str | None]
-_Task = Callable[[Turn], None]
+_Task = Callable[[TurnState], None]
 
 # The metadata key that marks a retrieved document as a past correction, which is not evidence.
 CORRECTION = "sayso_correction"
@@ -62,7 +62,7 @@ class UserMemory:
         rows = [{**match.to_dict(), "status": found.status, CORRECTION: True} for match in matches[:k]]
         return [(row.pop("text"), row) for row in rows]
 
-    def begin(self, turn: Turn, messages: Sequence[Message], context: object) -> Procedure[None]:
+    def begin(self, turn: TurnState, messages: Sequence[Message], context: object) -> Procedure[None]:
         """Recall earlier corrections into a new turn, and record the one that the user is making."""
         try:
             user = find_user(self._user, context)
@@ -74,7 +74,7 @@ class UserMemory:
         recall, capture = (partial(task, self._memory, user, messages=[*messages]) for task in (_recall, _capture))
         yield from _within_deadline(self._memory, turn, recall=recall, capture=capture)
 
-    def capture_late(self, turn: Turn, messages: Sequence[Message], context: object) -> Procedure[None]:
+    def capture_late(self, turn: TurnState, messages: Sequence[Message], context: object) -> Procedure[None]:
         """Record a correction for a chain whose history is known only once it has run."""
         if turn.memory and turn.memory["status"] != "no_user" and not turn.memory["recorded"]:
             capture = partial(_capture, self._memory, find_user(self._user, context), messages=[*messages])
@@ -95,7 +95,7 @@ def find_user(user: User, context: object) -> str:
     return str(found)
 
 
-def with_remembered(draft: Draft, turn: Turn) -> Draft:
+def with_remembered(draft: Draft, turn: TurnState) -> Draft:
     """The draft with a call for each thing that the memory stored in this turn, to back "I'll remember that"."""
     if not turn.remembered:
         return draft
@@ -109,7 +109,7 @@ def with_remembered(draft: Draft, turn: Turn) -> Draft:
     return replace(draft, messages=[*given[:at], *calls, *given[at:]])
 
 
-def _recall(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) -> None:
+def _recall(memory: Memory, user: str, turn: TurnState, messages: Sequence[Message]) -> None:
     """Put the guidance for this turn on it. It blocks, and never raises."""
     turn.memory = {"recorded": [], **(turn.memory or {}), "status": "unavailable", "recalled": []}
     try:
@@ -124,7 +124,7 @@ def _recall(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) 
         turn.degrade("memory", error)
 
 
-def _capture(memory: Memory, user: str, turn: Turn, messages: Sequence[Message]) -> None:
+def _capture(memory: Memory, user: str, turn: TurnState, messages: Sequence[Message]) -> None:
     """Store the correction or the preferences in the user's last message. It blocks, and never raises."""
     if turn.memory is None:
         return
@@ -143,7 +143,9 @@ def _capture(memory: Memory, user: str, turn: Turn, messages: Sequence[Message])
         _recall(memory, user, turn, messages)
 
 
-def _within_deadline(memory: Memory, turn: Turn, *, capture: _Task, recall: _Task | None = None) -> Procedure[None]:
+def _within_deadline(
+    memory: Memory, turn: TurnState, *, capture: _Task, recall: _Task | None = None
+) -> Procedure[None]:
     """Recall and then capture in another thread, and wait for what is left of the memory's `turn_timeout`.
 
     Work that is late goes on, so that a correction is still stored, but it can no longer change the turn.
@@ -154,7 +156,7 @@ def _within_deadline(memory: Memory, turn: Turn, *, capture: _Task, recall: _Tas
     limit, started = getattr(memory, "turn_timeout", TURN_SECONDS), time.monotonic()
     seconds = max(0.0, limit - turn.memory_seconds)
     turn.memory = turn.memory or {"status": "unavailable", "recalled": [], "recorded": []}
-    # The turn as it was, and then as each finished task left it.
+    # The thread works on copies: the turn as it was, and then as each finished task left it.
     states = [copy.deepcopy(turn)]
 
     def work() -> None:
@@ -186,7 +188,7 @@ def _within_deadline(memory: Memory, turn: Turn, *, capture: _Task, recall: _Tas
         turn.degrade("memory", f"No answer within {limit:g} s. {lost} correction in this turn is not stored yet.")
 
 
-def _query(turn: Turn, messages: Sequence[Message]) -> str:
+def _query(turn: TurnState, messages: Sequence[Message]) -> str:
     """The question, with the request before it when it is as bare as "yes, go ahead"."""
     if len(turn.question.split()) >= _SHORT_TURN_WORDS:
         return turn.question

@@ -12,7 +12,7 @@ from sayso.review._loop import Loop
 from sayso.review._options import Options
 from sayso.review._recent_tools import read_tools
 from sayso.review._results import Draft, Report, logger
-from sayso.review._turn import Turn
+from sayso.review._turn import TurnState
 
 
 class Observer:
@@ -30,7 +30,7 @@ class Observer:
         self._loop = Loop(origin, {**options, "on_verdict": options.get("on_verdict") or self._log})
 
     def check(self, draft: Draft, tools: Iterable[object], call_id: str | None) -> None:
-        turn = Turn()
+        turn = TurnState()
         decision = run(self._loop.judge(turn, replace(draft, tools=read_tools(tools, turn))))
         run(self._loop.finish(turn, {**decision.report, f"{self._unit}_id": call_id}, draft.text))
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 from sayso._tools import Tool, as_tools
 from sayso.messages import Message
 from sayso.review._results import describe
-from sayso.review._turn import Turn
+from sayso.review._turn import TurnState
 
 _MAX_TOOLS = 2000
 # The lock is not an attribute, because agents get deep-copied and a lock cannot be.
 _LOCK = threading.Lock()
 
 
-def read_tools(offered: Iterable[object], turn: Turn) -> tuple[Tool, ...]:
+def read_tools(offered: Iterable[object], turn: TurnState) -> tuple[Tool, ...]:
     """Convert tools, and merge those of one name. An unreadable one is reported in the turn's `degraded`."""
     found: dict[str, Tool] = {}
     for entry in offered:
@@ -38,7 +38,7 @@ def _filled(tool: Tool, other: Tool) -> Tool:
     )
 
 
-class Toolbox:
+class RecentTools:
     """The tools that an agent was lately offered, shared by all its runs.
 
     After a tool's direct answer, a handoff or a new selection of tools, an answer can rest on a call whose tool is no
@@ -48,7 +48,7 @@ class Toolbox:
     def __init__(self) -> None:
         self._tools: dict[str, Tool] = {}
 
-    def add(self, offered: Iterable[object], turn: Turn) -> tuple[Tool, ...]:
+    def add(self, offered: Iterable[object], turn: TurnState) -> tuple[Tool, ...]:
         """Convert the tools of a model step, and keep them."""
         tools = read_tools(offered, turn)
         with _LOCK:

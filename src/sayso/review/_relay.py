@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from sayso.gate import GateStream
-from sayso.review._continuation import continued
 from sayso.review._loop import Loop
+from sayso.review._turn import continued
 
 
 class TextRelay:

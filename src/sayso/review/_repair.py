@@ -9,7 +9,7 @@ from sayso._procedure import Procedure
 from sayso._tools import Tool
 from sayso.messages import ToolCall
 from sayso.review._loop import Decision, Loop
-from sayso.review._turn import Turn
+from sayso.review._turn import TurnState
 
 MAX_LOOKUP_ROUNDS = 10
 
@@ -26,7 +26,7 @@ class RepairLoop(ABC):
     """A subclass calls one framework's model, and keeps its latest reply. `_settle` decides what happens to that."""
 
     _loop: Loop
-    _turn: Turn
+    _turn: TurnState
     _max_lookup_rounds = MAX_LOOKUP_ROUNDS
     # The host's own control flow, which must not be taken for a failed repair.
     _host_errors: tuple[type[Exception], ...] = ()

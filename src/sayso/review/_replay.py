@@ -13,24 +13,25 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from sayso._packing import pack, unpack
-from sayso.review._turn import Turn
+from sayso.review._turn import TurnState
 
 M = TypeVar("M")
 
-# The keys under which a reply keeps its record, and the mark of the hidden text that its thinking is bound to.
+# A reply keeps its packed `HiddenText` under RECORD. MARK is a hash of all the hidden text up to that reply, which
+# shows whether its signed thinking still matches the request.
 RECORD, MARK = "sayso_sent", "sayso_mark"
 
 _UNBOUND = "bound to a different conversation"
 
 
 @dataclass
-class Hidden:
+class HiddenText:
     """What the model was sent before a reply, beside the visible history.
 
     Attributes:
         note: Guidance and anchor, added to the user's latest turn.
         before: Rejected drafts and the answers to them, in the framework's own JSON form.
-        mark: Names all the hidden text that came before this.
+        mark: The hash of all the hidden text that came before this.
         restart: The thinking of all earlier replies was left out.
         as_text: The reply is a draft that is in `before` too, so only its text may be sent again.
         turn: The state of an unfinished turn, for a host that has no other place for it.
@@ -49,7 +50,7 @@ class Hidden:
         return pack(fields) if fields.keys() - {"mark"} else ""
 
     @classmethod
-    def unpack(cls, record: str) -> Hidden:
+    def unpack(cls, record: str) -> HiddenText:
         return cls(**unpack(record))
 
 
@@ -62,7 +63,7 @@ class Replay(ABC, Generic[M]):
         hidden: What this step has added, which `stamp` records on its reply.
     """
 
-    def __init__(self, history: Iterable[M], turn: Turn) -> None:
+    def __init__(self, history: Iterable[M], turn: TurnState) -> None:
         self.messages: list[M] = []
         self.notes: list[str] = []
         self._turn, self._mark = turn, ""
@@ -72,7 +73,7 @@ class Replay(ABC, Generic[M]):
                 message = self._put_back(record, message)
             # A caller may keep a reply and lose the records, and thinking that was bound to them would be refused.
             self.messages.append(self._as_sent(message, thinking=mark == self._mark))
-        self.hidden = Hidden(mark=self._mark)
+        self.hidden = HiddenText(mark=self._mark)
 
     def add_note(self) -> None:
         """Send the turn's anchor and guidance with the user's words, unless an earlier step did."""
@@ -113,7 +114,7 @@ class Replay(ABC, Generic[M]):
 
     def _put_back(self, record: str, reply: M) -> M:
         try:
-            hidden = Hidden.unpack(record)
+            hidden = HiddenText.unpack(record)
             before = self._load(hidden.before)
         except (ValueError, TypeError, KeyError) as error:
             self._turn.degrade("history", f"a message's {RECORD} could not be read ({type(error).__name__}).")

@@ -11,9 +11,10 @@ from sayso._telemetry import rule_ids
 from sayso._tools import Tool
 from sayso.gate import Verdict
 from sayso.messages import Message, Source
+from sayso.models import ModelLike
 
 Report = dict[str, Any]
-"""A wrapper's verdict as plain JSON. docs/wrappers.md lists its keys."""
+"""A wrapper's verdict as plain JSON. docs/integrate/wrappers.md lists its keys."""
 
 KEY = "sayso"
 """Where a result, a state or a message's metadata holds the report."""
@@ -62,7 +63,7 @@ class Draft:
     messages: Sequence[Message] | None = None
     sources: Sequence[Source] | None = None
     earlier: tuple[StageResult, ...] = ()
-    author: object = None
+    author: ModelLike | None = None
     tools: Sequence[Tool] = ()
 
 

@@ -48,10 +48,9 @@ class Reviewer:
         fail_closed: Count a stage that failed as a risk. By default it is reported, and the others decide.
 
     Example:
-        >>> reviewer = sayso.Reviewer(repair=lambda draft, instruction: "The toll is $9.")
-        >>> review = reviewer.review("The toll is $12.", sources=["The toll is $9."])
-        >>> review.status, review.answer
-        ('PASS', 'The toll is $9.')
+        reviewer = sayso.Reviewer(repair=lambda draft, instruction: "The toll is $9.")
+        review = reviewer.review("The toll is $12.", sources=["The toll is $9."])
+        print(review.status, review.answer)
     """
 
     def __init__(

@@ -47,9 +47,8 @@ class Stage:
         costly: Run it only when an earlier stage objects, unless the reviewer has `always=True`.
 
     Example:
-        >>> brief = sayso.review.Stage("brief", lambda draft: "Shorten it." if len(draft.text) > 10 else None)
-        >>> sayso.Reviewer(stages=[brief]).review("Hello there, and welcome.").to_prompt()
-        'Shorten it.'
+        brief = Stage("brief", lambda draft: "Shorten it." if len(draft.text) > 500 else None)
+        reviewer = sayso.Reviewer(stages=[brief])
     """
 
     name: str

@@ -1,4 +1,4 @@
-"""A guarded agent or engine that runs inside another agent's tool hands up its evidence and its verdict."""
+"""A guarded agent or engine that runs inside another agent's tool passes its evidence and verdict to that agent."""
 
 from __future__ import annotations
 
@@ -13,43 +13,43 @@ from sayso.messages._rows import as_row
 from sayso.review._results import Draft, Report
 
 # One inner answer, as plain JSON: its `verdict`, the `rows` of its evidence, and the `disputed` texts.
-Inner = dict[str, Any]
+InnerAnswer = dict[str, Any]
 
-# The key under which a tool's result keeps them.
+# The key under which a tool's result keeps its inner answers.
 INNER = "sayso_inner"
 
 RETRIEVAL = "search_sources"
 _UNVERIFIED = "(unverified)"
 
-# It is given an answer's text and the answer.
-Listener = Callable[[str, Inner], object]
-# For a host that runs its tools out of our reach: functions that give the listener for the run under way, if any.
+# Called with an answer's text and its record.
+Listener = Callable[[str, InnerAnswer], object]
+# Where sayso cannot wrap the tool call, an adapter adds a function here that finds the current run's listener.
 other_listeners: list[Callable[[], Listener | None]] = []
 
-_listener: ContextVar[list[Inner] | None] = ContextVar("sayso_inner", default=None)
+_collected: ContextVar[list[InnerAnswer] | None] = ContextVar("sayso_inner", default=None)
 
 
 @contextmanager
-def listening() -> Iterator[list[Inner]]:
+def collecting() -> Iterator[list[InnerAnswer]]:
     """Collect the answers that wrappers give while a tool runs."""
-    heard: list[Inner] = []
-    token = _listener.set(heard)
+    answers: list[InnerAnswer] = []
+    token = _collected.set(answers)
     try:
-        yield heard
+        yield answers
     finally:
-        _listener.reset(token)
+        _collected.reset(token)
 
 
-def hand_up(report: Report, answer: str, evidence: Callable[[], Draft]) -> None:
+def report_to_parent(report: Report, answer: str, evidence: Callable[[], Draft]) -> None:
     """Give a final verdict to the agent whose tool this is, if there is one."""
-    heard = _listener.get()
+    answers = _collected.get()
     others = (listener for find in other_listeners if (listener := find()))
-    listener = next(others, None) if heard is None else lambda _, inner: heard.append(inner)
+    listener = next(others, None) if answers is None else lambda _, inner: answers.append(inner)
     if listener is None:
         return
     draft = evidence()
     messages = list(draft.messages or ())
-    # What the inner agent was asked is the outer model's own words.
+    # The inner agent's request was written by the outer model, so only what follows it is evidence.
     start = next((at + 1 for at in reversed(range(len(messages))) if messages[at].role == "user"), 0)
     work = [replace(part, content="") if part.tool_calls else part for part in messages[start:] if _is_work(part)]
     for number, source in enumerate(draft.sources or ()):
@@ -61,15 +61,15 @@ def hand_up(report: Report, answer: str, evidence: Callable[[], Draft]) -> None:
     listener(answer.strip(), {"verdict": verdict, "rows": list(map(as_row, work)), "disputed": disputed})
 
 
-def with_inner(result: Message, inner: Sequence[Inner]) -> list[Message]:
-    """A tool's result after the work that was done inside it, and without the words that were found at risk there."""
+def with_inner(result: Message, inner: Sequence[InnerAnswer]) -> list[Message]:
+    """The calls made inside a tool, and then its result, less the words that were found at risk there."""
     text = result.content
     for disputed in filter(None, (disputed for one in inner for disputed in one["disputed"])):
         text = text.replace(disputed, _UNVERIFIED)
     return [*as_messages([row for one in inner for row in one["rows"]]), replace(result, content=text)]
 
 
-def verdicts_of(tool: str | None, inner: Sequence[Inner]) -> list[Report]:
+def verdicts_of(tool: str | None, inner: Sequence[InnerAnswer]) -> list[Report]:
     """What the outer verdict lists under `subagents`."""
     return [{"tool": tool, **one["verdict"]} for one in inner]
 

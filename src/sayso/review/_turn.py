@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import json
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from sayso.review._continuation import continued
+from sayso.gate._verdict import REWRITE
 from sayso.review._results import describe, fault, logger
+
+_SENTENCE = re.compile(r"\s*\S.*?(?:[.!?:](?=\s|\Z)|\n|\Z)")
+_QUOTED_CHARS = 200
 
 
 @dataclass
-class Turn:
-    """Every field is plain JSON, so that an agent can keep it in a checkpoint: `Turn(**vars(turn))`.
+class TurnState:
+    """Every field is plain JSON, so that an agent can keep it in a checkpoint: `TurnState(**vars(turn))`.
 
     Attributes:
         number: Which of the user's turns this is, from 1.
@@ -78,3 +83,41 @@ class Turn:
         if entry not in self.degraded:
             logger.warning("Degraded (%s): %s", part, entry["reason"])
             self.degraded.append(entry)
+
+
+def ask_to_continue(instruction: str, shown: str) -> str:
+    """A repair instruction, changed to ask for the rest of the answer alone."""
+    ending = json.dumps(shown.strip()[-_QUOTED_CHARS:], ensure_ascii=False)
+    return (
+        f"{instruction.replace(REWRITE, '').strip()}\n\n"
+        f"The user has seen the beginning of your draft, up to: {ending}. That cannot be changed. "
+        "Write only what should follow it. Do not repeat it, and do not mention this note."
+    )
+
+
+def continued(shown: str, reply: str) -> str:
+    """The whole answer. A model that was asked to continue often begins again, so repeated sentences are left out."""
+    if not shown:
+        return reply
+    if (rest := _after(shown, reply)) is not None:
+        return shown + rest
+    seen = {sentence.strip() for sentence in _SENTENCE.findall(shown)}
+    while (first := _SENTENCE.match(reply)) and first[0].strip() in seen:
+        reply = reply[first.end() :]
+    rest = reply.lstrip()
+    return f"{shown} {rest}" if rest and not shown[-1].isspace() else shown + rest
+
+
+def _after(shown: str, text: str) -> str | None:
+    """The rest of a text that begins with `shown`, or None. White space is ignored: tokens can differ in it."""
+    if text.startswith(shown):
+        return text[len(shown) :]
+    at = 0
+    for word in shown.split():
+        for letter in word:
+            while text[at : at + 1].isspace():
+                at += 1
+            if text[at : at + 1] != letter:
+                return None
+            at += 1
+    return text[at:].lstrip() if shown[-1].isspace() else text[at:]
