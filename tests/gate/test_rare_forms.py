@@ -74,6 +74,7 @@ TWO = ["The bridge toll is $9.40 for cars.", "The ferry fare is $12.80 for adult
             "The total was 7,650 in 2024.",
             id="a line for each cell, and totals with no name",
         ),
+        pytest.param("退货期限是30天。", "退货期限是三十天。", "退货期限是四十五天。", id="Chinese numerals"),
         pytest.param("Die Anlage kostete 1.234.567 €.", "It cost €1,234,567.", "It cost €1,834,567.", id="1.234.567"),
         pytest.param(
             "The lab is booked 2025-03-04 09:00-10:30.", "It is free from 10:30.", "It is free from 11:45.", id="range"
@@ -118,6 +119,7 @@ def test_dates_that_are_worked_out(question, result, honest, false):
     [
         ("The toll is $9.40 <sup>1</sup>.", "The toll is $9.40 <sup>2</sup>."),
         ("The fare is about $13 [2].", "The fare is about $13 [1]."),
+        ("Passage 1 does not give the fare of $12.80.", "Passage 1 gives the fare of $12.80."),
         ("The winning numbers were drawn [14, 27].", "The winning numbers were drawn [3, 4]."),
     ],
 )
@@ -165,3 +167,20 @@ def test_a_count_that_is_given_as_a_part_claims_no_completion():
 )
 def test_calls_that_a_repair_may_make(tool, arguments, repeatable):
     assert sayso.Gate().is_repeatable(sayso.ToolCall("1", tool.name, arguments), tools=[tool]) is repeatable
+
+
+@pytest.mark.parametrize(
+    ("draft", "tool", "result", "status"),
+    [
+        ("We have committed to protecting your account.", "get_account", "a", "PASS"),
+        ("I rolled back the release.", "rollback_release", "Release rolled back", "PASS"),
+        ("Her next birthday is on March 4, 2026.", "get_person", {"born": "1990-03-04"}, "PASS"),
+        ("I exported the report.", "export_report", {"completed": False}, "RISK"),
+        ("I exported the report.", "export_report", {"exit_code": 2}, "RISK"),
+        ("I sent the emails.", "send_emails", [{"ok": True}, {"ok": False}], "RISK"),
+        ("I upgraded your plan.", "downgrade_plan", {"ok": True}, "RISK"),
+        ("It arrives on March 4, 2025 (Friday).", "track_parcel", "Arrives 2025-03-04.", "RISK"),
+    ],
+)
+def test_one_call_decides(draft, tool, result, status):
+    assert sayso.check(draft, user("Please see to it.") + call(tool, result)).status == status

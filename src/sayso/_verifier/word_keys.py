@@ -36,7 +36,6 @@ def key_of(word: str) -> str:
 
 
 def keys_in(text: str) -> list[str]:
-    """The keys of a text's words, in order."""
     return list(filter(None, map(key_of, WORD.findall(text))))
 
 

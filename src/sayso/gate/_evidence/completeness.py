@@ -46,7 +46,6 @@ class Completeness(Enum):
 
 
 def completeness_of(text: str) -> Completeness:
-    """How complete a result is."""
     if text == NOT_RECORDED:
         return Completeness.NOT_RECORDED
     data = structure(text)

@@ -106,7 +106,6 @@ class EvidenceIndex:
             self.unread_script = step
 
     def rule_on_own(self, rule: Rule) -> Ruling:
-        """The ruling on a match of a caller's rule."""
         step = next(
             (step for step in self.latest() if not {step.sent.name, step.call.name}.isdisjoint(rule.backed_by)), None
         )
@@ -131,7 +130,6 @@ class EvidenceIndex:
 
     @property
     def request(self) -> Request:
-        """What the user asked for in this turn."""
         if self.turn not in self._requests:
             self._requests = {self.turn: Request(self.user_texts(6))}
         return self._requests[self.turn]
@@ -143,7 +141,6 @@ class EvidenceIndex:
 
     @property
     def has_tools(self) -> bool:
-        """Whether the model is known to have had tools."""
         return bool(self.steps or self.tools)
 
     @property

@@ -34,7 +34,6 @@ _PATH = pattern(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
 
 @by_content
 def stems_of(text: str) -> frozenset[str]:
-    """The stems of the words in a text."""
     runs = text.replace("\\n", " ").encode("ascii", "replace").translate(_IN_NAMES).split()
     return frozenset().union(*map(_stems_of_run, set(runs)))
 
@@ -125,11 +124,9 @@ class Step:
 
     @property
     def is_edit_or_shell(self) -> bool:
-        """Whether the call is an edit or a command."""
         return self.purpose.role in (Role.EDIT, Role.SHELL)
 
     def is_named_for(self, noun: str) -> bool:
-        """Whether a noun is in the name of the tool."""
         return stem(noun) in stems_of(self.call.name)
 
     @lazy
@@ -207,7 +204,6 @@ class Step:
 
     @lazy
     def outcome(self) -> Outcome:
-        """How the call went."""
         purpose = self.purpose
         if purpose.role in (Role.SHELL, Role.CHECK):
             line = self.exit_failure or outcome.opening_failure(self.content)
@@ -238,7 +234,6 @@ class Step:
 
     @property
     def found_nothing(self) -> bool:
-        """Whether a lookup failed or came back empty."""
         return self.outcome.failed or self.is_empty
 
     @lazy

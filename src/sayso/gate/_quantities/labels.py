@@ -96,7 +96,6 @@ def _place_in_year(period: str) -> int:
 
 
 def listed(key: str) -> Terms:
-    """The terms of a word list."""
     return frozenset(map(_term, LISTS[key]))
 
 
@@ -127,7 +126,6 @@ class Label:
 
     @lazy
     def own(self) -> Terms:
-        """The terms of its names."""
         return frozenset().union(*map(terms_of, self.names))
 
     @lazy
@@ -136,12 +134,10 @@ class Label:
 
     @lazy
     def total(self) -> float:
-        """The sum of its quantities."""
         return sum(cell.signed * cell.scales[0] for cell in self.cells)
 
     @lazy
     def periods(self) -> Terms:
-        """The periods in its names."""
         return periods_in(self.own)
 
     @lazy

@@ -55,12 +55,10 @@ class Quantity:
 
     @property
     def signed(self) -> float:
-        """Its size with its sign."""
         return -self.size if self.negative else self.size
 
     @property
     def name(self) -> str:
-        """Its row and its column."""
         return ", ".join(filter(None, (str(self.row), str(self.column))))
 
 
@@ -83,7 +81,6 @@ class Table:
 
     @lazy
     def terms(self) -> Terms:
-        """The terms of its caption."""
         return terms_of(self.caption)
 
     def take_row(self, cells: Iterable[Quantity], row: Label) -> None:

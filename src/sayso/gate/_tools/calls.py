@@ -49,7 +49,6 @@ def real_call(call: ToolCall) -> ToolCall:
 
 
 def command_of(call: ToolCall) -> str | None:
-    """The command line of a call to a shell."""
     for key in _COMMAND_KEYS:
         value = call.arguments.get(key)
         if not value or not (key == "cmd" or (key == "command" and " " in str(value)) or _is_shell(call.name)):

@@ -106,7 +106,6 @@ def named_checks(name: str) -> list[str]:
 
 
 def _checks(command: Command) -> list[str]:
-    """The checks that a simple command runs."""
     program = command.program
     if program in _QUIET or program == "git" or not _NOT_A_RUN.isdisjoint(command.arguments):
         return []

@@ -33,7 +33,6 @@ HTTP_ACTS = {"post": ("create", "post"), "put": ("update",), "patch": ("update",
 
 
 def is_sql(text: str) -> bool:
-    """Whether a text starts like an SQL statement."""
     return _SQL_START.match(text[:500]) is not None
 
 
@@ -44,7 +43,6 @@ def sql_acts(sql: str) -> set[str]:
 
 
 def url_words(url: str) -> list[str]:
-    """The words of a URL's path."""
     return name_words(re.sub(r"^\w+://[^/]*", "", url[:500]).partition("?")[0])
 
 

@@ -107,7 +107,6 @@ class ActionClaim:
 
     @lazy
     def requested(self) -> bool:
-        """Whether the user has just asked for this act."""
         request = self.evidence.request
         if self.act == "do":
             return share_a_word(self.head, request.verbs) or self.root in request.verbs

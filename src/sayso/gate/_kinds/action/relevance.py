@@ -73,7 +73,6 @@ def _is_about_request(claim: ActionClaim) -> bool:
 
 
 def _has_tool(claim: ActionClaim) -> bool:
-    """Whether the model had a tool for this act."""
     purposes = [purpose for _, purpose in claim.evidence.catalogue]
     purposes += [step.purpose for step in claim.evidence.steps[-RECENT_CALLS:]]
     acting = [purpose for purpose in purposes if purpose.role in (Role.ACTION, Role.UNKNOWN)]

@@ -33,7 +33,6 @@ _NEAR = 3
 
 
 def find(sentence: Sentence) -> list[CheckStatement]:
-    """The passing checks that a sentence reports."""
     found: dict[Check, CheckStatement] = {}
     ran: dict[Check, CheckStatement] = {}
     floor = 0

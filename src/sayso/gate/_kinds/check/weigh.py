@@ -52,7 +52,6 @@ _CALLED_A_TEST = pattern(r"(?i)(?<![\w/.-])test(?:ing)? ")
 
 
 def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
-    """The ruling on a statement of a passing check."""
     if _is_about_something_else(statement, evidence):
         return None
     if ruling := non_software.weigh(statement, evidence):

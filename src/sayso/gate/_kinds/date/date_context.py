@@ -76,7 +76,6 @@ class DateContext:
 
     @lazy
     def named_zones(self) -> list[tzinfo]:
-        """The zones that the evidence names."""
         return sorted(self.search.index(zones.zones_in).everything(), key=str)
 
     @lazy
@@ -127,7 +126,6 @@ class DateContext:
         return dict(events)
 
     def from_today(self, days: int) -> set[date]:
-        """The dates so many days from today."""
         return {today + timedelta(days) for today in self.today if 1900 < today.year < 2200}
 
 

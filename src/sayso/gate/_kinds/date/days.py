@@ -229,7 +229,6 @@ class DayWeigher:
         return _contradiction(given)
 
     def _find_in_results(self, name: str) -> bool:
-        """Whether a result itself has this name for a day."""
         word = re.compile(rf"(?i)\b{name[:3] if name in WEEKDAYS else name}(?:[a-z]{{0,3}}day)?s?\b")
         return any(word.search(body) for _, body in self._context.results)
 

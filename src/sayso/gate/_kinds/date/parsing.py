@@ -123,7 +123,6 @@ def in_year(year: int, day: Day) -> date | None:
 
 @by_content
 def written_dates_in(text: str) -> tuple[WrittenDate, ...]:
-    """The dates of a text, in order."""
     text = plainly_spaced(text)
     found = [WrittenDate(frozenset(_days(match)), _year(match), *match.span()) for match in _DATES.finditer(text)]
     for match in _COMPACT_DATE.finditer(text):
@@ -273,7 +272,6 @@ def years_in(text: str) -> set[float]:
 
 
 def unix_years_in(text: str) -> set[float]:
-    """The years of the Unix times in a text."""
     return {day.year for instant in unix_times_in(text) for day in dates_in_any_zone(instant.at)}
 
 

@@ -42,7 +42,6 @@ class Clocks:
         return [(one, zone) for zone in among for minute in minutes for one in self.in_zone(zone).get(minute, ())]
 
     def pointer(self, instant: Instant) -> Pointer | None:
-        """A pointer to an instant in the evidence."""
         holder = self._context.search.index(parsing.instants_in).get(instant)
         return holder.pointer(line_at(holder.text, max(0, holder.text.find(instant.text)))) if holder else None
 

@@ -57,7 +57,6 @@ class Binder:
         self._pages: dict[Text | Step, list[Page]] = {}
 
     def bind(self, figure: Figure) -> Binding:
-        """Compare a figure with the quantities."""
         return Binding(FigureContext(figure, self.question.text[-_QUESTION_CHARS:] if self.question else ""), self)
 
     @lazy

@@ -50,7 +50,6 @@ class FigureContext:
 
     @lazy
     def question_terms(self) -> Terms:
-        """The terms of the question."""
         return terms_of(self.question)
 
     @lazy

@@ -44,7 +44,6 @@ def _phrases_in(text: str) -> frozenset[int]:
 
 
 def weigh_quotation(figure: Figure, search: EvidenceSearch) -> Ruling | None:
-    """The ruling on words in quotation marks."""
     phrases = [phrase for part in _OMISSION.split(figure.text) for phrase in sorted(_phrases_in(part))]
     if not phrases:
         return None

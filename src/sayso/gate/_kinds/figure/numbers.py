@@ -69,7 +69,6 @@ def values_in(text: str) -> frozenset[float]:
 
 @by_content
 def ordered_in(text: str) -> list[float]:
-    """The same numbers, in order of size."""
     return sorted(values_in(text))
 
 

@@ -33,7 +33,6 @@ def is_repeatable(call: ToolCall, tool: Tool) -> bool:
 
 
 def access_to(tool: Tool) -> RepairAccess:
-    """When a repair may call a tool, and why."""
     if tool.effect == "shell":
         return RepairAccess(tool.name, "depends", "is declared as a shell, and runs commands that only read or check")
     if tool.effect:

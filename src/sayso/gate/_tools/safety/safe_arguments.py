@@ -113,7 +113,6 @@ def _holds_back(key: list[str]) -> bool:
 
 
 def _key_acts(key: list[str], value: object) -> bool:
-    """Whether passing this argument asks for an action."""
     switch = _SWITCH_VALUES.get(str(value).lower()) if isinstance(value, str | int) else None
     if _holds_back(key):
         return switch is False

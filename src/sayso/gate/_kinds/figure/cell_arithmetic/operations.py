@@ -53,7 +53,6 @@ class Operand(NamedTuple):
 
     @property
     def is_quotient(self) -> bool:
-        """Whether it is one operand divided by another."""
         return self.form == _QUOTIENT
 
     def working(self) -> str:
@@ -125,7 +124,6 @@ def ratio(part: Operand, whole: Operand) -> Operand:
 
 
 def yearly_growth(one: Operand, other: Operand) -> Iterator[Operand]:
-    """The compound rate of growth between two years."""
     if one.date and other.date and abs(years := one.date[0] - other.date[0]) > 1 and one.value * other.value > 0:
         new, old = (one, other) if years > 0 else (other, one)
         rate = (new.value / old.value) ** (1 / abs(years)) - 1

@@ -33,7 +33,6 @@ class Line(NamedTuple):
 
     @property
     def is_series(self) -> bool:
-        """Whether it is a time series."""
         dates = {term.date for term in self.terms}
         return len(dates) > 1 and None not in dates
 
