@@ -57,10 +57,7 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         return await self._acall_with_config(self._assess_async, input, config)
 
     def __call__(
-        self,
-        inputs: Mapping[str, Any],
-        outputs: Mapping[str, Any],
-        reference_outputs: Mapping[str, Any] | None = None,
+        self, inputs: Mapping[str, Any], outputs: Mapping[str, Any], reference_outputs: Mapping[str, Any] | None = None
     ) -> dict[str, Any]:
         """LangSmith's evaluator protocol. A judge that fails gives a row with no score, and the reason."""
         try:

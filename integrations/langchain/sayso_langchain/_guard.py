@@ -17,14 +17,7 @@ from sayso_langchain._chain_run import ChainGuard
 from sayso_langchain._guarded_chain import GuardedChain
 from sayso_langchain._guarded_model import GuardedModel
 from sayso_langchain._guidance import GuidedChain
-from sayso_langchain._inspect_chain import (
-    AnyRunnable,
-    ChainModel,
-    ends_in_chat_model,
-    find_models,
-    unwrap_model,
-    walk,
-)
+from sayso_langchain._inspect_chain import AnyRunnable, ChainModel, ends_in_chat_model, find_models, unwrap_model, walk
 from sayso_langchain._internals import is_graph
 
 

@@ -13,10 +13,7 @@ from langchain_core.runnables.utils import Input, Output
 from sayso._procedure import Procedure, arun, run
 from sayso.errors import InputError
 from sayso_langchain._chain_run import ChainGuard, ChainRun
-from sayso_langchain._inspect_chain import (
-    AnyRunnable,
-    ends_in_graph,
-)
+from sayso_langchain._inspect_chain import AnyRunnable, ends_in_graph
 from sayso_langchain._internals import is_graph
 from sayso_langchain._relay import ChunkRelay
 

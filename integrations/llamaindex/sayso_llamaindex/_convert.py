@@ -17,9 +17,7 @@ from sayso.messages import Message, Source, ToolCall, read_or_mark, tool_message
 from sayso.messages._handoffs import without_handoff_reasons
 from sayso.messages._react import with_react_steps
 from sayso.review._adapter import CORRECTION
-from sayso_llamaindex._internals import (
-    is_sub_answer,
-)
+from sayso_llamaindex._internals import is_sub_answer
 
 _GUIDANCE = OPEN.partition("\n")[0]
 

@@ -107,10 +107,7 @@ class Review:
 
     def summary(self) -> dict[str, Any]:
         """The rules and stages that objected. It quotes nothing, so it is safe to send with the repaired answer."""
-        return {
-            "rules": rule_ids(self.verdict.to_dict()),
-            "stages": [stage.name for stage in self.objections],
-        }
+        return {"rules": rule_ids(self.verdict.to_dict()), "stages": [stage.name for stage in self.objections]}
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON: the verdict's keys, with `status` covering every stage."""
