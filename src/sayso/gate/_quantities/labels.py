@@ -32,7 +32,8 @@ _CAPITAL = pattern(
     r"\bMay\b|(?<=[a-z] )[AMSTDLOY]\b(?!['’.]\w)"
     rf"|\b(?:{'|'.join(word.upper() for word in _EMPTY if len(word) == 2)})\b(?! [A-Z]{{3}})"
 )
-_FOOTNOTE = pattern(r"(?i)\((?:\d|[a-e]|(?:see )?notes? \d{1,2})\)|\[\d{1,2}\]")
+# Marks of footnotes, and "pro" before a German noun. Anywhere else, "pro" is the name of a plan or a model.
+_SKIPPED = pattern(r"(?i:\((?:\d|[a-e]|(?:see )?notes? \d{1,2})\))|\[\d{1,2}\]|\bpro(?= [A-ZÄÖÜ])")
 _TOKEN = pattern(
     r"(?<![0-9a-z])(?:(?:fy|cy|f) ?'?(?P<fiscal>(?:20)?\d\d)|(?P<part>[qh][1-4]|[1-4][qh])(?:fy)?(?P<of>(?:20)?\d\d)?"
     r"|(?P<year>(?:19|20)\d\d)(?:[-/–](?P<then>\d\d)(?:-(?P<day>\d\d)t?)?)?)(?![a-z\d])"
@@ -45,7 +46,7 @@ _LONGEST = 2000
 @lru_cache(maxsize=4096)
 def terms_of(text: str) -> Terms:
     """The terms of a text: stems, with synonyms merged. FY23 becomes 2023, and Chinese is cut into pairs."""
-    text = _CAPITAL.sub(r"\g<0>0", _CAMEL.sub(" ", _FOOTNOTE.sub(" ", text[:_LONGEST]))).lower().replace("’", "'")
+    text = _CAPITAL.sub(r"\g<0>0", _CAMEL.sub(" ", _SKIPPED.sub(" ", text[:_LONGEST]))).lower().replace("’", "'")
     days = _DAY.findall(text) if DIGIT.search(text) else ()
     terms = {f"{_term(month or after)}{int(day or before)}" for month, day, before, after in days}
     for match in _TOKEN.finditer(
