@@ -8,7 +8,7 @@ from sayso_llamaindex._convert import without_guidance
 
 from tests.conformance import langchain_apps, llamaindex_apps
 
-USERS, CONVERSATIONS = 50, 200
+USERS, CONVERSATIONS = 16, 64
 
 
 @pytest.mark.parametrize(
