@@ -129,9 +129,7 @@ async def test_the_ollama_embedder_stalls_or_dies(make, own_ollama, tmp_path, mo
 
 
 async def test_the_ollama_judge_stalls_dies_mid_call_and_is_overloaded(make, own_ollama):
-    model = OllamaModel(
-        own_ollama.chat_model, host=own_ollama.host, context_window=1024, timeout=5, concurrency=12, retries=0
-    )
+    model = OllamaModel(own_ollama.chat_model, host=own_ollama.host, context_window=1024, concurrency=12, retries=0)
     calling = asyncio.Event()
     loop = asyncio.get_running_loop()
 
@@ -143,7 +141,9 @@ async def test_the_ollama_judge_stalls_dies_mid_call_and_is_overloaded(make, own
     app = make(reviewer=sayso.Reviewer(stages=[judge]))
     assert await recovers(app)
     own_ollama.pause()
+    model.timeout = 0.2
     assert "ModelTimeoutError" in (await degraded(app))["judge"]
+    model.timeout = 120
     calling.clear()
     turn = asyncio.create_task(degraded(app))
     await calling.wait()
