@@ -39,6 +39,13 @@ def test_a_wrapper_shows_each_option_with_its_type_and_meaning(name):
     assert [one for one in shown if f"\n    {one}: " not in inspect.getdoc(wrapper)] == []
 
 
+@pytest.mark.parametrize("package", [sayso_langchain, sayso_llamaindex])
+def test_a_rubric_evaluator_shows_the_options_of_assess(package):
+    shown, known = inspect.signature(package.RubricEvaluator).parameters, inspect.signature(sayso.assess).parameters
+    assert [name for name in known if name not in shown] == ["target", "backend"] and "options" not in shown
+    assert shown["variant"] == known["variant"]
+
+
 @pytest.mark.parametrize(("package", "public"), PUBLIC)
 def test_the_example_runs(package, public, tmp_path, monkeypatch):
     monkeypatch.setattr(get_dispatcher(), "event_handlers", [])

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
+from sayso._options import show_keywords
 from sayso._procedure import Procedure, arun, run
 from sayso.errors import SaysoError
 from sayso.models import ModelLike
 from sayso.review._adapter import Grading
 from sayso.rubric import Assessment, RubricLike
+from sayso.rubric._options import AssessSettings, EvaluatorOptions
 from sayso_langchain._example import Example, read_example
 
 logger = logging.getLogger("sayso")
@@ -29,13 +31,14 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         rubric: A bundled name, a dict, a file or an earlier result.
         key: The name of the overall score in LangSmith. Each dimension is reported as `key.dimension`.
         answer_key: Where the answer is in a dict. By default the usual names are tried.
-        **options: Passed to `sayso.assess`.
+        **options: Passed to `sayso.assess`, which describes them.
 
     Example:
         evaluator = RubricEvaluator(model=judge, rubric="rag-answer")
         result = evaluator.invoke({"question": "What is the toll?", "context": "It is $9.", "answer": "$9."})
     """
 
+    @show_keywords(EvaluatorOptions, vars(AssessSettings))
     def __init__(
         self,
         *,
@@ -43,7 +46,7 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         rubric: RubricLike | None = None,
         key: str = "rubric",
         answer_key: str | None = None,
-        **options: Any,
+        **options: Unpack[EvaluatorOptions],
     ) -> None:
         self._grading = Grading(model, rubric, options)
         self._key, self._answer_key = key, answer_key

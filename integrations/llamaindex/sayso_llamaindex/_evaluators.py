@@ -8,7 +8,7 @@ import threading
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from llama_index.core.agent.workflow import AgentOutput, ToolCallResult
 from llama_index.core.base.response.schema import AsyncStreamingResponse, PydanticResponse, StreamingResponse
@@ -17,7 +17,7 @@ from llama_index.core.evaluation import BaseEvaluator, EvaluationResult
 from llama_index.core.llms import ChatMessage
 from pydantic import BaseModel, Field
 
-from sayso._options import check_type
+from sayso._options import check_type, show_keywords
 from sayso._procedure import Call, Procedure, arun, run
 from sayso._structured import labelled_text, structured_text
 from sayso._tools import as_tools
@@ -28,6 +28,7 @@ from sayso.messages import Message, Source, as_messages, as_sources
 from sayso.models import ModelLike
 from sayso.review._adapter import Draft, Grading, Loop, Options, describe
 from sayso.rubric import FeedbackPolicy, RubricLike
+from sayso.rubric._options import AssessSettings, EvaluatorOptions
 from sayso_llamaindex._convert import nodes_behind, result_messages, to_sayso, to_sources
 
 logger = logging.getLogger("sayso")
@@ -106,15 +107,21 @@ class RubricEvaluator(_Evaluator):
         model: The judge: any LlamaIndex LLM, or whatever else `sayso.assess` takes.
         rubric: A bundled name, a dict, a file or an earlier result.
         minimum_score: `passing` is whether every dimension reaches this on evidence. Without it, `passing` is None.
-        **options: Passed to `sayso.assess`.
+        **options: Passed to `sayso.assess`, which describes them.
 
     Example:
         evaluator = RubricEvaluator(model=judge, rubric="rag-answer", minimum_score=7)
         result = evaluator.evaluate("What is the toll?", "It is $9.", contexts=["The toll is $9."])
     """
 
+    @show_keywords(EvaluatorOptions, vars(AssessSettings))
     def __init__(
-        self, *, model: ModelLike, rubric: RubricLike | None = None, minimum_score: float | None = None, **options: Any
+        self,
+        *,
+        model: ModelLike,
+        rubric: RubricLike | None = None,
+        minimum_score: float | None = None,
+        **options: Unpack[EvaluatorOptions],
     ) -> None:
         self._grading = Grading(model, rubric, options)
         self._policy = FeedbackPolicy(minimum_score=minimum_score)

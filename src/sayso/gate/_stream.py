@@ -35,6 +35,8 @@ class GateStream:
         blocked: A finding has made the verdict RISK. Nothing is released from then on.
     """
 
+    blocked: bool
+
     def __init__(self, evidence: Evidence, severities: Mapping[str, Severity], rules: Sequence[Rule]) -> None:
         self.blocked = False
         self._severities, self._rules, self._given = severities, rules, evidence

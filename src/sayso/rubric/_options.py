@@ -60,19 +60,24 @@ class JudgeOptions(TypedDict, total=False):
     cache_dir: str | os.PathLike[str] | None
 
 
-class _MainOptions(TypedDict, total=False):
-    """Those that `evaluate` declares itself, or reads from each row."""
+class EvaluatorOptions(JudgeOptions, total=False):
+    """Those that a framework's `RubricEvaluator` passes on to `assess`."""
 
-    model: ModelLike | None
-    backend: ModelLike | None
-    rubric: RubricLike | None
     question: str | None
     reference: str | None
     sources: SourcesLike | None
     progress: Callable[[Progress], object] | None
 
 
-class AssessOptions(_MainOptions, JudgeOptions):
+class _MainOptions(TypedDict, total=False):
+    """Those that come first in `help(assess)`."""
+
+    model: ModelLike | None
+    backend: ModelLike | None
+    rubric: RubricLike | None
+
+
+class AssessOptions(_MainOptions, EvaluatorOptions):
     """All the keyword arguments of `assess` and its variants."""
 
 

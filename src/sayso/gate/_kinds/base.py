@@ -1,4 +1,4 @@
-"""The base classes for a kind of claim. See docs/gate-design.md."""
+"""The base classes for a kind of claim. docs/contributing.md shows how to add one."""
 
 from __future__ import annotations
 
