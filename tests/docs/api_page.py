@@ -12,7 +12,8 @@ INTRO = """# Python API
 <!-- Generated from the docstrings by `make docs`. -->
 
 Every public name, by the package that exports it. `help(NAME)` shows its whole docstring, and the
-[manual](../README.md) explains the options. Anything that is not listed here is private.
+[manual](../README.md) explains the options. Anything that is not listed here is private. A method that several classes
+share is described once, and `to_dict()` gives plain JSON.
 """
 
 
@@ -57,7 +58,11 @@ def entry(name, function, documented):
     return f"{prefix}**`{name}`**`{signature(function)}` {summary(documented)}".rstrip()
 
 
-def class_lines(name, cls):
+def is_plain_export(method):
+    return method.__name__ == "to_dict" and re.fullmatch(r"The [\w ]+,? as plain [\w ]+\.", summary(method))
+
+
+def class_lines(name, cls, described):
     # Only what sayso defines: the rest changes with the frameworks' versions.
     members = {}
     for owner in reversed([base for base in cls.__mro__ if base.__module__.startswith("sayso")]):
@@ -68,6 +73,9 @@ def class_lines(name, cls):
     functions = {key: getattr(item, "__func__", item) for key, item in public.items()}
     # A method with no docstring implements its base class's, as `invoke` does, so it is only named.
     methods = {key: item for key, item in functions.items() if inspect.isfunction(item) and item.__doc__}
+    # So is one that an earlier class shares, and a `to_dict` that needs no explaining.
+    methods = {key: item for key, item in methods.items() if item not in described and not is_plain_export(item)}
+    described.update(methods.values())
     arguments = inspect.signature(init).parameters if has_init else ()
     others = [f"`{key}`" for key in public if key not in methods and key not in arguments]
     head = entry(name, init, cls) if has_init else f"**`{name}`** {summary(cls)}"
@@ -75,9 +83,9 @@ def class_lines(name, cls):
     yield from (f"  - {entry(key, method, method)}" for key, method in methods.items())
 
 
-def lines(name, value):
+def lines(name, value, described):
     if inspect.isclass(value):
-        yield from class_lines(name, value)
+        yield from class_lines(name, value, described)
     elif inspect.isfunction(value):
         yield f"- {entry(name, value, value)}"
     elif isinstance(value, tuple) or hasattr(value, "keys"):
@@ -89,15 +97,15 @@ def lines(name, value):
 def api_page():
     top, *others = map(import_module, PACKAGES)
     homes = {name: package.__name__ for package in reversed(others) for name in package.__all__}
-    page = [INTRO]
+    page, described = [INTRO], set()
     for package in (top, *others):
         page += [f"## {package.__name__}", ""]
         shortcuts = [name for name in package.__all__ if package is top and name in homes]
         if shortcuts:
             links = (f"[`{name}`](#{homes[name].replace('.', '')})" for name in shortcuts)
             page += [f"These are described with their own packages: {', '.join(links)}.", ""]
-        page += [
-            line for name in package.__all__ if name not in shortcuts for line in lines(name, getattr(package, name))
-        ]
+        for name in package.__all__:
+            if name not in shortcuts:
+                page += lines(name, getattr(package, name), described)
         page.append("")
     return "\n".join(page)

@@ -1,7 +1,7 @@
 """The command-line reference, from the commands' own help."""
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 
 from sayso.cli import COMMANDS, build_parser
 
@@ -41,12 +41,19 @@ def cli_page():
     parsers = [found for name in COMMANDS for found in commands(build_parser(name))]
     uses = Counter(argument for parser, _ in parsers for argument in arguments(parser))
     shared = [argument for argument, count in uses.items() if count > 2 and argument[0].startswith("--")]
-    page = [INTRO]
+    page, homes = [INTRO], dict.fromkeys(shared, "[shared](#shared-options)")
     for parser, summary in parsers:
-        page += [f"{'#' * len(parser.prog.split())} {parser.prog}", ""]
-        page += [" ".join(f"{parser.description or summary} {parser.epilog or ''}".split()), ""]
-        listed = [f"- `{name}`: {text}" for name, text in arguments(parser) if (name, text) not in shared]
-        if common := [f"`{name.split()[0]}`" for name, text in arguments(parser) if (name, text) in shared]:
-            listed.append(f"- [Shared options](#shared-options): {', '.join(common)}")
+        about, listed, elsewhere = f"{parser.description or summary} {parser.epilog or ''}", [], defaultdict(list)
+        for name, text in arguments(parser):
+            if (name, text) in homes:
+                elsewhere[homes[name, text]].append(f"`{name.split()[0].rstrip(',')}`")
+                continue
+            listed.append(f"- `{name}`: {text}")
+            if name.startswith("--"):
+                homes[name, text] = f"as in [`{parser.prog}`](#{parser.prog.replace(' ', '-')})"
+        if elsewhere:
+            groups = (f"{', '.join(names)} ({home})" for home, names in elsewhere.items())
+            about += f" It takes {' and '.join(groups)}{', and these:' if listed else '.'}"
+        page += [f"{'#' * len(parser.prog.split())} {parser.prog}", "", " ".join(about.split()), ""]
         page += [*listed, ""] if listed else []
     return "\n".join([*page, "## Shared options", "", *(f"- `{name}`: {text}" for name, text in shared), ""])
