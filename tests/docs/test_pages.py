@@ -1,7 +1,7 @@
 """Run every Python block of the README and the docs, and check their links.
 
 A page's blocks run in order in one namespace. `# prints: TEXT` after a `print` is checked. A block after
-`<!-- needs: ollama -->` or `<!-- needs: postgres -->` runs only in the test that has that server.
+`<!-- needs: ollama -->` runs only in the test that has that server.
 """
 
 import ast
@@ -54,15 +54,11 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
 
 @pages(lambda page: any(needs for needs, _ in blocks(page)))
 @pytest.mark.allow_hosts(["127.0.0.1"])
-def test_examples_that_need_a_server(page, tmp_path, monkeypatch, capsys, request):
-    services = {needs for needs, _ in blocks(page) if needs}
-    assert services <= {"ollama", "postgres"}
-    if "ollama" in services:
-        monkeypatch.setenv("OLLAMA_HOST", request.getfixturevalue("ollama_server").host)
-    if "postgres" in services:
-        monkeypatch.setenv("DATABASE_URL", request.getfixturevalue("postgres_url"))
+def test_examples_that_need_ollama(page, tmp_path, monkeypatch, capsys, ollama_server):
+    assert {needs for needs, _ in blocks(page) if needs} == {"ollama"}
+    monkeypatch.setenv("OLLAMA_HOST", ollama_server.host)
     monkeypatch.chdir(tmp_path)
-    run_page(page, services, capsys)
+    run_page(page, {"ollama"}, capsys)
 
 
 def prose(page):
