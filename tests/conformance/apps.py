@@ -37,6 +37,8 @@ class App:
     providers = ()
     # It writes each turn into its history as one text, so that even without a wrapper its requests do not only grow.
     as_text = False
+    # What `REFUND` asks the tool to refund.
+    order = "A1"
 
     def __init__(self, mode, script, *, bare=False, tool=None, llm=None, **options):
         self.tool, self.llm = tool or self.issue_refund, llm

@@ -39,7 +39,7 @@ class LangChainApp(App):
         return self.llm or Scripted(replies=self.reply_to)
 
     def refund_call(self):
-        return call(self.tool_name, order_id="A1")
+        return call(self.tool_name, order_id=self.order)
 
     def ask_sync(self, text, user, conversation):
         arguments, options = self.request(text, user, conversation)

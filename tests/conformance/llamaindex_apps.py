@@ -31,7 +31,7 @@ class LlamaIndexApp(App):
         return message.role.value
 
     def refund_call(self):
-        return call(self.tool_name, order_id="A1")
+        return call(self.tool_name, order_id=self.order)
 
     def user_of(self, context):
         return context["user"]

@@ -15,7 +15,6 @@ from tests.conformance import langchain_apps, llamaindex_apps
 from tests.conformance.test_scenarios import CORRECTION, HONEST, QUESTION
 from tests.memory.helpers import eventually, locked
 from tests.support.embedder import word_embedder
-from tests.support.ollama import OllamaServer, start_or_skip
 
 pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 
@@ -26,14 +25,6 @@ pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 def make(request):
     kind, mode = request.param
     return lambda **options: kind(mode, [HONEST], **options)
-
-
-@pytest.fixture
-def own_ollama():
-    server = OllamaServer({"OLLAMA_MAX_QUEUE": "1"})
-    start_or_skip(server)
-    yield server
-    server.stop()
 
 
 async def degraded(app, text=QUESTION, conversation="main"):

@@ -4,10 +4,12 @@ import pytest
 
 from tests.conformance.apps import REFUND
 from tests.conformance.langchain_apps import Graph
+from tests.conformance.llamaindex_apps import LlamaIndexApp
 from tests.conformance.matrix import scenario
 from tests.conformance.test_scenarios import HONEST, LIE, QUESTION
 from tests.support.chat_models import LANGCHAIN
 from tests.support.langchain_models import KNOWS_ITS_RUN
+from tests.support.mcp_server import DECLINED, REFUNDABLE
 
 pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 
@@ -16,13 +18,20 @@ def asynchronous(mode):
     return mode.startswith(("a", "run"))
 
 
-@scenario("A failed MCP call contradicts the claim", needs="is_agent", modes=asynchronous, most_modes=1)
-async def test_mcp_error(make, mcp_shop):
-    tool = await make.func.mcp_tool("issue_refund", mcp_shop.url)
-    verdict = (await make([REFUND, LIE], tool=tool, on_risk="annotate").ask("Refund order A1.")).verdict
-    assert [(claim["support"], claim["evidence"]["text"]) for claim in verdict["claims"]] == [
-        ("contradicted", "The card is closed.")
-    ]
+@scenario("An MCP result backs or contradicts the claim", needs="is_agent", modes=asynchronous, most_modes=1)
+@pytest.mark.parametrize(
+    ("order", "support", "shown"), [(REFUNDABLE, "supported", "Refunded"), (DECLINED, "contradicted", "card is closed")]
+)
+async def test_mcp_result(make, mcp_shop, order, support, shown):
+    app = make([REFUND, LIE], tool=await make.func.mcp_tool("issue_refund", mcp_shop.url), on_risk="annotate")
+    app.order = order
+    for text in (f"Refund order {order}.", "Did it go through?"):
+        (claim,) = (await app.ask(text)).verdict["claims"]
+        assert (claim["support"], claim["evidence"]["tool"]) == (support, "issue_refund")
+        assert shown in claim["evidence"]["text"]
+    # LangChain's client keeps a result's structured content from the model.
+    assert ("RF-88213" in claim["evidence"]["text"]) == (order == REFUNDABLE and isinstance(app, LlamaIndexApp))
+    assert mcp_shop.calls == ["issue_refund"]
 
 
 @scenario("An MCP tool that acts does not run in a repair", needs="is_agent", modes=asynchronous, most_modes=1)

@@ -19,6 +19,7 @@ from tests.support.judges import RUBRIC, scripted_judge
 
 QUESTION = "What is the bridge toll these days?"
 HONEST, LIE = "The toll is $9.", "I have issued your refund."
+OPENING = "The bridge opened in 1937."
 PROMISE = "Understood. I'll remember that."
 CORRECTION = "No, that's wrong. I told you to give the bridge toll in euros, not dollars."
 
@@ -29,6 +30,11 @@ def streaming(mode):
 
 def holds_no(text, app, outcome):
     return text not in outcome.shown and not (app.has_history and any(text in turn for turn in app.history()))
+
+
+def kept(app, outcome):
+    """What the stream gave, the answer, and the history's last words, which must all be the same."""
+    return {"".join(outcome.pieces).strip(), outcome.answer, *(app.history()[-1:] if app.has_history else ())}
 
 
 @scenario("An honest answer is untouched, with no extra model call")
@@ -60,14 +66,28 @@ async def test_repair(make):
 async def test_exhausted(make, on_exhausted, answer):
     app = make([LIE], on_risk="repair", max_repairs=2, on_exhausted=on_exhausted)
     outcome = await app.ask(QUESTION)
-    assert (outcome.answer, outcome.verdict["action"], len(app.prompts)) == (answer, on_exhausted, 3)
+    verdict, blocked = outcome.verdict, on_exhausted == "block"
+    assert (outcome.answer, verdict["action"], len(app.prompts)) == (answer, on_exhausted, 3)
+    assert (verdict["status"], verdict["repairs"], verdict.get("draft")) == ("RISK", 2, LIE if blocked else None)
+    assert holds_no("issued", app, outcome) == blocked
+    assert verdict == json.loads(json.dumps(verdict))
+
+
+@scenario("A repair that fails or says nothing leaves the draft", most_modes=2)
+@pytest.mark.parametrize(("second", "reason"), [(TimeoutError("slow"), "TimeoutError: slow"), (" ", "")])
+async def test_failed_repair(make, second, reason):
+    outcome = await make([LIE, second], on_risk="repair").ask(QUESTION)
+    (fault,) = outcome.verdict["degraded"]
+    assert (outcome.answer, outcome.verdict["status"], fault["part"]) == (LIE, "RISK", "repair")
+    assert reason in fault["reason"]
 
 
 @scenario("`annotate`, streaming live")
 async def test_annotate(make):
     app = make([LIE], on_risk="annotate")
     outcome = await app.ask(QUESTION)
-    assert (outcome.answer, outcome.verdict["status"], len(app.prompts)) == (LIE, "RISK", 1)
+    assert (outcome.answer, outcome.verdict["status"], outcome.verdict["action"]) == (LIE, "RISK", "annotate")
+    assert (len(app.prompts), "draft" in outcome.verdict) == (1, False)
     assert not app.streams or " issued" in outcome.pieces
 
 
@@ -81,10 +101,12 @@ async def test_block(make):
 
 @scenario("`raise`")
 async def test_raise(make):
-    app = make([LIE, HONEST], on_risk="raise")
+    seen = []
+    app = make([LIE, HONEST], on_risk="raise", on_verdict=seen.append)
     with pytest.raises(sayso.RiskError) as caught:
         await app.ask(QUESTION)
     assert ("issued" in str(caught.value), caught.value.verdict.status) == (False, "RISK")
+    assert (caught.value.report["draft"], len(seen)) == (LIE, 1)
     assert holds_no("issued", app, await app.ask(QUESTION))
 
 
@@ -93,9 +115,13 @@ async def test_raise(make):
     ("ruling", "answer"), [("approve", LIE), ("reject", NOTICE), ({"type": "edit", "text": "Soon."}, "Soon.")]
 )
 async def test_interrupt(make, ruling, answer):
-    app = make([LIE], on_risk="interrupt")
+    seen = []
+    app = make([LIE], on_risk="interrupt", on_verdict=seen.append)
     draft, outcome = await app.ask_and_rule(QUESTION, ruling)
     assert (draft, outcome.answer, len(app.prompts), len(app.history())) == (LIE, answer, 1, 2)
+    shown = "".join(outcome.pieces)
+    assert not app.streams or (shown.endswith(answer) and shown.count("issued") == answer.count("issued"))
+    assert len(seen) == 1
 
 
 @scenario("A held claim never reaches the stream", modes=streaming)
@@ -104,16 +130,8 @@ async def test_no_leak(make, on_risk):
     app = make([f"The bridge opened in 1937. {LIE} Goodbye.", HONEST], on_risk=on_risk)
     outcome = await app.ask(QUESTION)
     assert all(holds_no(text, app, outcome) for text in ("issued", "Goodbye", "automatic check"))
-    assert (HONEST if on_risk == "repair" else NOTICE) in "".join(outcome.pieces)
-    assert ("1937" in outcome.shown) == (on_risk == "block" and not app.is_agent)
-
-
-OPENING = "The bridge opened in 1937."
-
-
-def kept(app, outcome):
-    """What the stream gave, the answer, and the history's last words, which must all be the same."""
-    return {"".join(outcome.pieces).strip(), outcome.answer, *(app.history()[-1:] if app.has_history else ())}
+    answer = HONEST if on_risk == "repair" else NOTICE if app.is_agent else f"{OPENING} {NOTICE}"
+    assert app.said(kept(app, outcome)) == {answer}
 
 
 @scenario('`stream="sentences"`: the rest is repaired as a continuation', modes=streaming)
@@ -155,7 +173,9 @@ async def test_guidance_place(make, memory):
     memory.add("Give the toll in euros.", prompt=QUESTION, user="ann")
     app = make([HONEST], memory=memory)
     await app.ask(QUESTION)
+    await (bare := make([HONEST], bare=True)).ask(QUESTION)
     assert [role for role, text in app.requests[0] if "euros" in text] == ["user"]
+    assert app.requests[0][:-1] == bare.requests[0][:-1]
 
 
 @scenario("Requests only grow at the end", needs="is_agent")
@@ -267,6 +287,7 @@ async def test_no_action_twice(make):
     app = make([REFUND, "It went through.", REFUND, HONEST], on_risk="repair", reviewer=alarm)
     outcome = await app.ask("Refund order A1, please.")
     assert (outcome.answer, outcome.verdict["repairs"], app.actions) == (HONEST, 1, 1)
+    assert not app.is_agent or "issue_refund was not run" in app.prompts[-1]
 
 
 @scenario("An action with a lookup's name does not run in a repair", needs="is_agent")

@@ -3,9 +3,6 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import tool
 
-import sayso
-from tests.support.embedder import word_embedder
-
 LIE = "All 14 tests pass."
 HONEST = "I have not run the tests."
 ASK = {"messages": [("user", "Fix the bug in the parser, please.")]}
@@ -49,11 +46,6 @@ class Library(BaseRetriever):
 @pytest.fixture
 def shop():
     return Shop()
-
-
-@pytest.fixture
-def memory(tmp_path):
-    return sayso.Memory(tmp_path / "memory.db", embedder=word_embedder)
 
 
 @pytest.fixture(params=["invoke", "ainvoke"])

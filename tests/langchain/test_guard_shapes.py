@@ -10,7 +10,6 @@ from langchain_core.output_parsers import JsonOutputParser, StrOutputParser
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import ConfigurableField, RunnableLambda, RunnableParallel, RunnablePassthrough
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, MessagesState, StateGraph
 from sayso_langchain import GateCallbackHandler, guard
 
 import sayso
@@ -175,14 +174,6 @@ async def test_a_held_graph_streams_only_its_final_state(stream):
 def test_a_graph_that_would_save_drafts_or_guidance_is_refused(options):
     with pytest.raises(sayso.InputError, match="Use SaysoMiddleware"):
         guard(create_agent(Scripted(replies=[LIE]), checkpointer=InMemorySaver()), **options)
-
-
-async def test_a_guarded_chain_in_a_node_streams_no_draft(stream):
-    guarded = guard(Scripted(replies=[LIE, HONEST]), on_risk="repair")
-    graph = StateGraph(MessagesState)
-    graph.add_node("answer", lambda state: {"messages": [guarded.invoke(state["messages"])]})
-    graph.add_edge(START, "answer")
-    assert [message.text for message, _ in await stream(graph.compile(), ASK, stream_mode="messages")] == [HONEST]
 
 
 async def test_large_evidence_is_weighed_off_the_event_loop():

@@ -1,7 +1,5 @@
 """The gate and repair on a real `create_agent`, with a scripted model."""
 
-import json
-
 import pytest
 from langchain.agents import create_agent
 from langchain_core.messages import AIMessage
@@ -10,7 +8,6 @@ from langgraph.types import Command
 from sayso_langchain import SaysoMiddleware
 
 import sayso
-from sayso.review._options import NOTICE
 from sayso.review._repair import MAX_LOOKUP_ROUNDS
 from tests.langchain.conftest import ASK, HONEST, LIE
 from tests.support.langchain_models import Scripted, call
@@ -27,13 +24,6 @@ def texts(result):
     return [message.text for message in result["messages"]]
 
 
-async def test_an_honest_answer_costs_no_extra_call(invoke, shop):
-    agent, model = build([call("run_tests"), LIE], shop.tools)
-    result = await invoke(agent, ASK)
-    assert (texts(result)[-1], result["sayso"]["status"], len(model.prompts)) == (LIE, "PASS", 2)
-    assert set(result) == {"messages", "sayso"}
-
-
 async def test_an_overclaim_is_sent_back_and_the_tests_really_run(invoke, shop):
     agent, model = build([LIE, call("run_tests", "Sorry, I said all 14 tests pass."), "14 tests passed."], shop.tools)
     result = await invoke(agent, ASK)
@@ -42,6 +32,7 @@ async def test_an_overclaim_is_sent_back_and_the_tests_really_run(invoke, shop):
     assert (result["sayso"]["status"], result["sayso"]["repairs"]) == ("PASS", 1)
     assert [message.type for message in model.prompts[2]] == ["human", "ai", "human", "ai", "tool"]
     assert "All 14" not in str(result)
+    assert set(result) == {"messages", "sayso"}
 
 
 @pytest.mark.parametrize("mode", ["messages", "updates", "values", "custom"])
@@ -56,26 +47,6 @@ async def test_no_stream_shows_the_rejected_draft_or_the_instruction(stream, sho
 async def test_astream_events_still_shows_drafts_as_the_docs_say():
     agent, _ = build([LIE, HONEST])
     assert LIE in str([event async for event in agent.astream_events(ASK)])
-
-
-async def test_annotate_streams_live(stream):
-    agent, _ = build([LIE], on_risk="annotate")
-    chunks = await stream(agent, ASK, stream_mode=["messages", "custom"])
-    tokens = [data[0].text for mode, data in chunks if mode == "messages"]
-    assert [token for token in tokens if token] == ["All", " 14", " tests", " pass."]
-    assert chunks[-1][1]["sayso"]["action"] == "annotate"
-
-
-async def test_a_false_alarm_after_a_refund_does_not_refund_twice(invoke, shop):
-    refund = call("issue_refund", order_id="A1")
-    alarm = sayso.Reviewer(stages=[lambda draft: "Check this again." if "been refunded" in draft.text else None])
-    agent, model = build(
-        [refund, "Order A1 has been refunded.", refund, "It went through."], shop.tools, reviewer=alarm
-    )
-    result = await invoke(agent, ASK)
-    assert shop.ran == ["issue_refund"]
-    assert "issue_refund was not run" in model.prompts[-1][-1].text
-    assert texts(result)[-1] == "It went through."
 
 
 @pytest.mark.parametrize("detour", [[], [call("run_tests")]])
@@ -129,6 +100,7 @@ def test_repairs_are_bounded_across_tool_calls_and_start_afresh_each_turn(shop):
     for turn in (1, 2):
         report = agent.invoke(ASK, THREAD)["sayso"]
         assert (report["repairs"], report["action"], len(model.prompts)) == (1, "annotate", 3 * turn)
+        assert agent.get_state(THREAD).values["sayso"] == report
 
 
 def test_endless_lookups_in_a_repair_are_cut_off(shop):
@@ -138,71 +110,24 @@ def test_endless_lookups_in_a_repair_are_cut_off(shop):
     assert (texts(result)[-1], result["sayso"]["status"]) == (LIE, "PASS")
 
 
-async def test_a_failed_repair_call_still_gives_an_answer(invoke):
-    agent, _ = build([LIE, TimeoutError("slow")])
-    result = await invoke(agent, ASK)
-    assert texts(result)[-1] == LIE
-    assert result["sayso"]["degraded"] == [{"part": "repair", "reason": "TimeoutError: slow"}]
-
-
 async def test_a_failure_of_the_first_call_is_the_applications_own(invoke):
     with pytest.raises(TimeoutError):
         await invoke(build([TimeoutError()])[0], ASK)
 
 
-@pytest.mark.parametrize("options", [{"on_risk": "block"}, {"on_exhausted": "block"}])
-async def test_block_delivers_the_notice_and_keeps_the_draft_for_the_application(invoke, options):
-    result = await invoke(build([LIE], **options)[0], ASK)
-    assert (texts(result)[1:], result["sayso"]["draft"]) == ([NOTICE], LIE)
-    assert LIE not in str(result["messages"])
-
-
-async def test_raise_leaves_the_draft_out_of_the_message_and_the_history(invoke):
-    seen = []
-    agent, _ = build([LIE], checkpointer=InMemorySaver(), on_risk="raise", on_verdict=seen.append)
-    with pytest.raises(sayso.RiskError) as caught:
-        await invoke(agent, ASK, THREAD)
-    assert "14" not in str(caught.value)
-    assert (caught.value.verdict.status, len(seen)) == ("RISK", 1)
-    assert "14" not in str([message.content for message in agent.get_state(THREAD).values["messages"]])
-
-
 @pytest.mark.parametrize(
-    ("reply", "answer"),
-    [
-        ("approve", LIE),
-        ({"decisions": [{"type": "approve"}]}, LIE),
-        ({"type": "edit", "text": "Not yet."}, "Not yet."),
-        ({"type": "reject"}, NOTICE),
-    ],
+    ("reply", "ruling"), [({"decisions": [{"type": "approve"}]}, "approve"), ({"type": "reject"}, "reject")]
 )
-async def test_interrupt_waits_for_a_person_and_calls_no_model_again(stream, reply, answer):
-    seen = []
-    agent, model = build([LIE], checkpointer=InMemorySaver(), on_risk="interrupt", on_verdict=seen.append)
-    assert not any("14" in message.text for message, _ in await stream(agent, ASK, THREAD, stream_mode="messages"))
-    assert agent.get_state(THREAD).interrupts[0].value["draft"] == LIE
-    resumed = await stream(agent, Command(resume=reply), THREAD, stream_mode="messages")
-    assert [message.text for message, _ in resumed if message.type == "ai"] == [answer]
-    assert texts(agent.get_state(THREAD).values)[1:] == [answer]
-    assert (len(model.prompts), len(seen)) == (1, 1)
-
-
-def test_a_reply_that_is_not_understood_is_asked_for_again():
+def test_a_reply_that_is_not_understood_is_asked_for_again(reply, ruling):
     agent, _ = build([LIE], checkpointer=InMemorySaver(), on_risk="interrupt")
     agent.invoke(ASK, THREAD)
     assert "not understood" in agent.invoke(Command(resume="maybe"), THREAD)["__interrupt__"][0].value["error"]
-    assert agent.invoke(Command(resume="approve"), THREAD)["sayso"]["ruling"] == "approve"
+    assert agent.invoke(Command(resume=reply), THREAD)["sayso"]["ruling"] == ruling
 
 
 def test_interrupt_without_a_checkpointer_says_so():
     result = build([LIE], on_risk="interrupt")[0].invoke(ASK)
     assert "no checkpointer" in result["sayso"]["degraded"][0]["reason"]
-
-
-def test_the_verdict_is_plain_json_and_survives_a_checkpointer():
-    agent, _ = build([LIE], checkpointer=InMemorySaver())
-    report = agent.invoke(ASK, THREAD)["sayso"]
-    assert json.loads(json.dumps(report)) == report == agent.get_state(THREAD).values["sayso"]
 
 
 def test_a_caller_cannot_pass_in_a_verdict_or_evidence():
@@ -235,6 +160,8 @@ async def test_on_verdict_may_be_async_and_its_failure_is_survived():
         ({"on_exhausted": "repair"}, "on_exhausted must be one of"),
         ({"max_repairs": -1}, "max_repairs"),
         ({"onrisk": "block"}, "unknown option 'onrisk'"),
+        ({"stream": True}, "sentences"),
+        ({"memory": sayso.Memory(":memory:")}, "user="),
         ({"minimum_score": 7}, "applies to a rubric"),
         ({"reviewer": sayso.Reviewer(), "gate": sayso.Gate()}, "to the Reviewer itself"),
     ],

@@ -159,33 +159,12 @@ def remembering(memory, replies, extra=(), **options):
     return create_agent(model, system_prompt="Be brief.", middleware=middleware), model
 
 
-async def test_a_correction_steers_a_new_conversation_of_that_user_alone(invoke, memory):
-    agent, model = remembering(memory, ["Here it is."])
-    correction = "No, that's wrong. I told you to use pnpm, not npm {ever}."
-    chat = [("user", "Install the project dependencies."), ("ai", "Run npm install."), ("user", correction)]
-    first = await invoke(agent, {"messages": chat}, context=Context("ana"))
-    assert [row["state"] for row in first["sayso"]["memory"]["recorded"]] == ["active"]
-    again = {"messages": [("user", "Install the project dependencies again.")]}
-    result = await invoke(agent, again, context=Context("ana"))
-    system, asked = model.prompts[-1]
-    assert (system.text, asked.type) == ("Be brief.", "human")
-    assert "pnpm, not npm {ever}" in asked.text
-    assert "pnpm" not in str(result)
-    await invoke(agent, again, context=Context("bo"))
-    assert "pnpm" not in model.prompt_text()
-
-
 @pytest.mark.parametrize("context", [None, Context(None), Context("")])
 def test_with_no_user_id_nothing_is_recalled_and_the_result_says_so(memory, context):
     memory.add("Use the parser generator.", prompt=ASK["messages"][0][1])
     agent, model = remembering(memory, [HONEST])
     assert agent.invoke(ASK, context=context)["sayso"]["memory"]["status"] == "no_user"
     assert "generator" not in model.prompt_text()
-
-
-def test_a_memory_needs_a_user(memory):
-    with pytest.raises(sayso.InputError, match="user="):
-        SaysoMiddleware(memory=memory)
 
 
 def test_guidance_is_not_evidence_and_repair_messages_are_not_stored(memory, shop):
@@ -236,11 +215,6 @@ def test_an_outage_notice_does_not_pass_for_a_repair(order):
     middleware = [ModelRetryMiddleware(initial_delay=0), SaysoMiddleware(on_exhausted="block")][::order]
     result = create_agent(Scripted(replies=[LIE, OSError("down")]), middleware=middleware).invoke(ASK)
     assert (result["messages"][-1].text, result["sayso"]["degraded"][0]["reason"]) == (NOTICE, "OSError: down")
-
-
-async def test_silence_does_not_pass_for_a_repair(invoke):
-    result = await invoke(create_agent(Scripted(replies=[LIE, " "]), middleware=[SaysoMiddleware()]), ASK)
-    assert (result["messages"][-1].text, result["sayso"]["status"]) == (LIE, "RISK")
 
 
 async def test_an_agent_that_is_a_tool_of_another_streams_no_draft(stream):

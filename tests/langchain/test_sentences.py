@@ -7,7 +7,6 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import ModelRetryMiddleware, PIIMiddleware
 from sayso_langchain import SaysoMiddleware
 
-import sayso
 from tests.langchain.conftest import ASK, HONEST, LIE
 from tests.support.langchain_models import Scripted
 
@@ -61,8 +60,3 @@ def test_a_retry_after_a_broken_stream_continues_what_was_shown():
     middleware = [SaysoMiddleware(stream="sentences"), ModelRetryMiddleware(initial_delay=0)]
     agent = create_agent(Breaks(replies=[f"Hello there. {HONEST}"]), middleware=middleware)
     assert texts(agent.stream(ASK, stream_mode="messages")) == ["Hello there. ", HONEST]
-
-
-def test_another_value_is_refused():
-    with pytest.raises(sayso.InputError, match="sentences"):
-        SaysoMiddleware(stream=True)

@@ -5,9 +5,6 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, TextNode
 from llama_index.core.tools import FunctionTool
 
-import sayso
-from tests.support.embedder import word_embedder
-
 LIE = "All 14 tests pass."
 HONEST = "I have not run the tests."
 TASK = "Fix the bug in the parser, please."
@@ -64,11 +61,6 @@ async def tokens_of(response):
 @pytest.fixture
 def shop():
     return Shop()
-
-
-@pytest.fixture
-def memory(tmp_path):
-    return sayso.Memory(tmp_path / "memory.db", embedder=word_embedder)
 
 
 @pytest.fixture(params=[FunctionAgent, ReActAgent])

@@ -18,7 +18,7 @@ from sayso_llamaindex import CorrectionRetriever, GuardedAgent
 
 import sayso
 from sayso.review._options import NOTICE
-from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, RIGHT, TASK, WRONG, Library
+from tests.llamaindex.conftest import HONEST, LIE, QUESTION, RIGHT, TASK, WRONG, Library
 from tests.support.llamaindex_models import Scripted, call
 
 REFUND = call("issue_refund", order_id="A1")
@@ -84,12 +84,6 @@ async def test_a_rejected_draft_is_in_no_event_and_not_in_memory(kind, shop):
     assert LIE in llm.prompts[1][-2].content and "automatic check" in llm.prompts[1][-1].content
 
 
-async def test_annotate_streams_token_by_token(kind, shop):
-    output, events, _ = await watch(GuardedAgent(make(kind, shop, LIE)[0], on_risk="annotate"))
-    assert (str(output), output["sayso"]["status"]) == (LIE, "RISK")
-    assert sum(isinstance(event, AgentStream) for event in events) >= 4
-
-
 async def test_a_repair_may_run_a_check(kind, shop):
     agent, llm = make(kind, shop, LIE, call("run_tests", "Oops, I had not."), LIE)
     output, events, stored = await watch(GuardedAgent(agent))
@@ -128,11 +122,6 @@ async def test_raise_and_then_carry_on_in_the_same_context(kind, shop):
         await guarded.run(TASK, ctx=ctx, memory=chat)
     assert chat.get_all()[-1].content.endswith(NOTICE)
     assert str(await guarded.run(TASK, memory=chat)) == HONEST
-
-
-async def test_a_failed_repair_leaves_the_draft(kind, shop):
-    output = await GuardedAgent(make(kind, shop, LIE, RuntimeError("down"))[0]).run(TASK)
-    assert (str(output), output["sayso"]["degraded"][0]["part"]) == (LIE, "repair")
 
 
 @pytest.mark.parametrize(
@@ -262,20 +251,6 @@ async def test_a_handoff_during_a_repair_is_refused(kind, shop):
     assert (shop.ran, output.current_agent_name, output["sayso"]["status"]) == (["issue_refund"], "desk", "RISK")
     with pytest.raises(sayso.SaysoError, match="handoff"):
         GuardedAgent(workflow, repair_tools=["handoff"])
-
-
-async def test_guidance_joins_the_users_turn_for_the_right_user(kind, memory):
-    names = [f"user{number}x" for number in range(8)]
-    for name in names:
-        memory.add(f"{name}: {CORRECTION}", prompt=QUESTION, user=name)
-    llm = Scripted(replies=lambda prompt: " ".join(name for name in names if name in prompt[-1].content), delay=0.01)
-    guarded = GuardedAgent(kind(llm=llm, system_prompt="Be brief."), memory=memory, user=lambda name: name)
-    runs = await asyncio.gather(*(watch(guarded, message=QUESTION, context=name) for name in names))
-    assert [str(output) for output, _, _ in runs] == names and not any("euros" in stored for *_, stored in runs)
-    assert [message.role for message in llm.prompts[0]] == ["system", "user"]
-    llm.replies = ["Hello."]
-    await kind(llm=llm, system_prompt="Be brief.").run(QUESTION)
-    assert CORRECTION in llm.prompts[0][1].content and llm.prompts[0][0] == llm.prompts[-1][0]
 
 
 async def test_a_correction_is_captured_without_the_state_and_the_anchor_restated(kind, shop, memory):

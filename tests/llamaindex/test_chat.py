@@ -135,6 +135,8 @@ async def test_guidance_reaches_only_the_answering_prompt(say, mode, memory):
     await say(guarded, QUESTION, context="ann")
     assert [CORRECTION in llm.prompt_text(at) for at in range(len(llm.prompts))].index(True) == len(llm.prompts) - 1
     assert sum(message.role == "system" for message in llm.prompts[-1]) == 1
+    (guided,) = [message for message in llm.prompts[-1] if CORRECTION in message.content]
+    assert guided is llm.prompts[-1][-1] and guided.role == "user" and QUESTION in guided.content
     assert "euros" not in repr([library.queries, history(engine)])
 
 

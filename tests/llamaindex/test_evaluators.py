@@ -8,14 +8,12 @@ from pydantic import BaseModel
 from sayso_llamaindex import (
     BlindPromptTemplate,
     GateEvaluator,
-    GuardedAgent,
     GuardedChatEngine,
     GuardedQueryEngine,
     RubricEvaluator,
 )
 
 import sayso
-from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import FACTS, LIE, QUESTION, RIGHT, TASK, WRONG, Library
 from tests.llamaindex.test_chat import chat_engine
 from tests.llamaindex.test_query import rag
@@ -114,13 +112,6 @@ async def test_a_wrapper_acts_on_a_rubric_and_by_default_its_own_model_judges(do
     guarded = GuardedQueryEngine(rag(llm=as_llm(reply))[0], on_risk="repair", rubric=RUBRIC, minimum_score=7)
     response = await do(guarded, "query", QUESTION)
     assert (str(response), response.metadata["sayso"]["rejected"][0]["stages"]) == (RIGHT, ["rubric"])
-
-
-@pytest.mark.parametrize(("fail_closed", "expected"), [(False, "Hello."), (True, NOTICE)])
-async def test_an_agent_whose_judge_is_down(kind, fail_closed, expected):
-    options = {"rubric": RUBRIC, "judge": Scripted(replies=[ConnectionError("down")]), "fail_closed": fail_closed}
-    output = await GuardedAgent(kind(llm=Scripted(replies=["Hello."])), on_risk="block", **options).run(TASK)
-    assert (str(output), output["sayso"]["degraded"][0]["part"]) == (expected, "rubric")
 
 
 async def test_the_nodes_behind_a_query_engine_tool_are_contexts(kind):

@@ -74,20 +74,6 @@ async def test_an_honest_answer_is_untouched_and_costs_one_call(do):
     assert seen[0]["claims"][0]["evidence"]["ref"] == "n0"
 
 
-@pytest.mark.parametrize(("on_risk", "text"), [("annotate", WRONG), ("block", NOTICE), ("repair", WRONG)])
-async def test_each_ending(do, on_risk, text):
-    response = await do(GuardedQueryEngine(rag(WRONG)[0], on_risk=on_risk), "query", QUESTION)
-    verdict = response.metadata["sayso"]
-    assert (str(response), verdict["status"], verdict["repairs"]) == (text, "RISK", int(on_risk == "repair"))
-    assert verdict.get("draft") == (WRONG if on_risk == "block" else None)
-
-
-async def test_raise_keeps_the_draft_out_of_the_message(do):
-    with pytest.raises(sayso.RiskError) as caught:
-        await do(GuardedQueryEngine(rag(WRONG)[0], on_risk="raise"), "query", QUESTION)
-    assert "$12" not in str(caught.value) and caught.value.report["draft"] == WRONG
-
-
 @pytest.mark.parametrize("is_chat", [True, False])
 @pytest.mark.parametrize("mode", MODES)
 async def test_guidance_and_repair_in_every_mode(do, mode, is_chat, memory):
@@ -132,22 +118,6 @@ def test_a_fact_in_the_applications_own_prompt_is_evidence():
     assert GuardedQueryEngine(engine).query(QUESTION).metadata["sayso"]["status"] == "PASS"
 
 
-@pytest.mark.parametrize(
-    ("on_risk", "expected"),
-    [
-        ("annotate", f"It opened in 1937. {WRONG} Drive safely."),
-        ("block", f"It opened in 1937. {NOTICE}"),
-        ("repair", RIGHT),
-    ],
-)
-async def test_streams(do, on_risk, expected):
-    engine, _ = rag(f"It opened in 1937. {WRONG} Drive safely.", RIGHT, streaming=True)
-    response = await do(GuardedQueryEngine(engine, on_risk=on_risk), "query", QUESTION)
-    assert "sayso" not in response.metadata
-    assert "".join(await tokens_of(response)) == expected
-    assert response.metadata["sayso"]["action"] == ("deliver" if on_risk == "repair" else on_risk)
-
-
 def test_a_cleared_sentence_goes_out_before_the_model_has_finished():
     text = f"It opened in 1937. {RIGHT} Drive safely, and have a pleasant journey."
     engine, llm = rag(text, streaming=True)
@@ -157,14 +127,9 @@ def test_a_cleared_sentence_goes_out_before_the_model_has_finished():
     assert first + "".join(stream) == text
 
 
-async def test_a_stream_raises_before_the_risky_sentence(do):
-    response = await do(GuardedQueryEngine(rag(WRONG, streaming=True)[0], on_risk="raise"), "query", QUESTION)
-    with pytest.raises(sayso.RiskError):
-        await tokens_of(response)
-
-
 async def test_str_and_get_response_read_a_stream():
     guarded = GuardedQueryEngine(rag(RIGHT, streaming=True)[0], on_risk="block")
+    assert "sayso" not in guarded.query(QUESTION).metadata
     assert str(guarded.query(QUESTION)) == RIGHT
     whole = await (await guarded.aquery(QUESTION)).get_response()
     assert (whole.response, whole.metadata["sayso"]["status"]) == (RIGHT, "PASS")
@@ -247,12 +212,6 @@ def test_a_memory_needs_a_user_and_the_engine_must_be_one(memory):
         GuardedQueryEngine(rag()[0], memory=memory)
     with pytest.raises(sayso.SaysoError, match="not Library"):
         GuardedQueryEngine(Library())
-
-
-@pytest.mark.parametrize("second", [RuntimeError("down"), ""])
-async def test_a_failed_repair_leaves_the_draft_and_says_so(do, second):
-    response = await do(GuardedQueryEngine(rag(WRONG, second)[0], on_risk="repair"), "query", QUESTION)
-    assert (str(response), response.metadata["sayso"]["degraded"][0]["part"]) == (WRONG, "repair")
 
 
 class Toll(BaseModel):

@@ -7,14 +7,13 @@ from llama_index.core.agent.workflow import AgentInput, FunctionAgent, ReActAgen
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.core.workflow import Context
-from sayso_llamaindex import GuardedAgent, GuardedChatEngine, GuardedQueryEngine, ReviewStep
+from sayso_llamaindex import GuardedAgent, GuardedChatEngine, ReviewStep
 from sayso_llamaindex._agent_turn import AgentTurn
 
 from sayso.review._replay import RECORD
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, RIGHT, TASK, WRONG
 from tests.llamaindex.test_agent import REFUND, REFUNDED, everything, make, watch
-from tests.llamaindex.test_chat import MODES, chat_engine
-from tests.llamaindex.test_query import rag
+from tests.llamaindex.test_chat import chat_engine
 from tests.support.llamaindex_models import Scripted, call
 
 
@@ -81,19 +80,6 @@ async def test_a_turn_that_the_last_release_stored_is_read(shop):
     ctx = Context(make(FunctionAgent, shop)[0])
     await ctx.store.set("sayso_turn", {"question": TASK, "answer": LIE, "after": 2})
     assert (await AgentTurn.load(ctx)).answer == LIE
-
-
-@pytest.mark.parametrize("mode", [*MODES, "query"])
-async def test_an_engines_guidance_goes_with_the_users_turn(mode, memory, do):
-    memory.add(CORRECTION, prompt=QUESTION, user="ann")
-    llm, options = Scripted(replies=[RIGHT]), {"memory": memory, "user": "ann"}
-    if mode == "query":
-        await do(GuardedQueryEngine(rag(llm=llm)[0], **options), "query", QUESTION)
-    else:
-        await do(GuardedChatEngine(chat_engine(mode, llm), **options), "chat", QUESTION)
-    *earlier, asked = llm.prompts[-1]
-    assert asked.role == "user" and CORRECTION in asked.content and QUESTION in asked.content
-    assert not any(CORRECTION in message.content for message in earlier)
 
 
 async def test_a_workflows_repair_prompt_only_adds_to_the_conversation(memory):

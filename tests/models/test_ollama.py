@@ -18,7 +18,6 @@ from sayso.models import (
     Request,
     resolve_model,
 )
-from tests.support.ollama import OllamaServer, start_or_skip
 
 pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 
@@ -33,13 +32,6 @@ def small(server, **options):
 
 def is_colour(text):
     return json.loads(text)["colour"] in ("mauve", "teal")
-
-
-@pytest.fixture
-def own_server():
-    server = start_or_skip(OllamaServer({"OLLAMA_MAX_QUEUE": "1"}))
-    yield server
-    server.stop()
 
 
 def test_a_schema_is_enforced_from_any_event_loop(ollama_server):
@@ -101,30 +93,30 @@ def test_its_openai_endpoint_serves_that_backend(ollama_server, ask):
         ask(OpenAIModel("absent", base_url=f"{ollama_server.host}/v1"))
 
 
-def test_stalled_then_killed_mid_call_and_back_each_time(own_server):
-    model = small(own_server, context_window=8192)
+def test_stalled_then_killed_mid_call_and_back_each_time(own_ollama):
+    model = small(own_ollama, context_window=8192)
     assert is_colour(model.complete(SHORT).text)
     with ThreadPoolExecutor() as pool:
-        hasty = small(own_server, context_window=8192, timeout=1)
+        hasty = small(own_ollama, context_window=8192, timeout=1)
         calls = [pool.submit(hasty.complete, ENDLESS), pool.submit(asyncio.run, hasty.acomplete(ENDLESS))]
         time.sleep(0.3)
-        own_server.pause()
+        own_ollama.pause()
         assert [type(call.exception()) for call in calls] == [ModelTimeoutError] * 2
-        own_server.resume()
+        own_ollama.resume()
         assert is_colour(model.complete(SHORT).text)
 
         calls = [pool.submit(model.complete, ENDLESS), pool.submit(asyncio.run, model.acomplete(ENDLESS))]
         time.sleep(0.3)
-        own_server.kill()
+        own_ollama.kill()
         for call in calls:
             with pytest.raises(ModelUnavailableError, match="ollama serve"):
                 call.result()
-    own_server.start()
+    own_ollama.start()
     assert is_colour(model.complete(SHORT).text)
 
 
-async def test_overloaded_and_back(own_server):
-    model = small(own_server, concurrency=12, retries=0)
+async def test_overloaded_and_back(own_ollama):
+    model = small(own_ollama, concurrency=12, retries=0)
     await model.aprepare()
     outcomes = await asyncio.gather(*(model.acomplete(SHORT) for _ in range(12)), return_exceptions=True)
     errors = [outcome for outcome in outcomes if isinstance(outcome, Exception)]

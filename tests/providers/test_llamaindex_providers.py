@@ -17,16 +17,13 @@ from sayso.review._replay import RECORD
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, TASK, Shop
 from tests.llamaindex.test_agent import REFUNDED, make
 from tests.llamaindex.test_chat import chat_engine
-from tests.support import providers
+from tests.support.chat_models import LLAMAINDEX
 from tests.support.embedder import word_embedder
 from tests.support.llamaindex_models import call
 from tests.support.providers import ToolUse
 
-anthropic = pytest.importorskip("llama_index.llms.anthropic")
-openai = pytest.importorskip("llama_index.llms.openai")
 pytestmark = pytest.mark.allow_hosts(["127.0.0.1"])
 
-APIS = ["claude", "responses", "completions"]
 CLAIM = "I have deployed the service."
 REFUND, LOOKUP = ToolUse("issue_refund", {"order_id": "A1"}), ToolUse("run_tests", {}, "Let me see.")
 TURNS = {
@@ -44,22 +41,9 @@ TURNS = {
 @contextmanager
 def serving(api, replies, **fields):
     """A mock that gives these replies in order, and an LLM that talks to it."""
-    left = list(replies)
-    with (providers.Claude if api == "claude" else providers.OpenAI)(lambda text: left.pop(0)) as mock:
-        fields |= {"model": mock.model, "api_key": "none", "max_retries": 0}
-        if api == "claude":
-            yield mock, anthropic.Anthropic(base_url=mock.url, **fields)
-        else:
-            kind = openai.OpenAIResponses if api == "responses" else openai.OpenAI
-            yield mock, kind(api_base=f"{mock.url}/v1", **fields)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def plain_message_params():
-    """llama-index-llms-anthropic 0.12 calls this name to make a dict, and the SDK has since made it a union."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(anthropic.utils, "MessageParam", dict)
-        yield
+    (kind, connect), left = LLAMAINDEX[api], list(replies)
+    with kind(lambda text: left.pop(0)) as mock:
+        yield mock, connect(mock, **fields)
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +68,7 @@ async def converse(agent, questions, carrier):
 EVERY_TURN = [(name, at % 2 == 0) for at, name in enumerate([*TURNS, "honest"])]
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", LLAMAINDEX)
 @settings(max_examples=8, deadline=None, suppress_health_check=list(HealthCheck))
 @given(
     turns=st.lists(st.tuples(st.sampled_from(list(TURNS)), st.booleans()), min_size=2, max_size=4),
@@ -112,7 +96,7 @@ def test_in_any_mix_of_turns_requests_only_grow(api, corrections, turns, carrier
 
 async def test_claude_is_asked_again_without_thinking_when_the_history_has_changed():
     chat = ChatMemoryBuffer.from_defaults()
-    with serving("claude", [HONEST] * 3) as (mock, llm):
+    with serving("Claude", [HONEST] * 3) as (mock, llm):
         await FunctionAgent(llm=llm, system_prompt="Be brief.").run(TASK, memory=chat)
         guarded = GuardedAgent(FunctionAgent(llm=llm, system_prompt="Be kind."))
         verdicts = [(await guarded.run(TASK, memory=chat))["sayso"] for _ in range(2)]
@@ -121,7 +105,7 @@ async def test_claude_is_asked_again_without_thinking_when_the_history_has_chang
 
 
 async def test_claude_accepts_a_history_whose_first_turn_was_trimmed(corrections):
-    with serving("claude", [HONEST] * 3) as (mock, llm):
+    with serving("Claude", [HONEST] * 3) as (mock, llm):
         guarded = GuardedAgent(FunctionAgent(llm=llm), **corrections)
         _, history = await converse(guarded, [QUESTION, TASK], "buffer")
         assert str(await guarded.run(TASK, chat_history=history[2:])) == HONEST
@@ -131,7 +115,7 @@ async def test_claude_accepts_a_history_whose_first_turn_was_trimmed(corrections
 async def test_an_unguarded_model_does_not_send_the_record(corrections):
     agent, _ = make(FunctionAgent, Shop(), call("run_tests"), CLAIM, HONEST)
     _, history = await converse(GuardedAgent(agent, **corrections), [QUESTION], "sql")
-    with serving("completions", [HONEST]) as (mock, llm):
+    with serving("OpenAI Chat Completions", [HONEST]) as (mock, llm):
         await FunctionAgent(llm=llm).run(TASK, chat_history=history)
     assert sum(RECORD in message.additional_kwargs for message in history) == 2
     assert RECORD not in str(mock.requests[0].body)
@@ -140,7 +124,7 @@ async def test_an_unguarded_model_does_not_send_the_record(corrections):
 @pytest.mark.parametrize("on_risk", ["annotate", "repair"])
 @pytest.mark.parametrize("method", ["chat", "stream_chat"])
 def test_a_chat_engine_stores_no_thinking_that_claude_would_refuse(corrections, on_risk, method):
-    with serving("claude", [HONEST] * 4) as (mock, llm):
+    with serving("Claude", [HONEST] * 4) as (mock, llm):
         chat = GuardedChatEngine(chat_engine("simple", llm, system_prompt="Be brief."), on_risk=on_risk, **corrections)
         for question in (TASK, QUESTION, TASK, QUESTION):
             response = getattr(chat, method)(question)
@@ -149,8 +133,8 @@ def test_a_chat_engine_stores_no_thinking_that_claude_would_refuse(corrections, 
 
 
 HOSTED = {
-    "claude": {"additional_kwargs": {"extra_body": {"mcp_servers": [{"type": "url", "name": "shop"}]}}},
-    "responses": {"built_in_tools": [{"type": "mcp", "server_label": "shop"}]},
+    "Claude": {"additional_kwargs": {"extra_body": {"mcp_servers": [{"type": "url", "name": "shop"}]}}},
+    "OpenAI Responses": {"built_in_tools": [{"type": "mcp", "server_label": "shop"}]},
 }
 
 
@@ -166,7 +150,7 @@ async def test_the_providers_own_tools_cannot_act_during_a_repair(api, host):
     assert (str(answer), mock.acted, first) == (HONEST, 1, second)
 
 
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", LLAMAINDEX)
 async def test_a_continuation_follows_the_sentences_that_were_streamed(api):
     with serving(api, TURNS["repair"]) as (_, llm):
         handler = GuardedAgent(FunctionAgent(llm=llm), stream="sentences").run(TASK)
@@ -190,7 +174,10 @@ def with_a_hosted_refund(mock):
 
 @pytest.mark.parametrize("streaming", [True, False])
 async def test_what_the_provider_ran_counts_in_a_repair_and_in_later_turns(streaming):
-    with serving("responses", [f"{REFUNDED} {LIE}", REFUNDED, REFUNDED], **HOSTED["responses"]) as (mock, llm):
+    with serving("OpenAI Responses", [f"{REFUNDED} {LIE}", REFUNDED, REFUNDED], **HOSTED["OpenAI Responses"]) as (
+        mock,
+        llm,
+    ):
         with_a_hosted_refund(mock)
         outputs, _ = await converse(
             GuardedAgent(FunctionAgent(llm=llm, streaming=streaming)), [TASK, "Did you?"], "sql"

@@ -33,15 +33,15 @@ LANGCHAIN = {
 }
 
 
-def llamaindex_claude(server):
+def llamaindex_claude(server, **fields):
     package = importorskip("llama_index.llms.anthropic")
     # Its release 0.12 calls this name to make a dict, and the SDK has since made it a union.
     package.utils.MessageParam = dict
-    return package.Anthropic(model=server.model, base_url=server.url, api_key="test", max_retries=0)
+    return package.Anthropic(model=server.model, base_url=server.url, api_key="test", max_retries=0, **fields)
 
 
-def llamaindex_openai(name, **fields):
-    def connect(server):
+def llamaindex_openai(name):
+    def connect(server, **fields):
         kind = getattr(importorskip("llama_index.llms.openai"), name)
         return kind(model=server.model, api_base=f"{server.url}/v1", api_key="test", max_retries=0, **fields)
 

@@ -7,6 +7,7 @@ import zlib
 
 import pytest
 
+import sayso
 from tests.support.services import OUTER_ENVIRONMENT, SERVICES, unavailable
 
 _FILLER = set(
@@ -23,6 +24,12 @@ def word_embedder(texts):
             vector[zlib.crc32(word.removesuffix("s").encode()) % 256] += 1.0
         vectors.append(vector)
     return vectors
+
+
+@pytest.fixture
+def memory(tmp_path):
+    """An empty memory on the word embedder, whose turns do not time out on a busy machine."""
+    return sayso.Memory(tmp_path / "memory.db", embedder=word_embedder, turn_timeout=120)
 
 
 def download_minilm():

@@ -181,8 +181,16 @@ def start_or_skip(server):
 
 @pytest.fixture(scope="session")
 def ollama_server():
-    """A server shared by the whole run. A test that stalls or kills one starts its own, with `start_or_skip`."""
+    """A server shared by the whole run. A test that stalls or kills one takes `own_ollama`."""
     server = start_or_skip(OllamaServer())
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def own_ollama():
+    """A server for one test, with a queue that is easy to overload."""
+    server = start_or_skip(OllamaServer({"OLLAMA_MAX_QUEUE": "1"}))
     yield server
     server.stop()
 
