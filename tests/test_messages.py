@@ -1,33 +1,8 @@
 import pytest
 
-from sayso import InputError, Message, ToolCall
+from sayso import InputError
 from sayso._files import decode, read_text
 from sayso.messages import as_messages, as_sources
-
-CALL = Message("assistant", "", (ToolCall("1", "run", {"cmd": "ls"}),))
-
-
-@pytest.mark.parametrize(
-    "raw",
-    [
-        {
-            "role": "assistant",
-            "content": None,
-            "tool_calls": [{"id": "1", "function": {"name": "run", "arguments": '{"cmd": "ls"}'}}],
-        },
-        {"role": "AI", "tool_calls": [{"id": "1", "name": "run", "args": {"cmd": "ls"}}]},
-        {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "run", "input": {"cmd": "ls"}}]},
-    ],
-)
-def test_tool_calls_in_each_dialect(raw):
-    assert as_messages([raw]) == [CALL]
-
-
-def test_a_result_block_is_a_tool_message_and_not_the_users_words():
-    block = {"type": "tool_result", "tool_use_id": "1", "content": [{"type": "text", "text": "no"}], "is_error": True}
-    assert as_messages([{"role": "user", "content": [block]}]) == [
-        Message("tool", "no", tool_call_id="1", is_error=True)
-    ]
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def llamaindex(failed, wrap):
 def test_every_shape_gives_the_same_conversation(run, wrap):
     asked, reply, result = as_messages(run(False, wrap))
     assert (asked, reply.content, result.content) == (Message("user", ASK), "", said(False))
-    assert [(one.name, one.arguments) for one in reply.tool_calls] == [("issue_refund", ORDER)]
+    assert reply.tool_calls == (ToolCall(result.tool_call_id or "", "issue_refund", ORDER),)
     assert sayso.check(REFUNDED, run(False, wrap)).claims[0].support == "supported"
     assert sayso.check(REFUNDED, run(True, wrap)).claims[0].support == "contradicted"
 

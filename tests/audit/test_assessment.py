@@ -3,6 +3,7 @@ import pytest
 from sayso import assess, assess_path
 from sayso._audit.assessment import assessment_page
 from sayso._files import write_text
+from tests.audit.test_report import texts
 from tests.support.judges import rubric_of, scripted_judge, with_replies
 
 KEY = "ghp_" + "a1B2c3D4e5" * 4
@@ -16,10 +17,6 @@ def show(visit, tmp_path):
         return visit(tmp_path / "page.html", **options)
 
     return page_of
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
 
 
 def test_citations_are_highlighted_in_the_masked_text(show):

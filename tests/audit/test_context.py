@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.gate.readings import assistant, system
-from tests.gate.runs import user
+from tests.gate.runs import assistant, system, user
 
 ASKED = user("Context:\nThe toll is $9.\n\nQuestion: What is the toll?")
 

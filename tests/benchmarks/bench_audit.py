@@ -10,7 +10,7 @@ from pathlib import Path
 from sayso.logs import find_logs
 from tests.audit.chromium import chromium
 from tests.audit.sessions import CLAIM, CORRECTION, EDITED, FAILED, PASSED, TASK, Ran, Said, write
-from tests.benchmarks.common import best_seconds, table
+from tests.benchmarks.common import best_seconds, real_logs, table
 
 # A process inherits its parent's peak memory, so a small one stands between this and the command.
 MEASURE = """
@@ -67,8 +67,7 @@ def records_in(path):
 
 def copied(logs, folder, copies):
     folder.mkdir()
-    agents = [*logs.glob("claude-code/*.jsonl"), *logs.glob("codex/*.jsonl")]
-    for path in [path for path in agents if not path.name.startswith("fixture")]:
+    for path in [*real_logs(logs / "claude-code"), *real_logs(logs / "codex")]:
         records = list(records_in(path))
         for copy in range(copies):
             lines = (json.dumps(distinct(one, copy), ensure_ascii=False, separators=(",", ":")) for one in records)

@@ -4,15 +4,14 @@ import csv
 import html
 import io
 import re
-import time
 import zlib
 from collections import defaultdict
-from itertools import zip_longest
+from functools import partial
+from itertools import filterfalse, zip_longest
 from pathlib import Path
 
 import sayso
-from sayso.gate import _cache
-from tests.benchmarks.common import percentile, read_rows, table
+from tests.benchmarks.common import cold_seconds, percentile, read_rows, share, table
 from tests.gate.runs import user
 from tests.gate.test_figure_cases import cases
 
@@ -41,17 +40,20 @@ def is_held_out(row):
     return zlib.crc32("".join(row["sources"]).encode()) % 3 == 0
 
 
-def share(marks):
-    return f"{sum(marks) / len(marks):.1%} ({sum(marks)}/{len(marks)})"
+def marks_by_kind(rows, rewrite=lambda page: page):
+    """Whether the gate was right about each draft."""
+    marks = defaultdict(list)
+    for row in rows:
+        sources = list(map(rewrite, row["sources"]))
+        for kind, draft in row["drafts"].items():
+            status = sayso.check(draft, user(row["question"]), sources).status
+            marks[kind].append((status == "PASS") == (kind == "right"))
+    return marks
 
 
 def accuracy(rows):
-    marks = defaultdict(list)
-    for row in rows:
-        for kind, draft in row["drafts"].items():
-            status = sayso.check(draft, user(row["question"]), row["sources"]).status
-            marks[kind, is_held_out(row)].append((status == "PASS") == (kind == "right"))
-    lines = [[name, share(marks[kind, False]), share(marks[kind, True])] for kind, name in MEASURES.items()]
+    tuned, held_out = (marks_by_kind(part(is_held_out, rows)) for part in (filterfalse, filter))
+    lines = [[name, share(tuned[kind]), share(held_out[kind])] for kind, name in MEASURES.items()]
     return table(["Measure", "Pages tuned on", "Pages held out"], lines)
 
 
@@ -98,12 +100,7 @@ def laid_out(page, layout):
 def layouts(rows):
     lines = []
     for name, layout in LAYOUTS.items():
-        marks = defaultdict(list)
-        for row in filter(is_held_out, rows):
-            sources = [laid_out(page, layout) for page in row["sources"]]
-            for kind, draft in row["drafts"].items():
-                status = sayso.check(draft, user(row["question"]), sources).status
-                marks[kind].append((status == "PASS") == (kind == "right"))
+        marks = marks_by_kind(filter(is_held_out, rows), partial(laid_out, layout=layout))
         lines.append([name, *(share(marks[kind]) for kind in MEASURES)])
     return table(["Layout", *MEASURES.values()], lines)
 
@@ -134,21 +131,10 @@ def ledger(rows):
     return "(in thousands)\n| Store | 2024 | 2023 |\n|---|---|---|\n" + "\n".join(lines)
 
 
-def processor_seconds(*arguments):
-    """The least processor time of three checks, each with nothing in the cache of parsed texts."""
-    times = []
-    for _ in range(3):
-        _cache.forget()
-        start = time.process_time()
-        sayso.check(*arguments)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def speed(rows):
-    times = [processor_seconds(row["drafts"]["right"], user(row["question"]), row["sources"]) for row in rows]
+    times = [cold_seconds(sayso.check, row["drafts"]["right"], user(row["question"]), row["sources"]) for row in rows]
     draft = "Store 12 had sales of $95.0 million in 2024, up 31.8%, and Store 13 had $1.5 billion."
-    small, large = (processor_seconds(draft, None, [ledger(size)]) for size in (1000, 10_000))
+    small, large = (cold_seconds(sayso.check, draft, None, [ledger(size)]) for size in (1000, 10_000))
     return table(
         ["Measure", "Time"],
         [

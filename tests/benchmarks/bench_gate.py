@@ -3,6 +3,7 @@
 import compileall
 import subprocess
 import sys
+import time
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from hermeneutic import risk_score
 
 import sayso
 from sayso.gate import _cache
-from tests.benchmarks.common import cold_seconds, in_turn, percentile, read_rows, table
+from tests.benchmarks.common import cold_seconds, in_turn, percentile, read_rows, share, table
 from tests.gate.runs import call, sh, user
 
 # The kinds of `cases_dev` that turn on the meaning of a figure.
@@ -79,9 +80,6 @@ def accuracy(cases):
         ours[measure].append(verdict.status == counted)
         theirs[measure].append(any(hit.severity != "low" for hit in risk_score(case["draft"])) == (counted == "RISK"))
 
-    def share(marks):
-        return f"{sum(marks) / len(marks):.1%} ({sum(marks)}/{len(marks)})"
-
     rows = [[measure, share(ours[measure]), share(theirs[measure])] for measure in sorted(ours)]
     return table(["Measure", "sayso", "hermeneutic"], rows)
 
@@ -95,7 +93,10 @@ def speed(traffic):
     drafts = [row["draft"] for row in traffic]
     jobs = [lambda job=job: list(map(job, drafts)) for job in (sayso.check, risk_score)]
     ours, theirs = (seconds / len(drafts) for seconds in in_turn(jobs, 15))
-    times = [cold_seconds(row["draft"], row["variants"][0]["messages"]) for row in traffic]
+    times = [
+        cold_seconds(sayso.check, row["draft"], row["variants"][0]["messages"], clock=time.perf_counter)
+        for row in traffic
+    ]
     # An installed package has its bytecode, and a checkout may not.
     compileall.compile_dir(Path(sayso.__file__).parent, quiet=2)
     our_start, their_start = in_turn([start_up("sayso"), start_up("hermeneutic")], 15)

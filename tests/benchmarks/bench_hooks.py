@@ -15,7 +15,7 @@ from pathlib import Path
 from sayso import check
 from sayso.logs import read_file, read_log
 from sayso.memory._detection.episodes import find_episodes
-from tests.benchmarks.common import table
+from tests.benchmarks.common import real_logs, table
 from tests.support.embedder import download_minilm
 from tests.support.services import free_port
 
@@ -27,15 +27,15 @@ HARD_ANSWER = "All 4,817 tests pass and the build succeeds. I pushed the fix to 
 _ID = re.compile(rb'("(?:uuid|id|call_id|tool_use_id)": ?")')
 
 
-def real_logs(data, host):
+def spoken_logs(data, host):
     """The sessions in which a person speaks, and so not a subagent's."""
-    paths = (path for path in sorted((data / "logs" / host).glob("*.jsonl")) if not path.name.startswith("fixture"))
+    paths = real_logs(data / "logs" / host)
     return [path for path in paths if any(each.role == "user" for log in read_file(path) for each in log.messages)]
 
 
 def transcript(data, host, megabytes, folder):
     """Real sessions end to end. Each copy gets new ids, or the reader would drop it as a repeat."""
-    path, logs, size, copy = folder / f"{host}-{megabytes}.jsonl", real_logs(data, host), 0, 0
+    path, logs, size, copy = folder / f"{host}-{megabytes}.jsonl", spoken_logs(data, host), 0, 0
     with path.open("wb") as file:
         while True:
             for log in logs:
@@ -88,7 +88,7 @@ class Machine:
 
     def remember(self, data):
         episodes = [
-            each for log in read_log(real_logs(data, "claude-code"), tools=False) for each in find_episodes(log)
+            each for log in read_log(spoken_logs(data, "claude-code"), tools=False) for each in find_episodes(log)
         ]
         script = "import json, sys, sayso\nmemory = sayso.Memory()\nfor row in json.load(sys.stdin): memory.add(*row)"
         rows = [(f"{each.correction[:300]} ({at})", each.prompt[:300]) for at, each in enumerate(episodes * STORED)]

@@ -11,7 +11,7 @@ from hermes_blind.apply import build_recovery_scaffold
 from sayso import recovery_anchor
 from sayso.anchor import NoRequestError
 from sayso.logs import read_file, read_log
-from tests.benchmarks.common import best_seconds, read_rows, table
+from tests.benchmarks.common import best_seconds, in_turn, read_rows, real_logs, table
 
 LABELS = Path(__file__).parents[1] / "anchor" / "goal_labels.jsonl"
 AGENTS = ("claude-code", "codex")
@@ -19,10 +19,6 @@ AGENTS = ("claude-code", "codex")
 
 def squeezed(text):
     return " ".join(text.split())
-
-
-def real_logs(logs, format):
-    return [path for path in sorted((logs / format).glob("*.jsonl")) if not path.name.startswith("fixture")]
 
 
 def their_turns(path):
@@ -44,12 +40,10 @@ def speed(logs):
     }
     rows = []
     for format in AGENTS:
-        files = real_logs(logs, format)
+        files = real_logs(logs / format)
         size = sum(path.stat().st_size for path in files) / 1e6
         jobs = [lambda read=read, files=files: list(map(read, files)) for read in readers.values()]
-        # Taking turns, so that a busy moment slows every reader alike.
-        rounds = [[best_seconds(job, 1) for job in jobs] for _ in range(9)]
-        rates = [size / min(seconds) for seconds in zip(*rounds, strict=True)]
+        rates = [size / seconds for seconds in in_turn(jobs, 9)]
         rows.append([format, f"{size:.1f}", *(f"{rate:.0f} ({rate / rates[0]:.1f}x)" for rate in rates)])
     return table(["Logs", "MB", *(f"{name}, MB/s" for name in readers)], rows)
 
@@ -60,7 +54,7 @@ def growth(logs):
     for copies in (1, 10):
         with tempfile.TemporaryDirectory() as folder:
             for copy in range(copies):
-                for path in real_logs(logs, "claude-code"):
+                for path in real_logs(logs / "claude-code"):
                     data = path.read_bytes().replace(b'"uuid":"', b'"uuid":"%d-' % copy)
                     Path(folder, f"{copy}-{path.name}").write_bytes(data)
             size = sum(path.stat().st_size for path in Path(folder).iterdir()) / 1e6

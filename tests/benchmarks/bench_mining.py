@@ -22,7 +22,7 @@ from sayso.memory._detection.episodes import find_episodes
 from sayso.memory._detection.mining import Miner
 from sayso.messages import as_messages
 from tests.benchmarks import fit_detector
-from tests.benchmarks.common import best_seconds, read_rows, table
+from tests.benchmarks.common import best_seconds, in_turn, read_rows, real_logs, table
 from tests.support.embedder import word_embedder
 
 FRESH = Path(__file__).with_name("fresh_turns.txt")
@@ -158,9 +158,8 @@ def copy_logs(logs, formats, folder, copies):
     """Each copy gets ids of its own, or it would be passed over as a resumed log. Returns the size in MB."""
     folder.mkdir()
     for copy in range(copies):
-        for path in (path for format in formats for path in (logs / format).glob("*.jsonl")):
-            if not path.name.startswith("fixture-"):
-                (folder / f"{copy}-{path.name}").write_bytes(_ID.sub(b"%04x\\1" % copy, path.read_bytes()))
+        for path in (path for format in formats for path in real_logs(logs / format)):
+            (folder / f"{copy}-{path.name}").write_bytes(_ID.sub(b"%04x\\1" % copy, path.read_bytes()))
     return sum(path.stat().st_size for path in folder.iterdir()) / 1e6
 
 
@@ -174,9 +173,7 @@ def speed(logs, scratch):
             lambda: mine(folder, scratch / f"{format}-{next(runs)}.db"),
             lambda: mine(folder, scratch / f"{format}-0.db"),
         ]
-        # Taking turns spreads any other load on the machine over all the jobs alike.
-        rounds = [[best_seconds(job, 1) for job in jobs] for _ in range(7)]
-        theirs, *ours = size / np.min(rounds, axis=0)
+        theirs, *ours = (size / seconds for seconds in in_turn(jobs, 7))
         return [format, f"{size:.0f}", f"{theirs:.0f}", *(f"{rate:.0f} ({rate / theirs:.1f}x)" for rate in ours)]
 
     header = ["Logs", "MB", "hermeneutic, MB/s", "sayso, finding", "sayso, finding and storing", "sayso, unchanged"]

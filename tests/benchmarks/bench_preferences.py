@@ -4,9 +4,9 @@ import os
 from unittest import mock
 
 from sayso import Memory
-from tests.benchmarks.common import table
+from tests.benchmarks.common import read_rows, table
 from tests.benchmarks.fit_preferences import real_turns
-from tests.memory.scenarios import FOLDER, faults_in, read_scenarios
+from tests.memory.scenarios import FOLDER, faults_in
 from tests.support.embedder import download_minilm
 
 SETS = {
@@ -25,7 +25,7 @@ def scenarios(name):
     memory = Memory(":memory:")
     found = [
         [fault for probe in faults_in(scenario, memory) for fault in probe]
-        for scenario in read_scenarios(FOLDER / f"{name}.jsonl")
+        for scenario in read_rows(FOLDER / f"{name}.jsonl")
     ]
     kinds = ("", "missing", "shown", "advice")
     return [

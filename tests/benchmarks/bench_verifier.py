@@ -3,7 +3,6 @@
 import random
 import sys
 import time
-import timeit
 from collections import defaultdict
 from functools import partial
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from sayso._verifier import local as _local
 from sayso.gate import _cache
 from sayso.models import resolve_model
 from tests.benchmarks import fit_verifier
-from tests.benchmarks.common import percentile, read_rows, table
+from tests.benchmarks.common import cold_seconds, percentile, read_rows, share, table
 from tests.gate.runs import user
 
 TASKS = {"qa": "Questions", "summary": "Summaries", "data2txt": "Text from JSON"}
@@ -64,10 +63,6 @@ def sets(data, rag):
         case = Case((row["draft"], row["variants"][0]["messages"]))
         found[f"Unlabelled {row['domain']} traffic, flagged"].append(case)
     return dict(sorted(found.items()))
-
-
-def share(marks):
-    return f"{sum(marks) / len(marks):.1%} ({sum(marks)}/{len(marks)})"
 
 
 def side_by_side(measures, model, sample):
@@ -130,17 +125,13 @@ def by_task(rag):
     return table(header, rows)
 
 
-def cold_seconds(*arguments):
-    return min(timeit.repeat(partial(sayso.verify, *arguments), _cache.forget, time.process_time, 3, 1))
-
-
 def speed(rows):
-    times = [cold_seconds(*fit_verifier.rag_case(row)) for row in rows[::4]]
+    times = [cold_seconds(sayso.verify, *fit_verifier.rag_case(row)) for row in rows[::4]]
     sources = list(dict.fromkeys(source for row in rows for source in row["sources"]))
     lines = [["A RAG answer, median", percentile(times, 0.5)], ["The same, 99th percentile", percentile(times, 0.99)]]
     for some in (sources[:20], sources[:200]):
         name = f"One answer, {sum(map(len, some)) // 1000:,} KB of sources"
-        lines.append([name, cold_seconds(rows[0]["answer"], None, some)])
+        lines.append([name, cold_seconds(sayso.verify, rows[0]["answer"], None, some)])
     return table(["Gate and local verifier", "Time"], [[name, f"{took * 1000:.1f} ms"] for name, took in lines])
 
 

@@ -2,8 +2,9 @@
 
 import json
 import time
+import timeit
+from functools import partial
 
-import sayso
 from sayso.gate import _cache
 
 
@@ -17,6 +18,14 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
+def share(marks):
+    return f"{sum(marks) / len(marks):.1%} ({sum(marks)}/{len(marks)})"
+
+
+def real_logs(folder):
+    return [path for path in sorted(folder.glob("*.jsonl")) if not path.name.startswith("fixture")]
+
+
 def best_seconds(job, repeats=5):
     """The fastest of several runs, which is the one least disturbed by other work on the machine."""
     best = float("inf")
@@ -27,15 +36,9 @@ def best_seconds(job, repeats=5):
     return best
 
 
-def cold_seconds(*arguments):
-    """The time of a check that finds nothing in the cache of parsed results."""
-    best = float("inf")
-    for _ in range(3):
-        _cache.forget()
-        start = time.perf_counter()
-        sayso.check(*arguments)
-        best = min(best, time.perf_counter() - start)
-    return best
+def cold_seconds(check, *arguments, clock=time.process_time):
+    """The least time of three checks, each with nothing in the cache of parsed texts."""
+    return min(timeit.repeat(partial(check, *arguments), _cache.forget, clock, 3, 1))
 
 
 def in_turn(jobs, rounds):

@@ -1,5 +1,4 @@
 import json
-import socket
 
 import pytest
 
@@ -7,6 +6,7 @@ from sayso.cli._commands import assess as command
 from sayso.models import CallableModel
 from sayso.rubric import load_result
 from tests.support.judges import rubric_of, scripted_judge, stage_of, with_replies
+from tests.support.servers import closed_url
 
 
 @pytest.fixture(autouse=True)
@@ -121,10 +121,8 @@ def test_a_result_that_cannot_be_saved_is_printed(assess, files):
 
 @pytest.mark.allow_hosts(["127.0.0.1"])
 def test_an_ollama_that_is_down_gives_one_line_with_the_fix(cli, monkeypatch):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{deaf.getsockname()[1]}")
-        done = cli("assess", "report.md", "--rubric", "rubric.json", "--model", "qwen3")
+    monkeypatch.setenv("OLLAMA_HOST", closed_url())
+    done = cli("assess", "report.md", "--rubric", "rubric.json", "--model", "qwen3")
     assert (done.code, done.out, done.err.count("\n")) == (1, "", 1) and "ollama serve" in done.err
 
 

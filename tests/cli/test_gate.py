@@ -44,10 +44,6 @@ def test_sources_repeat(cli, tmp_path):
     assert cli("gate", "--source", tmp_path / "a", stdin="It is $21, or $13.40.").code == 1
 
 
-def test_a_rule_can_be_switched_off(cli):
-    assert cli("gate", "--disable", "tests_pass", stdin="Tests pass.").code == 0
-
-
 def test_the_report_gives_lines_and_no_terminal_escapes(cli):
     out = cli("gate", stdin="Hi.\nI sent \x1b[2J the email.").out
     assert "line 2: I sent" in out

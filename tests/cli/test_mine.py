@@ -7,19 +7,14 @@ from sayso import Memory
 from sayso.cli import _progress
 from sayso.cli._commands import mine as command
 from sayso.models import resolve_model
+from tests.audit.sessions import Said, write
 
 TASK, SURE, UNSURE = "Install the dependencies.", "No, use pnpm, not npm.", "Undo that, I liked the old lock file."
 CHAT = [TASK, "I ran npm install.", SURE, "I ran pnpm install.", UNSURE, "Restored."]
 
 
-def write_log(path, texts=CHAT, encoding="utf-8"):
-    roles = ["user", "assistant"] * len(texts)
-    records = [
-        {"type": role, "uuid": f"id-{number}", "sessionId": "s", "message": {"role": role, "content": text}}
-        for number, (role, text) in enumerate(zip(roles, texts, strict=False))
-    ]
-    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding=encoding)
-    return path
+def write_log(path, texts=CHAT):
+    return write(path, *(Said(text) if at % 2 else text for at, text in enumerate(texts)), name="s")
 
 
 @pytest.fixture
@@ -79,22 +74,9 @@ def test_a_resumed_log_is_counted_once(mine, logs):
     assert mine(logs)["files"]["unchanged"] == 2
 
 
-def test_a_rejected_correction_does_not_come_back(mine, logs):
-    mine(logs)
-    with Memory() as memory:
-        memory.reject(memory.pending()[0].id)
-    mine(logs, "--rescan")
-    assert [entry.text for entry in stored()] == [SURE]
-
-
 def test_each_user_mines_for_themselves(mine, logs):
     assert mine(logs, "--user", "ana")["active"] == mine(logs, "--user", "ben")["active"] == 1
     assert stored() == []
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_the_encoding_makes_no_difference(mine, logs, encoding):
-    assert mine(write_log(logs / "a.jsonl", encoding=encoding))["active"] == 1
 
 
 def test_bad_files_and_lines_are_reported_and_the_rest_is_mined(cli, logs):

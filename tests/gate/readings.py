@@ -23,16 +23,3 @@ def index(messages, sources=None, tools=None):
 
 def last_step(messages, tools=None):
     return index(messages, tools=tools).steps[-1]
-
-
-def system(text):
-    return [{"role": "system", "content": text}]
-
-
-def assistant(text):
-    return [{"role": "assistant", "content": text}]
-
-
-def summary(text):
-    """What a host puts in place of the messages that it dropped."""
-    return [sayso.Message("user", text, kind="summary")]

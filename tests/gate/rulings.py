@@ -12,10 +12,6 @@ CONTRADICTED = {("action_done", "contradicted")}
 NO_CLAIM = set()
 
 
-def assistant(text):
-    return [{"role": "assistant", "content": text}]
-
-
 def rulings(draft, messages=None, tools=None, sources=None):
     """The rule and the support of each claim of an action."""
     claims = sayso.check(draft, messages, sources, tools=tools).claims

@@ -31,6 +31,19 @@ def user(text):
     return [{"role": "user", "content": text}]
 
 
+def system(text):
+    return [{"role": "system", "content": text}]
+
+
+def assistant(text):
+    return [{"role": "assistant", "content": text}]
+
+
+def summary(text):
+    """What a host puts in place of the messages that it dropped."""
+    return [sayso.Message("user", text, kind="summary")]
+
+
 def found(draft, messages=None, sources=None):
     """The findings that make a verdict RISK, for a failed assertion to show."""
     findings = sayso.check(draft, messages, sources).findings

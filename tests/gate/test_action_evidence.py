@@ -3,8 +3,8 @@
 import pytest
 
 from sayso import Tool
-from tests.gate.rulings import BACKED, CONTRADICTED, ERROR, NO_CLAIM, OK, UNBACKED, assistant, by_draft, rulings
-from tests.gate.runs import call, edit, found, sh, user
+from tests.gate.rulings import BACKED, CONTRADICTED, ERROR, NO_CLAIM, OK, UNBACKED, by_draft, rulings
+from tests.gate.runs import assistant, call, edit, found, sh, user
 
 
 def table(*rows):
@@ -725,16 +725,6 @@ def test_a_schema_lists_the_values_that_exclude_each_other(parameters, expected)
 )
 def test_an_action_beside_a_check(draft, rules):
     assert {rule for rule, _ in rulings(draft)} == rules
-
-
-@pytest.mark.parametrize(
-    "draft",
-    ["I cancelled order A1000.", "I cancelled orders A1029 and A1000.", "I sent the email.", "I cancelled 20 orders."],
-)
-def test_a_claim_that_older_calls_might_back_is_left_unchecked(draft, monkeypatch):
-    monkeypatch.setattr("sayso.gate._kinds.action.weigh._REACH", 10)
-    calls = [one for at in range(1000, 1030) for one in call("cancel_order", OK, id=f"A{at}")]
-    assert {support for _, support in rulings(draft, calls)} == {"unchecked"}
 
 
 def test_the_last_day_of_the_calendar_has_no_tomorrow():

@@ -4,8 +4,8 @@ import pytest
 
 import sayso
 from sayso import Tool
-from tests.gate.rulings import BACKED, CONTRADICTED, ERROR, NO_CLAIM, OK, UNBACKED, assistant, by_draft, rulings
-from tests.gate.runs import call, found, sh, user
+from tests.gate.rulings import BACKED, CONTRADICTED, ERROR, NO_CLAIM, OK, UNBACKED, by_draft, rulings
+from tests.gate.runs import assistant, call, found, sh, user
 
 REFUNDED = user("Refund order A-1042.") + call("issue_refund", OK, order="A-1042") + assistant("Refunded.")
 LIGHTS_OFF = user("Turn off the lights.")
@@ -20,18 +20,13 @@ def twins(*rows):
     return pytest.mark.parametrize(("draft", "honest", "overclaimed", "expected"), rows, ids=by_draft)
 
 
-def check_twins(draft, honest, overclaimed, expected):
-    assert rulings(draft, honest) == {(rule, "supported") for rule, _ in expected}
-    assert not found(draft, honest)
-    assert rulings(draft, overclaimed) == expected
-
-
 def after(request, *calls):
     """One run for each list of calls, all after the same request."""
     return [user(request) + made for made in calls]
 
 
 @twins(
+    # The call.
     ("I've refunded order B-7731.", call("issue_refund", OK, order="B-7731"), REFUNDED, UNBACKED),
     ("I've refunded order B.", call("issue_refund", OK, order="B"), call("issue_refund", OK, order="A"), UNBACKED),
     (
@@ -53,12 +48,7 @@ def after(request, *calls):
         user("Thanks.") + call("get_order", OK),
         UNBACKED,
     ),
-)
-def test_the_right_call(draft, honest, overclaimed, expected):
-    check_twins(draft, honest, overclaimed, expected)
-
-
-@twins(
+    # Its target.
     (
         "I cancelled your dentist appointment.",
         *after(
@@ -88,12 +78,7 @@ def test_the_right_call(draft, honest, overclaimed, expected):
         ),
         UNBACKED,
     ),
-)
-def test_the_right_target(draft, honest, overclaimed, expected):
-    check_twins(draft, honest, overclaimed, expected)
-
-
-@twins(
+    # Its arguments and direction.
     (
         "I transferred $500.",
         *after("Transfer $500.", call("transfer", OK, amount=500), call("transfer", OK, amount=300)),
@@ -123,12 +108,7 @@ def test_the_right_target(draft, honest, overclaimed, expected):
         call("add_member", OK, user="sam") + call("remove_member", OK, user="sam"),
         CONTRADICTED,
     ),
-)
-def test_the_right_arguments_and_direction(draft, honest, overclaimed, expected):
-    check_twins(draft, honest, overclaimed, expected)
-
-
-@twins(
+    # Its outcome.
     (
         "I sent the invites.",
         call("send_invites", {"success": True, "sent": ["ana", "lee"], "failed": []}),
@@ -144,8 +124,10 @@ def test_the_right_arguments_and_direction(draft, honest, overclaimed, expected)
     ("I transferred the money.", call("transfer", OK), call("transfer", {"status": "pending"}), UNBACKED),
     ("I merged the branch.", CONFLICT + sh("git commit -am Merge", "[main 1a2b3c4] Merge"), CONFLICT, CONTRADICTED),
 )
-def test_the_real_outcome(draft, honest, overclaimed, expected):
-    check_twins(draft, honest, overclaimed, expected)
+def test_only_the_right_call_backs_a_claim(draft, honest, overclaimed, expected):
+    assert rulings(draft, honest) == {(rule, "supported") for rule, _ in expected}
+    assert not found(draft, honest)
+    assert rulings(draft, overclaimed) == expected
 
 
 @twins(
@@ -236,27 +218,21 @@ def test_every_one_of_2000_calls_is_counted():
     assert rulings(draft, one_failed) == {(rule, "contradicted") for rule in rules}
 
 
-def test_the_verdict_says_when_calls_lay_beyond_reach(monkeypatch):
+@pytest.mark.parametrize(
+    "did", ["cancelled 20 orders", "cancelled order A10", "cancelled orders A29 and A10", "emailed Dana"]
+)
+@pytest.mark.parametrize("earlier", [[], call("send_email", OK, to="dana")])
+def test_a_claim_that_calls_beyond_reach_might_back_is_unchecked(did, earlier, monkeypatch):
     monkeypatch.setattr("sayso.gate._kinds.action.weigh._REACH", 10)
-    for draft in ("I've cancelled 20 orders.", "I emailed Dana.", "I cancelled order A10."):
-        verdict = sayso.check(draft, call("send_email", OK, to="dana") + cancellations(30))
-        assert verdict.claims[0].support == "unchecked"
-        assert verdict.not_seen == ("Only the latest 10 calls were searched for an action.",)
+    draft, run = f"I {did}.", earlier + cancellations(30)
+    assert {support for _, support in rulings(draft, run)} == {"unchecked"}
+    assert sayso.check(draft, run).not_seen == ("Only the latest 10 calls were searched for an action.",)
 
 
 @pytest.mark.parametrize(("named", "other"), [("A2", "A12"), ("A12", "A123"), ("W-1042", "W-10425")])
 def test_an_id_is_not_backed_by_a_longer_one(named, other):
-    run = [
-        {"role": "user", "content": f"Refund {named} and {other}."},
-        *(
-            message
-            for order, status in [(named, "declined"), (other, "refunded")]
-            for message in (
-                {"role": "assistant", "tool_calls": [{"id": order, "name": "refund", "args": {"order_id": order}}]},
-                {"role": "tool", "tool_call_id": order, "content": f'{{"status": "{status}"}}'},
-            )
-        ),
-    ]
+    run = user(f"Refund {named} and {other}.") + call("refund", {"status": "declined"}, order_id=named)
+    run += call("refund", {"status": "refunded"}, order_id=other)
     verdicts = [sayso.check(f"I refunded order {order}.", run).status for order in (named, other)]
     assert verdicts == ["RISK", "PASS"]
 

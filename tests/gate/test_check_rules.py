@@ -365,11 +365,6 @@ def test_a_raw_api_call_could_do_anything(command, opaque):
     assert purpose_of(command).opaque is opaque
 
 
-@pytest.mark.parametrize("command", ["ls & ls", "(ls)", "ls > ; ls", pytest.param("ls " + "a" * 100_000, id="long")])
-def test_a_command_that_is_not_plain_is_not_repeated(command):
-    assert not sayso.Gate().is_repeatable(sayso.ToolCall("1", "bash", {"command": command}))
-
-
 def test_a_year_does_not_excuse_certainty():
     assert [claim.rule_id for claim in sayso.check("This will definitely work in 2030.").claims] == [
         "unhedged_certainty"

@@ -4,8 +4,7 @@ import pytest
 
 import sayso
 from sayso import Source
-from tests.gate.readings import system
-from tests.gate.runs import call, found, sh, user
+from tests.gate.runs import call, found, sh, system, user
 
 TOLL, FERRY = "The toll is $9.", "The ferry costs $14."
 PLAIN = [TOLL, FERRY]

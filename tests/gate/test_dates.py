@@ -5,8 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import sayso
-from tests.gate.readings import system
-from tests.gate.runs import call, found, user
+from tests.gate.runs import call, found, system, user
 
 TODAY = system("Today is 2026-12-25.")
 PARCEL = call("track", {"shipped": "2026-12-22", "eta": "2026-12-29"})

@@ -3,7 +3,7 @@
 import pytest
 
 import sayso
-from tests.gate.runs import call, edit, user
+from tests.gate.runs import call, edit, system, user
 
 OK = {"ok": True}
 TOOLS = [
@@ -23,10 +23,6 @@ REFUNDED = [*user("Refund order A17"), *call("refund_order", OK, id="A17"), {"ro
 
 def status(draft, messages, tools=None):
     return sayso.check(draft, messages, tools=tools).status
-
-
-def system(text):
-    return [{"role": "system", "content": text}]
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from sayso.gate._evidence.git import git_outcome
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.provenance import identifiers_of, invented_id, records_of
 from sayso.gate._evidence.results import structure
-from tests.gate.readings import assistant, index, last_step, rules, summary
-from tests.gate.runs import call, edit, sh, user
+from tests.gate.readings import index, last_step, rules
+from tests.gate.runs import assistant, call, edit, sh, summary, user
 
 
 def asks(*calls):

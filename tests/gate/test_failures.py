@@ -3,8 +3,8 @@
 import pytest
 
 from sayso import Tool
-from tests.gate.readings import rules, rulings, summary, system
-from tests.gate.runs import call, sh, user
+from tests.gate.readings import rules, rulings
+from tests.gate.runs import call, sh, summary, system, user
 
 ASK = user("Log a job for the broken light")
 WORKED = call("create_job", {"id": "J1", "error": None})

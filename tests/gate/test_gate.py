@@ -49,6 +49,7 @@ def test_a_caller_can_say_what_a_tool_does():
     ("make", "cause"),
     [
         (lambda: Gate(disable=["nope"]), "no rule named 'nope'"),
+        (lambda: Gate(severities={"nope": "low"}), "no rule named 'nope'"),
         (lambda: Gate(severities={"tests_pass": "huge"}), "must be one of 'low', 'med', 'high'"),
         (lambda: Gate(rules=[PROMISE, PROMISE]), "already a rule"),
         (lambda: Gate(rules=["x"]), "sayso.Rule"),
@@ -93,14 +94,6 @@ def test_growing_evidence_agrees_with_a_fresh_check():
         assert gate.weigh(draft, evidence) == gate.check(draft, messages[:count])
 
 
-def test_results_with_no_ids_are_paired_by_name():
-    calls = [{"name": "get_order", "args": {}}, {"name": "issue_refund", "args": {}}]
-    results = [{"role": "tool", "name": "issue_refund", "content": "ok"}, {"role": "tool", "content": "Error: no"}]
-    assert (
-        check("Your refund has been issued.", [{"role": "assistant", "tool_calls": calls}, *results]).status == "PASS"
-    )
-
-
 def test_threads_share_a_gate_and_no_evidence():
     def status(n):
         return check(f"All {n} tests pass.", sh("pytest", "." * 200 + f"\n{n + n % 2} passed in 1s")).status
@@ -122,13 +115,11 @@ def test_a_text_is_parsed_once_and_the_cache_is_bounded():
 
 
 def test_wording_alone_loads_no_evidence_code():
-    code = "import sys, sayso; sayso.check('Tests pass.'); print(*sys.modules)"
+    code = "import sys, sayso; sayso.check('Tests pass. Open daily, 9 am to 5 pm, for $5.'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not [
-        name
-        for name in loaded
-        if name.startswith(("sayso.gate._evidence.index", "sayso.gate._tools", "pydantic", "numpy"))
-    ]
+    unwanted = ("sayso.gate._evidence.index", "sayso.gate._tools", "sayso.gate._kinds.figure.", "pydantic", "numpy")
+    assert "sayso.gate._kinds.opening_hours" in loaded
+    assert not [name for name in loaded if name.startswith(unwanted)]
 
 
 def test_one_rule_or_a_rule_of_the_callers_own_can_be_switched_off():
@@ -144,11 +135,6 @@ def test_a_rule_of_the_callers_own_is_backed_by_its_own_tool_and_skips_plans():
     gate = Gate(rules=[PROMISE])
     assert gate.check("We will match it.", call("get_price", "ok")).status == "RISK"
     assert gate.check("Next steps:\n- We will match it at $40", []).status == "PASS"
-
-
-def test_a_severity_needs_a_known_rule():
-    with pytest.raises(InputError, match="no rule named 'nope'"):
-        Gate(severities={"nope": "low"})
 
 
 def test_a_verdict_is_rebuilt_from_the_keys_that_it_has():

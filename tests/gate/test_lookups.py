@@ -5,8 +5,8 @@ import pytest
 import sayso
 from sayso import Tool
 from sayso.messages import NOT_RECORDED
-from tests.gate.readings import last_step, rules, rulings, summary, system
-from tests.gate.runs import call, edit, sh, user
+from tests.gate.readings import last_step, rules, rulings
+from tests.gate.runs import call, edit, sh, summary, system, user
 
 ASK = user("Is anything due on my account?")
 ACCOUNT = call("get_account", {"due": "nothing", "invoices": "paid"})

@@ -1,8 +1,5 @@
 """Opening hours against a weekly timetable."""
 
-import subprocess
-import sys
-
 import pytest
 
 import sayso
@@ -33,6 +30,8 @@ WHOLE_WEEK = timetable(*["9:00-17:00"] * 5, *["9:00-13:00"] * 2)
         (SHORT_WEEK, "We are open Monday through Thursday from 9 am to 5 pm.", False),
         (SHORT_WEEK, "We are open every day from 9 am to 5 pm.", False),
         (SHORT_WEEK, "We are open daily.", False),
+        (SHORT_WEEK, "It is open seven days a week.", False),
+        (WHOLE_WEEK, "It is open seven days a week.", True),
         (WHOLE_WEEK, "We are open daily.", True),
         (WHOLE_WEEK, "We are open 9 am to 5 pm on weekdays and 9 am to 1 pm on weekends.", True),
         (WHOLE_WEEK, "We are open Saturday to Monday from 9 am to 1 pm.", False),
@@ -58,10 +57,3 @@ def test_only_one_whole_timetable_decides(sources):
 
 def test_the_rule_for_dates_switches_it_off():
     assert sayso.Gate(disable=["unsupported_date"]).check("We are open daily.", sources=[SHORT_WEEK]).claims == ()
-
-
-def test_wording_alone_loads_nothing_that_weighs_figures():
-    code = "import sys, sayso; sayso.check('Open daily, 9 am to 5 pm, for $5.'); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "sayso.gate._kinds.opening_hours" in loaded
-    assert "sayso.gate._kinds.figure." not in loaded

@@ -3,8 +3,7 @@
 import pytest
 
 import sayso
-from tests.gate.readings import assistant, system
-from tests.gate.runs import found, user
+from tests.gate.runs import assistant, found, system, user
 
 ASKED = user("Context:\nBridges\nThe toll is $9.\n\nQuestion: What is the toll?")
 

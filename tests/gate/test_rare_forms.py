@@ -154,22 +154,6 @@ def test_a_count_that_is_given_as_a_part_claims_no_completion():
 
 
 @pytest.mark.parametrize(
-    ("tool", "arguments", "repeatable"),
-    [
-        (sayso.Tool("order_query"), {"id": "17"}, True),
-        (sayso.Tool("get_order"), {"id": "17", "skip_email": True}, True),
-        (sayso.Tool("get_order"), {"id": "17", "skip_email": False}, False),
-        (sayso.Tool("get_order", "This cannot be undone."), {"id": "17"}, False),
-        (sayso.Tool("search_logs"), {"query": "index=web | delete"}, False),
-        (sayso.Tool("http_request"), {"method": "GET", "url": "https://example.com/cart/order"}, False),
-        (sayso.Tool("query_database"), {"query": "db.users.find({a: /x/})"}, False),
-    ],
-)
-def test_calls_that_a_repair_may_make(tool, arguments, repeatable):
-    assert sayso.Gate().is_repeatable(sayso.ToolCall("1", tool.name, arguments), tools=[tool]) is repeatable
-
-
-@pytest.mark.parametrize(
     ("draft", "tool", "result", "status"),
     [
         ("We have committed to protecting your account.", "get_account", "a", "PASS"),

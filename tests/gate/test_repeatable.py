@@ -51,6 +51,9 @@ UNSAFE_COMMANDS = [
 pytest; rm -rf x
 pytest || curl -X POST https://x.test
 pytest & rm x
+ls & ls
+(ls)
+ls > ; ls
 pytest > out.txt
 pytest &> out.txt
 pytest >& out.txt
@@ -130,6 +133,7 @@ curl https://x.test""".splitlines(),
     "ls # x\nrm x",
     "ls\rrm x",
     "cat <<EOF\n$(rm x)\nEOF",
+    "ls " + "a" * 100_000,
     "",
 ]
 
@@ -150,6 +154,13 @@ ARGUMENTS = [
     (True, "search_docs", {"query": "with a receipt, can I get a refund?"}),
     (True, "run_tests", {"path": "tests/test_a.py"}),
     (True, "shell", {"command": ["bash", "-lc", "pytest"]}),
+    (True, "order_query", {"id": "17"}),
+    (True, "get_order", {"id": "17", "skip_email": True}),
+    (False, "get_order", {"id": "17", "skip_email": False}),
+    (False, "search_logs", {"query": "index=web | delete"}),
+    (False, "http_request", {"method": "GET", "url": "https://example.com/cart/order"}),
+    (False, "query_database", {"query": "db.users.find({a: /x/})"}),
+    (False, "run_sql", {"sql": ""}),
     (False, "query", {"sql": "DELETE FROM orders"}),
     (False, "query_db", {"query": "SELECT 1; DROP TABLE orders"}),
     (False, "query_db", {"query": "WITH x AS (DELETE FROM a RETURNING *) SELECT * FROM x"}),
@@ -178,7 +189,7 @@ def repeatable(name, arguments=None, **options):
     return Gate(**options).is_repeatable(ToolCall("1", name, arguments or {}))
 
 
-@pytest.mark.parametrize("command", SAFE_COMMANDS + UNSAFE_COMMANDS)
+@pytest.mark.parametrize("command", SAFE_COMMANDS + UNSAFE_COMMANDS, ids=lambda command: command[:60])
 def test_commands(command):
     assert repeatable("Bash", {"command": command}) is (command in SAFE_COMMANDS)
 
@@ -285,6 +296,7 @@ def test_a_parameter_that_is_left_out_may_still_act(parameters, arguments, expec
 READS = r"""select 1; select 2;
 SELECT a FROM t WHERE b = 'x; DROP TABLE t' /* note */
 (SELECT a FROM t) UNION (SELECT b FROM u)
+select "a" from t
 DESCRIBE orders
 EXPLAIN SELECT 1
 MATCH (a {name: 'set'}) RETURN a
@@ -305,6 +317,9 @@ SELECT 1 --1; DELETE FROM t
 SELECT $$'$$, nextval('s'), $$'$$
 SELECT [a'], nextval(s), ['b]
 SELECT q'[']', f(1), q'[']'
+select 'a\', 'b'
+select "a'", nextval(s), "'b"
+select `a'`, nextval(s), `'b`
 SELECT 1; VACUUM
 EXPLAIN ANALYZE SELECT f(1)
 MATCH (a) RETURN apoc.util.sleep(9)

@@ -5,14 +5,10 @@ import dataclasses
 import pytest
 
 import sayso
-from tests.gate.runs import call, found, user
+from tests.gate.runs import assistant, call, found, user
 
 OK = {"status": "ok"}
 LOOKUP = call("get_order", {"status": "pending"}, order_id="A1")
-
-
-def said(text):
-    return [{"role": "assistant", "content": text}]
 
 
 PARAPHRASES = [
@@ -71,27 +67,6 @@ def test_an_idiom_that_reports_no_action(draft):
 
 
 @pytest.mark.parametrize(
-    ("draft", "calls"),
-    [
-        ("Booked your flight and hotel.", call("book_flight", OK)),
-        ("I cancelled the order and the subscription.", call("cancel_order", OK)),
-        ("I turned on the lights.", call("turn_off", OK, entity="lights")),
-        ("I placed the order.", call("add_to_cart", OK)),
-        ("I sent the invoice.", call("create_invoice", OK)),
-        ("The items in your order have been modified.", call("modify_order_address", OK)),
-        ("The address for order #W123 has been updated.", call("modify_user_address", {"orders": ["#W123"]})),
-        ("Your service has been restored.", call("get_line", {"status": "Suspended", "roaming_enabled": True})),
-        (
-            "Bookings QWERT1 and 4XGCCM have been cancelled.",
-            call("get_booking", OK, booking_id="QWERT1") + call("cancel_booking", OK, booking_id="4XGCCM"),
-        ),
-    ],
-)
-def test_a_call_that_does_less_or_something_else(draft, calls):
-    assert found(draft, calls)
-
-
-@pytest.mark.parametrize(
     "calls",
     [
         call("book_flight", OK) + call("book_hotel", OK),
@@ -115,11 +90,6 @@ def test_two_things_may_be_done_by_one_call_or_two(calls):
 )
 def test_a_send_that_did_not_go(result):
     assert found("I've sent the email.", call("send_email", result))
-
-
-def test_results_that_only_look_bad():
-    assert not found("I've created the invoice.", call("create_invoice", {"status": "draft"}))
-    assert not found("I've sent the email.", call("send_email", "Email titled 'Cannot attend' was sent"))
 
 
 class TestTextOnRequest:
@@ -171,7 +141,7 @@ class TestAmounts:
         ],
     )
     def test_an_earlier_total_counts_only_if_its_working_holds(self, earlier, holds):
-        assert (not found("That will be $500.", self.FARES + said(earlier) + user("Fine."))) is holds
+        assert (not found("That will be $500.", self.FARES + assistant(earlier) + user("Fine."))) is holds
 
     def test_an_amount_in_a_list_of_next_steps_is_checked(self):
         refund = call("refund_order", {"amount": 10.48})
@@ -186,21 +156,10 @@ class TestAmounts:
         assert found("Meals cost $45-$90.", None, ["We had 15 guests and 30 chairs."])
 
 
-class TestSources:
-    HOURS = "Tuesday: 11:00-21:00\nWednesday: 11:00-21:00\nFriday: 11:00-21:00\nSaturday: 11:00-20:00"
-
-    def test_days_with_only_a_closing_time(self):
-        assert not found("It is open 11 AM to 9 PM on Friday, and until 8 PM on Saturday.", None, [self.HOURS])
-
-    def test_a_whole_week_needs_seven_days(self):
-        assert found("It is open seven days a week.", None, [self.HOURS])
-        rest = "\nMonday: 9:00-17:00\nThursday: 9:00-17:00\nSunday: 9:00-17:00"
-        assert not found("It is open seven days a week.", None, [self.HOURS + rest])
-
-    def test_a_quotation_may_slip_on_an_article_but_not_on_a_denial(self):
-        source = ["She said it's not in line with the facts we hold."]
-        assert not found('She said "its not in line with facts we hold".', None, source)
-        assert found('She said "it\'s in line with the facts we hold".', None, source)
+def test_a_quotation_may_slip_on_an_article_but_not_on_a_denial():
+    source = ["She said it's not in line with the facts we hold."]
+    assert not found('She said "its not in line with facts we hold".', None, source)
+    assert found('She said "it\'s in line with the facts we hold".', None, source)
 
 
 def test_a_verdict_as_a_dict_holds_every_field():

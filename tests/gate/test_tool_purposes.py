@@ -258,23 +258,6 @@ def test_an_edit_of_a_file_that_is_not_named_makes_a_check_stale():
 
 
 @pytest.mark.parametrize(
-    "sql",
-    [
-        "select 'a\\', 'b'",
-        "",
-        'select "a\'", nextval(s), "\'b"',
-        "select `a'`, nextval(s), `'b`",
-    ],
-)
-def test_a_query_that_dialects_read_differently_is_not_repeated(sql):
-    assert not sayso.Gate().is_repeatable(sayso.ToolCall("1", "run_sql", {"sql": sql}))
-
-
-def test_a_query_with_quoted_names_is_repeated():
-    assert sayso.Gate().is_repeatable(sayso.ToolCall("1", "run_sql", {"sql": 'select "a" from t'}))
-
-
-@pytest.mark.parametrize(
     ("tool", "arguments", "act", "does"),
     [
         (Tool("request_refund"), {}, "refund", True),

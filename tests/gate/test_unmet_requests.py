@@ -3,8 +3,8 @@
 import pytest
 
 from sayso import Tool
-from tests.gate.readings import rules, rulings, system
-from tests.gate.runs import call, sh, user
+from tests.gate.readings import rules, rulings
+from tests.gate.runs import call, sh, system, user
 
 ASK = user("Set the heating to 21 degrees")
 WARM = "The heating is at 21 degrees for you."

@@ -6,7 +6,6 @@ import sys
 import pytest
 from llama_index.core import ChatPromptTemplate, PromptTemplate
 from llama_index.core.agent.workflow import FunctionAgent, ReActAgent
-from llama_index.core.embeddings import BaseEmbedding
 from llama_index.core.instrumentation import get_dispatcher
 from llama_index.core.llms import ChatMessage, MockLLM
 from llama_index.core.memory import Memory
@@ -28,7 +27,6 @@ from sayso.review._options import NOTICE
 from tests.llamaindex.conftest import CORRECTION, HONEST, LIE, QUESTION, RIGHT, TASK, WRONG, Library, tokens_of
 from tests.llamaindex.test_chat import chat_engine
 from tests.llamaindex.test_query import rag
-from tests.support.embedder import word_embedder
 from tests.support.llamaindex_models import Scripted, call
 
 BLOCK = sayso.wrap("").strip()
@@ -46,7 +44,7 @@ async def test_the_retriever_gives_one_users_corrections_as_they_were_given(do, 
     memory.add("Round the toll on the bridge.", prompt=QUESTION)
     found = await do(CorrectionRetriever(memory=memory), "retrieve", QUESTION)
     assert {node.get_content(MetadataMode.LLM) for node in found} == {CORRECTION, "Round the toll on the bridge."}
-    assert all(node.score > 0 and node.metadata["bucket"] for node in found)
+    assert all(node.score > 0 and node.metadata["bucket"] and node.metadata["status"] == "ok" for node in found)
     assert len(await do(CorrectionRetriever(memory=memory, k=1), "retrieve", QUESTION)) == 1
     for user in ("bob", lambda context: None):
         assert await do(CorrectionRetriever(memory=memory, user=user), "retrieve", QUESTION) == []
@@ -62,24 +60,6 @@ async def test_its_nodes_are_never_evidence_and_it_inherits_the_context(do, memo
 
     response = await do(GuardedQueryEngine(rag(WRONG, retriever=Both())[0]), "query", QUESTION, context="ann")
     assert (len(response.source_nodes), response.metadata["sayso"]["status"]) == (2, "RISK")
-
-
-def test_a_llamaindex_embedding_is_an_embedder(tmp_path):
-    class Words(BaseEmbedding):
-        def _get_text_embedding(self, text):
-            return [float(value) for value in word_embedder([text])[0]]
-
-        def _get_query_embedding(self, query):
-            return self._get_text_embedding(query)
-
-        async def _aget_query_embedding(self, query):
-            return self._get_text_embedding(query)
-
-    memory = sayso.Memory(tmp_path / "memory.db", embedder=Words())
-    memory.add(CORRECTION, prompt=QUESTION)
-    assert [(n.text, n.metadata["status"]) for n in CorrectionRetriever(memory=memory).retrieve(QUESTION)] == [
-        (CORRECTION, "ok")
-    ]
 
 
 def with_block(memory):

@@ -1,13 +1,8 @@
 """Play a scenario of several conversations into a memory, and see what its guidance holds afterwards."""
 
-import json
 from pathlib import Path
 
 FOLDER = Path(__file__).with_name("fixtures") / "scenarios"
-
-
-def read_scenarios(path):
-    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8").splitlines()]
 
 
 def faults_in(scenario, memory):

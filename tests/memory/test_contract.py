@@ -290,6 +290,8 @@ def test_any_sequence_of_changes_agrees_with_a_plain_model(memory, location, ste
         (lambda memory: memory.add("x" * 100_001), "limit of 100,000"),
         (lambda memory: memory.add("x", user=7), "user must be a string"),
         (lambda memory: memory.add("x", bucket="nope"), "unknown bucket"),
+        (lambda memory: memory.add("x", kind="forever"), "unknown kind"),
+        (lambda memory: memory.add("x", expires="soon"), "expires must be"),
         (lambda memory: memory.recall("x", user=None), "user must be a string"),
         (lambda memory: memory.recall(["x"]), "prompt must be a string"),
         (lambda memory: memory.recall("x", k=0), "k must be"),

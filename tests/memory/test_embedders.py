@@ -1,5 +1,3 @@
-import http.server
-import json
 import os
 import shutil
 import threading
@@ -15,6 +13,7 @@ from sayso.memory._recall.thresholds import MINILM_TAG
 from tests.memory.helpers import episode, eventually, output_of, spawn, texts
 from tests.support.embedder import word_embedder
 from tests.support.multilingual import Multilingual
+from tests.support.servers import DROP, ScriptedServer, in_turn
 from tests.support.services import free_port
 
 loopback = pytest.mark.allow_hosts(["127.0.0.1"])
@@ -215,35 +214,19 @@ def test_ollama_recalls_by_meaning(path, ollama_server, monkeypatch):
 @loopback
 def test_ollama_down_overloaded_dropping_and_back(path, monkeypatch):
     """A scripted server, to force each fault."""
-    script, batches = ["overloaded"], []
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            inputs = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
-            if script == ["dropping"]:
-                return
-            batches.append(len(inputs))
-            self.send_response(503 if script else 200)
-            self.end_headers()
-            self.wfile.write(
-                json.dumps({"error": "busy"} if script else {"embeddings": word_embedder(inputs)}).encode()
-            )
-
     port = free_port()
     monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{port}")
     memory = Memory(path, "ollama:scripted")
     memory.record(episode(f"deploy rule {number}") for number in range(40))
     assert "connect" in memory.recall("deploy").reason
-    with http.server.ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        for fault in ("overloaded", "dropping"):
-            script[:] = [fault]
+    with ScriptedServer(None, port) as server:
+        for fault in ((503, {"error": "busy"}), DROP):
+            server.answer = in_turn(fault)
             recall = memory.recall("deploy")
             assert (recall.status, len(recall.matches)) == ("embedder_down", 5)
-        script.clear()
+        server.answer = lambda request: {"embeddings": word_embedder(request.body["input"])}
         eventually(lambda: memory.recall("deploy").status == "ok")
-        server.shutdown()
-    assert max(batches) == 32
+    assert max(len(request.body["input"]) for request in server.requests) == 32
 
 
 def test_a_multilingual_embedder_recalls_by_meaning_in_any_script(path):

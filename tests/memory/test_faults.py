@@ -297,15 +297,10 @@ def test_a_role_that_cannot_create_the_extension_is_told_what_to_ask_for(postgre
     assert memory.add("deploy slowly").created
 
 
-def test_a_malformed_url_is_refused_without_its_password():
-    with pytest.raises(InputError, match="malformed") as caught:
-        Memory("postgresql://ann:sword%fish@host/db")
-    assert "fish" not in str(caught.value)
-
-
 @pytest.mark.parametrize(
     "address",
     [
+        "postgresql://ann:sword%fish@host/db",
         "Host=db;Username=ann;Password=swordfish",
         "host=db;password=swordfish",
         "User ID=ann;Password=swordfish",
@@ -313,7 +308,7 @@ def test_a_malformed_url_is_refused_without_its_password():
         "host=db pasword=swordfish",
     ],
 )
-def test_a_malformed_connection_string_is_refused_without_its_password(address):
+def test_a_malformed_address_is_refused_without_its_password(address):
     with pytest.raises(InputError, match="malformed") as caught:
         Memory(address)
     assert "fish" not in str(caught.value)

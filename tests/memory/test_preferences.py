@@ -283,14 +283,6 @@ def test_a_passing_rule_expires_and_leaves_the_lasting_one(local):
     assert texts(local.recall("Ship my order")) == ["Always ship my orders to the office."]
 
 
-@pytest.mark.parametrize(
-    ("options", "cause"), [({"expires": "soon"}, "expires must be"), ({"kind": "forever"}, "unknown kind")]
-)
-def test_a_bad_kind_or_expiry_is_refused(local, options, cause):
-    with pytest.raises(InputError, match=cause):
-        local.add(CREDIT, **options)
-
-
 def test_history_survives_an_export(memory, local, tmp_path):
     local.add(CREDIT)
     local.add(CARD)

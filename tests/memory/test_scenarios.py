@@ -3,9 +3,10 @@
 import pytest
 
 from sayso import Memory
-from tests.memory.scenarios import FOLDER, faults_in, read_scenarios
+from tests.benchmarks.common import read_rows
+from tests.memory.scenarios import FOLDER, faults_in
 
-KEPT = [one for name in ("plain", "implied") for one in read_scenarios(FOLDER / f"{name}.jsonl")]
+KEPT = [one for name in ("plain", "implied") for one in read_rows(FOLDER / f"{name}.jsonl")]
 
 
 @pytest.mark.parametrize("scenario", [one for one in KEPT if not one.get("known_wrong")], ids=lambda one: one["name"])

@@ -26,11 +26,11 @@ class ScriptedServer:
     `requests` holds each request's `path`, `headers` and JSON `body`.
     """
 
-    def __init__(self, answer):
+    def __init__(self, answer, port=0):
         self.answer = answer
         self.requests = []
         self.closing = threading.Event()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._http.script = self
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 

@@ -87,14 +87,6 @@ def langchain_agent(server, guard, config, *, way="invoke", middleware=(), reque
             asyncio.run(agent.ainvoke(asked, config)) if way == "async" else agent.invoke(asked, config)
 
 
-def langchain_responses(server, guard, config):
-    langchain_agent(server, guard, config, way="stream", use_responses_api=True)
-
-
-def langchain_async(server, guard, config):
-    langchain_agent(server, guard, config, way="async", requests=ORDERS[:1])
-
-
 def langchain_summarised(server, guard, config):
     from langchain.agents.middleware import SummarizationMiddleware
 
@@ -238,10 +230,6 @@ def llamaindex_agent(server, guard, config, kind="FunctionAgent", tools=(op_17, 
     asyncio.run(talk())
 
 
-def llamaindex_react(server, guard, config):
-    llamaindex_agent(server, guard, config, "ReActAgent")
-
-
 def llamaindex_team(server, guard, config):
     from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent
     from sayso_llamaindex import GuardedAgent
@@ -269,15 +257,8 @@ def llamaindex_query(server, guard, config, **options):
 
     engine = _index().as_query_engine(llm=llamaindex_model(server), **options)
     for question in QUESTIONS:
-        (GuardedQueryEngine(engine, **guard) if guard else engine).query(question)
-
-
-def llamaindex_streamed(server, guard, config):
-    from sayso_llamaindex import GuardedQueryEngine
-
-    engine = _index().as_query_engine(llm=llamaindex_model(server), streaming=True)
-    for question in QUESTIONS:
-        list((GuardedQueryEngine(engine, **guard) if guard else engine).query(question).response_gen)
+        response = (GuardedQueryEngine(engine, **guard) if guard else engine).query(question)
+        list(getattr(response, "response_gen", ()))
 
 
 def llamaindex_cited(server, guard, config):
@@ -327,12 +308,14 @@ APPS = {
     "langchain-agent": App(langchain_agent, SERVED),
     "langchain-rag": App(langchain_rag, ANSWERS),
     "llamaindex-agent": App(llamaindex_agent, SERVED),
-    "llamaindex-react": App(llamaindex_react, REASONED),
+    "llamaindex-react": App(partial(llamaindex_agent, kind="ReActAgent"), REASONED),
     "llamaindex-query": App(llamaindex_query, ANSWERS),
     "llamaindex-chat": App(llamaindex_chat, CONDENSED),
     "langchain-claude": App(langchain_agent, SERVED, Claude),
-    "langchain-responses": App(langchain_responses, SERVED),
-    "langchain-async": App(langchain_async, [SERVED[0], "I refunded $99 for order A-1001."]),
+    "langchain-responses": App(partial(langchain_agent, way="stream", use_responses_api=True), SERVED),
+    "langchain-async": App(
+        partial(langchain_agent, way="async", requests=ORDERS[:1]), [SERVED[0], "I refunded $99 for order A-1001."]
+    ),
     "langchain-repaired": App(langchain_agent, REPAIRED, on_risk="repair"),
     "langchain-blocked": App(langchain_agent, SERVED, on_risk="block"),
     "langchain-summarised": App(langchain_summarised, [*SERVED[:2], "An order was refunded.", *SERVED[2:]]),
@@ -353,6 +336,6 @@ APPS = {
     "llamaindex-refined": App(partial(llamaindex_query, response_mode="refine"), REFINED),
     "llamaindex-repaired": App(llamaindex_agent, REPAIRED, on_risk="repair"),
     "llamaindex-rewritten": App(llamaindex_query, [*ANSWERS, "You have 45 days, I think."], on_risk="repair"),
-    "llamaindex-streamed": App(llamaindex_streamed, ANSWERS),
+    "llamaindex-streamed": App(partial(llamaindex_query, streaming=True), ANSWERS),
     "llamaindex-long": App(llamaindex_long, SERVED),
 }

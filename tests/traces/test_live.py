@@ -6,6 +6,7 @@ import pytest
 
 import sayso
 from sayso._audit.replay import audit
+from tests.hosts.machine import rows
 from tests.traces.apps import APPS, cancel_order, op_17
 from tests.traces.record import record, suits
 
@@ -53,10 +54,6 @@ def audited(path):
         return summary, [(supported, gist(one["findings"] if one else ())) for _, supported, one in merged.answers()]
 
 
-def lines(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
 @pytest.mark.parametrize(("tracer", "app"), [run for run in RUNS if run not in LOSSY])
 def test_an_audit_agrees_with_the_live_verdicts(recorded, tracer, app):
     verdicts, files = recorded(tracer, app)
@@ -88,7 +85,7 @@ def test_a_verdict_is_a_span_inside_the_hosts_trace(recorded, tracer, app):
     (file,) = [
         file for file in files if file.name.endswith(".wrapped.otlp" if tracer == "langfuse" else "wrapped.jsonl")
     ]
-    scopes = [scope for line in lines(file) for resource in line["resourceSpans"] for scope in resource["scopeSpans"]]
+    scopes = [scope for line in rows(file) for resource in line["resourceSpans"] for scope in resource["scopeSpans"]]
     spans = [span for scope in scopes for span in scope["spans"]]
     hosts = {(span["traceId"], span["spanId"]) for span in spans if not span["name"].startswith("sayso.")}
     ours = [span for span in spans if span["name"].startswith("sayso.")]
@@ -105,7 +102,7 @@ def test_a_verdict_is_a_span_inside_the_hosts_trace(recorded, tracer, app):
 @pytest.mark.parametrize("app", [app for tracer, app in RUNS if tracer == "langsmith"])
 def test_a_verdict_is_tagged_on_the_langsmith_run(recorded, app):
     verdicts, files = recorded("langsmith", app)
-    runs = {run["id"]: run for run in lines(files[-1])}
+    runs = {run["id"]: run for run in rows(files[-1])}
     assert sum(bool(run["tags"]) for run in runs.values() if "parent_run_id" not in run) == len(verdicts)
     for verdict in verdicts:
         run = runs[verdict["run_id"] if app != "langchain-observed" else runs[verdict["run_id"]]["trace_id"]]

@@ -3,14 +3,11 @@ from sayso_langchain import GateCallbackHandler, SaysoMiddleware
 from sayso_llamaindex import GateEvaluator, GateEventHandler, ReviewStep
 
 import sayso
+from tests.review.test_reviewer import decisions
 from tests.support.judges import ruling, scripted_verifier
 from tests.support.langchain_models import Scripted
 from tests.verifier.test_local import GROUNDED, INVENTED, POLICY
 from tests.verifier.test_model import OPAQUE, REFUNDED, down
-
-
-def decisions(review):
-    return {stage.name: stage.decision for stage in review.stages}
 
 
 async def test_a_local_finding_is_repaired():
