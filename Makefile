@@ -3,6 +3,9 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
+# Many tests start a process, and each would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint format services test-lowest test-debian test-installs bench docs
 
 demo: .venv-demo/ready  ## Run the demo. For a real model: make demo ARGS="--model ollama:qwen3"

@@ -44,6 +44,8 @@ _SETTINGS = (
 
 # The frameworks and the collected tests live to the end of the run, so the collector need not keep walking them.
 gc.set_threshold(50_000)
+# The idle threads of numpy's BLAS spin, on a core that the other worker needs.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def pytest_collection_finish():
