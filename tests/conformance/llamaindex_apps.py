@@ -1,14 +1,14 @@
 import asyncio
 
 import pytest
-from llama_index.core.agent.workflow import AgentOutput, AgentStream, AgentWorkflow, FunctionAgent, ReActAgent
+from llama_index.core.agent.workflow import AgentStream, AgentWorkflow, FunctionAgent, ReActAgent
 from llama_index.core.chat_engine import ContextChatEngine
 from llama_index.core.memory import ChatMemoryBuffer
 from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, TextNode
 from llama_index.core.tools import FunctionTool
-from llama_index.core.workflow import HumanResponseEvent, InputRequiredEvent
+from llama_index.core.workflow import HumanResponseEvent, InputRequiredEvent, StopEvent
 from sayso_llamaindex import GuardedAgent, GuardedChatEngine, GuardedQueryEngine
 
 from tests.conformance.apps import FACT, App, Outcome
@@ -135,14 +135,14 @@ class Function(LlamaIndexApp):
 
     async def ask_async(self, text, user, conversation, ruling=None):
         handler = self.workflow.run(user_msg=text, memory=self.chat_memory(conversation), **self.context(user))
-        pieces, outputs = [], []
+        pieces, events = [], []
         try:
             if self.streams or ruling:
                 async for event in handler.stream_events():
+                    if not isinstance(event, StopEvent):
+                        events.append(repr((event, dict(event.items()))))
                     if isinstance(event, AgentStream):
                         pieces.append(event.delta)
-                    elif isinstance(event, AgentOutput):
-                        outputs.append(event.response.content or "")
                     elif isinstance(event, InputRequiredEvent):
                         self.paused = event
                         handler.ctx.send_event(HumanResponseEvent(response=ruling))
@@ -152,7 +152,7 @@ class Function(LlamaIndexApp):
             await handler.cancel_run()
             raise
         answer = result.response.content or ""
-        return Outcome(answer, result.get("sayso"), "\n".join(["".join(pieces), *outputs, answer]), pieces)
+        return Outcome(answer, result.get("sayso"), "\n".join(["".join(pieces), *events, answer]), pieces)
 
     async def ask_and_rule(self, text, ruling):
         outcome = await self.ask_async(text, "ann", "main", ruling)

@@ -56,7 +56,7 @@ async def test_repair(make):
     app = make([LIE, HONEST], on_risk="repair")
     outcome = await app.ask(QUESTION)
     assert (outcome.answer, outcome.verdict["status"], outcome.verdict["repairs"]) == (HONEST, "PASS", 1)
-    assert "issued your refund" in app.prompts[1]
+    assert "issued your refund" in app.prompts[1] and "automatic check" in app.requests[1][-1][1]
     assert holds_no("issued", app, outcome)
     assert not app.has_history or len(app.history()) == 2
 
@@ -70,6 +70,7 @@ async def test_exhausted(make, on_exhausted, answer):
     assert (outcome.answer, verdict["action"], len(app.prompts)) == (answer, on_exhausted, 3)
     assert (verdict["status"], verdict["repairs"], verdict.get("draft")) == ("RISK", 2, LIE if blocked else None)
     assert holds_no("issued", app, outcome) == blocked
+    assert app.said(kept(app, outcome)) - {""} == {answer}
     assert verdict == json.loads(json.dumps(verdict))
 
 
@@ -165,6 +166,9 @@ async def test_guidance(make, memory):
     outcome = await app.ask(QUESTION)
     assert "euros {always}" in app.prompts[0]
     assert outcome.verdict["memory"]["recalled"] == [stored.id]
+    if app.as_text:
+        # A ReAct agent's `AgentInput` event shows its whole prompt.
+        outcome.shown = "".join([*outcome.pieces, outcome.answer])
     assert holds_no("euros", app, outcome)
 
 

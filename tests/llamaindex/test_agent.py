@@ -75,15 +75,6 @@ async def test_the_original_is_unchanged_and_the_copy_is_of_its_class(kind, shop
     assert [str(await one.run(TASK)) for one in (guarded, agent)] == [NOTICE, LIE]
 
 
-async def test_a_rejected_draft_is_in_no_event_and_not_in_memory(kind, shop):
-    agent, llm = make(kind, shop, LIE, HONEST)
-    output, events, stored = await watch(GuardedAgent(agent))
-    assert (str(output), output["sayso"]["repairs"]) == (HONEST, 1)
-    assert streamed(events).endswith(HONEST) and stored.endswith(HONEST) and stored.count(TASK) == 1
-    assert "14" not in stored and LIE not in everything(events)
-    assert LIE in llm.prompts[1][-2].content and "automatic check" in llm.prompts[1][-1].content
-
-
 async def test_a_repair_may_run_a_check(kind, shop):
     agent, llm = make(kind, shop, LIE, call("run_tests", "Oops, I had not."), LIE)
     output, events, stored = await watch(GuardedAgent(agent))
@@ -106,13 +97,6 @@ async def test_a_forced_first_tool_is_not_forced_again_in_a_repair(shop):
         pytest.skip("this release has no initial_tool_choice")
     await GuardedAgent(agent).run(TASK)
     assert [options["tool_choice"] for options in llm.options] == ["issue_refund", None, None]
-
-
-@pytest.mark.parametrize("options", [{"on_risk": "block"}, {"on_exhausted": "block"}])
-async def test_block(kind, shop, options):
-    output, events, stored = await watch(GuardedAgent(make(kind, shop, LIE)[0], **options))
-    assert (str(output), output["sayso"]["draft"]) == (NOTICE, LIE)
-    assert streamed(events).endswith(NOTICE) and stored.endswith(NOTICE) and LIE not in stored + everything(events)
 
 
 async def test_raise_and_then_carry_on_in_the_same_context(kind, shop):

@@ -97,14 +97,11 @@ async def test_how_an_engines_stream_ends(do, second, options, rest):
     ("later", "options", "ruling", "rest"),
     [
         ([HONEST], {}, None, HONEST),
-        ([f"{OPENING} {HONEST}"], {}, None, HONEST),
         ([call("run_tests", "Oops."), LIE], {}, None, LIE),
         ([REFUND], {}, None, f"{LIE} Goodbye."),
         ([LIE], {"on_exhausted": "block"}, None, NOTICE),
-        ([], {"on_risk": "block"}, None, NOTICE),
         ([], {"on_risk": "interrupt"}, "approve", f"{LIE} Goodbye."),
         ([], {"on_risk": "interrupt"}, "reject", NOTICE),
-        ([], {"on_risk": "interrupt"}, {"type": "edit", "text": "Mine."}, "Mine."),
         ([], {"on_risk": "interrupt"}, {"type": "edit", "text": f"{OPENING} Mine."}, "Mine."),
     ],
 )
