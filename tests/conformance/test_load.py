@@ -8,7 +8,7 @@ from sayso_llamaindex._convert import without_guidance
 
 from tests.conformance import langchain_apps, llamaindex_apps
 
-USERS, CONVERSATIONS = 16, 64
+USERS, CONVERSATIONS = 50, 200
 
 
 @pytest.mark.parametrize(

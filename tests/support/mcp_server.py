@@ -1,4 +1,4 @@
-"""A shop's real MCP server, on loopback. A test that uses it needs `allow_hosts(["127.0.0.1"])`."""
+"""A shop's real MCP server, over stdio as a program. The fixtures serve it on loopback, which needs `allow_hosts`."""
 
 import socket
 import threading
@@ -10,7 +10,7 @@ REFUNDABLE, DECLINED = "A1723", "B2290"
 """Refunding the first order works. Refunding any other fails, and only `isError` says so."""
 
 
-def _app(calls):
+def _shop(calls):
     from mcp.server.fastmcp import FastMCP
     from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
@@ -39,7 +39,7 @@ def _app(calls):
         calls.append("get_return_label")
         return f"Label RL-4471 for order {order_id}."
 
-    return server.streamable_http_app()
+    return server
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def mcp_server():
     import uvicorn
 
     calls = []
-    server = uvicorn.Server(uvicorn.Config(_app(calls), log_config=None, ws="none"))
+    server = uvicorn.Server(uvicorn.Config(_shop(calls).streamable_http_app(), log_config=None, ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -62,3 +62,7 @@ def mcp_shop(mcp_server):
     """Its `url`, and in `calls` the names of the tools that really ran during this test."""
     mcp_server.calls.clear()
     return mcp_server
+
+
+if __name__ == "__main__":
+    _shop([]).run()
