@@ -1,8 +1,11 @@
 """Which of a framework's tools a repair may call."""
 
+import sys
+
 import pytest
 
 from sayso import Gate, ToolCall
+from tests.support import mcp_server
 
 SHOP = {"issue_refund": "never", "customer_360": "always", "get_return_label": "never"}
 
@@ -11,10 +14,9 @@ def access(tools, gate=None):
     return {name: when for name, when, _ in (gate or Gate()).repair_access(tools)}
 
 
-@pytest.mark.allow_hosts(["127.0.0.1"])
-async def test_llamaindex_drops_mcp_annotations_so_the_gate_is_given_the_servers_list(mcp_shop):
+async def test_llamaindex_drops_mcp_annotations_so_the_gate_is_given_the_servers_list():
     mcp = pytest.importorskip("llama_index.tools.mcp")
-    spec = mcp.McpToolSpec(mcp.BasicMCPClient(mcp_shop.url))
+    spec = mcp.McpToolSpec(mcp.BasicMCPClient(sys.executable, [mcp_server.__file__]))
     tools = await spec.to_tool_list_async()
     gate = Gate(tools=await spec.fetch_tools())
     assert access(tools)["customer_360"] == "never"
@@ -22,11 +24,11 @@ async def test_llamaindex_drops_mcp_annotations_so_the_gate_is_given_the_servers
     assert gate.is_repeatable(ToolCall("1", "customer_360", {"customer_id": "7"}), tools=tools)
 
 
-@pytest.mark.allow_hosts(["127.0.0.1"])
-async def test_langchain_keeps_mcp_annotations(mcp_shop):
+async def test_langchain_keeps_mcp_annotations():
     adapter = pytest.importorskip("langchain_mcp_adapters.client")
-    client = adapter.MultiServerMCPClient({"shop": {"transport": "streamable_http", "url": mcp_shop.url}})
-    assert access(await client.get_tools()) == SHOP
+    shop = {"transport": "stdio", "command": sys.executable, "args": [mcp_server.__file__]}
+    tools = await adapter.MultiServerMCPClient({"shop": shop}).get_tools()
+    assert access(tools) == SHOP
 
 
 def test_llamaindex_tools_that_only_retrieve_run_under_any_name():
