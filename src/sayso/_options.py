@@ -37,7 +37,6 @@ def check_seconds(name: str, value: object) -> float:
 
 
 def check_choice(name: str, value: T, allowed: Iterable[object]) -> T:
-    """Require one of the allowed values."""
     if value not in (choices := list(allowed)):
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r:.40}.")
     return value

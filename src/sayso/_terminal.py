@@ -21,5 +21,4 @@ def one_line(text: str, limit: int) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """A number with its noun."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -37,7 +37,6 @@ _model_schemas: WeakKeyDictionary[type, Fields] = WeakKeyDictionary()
 
 
 def listed_in(raw: object) -> list[object] | None:
-    """The tools of something that holds several."""
     listed = _get(raw, *_LISTS)
     if listed is None and isinstance(raw, Mapping) and "jsonrpc" in raw:
         listed = _get(raw.get("result"), "tools")
@@ -50,7 +49,6 @@ def is_one_tool(raw: Mapping[Any, Any]) -> bool:
 
 
 def declared_by(raw: object) -> Iterator[Fields]:
-    """Each tool that one entry of a list of tools declares."""
     if not hasattr(raw, "args_schema") and not callable(raw) and (listed := listed_in(raw)) is not None:
         for entry in listed:
             yield from declared_by(entry)

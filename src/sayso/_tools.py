@@ -100,7 +100,6 @@ def _named(name: str, value: object) -> object:
 
 
 def parameter_names(tool: Tool) -> list[str]:
-    """The names of a tool's parameters."""
     given = tool.parameters or ()
     if isinstance(given, Mapping) and (
         given.get("type") in ("object", "OBJECT") or isinstance(given.get("properties"), Mapping)

@@ -24,7 +24,6 @@ SOURCE_KEYS += ("contexts", "retrieved_contexts", "retrieval_context")
 
 
 def as_message_list(value: object) -> list[BaseMessage] | None:
-    """The messages, if that is what the value is."""
     if isinstance(value, PromptValue):
         return value.to_messages()
     if not isinstance(value, list | tuple) or not any(map(_looks_like_message, value)):
@@ -77,7 +76,6 @@ def judged_text(value: object) -> str:
 
 
 def replace_text(value: Any, old: str, new: str) -> Any:
-    """A copy with some text replaced, wherever it stands."""
     return _restored(value, map_strings(_plain(value), lambda text: text.replace(old, new)))
 
 

@@ -37,7 +37,6 @@ class Rewriter:
         return [model for model in self.models if call and model.described_by(call.serialized)] or self.models
 
     def ask(self, model: ChainModel, prompt: list[BaseMessage]) -> Procedure[Any]:
-        """The model's raw reply."""
         settings = {**self.settings, **repair_settings(self.loop, model.runnable, self.settings)}
         config, twins = Recorder().attached(self.config, mute=True), (model.runnable.invoke, model.runnable.ainvoke)
         return (yield Call(*(partial(call, prompt, config, **settings) for call in twins)))
@@ -82,7 +81,6 @@ def check_restated(reply: Any) -> None:
 
 
 def with_answer_text(value: Any, text: str) -> Any:
-    """A string or a message, with this text in place of its own."""
     if not isinstance(value, BaseMessage):
         return text
     return value if text == text_of(value) else with_text(value, text)

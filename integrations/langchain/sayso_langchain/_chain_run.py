@@ -107,7 +107,6 @@ class ChainRun(RepairLoop):
         return recovers
 
     def whole(self) -> Procedure[Any]:
-        """Run the chain, and return the output to deliver."""
         if self._pause and self._pause.report:
             return (yield from self._ruled(self._pause, self._pause.report))
         chain = self._guard.chain.runnable
@@ -239,7 +238,6 @@ class ChainRun(RepairLoop):
         self._answer = self._locate(reply) if reply.tool_calls else self._continued(reply)
 
     def _pass_on_calls(self, reply: AIMessage) -> BaseMessage:
-        """Hand the graph a reply with calls to run."""
         turn = self._turn
         if turn.repairing:
             # Words beside the call would tell the user about a draft that they never saw.

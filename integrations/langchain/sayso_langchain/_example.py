@@ -26,8 +26,6 @@ _ANSWER_KEYS = ("structured_response", *NAMES["answer"])
 
 
 class Example(NamedTuple):
-    """`unread` names the entries that the judge will not see."""
-
     draft: Draft
     reference: str = ""
     unread: tuple[str, ...] = ()

@@ -38,7 +38,6 @@ class GraphRun:
 
 
 def remember_calls(reply: BaseMessage, config: RunnableConfig) -> None:
-    """Remember a reply whose calls the graph is about to run."""
     if (key := run_of(config)) is None:
         return
     ours = {name: value for name, value in reply.response_metadata.items() if name in (RECORD, MARK)}

@@ -71,12 +71,10 @@ def provider_of(model: object) -> str:
 
 
 def is_graph(runnable: object) -> bool:
-    """Whether it is a compiled LangGraph."""
     return any(kind.__name__ == "PregelProtocol" for kind in type(runnable).__mro__)
 
 
 def node_of(config: RunnableConfig) -> str | None:
-    """The node of a graph that is running, if any."""
     return config.get("metadata", {}).get("langgraph_node")
 
 

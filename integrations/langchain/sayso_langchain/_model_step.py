@@ -130,7 +130,6 @@ class ModelStep(RepairLoop):
         self._answer = ModelResponse(self._replay.give_up(messages_from_dict(self._turn.held)), self._structured)
 
     def _pass_on_calls(self, response: Response) -> Response:
-        """Hand the graph a reply with calls to run."""
         turn, reply = self._turn, _reply_in(response)
         if turn.repairing:
             # Words beside the call would tell the user about a draft that they never saw.

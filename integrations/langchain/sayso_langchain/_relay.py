@@ -38,7 +38,6 @@ class ChunkRelay:
         return None if self._last_text_chunk is None else self._text.released
 
     def has_text(self, chunk: Any) -> bool:
-        """Whether a chunk holds a piece of the answer's text."""
         return _is_text(chunk.get(self._key) if isinstance(chunk, AddableDict) else chunk)
 
     def feed(self, chunk: Any) -> list[Any]:

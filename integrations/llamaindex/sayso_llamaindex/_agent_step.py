@@ -82,7 +82,6 @@ class AgentStep:
         return AgentOutput(response=reply, current_agent_name=self.agent.name, tool_calls=[], raw=None)
 
     def entry_of(self, text: str) -> Any:
-        """An answer as an entry of the scratchpad."""
         return self.guard.scratchpad.answer(text) if self.guard.scratchpad.is_react else self.restated(text).response
 
     def reply_stream(self, relay: TextRelay | None = None) -> ReplyStream:

@@ -66,7 +66,6 @@ def provider_tools(reply: object) -> list[Message]:
 
 
 def result_messages(results: Iterable[ToolCallResult]) -> list[Message]:
-    """An agent's tool results, each after its call."""
     messages = []
     for result in results:
         output, call = result.tool_output, ToolCall(result.tool_id, result.tool_name, result.tool_kwargs)

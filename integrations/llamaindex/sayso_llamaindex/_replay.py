@@ -48,7 +48,6 @@ class ChatReplay(Replay[ChatMessage]):
 
 
 def with_keys(message: ChatMessage, keys: dict[str, str]) -> ChatMessage:
-    """A copy with those of the keys that have a value."""
     added = {key: value for key, value in keys.items() if value}
     return message.model_copy(update={"additional_kwargs": message.additional_kwargs | added}) if added else message
 

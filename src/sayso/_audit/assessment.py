@@ -36,8 +36,6 @@ class Segment(NamedTuple):
 
 
 class MarkedText:
-    """One text of the assessment."""
-
     def __init__(self, origin: Origin, name: str, text: str) -> None:
         self.origin, self.name = origin, name
         self.is_prose = Document(origin, name, text).is_prose

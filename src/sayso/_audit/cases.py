@@ -64,8 +64,6 @@ class CorrectionContext(TypedDict):
 
 
 class Reaction(TypedDict):
-    """A turn of the user's."""
-
     text: str
     source: str
     line: int | None

@@ -44,7 +44,6 @@ class Excerpter:
         self._quoted: dict[Pointer, tuple[DecidingLine, list[str]]] = {}
 
     def add(self, message: Message) -> None:
-        """Take in the next message."""
         self._messages.append(message)
         for call in message.tool_calls:
             self._calls[call.id] = call

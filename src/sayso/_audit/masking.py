@@ -61,7 +61,6 @@ class MaskedText:
         )
 
     def secrets(self, start: int, end: int) -> list[str]:
-        """The secrets that these characters touch."""
         touched = range(bisect_right(self._ends, start), bisect_left(self._starts, end))
         found = (self._original[self._starts[at] : self._ends[at]] for at in touched)
         return [secret for secret in found if secret != MASK]

@@ -39,7 +39,6 @@ class MergedResults:
         self._rounds = count()
 
     def close(self) -> None:
-        """Discard everything."""
         self._db.close()
 
     def add(self, turns: list[ScannedTurn]) -> bool:
@@ -84,7 +83,6 @@ class MergedResults:
             yield tuple(json.loads(place))
 
     def user_turns(self) -> int:
-        """How many turns the users took."""
         return int(self._db.execute("SELECT count(*) FROM turns").fetchone()[0])
 
     def rounds(self) -> Iterator[tuple[list[AuditAnswer], list[Reaction]]]:

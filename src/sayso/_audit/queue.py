@@ -27,8 +27,6 @@ _CLAIM_CHARS = 200
 
 
 class Accepted(NamedTuple):
-    """A row that a reviewer accepted."""
-
     episode: Episode
     lesson: str
 
@@ -57,7 +55,6 @@ def row_of(case: AuditCase) -> dict[str, Any]:
 
 
 def lines(cases: Iterable[AuditCase]) -> Iterator[str]:
-    """The lines of a queue."""
     return (json_line(row_of(case)) for case in cases if case["outcome"])
 
 

@@ -66,8 +66,6 @@ class Unscanned(NamedTuple):
 
 
 class Scanned(NamedTuple):
-    """One conversation."""
-
     turns: list[ScannedTurn]
     skipped_lines: int
     skipped_why: str = ""
@@ -88,7 +86,6 @@ def scan(path: Path, format: str, gate: Gate) -> Iterator[Scanned | Failure]:
 
 
 def read(path: Path, format: str) -> Iterator[Unscanned | Failure]:
-    """The conversations of a file, as yet unweighed."""
     seen = Seen()
     try:
         for conversation in read_file(path, format):

@@ -60,7 +60,6 @@ class AuditSummary:
     worst: list[dict[str, Any]] = field(default_factory=list)
 
     def count(self, merged: MergedResults) -> None:
-        """Fill in the figures, once every file is merged."""
         self.user_turns = merged.user_turns()
         for time, supported, answer in merged.answers():
             found = answer["findings"] if answer else []
@@ -96,7 +95,6 @@ class AuditSummary:
         self.without_evidence_in = sorted(files.values(), key=lambda file: -file["answers"])
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures as plain JSON."""
         days: dict[str, Counter[str]] = defaultdict(lambda: Counter(answers=0, flagged=0, corrections=0))
         for hour in sorted(filter(None, self.hours)):
             days[hour.date().isoformat()].update(self.hours[hour])

@@ -23,7 +23,6 @@ from sayso.gate import Gate
 
 
 def scan_in_workers(files: Sequence[Path], format: str, gate: Gate, jobs: int) -> Iterator[Results]:
-    """Each file's results, from `jobs` workers."""
     with tempfile.TemporaryDirectory(prefix="sayso-audit-") as folder:
         pool = _Pool([(file, Path(folder, str(at))) for at, file in enumerate(files)], jobs, format, gate)
         try:

@@ -23,8 +23,6 @@ _OPERATOR = re.compile(r"[();<>|&]+")
 
 
 class HookCall(NamedTuple):
-    """A command that runs one of sayso's hooks."""
-
     program: str
     hook: str
     options: list[str]

@@ -39,7 +39,6 @@ def hooks_in(file: SettingsFile, settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def handlers_of(group: object) -> list[Any]:
-    """The handlers of one matcher group."""
     handlers = group.get("hooks") if isinstance(group, dict) else None
     return handlers if isinstance(handlers, list) else []
 

@@ -16,7 +16,6 @@ class Host(NamedTuple):
     files: dict[str, str]
 
     def home(self) -> Path:
-        """The folder of the user's own settings."""
         return Path(os.path.abspath(os.path.expanduser(os.environ.get(self.variable) or f"~/{self.folder}")))
 
 
@@ -31,8 +30,6 @@ HOSTS = {host.name: host for host in (CLAUDE_CODE, CODEX)}
 
 
 class HooksFile(NamedTuple):
-    """One file in which a host looks for hooks."""
-
     host: Host
     scope: str
     path: Path
@@ -44,7 +41,6 @@ class HooksFile(NamedTuple):
 
     @property
     def config(self) -> Path:
-        """The `config.toml` beside a hooks file of Codex."""
         return self.path.with_name("config.toml")
 
 

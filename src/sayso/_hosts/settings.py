@@ -59,7 +59,6 @@ class SettingsFile:
         return parsed
 
     def as_toml(self) -> dict[str, Any]:
-        """The settings, or `InputError`."""
         try:
             return tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
@@ -76,7 +75,6 @@ class SettingsFile:
         return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):04x}", text) + end
 
     def refuse(self, cause: str) -> NoReturn:
-        """Raise the error for a file that is left alone."""
         raise InputError(f"cannot use {self.path}: {cause}. Mend it, and run the command again.") from None
 
 

@@ -36,12 +36,10 @@ class HookStatus:
 
     @property
     def summary(self) -> str:
-        """The hooks in a few words."""
         hooks = [" ".join([hook, *options]) for hook, options in self.hooks.items()]
         return ", ".join([*hooks, *(["the plugin"] if self.plugin else [])]) or "not installed"
 
     def to_dict(self) -> dict[str, Any]:
-        """The status as plain JSON."""
         return {
             "host": self.place.host.name,
             "scope": self.place.scope,
@@ -52,7 +50,6 @@ class HookStatus:
 
 
 def survey(host: Host, project: Path) -> list[HookStatus]:
-    """The status of each of a host's scopes."""
     statuses = [_inspect(place) for place in hooks_files(host, project)]
     used = [status for status in statuses if status.hooks or status.plugin]
     # The scopes are in order of precedence, so the last switch decides.

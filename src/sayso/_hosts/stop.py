@@ -74,7 +74,6 @@ def last_answer(payload: Payload) -> tuple[str, Sequence[Message], Sequence[Tool
 
 
 def advice(verdict: Verdict) -> str:
-    """The findings, for the person."""
     return "\n".join(["sayso: nothing in this session shows these statements.", *_findings(verdict)])
 
 

@@ -80,7 +80,6 @@ class Corpus:
         return corpus
 
     def has(self, key: str) -> bool:
-        """Whether the model was given this word."""
         return key in self.places or key in self.fields or key in self._mentioned
 
     def has_kin_of(self, key: str) -> bool:

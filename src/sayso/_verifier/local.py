@@ -99,7 +99,6 @@ class LocalVerifier:
             )
 
     def compare(self, piece: Piece) -> tuple[FactSentence, Comparison] | None:
-        """Compare the draft's next piece with the evidence, if it is a statement."""
         first, last = (bisect_left(self._backed, (at, 0)) for at in (piece.start, piece.start + len(piece.text)))
         if not self._applies or not (statement := self._reader.read(piece, self._backed[first:last])):
             return None

@@ -49,7 +49,6 @@ class Verifier:
             self.model = resolve_model(model)
 
     def verify(self, draft: str, evidence: Evidence, verdict: Verdict) -> Verdict:
-        """Add the verifier's rulings to the gate's verdict on this draft and evidence."""
         if self.when == "risk" and verdict.status == "PASS":
             return verdict
         if not evidence.given:
@@ -67,7 +66,6 @@ class Verifier:
             return _degraded(verdict, error)
 
     async def verify_async(self, draft: str, evidence: Evidence, verdict: Verdict) -> Verdict:
-        """The same, without blocking the event loop."""
         import asyncio
 
         if self.model is None or not evidence.given:

@@ -93,12 +93,10 @@ def is_limit(sentence: str) -> bool:
 
 
 def is_problem(sentence: str) -> bool:
-    """Whether it reports a fault."""
     return bool(_PROBLEM.search(sentence))
 
 
 def is_small_talk(sentence: str) -> bool:
-    """Whether it is only a greeting, thanks or assent."""
     return len(sentence) < 80 and bool(_SMALL_TALK.fullmatch(sentence))
 
 

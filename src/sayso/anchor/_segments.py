@@ -32,8 +32,6 @@ _CONTINUES = re.compile(r"\s*+(?:\(|or\b|(?:yes|no)\W{0,3}$)", re.IGNORECASE)
 
 
 class Segment(NamedTuple):
-    """A part of a request, and where it lies."""
-
     text: str
     start: int
     shape: Shape

@@ -55,7 +55,6 @@ class Parser(argparse.ArgumentParser):
 
 
 def build_parser(command: str | None) -> argparse.ArgumentParser:
-    """The parser, with the options of one command filled in."""
     parser = Parser(prog="sayso", description="Don't take the model's say-so.")
     parser.add_argument("--version", action="version", version=f"sayso {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)

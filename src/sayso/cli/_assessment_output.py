@@ -29,7 +29,6 @@ def check_out(out: str, inputs: Iterable[str | None]) -> None:
 
 
 def write_json(path: str, value: object) -> None:
-    """Write a JSON file as UTF-8."""
     text = json.dumps(value, indent=2, ensure_ascii=False)
     # Half of a surrogate pair is written as its JSON escape.
     with reporting("write", path), open(path, "w", encoding="utf-8", errors="backslashreplace") as file:

@@ -35,7 +35,6 @@ class AuditProgress(ProgressLine):
 
 
 def show(summary: AuditSummary, page: Path | None, queue: Path | None) -> None:
-    """Print the short summary."""
     print(*map(printable, _lines(summary)), sep="\n")
     print()
     if page:

@@ -9,7 +9,6 @@ from sayso.evaluation._floors import EVERY, Floors
 
 
 def add_floor_option(group: argparse._ActionsContainer) -> None:
-    """Add `--floor`."""
     group.add_argument(
         "--floor",
         metavar="[DIMENSION=]N",
@@ -20,7 +19,6 @@ def add_floor_option(group: argparse._ActionsContainer) -> None:
 
 
 def read_floors(args: argparse.Namespace) -> Floors:
-    """The floors that the options give."""
     floors = {}
     for option in args.floor:
         name, _, number = option.rpartition("=")

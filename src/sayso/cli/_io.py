@@ -25,7 +25,6 @@ def print_json(value: object) -> None:
 
 
 def warn(message: str) -> None:
-    """Print one line on standard error."""
     print(f"sayso: {printable(message)}", file=sys.stderr)
 
 

@@ -23,7 +23,6 @@ _OLLAMA_TAG = re.compile(r"latest|[0-9][0-9.x]*[bm](?:-.*)?", re.IGNORECASE)
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    """Add `--model`, `--backend` and `--timeout`."""
     group = parser.add_argument_group("model")
     group.add_argument(
         "--model", metavar="NAME", help="an Ollama model, or BACKEND:NAME (default: the variable SAYSO_MODEL)"

@@ -49,7 +49,6 @@ class ProgressLine:
         warn(message)
 
     def close(self) -> None:
-        """Wipe the bar."""
         if self._width:
             print(f"\r{' ' * self._width}\r", end="", file=sys.stderr, flush=True)
             self._width = 0

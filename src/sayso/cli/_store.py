@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 
 def add_store_options(parser: argparse.ArgumentParser) -> None:
-    """Add `--db`, `--user` and `--embedder`."""
     parser.add_argument(
         "--db",
         metavar="LOCATION",
@@ -30,7 +29,6 @@ def add_store_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_learning_options(option: Callable[..., object], *, capture: bool = False) -> None:
-    """Add `--redact`, and for a command that finds corrections by itself, `--capture`."""
     option("--redact", metavar="MODULE:FUNCTION", help="a function from text to text, run before anything is kept")
     if capture:
         meaning = "whether clear ones become active, all wait for review, or none is taken from a live chat"

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 
 def add_config_options(parser: argparse.ArgumentParser) -> None:
-    """Add `--config` and `--no-config`."""
     add = parser.add_mutually_exclusive_group().add_argument
     add("--config", metavar="FILE", help="the gate's settings (default: the nearest sayso.toml or [tool.sayso])")
     add("--no-config", action="store_true", help="read no settings file")
@@ -34,7 +33,6 @@ def config_file(args: argparse.Namespace, folder: str = ".") -> str | None:
 
 
 def add_verify_options(parser: argparse.ArgumentParser) -> None:
-    """Add `--verify`, `--verify-when` and `--verify-threshold`."""
     add = parser.add_argument_group("verifier").add_argument
     add(
         "--verify",

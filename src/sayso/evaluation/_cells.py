@@ -44,7 +44,6 @@ def unpacked(value: Any) -> Any:
 
 
 def conversation(value: object) -> list[Message]:
-    """The messages in a cell."""
     listed = unpacked(value)
     if not isinstance(listed, list | tuple):
         raise InputError("its messages are not a list. To leave that column out, give the field messages no name.")

@@ -64,7 +64,6 @@ def fallback_columns(columns: Mapping[str, str], chosen: Mapping[str, str], name
 
 
 def unused(columns: Mapping[str, str], chosen: Mapping[str, str]) -> list[str]:
-    """The columns of which nothing is read."""
     used = set(chosen.values())
     return [
         column

@@ -45,7 +45,6 @@ class Case:
 
 
 def read_dataset(rows: RowsLike, named: Mapping[str, str | None]) -> tuple[list[Case], list[str]]:
-    """The cases, and notes on how they were read."""
     wanted = {column_key(column) for column in named.values() if column}
     if isinstance(rows, str | os.PathLike):
         raw_rows = read_table(rows, lambda column: is_usual(column) or column_key(column) in wanted)

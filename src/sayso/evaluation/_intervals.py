@@ -10,7 +10,6 @@ _BISECTIONS = 50
 
 
 def mean_interval(values: Sequence[float], confidence: float) -> tuple[float, float] | None:
-    """The interval, or None for fewer than two values."""
     if len(values) < 2:
         return None
     reach = t_quantile(confidence, len(values) - 1) * stdev(values) / math.sqrt(len(values))

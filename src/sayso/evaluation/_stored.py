@@ -47,14 +47,12 @@ def load_evaluation(path: str | os.PathLike[str]) -> Evaluation:
 
 
 def as_evaluation(given: EvaluationLike) -> Evaluation:
-    """An evaluation, or the one in a file."""
     if not isinstance(given, Evaluation | str | os.PathLike):
         raise InputError(f"expected an evaluation or the path of one, not {type(given).__name__}.")
     return given if isinstance(given, Evaluation) else load_evaluation(given)
 
 
 def is_evaluation(path: str | os.PathLike[str]) -> bool:
-    """Whether a file begins with a row of an evaluation."""
     try:
         first = next(read_values(path), ("", None))[1]
     except InputError:

@@ -20,8 +20,6 @@ _LINE_CHARS = 400
 
 
 class Measure(NamedTuple):
-    """The scores of one dimension, or the aggregates."""
-
     name: str
     scores: list[float]
     floor: float | None
@@ -97,7 +95,6 @@ def check_pass_rate(pass_rate: object) -> None:
 
 
 def cost(usage: Usage) -> str:
-    """One line on calls, tokens and what was saved."""
     tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
     saved = f"Cache hits: {usage.cache_hits:,}."
     saved += f" Kept from the earlier run: {counted(usage.resumed_rows, 'row')}." * bool(usage.resumed_rows)

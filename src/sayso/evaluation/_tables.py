@@ -41,7 +41,6 @@ def read_table(path: str | os.PathLike[str], is_column: Callable[[str], bool]) -
 
 
 def as_raw_row(place: str, value: object) -> RawRow:
-    """A value as a row, if it is an object."""
     if isinstance(value, Mapping):
         return RawRow(place, value)
     if isinstance(value, BadLine):

@@ -38,8 +38,6 @@ def open_log(path: str) -> Iterator[io.BufferedReader]:
 
 
 class _Chunks(io.RawIOBase):
-    """A stream over an iterator of non-empty byte strings."""
-
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = chunks
         self._rest = memoryview(b"")

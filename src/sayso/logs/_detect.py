@@ -39,7 +39,6 @@ def detect(
 
 
 def is_aider(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is aider's Markdown history."""
     return not head.lstrip().startswith((b"{", b"[")) and _AIDER.search(head) is not None
 
 

@@ -52,6 +52,5 @@ def is_one_element(text: str, joiner: str) -> bool:
 
 
 def inside(text: str, tag: str) -> str:
-    """The text within a tag, or nothing."""
     _, found, rest = text.partition(f"<{tag}>")
     return rest.rpartition(f"</{tag}>")[0].strip() if found else ""

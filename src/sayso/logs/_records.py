@@ -59,7 +59,6 @@ class Records:
         self._decode = msgspec.json.Decoder(fields or Any).decode
 
     def skip(self, line: int | None, cause: str) -> None:
-        """Count one thing that could not be read."""
         self.skipped += 1
         self.problem = self.problem or (cause if line is None else f"line {line} is {cause}")
 

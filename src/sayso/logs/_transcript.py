@@ -73,7 +73,6 @@ class Transcript:
         return self._reply is not None or self.interrupted
 
     def user(self, text: str, place: Place, *, rejected_tool: bool = False) -> None:
-        """Add the person's words."""
         if text.strip():
             self.end_reply()
             self._messages.append(_message(place, "user", text, interrupted=self.interrupted, rejected=rejected_tool))
@@ -85,7 +84,6 @@ class Transcript:
         return len(self._messages) - 1
 
     def withdraw(self, handle: int) -> None:
-        """Remove an aside."""
         self._messages[handle] = None
 
     def system(self, text: str, place: Place, kind: Kind | None = "notice") -> None:
@@ -168,7 +166,6 @@ class Transcript:
                 self._messages.append(Message(*fields, False, False, id, time, one.line or line, one.has_media))
 
     def mark_replayed(self) -> None:
-        """Count every message so far as context."""
         self.replayed = len(self._messages)
 
     def declare(self, tools: object) -> None:

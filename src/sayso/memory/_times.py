@@ -32,7 +32,6 @@ def day_of(timestamp: str) -> str:
 
 
 def has_expired(expires: str) -> bool:
-    """Whether a stored expiry has passed."""
     return bool(expires) and moment_of(expires) <= datetime.now(UTC)
 
 

@@ -34,7 +34,6 @@ def hosted_result(call_id: object, name: str, output: Any, status: object = None
 
 
 def mcp_result(call_id: object, name: str, output: object, error: Any, status: object) -> list[Message]:
-    """The result of a call that a provider made to an MCP server."""
     if error or status in ("failed", "error", "incomplete"):
         cause = first(error, "content", "message") if isinstance(error, Mapping) else error
         return [tool_message(cause or output or str(status), call_id, name, True)]

@@ -37,7 +37,6 @@ _EMPTY_KEYS = frozenset(
 
 
 def as_messages(messages: MessagesLike) -> list[Message]:
-    """Convert a conversation, or a list of messages in any known shape."""
     if isinstance(messages, Conversation):
         return list(messages.messages)
     is_one = isinstance(messages, str | bytes | Mapping) or hasattr(messages, "model_dump")
@@ -56,7 +55,6 @@ def as_messages(messages: MessagesLike) -> list[Message]:
 
 
 def as_sources(sources: SourcesLike) -> list[Source]:
-    """Convert one text, or a list of texts and sources."""
     if isinstance(sources, str):
         return [Source(sources)]
     if isinstance(sources, bytes | Mapping) or not isinstance(sources, Iterable):

@@ -36,7 +36,6 @@ class ToolOutput(NamedTuple):
 
 
 def tool_message(content: object, call_id: object = None, name: object = None, failed: bool | None = None) -> Message:
-    """The message for a result in any form."""
     text, media, flagged = (content, False, False) if type(content) is str and content[:5] != "meta=" else read(content)
     answers, tool = str(call_id) if call_id else None, str(name) if name else None
     return Message("tool", text, (), answers, tool, flagged or failed, has_media=media)
@@ -64,7 +63,6 @@ def text_of(content: object) -> str:
 
 
 def read(content: object) -> ToolOutput:
-    """Read a result."""
     if content is None:
         return ToolOutput("")
     if isinstance(content, str):
@@ -141,7 +139,6 @@ def _untyped(block: Fields) -> ToolOutput | None:
 
 
 def _mcp(raw: object) -> ToolOutput | None:
-    """Read a `CallToolResult`."""
     if hasattr(raw, "content") and (hasattr(raw, "isError") or hasattr(raw, "structured_content")):
         result = {key: getattr(raw, key, None) for key in _MCP_KEYS}
     elif isinstance(raw, Mapping) and is_mcp_result(raw):

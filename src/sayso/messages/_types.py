@@ -116,6 +116,5 @@ def unread(cause: str, *, attachment: bool = False) -> Message:
 
 
 def unread_in(messages: Iterable[Message]) -> list[str]:
-    """Why each part of a conversation that `unread` stands for could not be read."""
     notices = (message.content for message in messages if message.role == "system")
     return [notice.removeprefix(UNREAD) for notice in notices if notice.startswith(UNREAD)]

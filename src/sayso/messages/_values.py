@@ -34,7 +34,6 @@ def snake(value: object) -> dict[str, Any]:
 
 
 def first(fields: Fields, *keys: str) -> Any:
-    """The value of the first of these keys that is set."""
     for key in keys:
         if (value := fields.get(key)) is not None:
             return value
@@ -61,7 +60,6 @@ def to_json(value: object) -> str:
 
 
 def from_json(text: str) -> Any:
-    """The data in a text, or None."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -69,7 +67,6 @@ def from_json(text: str) -> Any:
 
 
 def parse_arguments(arguments: object) -> Fields:
-    """A call's arguments as a mapping, from a mapping or a JSON string."""
     if isinstance(arguments, str) and isinstance(decoded := from_json(arguments), dict):
         return decoded
     if isinstance(arguments, Mapping):
@@ -78,7 +75,6 @@ def parse_arguments(arguments: object) -> Fields:
 
 
 def tool_call(raw: Any) -> ToolCall:
-    """A call in any provider's or framework's form."""
     if type(raw) is not dict:
         if isinstance(raw, ToolCall):
             return raw

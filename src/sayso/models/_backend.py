@@ -165,12 +165,10 @@ def with_concurrency(model: Model, concurrency: int) -> Model:
 
 
 async def off_loop(work: Callable[[], T]) -> T:
-    """Await blocking work."""
     return await asyncio.wrap_future(in_thread(work))
 
 
 def token_count(value: object) -> int | None:
-    """A count that a server reported, if it is one."""
     return value if type(value) is int and value >= 0 else None
 
 

@@ -96,7 +96,6 @@ class WrappingBackend(Backend):
 
 
 def is_bad_request(error: BaseException | None) -> bool:
-    """Whether a server refused a request for its form."""
     return any(_status(cause) in (400, 422) for cause in _causes(error))
 
 

@@ -21,12 +21,10 @@ _LLAMAINDEX_PLACEHOLDER_WINDOW = 3900
 
 
 def is_langchain_model(value: object) -> TypeGuard[LangChainLike]:
-    """Whether a value is a LangChain model, or a runnable around one."""
     return all(hasattr(type(value), name) for name in ("invoke", "ainvoke"))
 
 
 def is_llamaindex_model(value: object) -> TypeGuard[LlamaIndexLike]:
-    """Whether a value is a LlamaIndex LLM."""
     return all(hasattr(type(value), name) for name in ("chat", "achat", "acomplete"))
 
 
@@ -231,7 +229,6 @@ def _config() -> dict[str, Any]:
 
 
 def _get(holder: object, name: str) -> Any:
-    """A field of a provider's response, which may be a mapping, an object or absent."""
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 

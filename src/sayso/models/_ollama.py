@@ -228,7 +228,6 @@ class OllamaModel(Backend):
 
 
 def installed_models(host: str | None = None, *, timeout: float = _LOOKUP_SECONDS) -> list[str]:
-    """The names of the models that an Ollama server has, or `ModelError`."""
     address, library = _address(host), _library()
     try:
         with (

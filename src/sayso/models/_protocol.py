@@ -71,15 +71,11 @@ class Model(Protocol):
 
 
 class LangChainLike(Protocol):
-    """A LangChain model, or a runnable around one."""
-
     def invoke(self, *args: Any, **kwargs: Any) -> Any: ...
     def ainvoke(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
 class LlamaIndexLike(Protocol):
-    """A LlamaIndex LLM."""
-
     @property
     def metadata(self) -> Any: ...
     def chat(self, *args: Any, **kwargs: Any) -> Any: ...
@@ -87,8 +83,6 @@ class LlamaIndexLike(Protocol):
 
 
 class HermesLike(Protocol):
-    """A backend written for hermes-rubric."""
-
     @property
     def name(self) -> str: ...
     def model_id(self) -> str: ...

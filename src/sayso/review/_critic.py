@@ -62,8 +62,6 @@ def criticise(draft: Draft, model: Model) -> ModelProcedure[StageResult]:
 
 
 def rewrite(draft: Draft, instruction: str, model: Model) -> Procedure[str]:
-    """Ask for a new draft."""
-
     def request() -> ModelProcedure[str]:
         tokens = 512 + size(draft.text) // 2
         prompt, _ = _prompt(_REWRITE, draft, {"feedback": instruction}, model, tokens)

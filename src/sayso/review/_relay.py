@@ -25,7 +25,6 @@ class TextRelay:
 
     @property
     def text(self) -> str:
-        """The draft so far."""
         return "".join(self._fed)
 
     @property
@@ -39,7 +38,6 @@ class TextRelay:
         return self._gate if self._by_sentence else None
 
     def feed(self, token: str) -> str:
-        """Take a token, and return the text that may go out now."""
         self._fed.append(token)
         cleared = self._pass_gate(token) if self._loop.holds else token
         self._released += len(cleared)

@@ -123,10 +123,8 @@ class Review:
 
 
 def fault(part: str, reason: str) -> dict[str, str]:
-    """An entry of a result's `degraded` list."""
     return {"part": part, "reason": reason}
 
 
 def describe(error: BaseException) -> str:
-    """An error in one short line."""
     return " ".join(f"{type(error).__name__}: {error}".split())[:500]

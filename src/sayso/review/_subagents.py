@@ -70,7 +70,6 @@ def with_inner(result: Message, inner: Sequence[InnerAnswer]) -> list[Message]:
 
 
 def verdicts_of(tool: str | None, inner: Sequence[InnerAnswer]) -> list[Report]:
-    """What the outer verdict lists under `subagents`."""
     return [{"tool": tool, **one["verdict"]} for one in inner]
 
 

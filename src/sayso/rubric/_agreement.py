@@ -98,7 +98,6 @@ def agreement_report(
     lone_first: Sequence[ResultScores],
     lone_second: Sequence[ResultScores],
 ) -> dict[str, Any]:
-    """The report on results that are paired already."""
     rows: list[dict[str, Any]] = []
     only_first: dict[str, None] = {}
     only_second: dict[str, None] = {}
@@ -182,7 +181,6 @@ def _results(file: Path) -> Iterator[tuple[str, object]]:
 
 
 def scores_of(result: Any, name: str, file: str | Path) -> ResultScores:
-    """What agreement needs of a result as JSON data."""
     where = str(file) if name == Path(file).name else f"{name} of {file}"
     require_known_version(result, where)
     entries = pick(result, "per_dim_scores") if isinstance(result, Mapping) else None

@@ -38,8 +38,6 @@ _Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
 
 @dataclass
 class PathContents:
-    """The texts found at a path, and the entries passed over."""
-
     documents: list[Document] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 

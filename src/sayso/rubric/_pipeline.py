@@ -31,7 +31,6 @@ from sayso.rubric._texts.units import number_units
 def assessment_steps(
     target: object, model: Model, options: AssessOptions, *, is_path: bool
 ) -> ModelProcedure[Assessment]:
-    """Assess a text, or what is at a path."""
     try:
         settings = AssessSettings.of(options)
         cache = None if settings.cache_dir is None else Cache(settings.cache_dir, model)

@@ -20,7 +20,6 @@ _MOVE = "Make it writable, or set SAYSO_DB to another file."
 
 
 def check_embedder(args: argparse.Namespace) -> Iterator[Check]:
-    """Embed one sentence."""
     with open_memory(argparse.Namespace(db=":memory:", embedder=args.embedder), download=False) as memory:
         health = memory.health()
     if health.status == "ok":
@@ -39,7 +38,6 @@ def check_embedder(args: argparse.Namespace) -> Iterator[Check]:
 
 
 def minilm_is_present() -> bool:
-    """Whether the default model's files are on this machine."""
     return any(map(minilm.model_file, minilm.hub_cache().glob(f"models--*/snapshots/{minilm.REVISION}")))
 
 

@@ -27,7 +27,6 @@ def check_gate(args: argparse.Namespace) -> Iterator[Check]:
 
 
 def check_logs(args: argparse.Namespace) -> Iterator[Check]:
-    """Read the sample as a log."""
     yield _attempt("logs", _reader_fault, "A sample log was read.")
 
 

@@ -20,7 +20,6 @@ _NAMED = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     parser.add_argument(
         "runs",
         nargs="*",
@@ -39,7 +38,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Compare the two sets and print the report."""
     runs = [path for path in (args.run1, *args.runs, args.run2, args.labels) if path is not None]
     if len(runs) != 2:
         raise InputError(f"give two sets of results, not {len(runs)}. A glob needs quotes around it.")

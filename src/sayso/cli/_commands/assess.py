@@ -34,7 +34,6 @@ _STAGE_NAMES = {"rubric": "Writing the rubric", "evidence": "Collecting evidence
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     add = parser.add_argument
     add("path", nargs="?", metavar="TARGET", help="the file or folder to assess, or - for standard input")
     add("--target", metavar="PATH", help="the same as TARGET")
@@ -78,7 +77,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Assess the target and report the result."""
     if (args.path is None) == (args.target is None):
         raise InputError("name one target: a file, a folder, or - for standard input.")
     FeedbackPolicy(args.minimum_score)

@@ -20,7 +20,6 @@ from sayso.logs import FORMATS, read_log
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     add = parser.add_argument
     add("paths", nargs="*", metavar="PATH", help="a log file, a folder or a pattern")
     add("--html", type=Path, metavar="FILE", help="write a report as one self-contained page")
@@ -45,7 +44,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Audit the logs, or store a reviewed queue."""
     if args.accept:
         return _accept(args)
     if args.jobs is not None:

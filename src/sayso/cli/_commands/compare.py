@@ -12,7 +12,6 @@ _WORSE = 5
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     add = parser.add_argument
     add("before", metavar="BEFORE", help="the --out file of the first run")
     add("after", metavar="AFTER", help="that of the second")
@@ -22,7 +21,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Compare the runs and report."""
     if args.margin is not None and not args.fail_if_worse:
         raise InputError("--margin goes with --fail-if-worse.")
     comparison = compare(args.before, args.after)

@@ -29,7 +29,6 @@ _CHECKS = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     parser.epilog = "Exit code: 1 if there is a fault, and otherwise 0. What is optional and absent is no fault."
     parser.add_argument("--call", action="store_true", help="send the model one short prompt (never claude-cli)")
     parser.add_argument("--json", action="store_true", help="print the checks as JSON")
@@ -38,7 +37,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Run every check, printing each as it ends."""
     checks = []
     for found in _checks(args):
         # People paste this output into bug reports.

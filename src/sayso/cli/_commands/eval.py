@@ -30,7 +30,6 @@ _JUDGE_OPTIONS = ("rubric", "intent", "context", "mask", "variant", "cache_dir",
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     add = parser.add_argument
     add("dataset", metavar="DATASET", help="a CSV, JSON or JSONL file")
     add(
@@ -82,7 +81,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Evaluate the dataset and report."""
     floors = read_floors(args)
     check_pass_rate(args.pass_rate)
     _check_outputs(args)

@@ -18,7 +18,6 @@ from sayso.messages import Conversation, Source, as_messages
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     parser.add_argument("--draft", metavar="FILE", help="the draft to check (default: standard input)")
     parser.add_argument(
         "--messages",
@@ -40,7 +39,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Check the draft and print the verdict."""
     gate = open_gate(args, tools=None if args.tools is None else read_tools(args.tools))
     messages = None if args.messages is None else _read_messages(args.messages)
     if messages and (unread := messages.skipped_tools):
@@ -59,7 +57,6 @@ def run(args: argparse.Namespace) -> int:
 
 
 def read_tools(path: str) -> list[Tool]:
-    """The tools that a JSON file declares."""
     text = read_text(path)
     try:
         return as_tools(json.loads(text))

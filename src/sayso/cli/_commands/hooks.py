@@ -48,7 +48,6 @@ class _Parser(Parser):
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the actions and their options."""
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True, parser_class=_Parser)
 
     def action(name: str, text: str) -> _Parser:
@@ -93,7 +92,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Carry out the action."""
     if args.action == "run":
         serve(lambda: _hook(args), DEADLINE_SECONDS + MODEL_SECONDS * asks_a_model(args))
         return 0

@@ -25,7 +25,6 @@ Action = Callable[["Memory", User, argparse.Namespace], None]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the actions and their options."""
     actions = parser.add_subparsers(metavar="ACTION", required=True)
 
     def action(name: str, job: Action, *, json: bool = True) -> Callable[..., object]:
@@ -105,7 +104,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Run one action."""
     if args.team and args.user is not None:
         raise InputError("give --user or --team, not both.")
     args.named = TEAM if args.team else args.user

@@ -11,7 +11,6 @@ from sayso.cli._store import add_store_options, open_memory
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     parser.epilog = "Exit code: 0, also when nothing matches or keywords stand in; 2 if the store cannot be read."
     parser.add_argument("prompt", nargs="*", metavar="PROMPT", help="the new request (default: standard input)")
     parser.add_argument("-k", "--k", type=int, default=5, metavar="N", help="the most matches to show (default: 5)")

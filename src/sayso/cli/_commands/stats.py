@@ -20,7 +20,6 @@ _SKIPPED = {"unreadable": "unreadable", "newer": "of a newer format", "earlier":
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     parser.add_argument(
         "files", nargs="*", metavar="FILE", help="telemetry, plain or compressed (default: $SAYSO_TELEMETRY)"
     )
@@ -31,7 +30,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Read the files and print one summary of them all."""
     files = args.files or list(filter(None, [telemetry.destination()]))
     if not files:
         raise InputError(f"telemetry is off. Set {telemetry.PATH_VARIABLE} to a file to record it, or name a FILE.")

@@ -11,14 +11,12 @@ from sayso.cli._verify import add_config_options, open_gate
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    """Add the options."""
     parser.add_argument("file", metavar="FILE", help="the model's tools as JSON, in any form that `gate --tools` takes")
     parser.add_argument("--json", action="store_true", help="print the list as JSON")
     add_config_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    """Print one line for each tool."""
     listed = open_gate(args, tools=read_tools(args.file)).repair_access()
     if args.json:
         print_json([access._asdict() for access in listed])

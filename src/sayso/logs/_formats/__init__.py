@@ -69,7 +69,6 @@ BY_NAME = {name: format for format in REGISTRY for name in (format.name, *format
 
 
 def format_name(format: str) -> str:
-    """The proper name of a format that a caller asked for."""
     name = str(format).lower().replace("_", "-")
     if name != "auto" and name not in BY_NAME:
         raise InputError(f"unknown log format {format!r}; expected auto, {', '.join(FORMATS)}.")

@@ -56,7 +56,6 @@ def _chats_in(record: Record) -> Iterator[tuple[object, list[Any]]]:
 
 
 def _tools_in(record: Record) -> object:
-    """The tools of a logged request."""
     holders = (holder for holder in (record, *map(record.get, REQUEST_KEYS)) if isinstance(holder, dict))
     return next(filter(None, (holder.get("tools") or holder.get("functions") for holder in holders)), None)
 

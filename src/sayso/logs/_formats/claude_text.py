@@ -46,12 +46,10 @@ def person_in(text: str) -> tuple[str, Kind]:
 
 
 def is_rejection(result: str) -> bool:
-    """Whether a tool's result says that the person refused the call."""
     return result.startswith(_REJECTIONS)
 
 
 def rejection_words(result: str) -> str:
-    """What the person typed when refusing a call."""
     reason = _REASON.search(result)
     words = without_wrappers(result[reason.end() :]) if reason else ""
     words = words.partition("\n\nNote: The user's next message may contain a correction")[0]

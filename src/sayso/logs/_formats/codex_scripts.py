@@ -75,7 +75,6 @@ class Scripts:
         self._unlogged: deque[_Call] = deque(maxlen=_CALLS_KEPT)
 
     def start(self, id: str, source: str, place: Place) -> None:
-        """Take in a script."""
         script = self._by_call[id] = _Script(id, source, calls_in(source))
         for name, argument in script.read.listed:
             arguments = parse_arguments(argument)

@@ -16,7 +16,6 @@ _FAILURE = re.compile(
 
 
 def call_of(item: Record) -> tuple[str, object, object]:
-    """The id, name and arguments of a call."""
     id = str(item.get("call_id") or item.get("id") or "")
     if item["type"] == "local_shell_call":
         return id, "shell", item.get("action")

@@ -23,7 +23,6 @@ def from_langchain(raw: Record) -> Record:
 
 
 def from_llamaindex(raw: Record) -> Record:
-    """Convert a dumped `ChatMessage`."""
     extra = raw.get("additional_kwargs") or {}
     blocks = raw.get("blocks") or []
     texts = [block["text"] for block in blocks if block.get("block_type", "text") == "text"]

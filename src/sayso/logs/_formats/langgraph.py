@@ -37,7 +37,6 @@ class _Opaque(ValueError):
 
 
 def holds_checkpoints(path: str) -> bool:
-    """Whether an SQLite database is LangGraph's."""
     try:
         with closing(_connect(path)) as database:
             return _has_tables(database)
@@ -46,7 +45,6 @@ def holds_checkpoints(path: str) -> bool:
 
 
 def read_database(path: str, tools: bool, skip: Skip) -> Iterator[Transcript]:
-    """One conversation for each thread."""
     try:
         with closing(_connect(path)) as database:
             if not _has_tables(database):

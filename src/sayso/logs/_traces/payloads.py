@@ -80,12 +80,10 @@ def history_of(span: Span) -> list[Message]:
 
 
 def question_of(span: Span) -> str:
-    """What an application was asked, if its input shows that."""
     return _text(span.input, _QUESTION_KEYS)
 
 
 def answer_of(span: Span) -> str:
-    """What an application returned, if its output shows that."""
     return _text(span.output, _ANSWER_KEYS)
 
 
@@ -99,7 +97,6 @@ def call_of(span: Span) -> ToolCall:
 
 
 def result_of(span: Span) -> Message:
-    """What a tool returned."""
     output = loaded(span.output)
     if isinstance(output, dict) and output.keys() == {"output"}:
         output = output["output"]

@@ -72,7 +72,6 @@ def seconds(time: Any) -> float:
 
 
 def identifier(value: object) -> str:
-    """An id that a span must have."""
     if not value or not isinstance(value, str | int):
         raise ValueError("no id")
     return str(value)

@@ -13,12 +13,10 @@ _NOTES = ("sayso-corrections", "recovery_anchor")
 
 
 def is_answer(message: Message) -> bool:
-    """Whether a message is the assistant's words with no call beside them."""
     return message.role == "assistant" and not message.tool_calls
 
 
 def is_rewrite(prompt: Sequence[Message]) -> bool:
-    """Whether a prompt is sayso's own request to rewrite a draft."""
     return any(_REWRITE in message.content[:200] for message in prompt[:1])
 
 

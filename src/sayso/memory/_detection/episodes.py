@@ -102,7 +102,6 @@ def last_episodes(messages: MessagesLike) -> list[Episode]:
 
 
 def last_episode(messages: MessagesLike) -> Episode | None:
-    """The first episode of the last user turn, if it has any."""
     return next(iter(last_episodes(messages)), None)
 
 

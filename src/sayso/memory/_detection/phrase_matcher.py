@@ -20,7 +20,6 @@ from itertools import product
 
 
 def word_set(words: str) -> frozenset[str]:
-    """A vocabulary, from words with spaces between them."""
     return frozenset(words.split())
 
 

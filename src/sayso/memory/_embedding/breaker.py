@@ -28,7 +28,6 @@ _unfinished: set[Future[Any]] = set()
 
 
 def finish_before_exit(job: Future[Any]) -> None:
-    """Give a background job a few seconds more if the process exits first."""
     _unfinished.add(job)
     job.add_done_callback(_unfinished.discard)
 

@@ -36,7 +36,6 @@ CATCH_UP_SECONDS = 1.0
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """The items in lists of at most this size."""
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch

@@ -102,7 +102,6 @@ class Models(ForkSafe):
         self._downloads: dict[Path, tuple[futures.Future[None], float, str]] = {}
 
     def load(self, folder: Path) -> OnnxModel:
-        """The model in a folder."""
         with self._lock:
             if folder not in self._loaded:
                 try:

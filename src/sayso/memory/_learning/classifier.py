@@ -31,7 +31,6 @@ def _weights() -> dict[str, list[float]]:
 
 @lru_cache(maxsize=1024)
 def scores_of(sentence: str) -> SentenceScores:
-    """Score one sentence."""
     found = [pair for name in features_of(sentence) if (pair := _weights().get(name))]
     return SentenceScores(*(1 / (1 + math.exp(-sum(column))) for column in zip(*found, strict=True)))
 

@@ -68,7 +68,6 @@ class Learner:
         return result
 
     def prepared(self, entry: Correction) -> Correction:
-        """A correction as it will be stored."""
         texts = {name: self.redacted(getattr(entry, name)) for name in _REDACTED_FIELDS}
         return prepare(replace(entry, **texts))  # type: ignore[arg-type]
 
@@ -79,7 +78,6 @@ class Learner:
         return stored if kind else self._refined(user, entry, [stored], wait=wait, explicit=True)[0]
 
     def record(self, user: User, episodes: Iterable[Episode], *, wait: bool) -> list[Correction]:
-        """Store detected episodes."""
         entries = (self._entry(user, each) for each in episodes if each.correction.strip())
         stored = []
         for batch in batches(entries, ROWS_PER_TRANSACTION):
@@ -89,7 +87,6 @@ class Learner:
         return stored
 
     def learn(self, user: User, messages: MessagesLike, *, wait: bool) -> list[Correction]:
-        """Store what the last turn of a live conversation says for later."""
         if self._capture == "off":
             return []
         entries = [self._entry(user, each) for each in last_episodes(messages)]

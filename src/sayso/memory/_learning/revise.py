@@ -56,7 +56,6 @@ class Reviser:
         return not relations.isdisjoint((Relation.REVERSES, Relation.REPLACES))
 
     def restore(self, user: User, id: int | str, *, keep_later: bool) -> Correction:
-        """Make a superseded correction active again."""
         with writing(self._store, user) as writer:
             old = writer.get(id)
             if old.state != "superseded":

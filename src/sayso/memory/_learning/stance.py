@@ -92,7 +92,6 @@ class _Word(NamedTuple):
 
 @lru_cache(maxsize=2048)
 def stance_of(text: str) -> Stance:
-    """Read a statement."""
     known, plain_words = vocabulary(), words_of(text)
     line = _MOVING.sub(r", no \1 ,", _COMPARING.sub(r"\1 , no", " ".join(plain_words)))
     for phrase, replacement in _REWRITES:

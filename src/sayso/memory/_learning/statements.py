@@ -97,7 +97,6 @@ def kind_of(text: str) -> Kind:
 
 
 def is_partly_one_off(text: str) -> bool:
-    """Whether a turn asks for something just this once."""
     cues = stance_of(text).cues
     return "one_off" in cues and "no_exception" not in cues
 

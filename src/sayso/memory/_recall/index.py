@@ -76,7 +76,6 @@ class FieldIndex:
         self.terms, self.ends = _Column(np.uint32), _Column(np.int64)
 
     def extend(self, store: Store, start: int, rows: list[tuple[str | None, bytes | None, bytes]]) -> None:
-        """Append each row's tag, vector and terms."""
         self.ends.extend(len(self.terms.values) + np.cumsum([len(terms) // 4 for _, _, terms in rows]))
         self.terms.extend(np.frombuffer(b"".join(terms for _, _, terms in rows), "<u4"))
         for tag in {tag for tag, vector, _ in rows if tag and vector}:
@@ -105,13 +104,11 @@ class FieldIndex:
         return np.searchsorted(self.ends.values, np.flatnonzero(self.terms.values == term), side="right")
 
     def terms_of(self, row: int) -> list[int]:
-        """The keywords of one row."""
         ends = self.ends.values
         found: list[int] = self.terms.values[ends[row - 1] if row else 0 : ends[row]].tolist()
         return found
 
     def columns(self) -> list[_Column]:
-        """Every array that it holds."""
         own = [column for each in self.vectors.values() for column in (each.matrix, each.scales, each.rows)]
         return [self.terms, self.ends, *own]
 
@@ -130,7 +127,6 @@ class ScopeIndex:
         self._census: dict[str | None, int] | None = None
 
     def apply(self, store: Store, rows: list[IndexRow]) -> None:
-        """Take in new and changed rows."""
         self._census = None
         self.alive.values[np.isin(self.ids.values, [row.id for row in rows])] = False
         if not (rows := [row for row in rows if row.state in reads.SEARCHED]):
@@ -182,7 +178,6 @@ class IndexCache(ForkSafe):
         self.size = 0
 
     def drop(self, scope: str) -> None:
-        """Let go of a scope."""
         with self._lock:
             if slot := self._slots.pop(scope, None):
                 self.size -= slot.size

@@ -69,7 +69,6 @@ def query_terms(prompt: str) -> list[int]:
 
 
 def is_latin(text: str) -> bool:
-    """Whether a text is written mainly in the Latin script."""
     letters = [] if text.isascii() else list(filter(str.isalpha, text))
     # A character of a script without spaces says about as much as three letters.
     foreign = sum(

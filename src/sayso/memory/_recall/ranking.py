@@ -27,8 +27,6 @@ _OVERLAP_TO_COSINE = 1.5
 
 
 class ScoredRow(NamedTuple):
-    """A row that may be shown."""
-
     scope: str
     id: int
     key: int

@@ -35,8 +35,6 @@ def index_fault(census: Mapping[str | None, int], tag: str) -> tuple[Status, str
 
 
 class Search:
-    """Recall over one store with one embedder."""
-
     def __init__(
         self, store: Store, embedder: Embedder, indexer: Indexer, cache: IndexCache, threshold: float | None
     ) -> None:

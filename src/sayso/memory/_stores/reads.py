@@ -47,12 +47,10 @@ def _index_columns(store: Store, vectors: bool = True) -> str:
 
 
 def as_correction(row: Sequence[Any]) -> Correction:
-    """The correction in a row of `FIELDS`."""
     return Correction(**dict(zip(FIELDS, row, strict=True)))
 
 
 def select(db: Session, scope: str, condition: str, values: Sequence[Any]) -> list[Correction]:
-    """The corrections of a scope that meet a condition."""
     sql = f"SELECT {', '.join(FIELDS)} FROM sayso_corrections WHERE scope = ? AND {condition}"
     return list(map(as_correction, db.execute(sql, [scope, *values]).fetchall()))
 
@@ -89,7 +87,6 @@ def pages(
 
 
 def versions(store: Store, scopes: Sequence[str]) -> dict[str, ScopeVersion]:
-    """The version of each of these scopes that exists."""
     with store.read() as db:
         sql = f"SELECT scope, epoch, revision FROM sayso_scopes WHERE scope IN ({', '.join('?' * len(scopes))})"
         return {scope: ScopeVersion(epoch, revision) for scope, epoch, revision in db.execute(sql, scopes).fetchall()}

@@ -61,7 +61,6 @@ class ScopeWriter:
         return by_id(self.db, self.scope, id)
 
     def repeats_of(self, entry: Correction) -> list[int]:
-        """The ids of the corrections with the same words."""
         sql = f"SELECT id FROM sayso_corrections WHERE scope = ? AND text_key = ? AND {KEPT}"
         return [id for (id,) in self.db.execute(sql, [self.scope, text_key(entry.text)]).fetchall()]
 
@@ -152,7 +151,6 @@ class ScopeWriter:
         self._update(id, _columns(Correction(id, "", state=state)) | _NO_VECTORS | {"shared_by": None})
 
     def set_mark(self, path_key: str, mark: str) -> None:
-        """Note the state in which a log file was mined."""
         self.db.execute(
             "INSERT INTO sayso_marks VALUES (?, ?, ?) ON CONFLICT (scope, path_key) DO UPDATE SET mark = excluded.mark",
             [self.scope, path_key, mark],
@@ -219,7 +217,6 @@ def set_vectors(store: Store, scope: str, vectors: Mapping[Correction, PackedVec
 
 @contextmanager
 def writing(store: Store, user: User) -> Iterator[ScopeWriter]:
-    """A transaction on a user's scope."""
     scope_of(user)  # A bad id is refused before a file is created.
     with store.write() as db:
         yield ScopeWriter(db, user)

@@ -54,7 +54,6 @@ def json_line(value: object) -> str:
 
 
 def loose_keys(record: dict[str, Any]) -> dict[str, Any]:
-    """An object by keys without case or separators."""
     return {_NOT_LETTERS.sub("", key.lower()): value for key, value in record.items()}
 
 

@@ -49,7 +49,6 @@ class _Loader(yaml.SafeLoader):
 
 
 def parse_yaml(text: str, name: str) -> Any:
-    """The data in a YAML text, or an `InputError` that says where it is wrong."""
     if len(text) > MAX_CHARS:
         raise InputError(f"{name} is longer than the limit of {MAX_CHARS:,} characters for a YAML file.")
     try:
@@ -68,7 +67,6 @@ def parse_yaml(text: str, name: str) -> Any:
 
 
 def parse_json(text: str | bytes, name: str) -> Any:
-    """JSON, or an `InputError` that says where it is wrong."""
     if not text.strip():
         raise InputError(f"{name} is empty.")
     try:

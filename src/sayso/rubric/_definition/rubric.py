@@ -77,8 +77,6 @@ class _LenientModel(BaseModel):
 
 
 class Band(_LenientModel):
-    """What a range of scores means."""
-
     min: int = Field(ge=0, le=MAX_MARK)
     max: int = Field(ge=0, le=MAX_MARK)
     description: str = Field(min_length=1)

@@ -43,7 +43,6 @@ def assemble(
     settings: AssessSettings,
     judge: Judge,
 ) -> Assessment:
-    """The result, with its aggregate and receipt."""
     rows = [(dimension, scores[dimension.id]) for dimension in rubric.dimensions]
     evidence = [_evidence(dimension, findings.get(dimension.id), score) for dimension, score in rows]
     summaries = [

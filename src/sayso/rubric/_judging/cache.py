@@ -62,7 +62,6 @@ class Cache:
             logger.warning("A reply could not be cached: %s", error)
 
     def close(self) -> None:
-        """Release the judge's fingerprint."""
         self._clamped.close()
 
     def _path(self, request: Request) -> Path:

@@ -36,8 +36,6 @@ class NotACitation(Exception):
 
 
 class CitationResolver:
-    """The units of one prompt."""
-
     def __init__(self, units: Sequence[Unit]) -> None:
         self._units = units
         self._by_label = {unit.label: unit for unit in units}

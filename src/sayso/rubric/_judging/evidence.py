@@ -45,7 +45,6 @@ class FoundEvidence:
     failures: list[tuple[EvidenceCall, str]] = field(default_factory=list)
 
     def add(self, call: EvidenceCall, answer: FoundEvidence) -> None:
-        """Take in what one call found."""
         self.cited |= {cited: rank for cited, rank in answer.cited.items() if cited not in self.cited}
         self.rejected += answer.rejected
         self.levels += answer.levels
@@ -72,7 +71,6 @@ class FoundEvidence:
 
 
 def collect(judge: Judge, brief: Brief, calls: Sequence[EvidenceCall]) -> ModelProcedure[dict[str, FoundEvidence]]:
-    """The findings for each dimension that the calls ask about."""
     merged: dict[str, FoundEvidence] = defaultdict(FoundEvidence)
     for halvings_left in range(MAX_HALVINGS, -1, -1):
         questions = [_question(brief, call) for call in calls]

@@ -195,5 +195,4 @@ class Judge:
 
 
 def now() -> str:
-    """The time in UTC, in ISO 8601."""
     return datetime.now(UTC).isoformat(timespec="seconds")

@@ -23,8 +23,6 @@ _MIN_ROOM = 200
 
 @dataclass(frozen=True)
 class EvidenceCall:
-    """What one request for evidence holds."""
-
     dimensions: Sequence[Dimension]
     references: Sequence[Unit]
     target: Sequence[Unit]

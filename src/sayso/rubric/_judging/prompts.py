@@ -64,7 +64,6 @@ class Brief:
         return f"- {_quoted(self.key(dimension))}: {self.line(' '.join(parts))}"
 
     def opening(self) -> str:
-        """The lines that say what is judged, and why."""
         kind = "" if self.target_type == "document" else f"The target's type: {self.line(self.target_type)}\n"
         return kind + (f"<purpose>{self.line(self.purpose)}</purpose>\n" if self.purpose else "")
 
@@ -138,8 +137,6 @@ def scoring_prompt(
 
 
 def scoring_schema(brief: Brief, dimensions: Sequence[Dimension]) -> dict[str, Any]:
-    """A reason and a whole score for each dimension."""
-
     def entry(scale: Scale) -> dict[str, Any]:
         return _object({"why": _text(200), "score": {"type": "integer", "enum": list(range(scale.min, scale.max + 1))}})
 
@@ -160,14 +157,12 @@ def synthesis_prompt(brief: Brief, context: Sequence[Unit]) -> str:
 
 
 def synthesis_schema() -> dict[str, Any]:
-    """A list of dimensions."""
     fields = {"name": _text(40), "description": _text(200), "evidence_instructions": _text(160)}
     dimension = _object({**fields, "weight": {"type": "integer", "enum": [1, 2, 3]}, "behaviour": {"type": "boolean"}})
     return _object({"dimensions": {"type": "array", "items": dimension, "minItems": 3, "maxItems": 6}})
 
 
 def second_try(fault: str) -> str:
-    """What is added to a prompt that is asked once more."""
     return f"\nAn earlier reply could not be used: {defuse(fault)[:120]} Be brief, and give only the JSON object."
 
 

@@ -143,7 +143,6 @@ class Scorer:
 
 
 def unscored(dimension: Dimension, stage: Literal["evidence", "score"], reason: str) -> Score:
-    """The record of a dimension that has no score."""
     return Score(dim_id=dimension.id, dim_name=dimension.name, score=None, unscored_stage=stage, unscored_reason=reason)
 
 

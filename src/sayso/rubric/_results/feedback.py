@@ -104,7 +104,6 @@ class Feedback:
 def build_feedback(
     rows: list[tuple[Dimension, DimensionEvidence, Score]], coverage: Coverage, policy: FeedbackPolicy
 ) -> Feedback:
-    """The feedback on a result, given each dimension with its evidence and score."""
     findings, strengths = [], []
     for dimension, evidence, score in sorted(rows, key=lambda row: row[0].weight * ((row[2].score or 0) - 10)):
         if score.score is None:

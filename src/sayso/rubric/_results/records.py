@@ -141,8 +141,6 @@ class DocumentHash(FrozenModel):
 
 
 class ReceiptInputs(FrozenModel):
-    """What was assessed."""
-
     intent: str
     context_path: str | None
     target_path: str
@@ -156,8 +154,6 @@ class ReceiptInputs(FrozenModel):
 
 
 class ReceiptPipeline(FrozenModel):
-    """What each stage produced."""
-
     result_schema_version: str = FIRST_VERSION
     stage_1_rubric_dimensions: int
     stage_1_rubric_hash_sha256: str

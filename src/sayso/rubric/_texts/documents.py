@@ -51,7 +51,6 @@ def size(text: str) -> int:
 
 
 def digest(text: str) -> str:
-    """The SHA-256 of a text."""
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
@@ -69,7 +68,6 @@ class Document:
 
     @cached_property
     def source_class(self) -> SourceClass:
-        """The class of source that a citation of this text has."""
         return classify(self.name)
 
     @property

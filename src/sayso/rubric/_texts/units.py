@@ -49,12 +49,10 @@ class Unit:
 
     @property
     def text(self) -> str:
-        """The exact slice of the document."""
         return self.document.text[self.start : self.end]
 
     @property
     def in_target(self) -> bool:
-        """Whether it is part of the text under judgement."""
         return self.document.origin == "target"
 
     @property
@@ -93,7 +91,6 @@ def number_units(documents: Sequence[Document], names: Sequence[str]) -> list[Un
 
 
 def render(units: Iterable[Unit]) -> str:
-    """Units as a part of a prompt, each origin inside its own tags."""
     lines = []
     for origin, of_origin in groupby(units, lambda unit: unit.document.origin):
         lines.append(f"<{origin}>")
