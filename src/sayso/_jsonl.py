@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import IO, AnyStr
+from typing import IO, Any, AnyStr
 
 from sayso._files import MAX_TEXT_BYTES, reporting
 from sayso.errors import InputError
@@ -22,11 +22,7 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 class BadLine(InputError):
-    """Stands in for the value of a line that cannot be read.
-
-    Attributes:
-        data: The line, unless it is too long, for a reader that can save part of it.
-    """
+    """Stands in for the value of a line that cannot be read. `data` is the line, unless it is too long."""
 
     def __init__(self, cause: str, data: bytes = b"") -> None:
         super().__init__(cause)
@@ -75,6 +71,23 @@ def read_values(path: str | os.PathLike[str]) -> Iterator[tuple[str, object]]:
                     yield f"line {number}", value
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 or UTF-16 text. If it is text, save it as UTF-8.") from None
+
+
+def is_blank(value: object) -> bool:
+    """Whether a field is empty. pandas writes NaN for that."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and value != value)
+
+
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` that refuses a repeated key, of which `json` alone keeps the last."""
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in members:
+            raise ValueError(f"the key {key!r:.40} is given twice")
+        members[key] = value
+    return members
 
 
 def _pretty_printed(text: str, first_line: int) -> Iterator[tuple[str, object]]:

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from sayso import check, read_log
-from sayso._audit.timeline import timeline
+from sayso._audit.report import timeline
 from sayso.memory._detection.episodes import find_episodes
 from tests.audit.sessions import (
     CLAIM,

@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 from sayso import Gate, SaysoError
-from sayso._audit import merged_results, schedule, workers
+from sayso._audit import merged_results, replay, workers
 from sayso._audit.replay import audit
 from tests.audit.sessions import CLAIM, TASK, Said, audited, month, write
 
@@ -50,10 +50,10 @@ def test_the_number_of_workers_changes_nothing(tmp_path):
     [("a.jsonl", 20, 4, 1), ("a.jsonl", 50, 4, 3), ("a.jsonl", 50, 2, 2), ("a.zst", 5, 4, 2), ("a.gz", 50, 64, 8)],
 )
 def test_workers_are_started_only_where_they_pay(tmp_path, monkeypatch, name, megabytes, processors, jobs):
-    monkeypatch.setattr(schedule, "_processors", lambda: processors)
+    monkeypatch.setattr(replay, "_processors", lambda: processors)
     with (tmp_path / name).open("wb") as file:
         file.truncate(megabytes << 20)
-    assert schedule.worthwhile_jobs([tmp_path / name, tmp_path / "gone.jsonl"]) == jobs
+    assert replay.worthwhile_jobs([tmp_path / name, tmp_path / "gone.jsonl"]) == jobs
 
 
 def test_a_process_with_threads_starts_its_workers_afresh(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@ import pytest
 
 from sayso import InputError
 from sayso.evaluation import compare
-from sayso.evaluation._intervals import t_quantile
+from sayso.evaluation._comparison import t_quantile
 from tests.evaluation.conftest import evaluated, plans
 from tests.support.judges import rubric_of, scripted_judge
 

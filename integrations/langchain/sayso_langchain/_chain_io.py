@@ -13,14 +13,12 @@ from langchain_core.runnables import AddableDict
 
 from sayso._structured import labelled_text, map_strings, structured_text
 from sayso.errors import InputError
-from sayso.messages import Message
+from sayso.messages import SOURCE_KEYS, Message
 from sayso.review._adapter import KEY, Decision, Report
-from sayso_langchain._convert import text_of, to_sayso
+from sayso_langchain._convert import text_of, to_sayso, with_metadata
 
 QUESTION_KEYS = ("question", "input", "query", "prompt", "message")
 ANSWER_KEYS = ("answer", "output", "result", "response", "text", "parsed", "messages")
-SOURCE_KEYS: tuple[str, ...] = ("context", "sources", "documents", "docs", "source_documents")
-SOURCE_KEYS += ("contexts", "retrieved_contexts", "retrieval_context")
 
 
 def as_message_list(value: object) -> list[BaseMessage] | None:
@@ -104,11 +102,7 @@ def _restored(value: Any, plain: Any) -> Any:
 
 @dataclass(frozen=True)
 class ChainAnswer:
-    """An output, and the part of it that the model wrote.
-
-    Attributes:
-        key: Where that part is in a dict. With None, it is every entry that was not just carried through.
-    """
+    """An output, and the part of it that the model wrote: in a dict, that under `key`, or else all that is new."""
 
     output: Any
     value: Any
@@ -164,7 +158,7 @@ def attach(output: Any, report: Report) -> Any:
     if isinstance(output, Mapping):
         return _updated(output, {KEY: report})
     if isinstance(output, BaseMessage):
-        return output.model_copy(update={"response_metadata": {**output.response_metadata, KEY: report}})
+        return with_metadata(output, {KEY: report})
     return output
 
 

@@ -22,11 +22,7 @@ from sayso_langchain._recorder import ModelCall, Recorder
 
 @dataclass(frozen=True)
 class Rewriter:
-    """The models of one run of a chain.
-
-    Attributes:
-        settings: The keyword arguments of the run, if the chain is only a model and so they were the model's.
-    """
+    """The models of one run of a chain. `settings` are the run's keyword arguments, if the chain is only a model."""
 
     loop: Loop
     models: Sequence[ChainModel]

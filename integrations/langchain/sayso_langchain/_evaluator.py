@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Mapping
 from typing import Any, Unpack
 
@@ -12,12 +11,10 @@ from sayso._options import show_keywords
 from sayso._procedure import Procedure, arun, run
 from sayso.errors import SaysoError
 from sayso.models import ModelLike
-from sayso.review._adapter import Grading
+from sayso.review._adapter import Grading, logger
 from sayso.rubric import Assessment, RubricLike
 from sayso.rubric._options import AssessSettings, EvaluatorOptions
-from sayso_langchain._example import Example, read_example
-
-logger = logging.getLogger("sayso")
+from sayso_langchain._example import read_example
 
 
 class RubricEvaluator(Runnable[Any, Assessment]):
@@ -64,7 +61,7 @@ class RubricEvaluator(Runnable[Any, Assessment]):
     ) -> dict[str, Any]:
         """LangSmith's evaluator protocol. A judge that fails gives a row with no score, and the reason."""
         try:
-            result = run(self._grade(read_example(outputs, self._answer_key, inputs, reference_outputs)))
+            result = run(self._grade(outputs, inputs, reference_outputs))
         except SaysoError as error:
             return {"results": [{"key": self._key, "score": None, "comment": str(error)}]}
         detail = result.to_dict()
@@ -91,13 +88,14 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         return {"results": [overall, *dimensions]}
 
     def _assess(self, value: Any) -> Assessment:
-        return run(self._grade(read_example(value, self._answer_key)))
+        return run(self._grade(value))
 
     async def _assess_async(self, value: Any) -> Assessment:
-        return await arun(self._grade(read_example(value, self._answer_key)))
+        return await arun(self._grade(value))
 
-    def _grade(self, example: Example) -> Procedure[Assessment]:
-        if unread := [key for key in example.unread if key not in self._reported]:
-            self._reported.update(unread)
-            logger.warning("RubricEvaluator does not show the judge these keys: %s.", ", ".join(unread))
-        return self._grading.grade(example.draft, example.reference)
+    def _grade(self, output: Any, given: Any = None, expected: Any = None) -> Procedure[Assessment]:
+        draft, reference, unread = read_example(output, self._answer_key, given, expected)
+        if new := [key for key in unread if key not in self._reported]:
+            self._reported.update(new)
+            logger.warning("RubricEvaluator does not show the judge these keys: %s.", ", ".join(new))
+        return self._grading.grade(draft, reference)

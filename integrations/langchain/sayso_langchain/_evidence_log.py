@@ -45,11 +45,12 @@ class EvidenceLog:
         return pack(vars(self))
 
     def add(self, message_id: str | None, parts: Iterable[Message], after: str | None) -> None:
-        rows = [
-            as_row(replace(part, content="") if part.role == "assistant" else part)
-            for part in parts
-            if _is_evidence(part)
-        ]
+        rows = []
+        for part in parts:
+            if part.tool_calls:
+                rows.append(as_row(replace(part, content="")))
+            elif part.role != "assistant" and part.kind is None:
+                rows.append(as_row(part))
         # A trimmer that keeps the first message lets later ones leave before it.
         at = next((at for at, entry in enumerate(self.entries) if entry["after"] == message_id), len(self.entries))
         self.entries[at:at] = [{"after": after, "rows": rows}] if rows else []
@@ -94,7 +95,3 @@ def from_ledger(ledger: Sequence[dict[str, Any]], live: Collection[str | None]) 
         else:
             entries.append({"after": after, "rows": copied["messages"]})
     return entries
-
-
-def _is_evidence(message: Message) -> bool:
-    return bool(message.tool_calls) if message.role == "assistant" else message.kind is None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from langchain_core.documents import Document
 
@@ -25,21 +25,12 @@ from sayso_langchain._convert import to_source
 _ANSWER_KEYS = ("structured_response", *NAMES["answer"])
 
 
-class Example(NamedTuple):
-    draft: Draft
-    reference: str = ""
-    unread: tuple[str, ...] = ()
-
-
 def read_example(
-    output: Any,
-    answer_key: str | None,
-    given: Mapping[str, Any] | None = None,
-    expected: Mapping[str, Any] | None = None,
-) -> Example:
-    """Read a chain's output, beside its input and a dataset's expected output where those are known."""
+    output: Any, answer_key: str | None, given: Mapping[str, Any] | None, expected: Mapping[str, Any] | None
+) -> tuple[Draft, str, list[str]]:
+    """The draft in a chain's output, its reference answer, and the keys that the judge will not see."""
     if not isinstance(output, Mapping):
-        return Example(Draft(judged_text(output)))
+        return Draft(judged_text(output)), "", []
     answer = _answer(output, given, answer_key)
     written = answer.value if answer.key is None else {answer.key} - {"messages"}
     around = {**(given or {}), **{key: value for key, value in output.items() if key not in written and key != KEY}}
@@ -61,7 +52,7 @@ def read_example(
     if expected:
         references.insert(0, _expected(expected, answer.key))
     reference = next(filter(None, map(reference_text, references)), "")
-    return Example(Draft(judged_text(answer.value), question, messages, sources), reference, tuple(unread))
+    return Draft(judged_text(answer.value), question, messages, sources), reference, unread
 
 
 def _answer(output: Mapping[str, Any], given: Mapping[str, Any] | None, answer_key: str | None) -> ChainAnswer:

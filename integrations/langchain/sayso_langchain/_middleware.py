@@ -19,7 +19,7 @@ from langgraph.types import Command
 
 from sayso._procedure import Procedure, arun, run
 from sayso.review._adapter import KEY, Loop, Options, RecentTools, shows_options, subagents
-from sayso_langchain._after_agent import Update, end_turn
+from sayso_langchain._after_agent import TurnEnd, Update
 from sayso_langchain._evidence import with_inner_answers
 from sayso_langchain._history import History
 from sayso_langchain._internals import checkpointer_of, current_config
@@ -69,11 +69,11 @@ class SaysoMiddleware(AgentMiddleware[SaysoState, Any, Any]):
 
     @hook_config(can_jump_to=["model"])
     def after_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update | None:
-        return run(end_turn(self._loop, self._recent_tools, state, runtime))
+        return run(TurnEnd(self._loop, self._recent_tools, state).steps(runtime))
 
     @hook_config(can_jump_to=["model"])
     async def aafter_agent(self, state: SaysoState, runtime: Runtime[Any]) -> Update | None:
-        return await arun(end_turn(self._loop, self._recent_tools, state, runtime))
+        return await arun(TurnEnd(self._loop, self._recent_tools, state).steps(runtime))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]) -> ToolResult:
         with subagents.collecting() as answers:

@@ -52,13 +52,12 @@ class CorrectionRetriever(BaseRetriever):
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **kwargs: Any
     ) -> list[Document]:
-        return self._search(query, kwargs.get("user"), kwargs.get("k", self.k))
+        found = UserMemory(self.memory, self.user).retrieve(query, kwargs.get("user"), kwargs.get("k", self.k))
+        return [Document(text, id=str(metadata["id"]), metadata=metadata) for text, metadata in found]
 
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **kwargs: Any
     ) -> list[Document]:
-        return await asyncio.to_thread(self._search, query, kwargs.get("user"), kwargs.get("k", self.k))
-
-    def _search(self, query: str, user: str | None, k: int) -> list[Document]:
-        found = UserMemory(self.memory, self.user).retrieve(query, user, k)
-        return [Document(text, id=str(metadata["id"]), metadata=metadata) for text, metadata in found]
+        return await asyncio.to_thread(
+            self._get_relevant_documents, query, run_manager=run_manager.get_sync(), **kwargs
+        )

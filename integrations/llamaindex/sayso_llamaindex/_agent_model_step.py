@@ -15,10 +15,10 @@ from sayso._tools import Tool
 from sayso.errors import SaysoError
 from sayso.messages import ToolCall
 from sayso.review._adapter import WAITING, Decision, RepairLoop, TextRelay
-from sayso_llamaindex._agent_requests import CallingRequests, ReActRequests, Requests
-from sayso_llamaindex._agent_step import AgentStep
-from sayso_llamaindex._agent_stream import ReplyStream
+from sayso_llamaindex._agent_requests import CallingRequests, ReActRequests
+from sayso_llamaindex._agent_step import AgentStep, ReplyStream
 from sayso_llamaindex._agent_turn import AgentTurn
+from sayso_llamaindex._convert import to_sayso
 from sayso_llamaindex._hosted import for_repair, ran_by_provider, reminder
 from sayso_llamaindex._internals import ITERATIONS, ContextProxy, copy_with, with_text
 
@@ -44,10 +44,9 @@ class ModelStep(RepairLoop):
     async def respond(self, prompt: list[ChatMessage]) -> AgentOutput:
         step, turn, store = self._step, self._turn, self._ctx.store
         self._before = list(await store.get(self._scratchpad.key, default=[]))
-        turn.record_prompt(prompt)
-        self._requests: Requests = (ReActRequests if self._scratchpad.is_react else CallingRequests)(
-            turn, prompt, self._before
-        )
+        turn.told = [part.content for part in to_sayso(message for message in prompt if message.role == "system")]
+        kind = ReActRequests if self._scratchpad.is_react else CallingRequests
+        self._requests = kind(turn, prompt, self._before)
         if turn.repairing or turn.report is not None:
             # This step exists only because of the review. Counting it could end a finished run at `max_iterations`.
             await store.set(ITERATIONS, await store.get(ITERATIONS, default=1) - 1)
@@ -109,11 +108,8 @@ class ModelStep(RepairLoop):
 
     async def _call(self, agent: BaseWorkflowAgent, relay: TextRelay | None = None) -> None:
         """Run the agent's own step on a copy of its scratchpad, so that not even a cancelled run stores a draft."""
-        key, reply_stream, (prompt, entries) = (
-            self._scratchpad.key,
-            self._step.reply_stream(relay),
-            self._requests.parts(),
-        )
+        key, reply_stream = self._scratchpad.key, self._step.reply_stream(relay)
+        prompt, entries = self._requests.parts()
 
         def on_event(event: Event) -> None:
             if isinstance(event, AgentStream) and self._loop.holds:

@@ -86,6 +86,3 @@ class ReActRequests:
 
     def record(self) -> str:
         return ""
-
-
-Requests = CallingRequests | ReActRequests

@@ -27,11 +27,9 @@ ToolAnswers = tuple[str, list[subagents.InnerAnswer]]
 
 def with_inner_answers(output: ToolOutput, answers: list[subagents.InnerAnswer]) -> ToolOutput:
     """A tool's output, which takes the answers along to the step that reads it."""
-    return (
-        output.model_copy(update={"raw_input": {**output.raw_input, subagents.INNER: pack(answers)}})
-        if answers
-        else output
-    )
+    if not answers:
+        return output
+    return output.model_copy(update={"raw_input": {**output.raw_input, subagents.INNER: pack(answers)}})
 
 
 def subagent_verdicts(results: Sequence[ToolCallResult]) -> list[Report]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from llama_index.core.agent.workflow import ToolCallResult
-from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemory
 from llama_index.core.workflow import Context
 
@@ -17,7 +16,7 @@ from sayso.review._adapter import Loop, Report, TurnState
 from sayso_llamaindex._agent_history import history
 from sayso_llamaindex._agent_team import subagent_verdicts, work_of
 from sayso_llamaindex._context import current_context
-from sayso_llamaindex._convert import nodes_behind, to_sayso, to_sources
+from sayso_llamaindex._convert import nodes_behind, to_sources
 from sayso_llamaindex._internals import ITERATIONS, QUESTION, TOOL_RESULTS
 
 _TURN = "sayso_turn"
@@ -79,9 +78,6 @@ class AgentTurn(TurnState):
     @staticmethod
     async def clear(ctx: Context) -> None:
         await ctx.store.set(_TURN, None)
-
-    def record_prompt(self, prompt: list[ChatMessage]) -> None:
-        self.told = [part.content for part in to_sayso(message for message in prompt if message.role == "system")]
 
     async def evidence(self, ctx: Context, memory: BaseMemory) -> tuple[list[Message], list[Source]]:
         """The conversation so far, and the nodes that its query engine tools read in this turn."""

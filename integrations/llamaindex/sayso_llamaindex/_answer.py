@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Sequence
 from contextlib import aclosing, closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, cast
 
 from llama_index.core.llms import LLM
@@ -26,18 +26,12 @@ from sayso_llamaindex._inspect_engine import check_place, find_model, is_structu
 _AS_JSON = "The draft is a JSON object. Reply with one that has the same fields."
 
 
-@dataclass(frozen=True)
 class EngineGuard:
     """A wrapper's options, checked against the engine that it wraps."""
 
-    loop: Loop
-    guidance_key: str | None
-    model: ModelLike | None
-
-    @classmethod
-    def of(
-        cls, origin: str, engine: object, guidance_key: str | None, repair_model: ModelLike | None, options: Options
-    ) -> EngineGuard:
+    def __init__(
+        self, origin: str, engine: object, guidance_key: str | None, repair_model: ModelLike | None, options: Options
+    ) -> None:
         model = find_model(engine) if repair_model is None else repair_model
         if model is not None and not isinstance(model, LLM):
             model = resolve_model(model)
@@ -51,7 +45,7 @@ class EngineGuard:
             )
         if loop.guides or guidance_key is not None:
             check_place(engine, guidance_key)
-        return cls(loop, guidance_key, model)
+        self.loop, self.guidance_key, self.model = loop, guidance_key, model
 
 
 class EngineAnswer(RepairLoop):
@@ -78,7 +72,7 @@ class EngineAnswer(RepairLoop):
     def whole(self, value: Any) -> Procedure[Any]:
         """What to deliver in place of a text or a structured value."""
         decision = yield from self._review(value)
-        final = self._value if decision.delivers_draft else decision.withhold(self._value, self._loop.notice)
+        final = self._value if decision.delivers_draft else decision.withhold(self._value)
         yield from self._finish(decision, structured_text(final))
         return final
 

@@ -55,7 +55,7 @@ class GuardedChatEngine(BaseChatEngine):
         if not isinstance(engine, BaseChatEngine):
             raise InputError(f"GuardedChatEngine wraps a chat engine, not {type(engine).__name__}.")
         self._engine, self._earlier = engine, EarlierSources()
-        self._guard = EngineGuard.of("llamaindex.chat", engine, guidance_key, repair_model, options)
+        self._guard = EngineGuard("llamaindex.chat", engine, guidance_key, repair_model, options)
         self._memory_name = next((name for name, value in vars(engine).items() if isinstance(value, BaseMemory)), "")
         if self._guard.loop.holds and not self._memory_name:
             raise InputError(

@@ -40,11 +40,6 @@ def history_in(messages: Iterable[ChatMessage], memory: object) -> list[Message]
     return [replace(message, kind="summary") if message.role == "system" else message for message in converted]
 
 
-def tool_calls(message: ChatMessage) -> tuple[ToolCall, ...]:
-    """The calls in a reply."""
-    return read_or_mark(message)[-1].tool_calls
-
-
 def provider_tools(reply: object) -> list[Message]:
     """Searches, code runs and MCP calls on the provider's side. LlamaIndex keeps them out of the reply's message.
 

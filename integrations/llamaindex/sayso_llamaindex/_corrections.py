@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
 from typing import Any
 
 from llama_index.core.llms import ChatMessage
@@ -15,11 +14,9 @@ from pydantic import ConfigDict, Field, PrivateAttr
 from sayso._options import check_int
 from sayso._procedure import arun
 from sayso.memory import Memory
-from sayso.review._adapter import Loop, UserMemory
+from sayso.review._adapter import Loop, User, UserMemory
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_sayso
-
-User = str | Callable[[Any], str | None]
 
 _MAX_SESSIONS = 1000
 

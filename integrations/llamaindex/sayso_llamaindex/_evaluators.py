@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import threading
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -26,12 +25,10 @@ from sayso.evaluation._fields import reference_text
 from sayso.gate import Gate
 from sayso.messages import Message, Source, as_messages, as_sources
 from sayso.models import ModelLike
-from sayso.review._adapter import Draft, Grading, Loop, Options, describe
+from sayso.review._adapter import Draft, Grading, Loop, Options, describe, logger
 from sayso.rubric import FeedbackPolicy, RubricLike
 from sayso.rubric._options import AssessSettings, EvaluatorOptions
 from sayso_llamaindex._convert import nodes_behind, result_messages, to_sayso, to_sources
-
-logger = logging.getLogger("sayso")
 
 
 class CitedResult(EvaluationResult):
@@ -50,6 +47,8 @@ class CitedResult(EvaluationResult):
 
 class _Evaluator(BaseEvaluator):
     """It never raises: `BatchEvalRunner` would wait, try twice more, and then lose every other result."""
+
+    _as_text = staticmethod(structured_text)
 
     def evaluate(
         self, query: str | None = None, response: Any = None, contexts: Sequence[str] | None = None, **kwargs: Any
@@ -72,9 +71,6 @@ class _Evaluator(BaseEvaluator):
 
     def _update_prompts(self, prompts_dict: dict[str, Any]) -> None:
         pass
-
-    def _as_text(self, answer: object) -> str:
-        return structured_text(answer)
 
     @abstractmethod
     def _measure(self, draft: Draft, reference: str) -> Procedure[dict[str, Any]]:
@@ -114,6 +110,8 @@ class RubricEvaluator(_Evaluator):
         result = evaluator.evaluate("What is the toll?", "It is $9.", contexts=["The toll is $9."])
     """
 
+    _as_text = staticmethod(labelled_text)
+
     @show_keywords(EvaluatorOptions, vars(AssessSettings))
     def __init__(
         self,
@@ -125,9 +123,6 @@ class RubricEvaluator(_Evaluator):
     ) -> None:
         self._grading = Grading(model, rubric, options)
         self._policy = FeedbackPolicy(minimum_score=minimum_score)
-
-    def _as_text(self, answer: object) -> str:
-        return labelled_text(answer)
 
     def _measure(self, draft: Draft, reference: str) -> Procedure[dict[str, Any]]:
         result = yield from self._grading.grade(draft, reference)

@@ -60,7 +60,7 @@ class GuardedQueryEngine(BaseQueryEngine):
             raise InputError(f"GuardedQueryEngine wraps a query engine, not {type(engine).__name__}.")
         super().__init__(getattr(engine, "callback_manager", None))
         self._engine = engine
-        self._guard = EngineGuard.of("llamaindex.query", engine, guidance_key, repair_model, options)
+        self._guard = EngineGuard("llamaindex.query", engine, guidance_key, repair_model, options)
 
     def query(self, str_or_query_bundle: QueryType, *, context: object = None) -> RESPONSE_TYPE:
         """Answer a query. `context` is what a `user=` function is given."""

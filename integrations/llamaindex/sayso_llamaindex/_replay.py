@@ -60,11 +60,7 @@ def without_own_keys(message: ChatMessage) -> ChatMessage:
 
 
 class StoringMemory:
-    """Stands in for a chat memory while an agent moves its scratchpad there.
-
-    Args:
-        inner: What was done inside the turn's tools, to keep on the last message.
-    """
+    """Stands in for a chat memory while an agent moves its scratchpad there, and adds `inner` to the last message."""
 
     def __init__(self, memory: BaseMemory, inner: str) -> None:
         self._memory, self._inner = memory, inner

@@ -10,7 +10,7 @@ from llama_index.core.llms import ChatMessage
 
 from sayso._procedure import arun
 from sayso.errors import InputError
-from sayso.messages import Message, Source, to_json
+from sayso.messages import Source, to_json
 from sayso.review._adapter import Draft, Loop, Options, TurnState, shows_options
 from sayso_llamaindex._context import current_context
 from sayso_llamaindex._convert import to_sayso, to_sources
@@ -41,7 +41,7 @@ class ReviewStep:
         Returns:
             An empty draft. Put its `guidance` in the user's message, and return its `redraft` of the model's reply.
         """
-        history = _conversation(messages, question)
+        history = to_sayso(_with_question(messages, question))
         turn = await arun(self._loop.begin(history, current_context() if context is None else context))
         return DraftEvent(text="", question=question, messages=list(messages), turn=vars(turn))
 
@@ -58,17 +58,13 @@ class ReviewStep:
             # An empty text makes no claim, and so would pass.
             turn.degrade("repair", "the model gave no text.")
         text = turn.draft if failed else ev.text
-        draft = Draft(text, ev.question, _conversation(ev.messages, ev.question), sources or None)
+        draft = Draft(text, ev.question, to_sayso(_with_question(ev.messages, ev.question)), sources or None)
         decision = await arun(loop.judge(turn, draft, can_repair=not failed))
         if decision.action == "repair":
             sent_back, prompt = ev.redraft(ev.text, turn=vars(turn)), _repair_prompt(ev, turn, sources)
             return RepairEvent(draft=sent_back, instruction=turn.instruction, prompt=prompt)
         await arun(loop.finish(turn, decision.report, text, lambda: draft))
         return ReviewedEvent(text=decision.text, sayso=decision.report)
-
-
-def _conversation(messages: Sequence[ChatMessage], question: str) -> list[Message]:
-    return to_sayso(_with_question(messages, question))
 
 
 def _with_question(messages: Sequence[ChatMessage], question: str) -> list[ChatMessage]:

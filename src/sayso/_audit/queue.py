@@ -26,16 +26,11 @@ _CLAIMS_IN_A_LESSON = 3
 _CLAIM_CHARS = 200
 
 
-class Accepted(NamedTuple):
-    episode: Episode
-    lesson: str
-
-
 class ReviewedQueue(NamedTuple):
-    """A queue as a reviewer left it. `touched` says that it holds a decision or a lesson."""
+    """A queue with each accepted episode and its lesson. `touched` says that it holds a decision or a lesson."""
 
     rows: int
-    accepted: list[Accepted]
+    accepted: list[tuple[Episode, str]]
     touched: bool
 
 
@@ -78,7 +73,7 @@ def read(path: Path) -> ReviewedQueue:
             row = _row(value)
             decision, lesson = _decision(row), _text(row, "lesson").strip()
             if decision:
-                accepted.append(Accepted(_episode(row), lesson))
+                accepted.append((_episode(row), lesson))
         except InputError as error:
             raise InputError(f"{path}, {place}: {error} Nothing was stored.") from None
         rows += 1
@@ -86,10 +81,10 @@ def read(path: Path) -> ReviewedQueue:
     return ReviewedQueue(rows, accepted, touched)
 
 
-def store(accepted: list[Accepted], memory: Memory, user: str) -> StoredCounts:
+def store(accepted: list[tuple[Episode, str]], memory: Memory, user: str) -> StoredCounts:
     """Make accepted rows active in a user's memory. Doing it again changes nothing."""
     stored = StoredCounts()
-    entries = memory.record([each.episode for each in accepted], user=user)
+    entries = memory.record([episode for episode, _ in accepted], user=user)
     for (_, lesson), entry in zip(accepted, entries, strict=True):
         if entry.state not in ("active", "pending"):
             stored.erased += 1

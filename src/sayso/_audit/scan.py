@@ -27,11 +27,7 @@ _TIME_CHARS = 64
 
 
 class GatedAnswer(NamedTuple):
-    """The gate's result for one answer. `depth` is the number of messages that it had before it.
-
-    Attributes:
-        bare_at: Its file and line, if there was no tool result and no retrieved text to check it against.
-    """
+    """The gate's result for an answer after `depth` messages. `bare_at` is its file and line, if it had no evidence."""
 
     depth: int
     timestamp: str | None

@@ -14,6 +14,7 @@ from sayso._audit.merged_results import MergedResults, pair_with_reactions
 
 JSON_VERSION = 1
 _WORST = 5
+_PLACE = ("source", "line", "timestamp", "trace_id", "thread_id")
 # An unset clock writes 1970, which would squeeze every real date into one bar.
 _YEARS = range(2000, 2100)
 
@@ -84,10 +85,7 @@ class AuditSummary:
             for case in pair_with_reactions(answers, turns):
                 if case["outcome"]:
                     self.outcomes[case["outcome"]] += 1
-        self._count_without_evidence(merged)
         self.worst = heapq.nlargest(_WORST, _gravest(merged), key=lambda each: (severity_rank(each), each["corrected"]))
-
-    def _count_without_evidence(self, merged: MergedResults) -> None:
         files: dict[str, dict[str, Any]] = {}
         for source, line in merged.without_evidence():
             files.setdefault(source, {"source": source, "line": line, "answers": 0})["answers"] += 1
@@ -129,12 +127,7 @@ def findings_by_answer(merged: MergedResults) -> Iterator[list[dict[str, Any]]]:
     for answers, turns in merged.rounds():
         corrected = any(turn["correction"] for turn in turns)
         for answer in answers:
-            place: dict[str, Any] = {
-                "source": answer["source"],
-                "line": answer["line"],
-                "timestamp": answer["timestamp"],
-            }
-            place |= {name: answer.get(name) for name in ("trace_id", "thread_id") if name in answer}
+            place = {name: answer.get(name) for name in _PLACE if name in answer}
             # The offsets mean nothing without the answer's text.
             yield [
                 place

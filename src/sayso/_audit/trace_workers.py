@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from sayso._audit.scan import Failure, Scanned, Unscanned, weigh_all
-from sayso._audit.workers import start, tasks_from
+from sayso._audit.workers import start, stop, tasks_from
 from sayso.gate import Gate
 
 _BATCH_MESSAGES = 500
@@ -42,9 +42,7 @@ def weigh_in_workers(
         yield Failure("a process that weighed its answers died")
     finally:
         for link, process in workers.items():
-            process.kill()
-            process.join()
-            link.close()
+            stop(link, process)
 
 
 def _batches(read: Iterable[Unscanned | Failure]) -> Iterator[tuple[Batch, bool]]:

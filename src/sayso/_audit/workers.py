@@ -13,7 +13,7 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
@@ -24,11 +24,9 @@ from sayso.gate import Gate
 
 def scan_in_workers(files: Sequence[Path], format: str, gate: Gate, jobs: int) -> Iterator[Results]:
     with tempfile.TemporaryDirectory(prefix="sayso-audit-") as folder:
-        pool = _Pool([(file, Path(folder, str(at))) for at, file in enumerate(files)], jobs, format, gate)
-        try:
+        tasks = [(file, Path(folder, str(at))) for at, file in enumerate(files)]
+        with closing(_Pool(tasks, jobs, format, gate)) as pool:
             yield from map(pool.results, range(len(files)))
-        finally:
-            pool.close()
 
 
 class _Pool:
@@ -55,19 +53,22 @@ class _Pool:
         spool.unlink(missing_ok=True)
 
     def close(self) -> None:
-        for link in list(self._processes):
-            self._stop(link)
+        for link, process in self._processes.items():
+            stop(link, process)
 
     def _collect(self, timeout: float | None) -> None:
         while self._waiting and len(self._processes) < self._jobs:
-            self._assign(self._start())
+            link, process = start(_work, *self._settings)
+            self._processes[link] = process
+            self._assign(link)
         ready = wait(list(self._busy), timeout)
         for link in [link for link in self._busy if link in ready]:
             at = self._busy.pop(link)
             try:
                 self._ended[at] = link.recv()
             except (EOFError, OSError):
-                self._ended[at] = Failure(f"the process that read it died (exit code {self._stop(link)})")
+                code = stop(link, self._processes.pop(link))
+                self._ended[at] = Failure(f"the process that read it died (exit code {code})")
             else:
                 self._assign(link)
 
@@ -76,18 +77,6 @@ class _Pool:
             self._busy[link] = at = self._waiting.popleft()
             with suppress(OSError):  # A dead worker is noticed when its answer is awaited.
                 link.send(self._tasks[at])
-
-    def _start(self) -> Connection:
-        link, process = start(_work, *self._settings)
-        self._processes[link] = process
-        return link
-
-    def _stop(self, link: Connection) -> int:
-        process = self._processes.pop(link)
-        process.kill()
-        process.join()
-        link.close()
-        return int(process.exitcode)
 
 
 def start(work: Callable[..., None], *settings: object) -> tuple[Connection, Any]:
@@ -100,6 +89,14 @@ def start(work: Callable[..., None], *settings: object) -> tuple[Connection, Any
     process.start()
     theirs.close()
     return ours, process
+
+
+def stop(link: Connection, process: Any) -> int:
+    """End a worker, and return its exit code."""
+    process.kill()
+    process.join()
+    link.close()
+    return int(process.exitcode)
 
 
 def tasks_from(link: Connection) -> Iterator[Any]:

@@ -16,11 +16,7 @@ Wanted = Mapping[str, Sequence[str]]
 
 
 def plan(place: HooksFile, wanted: Wanted, *, chain: bool = False) -> list[SettingsChange]:
-    """The changes to make. There are none if all is as wanted already.
-
-    Raises:
-        InputError: A file cannot be understood, or `notify` is taken and `chain` is false.
-    """
+    """The changes to make, if any. If `notify` is taken, that is an error unless `chain` keeps its command."""
     changes = [_plan_hooks(place, wanted)]
     if place.host is CODEX and place.scope == "user":
         changes.append(_plan_notify(SettingsFile(place.config), wanted.get("notify"), chain))

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from sayso._files import MAX_TEXT_BYTES, replacing, reporting
+from sayso._jsonl import unique_keys
 from sayso.errors import InputError
 
 _INDENT = re.compile(r'\n([ \t]+)"')
@@ -22,11 +23,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class SettingsFile:
-    """One file as it was when read. A file that is not there is an empty one.
-
-    Raises:
-        InputError: The file cannot be read as text.
-    """
+    """One file as it was when read. A file that is not there is an empty one."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -50,7 +47,7 @@ class SettingsFile:
     def as_json(self) -> dict[str, Any]:
         """The settings, or `InputError` if writing them back could lose something."""
         try:
-            parsed = json.loads(self.text if self.text.strip() else "{}", object_pairs_hook=_without_repeats)
+            parsed = json.loads(self.text if self.text.strip() else "{}", object_pairs_hook=unique_keys)
             json.dumps(parsed, allow_nan=False)
         except (ValueError, RecursionError) as error:
             self.refuse(f"it is not valid JSON ({error})")
@@ -151,12 +148,3 @@ def _laid_out(value: Any, indent: str, kept: dict[str, str]) -> str:
         items = [_laid_out(item, indent, kept) for item in value]
     opening, closing = "{}" if isinstance(value, dict) else "[]"
     return opening + ("\n" + ",\n".join(items)).replace("\n", "\n" + indent) + "\n" + closing
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} stands twice in one object")
-        found[key] = value
-    return found

@@ -3,8 +3,7 @@
 Only `verify` and `verify_async` are public, as names of `sayso`.
 """
 
-from sayso._verifier.stream import VerifiedStream
-from sayso._verifier.verifier import Verifier, When, check_options, verify, verify_async
-from sayso._verifier.verifying_gate import VerifyingGate
+from sayso._verifier.local import VerifiedStream
+from sayso._verifier.verifier import Verifier, VerifyingGate, When, check_options, verify, verify_async
 
 __all__ = ["VerifiedStream", "Verifier", "VerifyingGate", "When", "check_options", "verify", "verify_async"]

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from math import log1p
 from typing import NamedTuple
 
-from sayso._verifier.corpus import Corpus
-from sayso._verifier.fields import Mismatch, mismatches
+from sayso._verifier.corpus import Corpus, Field
 from sayso._verifier.statements import FactSentence
-from sayso._verifier.word_keys import LISTS, NEUTRAL, WORD, key_of
+from sayso._verifier.word_keys import LISTS, NEUTRAL, WORD, is_negation, key_of, with_compounds, words_of_name
+from sayso.gate._evidence.steps import Step, Text
 
 # The sign that each weight must have, so that no quirk of the fitted data can make an addition look safe.
 SIGNS = {
@@ -31,6 +31,11 @@ SIGNS = {
 _FIGURE = re.compile(r"(?<!\w)(?<![^\W\d]-)\d+")
 # A time is written in too many ways to be compared digit by digit.
 _CLOCK = re.compile(r"(?i)\d ?[ap]\.?m\b|\d:\d")
+_CLAUSE_END = re.compile(
+    rf"(?i);|\b(?:{'|'.join(sorted(LISTS['contrasts']))})\b|\band (?=(?:it|they|there|does|do|is|has)\b)|, and (?=the )"
+)
+# A word that more fields than this share does not identify any of them.
+_MAX_FIELDS = 8
 
 
 class Word(NamedTuple):
@@ -106,3 +111,44 @@ def _key_at(at: int, written: list[str], corpus: Corpus) -> str:
         return key
     compounds = (key_of(one + two) for one, two in pairwise(written[max(0, at - 1) : at + 2]))
     return next(filter(corpus.has, compounds), key)
+
+
+class Mismatch(NamedTuple):
+    """A field that a sentence gets wrong: it is empty but mentioned, false but affirmed, or true but denied.
+
+    Attributes:
+        plain: The words clearly mean this field.
+    """
+
+    field: Field
+    text: Text | Step
+    plain: bool
+
+
+def mismatches(prose: str, corpus: Corpus) -> Iterator[Mismatch]:
+    if not corpus.fields:
+        return
+    for clause in _CLAUSE_END.split(prose):
+        words = WORD.findall(clause)
+        keys = with_compounds(words)
+        denial = next((at for at, word in enumerate(words) if is_negation(word)), None)
+        denied = () if denial is None else with_compounds(words[denial:])
+        for key in dict.fromkeys(keys):
+            found = corpus.fields.get(key)
+            if not found or key in NEUTRAL or len(found) > _MAX_FIELDS or len({state for _, state in found}) > 1:
+                continue
+            field, text = next(iter(found.values()))
+            if (
+                field.state == "unknown"
+                or (field.state == "off" and denial is None)
+                or (field.state == "on" and key in denied)
+            ):
+                yield Mismatch(field, text, _is_named(field, key, keys, corpus))
+
+
+def _is_named(field: Field, key: str, clause_keys: list[str], corpus: Corpus) -> bool:
+    """Whether a clause clearly means a field: it has the name's last distinctive word, which has no other use."""
+    own = [word for word in map(key_of, words_of_name(field.name)) if len(corpus.fields.get(word, ())) == 1]
+    if key in own and own[-1] not in clause_keys:
+        return False
+    return field.state == "on" or key not in corpus.places or (len(own) > 1 and set(clause_keys).issuperset(own))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import partial
 
+from sayso._procedure import Call, Procedure
 from sayso._verifier.model_evidence import NumberedEvidence, render
 from sayso._verifier.rulings import SCHEMA, ModelRuling, apply_ruling, read_rulings
 from sayso._verifier.statements import is_small_talk
@@ -13,9 +16,10 @@ from sayso.gate import Claim, Evidence, Verdict
 from sayso.gate._english.sentences import Splitter
 from sayso.gate._evidence.hidden import unseen_in
 from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._exceptions import with_exceptions
 from sayso.gate._verdict import is_risk
 from sayso.models import Model, ModelError, PromptTooLongError, Request
-from sayso.models._calls import ModelProcedure
+from sayso.models._calls import ModelProcedure, ask, reply_text
 from sayso.rubric._texts.documents import Document, size
 from sayso.rubric._texts.splitting import split
 from sayso.rubric._texts.units import Unit, defuse
@@ -70,9 +74,7 @@ class Inquiry:
 
     def ask(self) -> ModelProcedure[Verdict]:
         (outcome,) = yield [self.request]
-        if isinstance(outcome, ModelError):
-            raise outcome
-        rulings = read_rulings(outcome.text, len(self.sentences))
+        rulings = read_rulings(reply_text(outcome), len(self.sentences))
         claims: list[Claim] = []
         unseen = next(iter(self.unseen), "")
         for number, sentence in enumerate(self.sentences, 1):
@@ -87,12 +89,24 @@ class Inquiry:
         return replace(ruling, pointers={label: pointer for label, pointer in cited.items() if pointer})
 
 
-def prepare(draft: str, evidence: Evidence, verdict: Verdict, model: Model, *, alarms_only: bool) -> Inquiry | None:
-    """The inquiry into a draft, or None if it has nothing to ask.
+def verify_by_model(
+    draft: str, evidence: Evidence, verdict: Verdict, model: Model, *, alarms_only: bool
+) -> Procedure[Verdict]:
+    """The gate's verdict with the model's rulings or, if the model fails, with `degraded`."""
+    try:
+        inquiry = yield Call(partial(_prepare, draft, evidence, verdict, model, alarms_only))
+        if inquiry is None:
+            return verdict
+        ruled: Verdict = yield from ask(inquiry.ask(), model)
+    except ModelError as error:
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:500]
+        logging.getLogger("sayso").warning("The verifier failed, so the gate's verdict stands: %s", reason)
+        return replace(verdict, degraded=(reason,))
+    return replace(ruled, claims=tuple(with_exceptions(claim, evidence) for claim in ruled.claims))
 
-    Raises:
-        ModelError: The model's window cannot be learned, or is too small for the draft.
-    """
+
+def _prepare(draft: str, evidence: Evidence, verdict: Verdict, model: Model, alarms_only: bool) -> Inquiry | None:
+    """The inquiry into a draft, or None if it has nothing to ask."""
     sentences = _sentences(draft)
     claims = _by_sentence(verdict, sentences)
     alarms = [(number, claim) for number, found in claims.items() for claim in found if is_risk(claim)]

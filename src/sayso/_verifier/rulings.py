@@ -11,6 +11,7 @@ from sayso.gate._kinds import RULES
 from sayso.gate._rules import SEVERITIES
 from sayso.gate._verdict import VERIFIER_RULE, Severity, Support, is_risk
 from sayso.models import BadReplyError
+from sayso.models._protocol import object_schema
 from sayso.models._replies import read_json
 from sayso.rubric._texts.units import PREFIXES, Unit
 
@@ -30,11 +31,7 @@ _RULING = {
 }
 
 
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-SCHEMA = _object({"rulings": {"type": "array", "items": _object(_RULING)}})
+SCHEMA = object_schema({"rulings": {"type": "array", "items": object_schema(_RULING)}})
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import logging
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from sayso._options import check_choice, check_number
 from sayso._tools import ToolsLike
 from sayso._verifier.local import verify_locally
 from sayso.errors import InputError
-from sayso.gate import Evidence, Verdict
-from sayso.gate._exceptions import with_exceptions
+from sayso.gate import Evidence, Gate, Verdict
 from sayso.gate._gate import DEFAULT_GATE
 from sayso.messages import MessagesLike, SourcesLike
 
 if TYPE_CHECKING:
-    from sayso._verifier.model_request import Inquiry
+    from sayso._procedure import Procedure
     from sayso.models import Model, ModelLike
 
 When = Literal["always", "risk"]
-
-logger = logging.getLogger("sayso")
 
 _NO_EVIDENCE = "No evidence was given, so no sentence was verified."
 
@@ -56,34 +52,23 @@ class Verifier:
         if self.model is None:
             return verify_locally(draft, evidence, verdict, self.threshold)
         from sayso._procedure import run
-        from sayso.models import ModelError
-        from sayso.models._calls import ask
 
-        try:
-            inquiry = self._inquiry(draft, evidence, verdict, self.model)
-            return verdict if inquiry is None else _excepting(run(ask(inquiry.ask(), self.model)), evidence)
-        except ModelError as error:
-            return _degraded(verdict, error)
+        return run(self._ask(self.model, draft, evidence, verdict))
 
     async def verify_async(self, draft: str, evidence: Evidence, verdict: Verdict) -> Verdict:
         import asyncio
 
+        from sayso._procedure import arun
+
         if self.model is None or not evidence.given:
             return await asyncio.to_thread(self.verify, draft, evidence, verdict)
-        from sayso._procedure import arun
-        from sayso.models import ModelError
-        from sayso.models._calls import ask
+        # `_ask` imports on first use, which would stall the event loop.
+        return await arun(await asyncio.to_thread(self._ask, self.model, draft, evidence, verdict))
 
-        try:
-            inquiry = await asyncio.to_thread(self._inquiry, draft, evidence, verdict, self.model)
-            return verdict if inquiry is None else _excepting(await arun(ask(inquiry.ask(), self.model)), evidence)
-        except ModelError as error:
-            return _degraded(verdict, error)
+    def _ask(self, model: Model, draft: str, evidence: Evidence, verdict: Verdict) -> Procedure[Verdict]:
+        from sayso._verifier.model_request import verify_by_model
 
-    def _inquiry(self, draft: str, evidence: Evidence, verdict: Verdict, model: Model) -> Inquiry | None:
-        from sayso._verifier.model_request import prepare
-
-        return prepare(draft, evidence, verdict, model, alarms_only=self.when == "risk")
+        return verify_by_model(draft, evidence, verdict, model, alarms_only=self.when == "risk")
 
 
 def verify(
@@ -144,11 +129,21 @@ def _gated(
     return evidence, DEFAULT_GATE.weigh(draft, evidence)
 
 
-def _excepting(verdict: Verdict, evidence: Evidence) -> Verdict:
-    return replace(verdict, claims=tuple(with_exceptions(claim, evidence) for claim in verdict.claims))
+class VerifyingGate(Gate):
+    """A gate whose `check` and `weigh` pass their verdict on to a verifier.
 
+    Attributes:
+        failures: The reason for each draft on which the verifier gave no ruling.
+        without_model: A gate with the same rules that calls no model.
+    """
 
-def _degraded(verdict: Verdict, error: Exception) -> Verdict:
-    reason = " ".join(f"{type(error).__name__}: {error}".split())[:500]
-    logger.warning("The verifier failed, so the gate's verdict stands: %s", reason)
-    return replace(verdict, degraded=(reason,))
+    def __init__(self, verifier: Verifier, **options: Any) -> None:
+        super().__init__(**options)
+        self._verifier = verifier
+        self.without_model: Gate = self if verifier.model is None else Gate(**options)
+        self.failures: list[str] = []
+
+    def weigh(self, draft: str, evidence: Evidence) -> Verdict:
+        verdict = self._verifier.verify(draft, evidence, super().weigh(draft, evidence))
+        self.failures += verdict.degraded
+        return verdict

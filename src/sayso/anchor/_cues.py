@@ -37,7 +37,7 @@ _WISH = re.compile(
     r"|[?？؟][\"')]?(?:$| \(| (?:yes|no)\b)|^(?:what|why|how|which|where|does|is (?:it|there))\b",
     re.I,
 )
-_PROBLEM = re.compile(
+PROBLEM = re.compile(
     r"\b(?:bug|broken|breaks?|crash\w{0,3}|fail\w{0,4}|errors?|wrong|missing|slow|instead|no longer|cannot"
     r"|(?:does|did|is|are|ca|wo)(?:n['’]?t| not))\b",
     re.I,
@@ -54,7 +54,8 @@ _STANDING = re.compile(
     rf"|\b(?:i|we) {_NOT} (?:want|ever)\b|\b(?:is|are) off[- ]limits",
     re.I,
 )
-_LIMIT = re.compile(r"\b(?:without|must|make sure|at (?:most|least)|no (?:more|longer) than|only|before doing)\b", re.I)
+# Words that narrow how a task may be done.
+LIMIT = re.compile(r"\b(?:without|must|make sure|at (?:most|least)|no (?:more|longer) than|only|before doing)\b", re.I)
 _SMALL_TALK = re.compile(
     r"(?:(?:hi|hello|hey|yo|there|again|claude|codex|team|good (?:morning|afternoon|evening)|thanks?|thank you|thx"
     r"|(?:so|very) much|a lot|in advance|cheers|ok|okay|yes|yeah|yep|no|sure|great|cool|please|continue|go on|go ahead"
@@ -63,7 +64,8 @@ _SMALL_TALK = re.compile(
     r"|hola|gracias|bonjour|salut|merci|hallo|danke|ciao|olá|привет|你好|こんにちは)\W{0,4}){1,6}",
     re.I,
 )
-_BARE = re.compile(
+# A request that does not say what it is about, such as "please fix".
+BARE = re.compile(
     r"(?:(?:please|pls|can you|fix|help|check|debug|explain|why|thoughts|it|this|that)\W{0,3}){1,5}", re.I
 )
 _ENGLISH = re.compile(
@@ -87,22 +89,8 @@ def is_standing(sentence: str) -> bool:
     return bool(_STANDING.search(sentence)) and not sentence.endswith("?")
 
 
-def is_limit(sentence: str) -> bool:
-    """Whether it narrows how a task may be done."""
-    return bool(_LIMIT.search(sentence))
-
-
-def is_problem(sentence: str) -> bool:
-    return bool(_PROBLEM.search(sentence))
-
-
 def is_small_talk(sentence: str) -> bool:
     return len(sentence) < 80 and bool(_SMALL_TALK.fullmatch(sentence))
-
-
-def is_bare(sentence: str) -> bool:
-    """Whether it asks without saying what about, as "please fix" does."""
-    return bool(_BARE.fullmatch(sentence))
 
 
 def is_english(text: str) -> bool:

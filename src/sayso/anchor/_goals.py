@@ -73,13 +73,13 @@ def _rank(segment: Segment, english: bool) -> _Rank:
     if _cues.is_standing(text):
         return _Rank.CONSTRAINT
     if _cues.is_goal(text):
-        return _Rank.CONSTRAINT if _cues.is_limit(text) else _Rank.GOAL
+        return _Rank.CONSTRAINT if _cues.LIMIT.search(text) else _Rank.GOAL
     if segment.shape == "item":
         return _Rank.ITEM if english else _Rank.GOAL
     # In another language there is no telling a goal from background, so every sentence counts.
-    if not english or _cues.is_limit(text):
+    if not english or _cues.LIMIT.search(text):
         return _Rank.ITEM
-    return _Rank.PROBLEM if _cues.is_problem(text) else _Rank.BACKGROUND
+    return _Rank.PROBLEM if _cues.PROBLEM.search(text) else _Rank.BACKGROUND
 
 
 def _plan_rank(segment: Segment) -> _Rank:

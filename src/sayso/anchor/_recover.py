@@ -79,7 +79,7 @@ def _statement(segments: list[Segment]) -> slice:
     """The first thing asked for, with what leads up to it if that is short, or if it is needed to make sense."""
     opening, goal = first_sentence(segments), first_goal(segments)
     start = opening.start if 0 < goal.end - opening.start <= MAX_SENTENCE else goal.start
-    if not _cues.is_bare(goal.text):
+    if not _cues.BARE.fullmatch(goal.text):
         return slice(start, goal.end)
     index = segments.index(goal)
     near = [segment for segment in segments[max(0, index - 1) : index + 2] if goal.end - segment.start <= MAX_SEGMENT]

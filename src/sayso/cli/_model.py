@@ -11,8 +11,7 @@ from sayso.errors import InputError
 from sayso.models import Model, ModelError
 from sayso.models._backend import DEFAULT_TIMEOUT
 from sayso.models._ollama import installed_models
-from sayso.models._plugins import plugin_names
-from sayso.models._resolve import ALIASES, BACKENDS, resolve_model
+from sayso.models._resolve import ALIASES, BACKENDS, plugin_names, resolve_model
 
 # An Ollama name has a colon too, so only these are taken for LangChain providers. `--backend` reaches any other.
 _PROVIDERS = re.compile(

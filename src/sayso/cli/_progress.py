@@ -5,7 +5,6 @@ from __future__ import annotations
 import shutil
 import sys
 import time
-from typing import Self
 
 from sayso._terminal import counted
 from sayso.cli._io import warn
@@ -15,7 +14,7 @@ _REDRAW_SECONDS, _QUIET_SECONDS = 0.1, 5.0
 
 
 class ProgressLine:
-    """A bar on a terminal, and elsewhere a line every few seconds. The bar is wiped when its `with` block ends.
+    """A bar on a terminal, and elsewhere a line every few seconds. `close` wipes the bar.
 
     rich's bar runs a thread, and the audit forks its workers only from a process that has none.
     """
@@ -23,12 +22,6 @@ class ProgressLine:
     def __init__(self, title: str, noun: str) -> None:
         self._title, self._noun, self._live = title, noun, sys.stderr.isatty()
         self._shown, self._width = time.monotonic(), 0
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def __call__(self, done: int, total: int, detail: str = "") -> None:
         if time.monotonic() - self._shown < (_REDRAW_SECONDS if self._live else _QUIET_SECONDS):

@@ -26,7 +26,7 @@ from sayso.models._backend import with_concurrency
 from sayso.review._results import describe
 from sayso.rubric import Progress, RubricLike
 from sayso.rubric._errors import JudgeUnavailableError
-from sayso.rubric._judging.identity import stable_fingerprint
+from sayso.rubric._judging.cache import stable_fingerprint
 from sayso.rubric._options import AssessOptions, AssessSettings, JudgeOptions
 
 

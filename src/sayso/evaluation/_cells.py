@@ -18,13 +18,6 @@ _RAGAS_KEYS = {"content", "metadata", "type", "tool_calls"}
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(['"].*)""", re.DOTALL)
 
 
-def is_blank(value: object) -> bool:
-    """Whether a cell is empty. pandas writes NaN for that."""
-    return (
-        value is None or (isinstance(value, str) and not value.strip()) or (isinstance(value, float) and value != value)
-    )
-
-
 def unpacked(value: Any) -> Any:
     """The list or object that a text spells in JSON, or as Python and numpy print it. Other text stays as it is."""
     if hasattr(value, "tolist"):

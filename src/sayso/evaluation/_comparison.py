@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 from sayso._options import check_number
 from sayso._terminal import counted
 from sayso.errors import InputError
 from sayso.evaluation._evaluation import Evaluation
-from sayso.evaluation._intervals import mean_interval
 from sayso.evaluation._results import Row
 from sayso.evaluation._stored import EvaluationLike, as_evaluation
 from sayso.evaluation._summary import ROWS_SHOWN, aligned, safe
@@ -20,6 +20,7 @@ CONFIDENCE = 0.95
 
 _AGGREGATE, _GATE = "Aggregate", "Gate"
 _FEW_ROWS = 20
+_BISECTIONS = 50
 
 
 @dataclass(frozen=True)
@@ -140,10 +141,12 @@ def _labels(run: Evaluation) -> list[tuple[tuple[str, str], str]]:
 
 def _change(name: str, pairs: Sequence[tuple[float, float]], confidence: float) -> MeasureChange:
     steps = [after - before for before, after in pairs]
-    interval = mean_interval(steps, confidence)
+    change, interval = fmean(steps), None
+    if len(steps) > 1:
+        reach = t_quantile(confidence, len(steps) - 1) * stdev(steps) / math.sqrt(len(steps))
+        interval = round(change - reach, 4), round(change + reach, 4)
     before, after = (round(fmean(side), 4) for side in zip(*pairs, strict=True))
-    rounded = interval and (round(interval[0], 4), round(interval[1], 4))
-    return MeasureChange(name, len(pairs), before, after, round(fmean(steps), 4), rounded)
+    return MeasureChange(name, len(pairs), before, after, round(change, 4), interval)
 
 
 def _warnings(first: Evaluation, second: Evaluation, shared: int) -> Iterator[str]:
@@ -166,3 +169,22 @@ def _warnings(first: Evaluation, second: Evaluation, shared: int) -> Iterator[st
 
 def _some(ids: Sequence[str]) -> str:
     return f"{counted(len(ids), 'row')} ({', '.join(safe(name, 40) for name in ids[:5])}{', ...' * (len(ids) > 5)})"
+
+
+def t_quantile(confidence: float, freedom: int) -> float:
+    """Student's t within which this share lies, on both sides. scipy would be a large dependency for one quantile."""
+    low, high = 0.0, math.pi / 2
+    for _ in range(_BISECTIONS):
+        angle = (low + high) / 2
+        low, high = (angle, high) if _within(angle, freedom) < confidence else (low, angle)
+    return math.sqrt(freedom) * math.tan(low)
+
+
+def _within(angle: float, freedom: int) -> float:
+    """The share within `sqrt(freedom) * tan(angle)`, by the finite series for whole degrees of freedom."""
+    is_odd, cosine = freedom % 2, math.cos(angle)
+    term, total = cosine if is_odd else 1.0, 0.0
+    for power in range(is_odd, freedom - 1, 2):
+        total += term
+        term *= cosine * cosine * (power + 1) / (power + 2)
+    return (angle + math.sin(angle) * total) * 2 / math.pi if is_odd else math.sin(angle) * total

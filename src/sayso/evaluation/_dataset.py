@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sayso._jsonl import is_blank
 from sayso._structured import labelled_text, structured_text
 from sayso.errors import InputError
-from sayso.evaluation._cells import conversation, is_blank, tool_messages, unpacked
+from sayso.evaluation._cells import conversation, tool_messages, unpacked
 from sayso.evaluation._columns import SECTIONS, choose, column_key, fallback_columns, is_usual, unused
 from sayso.evaluation._fields import passages, reference_text
 from sayso.evaluation._tables import RawRow, as_raw_row, read_table

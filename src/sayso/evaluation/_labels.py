@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sayso._jsonl import is_blank
 from sayso.errors import InputError
-from sayso.evaluation._cells import is_blank
 from sayso.evaluation._columns import column_key
 from sayso.evaluation._dataset import id_text
 from sayso.evaluation._fields import NAMES

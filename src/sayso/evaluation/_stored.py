@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from sayso._files import check_writable, has_content, is_special, reporting, write_text
 from sayso._jsonl import read_values
@@ -61,11 +60,7 @@ def is_evaluation(path: str | os.PathLike[str]) -> bool:
 
 
 class ResultsFile:
-    """The file that rows go to as they finish, so that a crash loses only those under way.
-
-    Attributes:
-        earlier: The rows that an earlier run left in it.
-    """
+    """The file that rows go to as they finish, so that a crash loses few. `earlier` has those of an earlier run."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path)
@@ -97,15 +92,18 @@ class ResultsFile:
 
 
 def _line(row: Row) -> str:
-    return json.dumps(dict(_fields(row))) + "\n"
-
-
-def _fields(row: Row) -> Iterator[tuple[str, Any]]:
-    yield from ((FORMAT_KEY, FORMAT), ("id", row.id), ("aggregate", row.aggregate), ("scores", row.scores))
-    yield from (("gate", row.verdict and row.verdict.status), ("error", row.error))
-    yield from ((name, getattr(row, name)) for name in _TEXTS[1:])
-    yield "verdict", row.verdict and row.verdict.to_dict()
-    yield "assessment", row.assessment and row.assessment.to_dict()
+    fields = {
+        FORMAT_KEY: FORMAT,
+        "id": row.id,
+        "aggregate": row.aggregate,
+        "scores": row.scores,
+        "gate": row.verdict and row.verdict.status,
+        "error": row.error,
+        **{name: getattr(row, name) for name in _TEXTS},
+        "verdict": row.verdict and row.verdict.to_dict(),
+        "assessment": row.assessment and row.assessment.to_dict(),
+    }
+    return json.dumps(fields) + "\n"
 
 
 def _row(value: object) -> Row:

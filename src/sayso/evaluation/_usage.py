@@ -10,6 +10,7 @@ from typing import Any
 
 from sayso.models import ModelError, ModelTimeoutError, ModelUnavailableError, Reply, Request
 from sayso.models._calls import ModelProcedure, Outcome
+from sayso.rubric._pipeline import advance
 from sayso.rubric._results.assessment import Assessment
 from sayso.rubric._texts.documents import size
 
@@ -49,11 +50,7 @@ class Usage:
 
 
 class UsageMeter:
-    """Counts the calls and tokens of one assessment.
-
-    Attributes:
-        outage: The judge's error, if it was down or silent for every call.
-    """
+    """Counts the calls and tokens of one assessment. `outage` is the judge's error, if it answered no call."""
 
     def __init__(self) -> None:
         self.usage = Usage()
@@ -63,38 +60,28 @@ class UsageMeter:
     def watch(self, steps: ModelProcedure[Assessment]) -> ModelProcedure[Assessment]:
         """The same steps, with each call counted."""
         with closing(steps):
-            try:
-                requests = next(steps)
-                while True:
-                    outcomes = yield requests
-                    for outcome in outcomes:
-                        self._count(outcome)
-                    requests = steps.send(outcomes)
-            except StopIteration as end:
-                result: Assessment = end.value
-        self.usage += Usage(cache_hits=max(0, result.receipt.calls - self.usage.calls))
-        return result
+            step = advance(steps)
+            while isinstance(step, list):
+                outcomes = yield step
+                for outcome in outcomes:
+                    self._count(outcome)
+                step = advance(steps, outcomes)
+        self.usage += Usage(cache_hits=max(0, step.receipt.calls - self.usage.calls))
+        return step
 
     def dry_run(self, steps: ModelProcedure[Assessment]) -> Assessment:
         """Drive steps that have no cache with made-up replies."""
         watched = self.watch(steps)
-        try:
-            requests = next(watched)
-            while True:
-                requests = watched.send([_made_up_reply(request) for request in requests])
-        except StopIteration as end:
-            result: Assessment = end.value
-            return result
+        step = advance(watched)
+        while isinstance(step, list):
+            step = advance(watched, [_made_up_reply(request) for request in step])
+        return step
 
     def from_cache(self, steps: ModelProcedure[Assessment]) -> Assessment | None:
         """The result, if the steps need no call."""
         with closing(self.watch(steps)) as watched:
-            try:
-                next(watched)
-            except StopIteration as end:
-                result: Assessment = end.value
-                return result
-        return None
+            step = advance(watched)
+        return None if isinstance(step, list) else step
 
     def _count(self, outcome: Outcome) -> None:
         reply = outcome if isinstance(outcome, Reply) else Reply("")

@@ -2,9 +2,6 @@
 
 from sayso.errors import InputError
 
-# What reading a field raises when a record does not have the shape that its format promises.
-BAD_SHAPE = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
-
 
 class LogError(InputError):
     """A log cannot be found or read. The message names the file and the cause.

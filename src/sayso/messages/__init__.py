@@ -1,5 +1,8 @@
 """The neutral conversation that every engine takes and every log reader yields, and how other shapes become it."""
 
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
 from sayso.messages._hosted import unshown
 from sayso.messages._read import (
     MessagesLike,
@@ -19,6 +22,7 @@ from sayso.messages._types import (
     NOT_RECORDED,
     REMEMBER,
     RETRIEVED,
+    SOURCE_KEYS,
     UNREAD,
     Conversation,
     Kind,
@@ -26,40 +30,6 @@ from sayso.messages._types import (
     Role,
     Source,
     ToolCall,
-    unread,
     unread_in,
 )
-from sayso.messages._values import parse_arguments, to_json
-
-__all__ = [
-    "DOCUMENT",
-    "HIDDEN",
-    "NOT_RECORDED",
-    "REMEMBER",
-    "RETRIEVED",
-    "UNREAD",
-    "Conversation",
-    "Kind",
-    "Message",
-    "MessagesLike",
-    "Role",
-    "Source",
-    "SourcesLike",
-    "ToolCall",
-    "as_messages",
-    "as_sources",
-    "from_dict",
-    "has_media",
-    "parse_arguments",
-    "prose",
-    "provider_part",
-    "read_message",
-    "read_or_mark",
-    "result_text",
-    "text_of",
-    "to_json",
-    "tool_message",
-    "unread",
-    "unread_in",
-    "unshown",
-]
+from sayso.messages._values import MALFORMED, parse_arguments, to_json

@@ -22,6 +22,9 @@ UNREAD = "[sayso could not read this] "
 DOCUMENT = "attached document"
 # The `name` of a system message that stands for one of `sources`. These open a conversation that was read from a trace.
 RETRIEVED = "retrieved document"
+# The usual names of the variable that gives a prompt its retrieved texts.
+SOURCE_KEYS: tuple[str, ...] = ("context", "contexts", "sources", "documents", "docs", "source_documents")
+SOURCE_KEYS += ("retrieved_contexts", "retrieval_context")
 
 
 @dataclass(frozen=True, slots=True)

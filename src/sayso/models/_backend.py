@@ -32,6 +32,7 @@ OUTPUT_LIMIT = "output limit was reached"
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 30.0
 _CHAT_TEMPLATE_TOKENS = 128
+_BRIEF_CHARS = 300
 
 
 class Retry(Exception):
@@ -57,13 +58,16 @@ class Backend(ABC):
         concurrency: Calls under way at once, over all threads and event loops.
     """
 
-    def __init__(self, id: str, *, timeout: float, retries: int, concurrency: int) -> None:
+    def __init__(
+        self, id: str, *, timeout: float, retries: int, concurrency: int, context_window: int | None = None
+    ) -> None:
         self.id = id
         self._identity: object = None
         self.timeout = check_seconds("timeout", timeout)
         self.retries = check_int("retries", retries, 0)
         self.concurrency = check_int("concurrency", concurrency, 1)
         self._slots = Slots(concurrency, timeout, id)
+        self._window = None if context_window is None else check_int("context_window", context_window, 1)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id}>"
@@ -74,7 +78,7 @@ class Backend(ABC):
 
     def prompt_budget(self, max_tokens: int) -> int | None:
         """The UTF-8 bytes of prompt and system message sure to fit beside a reply of `max_tokens`, if known."""
-        return None
+        return None if self._window is None else bytes_that_fit(self._window, max_tokens)
 
     def fingerprint(self) -> str:
         """A hash of the code and settings that affect the replies. Caches use it, with `id`, as the model's key."""
@@ -177,7 +181,7 @@ def bytes_that_fit(window: int, reserved: int) -> int:
     return max(0, window - reserved - _CHAT_TEMPLATE_TOKENS)
 
 
-def brief(detail: object, limit: int = 300) -> str:
+def brief(detail: object) -> str:
     """Another program's message as one short, printable line."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(detail)[: limit * 4]).split())
-    return line if len(line) <= limit else f"{line[:limit]}..."
+    line = " ".join("".join(c if c.isprintable() else " " for c in str(detail)[: _BRIEF_CHARS * 4]).split())
+    return line if len(line) <= _BRIEF_CHARS else f"{line[:_BRIEF_CHARS]}..."

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sayso._options import check_int
 from sayso.errors import InputError
 from sayso.models._backend import (
     DEFAULT_TIMEOUT,
@@ -18,7 +17,6 @@ from sayso.models._backend import (
     TOO_LONG,
     Backend,
     brief,
-    bytes_that_fit,
     off_loop,
 )
 from sayso.models._errors import BadReplyError, ModelError, ModelTimeoutError, ModelUnavailableError
@@ -42,11 +40,7 @@ class WrappingBackend(Backend):
     """A backend around the caller's code. It never retries, since that code has its own policy."""
 
     def __init__(self, id: str, *, timeout: float, concurrency: int, context_window: int | None) -> None:
-        super().__init__(id, timeout=timeout, retries=0, concurrency=concurrency)
-        self._window = None if context_window is None else check_int("context_window", context_window, 1)
-
-    def prompt_budget(self, max_tokens: int) -> int | None:
-        return None if self._window is None else bytes_that_fit(self._window, max_tokens)
+        super().__init__(id, timeout=timeout, retries=0, concurrency=concurrency, context_window=context_window)
 
     @contextmanager
     def _isolated(self) -> Iterator[None]:

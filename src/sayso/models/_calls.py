@@ -10,7 +10,6 @@ import asyncio
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import closing
-from functools import partial
 from typing import TypeAlias, TypeVar
 
 from sayso._procedure import Call, Procedure
@@ -36,23 +35,44 @@ class _Batch:
         self._waiting = iter(list(enumerate(requests)))
         self._outcomes: dict[int, Outcome] = {}
         self._outages: list[ModelError] = []
-        self.workers = min(len(requests), max(1, model.concurrency))
+        self._workers = min(len(requests), max(1, model.concurrency))
 
-    def outcomes(self) -> list[Outcome]:
-        return [self._outcomes[index] for index in range(len(self._outcomes))]
+    def complete(self) -> list[Outcome]:
+        try:
+            if self._workers == 1:
+                self._work()
+            else:
+                for worker in as_completed([in_thread(self._work) for _ in range(self._workers)]):
+                    worker.result()
+        finally:
+            # After Ctrl-C, the workers must not go on to send the rest.
+            self._abandon()
+        return [outcome for _, outcome in sorted(self._outcomes.items())]
 
-    def abandon(self) -> None:
+    async def acomplete(self) -> list[Outcome]:
+        workers = [asyncio.create_task(self._awork()) for _ in range(self._workers)]
+        try:
+            await asyncio.gather(*workers)
+        except BaseException:
+            self._abandon()
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+            raise
+        return [outcome for _, outcome in sorted(self._outcomes.items())]
+
+    def _abandon(self) -> None:
         for _ in self._waiting:
             pass
 
-    def work(self) -> None:
+    def _work(self) -> None:
         for index, request in self._requests():
             try:
                 self._record(index, self._model.complete(request))
             except Exception as error:
                 self._record(index, error)
 
-    async def awork(self) -> None:
+    async def _awork(self) -> None:
         for index, request in self._requests():
             try:
                 self._record(index, await self._model.acomplete(request))
@@ -89,33 +109,13 @@ def ask(procedure: ModelProcedure[T], model: Model) -> Procedure[T]:
             requests = next(procedure)
             while True:
                 batch = _Batch(requests, model)
-                requests = procedure.send((yield Call(partial(_complete, batch), partial(_acomplete, batch))))
+                requests = procedure.send((yield Call(batch.complete, batch.acomplete)))
         except StopIteration as end:
             value: T = end.value
             return value
 
 
-def _complete(batch: _Batch) -> list[Outcome]:
-    try:
-        if batch.workers == 1:
-            batch.work()
-        else:
-            for worker in as_completed([in_thread(batch.work) for _ in range(batch.workers)]):
-                worker.result()
-    finally:
-        # After Ctrl-C, the workers must not go on to send the rest.
-        batch.abandon()
-    return batch.outcomes()
-
-
-async def _acomplete(batch: _Batch) -> list[Outcome]:
-    workers = [asyncio.create_task(batch.awork()) for _ in range(batch.workers)]
-    try:
-        await asyncio.gather(*workers)
-    except BaseException:
-        batch.abandon()
-        for worker in workers:
-            worker.cancel()
-        await asyncio.gather(*workers, return_exceptions=True)
-        raise
-    return batch.outcomes()
+def reply_text(outcome: Outcome) -> str:
+    if isinstance(outcome, ModelError):
+        raise outcome
+    return outcome.text

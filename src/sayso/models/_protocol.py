@@ -92,3 +92,8 @@ class HermesLike(Protocol):
 ModelLike: TypeAlias = str | Model | Callable[[str], object] | LangChainLike | LlamaIndexLike | HermesLike
 """What `model=` and `judge=` take: a name such as `"ollama:qwen3"`, a `Model`, a function from the prompt to the reply
 (sync or async), a LangChain chat model, a LlamaIndex LLM, or a backend written for hermes-rubric."""
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    """The JSON schema of an object with exactly these properties, which is the form that providers can enforce."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from sayso._jsonl import unique_keys
 from sayso.models._errors import BadReplyError
 from sayso.models._loose_json import MAX_DEPTH, Parser, Unreadable
-
-__all__ = ["MAX_REPLY_CHARS", "BadReplyError", "read_json"]
 
 MAX_REPLY_CHARS = 1_000_000
 
@@ -86,19 +85,10 @@ def _strict_object(text: str) -> dict[str, Any] | None:
     if not text.startswith("{") or "\\u" in text or text.count("{") + text.count("[") > MAX_DEPTH:
         return None
     try:
-        found: dict[str, Any] = _STRICT.decode(text)
+        found: dict[str, Any] = json.loads(text, object_pairs_hook=unique_keys)
     except ValueError:
         return None
     return found
-
-
-def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(members := dict(pairs)) < len(pairs):
-        raise ValueError
-    return members
-
-
-_STRICT = json.JSONDecoder(object_pairs_hook=_each_key_once)
 
 
 def _is_entry(value: dict[str, Any]) -> bool:

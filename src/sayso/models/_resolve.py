@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import threading
+import warnings
 from functools import lru_cache
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any, NamedTuple
 
 from sayso._lazy import needs_extra
 from sayso._options import check_seconds
-from sayso.errors import InputError, MissingExtraError
+from sayso.errors import InputError, MissingExtraError, SaysoError
 from sayso.models._backend import DEFAULT_TIMEOUT, brief
 from sayso.models._callable import CallableModel
 from sayso.models._claude import ClaudeCodeModel
 from sayso.models._frameworks import LangChainModel, LlamaIndexModel, is_langchain_model, is_llamaindex_model
 from sayso.models._ollama import OllamaModel
 from sayso.models._openai import OpenAIModel
-from sayso.models._plugins import open_plugin, plugin_names
 from sayso.models._protocol import Model, ModelLike
+
+_PLUGIN_GROUP = "sayso.models"
 
 
 class _Service(NamedTuple):
@@ -64,7 +68,7 @@ def resolve_model(spec: ModelLike, *, timeout: float = DEFAULT_TIMEOUT) -> Model
         backend, _, name = spec.strip().partition(":")
         backend = ALIASES.get(backend.lower(), backend.lower() if backend.lower() in BACKENDS else backend)
         if backend not in BACKENDS:
-            if (plugin := open_plugin(backend, name)) is not None:
+            if (plugin := _open_plugin(backend, name)) is not None:
                 model = resolve_model(plugin, timeout=timeout)
                 if model is not plugin and isinstance(model, CallableModel) and callable(plugin):
                     # A plugin's functions share one name whatever the model, so caches need the spec as the id.
@@ -149,3 +153,35 @@ def _from_hermes(plugin: Any, timeout: float) -> Model:
     """A backend object written for hermes-rubric, which always passed this length limit."""
     name = f"{plugin.name}:{plugin.model_id()}"
     return CallableModel(lambda prompt: plugin.call(prompt, max_tokens=2048), id=name, timeout=timeout)
+
+
+def plugin_names() -> list[str]:
+    """The names of the installed plugins. None is imported."""
+    return sorted(entry_points(group=_PLUGIN_GROUP).names)
+
+
+def _open_plugin(backend: str, name: str) -> ModelLike | None:
+    """What the plugin of that name makes of a model's name, or None if there is no such plugin that loads.
+
+    An entry point is a function or class that takes the model's name, or else a ready model.
+    """
+    for entry in entry_points(group=_PLUGIN_GROUP, name=backend):
+        try:
+            plugin = entry.load()
+        except (Exception, SystemExit) as error:
+            message = f"the sayso model plugin {backend!r} cannot be loaded: {type(error).__name__}: {brief(error)}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            continue
+        if not callable(plugin):
+            ready: ModelLike = plugin
+            return ready
+        try:
+            made: ModelLike | None = plugin(name) if inspect.signature(plugin).parameters else plugin()
+        except SaysoError:
+            raise
+        except Exception as error:
+            raise InputError(f"the plugin {backend!r} cannot open the model {name!r}: {brief(error)}") from error
+        if made is None or isinstance(made, str):
+            raise InputError(f"the plugin {backend!r} returned {type(made).__name__}, not a model.")
+        return made
+    return None

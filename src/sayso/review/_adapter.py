@@ -12,12 +12,12 @@ from sayso.review._approval import WAITING, ask_person
 from sayso.review._critic import rewrite
 from sayso.review._grading import Grading
 from sayso.review._loop import Decision, Loop
-from sayso.review._memory import CORRECTION, UserMemory
+from sayso.review._memory import CORRECTION, User, UserMemory
 from sayso.review._observer import Observer
 from sayso.review._options import NOTICE, Options, shows_options
-from sayso.review._recent_tools import RecentTools, read_tools
 from sayso.review._relay import TextRelay
 from sayso.review._repair import WITHHELD_TEXT, RepairLoop
 from sayso.review._replay import MARK, RECORD, HiddenText, Replay
-from sayso.review._results import KEY, Draft, Report, describe
+from sayso.review._results import KEY, Draft, Report, describe, logger
+from sayso.review._tools import RecentTools, read_tools
 from sayso.review._turn import TurnState

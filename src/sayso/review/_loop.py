@@ -20,13 +20,12 @@ from sayso.errors import InputError, SaysoError
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
 from sayso.messages import Message, ToolCall, unread_in
-from sayso.review._hosted import acting_tools
 from sayso.review._memory import UserMemory, find_user, with_remembered
-from sayso.review._options import Options, build_reviewer, defaults
+from sayso.review._options import Options, build_pipeline, defaults
 from sayso.review._pipeline import is_large, record_repair, run_gate
 from sayso.review._results import Draft, Report, Review, describe, fault, logger
-from sayso.review._reviewer import pipeline_of
 from sayso.review._subagents import report_to_parent
+from sayso.review._tools import acting_tools
 from sayso.review._turn import TurnState, ask_to_continue
 
 _FRAME = "This is an automatic check, not a message from the user."
@@ -53,10 +52,11 @@ class Decision:
         """What the user gets: the draft or the notice."""
         return self.review.answer if self.delivers_draft else self.notice
 
-    def withhold(self, value: Any, notice: str) -> Any:
+    def withhold(self, value: Any, notice: str | None = None) -> Any:
         """A structured draft with the notice in each string at risk. Only the gate's findings say which those are."""
         gate_alone = [stage.name for stage in self.review.objections] == ["gate"]
-        return withhold(value, [(one.start, one.end) for one in self.review.verdict.findings if gate_alone], notice)
+        spans = [(one.start, one.end) for one in self.review.verdict.findings if gate_alone]
+        return withhold(value, spans, self.notice if notice is None else notice)
 
 
 class Loop:
@@ -95,7 +95,7 @@ class Loop:
         tools = [options["repair_tools"]] if isinstance(options["repair_tools"], str) else options["repair_tools"]
         self._repair_tools = frozenset(getattr(tool, "name", tool) for tool in tools)
         self._on_verdict = check_type("on_verdict", options.get("on_verdict"), Callable | None, "a function")
-        self._pipeline = pipeline_of(build_reviewer(options, has_author=has_author))
+        self._pipeline = build_pipeline(options, has_author=has_author)
         self._gate = self._pipeline.gate or Gate()
         self._user, memory, every = options.get("user"), options.get("memory"), options.get("anchor_every")
         self.memory = None if memory is None else UserMemory(memory, self._user)

@@ -10,8 +10,8 @@ from sayso._telemetry import rule_ids
 from sayso.errors import InputError
 from sayso.review._loop import Loop
 from sayso.review._options import Options
-from sayso.review._recent_tools import read_tools
 from sayso.review._results import Draft, Report, logger
+from sayso.review._tools import read_tools
 from sayso.review._turn import TurnState
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 from sayso._options import check_type, show_keywords
 from sayso.errors import InputError
 from sayso.gate import Gate
+from sayso.review._pipeline import Pipeline
 from sayso.review._reviewer import Reviewer
 from sayso.review._stages import AUTHOR, Stage
 
@@ -98,13 +99,13 @@ def shows_options(*, agent: bool = False) -> Callable[[Wrapper], Wrapper]:
     return spell_out
 
 
-def build_reviewer(options: Options, *, has_author: bool) -> Reviewer:
-    """The reviewer that the options give or describe. They include their defaults."""
+def build_pipeline(options: Options, *, has_author: bool) -> Pipeline:
+    """The stages of the reviewer that the options give or describe. The options include their defaults."""
     if (reviewer := options.get("reviewer")) is not None:
         check_type("reviewer", reviewer, Reviewer, "a sayso.Reviewer")
         if beside := [key for key in _OF_REVIEWER if options.get(key) and options.get(key) != _DEFAULTS.get(key)]:
             raise InputError(f"give {' and '.join(beside)} to the Reviewer itself, not beside it.")
-        return reviewer
+        return reviewer._pipeline
     rubric, judge, gate = options.get("rubric"), options.get("judge"), options.get("gate")
     if rubric is None and judge is not None:
         raise InputError("judge grades against a rubric, and none was given.")
@@ -122,4 +123,4 @@ def build_reviewer(options: Options, *, has_author: bool) -> Reviewer:
         model=AUTHOR if judge is None else judge,
         always=rubric is not None,
         fail_closed=options["fail_closed"],
-    )
+    )._pipeline

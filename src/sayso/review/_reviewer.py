@@ -75,7 +75,11 @@ class Reviewer:
         if minimum_score is not None and (rubric is None or isinstance(rubric, Stage)):
             raise InputError("minimum_score applies to a rubric, and none was given.")
         used_gate = Gate() if gate is True else gate or None
-        verification = Verification.of(used_gate, verify, verify_when, verify_threshold, model)
+        verification = None
+        if verify is not None and verify is not False:
+            verification = Verification(used_gate, model if verify is True else verify, verify_when, verify_threshold)
+        elif verify_when != "always" or verify_threshold is not None:
+            raise InputError('verify_when and verify_threshold go with verify=, such as verify="local".')
         later: list[AnyStage] = []
         if rubric is not None:
             later.append(rubric if isinstance(rubric, Stage) else RubricStage(rubric, model, minimum_score))
@@ -140,11 +144,6 @@ class Reviewer:
         if not isinstance(text, str) or not text.strip():
             raise InputError("the repair gave no text.")
         return text
-
-
-def pipeline_of(reviewer: Reviewer) -> Pipeline:
-    """A reviewer's stages, for a wrapper, which does the repairing itself."""
-    return reviewer._pipeline
 
 
 def _draft(

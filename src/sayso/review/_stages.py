@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, cast
 
 from sayso._options import check_type
 from sayso._procedure import Procedure, call_function
@@ -24,16 +24,6 @@ Check = Callable[[Draft], "StageResult | str | Awaitable[StageResult | str | Non
 
 AUTHOR = "the draft's author"
 """In place of a judge: the model that wrote the draft."""
-
-
-class AnyStage(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def costly(self) -> bool: ...
-
-    def _examine(self, draft: Draft) -> Procedure[StageResult]: ...
 
 
 @dataclass(frozen=True)
@@ -104,6 +94,9 @@ class CriticStage:
     def _examine(self, draft: Draft) -> Procedure[StageResult]:
         model = self._judge(draft)
         return ask(criticise(draft, model), model)
+
+
+AnyStage = Stage | RubricStage | CriticStage
 
 
 def judge_for(spec: ModelLike | None, purpose: str) -> Callable[[Draft], Model]:

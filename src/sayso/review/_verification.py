@@ -23,37 +23,17 @@ _SHIP = StageResult("ship")
 
 
 class Verification:
-    """The `verify` options, validated.
+    """The `verify` options, validated. `tier` is `local`, a model, or `AUTHOR`."""
 
-    Args:
-        tier: `local`, a model, or `AUTHOR`.
-    """
-
-    def __init__(self, gate: Gate, tier: ModelLike | None, when: When, threshold: float | None) -> None:
+    def __init__(self, gate: Gate | None, tier: ModelLike | None, when: When, threshold: float | None) -> None:
         from sayso._verifier import check_options
 
-        self.is_local = isinstance(tier, str) and tier == "local"
-        check_options(when, threshold, is_local=self.is_local, prefix="verify_")
-        self.when, self._gate, self._threshold = when, gate, threshold
-        self._judge = None if self.is_local else judge_for(tier, "verify=True")
-
-    @classmethod
-    def of(
-        cls,
-        gate: Gate | None,
-        tier: ModelLike | bool | None,
-        when: When,
-        threshold: float | None,
-        model: ModelLike | None = None,
-    ) -> Verification | None:
-        """The verification that these options ask for, if any. `model` is the one that `True` stands for."""
-        if tier is None or tier is False:
-            if when != "always" or threshold is not None:
-                raise InputError('verify_when and verify_threshold go with verify=, such as verify="local".')
-            return None
         if gate is None and when == "risk":
             raise InputError('verify_when="risk" waits for the gate to object, and there is no gate.')
-        return cls(gate or Gate(), model if tier is True else tier, when, threshold)
+        self.is_local = isinstance(tier, str) and tier == "local"
+        check_options(when, threshold, is_local=self.is_local, prefix="verify_")
+        self.when, self._gate, self._threshold = when, gate or Gate(), threshold
+        self._judge = None if self.is_local else judge_for(tier, "verify=True")
 
     def verify(self, draft: Draft, verdict: Verdict) -> Procedure[Verdict]:
         """Add to the gate's verdict. If the model fails, the gate's verdict stands, with `degraded`."""

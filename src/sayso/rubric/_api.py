@@ -13,7 +13,7 @@ from sayso.models import Model, Request, resolve_model
 from sayso.models._calls import ModelProcedure, Outcome, ask
 from sayso.rubric._errors import JudgeUnavailableError, UnusableInputError
 from sayso.rubric._options import AssessOptions, AssessSettings
-from sayso.rubric._pipeline import assessment_steps
+from sayso.rubric._pipeline import advance, assessment_steps
 from sayso.rubric._results.assessment import Assessment
 
 _with_options = show_keywords(AssessOptions, vars(AssessSettings))
@@ -103,18 +103,10 @@ async def _assess_async(target: object, options: AssessOptions, *, is_path: bool
         loop = asyncio.get_running_loop()
         options["progress"] = lambda update: loop.call_soon_threadsafe(progress, update)
     procedure = assessment_steps(target, model, options, is_path=is_path)
-    step = await asyncio.to_thread(_advance, procedure, None)
+    step = await asyncio.to_thread(advance, procedure)
     while isinstance(step, list):
-        step = await asyncio.to_thread(_advance, procedure, await arun(ask(_once(step), model)))
+        step = await asyncio.to_thread(advance, procedure, await arun(ask(_once(step), model)))
     return step
-
-
-def _advance(procedure: ModelProcedure[Assessment], outcomes: list[Outcome] | None) -> list[Request] | Assessment:
-    try:
-        return next(procedure) if outcomes is None else procedure.send(outcomes)
-    except StopIteration as end:
-        result: Assessment = end.value
-        return result
 
 
 def _once(requests: list[Request]) -> ModelProcedure[list[Outcome]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from sayso._files import MAX_TEXT_BYTES, decode, read_text
+from sayso._files import MAX_TEXT_BYTES, decode, read_text, reporting
 from sayso.errors import InputError
 from sayso.rubric._options import CACHE_FOLDER
 from sayso.rubric._results.records import Skipped
@@ -146,11 +146,9 @@ def _inherited_rules(root: Path) -> _Rules:
 def _rules(base: Path, file: Path, root: Path) -> _Rules:
     if os.path.islink(file) or not os.path.isfile(file):
         return ()
-    try:
+    # A file that cannot be read is an error: without its rules, private files could be sent to the judge.
+    with reporting("read", file):
         data = file.read_bytes()
-    except OSError as error:
-        # Without these rules, ignored and possibly private files would be sent to the judge.
-        raise InputError(f"cannot read {file}: {error.strerror}.") from None
     named = f"{root.relative_to(base).as_posix()}/" if base in root.parents else None
     lines = decode(data, str(file)).splitlines()
     return ((base, GitIgnoreSpec.from_lines(line for line in lines if _is_in_force(line, named))),)

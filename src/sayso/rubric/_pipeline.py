@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from sayso.blind import compose_intent
 from sayso.errors import InputError
-from sayso.models import Model
-from sayso.models._calls import ModelProcedure
+from sayso.models import Model, Request
+from sayso.models._calls import ModelProcedure, Outcome
 from sayso.rubric._definition.checks import run_check
 from sayso.rubric._definition.rubric import Dimension, Rubric
 from sayso.rubric._errors import UnusableInputError
 from sayso.rubric._inputs import Inputs, gather
 from sayso.rubric._judging.assembly import assemble
-from sayso.rubric._judging.cache import Cache
+from sayso.rubric._judging.cache import Cache, stable_fingerprint
 from sayso.rubric._judging.coverage import measure_coverage
 from sayso.rubric._judging.evidence import FoundEvidence, collect
 from sayso.rubric._judging.judge import Judge
@@ -31,17 +32,24 @@ from sayso.rubric._texts.units import number_units
 def assessment_steps(
     target: object, model: Model, options: AssessOptions, *, is_path: bool
 ) -> ModelProcedure[Assessment]:
-    try:
-        settings = AssessSettings.of(options)
-        cache = None if settings.cache_dir is None else Cache(settings.cache_dir, model)
-        inputs = gather(target, settings, is_path=is_path)
-    except InputError as error:
-        raise UnusableInputError("input", str(error)) from None
-    try:
+    with ExitStack() as held:
+        try:
+            settings, cache = AssessSettings.of(options), None
+            if settings.cache_dir is not None:
+                cache = Cache(settings.cache_dir, model.id, held.enter_context(stable_fingerprint(model)))
+            inputs = gather(target, settings, is_path=is_path)
+        except InputError as error:
+            raise UnusableInputError("input", str(error)) from None
         return (yield from _stages(Judge(model, settings.variant, cache, settings.progress), inputs, settings))
-    finally:
-        if cache:
-            cache.close()
+
+
+def advance(steps: ModelProcedure[Assessment], outcomes: list[Outcome] | None = None) -> list[Request] | Assessment:
+    """The next requests of an assessment, given the outcomes of the last ones, or its result."""
+    try:
+        return next(steps) if outcomes is None else steps.send(outcomes)
+    except StopIteration as end:
+        result: Assessment = end.value
+        return result
 
 
 def _stages(judge: Judge, inputs: Inputs, settings: AssessSettings) -> ModelProcedure[Assessment]:

@@ -5,12 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso import Conversation, InputError, Message, ToolCall
-from sayso.memory._detection.episodes import find_episodes, last_episode
+from sayso.memory._detection.episodes import find_episodes, last_episodes
 
 TASK, WRONG, FORGOT = "Install the dependencies.", "No, use pnpm, not npm.", "You forgot the lock file."
 CALL = Message("assistant", tool_calls=(ToolCall("1", "shell"),))
 PLAN = Message("system", "1. Install.", kind="plan")
 RESULT = Message("tool", "No, that's wrong.", tool_call_id="1")
+
+
+def last_episode(messages):
+    return next(iter(last_episodes(messages)), None)
 
 
 def user(text, **more):

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from sayso._files import reporting
 from sayso.anchor import MODES, Anchor, NoRequestError, recovery_anchor
 from sayso.cli._io import print_json, warn
 from sayso.errors import InputError
@@ -75,12 +76,10 @@ def _anchor(log: Path, format: str, wanted: str | None, mode: str) -> Anchor:
 
 
 def _write(path: str, text: str, log: Path, force: bool) -> None:
-    try:
+    with reporting("write", path):
         if os.path.exists(path) and log.samefile(path):
             raise InputError(f"--out {path} is the log itself, which is never overwritten.")
+        if os.path.lexists(path) and not force:
+            raise InputError(f"{path} already exists; pass --force to replace it.")
         with open(path, "w" if force else "x", encoding="utf-8", errors="replace") as file:
             file.write(text)
-    except FileExistsError:
-        raise InputError(f"{path} already exists; pass --force to replace it.") from None
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}.") from None

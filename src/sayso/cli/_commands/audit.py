@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
@@ -54,11 +55,10 @@ def run(args: argparse.Namespace) -> int:
     if asks_a_model(args) and (args.jobs or 1) > 1:
         raise InputError("with a model as --verify, the answers are checked one at a time. Leave out --jobs.")
     files = _files(args)
+    jobs = 1 if asks_a_model(args) else args.jobs
     with (
-        terminal.AuditProgress() as progress,
-        audit(
-            files, args.format, gate, jobs=1 if asks_a_model(args) else args.jobs, progress=progress.update
-        ) as result,
+        closing(terminal.AuditProgress()) as progress,
+        audit(files, args.format, gate, jobs=jobs, progress=progress.update) as result,
     ):
         progress.close()
         if failures := getattr(gate, "failures", ()):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
     floors = read_floors(args)
     check_pass_rate(args.pass_rate)
     _check_outputs(args)
-    with ProgressLine("Evaluating", "row") as line:
+    with closing(ProgressLine("Evaluating", "row")) as line:
         evaluation = evaluate(
             args.dataset,
             columns=_columns(args.column),

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from sayso._files import MAX_TEXT_BYTES
 from sayso._hosts.fail_open import DEADLINE_SECONDS, MODEL_SECONDS, Output, log, serve
+from sayso._terminal import printable
 from sayso.cli import Parser
 from sayso.cli._verify import add_config_options, add_verify_options, asks_a_model, config_file, open_gate
 from sayso.errors import InputError
@@ -127,8 +128,6 @@ def _hook(args: argparse.Namespace) -> Iterator[Output]:
         try:
             gate = open_gate(args, timeout=MODEL_SECONDS, folder=_folder(payload))
         except InputError as error:
-            from sayso._terminal import printable
-
             # The options were checked at install, but the file changes. Silence would look like a pass.
             if config_file(args, _folder(payload)):
                 yield {"systemMessage": printable(f"sayso: this answer was not checked: {error}")}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import tempfile
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,7 +90,7 @@ def mine_files(miner: Miner, paths: list[Path], format: str, *, rescan: bool) ->
     changed = paths if rescan else list(miner.changed(paths))
     files = _MinedFiles(len(paths), unchanged=len(paths) - len(changed))
     seen, turns_before = Seen(), 0
-    with miner, ProgressLine("Reading logs", "file") as progress:
+    with miner, closing(ProgressLine("Reading logs", "file")) as progress:
         # The largest first, so that a resumed session is read whole and its earlier copies add nothing.
         for done, path in enumerate(sorted(changed, key=_size, reverse=True), 1):
             try:
@@ -137,7 +138,7 @@ def _open_model(name: str | None) -> Model | None:
 def _confirm(memory: Memory, user: str, model: Model) -> dict[str, Any]:
     from sayso.memory._detection.confirm import confirm_pending
 
-    with ProgressLine("Asking the model", "correction") as progress:
+    with closing(ProgressLine("Asking the model", "correction")) as progress:
         result = confirm_pending(memory, user, model, progress)
     if result.failed:
         warn(f"{model.id} gave no answer for {counted(result.failed, 'pending correction')}: {result.error}")

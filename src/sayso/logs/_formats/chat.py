@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from sayso.logs._document import END_OF_LIST, LINE
-from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._formats.frameworks import from_langchain, from_llamaindex
 from sayso.logs._formats.signatures import REQUEST_KEYS, chat_dialect, message_list
 from sayso.logs._injected import without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
-from sayso.messages import Message, read_message
+from sayso.messages import MALFORMED, Message, read_message
 
 # Agent scaffolds without tool calling return a command's output in the user's role, and no field marks it.
 _OBSERVATION = re.compile(
@@ -64,7 +63,7 @@ def _response(record: Record) -> list[Any]:
     """The reply, where a request was logged together with its response."""
     try:
         return [record.get("response", record)["choices"][0]["message"]]
-    except BAD_SHAPE:
+    except MALFORMED:
         return []
 
 
@@ -97,7 +96,7 @@ class _Chat:
             place = Place(line, raw.get("id"), _time(raw) or self._time)
             for message in read_message(raw):
                 self._message(message, message.kind or raw.get("kind"), place)
-        except BAD_SHAPE:
+        except MALFORMED:
             self._skip(line, _BAD_MESSAGE)
 
     def _item(self, item: Record, place: Place) -> None:

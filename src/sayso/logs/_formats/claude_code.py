@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypedDict
 
-from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._formats import Numbered, Skip
-from sayso.logs._formats.claude_text import INTERRUPT, is_rejection, person_in, rejection_words, typed_answers
+from sayso.logs._formats.claude_text import INTERRUPT, REJECTIONS, person_in, rejection_words, typed_answers
 from sayso.logs._records import Record
 from sayso.logs._seen import fingerprint
 from sayso.logs._transcript import Place, Transcript
-from sayso.messages import result_text, text_of
+from sayso.messages import MALFORMED, result_text, text_of
 
 
 class _Message(TypedDict, total=False):
@@ -66,7 +65,7 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
                     handler(record, Place(line, record.get("uuid"), record.get("timestamp")))
             elif isinstance(message := record.get("message"), dict) and "content" in message:
                 skip(line, "a message of an unknown type")
-        except BAD_SHAPE:
+        except MALFORMED:
             skip(line, "not a valid Claude Code record")
     yield session.out
 
@@ -180,7 +179,7 @@ class _Session:
         if not by_person or (failed is False and not self._options):
             return
         text = content if isinstance(content, str) else result_text(content)
-        if is_rejection(text):
+        if text.startswith(REJECTIONS):
             if words := rejection_words(text):
                 self.out.user(words, place, rejected_tool=True)
             else:

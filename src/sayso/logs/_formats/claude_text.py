@@ -21,7 +21,8 @@ _SETTINGS = re.compile(
     r"/?(?:add-dir|agents|branch|clear|color|compact|config|context|copy|cost|effort|exit|export|fast|fork|help|hooks"
     r"|ide|login|logout|mcp|memory|model|output-style|permissions|plugins?|rename|resume|rewind|status|theme|usage)"
 )
-_REJECTIONS = ("The user doesn't want to proceed", "The user doesn't want to take this action")
+# How a tool's result begins when the person refused the call.
+REJECTIONS = ("The user doesn't want to proceed", "The user doesn't want to take this action")
 _REASON = re.compile(r"the user said:\s|The user provided the following reason for the rejection:\s")
 _ANSWERED = ("User has answered your questions", "Your questions have been answered")
 _ANSWER_END = re.compile(r'"(?:, "|\. You can now continue| user notes: | selected preview:|\.?$)')
@@ -43,10 +44,6 @@ def person_in(text: str) -> tuple[str, Kind]:
     if is_one_element(words, "-"):
         return "", "notice"
     return words, "notice"
-
-
-def is_rejection(result: str) -> bool:
-    return result.startswith(_REJECTIONS)
 
 
 def rejection_words(result: str) -> str:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypedDict
 
-from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._formats.codex_scripts import Scripts, is_script
 from sayso.logs._formats.codex_tools import call_of, completed_tool, declarations, result_of
@@ -14,7 +13,7 @@ from sayso.logs._injected import is_one_element, without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._seen import fingerprint
 from sayso.logs._transcript import Place, Transcript, role_named
-from sayso.messages import NOT_RECORDED
+from sayso.messages import MALFORMED, NOT_RECORDED
 
 
 class _Text(TypedDict, total=False):
@@ -93,7 +92,7 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
                 rollout.out.system(summary, Place(line, None, record.get("timestamp")), "summary")
             elif "payload" not in record:
                 rollout.item(record, Place(line, None, record.get("timestamp")))
-        except BAD_SHAPE:
+        except MALFORMED:
             skip(line, "not a valid Codex record")
     rollout.scripts.close(Place(line))
     yield rollout.out

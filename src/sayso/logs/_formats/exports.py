@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from sayso.logs._document import END_OF_LIST, LINE
-from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._records import Record
 from sayso.logs._transcript import Transcript
+from sayso.messages import MALFORMED
 
 
 def read_export(
@@ -26,14 +26,14 @@ def read_export(
             try:
                 id = next(filter(None, map(conversation.get, ("conversation_id", "uuid", "id"))), "")
                 messages = messages_of(conversation)
-            except BAD_SHAPE:
+            except MALFORMED:
                 skip(line, "not a valid conversation")
                 continue
             out = Transcript(tools, id)
             for message in messages:
                 try:
                     add(out, message, message.get(LINE, line))
-                except BAD_SHAPE:
+                except MALFORMED:
                     skip(line, "not a valid message")
             yield out
 

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from sayso.logs._document import LINE
-from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._injected import without_wrappers
 from sayso.logs._records import Record
 from sayso.logs._transcript import Place, Transcript
-from sayso.messages import result_text
+from sayso.messages import MALFORMED, result_text
 
 _INJECTED = ("System: ", "This is the Gemini CLI. We are setting up", "I ran the following shell command:")
 _REFERENCED_FILES = "--- Content from referenced files ---"
@@ -39,7 +38,7 @@ def read(records: Numbered, tools: bool, skip: Skip) -> Iterator[Transcript]:
                 key = str(message.get("id") or len(messages))
                 first_line = messages[key][0] if key in messages else message.get(LINE, line)
                 messages[key] = (first_line, message if tools else _without_tools(message))
-        except BAD_SHAPE:
+        except MALFORMED:
             skip(line, "not a valid Gemini CLI record")
     yield _transcript(header, messages, tools, skip)
 
@@ -55,7 +54,7 @@ def _transcript(header: Record, messages: dict[str, tuple[int, Record]], tools: 
     for line, message in messages.values():
         try:
             _add(out, message, Place(line, message.get("id"), message.get("timestamp")), header.get("kind"))
-        except BAD_SHAPE:
+        except MALFORMED:
             skip(line, "not a valid Gemini CLI message")
     return out
 

@@ -13,14 +13,14 @@ from typing import Any
 
 import msgspec
 
-from sayso.logs._errors import BAD_SHAPE, LogError
+from sayso.logs._errors import LogError
 from sayso.logs._formats import Skip
 from sayso.logs._formats.frameworks import from_langchain
 from sayso.logs._formats.signatures import chat_dialect
 from sayso.logs._traces.payloads import documents_of, messages_in
 from sayso.logs._traces.turns import is_answer
 from sayso.logs._transcript import Place, Transcript
-from sayso.messages import DOCUMENT, Message
+from sayso.messages import DOCUMENT, MALFORMED, Message
 
 _COLUMNS = {"thread_id", "checkpoint_ns", "checkpoint_id", "parent_checkpoint_id", "type", "checkpoint"}
 _THREADS = "SELECT DISTINCT thread_id FROM checkpoints ORDER BY thread_id"
@@ -54,7 +54,7 @@ def read_database(path: str, tools: bool, skip: Skip) -> Iterator[Transcript]:
                     yield _Thread(database, thread).transcript(tools)
                 except _Opaque as error:
                     skip(None, f"thread {thread!r:.80} {error}")
-                except (*BAD_SHAPE, msgspec.DecodeError):
+                except (*MALFORMED, msgspec.DecodeError):
                     skip(None, f"thread {thread!r:.80} has a checkpoint in an unknown shape")
     except sqlite3.Error as error:
         raise LogError(path, f"cannot read the database: {error}") from None

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from sayso.logs._document import END_OF_LIST, LINE
-from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._formats import Numbered, Skip
 from sayso.logs._records import Record
 from sayso.logs._traces.answers import NotRecorded, answers_in
 from sayso.logs._traces.spans import Span, by_trace, runs_in
 from sayso.logs._transcript import Transcript
+from sayso.messages import MALFORMED
 
 _BAD_SPAN = "not a span as the service writes one, with its ids and a start time such as 2026-03-01T10:00:00Z"
 _BAD_MESSAGES = "a span whose messages are in an unknown shape"
@@ -40,7 +40,7 @@ def read_traces(
                     yield transcript
             except NotRecorded as error:
                 skip(error.line, str(error))
-            except BAD_SHAPE:
+            except MALFORMED:
                 skip(run.spans[0].line, _BAD_MESSAGES)
     if first and not found:
         skip(first.line, _NO_ANSWER)
@@ -52,11 +52,11 @@ def _spans(
     for line, record in records:
         try:
             rows = [] if record is END_OF_LIST else list(rows_in(record))
-        except BAD_SHAPE:
+        except MALFORMED:
             skip(line, _BAD_SPAN)
             continue
         for row in rows:
             try:
                 yield span_of(row, row.get(LINE, line))
-            except BAD_SHAPE:
+            except MALFORMED:
                 skip(line, _BAD_SPAN)

@@ -8,12 +8,11 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from sayso.logs._errors import BAD_SHAPE
 from sayso.logs._traces import payloads
 from sayso.logs._traces.spans import Span, TraceRun
 from sayso.logs._traces.turns import is_answer, is_rewrite, last_turn, without_asides
 from sayso.logs._transcript import Place, Transcript
-from sayso.messages import NOT_RECORDED, RETRIEVED, Message, ToolCall
+from sayso.messages import MALFORMED, NOT_RECORDED, RETRIEVED, Message, ToolCall
 from sayso.messages._handoffs import without_handoff_reasons
 from sayso.messages._react import with_react_steps
 
@@ -82,7 +81,7 @@ def _author(run: TraceRun, replies: list[_Reply]) -> _Reply | None:
     answers = [reply for reply in reversed(replies) if reply.answer]
     try:
         returned = payloads.answer_of(run.root) if run.root else ""
-    except BAD_SHAPE:
+    except MALFORMED:
         returned = ""
     # The longest counts, since a grader's "yes" may stand in the answer too.
     matches = [reply for reply in answers if reply.answer[:_OPENING_CHARS] in returned]

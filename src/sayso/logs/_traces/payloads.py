@@ -4,13 +4,23 @@ from __future__ import annotations
 
 import ast
 import json
+from contextlib import suppress
 from typing import Any
 
 from sayso.logs._formats.frameworks import from_langchain, from_llamaindex
 from sayso.logs._formats.signatures import chat_dialect
 from sayso.logs._records import Record
 from sayso.logs._traces.spans import Span
-from sayso.messages import Message, ToolCall, parse_arguments, read_message, result_text, text_of, tool_message
+from sayso.messages import (
+    SOURCE_KEYS,
+    Message,
+    ToolCall,
+    parse_arguments,
+    read_message,
+    result_text,
+    text_of,
+    tool_message,
+)
 from sayso.messages._react import literal_arguments
 
 _PRINTED = "ChatMessage("
@@ -18,16 +28,6 @@ _PROMPT_KEYS = ("messages", "prompts", "contents", "prompt", "input", "args")
 _REPLY_KEYS = ("generations", "choices", "candidates", "message", "output", "text")
 _QUESTION_KEYS = ("question", "query", "input", "message", "str_or_query_bundle", "query_str", "messages")
 _ANSWER_KEYS = ("answer", "output", "result", "response", "generation", "text", "content", "messages")
-_CONTEXT_KEYS = (
-    "context",
-    "contexts",
-    "sources",
-    "documents",
-    "docs",
-    "source_documents",
-    "retrieved_contexts",
-    "retrieval_context",
-)
 _CORRECTION = "sayso_correction"
 _MEDIA_PARTS = ("blob", "file", "uri", "image")
 
@@ -35,10 +35,8 @@ _MEDIA_PARTS = ("blob", "file", "uri", "image")
 def loaded(value: Any) -> Any:
     """The data in a value that may be JSON in a string."""
     if isinstance(value, str) and value[:1] in ("{", "[", '"'):
-        try:
+        with suppress(ValueError):
             return json.loads(value)
-        except ValueError:
-            return value
     return value
 
 
@@ -65,7 +63,7 @@ def reply_of(span: Span) -> list[Message]:
         reply = reply[0] if isinstance(reply, list) else _first(reply, _REPLY_KEYS)
     if isinstance(reply, list):
         return [message for item in reply for message in messages_in(item, "assistant")]
-    if isinstance(reply, dict) and not _is_message(reply):
+    if isinstance(reply, dict) and not chat_dialect(reply):
         reply = json.dumps(reply)
     if isinstance(reply, str) and _PRINTED in str(span.input)[:40]:
         reply = reply.removeprefix("assistant:").strip()
@@ -100,7 +98,7 @@ def result_of(span: Span) -> Message:
     output = loaded(span.output)
     if isinstance(output, dict) and output.keys() == {"output"}:
         output = output["output"]
-    if isinstance(output, dict) and chat_dialect(output) == "langchain":
+    if chat_dialect(output) == "langchain":
         return messages_in(output, "tool")[-1]
     if isinstance(output, dict) and "raw_output" in output:
         return tool_message(output.get("blocks") or output.get("content"), failed=output.get("is_error") or None)
@@ -116,7 +114,7 @@ def documents_of(output: Any) -> list[str | None]:
 def context_of(span: Span) -> list[str | None]:
     """The texts that a prompt's template was given under a name such as `context`."""
     variables = loaded(span.variables)
-    values = [variables.get(key) for key in _CONTEXT_KEYS] if isinstance(variables, dict) else []
+    values = [variables.get(key) for key in SOURCE_KEYS] if isinstance(variables, dict) else []
     return [text for value in values if value for text in documents_of(value) if text]
 
 
@@ -148,11 +146,7 @@ def _first(value: Any, keys: tuple[str, ...]) -> Any:
 
 
 def _holds(value: Any, keys: tuple[str, ...]) -> bool:
-    return isinstance(value, dict) and not _is_message(value) and any(value.get(key) is not None for key in keys)
-
-
-def _is_message(value: Record) -> bool:
-    return bool(chat_dialect(value))
+    return isinstance(value, dict) and not chat_dialect(value) and any(value.get(key) is not None for key in keys)
 
 
 def _is_items(reply: list[Any]) -> bool:
@@ -184,7 +178,7 @@ def _text(value: Any, keys: tuple[str, ...]) -> str:
     while _holds(value, keys):
         value = _first(value, keys)
     last = value[-1] if isinstance(value, list) and value else value
-    if isinstance(last, dict) and _is_message(last):
+    if chat_dialect(last):
         return "".join(message.content for message in messages_in(last, "user")[-1:])
     if isinstance(last, list) and len(last) == 2:
         last = last[1]

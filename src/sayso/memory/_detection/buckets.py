@@ -182,6 +182,7 @@ _EMPTY = word_set(
 def _matcher() -> Matcher:
     groups = {"describes": _DESCRIBES, "repeats": ["same error|reason|failure|issue|problem"]}
     groups["demands_asking"] = ["without asking|confirming|checking", "ask|check|confirm with? me? first|before"]
+    groups["claims_success"] = ["tests|checks now|all? pass|passed", "verified|confirmed", "everything works"]
     groups["refuses_asking"] = [
         "stop|quit asking|confirming",
         "not|never|no need|have? to? ask|check|confirm",
@@ -206,14 +207,9 @@ def bucket_of(text: str, reply: str = "") -> str:
     bucket = min(hints, key=hints.__getitem__)
     # "Still broken" after "all tests pass" faults the claim more than the work.
     bare = "repeats" in found or not has_content(text)
-    if bucket == "wrong_result" and bare and "claims_success" in _claims().find(words_of(reply)):
+    if bucket == "wrong_result" and bare and "claims_success" in _matcher().find(words_of(reply)):
         return "over_completion"
     return bucket
-
-
-@cache
-def _claims() -> Matcher:
-    return Matcher({"claims_success": ["tests|checks now|all? pass|passed", "verified|confirmed", "everything works"]})
 
 
 def has_content(text: str) -> bool:

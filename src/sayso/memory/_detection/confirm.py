@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from sayso._procedure import run
 from sayso.errors import InputError
 from sayso.models import BadReplyError, Model, ModelError, ModelTimeoutError, ModelUnavailableError, Request
-from sayso.models._calls import ModelProcedure, Outcome, ask
+from sayso.models._calls import ModelProcedure, Outcome, ask, reply_text
+from sayso.models._protocol import object_schema
 from sayso.models._replies import read_json
 
 if TYPE_CHECKING:
@@ -36,12 +37,7 @@ complaint about someone else are not corrections.
 Answer with one JSON object and nothing else: {"is_correction": true or false, "lesson": "..."}
 For a correction, the lesson is one imperative sentence of at most 25 words that would prevent the same mistake on \
 another task, based only on what the user said. Otherwise it is ""."""
-_SCHEMA = {
-    "type": "object",
-    "properties": {"is_correction": {"type": "boolean"}, "lesson": {"type": "string"}},
-    "required": ["is_correction", "lesson"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_schema({"is_correction": {"type": "boolean"}, "lesson": {"type": "string"}})
 _ANSWERS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -113,9 +109,7 @@ def _request(entry: Correction, budget: int | None) -> Request:
 
 def _lesson(outcome: Outcome) -> str | None:
     """The lesson of a confirmed correction, which may be empty, or None if the model declined."""
-    if isinstance(outcome, ModelError):
-        raise outcome
-    answer = read_json(outcome.text)
+    answer = read_json(reply_text(outcome))
     confirmed = _ANSWERS.get(str(answer.get("is_correction")).strip().lower())
     if confirmed is None:
         raise BadReplyError('the reply has no "is_correction" of true or false.')

@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sayso.memory._detection.buckets import bucket_of
-from sayso.memory._detection.detector import ACTIVE_CONFIDENCE, CORRECTION_CONFIDENCE, confidence_of
+from sayso.memory._detection.detector import CORRECTION_CONFIDENCE, confidence_of
 from sayso.memory._detection.features import is_request
 from sayso.memory._detection.phrase_matcher import words_of
 from sayso.memory._learning.statements import is_partly_one_off, own_words, statements_in
 from sayso.messages import Conversation, Message, MessagesLike, as_messages
 
-__all__ = ["ACTIVE_CONFIDENCE", "Episode", "find_episodes", "last_episode", "last_episodes", "last_turn"]
-
-# How far `last_episode` looks back: in messages for each user turn, and in user turns for the task.
+# How far `last_episodes` looks back: in messages for each user turn, and in user turns for the task.
 _REACH, _TURNS = 1000, 12
 _STATED_CONFIDENCE = 0.9
 
@@ -99,10 +97,6 @@ def last_episodes(messages: MessagesLike) -> list[Episode]:
     earlier = (turn for turn in turns[-2::-1] if _may_set_task(turn, turn.episodes("", preferences=True)))
     task = _first_request(earlier) if episodes else ""
     return [replace(episode, prompt=task or episode.prompt) for episode in episodes]
-
-
-def last_episode(messages: MessagesLike) -> Episode | None:
-    return next(iter(last_episodes(messages)), None)
 
 
 def last_turn(messages: MessagesLike) -> Episode | None:

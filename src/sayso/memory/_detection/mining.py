@@ -33,11 +33,7 @@ class MiningCounts:
 class Miner:
     """Mines files into one user's memory. It stores in batches, and the last one when its `with` block ends.
 
-    Args:
-        memory: Where corrections and file marks are kept.
-        user: Whose they are.
-        format: The format that the files are read as. A file that was mined as another counts as changed.
-        keep_ids: Whether to collect in `ids` every correction that is found, new or not.
+    A file that was mined as another `format` counts as changed. With `keep_ids`, `ids` has every correction found.
     """
 
     def __init__(self, memory: Memory, user: str, format: str = "auto", *, keep_ids: bool = False) -> None:

@@ -160,7 +160,6 @@ class Embedder:
         """A unit vector for each text.
 
         Args:
-            texts: What to embed.
             query: They are prompts, which some models embed differently.
             wait: Wait for the download of the default model.
             insist: Try even if it has just failed, and allow it `WARM_SECONDS`.

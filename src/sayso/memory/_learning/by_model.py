@@ -10,6 +10,7 @@ from sayso.memory._detection.confirm import one_line_lesson
 from sayso.memory._records import KINDS, Correction, Kind
 from sayso.memory._times import day_of
 from sayso.models import BadReplyError, Model, Request
+from sayso.models._protocol import object_schema
 from sayso.models._replies import read_json
 
 _MAX_TOKENS = 500
@@ -39,11 +40,7 @@ _STATEMENT = {
 }
 
 
-def _object(fields: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-
-_SCHEMA = _object({"statements": {"type": "array", "items": _object(_STATEMENT)}})
+_SCHEMA = object_schema({"statements": {"type": "array", "items": object_schema(_STATEMENT)}})
 
 
 class ModelStatement(NamedTuple):

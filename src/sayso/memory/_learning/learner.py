@@ -168,10 +168,11 @@ class Learner:
         from sayso.memory._learning.refiner import Job
 
         job = Job(user, turn, list(stored), explicit)
+        self.refiner.submit(job)
         if not wait:
-            self.refiner.submit(job)
             return stored
-        return self.refiner.refine_now(job)
+        self.refiner.wait(None)
+        return job.stored
 
 
 def _sharer_of(owner: User, entry: Correction) -> str | None:

@@ -67,12 +67,6 @@ class Refiner(ForkSafe):
             self._waiting.append(job)
             self._worker = self._worker or in_thread(self._work)
 
-    def refine_now(self, job: Job) -> list[Correction]:
-        """Work on a turn in its order, and give what is then stored from it."""
-        self.submit(job)
-        self.wait(None)
-        return job.stored
-
     def wait(self, seconds: float | None) -> bool:
         """Whether the queue was worked off in time."""
         worker = self._worker

@@ -9,8 +9,7 @@ from sayso.memory._learning.entries import scope_of
 from sayso.memory._learning.relation import Relation, relation_of
 from sayso.memory._learning.statements import has_lesson, statements_in
 from sayso.memory._recall.keywords import is_latin
-from sayso.memory._recall.matches import MAX_STANDING
-from sayso.memory._recall.search import Search
+from sayso.memory._recall.search import MAX_STANDING, Search
 from sayso.memory._records import Correction, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Session, Store

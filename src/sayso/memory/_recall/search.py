@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 
 from sayso.memory._embedding.embedders import Embedder, same_space
 from sayso.memory._embedding.indexer import Indexer
-from sayso.memory._learning.entries import both_ends, scope_of
+from sayso.memory._learning.entries import TEAM_SCOPE, both_ends, scope_of, text_key
+from sayso.memory._learning.relation import echoes
 from sayso.memory._recall import keywords, ranking
-from sayso.memory._recall import matches as shown
 from sayso.memory._recall.index import IndexCache, ScopeIndex, Scores, quantize
 from sayso.memory._recall.ranking import ScoredRow
 from sayso.memory._recall.thresholds import Cutoffs, can_read, cutoffs_for
 from sayso.memory._records import Correction, EmbedderError, Match, Recall, Status, User
 from sayso.memory._stores import reads
-from sayso.memory._stores.base import Store
+from sayso.memory._stores.base import Session, Store
+from sayso.memory._times import has_expired, moment_of
 
 _BY_KEYWORDS = "Keywords are used meanwhile."
 _UNREAD = "The embedder cannot read this script, so keywords were used. Name a multilingual one for recall by meaning."
 _NEIGHBOURS = 8
+MAX_STANDING = 12
+_STANDING_READ = 60
 
 
 def index_fault(census: Mapping[str | None, int], tag: str) -> tuple[Status, str, int]:
@@ -132,4 +136,48 @@ class Search:
         # Text comes from the store and never from the cache, so what was forgotten a moment ago is not shown.
         ranked = dict.fromkeys([*ranking.choose(candidates, k), *ranking.choose(candidates, k + ranking.SPARE)])
         with self._store.read() as db:
-            return tuple(shown.relevant(db, list(ranked), k)), shown.standing(db, scopes)
+            return tuple(_best_matches(db, list(ranked), k)), _standing(db, scopes)
+
+
+def _best_matches(db: Session, ranked: list[ScoredRow], k: int) -> list[Match]:
+    """The best `k`. A later statement goes before the one that it may conflict with, so it is never the one cut."""
+    rows: dict[int, list[Correction]] = {}
+    for scope in {each.scope for each in ranked}:
+        rows |= reads.in_force(db, scope, [each.id for each in ranked if each.scope == scope])
+    groups = [
+        [_match(row, each.scope, each.score) for row in reversed(rows[each.id]) if _holds(row)] for each in ranked
+    ]
+    found = _distinct(list(chain.from_iterable(groups)))
+    if len(found) <= k:
+        return found
+    # If there are more than `k`, a match that repeats the point of two earlier ones is dropped first.
+    crowding = [sum(echoes(match.text, other.text) for other in found[:at]) > 1 for at, match in enumerate(found)]
+    kept = set(sorted(range(len(found)), key=crowding.__getitem__)[:k])
+    return [match for at, match in enumerate(found) if at in kept]
+
+
+def _standing(db: Session, scopes: list[str]) -> tuple[Match, ...]:
+    """The user's standing corrections and then the team's, the latest first."""
+    found = [
+        _match(row, scope, 1.0)
+        for scope in sorted(scopes, key=TEAM_SCOPE.__eq__)
+        for row in sorted(reads.standing(db, scope, _STANDING_READ), key=lambda row: moment_of(row.timestamp))[::-1]
+        if _holds(row)
+    ]
+    return tuple(_distinct(found)[:MAX_STANDING])
+
+
+def _holds(row: Correction) -> bool:
+    return row.kind != "one_off" and not has_expired(row.expires)
+
+
+def _distinct(matches: list[Match]) -> list[Match]:
+    first: dict[int, Match] = {}
+    for match in matches:
+        first.setdefault(text_key(match.text), match)
+    return list(first.values())
+
+
+def _match(row: Correction, scope: str, score: float) -> Match:
+    words = (row.bucket, row.prompt, row.lesson, row.count, scope == TEAM_SCOPE)
+    return Match(row.id, row.text, score, *words, row.kind, row.timestamp, row.expires)

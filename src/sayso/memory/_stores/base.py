@@ -93,6 +93,11 @@ class Store(ForkSafe, ABC):
     def close(self) -> None:
         """Close the connections. The next use opens them again."""
 
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        """Run one query."""
+        with self.read() as db:
+            return db.execute(sql, values).fetchall()
+
     def scrub(self) -> None:
         """Remove what is left on disk of deleted rows, where the database lets a client do so."""
 

@@ -87,38 +87,31 @@ def pages(
 
 
 def versions(store: Store, scopes: Sequence[str]) -> dict[str, ScopeVersion]:
-    with store.read() as db:
-        sql = f"SELECT scope, epoch, revision FROM sayso_scopes WHERE scope IN ({', '.join('?' * len(scopes))})"
-        return {scope: ScopeVersion(epoch, revision) for scope, epoch, revision in db.execute(sql, scopes).fetchall()}
+    sql = f"SELECT scope, epoch, revision FROM sayso_scopes WHERE scope IN ({', '.join('?' * len(scopes))})"
+    return {scope: ScopeVersion(epoch, revision) for scope, epoch, revision in store.rows(sql, scopes)}
 
 
 def last_change(store: Store, scope: str) -> tuple[int, int, str] | None:
     """The id, revision and fingerprint of the row written last."""
     sql = "SELECT id, revision, fingerprint FROM sayso_corrections WHERE scope = ? ORDER BY revision DESC, id DESC"
-    with store.read() as db:
-        row: tuple[int, int, str] | None = db.execute(f"{sql} LIMIT 1", [scope]).fetchone()
-    return row
+    return next(iter(store.rows(f"{sql} LIMIT 1", [scope])), None)
 
 
 def still_holds(store: Store, change: tuple[int, int, str] | None) -> bool:
     """Whether the store has that row, at that revision or a later one."""
     sql = "SELECT 1 FROM sayso_corrections WHERE id = ? AND revision >= ? AND fingerprint = ?"
-    with store.read() as db:
-        return change is None or db.execute(sql, change).fetchone() is not None
+    return change is None or bool(store.rows(sql, change))
 
 
 def changes(store: Store, scope: str, since: int, *, vectors: bool = True) -> Iterator[list[IndexRow]]:
     """Pages of the rows written after a revision. A row that changes meanwhile comes again."""
     # Ids first, and rows by id: paging in revision order is quadratic where a planner has no statistics yet.
-    with store.read() as db:
-        found = db.execute("SELECT id FROM sayso_corrections WHERE scope = ? AND revision > ?", [scope, since])
-        ids = sorted(id for (id,) in found.fetchall())
+    found = store.rows("SELECT id FROM sayso_corrections WHERE scope = ? AND revision > ?", [scope, since])
+    ids = sorted(id for (id,) in found)
     for start in range(0, len(ids), PAGE):
         wanted = ", ".join(map(str, ids[start : start + PAGE]))
-        with store.read() as db:
-            sql = f"SELECT {_index_columns(store, vectors)} FROM sayso_corrections WHERE id IN ({wanted}) ORDER BY id"
-            page = [IndexRow(*row) for row in db.execute(sql).fetchall()]
-        yield page
+        sql = f"SELECT {_index_columns(store, vectors)} FROM sayso_corrections WHERE id IN ({wanted}) ORDER BY id"
+        yield [IndexRow(*row) for row in store.rows(sql)]
 
 
 def nearest(store: Store, scope: str, tags: Sequence[str], vector: bytes, limit: int) -> list[IndexRow]:
@@ -130,10 +123,7 @@ def nearest(store: Store, scope: str, tags: Sequence[str], vector: bytes, limit:
         for column in ("text_vector", "task_vector")
     ]
     sql = f"SELECT {_index_columns(store)} FROM sayso_corrections WHERE id IN ({' UNION '.join(halves)})"
-    with store.read() as db:
-        return [
-            IndexRow(*row) for row in db.execute(sql, [store.pack_vector(vector), scope, list(tags)] * 2).fetchall()
-        ]
+    return [IndexRow(*row) for row in store.rows(sql, [store.pack_vector(vector), scope, list(tags)] * 2)]
 
 
 def _shown(db: Session, condition: str, values: Sequence[Any]) -> list[tuple[str, Correction]]:
@@ -169,17 +159,15 @@ def successor(store: Store, scope: str, entry: Correction) -> int | None:
     """The `text_key` of the statement that follows a correction, which unlike its id means the same in any store."""
     if entry.followed_by is None:
         return None
-    with store.read() as db:
-        sql = f"SELECT text_key FROM sayso_corrections WHERE id = ? AND scope = ? AND {KEPT}"
-        row = db.execute(sql, [entry.followed_by, scope]).fetchone()
-    return row[0] if row else None
+    sql = f"SELECT text_key FROM sayso_corrections WHERE id = ? AND scope = ? AND {KEPT}"
+    return next((key for (key,) in store.rows(sql, [entry.followed_by, scope])), None)
 
 
 def sharers(store: Store) -> dict[int, str]:
     """The scope that shared each of the team's copies, by its id."""
-    sql = "SELECT id, shared_by FROM sayso_corrections WHERE scope = 'team' AND shared_by IS NOT NULL"
-    with store.read() as db:
-        return dict(db.execute(sql).fetchall())
+    return dict(
+        store.rows("SELECT id, shared_by FROM sayso_corrections WHERE scope = 'team' AND shared_by IS NOT NULL")
+    )
 
 
 def standing(db: Session, scope: str, limit: int) -> list[Correction]:
@@ -193,28 +181,24 @@ def unembedded(store: Store, ids: list[int]) -> list[int]:
     if not ids:
         return []
     sql = f"SELECT id FROM sayso_corrections WHERE id IN ({', '.join('?' * len(ids))}) AND embedder IS NULL ORDER BY id"
-    with store.read() as db:
-        return [id for (id,) in db.execute(sql, ids).fetchall()]
+    return [id for (id,) in store.rows(sql, ids)]
 
 
 def tally(store: Store, column: str, scope: str | None = None) -> list[tuple[str, Any, int]]:
     """How many corrections there are for each state and value of a column, in one scope or in all."""
     sql = f"""SELECT state, {column}, count(*) FROM sayso_corrections
               WHERE {KEPT} {"AND scope = ?" if scope else ""} GROUP BY state, {column}"""
-    with store.read() as db:
-        return db.execute(sql, [scope] if scope else []).fetchall()
+    return store.rows(sql, [scope] if scope else [])
 
 
 def users(store: Store) -> list[User]:
     """Everyone who has a scope."""
-    with store.read() as db:
-        owners = db.execute("SELECT owner FROM sayso_scopes").fetchall()
+    owners = store.rows("SELECT owner FROM sayso_scopes")
     names = sorted(owner.decode("utf-8", "surrogatepass") for (owner,) in owners if owner is not None)
     return [*names, TEAM] if len(names) < len(owners) else [*names]
 
 
 def mark(store: Store, scope: str, path_key: str) -> str | None:
     """The state in which a log file was last mined."""
-    with store.read() as db:
-        row = db.execute("SELECT mark FROM sayso_marks WHERE scope = ? AND path_key = ?", [scope, path_key]).fetchone()
-    return row[0] if row else None
+    rows = store.rows("SELECT mark FROM sayso_marks WHERE scope = ? AND path_key = ?", [scope, path_key])
+    return rows[0][0] if rows else None

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from sayso._jsonl import is_blank
 from sayso.errors import InputError
 from sayso.memory._records import TEAM, User
 
@@ -26,12 +26,7 @@ class UnclearOwnerError(InputError):
 
 
 class Owner(NamedTuple):
-    """What a record says of its owner.
-
-    Attributes:
-        user: The user that it names, if any.
-        hints: The keys and values that may also tell people apart.
-    """
+    """The user that a record names, if any, and the other keys and values that may tell people apart."""
 
     user: User | None
     hints: dict[str, str]
@@ -42,13 +37,6 @@ def _leaves(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         yield key, value
         if isinstance(value, dict):
             yield from ((f"{key}.{inner}", each) for inner, each in value.items())
-
-
-def _is_blank(value: object) -> bool:
-    # A data frame writes a missing number as NaN.
-    return (
-        value is None or (isinstance(value, str) and not value.strip()) or (type(value) is float and math.isnan(value))
-    )
 
 
 def _as_id(key: str, value: object) -> str:
@@ -67,7 +55,7 @@ def owner_of(record: dict[str, Any], *, exported: bool) -> Owner:
         name = _WRAPPER.sub("", _NOT_LETTERS.sub("", key.lower()))
         if exported and name == "team" and value is True:
             return Owner(TEAM, {})
-        if _is_blank(value) and not (exported and isinstance(value, str)):
+        if is_blank(value) and not (exported and isinstance(value, str)):
             continue
         if _OWNER.fullmatch(name) and not isinstance(value, dict):
             ids[key] = _as_id(key, value)
@@ -83,11 +71,7 @@ def owner_of(record: dict[str, Any], *, exported: bool) -> Owner:
 
 
 class Owners:
-    """The owners of one file, gathered before any of it is stored.
-
-    Args:
-        given: The user that the caller named for the whole file.
-    """
+    """The owners of one file, gathered before any of it is stored. `given` is the user that the caller named."""
 
     def __init__(self, given: User | None) -> None:
         self._given = given

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from sayso._jsonl import unique_keys
 from sayso.errors import InputError
 
 MAX_CHARS = 1_000_000
@@ -70,7 +71,7 @@ def parse_json(text: str | bytes, name: str) -> Any:
     if not text.strip():
         raise InputError(f"{name} is empty.")
     try:
-        return json.loads(text, object_pairs_hook=_members)
+        return json.loads(text, object_pairs_hook=unique_keys)
     except ValueError as error:
         raise InputError(f"{name} is not valid JSON: {error}.") from None
     except RecursionError:
@@ -86,12 +87,3 @@ def first_fault(error: ValidationError) -> str:
     if fault["type"] in ("greater_than_equal", "less_than_equal"):
         cause = fault["msg"]
     return f"{place}{': ' * bool(place)}{cause[0].lower()}{cause[1:]}{'.' * (cause[-1] != '?')}"
-
-
-def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """`json` alone keeps the last of two equal keys."""
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {key!r:.40} is given twice")
-    return members

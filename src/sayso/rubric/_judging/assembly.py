@@ -70,6 +70,8 @@ def assemble(
         variant=settings.variant,
         disclosures=list(judge.disclosures),
     )
+    read = [record.input_tokens for record in judge.records if record.input_tokens is not None]
+    written = [record.output_tokens for record in judge.records if record.output_tokens is not None]
     receipt = Receipt(
         timestamp_utc=max((record.time for record in judge.records), default=now()),
         tool_version=f"sayso {__version__}",
@@ -79,8 +81,8 @@ def assemble(
         model_id=judge.model.id,
         calls=judge.calls,
         prompt_bytes=judge.prompt_bytes,
-        input_tokens=_total([record.input_tokens for record in judge.records]),
-        output_tokens=_total([record.output_tokens for record in judge.records]),
+        input_tokens=sum(read) if read else None,
+        output_tokens=sum(written) if written else None,
         inputs=_inputs(inputs, settings, rubric),
         pipeline=pipeline,
     )
@@ -179,8 +181,3 @@ def _joint_hash(documents: Sequence[Document]) -> str:
     if len(documents) == 1:
         return digest(documents[0].text)
     return digest("".join(f"{digest(document.text)}  {document.name}\n" for document in documents))
-
-
-def _total(counts: Sequence[int | None]) -> int | None:
-    known = [count for count in counts if count is not None]
-    return sum(known) if known else None

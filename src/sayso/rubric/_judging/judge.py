@@ -45,7 +45,7 @@ class Question(Generic[T]):
         read: For each key asked, its answer in a reply, or why the reply has none.
         faults: Why each key that is still without an answer has none.
         too_long: Whether the model refused the prompt for its length.
-        exchanges: Replies that are not in the cache yet.
+        records: Replies that are not in the cache yet.
     """
 
     keys: Sequence[str]
@@ -58,11 +58,7 @@ class Question(Generic[T]):
 
 
 class Judge:
-    """The model, for the length of one assessment.
-
-    Attributes:
-        exchanges: Every reply that the result rests on, cached ones too.
-    """
+    """The model, for one assessment. `records` has every reply that the result rests on, cached ones too."""
 
     def __init__(
         self, model: Model, variant: str, cache: Cache | None, progress: Callable[[Progress], object] | None

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from sayso.blind import mask
+from sayso.messages import to_json
+from sayso.models._protocol import object_schema
 from sayso.rubric._definition.rubric import Dimension
 from sayso.rubric._definition.scale import Scale
 from sayso.rubric._texts.units import Unit, defuse, render
@@ -61,7 +62,7 @@ class Brief:
             parts += (f"{_scores(band.min, band.max)}: {band.description}" for band in dimension.bands)
         if dimension.description and dimension.name.casefold() != dimension.id.replace("_", " ").casefold():
             parts.insert(0, f"{dimension.name}.")
-        return f"- {_quoted(self.key(dimension))}: {self.line(' '.join(parts))}"
+        return f"- {to_json(self.key(dimension))}: {self.line(' '.join(parts))}"
 
     def opening(self) -> str:
         kind = "" if self.target_type == "document" else f"The target's type: {self.line(self.target_type)}\n"
@@ -96,7 +97,7 @@ def evidence_prompt(
         f"{CITATIONS_PER_SIDE} against, the most telling first. If it asks that a fault be absent and it is, cite the "
         "lines that best show so. Leave a list empty if nothing fits. Confidence is high, medium or low.\n"
         "Reply with one JSON object, with a key for each dimension:\n"
-        f'{{{_quoted(brief.key(dimensions[0]))}: {{"for": [{example}], "against": [NUMBER], "confidence": "LEVEL"}}'
+        f'{{{to_json(brief.key(dimensions[0]))}: {{"for": [{example}], "against": [NUMBER], "confidence": "LEVEL"}}'
         f"{', ...' * (len(dimensions) > 1)}}}"
     )
 
@@ -112,8 +113,10 @@ def evidence_schema(brief: Brief, dimensions: Sequence[Dimension], units: Sequen
         label = {"enum": labels} if few else {"pattern": f"^[{prefixes}][0-9]{{1,9}}$"}
         item = {"anyOf": [item, {"type": "string", **label}]}
     side = {"type": "array", "items": item, "maxItems": CITATIONS_PER_SIDE}
-    entry = _object({"for": side, "against": side, "confidence": {"type": "string", "enum": ["high", "medium", "low"]}})
-    return _object({brief.key(dimension): entry for dimension in dimensions})
+    entry = object_schema(
+        {"for": side, "against": side, "confidence": {"type": "string", "enum": ["high", "medium", "low"]}}
+    )
+    return object_schema({brief.key(dimension): entry for dimension in dimensions})
 
 
 def scoring_prompt(
@@ -131,16 +134,18 @@ def scoring_prompt(
         f"The rest of the target is not shown. {_DATA}{f' {_READ_IN_PARTS}' * in_parts}\n{brief.opening()}"
         f"{render(units)}\n<dimensions>\n{listed}\n</dimensions>\n"
         "Reply with one JSON object, with a key for each dimension:\n"
-        f'{{{_quoted(brief.key(dimensions[0]))}: {{"why": "ONE SHORT SENTENCE", "score": NUMBER}}'
+        f'{{{to_json(brief.key(dimensions[0]))}: {{"why": "ONE SHORT SENTENCE", "score": NUMBER}}'
         f"{', ...' * (len(dimensions) > 1)}}}"
     )
 
 
 def scoring_schema(brief: Brief, dimensions: Sequence[Dimension]) -> dict[str, Any]:
     def entry(scale: Scale) -> dict[str, Any]:
-        return _object({"why": _text(200), "score": {"type": "integer", "enum": list(range(scale.min, scale.max + 1))}})
+        return object_schema(
+            {"why": _text(200), "score": {"type": "integer", "enum": list(range(scale.min, scale.max + 1))}}
+        )
 
-    return _object({brief.key(dimension): entry(dimension.marks) for dimension in dimensions})
+    return object_schema({brief.key(dimension): entry(dimension.marks) for dimension in dimensions})
 
 
 def synthesis_prompt(brief: Brief, context: Sequence[Unit]) -> str:
@@ -158,16 +163,14 @@ def synthesis_prompt(brief: Brief, context: Sequence[Unit]) -> str:
 
 def synthesis_schema() -> dict[str, Any]:
     fields = {"name": _text(40), "description": _text(200), "evidence_instructions": _text(160)}
-    dimension = _object({**fields, "weight": {"type": "integer", "enum": [1, 2, 3]}, "behaviour": {"type": "boolean"}})
-    return _object({"dimensions": {"type": "array", "items": dimension, "minItems": 3, "maxItems": 6}})
+    dimension = object_schema(
+        {**fields, "weight": {"type": "integer", "enum": [1, 2, 3]}, "behaviour": {"type": "boolean"}}
+    )
+    return object_schema({"dimensions": {"type": "array", "items": dimension, "minItems": 3, "maxItems": 6}})
 
 
 def second_try(fault: str) -> str:
     return f"\nAn earlier reply could not be used: {defuse(fault)[:120]} Be brief, and give only the JSON object."
-
-
-def _quoted(key: str) -> str:
-    return json.dumps(key, ensure_ascii=False)
 
 
 def _scores(low: int, high: int) -> str:
@@ -176,7 +179,3 @@ def _scores(low: int, high: int) -> str:
 
 def _text(limit: int) -> dict[str, Any]:
     return {"type": "string", "minLength": 1, "maxLength": limit}
-
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -76,12 +76,7 @@ class Feedback:
     def to_dict(self) -> dict[str, Any]:
         """The feedback as plain JSON data."""
         findings = [{**asdict(finding), "quotes": list(finding.quotes)} for finding in self.findings]
-        return {
-            "policy": asdict(self.policy),
-            "findings": findings,
-            "strengths": list(self.strengths),
-            "needs_revision": self.needs_revision,
-        }
+        return {**asdict(self), "findings": findings, "strengths": list(self.strengths)}
 
     def to_json(self, indent: int | None = 2) -> str:
         """The feedback as JSON text."""

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from sayso._tools import Tool, as_tools
 from sayso.messages import Message
@@ -14,6 +16,14 @@ from sayso.review._turn import TurnState
 _MAX_TOOLS = 2000
 # The lock is not an attribute, because agents get deep-copied and a lock cannot be.
 _LOCK = threading.Lock()
+# The keys that mark a tool as the application's own function, in each provider's form.
+_FUNCTION_KEYS = {"function", "parameters", "input_schema", "function_declarations", "toolSpec", "properties"}
+# Kinds that only look things up, and kinds whose calls come back for the application to run.
+_HARMLESS = re.compile(
+    r"web_?(?:search|fetch)|file_?search|google_?(?:search|maps)|url_?context|tool_search|retrieval|cachePoint"
+    r"|function|custom|namespace|bash_|text_editor|memory_|computer|local_shell|apply_patch",
+    re.IGNORECASE,
+)
 
 
 def read_tools(offered: Iterable[object], turn: TurnState) -> tuple[Tool, ...]:
@@ -66,3 +76,17 @@ class RecentTools:
             called.pop(tool.name, None)
         with _LOCK:
             return (*offered, *(self._tools[name] for name in called if name in self._tools))
+
+
+def acting_tools(settings: Iterable[Mapping[str, Any]], allowed: Collection[str]) -> list[str]:
+    """The names of the tools that a provider runs by itself and that might act, among those in a request's settings."""
+    acting = []
+    for given in settings:
+        servers = [{**server, "type": "mcp"} for server in given.get("mcp_servers") or ()]
+        for tool in [*(given.get("tools") or ()), *servers]:
+            if isinstance(tool, Mapping) and _FUNCTION_KEYS.isdisjoint(tool):
+                kind = str(tool.get("type") or ("custom" if "name" in tool else next(iter(tool), "custom")))
+                name = str(tool.get("server_label") or tool.get("mcp_server_name") or tool.get("name") or kind)
+                if not _HARMLESS.match(kind) and name not in allowed and kind not in allowed:
+                    acting.append(name)
+    return list(dict.fromkeys(acting))
