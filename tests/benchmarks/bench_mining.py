@@ -19,7 +19,7 @@ from sayso.cli._commands.mine import mine_files
 from sayso.logs import find_logs, read_file
 from sayso.memory._detection.detector import ACTIVE_CONFIDENCE, CORRECTION_CONFIDENCE
 from sayso.memory._detection.episodes import find_episodes
-from sayso.memory._detection.mining import Miner
+from sayso.memory._mining import Miner
 from sayso.messages import as_messages
 from tests.benchmarks import fit_detector
 from tests.benchmarks.common import best_seconds, in_turn, read_rows, real_logs, table

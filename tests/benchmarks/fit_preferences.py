@@ -14,8 +14,8 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from sayso.memory._learning import classifier
-from sayso.memory._learning.statements import SURE, sentences_in
+from sayso.memory._wording import classifier
+from sayso.memory._wording.statements import SURE, sentences_in
 from tests.benchmarks.common import read_rows
 
 WRITTEN = Path(__file__).parents[1] / "memory" / "detection" / "written_statements.txt"

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sayso import InputError, Memory
 from sayso.memory import TEAM
-from sayso.memory._learning.entries import scope_of
+from sayso.memory._stores.entries import scope_of
 from tests.memory.helpers import Switchable, episode, eventually, output_of, refuse, spawn, texts
 from tests.support.embedder import word_embedder
 

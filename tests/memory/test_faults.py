@@ -24,7 +24,7 @@ loopback = pytest.mark.allow_hosts(["127.0.0.1"])
 def test_a_writer_killed_mid_transaction_loses_nothing_acknowledged(memory, location):
     script = """
 import time
-from sayso.memory._learning.entries import prepare
+from sayso.memory._stores.entries import prepare
 from sayso.memory._records import Correction
 from sayso.memory._stores.writes import writing
 memory = Memory(sys.argv[1], embedder)

@@ -8,8 +8,8 @@ from tests.support.embedder import word_embedder
 
 # The store is made by format 1's own statements, and filled as that release filled it.
 _FORMAT_1 = """
-from sayso.memory._learning.entries import scope_of, text_key
-from sayso.memory._recall.keywords import terms
+from sayso.memory._stores.entries import scope_of, text_key
+from sayso.memory._wording.keywords import terms
 memory = Memory(sys.argv[1], embedder)
 module = sys.modules[type(memory._store).__module__]
 module.MIGRATIONS = module.MIGRATIONS[:1]

@@ -9,7 +9,7 @@ import pytest
 
 import sayso
 from sayso.gate._verdict import REWRITE
-from sayso.logs._traces import payloads, turns
+from sayso.logs._formats.traces import payloads, turns
 from sayso.memory._recall import guidance
 from sayso.review import _critic as critic
 from sayso.review import _loop as loop

@@ -18,7 +18,7 @@ from sayso.gate._gate import with_tools
 from sayso.logs import LogError, Seen, read_file
 from sayso.memory._detection.episodes import Episode, find_episodes
 from sayso.memory._detection.features import is_request
-from sayso.memory._learning.entries import MAX_CONTEXT_CHARS, MAX_TEXT_CHARS
+from sayso.memory._stores.entries import MAX_CONTEXT_CHARS, MAX_TEXT_CHARS
 from sayso.messages import Conversation, Message
 
 _OPENING_CHARS = 200

@@ -16,17 +16,17 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from sayso import _telemetry as telemetry
 from sayso._options import check_int, check_number, check_type
 from sayso.errors import InputError, SaysoError
+from sayso.memory._breaker import TURN_SECONDS
 from sayso.memory._detection.buckets import BUCKETS
-from sayso.memory._embedding.breaker import TURN_SECONDS
 from sayso.memory._embedding.embedders import Embedder, EmbedderLike
-from sayso.memory._embedding.indexer import Indexer
-from sayso.memory._learning.entries import digest, prepare, scope_of
 from sayso.memory._learning.learner import Capture, Learner
 from sayso.memory._recall import guidance
 from sayso.memory._recall.index import IndexCache
+from sayso.memory._recall.indexer import Indexer
 from sayso.memory._recall.search import Search, index_fault
 from sayso.memory._records import TEAM, Correction, EmbedderError, Health, Imported, Kind, Recall, StoreError, User
 from sayso.memory._stores import open_store, reads
+from sayso.memory._stores.entries import digest, prepare, scope_of
 from sayso.memory._stores.writes import ScopeWriter, writing
 from sayso.memory._times import Expiry, expiry_of
 from sayso.memory._transfer import jsonl as transfer

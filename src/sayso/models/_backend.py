@@ -58,16 +58,14 @@ class Backend(ABC):
         concurrency: Calls under way at once, over all threads and event loops.
     """
 
-    def __init__(
-        self, id: str, *, timeout: float, retries: int, concurrency: int, context_window: int | None = None
-    ) -> None:
+    def __init__(self, id: str, *, timeout: float, retries: int, concurrency: int) -> None:
         self.id = id
         self._identity: object = None
         self.timeout = check_seconds("timeout", timeout)
         self.retries = check_int("retries", retries, 0)
         self.concurrency = check_int("concurrency", concurrency, 1)
         self._slots = Slots(concurrency, timeout, id)
-        self._window = None if context_window is None else check_int("context_window", context_window, 1)
+        self._window: int | None = None
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id}>"

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from sayso._options import check_int
 from sayso.errors import InputError
 from sayso.models._backend import (
     DEFAULT_TIMEOUT,
@@ -40,7 +41,8 @@ class WrappingBackend(Backend):
     """A backend around the caller's code. It never retries, since that code has its own policy."""
 
     def __init__(self, id: str, *, timeout: float, concurrency: int, context_window: int | None) -> None:
-        super().__init__(id, timeout=timeout, retries=0, concurrency=concurrency, context_window=context_window)
+        super().__init__(id, timeout=timeout, retries=0, concurrency=concurrency)
+        self._window = None if context_window is None else check_int("context_window", context_window, 1)
 
     @contextmanager
     def _isolated(self) -> Iterator[None]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from sayso._options import check_int
 from sayso.errors import InputError
 from sayso.models._backend import (
     DEFAULT_TIMEOUT,
@@ -86,16 +87,11 @@ class OllamaModel(Backend):
         if not isinstance(name, str) or not name.strip():
             raise InputError("an Ollama model needs a name, as in ollama:qwen3.")
         self._name = name.strip()
-        super().__init__(
-            f"ollama:{self._name}",
-            timeout=timeout,
-            retries=retries,
-            concurrency=concurrency,
-            context_window=context_window,
-        )
+        super().__init__(f"ollama:{self._name}", timeout=timeout, retries=retries, concurrency=concurrency)
         if _CLOUD_TAG.search(self._name) and not allow_cloud:
             raise InputError(self._not_local())
         self._address = _address(host)
+        self._window = None if context_window is None else check_int("context_window", context_window, 1)
         self._think, self._allow_cloud = think, allow_cloud
         self._identity = think
         # A generous guess, so that a server that is down is reported as that, and not as a window too small.
@@ -232,6 +228,7 @@ class OllamaModel(Backend):
 
 
 def installed_models(host: str | None = None, *, timeout: float = _LOOKUP_SECONDS) -> list[str]:
+    """The names of the models that an Ollama server has, or `ModelError`."""
     address, library = _address(host), _library()
     try:
         with (

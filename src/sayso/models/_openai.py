@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sayso._lazy import needs_extra
+from sayso._options import check_int
 from sayso.errors import InputError
 from sayso.models._backend import (
     DEFAULT_TIMEOUT,
@@ -62,19 +63,14 @@ class OpenAIModel(Backend):
         if not isinstance(base_url, str) or "://" not in base_url:
             raise InputError("the base URL must begin with http:// or https://.")
         self._name = name.strip()
-        super().__init__(
-            f"openai:{self._name}",
-            timeout=timeout,
-            retries=retries,
-            concurrency=concurrency,
-            context_window=context_window,
-        )
+        super().__init__(f"openai:{self._name}", timeout=timeout, retries=retries, concurrency=concurrency)
         self._address = Address(base_url, "the base URL")
         # A server with one model often accepts any name for it, so caches tell judges apart by the address too.
         self._identity = str(self._address)
         self._key = (api_key or "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the API key holds a character that no key has. Copy it again.")
+        self._window = None if context_window is None else check_int("context_window", context_window, 1)
         # Servers differ in these, which only a refused request reveals. `_adjust` remembers them for later calls.
         self._limit_name = "max_tokens"
         self._takes_temperature = True

@@ -150,7 +150,7 @@ def _within_deadline(
 
     Work that is late goes on, so that a correction is still stored, but it can no longer change the turn.
     """
-    from sayso.memory._embedding.breaker import TURN_SECONDS, finish_before_exit, prompt_seconds
+    from sayso.memory._breaker import TURN_SECONDS, finish_before_exit, prompt_seconds
 
     tasks = [recall, capture] if recall else [capture]
     limit, started = getattr(memory, "turn_timeout", TURN_SECONDS), time.monotonic()

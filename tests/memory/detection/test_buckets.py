@@ -1,6 +1,7 @@
 import pytest
 
-from sayso.memory._detection.buckets import ADVICE, BUCKETS, bucket_of, has_content
+from sayso.memory._detection.buckets import ADVICE, BUCKETS, bucket_of
+from sayso.memory._wording.statements import has_content
 
 EXAMPLES = {
     "over_completion": "You said the tests pass but you never ran them.",

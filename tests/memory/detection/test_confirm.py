@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sayso.memory._detection.confirm import confirm_pending
+from sayso.memory._confirm import confirm_pending
 from sayso.memory._detection.episodes import Episode
 from sayso.models import ModelUnavailableError, resolve_model
 from sayso.models._ollama import OllamaModel

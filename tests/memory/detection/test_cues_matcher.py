@@ -1,6 +1,6 @@
 import pytest
 
-from sayso.memory._detection.phrase_matcher import Matcher, words_of
+from sayso.memory._wording.phrase_matcher import Matcher, words_of
 
 
 def test_spellings_are_made_alike():

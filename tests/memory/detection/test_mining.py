@@ -2,7 +2,7 @@ import pytest
 
 from sayso import Conversation, InputError, Message
 from sayso.memory import StoreError
-from sayso.memory._detection.mining import Miner
+from sayso.memory._mining import Miner
 
 CHAT = Conversation((Message("user", "Install it."), Message("assistant", "npm"), Message("user", "No, use pnpm.")))
 

@@ -17,7 +17,7 @@ from sayso.cli._progress import ProgressLine
 from sayso.cli._store import add_learning_options, add_store_options, open_memory, write_export
 from sayso.errors import InputError
 from sayso.logs import FORMATS, LogError, Seen, find_logs, read_file
-from sayso.memory._detection.mining import Miner
+from sayso.memory._mining import Miner
 from sayso.memory._transfer.jsonl import to_line
 from sayso.messages import Conversation
 
@@ -136,7 +136,7 @@ def _open_model(name: str | None) -> Model | None:
 
 
 def _confirm(memory: Memory, user: str, model: Model) -> dict[str, Any]:
-    from sayso.memory._detection.confirm import confirm_pending
+    from sayso.memory._confirm import confirm_pending
 
     with closing(ProgressLine("Asking the model", "correction")) as progress:
         result = confirm_pending(memory, user, model, progress)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from sayso.logs._formats import Numbered, Skip
+from sayso.logs._formats.traces import read_traces
+from sayso.logs._formats.traces.attributes import described
+from sayso.logs._formats.traces.payloads import loaded
+from sayso.logs._formats.traces.spans import Span, identifier, seconds
 from sayso.logs._records import Record
-from sayso.logs._traces import read_traces
-from sayso.logs._traces.attributes import described
-from sayso.logs._traces.payloads import loaded
-from sayso.logs._traces.spans import Span, identifier, seconds
 from sayso.logs._transcript import Transcript
 
 

@@ -17,8 +17,8 @@ from sayso.logs._errors import LogError
 from sayso.logs._formats import Skip
 from sayso.logs._formats.frameworks import from_langchain
 from sayso.logs._formats.signatures import chat_dialect
-from sayso.logs._traces.payloads import documents_of, messages_in
-from sayso.logs._traces.turns import is_answer
+from sayso.logs._formats.traces.payloads import documents_of, messages_in
+from sayso.logs._formats.traces.turns import is_answer
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import DOCUMENT, MALFORMED, Message
 

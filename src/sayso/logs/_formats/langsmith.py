@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from sayso.logs._formats import Numbered, Skip
+from sayso.logs._formats.traces import read_traces
+from sayso.logs._formats.traces.payloads import loaded
+from sayso.logs._formats.traces.spans import Kind, Span, identifier, seconds
 from sayso.logs._records import Record
-from sayso.logs._traces import read_traces
-from sayso.logs._traces.payloads import loaded
-from sayso.logs._traces.spans import Kind, Span, identifier, seconds
 from sayso.logs._transcript import Transcript
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from sayso.logs._formats import Numbered, Skip
+from sayso.logs._formats.traces import read_traces
+from sayso.logs._formats.traces.attributes import described
+from sayso.logs._formats.traces.spans import Span, identifier
 from sayso.logs._records import Record
-from sayso.logs._traces import read_traces
-from sayso.logs._traces.attributes import described
-from sayso.logs._traces.spans import Span, identifier
 from sayso.logs._transcript import Transcript
 
 _FAILED = (2, "2", "STATUS_CODE_ERROR")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cache
 
 from sayso.memory._detection.features import reports_work
-from sayso.memory._detection.phrase_matcher import BREAKS, Matcher, word_set, words_of
+from sayso.memory._wording.phrase_matcher import Matcher, words_of
+from sayso.memory._wording.statements import has_content
 
 ADVICE: dict[str, str] = {
     "over_completion": "Call work done only when a result in this run shows it, and say what you did not check.",
@@ -166,17 +167,6 @@ _DESCRIBES = [
     "^ it only|now? shows|displays|returns|prints|logs|says|went|takes",
 ]
 
-# A correction made of these alone says that something is wrong, and not what.
-_EMPTY = word_set(
-    "a actually again all already also am an and any are argh ask asked at bad be broke broken but can change changed "
-    "come completely correct damn did do does doing either error errors exactly fail failed failing fails false ffs "
-    "fix fixed for fuck get getting good got happening happens has have help here hmm hold i incorrect is issue it "
-    "just like look looks luck me mean meant mistake need no not nothing now of oh ok okay on one please problem quite "
-    "really redo result retry revert right said same see seeing seem seems seriously so sorry still stop sure that the "
-    "there these they thing this those to told totally true try ugh undo wait want wanted was well were what why will "
-    "work worked working works worse wrong wtf yet you your"
-)
-
 
 @cache
 def _matcher() -> Matcher:
@@ -210,10 +200,3 @@ def bucket_of(text: str, reply: str = "") -> str:
     if bucket == "wrong_result" and bare and "claims_success" in _matcher().find(words_of(reply)):
         return "over_completion"
     return bucket
-
-
-def has_content(text: str) -> bool:
-    """Whether a correction says anything that a later prompt could use. "Still broken" does not."""
-    words = [word for word in words_of(text) if word not in BREAKS]
-    # With no words of its own, the text is all code or quotation, and that is what it has to say.
-    return not _EMPTY.issuperset(words) if words else any(map(str.isalnum, text[:1000]))

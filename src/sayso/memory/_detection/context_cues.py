@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sayso.memory._detection.phrase_matcher import word_set
+from sayso.memory._wording.phrase_matcher import word_set
 
 _END = ".|,|[?]"
 _IT = "that|this|it|these|those|they"

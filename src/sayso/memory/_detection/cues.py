@@ -1,4 +1,4 @@
-"""How people correct an assistant in English. `cues_matcher` gives the syntax."""
+"""How people correct an assistant in English. `_wording/phrase_matcher.py` gives the syntax."""
 
 from __future__ import annotations
 

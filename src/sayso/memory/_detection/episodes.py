@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from sayso.memory._detection.buckets import bucket_of
 from sayso.memory._detection.detector import CORRECTION_CONFIDENCE, confidence_of
 from sayso.memory._detection.features import is_request
-from sayso.memory._detection.phrase_matcher import words_of
-from sayso.memory._learning.statements import is_partly_one_off, own_words, statements_in
+from sayso.memory._wording.phrase_matcher import words_of
+from sayso.memory._wording.statements import is_partly_one_off, own_words, statements_in
 from sayso.messages import Conversation, Message, MessagesLike, as_messages
 
 # How far `last_episodes` looks back: in messages for each user turn, and in user turns for the task.

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from sayso.memory._detection.context_cues import ABOUT_A_THING, AGAINST, ASSENT, DIRECT, FAULTS, REPLY, WEAK
 from sayso.memory._detection.cues import FOR
-from sayso.memory._detection.phrase_matcher import BREAKS, Matcher, words_of
+from sayso.memory._wording.phrase_matcher import BREAKS, Matcher, words_of
 
 # The direction in which each feature may move the score. Fitting on few turns would otherwise learn accidents.
 SIGNS: dict[str, int] = {

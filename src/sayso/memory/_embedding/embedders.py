@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from sayso._secrets import mask_secrets
 from sayso.errors import InputError
+from sayso.memory._breaker import Breaker, prompt_seconds
 from sayso.memory._embedding import minilm
-from sayso.memory._embedding.breaker import Breaker, prompt_seconds
 from sayso.memory._records import EmbedderError
 
 Vectors: TypeAlias = NDArray[np.float32]

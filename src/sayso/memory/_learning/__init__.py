@@ -1,1 +1,1 @@
-"""Decide what in a user's words lasts, and what it supersedes."""
+"""Store what a user says, and let it supersede what it replaces."""

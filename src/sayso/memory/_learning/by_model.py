@@ -6,13 +6,13 @@ import json
 from typing import Any, NamedTuple
 
 from sayso._sentences import sentence_ends
-from sayso.memory._detection.confirm import one_line_lesson
 from sayso.memory._records import KINDS, Correction, Kind
 from sayso.memory._times import day_of
 from sayso.models import BadReplyError, Model, Request
 from sayso.models._protocol import object_schema
 from sayso.models._replies import read_json
 
+MAX_LESSON_CHARS = 200
 _MAX_TOKENS = 500
 _PART_CHARS = (1500, 600, 200)
 _BESIDE_CHARS = 300
@@ -102,3 +102,10 @@ def _reading(given: dict[str, Any], turn: str, known: list[Correction]) -> Model
         one_line_lesson(given.get("lesson")),
         [known[int(one) - 1] for one in numbers],
     )
+
+
+def one_line_lesson(given: object) -> str:
+    """A model's lesson, or `""` if it cannot be used."""
+    lesson = " ".join(given.split()) if isinstance(given, str) else ""
+    # Cutting a long lesson short could reverse its meaning, and the user's own words stand without it.
+    return lesson if len(lesson) <= MAX_LESSON_CHARS and any(map(str.isalpha, lesson)) else ""

@@ -13,16 +13,16 @@ from sayso.errors import InputError
 from sayso.memory import _times as times
 from sayso.memory._detection.detector import ACTIVE_CONFIDENCE
 from sayso.memory._detection.episodes import Episode, last_episodes, last_turn
-from sayso.memory._embedding.indexer import ROWS_PER_TRANSACTION, Indexer, batches
-from sayso.memory._learning.entries import MAX_TEXT_CHARS, prepare
-from sayso.memory._learning.periods import lifetime_of
 from sayso.memory._learning.revise import Reviser
-from sayso.memory._learning.statements import has_lesson, kind_of
+from sayso.memory._recall.indexer import ROWS_PER_TRANSACTION, Indexer, batches
 from sayso.memory._recall.search import Search
 from sayso.memory._records import TEAM, Correction, Kind, User
 from sayso.memory._stores.base import Store
+from sayso.memory._stores.entries import MAX_TEXT_CHARS, prepare
 from sayso.memory._stores.writes import writing
 from sayso.memory._transfer.jsonl import SHARED_BY
+from sayso.memory._wording.periods import lifetime_of
+from sayso.memory._wording.statements import has_lesson, kind_of
 from sayso.messages import MessagesLike
 
 if TYPE_CHECKING:

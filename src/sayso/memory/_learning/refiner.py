@@ -11,14 +11,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sayso._threads import in_thread
-from sayso.memory._embedding.indexer import Indexer
 from sayso.memory._forks import ForkSafe
 from sayso.memory._learning.by_model import ModelStatement, read_turn
-from sayso.memory._learning.entries import prepare, scope_of
+from sayso.memory._recall.indexer import Indexer
 from sayso.memory._recall.search import Search
 from sayso.memory._records import Correction, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Store
+from sayso.memory._stores.entries import prepare, scope_of
 from sayso.memory._stores.writes import ScopeWriter, writing
 from sayso.memory._times import moment_of
 from sayso.models import Model

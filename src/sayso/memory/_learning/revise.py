@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 from sayso.errors import InputError
-from sayso.memory._learning.entries import scope_of
-from sayso.memory._learning.relation import Relation, relation_of
-from sayso.memory._learning.statements import has_lesson, statements_in
-from sayso.memory._recall.keywords import is_latin
 from sayso.memory._recall.search import MAX_STANDING, Search
 from sayso.memory._records import Correction, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Session, Store
+from sayso.memory._stores.entries import scope_of
 from sayso.memory._stores.writes import ScopeWriter, writing
 from sayso.memory._times import has_expired, moment_of, now
+from sayso.memory._wording.keywords import is_latin
+from sayso.memory._wording.relation import Relation, relation_of
+from sayso.memory._wording.statements import has_lesson, statements_in
 
 _COMPARED = 3
 

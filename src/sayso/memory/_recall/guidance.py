@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from sayso.memory._detection.buckets import ADVICE, has_content
-from sayso.memory._learning.statements import is_rule
+from sayso.memory._detection.buckets import ADVICE
 from sayso.memory._records import Match, Recall
 from sayso.memory._times import day_of, moment_of
+from sayso.memory._wording.statements import has_content, is_rule
 
 MIN_CHARS = 500
 OPEN = (

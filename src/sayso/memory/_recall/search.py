@@ -7,17 +7,18 @@ from collections.abc import Mapping
 from itertools import chain
 
 from sayso.memory._embedding.embedders import Embedder, same_space
-from sayso.memory._embedding.indexer import Indexer
-from sayso.memory._learning.entries import TEAM_SCOPE, both_ends, scope_of, text_key
-from sayso.memory._learning.relation import echoes
-from sayso.memory._recall import keywords, ranking
+from sayso.memory._recall import ranking
 from sayso.memory._recall.index import IndexCache, ScopeIndex, Scores, quantize
+from sayso.memory._recall.indexer import Indexer
 from sayso.memory._recall.ranking import ScoredRow
 from sayso.memory._recall.thresholds import Cutoffs, can_read, cutoffs_for
 from sayso.memory._records import Correction, EmbedderError, Match, Recall, Status, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Session, Store
+from sayso.memory._stores.entries import TEAM_SCOPE, both_ends, scope_of, text_key
 from sayso.memory._times import has_expired, moment_of
+from sayso.memory._wording import keywords
+from sayso.memory._wording.relation import echoes
 
 _BY_KEYWORDS = "Keywords are used meanwhile."
 _UNREAD = "The embedder cannot read this script, so keywords were used. Name a multilingual one for recall by meaning."

@@ -11,9 +11,9 @@ from importlib import resources
 import numpy as np
 
 from sayso.memory._embedding.embedders import same_space
-from sayso.memory._learning.statements import is_personal
 from sayso.memory._recall.index import Scores
-from sayso.memory._recall.keywords import is_latin
+from sayso.memory._wording.keywords import is_latin
+from sayso.memory._wording.statements import is_personal
 
 MINILM_TAG = "384:9ac249a49b7e5fad9f924d61ab449904:minilm"
 MINILM_THRESHOLD = 0.23

@@ -16,7 +16,7 @@ import numpy as np
 
 from sayso._lazy import needs_extra
 from sayso.errors import InputError
-from sayso.memory._embedding.breaker import Breaker
+from sayso.memory._breaker import Breaker
 from sayso.memory._records import StoreError
 from sayso.memory._stores.base import SECOND_SCHEMA, WAIT_SECONDS, Cursor, Session, Store, countdown, first_schema
 

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from sayso.memory._learning.entries import TEAM_SCOPE, fingerprint, raw, scope_of, text_key
-from sayso.memory._recall.keywords import terms
 from sayso.memory._records import TEAM, Correction, State, User
 from sayso.memory._stores.base import Session, Store
+from sayso.memory._stores.entries import TEAM_SCOPE, fingerprint, raw, scope_of, text_key
 from sayso.memory._stores.reads import FIELDS, KEPT, as_correction, by_id, ids_of, select
+from sayso.memory._wording.keywords import terms
 
 
 class PackedVectors(NamedTuple):

@@ -12,8 +12,8 @@ from sayso._files import is_special
 from sayso._jsonl import read_values
 from sayso.errors import InputError
 from sayso.memory._detection.buckets import BUCKETS
-from sayso.memory._learning.entries import prepare
 from sayso.memory._records import TEAM, Correction, State, User
+from sayso.memory._stores.entries import prepare
 from sayso.memory._transfer.owners import Owner, Owners, UnclearOwnerError, owner_of
 
 VERSION = 2

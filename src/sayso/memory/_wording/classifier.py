@@ -9,9 +9,9 @@ from importlib import resources
 from itertools import pairwise
 from typing import NamedTuple
 
-from sayso.memory._detection.phrase_matcher import BREAKS, words_of
-from sayso.memory._learning.vocabulary import vocabulary
-from sayso.memory._recall.keywords import stem
+from sayso.memory._wording.keywords import stem
+from sayso.memory._wording.phrase_matcher import BREAKS, words_of
+from sayso.memory._wording.vocabulary import vocabulary
 
 WEIGHTS = "weights.json"
 

@@ -6,14 +6,13 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from sayso.memory._detection.buckets import has_content
-from sayso.memory._detection.phrase_matcher import BREAKS, words_of
-from sayso.memory._learning.classifier import scores_of
-from sayso.memory._learning.periods import lifetime_of, without_period
-from sayso.memory._learning.stance import stance_of
-from sayso.memory._learning.vocabulary import vocabulary
-from sayso.memory._recall.keywords import is_latin
 from sayso.memory._records import Kind
+from sayso.memory._wording.classifier import scores_of
+from sayso.memory._wording.keywords import is_latin
+from sayso.memory._wording.periods import lifetime_of, without_period
+from sayso.memory._wording.phrase_matcher import BREAKS, word_set, words_of
+from sayso.memory._wording.stance import stance_of
+from sayso.memory._wording.vocabulary import vocabulary
 
 # Past this length a turn is mostly a specification or pasted text, whose "always" is not about the user.
 SHORT_TURN_CHARS, _BRIEF_CHARS = 700, 250
@@ -39,6 +38,16 @@ _BUT_LATER = re.compile(r",? but (?=from now on|going forward|in (?:the )?future
 _STATE_PREFIX = re.compile(r"\ACurrent state:\n.*?\nCurrent message:\n", re.S)
 _DETERMINERS = frozenset({"the", "this", "that", "these", "those", "it", "them", "a", "an", "yet", "anything"})
 _REFERRING = frozenset({"them", "there", "accordingly"})
+# A correction made of these alone says that something is wrong, and not what.
+_EMPTY = word_set(
+    "a actually again all already also am an and any are argh ask asked at bad be broke broken but can change changed "
+    "come completely correct damn did do does doing either error errors exactly fail failed failing fails false ffs "
+    "fix fixed for fuck get getting good got happening happens has have help here hmm hold i incorrect is issue it "
+    "just like look looks luck me mean meant mistake need no not nothing now of oh ok okay on one please problem quite "
+    "really redo result retry revert right said same see seeing seem seems seriously so sorry still stop sure that the "
+    "there these they thing this those to told totally true try ugh undo wait want wanted was well were what why will "
+    "work worked working works worse wrong wtf yet you your"
+)
 
 
 class LastingStatement(NamedTuple):
@@ -111,6 +120,13 @@ def is_personal(prompt: str) -> bool:
     """False for a prompt that asks for knowledge or for a text, and says nothing of the user."""
     cues = vocabulary().cues.find(words_of(prompt))
     return "personal" in cues or "for_knowledge" not in cues
+
+
+def has_content(text: str) -> bool:
+    """Whether a correction says anything that a later prompt could use. "Still broken" does not."""
+    words = [word for word in words_of(text) if word not in BREAKS]
+    # With no words of its own, the text is all code or quotation, and that is what it has to say.
+    return not _EMPTY.issuperset(words) if words else any(map(str.isalnum, text[:1000]))
 
 
 def has_lesson(text: str) -> bool:

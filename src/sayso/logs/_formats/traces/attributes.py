@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from sayso.logs._formats.traces.payloads import loaded
+from sayso.logs._formats.traces.spans import Kind, Span
 from sayso.logs._records import Record
-from sayso.logs._traces.payloads import loaded
-from sayso.logs._traces.spans import Kind, Span
 from sayso.messages._values import first
 
 _KINDS: dict[str, Kind] = {

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from sayso.logs._document import END_OF_LIST, LINE
 from sayso.logs._formats import Numbered, Skip
+from sayso.logs._formats.traces.answers import NotRecorded, answers_in
+from sayso.logs._formats.traces.spans import Span, by_trace, runs_in
 from sayso.logs._records import Record
-from sayso.logs._traces.answers import NotRecorded, answers_in
-from sayso.logs._traces.spans import Span, by_trace, runs_in
 from sayso.logs._transcript import Transcript
 from sayso.messages import MALFORMED
 

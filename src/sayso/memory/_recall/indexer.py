@@ -17,11 +17,11 @@ from sayso.errors import SaysoError
 from sayso.memory._embedding import minilm
 from sayso.memory._embedding.embedders import Embedder, same_space
 from sayso.memory._forks import ForkSafe
-from sayso.memory._learning.entries import fingerprint, scope_of
 from sayso.memory._recall.index import quantize
 from sayso.memory._records import Correction, EmbedderError, User
 from sayso.memory._stores import reads
 from sayso.memory._stores.base import Store
+from sayso.memory._stores.entries import fingerprint, scope_of
 from sayso.memory._stores.writes import PackedVectors, set_vectors, writing
 
 T = TypeVar("T")

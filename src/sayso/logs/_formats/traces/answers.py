@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from sayso.logs._traces import payloads
-from sayso.logs._traces.spans import Span, TraceRun
-from sayso.logs._traces.turns import is_answer, is_rewrite, last_turn, without_asides
+from sayso.logs._formats.traces import payloads
+from sayso.logs._formats.traces.spans import Span, TraceRun
+from sayso.logs._formats.traces.turns import is_answer, is_rewrite, last_turn, without_asides
 from sayso.logs._transcript import Place, Transcript
 from sayso.messages import MALFORMED, NOT_RECORDED, RETRIEVED, Message, ToolCall
 from sayso.messages._handoffs import without_handoff_reasons

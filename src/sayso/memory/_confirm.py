@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sayso._procedure import run
 from sayso.errors import InputError
+from sayso.memory._learning.by_model import one_line_lesson
 from sayso.models import BadReplyError, Model, ModelError, ModelTimeoutError, ModelUnavailableError, Request
 from sayso.models._calls import ModelProcedure, Outcome, ask, reply_text
 from sayso.models._protocol import object_schema
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from sayso.memory._memory import Memory
     from sayso.memory._records import Correction
 
-MAX_LESSON_CHARS = 200
 
 _BATCH = 8
 _MAX_TOKENS = 200
@@ -114,10 +114,3 @@ def _lesson(outcome: Outcome) -> str | None:
     if confirmed is None:
         raise BadReplyError('the reply has no "is_correction" of true or false.')
     return one_line_lesson(answer.get("lesson")) if confirmed else None
-
-
-def one_line_lesson(given: object) -> str:
-    """A model's lesson, or `""` if it cannot be used."""
-    lesson = " ".join(given.split()) if isinstance(given, str) else ""
-    # Cutting a long lesson short could reverse its meaning, and the user's own words stand without it.
-    return lesson if len(lesson) <= MAX_LESSON_CHARS and any(map(str.isalpha, lesson)) else ""

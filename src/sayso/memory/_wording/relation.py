@@ -5,9 +5,9 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple
 
-from sayso.memory._learning.stance import Phrase, Stance, stance_of
-from sayso.memory._learning.vocabulary import vocabulary
 from sayso.memory._records import Correction
+from sayso.memory._wording.stance import Phrase, Stance, stance_of
+from sayso.memory._wording.vocabulary import vocabulary
 
 # Likeness is on MiniLM's scale of cosines.
 _SAME_FIELD, _SAME_THING, _SAME_TOPIC, _SAME_RULE = 0.28, 0.36, 0.45, 0.6

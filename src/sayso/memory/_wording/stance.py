@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from sayso.memory._detection.phrase_matcher import BREAKS, words_of
-from sayso.memory._learning.vocabulary import STEM_CHARS, vocabulary
-from sayso.memory._recall.keywords import stem
+from sayso.memory._wording.keywords import stem
+from sayso.memory._wording.phrase_matcher import BREAKS, words_of
+from sayso.memory._wording.vocabulary import STEM_CHARS, vocabulary
 
 # Each of these phrases is read as the words on its right.
 _REWRITES = [

@@ -9,8 +9,8 @@ from typing import Any
 
 from sayso.logs._formats.frameworks import from_langchain, from_llamaindex
 from sayso.logs._formats.signatures import chat_dialect
+from sayso.logs._formats.traces.spans import Span
 from sayso.logs._records import Record
-from sayso.logs._traces.spans import Span
 from sayso.messages import (
     SOURCE_KEYS,
     Message,

@@ -6,8 +6,8 @@ import tomllib
 from functools import cache
 from importlib import resources
 
-from sayso.memory._detection.phrase_matcher import Matcher
-from sayso.memory._recall.keywords import stem
+from sayso.memory._wording.keywords import stem
+from sayso.memory._wording.phrase_matcher import Matcher
 
 # Enough to tell words apart, and short enough to join "substitute" and "substitution".
 STEM_CHARS = 8
