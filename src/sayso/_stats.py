@@ -23,11 +23,7 @@ _NEEDED: dict[str, dict[str, type]] = {
 
 
 class TelemetrySummary:
-    """Counts over the records read so far.
-
-    Args:
-        since: Leave out records before this UTC time, given as `YYYY-MM-DDTHH:MM:SSZ`.
-    """
+    """Counts over the records read so far, from the UTC time `since` (`YYYY-MM-DDTHH:MM:SSZ`) on."""
 
     def __init__(self, since: str = "") -> None:
         self._since = since

@@ -11,7 +11,7 @@ from sayso._options import show_keywords
 from sayso._procedure import Procedure, arun, run
 from sayso.errors import SaysoError
 from sayso.models import ModelLike
-from sayso.review._adapter import Grading, logger
+from sayso.review._adapter import grade, grading_options, logger
 from sayso.rubric import Assessment, RubricLike
 from sayso.rubric._options import AssessSettings, EvaluatorOptions
 from sayso_langchain._example import read_example
@@ -45,7 +45,7 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         answer_key: str | None = None,
         **options: Unpack[EvaluatorOptions],
     ) -> None:
-        self._grading = Grading(model, rubric, options)
+        self._options = grading_options(model, rubric, options)
         self._key, self._answer_key = key, answer_key
         self._reported: set[str] = set()
         self.name = self.__name__ = key
@@ -98,4 +98,4 @@ class RubricEvaluator(Runnable[Any, Assessment]):
         if new := [key for key in unread if key not in self._reported]:
             self._reported.update(new)
             logger.warning("RubricEvaluator does not show the judge these keys: %s.", ", ".join(new))
-        return self._grading.grade(draft, reference)
+        return grade(draft, self._options, reference)

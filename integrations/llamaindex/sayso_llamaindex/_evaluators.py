@@ -25,7 +25,7 @@ from sayso.evaluation._fields import reference_text
 from sayso.gate import Gate
 from sayso.messages import Message, Source, as_messages, as_sources
 from sayso.models import ModelLike
-from sayso.review._adapter import Draft, Grading, Loop, Options, describe, logger
+from sayso.review._adapter import Draft, Loop, Options, describe, grade, grading_options, logger
 from sayso.rubric import FeedbackPolicy, RubricLike
 from sayso.rubric._options import AssessSettings, EvaluatorOptions
 from sayso_llamaindex._convert import nodes_behind, result_messages, to_sayso, to_sources
@@ -121,11 +121,11 @@ class RubricEvaluator(_Evaluator):
         minimum_score: float | None = None,
         **options: Unpack[EvaluatorOptions],
     ) -> None:
-        self._grading = Grading(model, rubric, options)
+        self._options = grading_options(model, rubric, options)
         self._policy = FeedbackPolicy(minimum_score=minimum_score)
 
     def _measure(self, draft: Draft, reference: str) -> Procedure[dict[str, Any]]:
-        result = yield from self._grading.grade(draft, reference)
+        result = yield from grade(draft, self._options, reference)
         feedback, detail = result.feedback(self._policy), result.to_dict()
         citations = [
             {"dim_id": dimension["dim_id"], **citation}

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sayso._audit.masking import MaskedText
 from sayso._audit.page import render
+from sayso.rubric import Assessment
+from sayso.rubric._results.records import Citation, Gap
 from sayso.rubric._texts.documents import Document, Origin
-
-if TYPE_CHECKING:
-    from sayso.rubric import Assessment
-    from sayso.rubric._results.records import Citation, Gap
 
 
 class Mark(NamedTuple):

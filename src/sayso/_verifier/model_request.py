@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from sayso._procedure import Call, Procedure
@@ -51,41 +51,49 @@ Reply with JSON alone: {"rulings": [{"sentence": number, "why": "one short sente
 "supported" or "unsupported" or "contradicted", "severity": "low" or "med" or "high"}]}, or {"rulings": []}."""
 
 
-@dataclass(frozen=True)
-class Inquiry:
-    """A request, and what is needed to turn its reply into a verdict.
+class _Inquiry:
+    """The request about one draft, or None if there is nothing to ask. The model numbers its sentences from 1."""
 
-    Attributes:
-        sentences: The draft's sentences, which the model numbers from 1.
-        claims: The gate's claims, by the number of their sentence.
-        to_rule_on: The numbers of the sentences that the model may rule on.
-        labels: The labels of the units that it may cite.
-        unseen: The reasons why it does not see all the evidence, if there are any.
-    """
+    def __init__(self, draft: str, evidence: Evidence, verdict: Verdict, model: Model, alarms_only: bool) -> None:
+        self.request: Request | None = None
+        self._verdict, self._sentences = verdict, _sentences(draft)
+        self._claims = _by_sentence(verdict, self._sentences)
+        alarms = [(number, claim) for number, found in self._claims.items() for claim in found if is_risk(claim)]
+        self._to_rule_on = {number for number, _ in alarms}
+        if not alarms_only and not all(is_small_talk(sentence.text) for sentence in self._sentences):
+            self._to_rule_on = set(range(1, len(self._sentences) + 1))
+        if self._to_rule_on:
+            self._write(EvidenceIndex.of(evidence), _question(self._sentences, alarms, alarms_only), model)
 
-    request: Request
-    verdict: Verdict
-    sentences: list[Unit]
-    claims: dict[int, list[Claim]]
-    to_rule_on: frozenset[int]
-    evidence_units: NumberedEvidence
-    labels: frozenset[str]
-    unseen: tuple[str, ...]
+    def _write(self, index: EvidenceIndex, question: str, model: Model) -> None:
+        self._evidence = whole = NumberedEvidence(index)
+        if not index.steps and (index.tools or not index.sources):
+            question = f"No tool was called.\n{question}"
+        tokens = min(_TOKENS + _TOKENS_PER_SENTENCE * len(self._to_rule_on), _MAX_TOKENS)
+        budget = min(model.prompt_budget(tokens) or _DEFAULT_BUDGET, _MAX_BUDGET)
+        room = budget - size(SYSTEM) - size(_prompt([], question, complete=False))
+        units = whole.within(room, [self._sentences[number - 1].text for number in sorted(self._to_rule_on)])
+        if room < 0 or (whole.units and not units):
+            raise PromptTooLongError(f"the draft leaves no room for evidence in the window of {model.id}.")
+        cut = _CUT.format(len(units), len(whole.units)) if len(units) < len(whole.units) else ""
+        self._not_seen = tuple(filter(None, (cut, unseen_in(index))))
+        self._shown = {unit.label for unit in units}
+        self.request = Request(_prompt(units, question, complete=not self._not_seen), SYSTEM, SCHEMA, tokens)
 
-    def ask(self) -> ModelProcedure[Verdict]:
-        (outcome,) = yield [self.request]
-        rulings = read_rulings(reply_text(outcome), len(self.sentences))
+    def ask(self, request: Request) -> ModelProcedure[Verdict]:
+        (outcome,) = yield [request]
+        rulings = read_rulings(reply_text(outcome), len(self._sentences))
         claims: list[Claim] = []
-        unseen = next(iter(self.unseen), "")
-        for number, sentence in enumerate(self.sentences, 1):
-            of_gate = self.claims.get(number, [])
-            ruling = rulings.get(number) if number in self.to_rule_on else None
+        unseen = next(iter(self._not_seen), "")
+        for number, sentence in enumerate(self._sentences, 1):
+            of_gate = self._claims.get(number, [])
+            ruling = rulings.get(number) if number in self._to_rule_on else None
             claims += apply_ruling(sentence, of_gate, self._located(ruling), unseen) if ruling else of_gate
         claims.sort(key=lambda claim: claim.start)
-        return Verdict(tuple(claims), tuple(dict.fromkeys([*self.verdict.not_seen, *self.unseen])))
+        return Verdict(tuple(claims), tuple(dict.fromkeys([*self._verdict.not_seen, *self._not_seen])))
 
     def _located(self, ruling: ModelRuling) -> ModelRuling:
-        cited = {label: self.evidence_units.pointer(label) for label in ruling.units if label in self.labels}
+        cited = {label: self._evidence.pointer(label) for label in ruling.units if label in self._shown}
         return replace(ruling, pointers={label: pointer for label, pointer in cited.items() if pointer})
 
 
@@ -94,42 +102,15 @@ def verify_by_model(
 ) -> Procedure[Verdict]:
     """The gate's verdict with the model's rulings or, if the model fails, with `degraded`."""
     try:
-        inquiry = yield Call(partial(_prepare, draft, evidence, verdict, model, alarms_only))
-        if inquiry is None:
+        inquiry = yield Call(partial(_Inquiry, draft, evidence, verdict, model, alarms_only))
+        if inquiry.request is None:
             return verdict
-        ruled: Verdict = yield from ask(inquiry.ask(), model)
+        ruled: Verdict = yield from ask(inquiry.ask(inquiry.request), model)
     except ModelError as error:
         reason = " ".join(f"{type(error).__name__}: {error}".split())[:500]
         logging.getLogger("sayso").warning("The verifier failed, so the gate's verdict stands: %s", reason)
         return replace(verdict, degraded=(reason,))
     return replace(ruled, claims=tuple(with_exceptions(claim, evidence) for claim in ruled.claims))
-
-
-def _prepare(draft: str, evidence: Evidence, verdict: Verdict, model: Model, alarms_only: bool) -> Inquiry | None:
-    """The inquiry into a draft, or None if it has nothing to ask."""
-    sentences = _sentences(draft)
-    claims = _by_sentence(verdict, sentences)
-    alarms = [(number, claim) for number, found in claims.items() for claim in found if is_risk(claim)]
-    to_rule_on = {number for number, _ in alarms}
-    if not alarms_only and not all(is_small_talk(sentence.text) for sentence in sentences):
-        to_rule_on = set(range(1, len(sentences) + 1))
-    if not to_rule_on:
-        return None
-    index = EvidenceIndex.of(evidence)
-    evidence_units, question = NumberedEvidence(index), _question(sentences, alarms, alarms_only)
-    if not index.steps and (index.tools or not index.sources):
-        question = f"No tool was called.\n{question}"
-    tokens = min(_TOKENS + _TOKENS_PER_SENTENCE * len(to_rule_on), _MAX_TOKENS)
-    budget = min(model.prompt_budget(tokens) or _DEFAULT_BUDGET, _MAX_BUDGET)
-    room = budget - size(SYSTEM) - size(_prompt([], question, complete=False))
-    units = evidence_units.within(room, [sentences[number - 1].text for number in sorted(to_rule_on)])
-    if room < 0 or (evidence_units.units and not units):
-        raise PromptTooLongError(f"the draft leaves no room for evidence in the window of {model.id}.")
-    cut = _CUT.format(len(units), len(evidence_units.units)) if len(units) < len(evidence_units.units) else ""
-    unseen = tuple(filter(None, (cut, unseen_in(index))))
-    request = Request(_prompt(units, question, complete=not unseen), SYSTEM, SCHEMA, tokens)
-    labels = frozenset(unit.label for unit in units)
-    return Inquiry(request, verdict, sentences, claims, frozenset(to_rule_on), evidence_units, labels, unseen)
 
 
 def _sentences(draft: str) -> list[Unit]:

@@ -50,11 +50,7 @@ class ModelRuling:
 
 
 def read_rulings(reply: str, sentences: int) -> dict[int, ModelRuling]:
-    """The rulings by sentence. Of two on one sentence, the graver counts.
-
-    Raises:
-        BadReplyError: Any part of the reply cannot be used, so the rest is not trusted either.
-    """
+    """The rulings by sentence, of which the gravest counts. One bad part makes the whole reply a `BadReplyError`."""
     entries = read_json(reply).get("rulings")
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise BadReplyError('the reply has no list of "rulings".')

@@ -57,11 +57,7 @@ _NO_FACT = re.compile(
 
 
 class FactSentence(NamedTuple):
-    """A sentence that states something, less its list marker.
-
-    Attributes:
-        prose: Its text without code, addresses and a leading label in bold.
-    """
+    """A sentence that states something, less its list marker. `prose` also lacks code, addresses and a bold label."""
 
     start: int
     text: str

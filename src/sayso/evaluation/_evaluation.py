@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from sayso.evaluation._exports import junit, spreadsheet
+from sayso.evaluation._exports import evaluation_page, junit, spreadsheet
 from sayso.evaluation._floors import Floors
-from sayso.evaluation._page import evaluation_page
 from sayso.evaluation._results import Results
 from sayso.evaluation._summary import summary
 

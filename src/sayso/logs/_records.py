@@ -32,12 +32,7 @@ _WORTH_MSGSPEC = 2 << 20
 
 
 class Records:
-    """The JSON objects of one file, each with its line. What is not one is skipped and counted.
-
-    Attributes:
-        skipped: How many lines or values could not be read so far.
-        problem: What was wrong with the first of them.
-    """
+    """A file's JSON objects, each with its line. `skipped` counts the rest, and `problem` describes the first."""
 
     _bytes_without_msgspec = 0
 

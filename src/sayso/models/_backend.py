@@ -36,12 +36,7 @@ _BRIEF_CHARS = 300
 
 
 class Retry(Exception):
-    """Raised by a backend for a temporary fault.
-
-    Attributes:
-        error: What the caller gets if the last attempt fails too.
-        after: The seconds that the server asked to wait.
-    """
+    """A temporary fault. The caller gets `error` if no attempt works, and the server asked to wait `after` seconds."""
 
     def __init__(self, error: ModelError, after: float = 0) -> None:
         super().__init__(error)

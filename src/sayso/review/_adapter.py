@@ -10,7 +10,7 @@ An adapter builds a `Loop` from a wrapper's `Options`. For each of the user's me
 from sayso.review import _subagents as subagents
 from sayso.review._approval import WAITING, ask_person
 from sayso.review._critic import rewrite
-from sayso.review._grading import Grading
+from sayso.review._grading import grade, grading_options
 from sayso.review._loop import Decision, Loop
 from sayso.review._memory import CORRECTION, User, UserMemory
 from sayso.review._observer import Observer

@@ -16,20 +16,14 @@ if TYPE_CHECKING:
     from sayso.rubric import Assessment, RubricLike
 
 
-class Grading:
-    """An evaluator's arguments for `sayso.assess`, resolved now so that a bad one fails at construction."""
+def grading_options(model: ModelLike, rubric: RubricLike | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    """An evaluator's arguments for `grade`, resolved now so that a bad one fails at construction."""
+    from sayso.models import resolve_model
+    from sayso.rubric import load_rubric
 
-    def __init__(self, model: ModelLike, rubric: RubricLike | None, options: Mapping[str, Any]) -> None:
-        from sayso.models import resolve_model
-        from sayso.rubric import load_rubric
-
-        if rubric is None and not {"artifact_class", "intent"} & set(options):
-            raise InputError("RubricEvaluator needs a rubric, or an intent and a context to write one from.")
-        self._options = {**options, "model": resolve_model(model)}
-        self._options["rubric"] = None if rubric is None else load_rubric(rubric)
-
-    def grade(self, draft: Draft, reference: str) -> Procedure[Assessment]:
-        return grade(draft, self._options, reference)
+    if rubric is None and not {"artifact_class", "intent"} & set(options):
+        raise InputError("RubricEvaluator needs a rubric, or an intent and a context to write one from.")
+    return {**options, "model": resolve_model(model), "rubric": None if rubric is None else load_rubric(rubric)}
 
 
 def grade(draft: Draft, options: Mapping[str, Any], reference: str = "") -> Procedure[Assessment]:

@@ -16,11 +16,7 @@ from sayso.review._turn import TurnState
 
 
 class Observer:
-    """Without `on_verdict`, it logs each risk as a warning.
-
-    Args:
-        unit: What the framework calls a model call, `run` or `span`. The verdict has its id as `run_id` or `span_id`.
-    """
+    """Without `on_verdict`, it logs each risk. `unit` is the framework's word for a model call: `run` or `span`."""
 
     def __init__(self, origin: str, unit: str, options: Options) -> None:
         # A handler runs inline, and would be told of a verifier's own model calls.

@@ -10,7 +10,6 @@ import argparse
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sayso._files import read_text, write_text
 from sayso._version import __version__
@@ -22,11 +21,17 @@ from sayso.cli._model import add_model_options, open_model
 from sayso.errors import InputError, SaysoError
 from sayso.evaluation._floors import Floors, low_scores
 from sayso.messages import Source
-from sayso.rubric import TEMPLATES, AssessmentError, FeedbackPolicy, assess, assess_path, load_rubric
+from sayso.rubric import (
+    TEMPLATES,
+    Assessment,
+    AssessmentError,
+    FeedbackPolicy,
+    Progress,
+    assess,
+    assess_path,
+    load_rubric,
+)
 from sayso.rubric._options import WINDOW_BYTES, AssessOptions
-
-if TYPE_CHECKING:
-    from sayso.rubric import Assessment, Progress
 
 _STAGE_CODES = {"input": 1, "backend": 1, "rubric": 2, "evidence": 3, "score": 4, "receipt": 4}
 _BELOW_MINIMUM = 5
