@@ -30,6 +30,7 @@ SAVED = {
     "cr": lambda records: jsonl(records).replace("\n", "\r").encode(),
     "blank lines": lambda records: ("\n \n" + jsonl(records).replace("\n", "\n\n")).encode(),
     "pretty": lambda records: "\n".join(json.dumps(record, indent=2) for record in records).encode(),
+    "pretty, with boms": lambda records: b"\n".join(json.dumps(one, indent=2).encode("utf-8-sig") for one in records),
     "array": lambda records: json.dumps(records, indent=4).encode("utf-16"),
     "zstd frames": lambda records: b"".join(zstandard.compress(jsonl([record]).encode()) for record in records),
     "gzip": lambda records: gzip.compress(jsonl(records).encode()),
@@ -60,6 +61,14 @@ def test_a_bad_line_is_skipped_and_counted(tmp_path, bad, at):
     lines = GOOD.splitlines()
     lines.insert(at, bad)
     (conversation,) = read_log(save(tmp_path, b"\n".join(lines)))
+    assert (len(conversation.messages), conversation.skipped_lines) == (4, 1)
+
+
+@pytest.mark.parametrize(
+    "start", [bytes(8), b"\xef\xbb\xbf" + json.dumps(user("caf?")).encode().replace(b"?", b"\xe9")]
+)
+def test_a_damaged_start_is_skipped_and_counted(tmp_path, start):
+    (conversation,) = read_log(save(tmp_path, start + b"\n" + GOOD))
     assert (len(conversation.messages), conversation.skipped_lines) == (4, 1)
 
 

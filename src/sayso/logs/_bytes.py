@@ -92,7 +92,11 @@ def _unpacked(file: io.BufferedReader, path: str, size: int) -> io.BufferedReade
 
 def as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
     """A stream of JSON in UTF-8, which msgspec parses directly."""
-    if (encoding := json.detect_encoding(stream.peek(4))) == "utf-8":
+    encoding = json.detect_encoding(head := stream.peek(4))
+    if encoding == "utf-8-sig":
+        stream.read(len(codecs.BOM_UTF8))
+    # A crash or a rotation can leave zeros at the start of a log. They are not UTF-32.
+    if encoding.startswith("utf-8") or head.startswith(bytes(4)):
         return stream
     texts = codecs.iterdecode(iter(lambda: stream.read(_BUFFER), b""), encoding, "replace")
     return io.BufferedReader(_Chunks(map(str.encode, texts)), _BUFFER)

@@ -13,7 +13,8 @@ LINE = "\0line"
 END_OF_LIST: dict[str, Any] = {}
 
 _HOLDS_MESSAGES = frozenset({"messages", "chat_messages", "mapping", "conversations", "chat_history"})
-_SPACE = re.compile(r"[ \t\r\n]*")
+# Files that were joined keep their byte order marks.
+_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w))")
 _decode = json.JSONDecoder(strict=False).raw_decode

@@ -94,7 +94,7 @@ class Records:
         """Save what can be saved of a line that is not exactly one strict JSON object."""
         bad = ""
         try:
-            for _, value in JsonDocument(line.decode("utf-8-sig"), number):
+            for _, value in JsonDocument(line.decode(), number):
                 if isinstance(value, dict):
                     yield number, value
                 else:
