@@ -8,6 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import is_typeddict
 
+import pytest
+
 from sayso.cli import COMMANDS, build_parser
 from tests.docs.cli_page import subcommands
 
@@ -83,6 +85,22 @@ def test_nothing_public_is_removed_or_changed():
 
 def test_nothing_becomes_public_unnoticed():
     assert sorted(set(surface()) - set(RECORD.read_text().splitlines())) == [], "Make it private, or record it."
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "gate.verdict.Claim",
+        "review.results.Review",
+        "rubric.result.Assessment",
+        "memory.records.Recall",
+        "memory.detect.Detection",
+    ],
+)
+def test_a_class_is_found_by_the_name_in_an_old_checkpoint(path):
+    package, module, name = path.split(".")
+    script = f"import importlib; print(importlib.import_module('sayso.{package}.{module}').{name}.__name__)"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == f"{name}\n"
 
 
 def test_importing_sayso_and_using_the_gate_loads_nothing_heavy():

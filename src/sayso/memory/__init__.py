@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 from sayso._lazy import lazy_exports
@@ -34,3 +35,6 @@ if not TYPE_CHECKING:
             "_records": ["TEAM", "Correction", "EmbedderError", "Health", "Imported", "Match", "Recall", "StoreError"],
         },
     )
+
+# A LangGraph checkpoint names the module of each object in it, so the former names still resolve.
+sys.modules[f"{__name__}.records"] = sys.modules[f"{__name__}.detect"] = sys.modules[__name__]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 from sayso._lazy import lazy_exports
@@ -50,3 +51,6 @@ if not TYPE_CHECKING:
             "_results.records": ["Citation"],
         },
     )
+
+# A LangGraph checkpoint names the module of each object in it, so the former name still resolves.
+sys.modules[f"{__name__}.result"] = sys.modules[__name__]
