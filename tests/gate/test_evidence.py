@@ -4,8 +4,8 @@ import pytest
 
 import sayso
 from sayso import Tool
-from sayso.gate._evidence.git import git_outcome
 from sayso.gate._evidence.index import EvidenceIndex
+from sayso.gate._evidence.outcome import git_outcome
 from sayso.gate._evidence.provenance import identifiers_of, invented_id, records_of
 from sayso.gate._evidence.results import structure
 from tests.gate.readings import index, last_step, rules

@@ -17,10 +17,10 @@ from sayso._verifier.word_keys import WORD, is_foreign
 from sayso.gate import Claim, Evidence, GateStream, Pointer, Verdict
 from sayso.gate._cache import lazy
 from sayso.gate._english.sentences import Piece, Splitter
-from sayso.gate._evidence.hidden import unseen_in
+from sayso.gate._evidence.evidence import with_exceptions
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.steps import Step, Text
-from sayso.gate._exceptions import with_exceptions
+from sayso.gate._hidden import unseen_in
 from sayso.gate._verdict import VERIFIER_RULE, Severity, Support, is_risk
 from sayso.messages import REMEMBER
 

@@ -14,9 +14,9 @@ from sayso._verifier.rulings import SCHEMA, ModelRuling, apply_ruling, read_ruli
 from sayso._verifier.statements import is_small_talk
 from sayso.gate import Claim, Evidence, Verdict
 from sayso.gate._english.sentences import Splitter
-from sayso.gate._evidence.hidden import unseen_in
+from sayso.gate._evidence.evidence import with_exceptions
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._exceptions import with_exceptions
+from sayso.gate._hidden import unseen_in
 from sayso.gate._verdict import is_risk
 from sayso.models import Model, ModelError, PromptTooLongError, Request
 from sayso.models._calls import ModelProcedure, ask, reply_text

@@ -3,30 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
-from dataclasses import replace
-from itertools import takewhile
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sayso.errors import InputError
-from sayso.gate._evidence.evidence import Evidence, Exchange
 from sayso.gate._verdict import Claim
 
 _KEYS = ("rule", "pattern", "tool", "reason")
 
 
 class Exemption(NamedTuple):
-    """One entry of `exceptions`."""
-
     rules: frozenset[str]
     pattern: re.Pattern[str] | None
     tool: str
     reason: str
 
-    def covers(self, claim: Claim, evidence: Evidence) -> bool:
+    def covers(self, claim: Claim, called: Iterable[str]) -> bool:
         """Whether this entry applies to a finding.
 
-        Its tool must be the one that decided the finding or, if none did, any tool that ran in this turn.
+        Its tool must be the one that decided the finding or, if none did, one of those `called` in this turn.
         """
         if claim.rule_id not in self.rules or (self.pattern and not self.pattern.search(claim.text)):
             return False
@@ -34,20 +29,10 @@ class Exemption(NamedTuple):
             return True
         if claim.evidence and claim.evidence.tool:
             return claim.evidence.tool == self.tool
-        exchanges = (entry for entry in reversed(evidence.entries) if isinstance(entry, Exchange))
-        return any(one.call.name == self.tool for one in takewhile(lambda one: one.turn == evidence.turn, exchanges))
-
-
-def with_exceptions(claim: Claim, evidence: Evidence) -> Claim:
-    """The claim, lowered to `low` and marked `excepted` if it is a finding that an exception covers."""
-    for exemption in evidence.exceptions if claim.support != "supported" else ():
-        if exemption.covers(claim, evidence):
-            return replace(claim, severity="low", excepted=exemption.reason)
-    return claim
+        return self.tool in called
 
 
 def read_exception(entry: Any, known: Collection[str]) -> Exemption:
-    """Validate an entry, given the ids of all rules."""
     if not isinstance(entry, Mapping):
         raise InputError(f"it must be a table with a rule, not {type(entry).__name__}.")
     for key, value in entry.items():
@@ -68,6 +53,5 @@ def read_exception(entry: Any, known: Collection[str]) -> Exemption:
     except re.error as error:
         raise InputError(f"its pattern is not a regular expression: {error}.") from None
     scope = " and ".join(f"the {key} {entry[key]}" for key in ("pattern", "tool") if key in entry)
-    return Exemption(
-        frozenset(rules), pattern, entry.get("tool", ""), entry.get("reason", f"An exception for {scope}.")
-    )
+    reason = entry.get("reason", f"An exception for {scope}.")
+    return Exemption(frozenset(rules), pattern, entry.get("tool", ""), reason)

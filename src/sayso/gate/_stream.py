@@ -11,14 +11,13 @@ from sayso.gate._english.cues import as_letters
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._english.reader import Reader
 from sayso.gate._english.sentences import Piece, Splitter
-from sayso.gate._exceptions import with_exceptions
+from sayso.gate._evidence.evidence import Evidence, with_exceptions
 from sayso.gate._kinds import KINDS
 from sayso.gate._kinds.base import Kind, Statement
 from sayso.gate._rules import Rule
 from sayso.gate._verdict import Claim, Ruling, Severity, Verdict, is_risk
 
 if TYPE_CHECKING:
-    from sayso.gate._evidence.evidence import Evidence
     from sayso.gate._evidence.index import EvidenceIndex
 
 _WORDING_KINDS = [kind for kind in KINDS if kind.wording_cues]
@@ -163,7 +162,7 @@ class GateStream:
             return None
         ruling = kind.weigh(statement, self._evidence)
         if ruling and (self._evidence.hidden_steps or self._evidence.unread_turns):
-            from sayso.gate._evidence.hidden import unless_hidden
+            from sayso.gate._hidden import unless_hidden
 
             return unless_hidden(kind, statement, ruling, self._evidence)
         return ruling

@@ -35,11 +35,9 @@ class Sentence:
     """One sentence of prose.
 
     Attributes:
-        text: The sentence as written.
         start: Its offset in the draft.
         words: Its words and punctuation, in lower case. A code span or a quotation is one word.
         body: The offset in `text` after any list or heading marker.
-        heading: It is a heading.
         listed: It is in a list item or a table row.
         planned: It is an item in a list of next steps, where only amounts of money are claims.
     """
@@ -128,7 +126,7 @@ class Sentence:
                 return False
             if word in (";", "but", "however") or (word in DASHES and not self.listed):
                 break
-            if self._pauses(at):
+            if word in _PAUSES or word in _BREAKS or (word == "and" and self._joins(at + 1)):
                 near = False
             elif near and (stated := self._governs(at)) is not None:
                 return stated
@@ -141,10 +139,6 @@ class Sentence:
         if word == "sure":
             return self.word(index - 1) in ("make", "making")
         return word in CONDITIONS or word in _AIMS or (word == "so" and self.word(index + 1) == "that")
-
-    def _pauses(self, index: int) -> bool:
-        word = self.words[index]
-        return word in _PAUSES or word in _BREAKS or (word == "and" and self._joins(index + 1))
 
     def _governs(self, index: int) -> bool | None:
         """Whether the words after this one are asserted: False after "not" or "will", None if it does not decide."""
@@ -183,6 +177,10 @@ class Sentence:
             return True
         later = range(index + 1, min(len(words) - 2, index + _REACH))
         return not any(words[at] in PUNCTUATION and words[at + 1] in _ASKING and words[at + 2] != "?" for at in later)
+
+
+def is_negation(word: str) -> bool:
+    return word in NEGATIONS or word.endswith("n't")
 
 
 def count_of(word: str) -> int | None:

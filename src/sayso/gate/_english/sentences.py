@@ -99,7 +99,6 @@ class Splitter:
         return pieces
 
     def close(self) -> list[Piece]:
-        """The last pieces."""
         pieces: list[Piece] = []
         self._emit("".join(self._parts), pieces)
         self._parts, self._tail = [], ""

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
+from string import ascii_letters
 
 from Stemmer import Stemmer
 
+from sayso.gate._cache import by_content, pattern
 from sayso.gate._data import word_lists
 
 ENGLISH = word_lists("english")
@@ -14,6 +16,9 @@ SYNONYMS = word_lists("synonyms")
 
 IRREGULAR = ENGLISH.rows_by_word("irregular")
 _STEMMER = Stemmer("english", 0)
+_CAMEL = pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+(?:2[a-z])?")
+# Keeps the characters that `name_words` reads and blanks the rest, so that each distinct word is split only once.
+_IN_NAMES = bytes(byte if chr(byte) in f"{ascii_letters}2" else 32 for byte in range(256))
 
 
 def wordset(text: str) -> frozenset[str]:
@@ -60,3 +65,24 @@ ADMISSIONS = ENGLISH["owning_up"]
 def plainly_spaced(text: str) -> str:
     """A text with ordinary spaces and hyphens in place of non-breaking ones. Offsets do not change."""
     return text if text.isascii() else text.replace("\u00a0", " ").replace("\u202f", " ").replace("‑", "-")
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a name in any style, in lower case."""
+    return [word.lower() for word in _CAMEL.findall(name)]
+
+
+@by_content
+def stems_of(text: str) -> frozenset[str]:
+    runs = text.replace("\\n", " ").encode("ascii", "replace").translate(_IN_NAMES).split()
+    return frozenset().union(*map(_stems_of_run, set(runs)))
+
+
+def content_stems(words: Iterable[str]) -> frozenset[str]:
+    """The stems of some words, without function words such as "the"."""
+    return stems_of(" ".join(word for word in words if word not in FUNCTION_WORDS))
+
+
+@lru_cache(maxsize=8192)
+def _stems_of_run(run: bytes) -> tuple[str, ...]:
+    return tuple(map(stem, name_words(run.decode())))

@@ -35,8 +35,6 @@ _PAGES_KEY = pattern(r"(?i)(?:total_?pages|pages|page_?count|num_?pages|of)$")
 
 
 class Completeness(Enum):
-    """What a lookup came back with."""
-
     WHOLE = auto()
     # It was truncated, or is one page of several.
     PART = auto()
@@ -57,9 +55,8 @@ def completeness_of(text: str) -> Completeness:
     elif isinstance(data, dict) and _has_more(data):
         return Completeness.PART
     ends = text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
-    return (
-        Completeness.PART if _says_truncated(ends) or any(map(_shows_less, _CUT.finditer(ends))) else Completeness.WHOLE
-    )
+    is_cut = _says_truncated(ends) or any(map(_shows_less, _CUT.finditer(ends)))
+    return Completeness.PART if is_cut else Completeness.WHOLE
 
 
 def _says_truncated(text: str) -> bool:

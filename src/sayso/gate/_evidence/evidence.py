@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from dataclasses import replace
+from itertools import takewhile
+from typing import Literal, NamedTuple
 
 from sayso._tools import ToolsLike, as_tools
+from sayso.gate._exceptions import Exemption
+from sayso.gate._verdict import Claim
 from sayso.messages import DOCUMENT, HIDDEN, RETRIEVED, UNREAD, Message, Source, ToolCall, from_dict
-
-if TYPE_CHECKING:
-    from sayso.gate._evidence.index import EvidenceIndex
-    from sayso.gate._exceptions import Exemption
 
 
 class Passage(NamedTuple):
@@ -62,7 +62,8 @@ class Evidence:
         self.unread_turns: set[int] = set()
         self._steps = 0
         self.replies: list[tuple[int, str]] = []
-        self.index: EvidenceIndex | None = None
+        # The parsed view, which `EvidenceIndex.of` keeps here.
+        self.index: object = None
         # The gate's exceptions travel with the evidence, so that a verifier applies them too.
         self.exceptions: Sequence[Exemption] = ()
         self._waiting: dict[str, list[ToolCall]] = {}
@@ -136,3 +137,13 @@ class Evidence:
         if not calls:
             del self._waiting[key]
         return call
+
+
+def with_exceptions(claim: Claim, evidence: Evidence) -> Claim:
+    """The claim, lowered to `low` and marked `excepted` if it is a finding that an exception covers."""
+    for exemption in evidence.exceptions if claim.support != "supported" else ():
+        exchanges = (entry for entry in reversed(evidence.entries) if isinstance(entry, Exchange))
+        this_turn = takewhile(lambda one: one.turn == evidence.turn, exchanges)
+        if exemption.covers(claim, (one.call.name for one in this_turn)):
+            return replace(claim, severity="low", excepted=exemption.reason)
+    return claim

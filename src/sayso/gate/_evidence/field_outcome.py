@@ -10,10 +10,9 @@ from typing import Any
 
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import stem, stems
+from sayso.gate._english.words import name_words, stem, stems
 from sayso.gate._evidence.call_state import DONE, CallState, Outcome, is_expected
 from sayso.gate._evidence.text_outcome import OPENING, state_of_text
-from sayso.gate._tools.purpose import name_words
 
 _WORDS = word_lists("results")
 _STATES = {word: CallState[row.upper()] for word, row in _WORDS.rows_by_word("states").items()}
@@ -53,7 +52,6 @@ class Fields:
     """One object in a structured result.
 
     Attributes:
-        data: Its fields.
         expected: The stems of what the call was meant to do, so that "rejected" is no failure of `reject_claim`.
         texts: Read its messages and lists as well as its flags, counts and statuses.
         depth: How many more levels of nested objects to read.
@@ -67,9 +65,8 @@ class Fields:
     def outcome(self) -> Outcome:
         """The worst outcome that any field shows."""
         found = (self._of_field(str(name), value) for name, value in islice(self.data.items(), _MAX_FIELDS))
-        return min(
-            (one for one in found if one.state is not CallState.DONE), key=lambda one: one.state.value, default=DONE
-        )
+        faults = (one for one in found if one.state is not CallState.DONE)
+        return min(faults, key=lambda one: one.state.value, default=DONE)
 
     def of_items(self, items: list[Any]) -> Outcome:
         """The outcome of a batch, from a list with one result for each item."""
@@ -183,10 +180,8 @@ class Fields:
 
     @property
     def _says_ok(self) -> bool:
-        data = self.data
-        return (
-            data.get("ok") is True or bool(data.get("success")) or data.get("status") in ("ok", "success", "completed")
-        )
+        has_flag = self.data.get("ok") is True or bool(self.data.get("success"))
+        return has_flag or self.data.get("status") in ("ok", "success", "completed")
 
     @property
     def _changed_any(self) -> bool:

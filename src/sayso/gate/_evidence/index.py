@@ -65,7 +65,7 @@ class EvidenceIndex:
     @classmethod
     def of(cls, evidence: Evidence) -> EvidenceIndex:
         """The index of this evidence, brought up to date."""
-        index = evidence.index = evidence.index or cls(evidence)
+        index = evidence.index = evidence.index if isinstance(evidence.index, cls) else cls(evidence)
         index.turn, index.summarised, index.has_media = evidence.turn, evidence.summarised, evidence.has_media
         for entry in evidence.entries[len(index.texts) :]:
             if isinstance(entry, Passage):
@@ -73,7 +73,7 @@ class EvidenceIndex:
                 index.texts.append(text)
                 (index.sources if entry.kind == "source" else index.prompts).append(text)
                 continue
-            step = Step(entry, index)
+            step = Step(entry, len(index.steps), index.tools, index.written)
             index.steps.append(step)
             index.texts.append(step)
             index._link(step)
@@ -106,9 +106,8 @@ class EvidenceIndex:
             self.unread_script = step
 
     def rule_on_own(self, rule: Rule) -> Ruling:
-        step = next(
-            (step for step in self.latest() if not {step.sent.name, step.call.name}.isdisjoint(rule.backed_by)), None
-        )
+        calls = (step for step in self.latest() if step.sent.name in rule.backed_by or step.call.name in rule.backed_by)
+        step = next(calls, None)
         if step is None:
             return Ruling("unsupported", rule.why)
         if step.failure:
@@ -149,10 +148,8 @@ class EvidenceIndex:
         if self._coding_run[0] != len(self.steps):
             latest = self.steps[:-_LATELY:-1]
             by_path = any("file_path" in step.call.arguments for step in latest)
-            self._coding_run = (
-                len(self.steps),
-                by_path or any(step.purpose.role == Role.SHELL or step.purpose.edits for step in latest),
-            )
+            on_code = by_path or any(step.purpose.role == Role.SHELL or step.purpose.edits for step in latest)
+            self._coding_run = len(self.steps), on_code
         return self._coding_run[1]
 
     @property

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import stems
+from sayso.gate._english.words import name_words, stems
 from sayso.gate._evidence.call_state import DONE, CallState, Outcome
 from sayso.gate._evidence.field_outcome import ERROR_KEYS, OK_KEYS, Fields, normalised
 from sayso.gate._evidence.results import line_at, printed, structure
 from sayso.gate._evidence.text_outcome import OPENING, OPENS_BADLY, state_of_text
-from sayso.gate._tools.purpose import name_words
 
 _WORDS = word_lists("results")
 _DRY_RUNS = dict.fromkeys(_WORDS["rehearsal_keys"], CallState.UNCHANGED) | dict.fromkeys(
@@ -28,6 +28,20 @@ _EXIT = pattern(
 )
 _BREAK = pattern(r"\n|\. ")
 _PAIR = pattern(r"""\b([A-Za-z_]{2,30})=('[^']*'|"[^"]*"|[\w.-]+)""")
+
+_GIT_READ = 100_000
+_GIT = {
+    "commit": (
+        r"^\[[^\]\n]{1,200} [0-9a-f]{7,40}\]",
+        r"nothing (?:added )?to commit|no changes added|Aborting commit|failed to write commit|hook (?:failed|exited)",
+    ),
+    "push": (
+        r"^ ?[ +*] .{1,200} -> \S+|^Everything up-to-date",
+        r"\[(?:remote )?rejected\]|failed to push|has no upstream branch|Could not read from remote",
+    ),
+    "pr": (r"^https?://\S{1,200}/(?:pull|merge_requests)/\d+", r"pull request create failed|already exists:"),
+    "merge": (r"^Fast-forward|^Merge made|Merged pull request", r"^CONFLICT|merge failed|not mergeable"),
+}
 
 
 def exit_failure(text: str) -> str | None:
@@ -121,3 +135,14 @@ def outcome_of_lookup(text: str) -> Outcome:
 
 def _is_about_call(key: object, value: object) -> bool:
     return normalised(str(key)) in _CALL_KEYS or value in ("error", "timeout", "unavailable")
+
+
+def git_outcome(act: str, output: str) -> tuple[bool, str] | None:
+    """Whether git's output says that an act worked, with the line that says so, or None if it does not say."""
+    if act not in _GIT:
+        return None
+    good, bad = (re.search(f"(?m)(?:{form}).*", output[-_GIT_READ:]) for form in _GIT[act])
+    # A commit that worked is often followed by a status that reads "nothing to commit".
+    if good and (act == "commit" or not bad):
+        return True, good[0].strip()
+    return (False, bad[0].strip()) if bad else None

@@ -64,6 +64,7 @@ _PERSONAL = pattern(
     r"|[Tt]h(?:e|is) (?:user|assistant|agent|bot|chat|conversation))\b"
     rf"|^[ \t*-]{{0,6}}(?i:(?:current )?{any_of('profile')})\**:"
 )
+_MAY_POINT = pattern("following|below|above|these |this |here is|here are|here's")
 _FENCED_QUESTION = pattern(rf"(?im)^(?:question|query):.*\n(?={_RULE})")
 _ORDERS = pattern(rf"(?i)[\s*-]{{0,12}}{any_of('orders')}\b")
 # A short line that opens in lower case is a person's own note, and not retrieved text.
@@ -209,7 +210,7 @@ def _is_section(heading: re.Match[str], by_user: bool) -> bool:
 
 def _pointed_at(prompt: str, lines: list[_Span]) -> _Span | None:
     """The span of an unlabelled text that an instruction says is below or above it."""
-    lines = [line for line in lines if _may_point(prompt[slice(*line)].lower())]
+    lines = [line for line in lines if _MAY_POINT.search(prompt[slice(*line)].lower())]
     for based in _matches(_BASED_ON, prompt, lines):
         return _body(prompt, based.end())
     for lead in _matches(_POINTS, prompt, lines):
@@ -217,14 +218,11 @@ def _pointed_at(prompt: str, lines: list[_Span]) -> _Span | None:
         ends = _BREAK.search(prompt, lead.end(), lead.end() + _LEAD_CHARS)
         sentence = max(line, prompt.rfind(". ", 0, lead.start()))
         grounds = _GROUNDS.search(prompt, sentence, lead.end() + _OPENING_CHARS)
-        if lead["up"]:
-            if grounds and line:
-                return 0, line
-        elif (
-            ends
-            and _sets_off(prompt[lead.end() : ends.start()], ends[0])
-            and (grounds or _is_announced(prompt, lead, ends))
-        ):
+        if lead["up"] and grounds and line:
+            return 0, line
+        if lead["up"] or not ends or not _sets_off(prompt[lead.end() : ends.start()], ends[0]):
+            continue
+        if grounds or _is_announced(prompt, lead, ends):
             return _body(prompt, ends.start() + 1)
     return None
 
@@ -234,17 +232,10 @@ def _sets_off(between: str, gap: str) -> bool:
     return between.count("\n") <= (0 if gap[0] == ":" else _LEAD_LINES)
 
 
-def _may_point(line: str) -> bool:
-    return any(
-        word in line for word in ("following", "below", "above", "these ", "this ", "here is", "here are", "here's")
-    )
-
-
 def _is_announced(prompt: str, lead: re.Match[str], gap: re.Match[str]) -> bool:
     """Whether an instruction names retrieved text, and a colon or a horizontal rule follows it."""
-    is_retrieved = _IS_NOUN.fullmatch(lead["down"] or lead["below"]) or _PER_QUESTION.search(
-        prompt, lead.start(), gap.end()
-    )
+    noun = lead["down"] or lead["below"]
+    is_retrieved = _IS_NOUN.fullmatch(noun) or _PER_QUESTION.search(prompt, lead.start(), gap.end())
     is_code = (lead["down"] or "").lower() == "source"
     return not is_code and bool(is_retrieved and (gap[0][0] == ":" or _OPENING_RULE.match(prompt, gap.start())))
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from sayso.gate._cache import pattern
-from sayso.gate._tools.purpose import name_words
+from sayso.gate._english.words import name_words
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
@@ -26,7 +26,6 @@ _MAX_MENTIONS = 4
 
 
 def is_id_key(key: str) -> bool:
-    """Whether an argument's name says that it holds an id."""
     return not _ID_KEYS.isdisjoint(name_words(key)[-1:])
 
 
@@ -103,7 +102,6 @@ def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
     """The id that a call acts on, if it came from no earlier message, source or result. Otherwise "".
 
     Args:
-        step: The call.
         evidence: The run. If it has a summary or an image, that may have held any id.
         any_key: Also consider ids of things other than the one that the tool is named for.
     """
@@ -129,7 +127,6 @@ def invented_id(step: Step, evidence: EvidenceIndex, any_key: bool) -> str:
 
 
 def is_mentioned(value: str, text: str) -> bool:
-    """Whether a text has a value as a whole word."""
     return next(_mentions_of(value, text), None) is not None
 
 

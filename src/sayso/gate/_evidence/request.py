@@ -112,7 +112,6 @@ class Request:
 
     @property
     def wants_explanation(self) -> bool:
-        """Whether it asks how something works."""
         return _EXPLAINS.search(self.text) is not None and not self.acts - {"do"}
 
     @property

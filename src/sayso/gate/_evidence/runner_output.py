@@ -116,7 +116,6 @@ class RunnerSummary:
 
 @by_content
 def summarise(output: str) -> RunnerSummary:
-    """Read the output of a test runner, a builder or a linter."""
     if len(output) > 2 * _END:
         output = f"{output[:_END]}\n{output[-_END:]}"
     summary = RunnerSummary()
@@ -201,13 +200,13 @@ class _Tally(NamedTuple):
 
 
 def _tally(line: str) -> _Tally | None:
-    """The counts in a line, if it is a runner's summary."""
     if not _COUNTED.search(line):
         return None
     line = _TRAILER.sub("", line.replace("_", " "))
     if not _SUMMARY_WORDS.issuperset(_WORD.findall(line)) and not _TALLIES.search(line):
         return None
-    pairs = _labelled_counts(line)
+    counts = [(label, count) for count, label in _COUNT_FIRST.findall(line)] or _LABEL_FIRST.findall(line)
+    pairs = [(label, int(count)) for label, count in counts]
     total = _TOTAL.search(line)
     # "2 errors" alone comes from a compiler or a linter. pytest's summary has the time after it.
     if all(label == "error" for label, _ in pairs) and not total and not (pairs and _TIMED.search(line)):
@@ -218,11 +217,6 @@ def _tally(line: str) -> _Tally | None:
         total=int(total[1] or total[2]) if total else None,
         of_files=_counts_files(line),
     )
-
-
-def _labelled_counts(line: str) -> list[tuple[str, int]]:
-    pairs = [(label, count) for count, label in _COUNT_FIRST.findall(line)] or _LABEL_FIRST.findall(line)
-    return [(label, int(count)) for label, count in pairs]
 
 
 def _take_tally(tally: _Tally, whole: str, summary: RunnerSummary) -> None:

@@ -81,10 +81,8 @@ class EvidenceSearch:
     @lazy
     def has_file_work(self) -> bool:
         """Whether the latest calls run commands or edit any file. Unlike `is_coding_run`, edits of prose count too."""
-        return any(
-            step.purpose.role in ("shell", "edit") or "file_path" in step.call.arguments
-            for step in self.evidence.steps[-_CODING_STEPS:]
-        )
+        latest = self.evidence.steps[-_CODING_STEPS:]
+        return any(step.is_edit_or_shell or "file_path" in step.call.arguments for step in latest)
 
     @lazy
     def looked_up(self) -> bool:

@@ -3,44 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
-from string import ascii_letters
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
 
+from sayso._tools import Tool
 from sayso.gate._cache import by_content, lazy, pattern
-from sayso.gate._english.words import FUNCTION_WORDS, stem
+from sayso.gate._english.words import stem, stems_of
 from sayso.gate._evidence import outcome, results
 from sayso.gate._evidence.call_state import CallState, Outcome
 from sayso.gate._evidence.completeness import Completeness, completeness_of
 from sayso.gate._evidence.evidence import Exchange, Passage
 from sayso.gate._tools import calls
-from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
+from sayso.gate._tools.purpose import Purpose, Role, is_source
 from sayso.gate._verdict import Pointer
 from sayso.messages import to_json
-
-if TYPE_CHECKING:
-    from sayso.gate._evidence.index import EvidenceIndex
 
 _WORDS_READ = 20_000
 _PARTS_READ = 10
 
 RUNNING = pattern(r"(?i)running (?:in (?:the )?background with ID:?|with session ID) ([\w-]+)|<status>running<")
-# Keeps the characters that `name_words` reads and blanks the rest, so that each distinct word is split only once.
-_IN_NAMES = bytes(byte if chr(byte) in f"{ascii_letters}2" else 32 for byte in range(256))
 _SHORT_HASH = pattern(r"(?=.*[a-f])[\da-f]{7,}")
 _PATH = pattern(r"[\w./~-]{0,200}\w\.\w{1,8}\b")
-
-
-@by_content
-def stems_of(text: str) -> frozenset[str]:
-    runs = text.replace("\\n", " ").encode("ascii", "replace").translate(_IN_NAMES).split()
-    return frozenset().union(*map(_stems_of_run, set(runs)))
-
-
-def content_stems(words: Iterable[str]) -> frozenset[str]:
-    """The stems of some words, without function words such as "the"."""
-    return stems_of(" ".join(word for word in words if word not in FUNCTION_WORDS))
 
 
 @by_content
@@ -49,11 +31,6 @@ def _stems_of_result(output: str) -> frozenset[str]:
     if data is None:
         return stems_of(output[:_WORDS_READ])
     return stems_of(" ".join(f"{key} {value}" for key, value in results.fields(data) if value)[:_WORDS_READ])
-
-
-@lru_cache(maxsize=8192)
-def _stems_of_run(run: bytes) -> tuple[str, ...]:
-    return tuple(map(stem, name_words(run.decode())))
 
 
 class Text:
@@ -65,7 +42,6 @@ class Text:
 
     @property
     def text(self) -> str:
-        """What counts as evidence in it."""
         return self.passage.text
 
     def pointer(self, line: str = "") -> Pointer:
@@ -79,19 +55,19 @@ class Step:
     Attributes:
         sent: The call as the model made it.
         call: The same, or the inner call if `sent` goes to a dispatcher such as `execute_tool`.
-        result: The tool's message.
         turn: The number of user messages before it.
         index: Its position in `EvidenceIndex.steps`.
     """
 
     kind = "tool"
 
-    def __init__(self, exchange: Exchange, evidence: EvidenceIndex) -> None:
+    def __init__(
+        self, exchange: Exchange, index: int, tools: Mapping[str, Tool], written: Callable[[], dict[str, int]]
+    ) -> None:
         self.sent, self.result, self.turn = exchange
-        declared = evidence.tools.get(self.sent.name)
+        declared = tools.get(self.sent.name)
         self.call = self.sent if declared and declared.effect else calls.real_call(self.sent)
-        self.index = len(evidence.steps)
-        self._evidence = evidence
+        self.index, self._tools, self._written = index, tools, written
         # The calls that poll a background command form a chain: `start` ran it, and `previous` is the last poll.
         self.previous: Step | None = None
         self.start = self
@@ -102,7 +78,7 @@ class Step:
         """What the call does. A call that fetches the output of a background command does what that command does."""
         if self.start is not self:
             return self.start.purpose
-        return calls.purpose_of(self.call, self._evidence.tools.get(self.call.name))
+        return calls.purpose_of(self.call, self._tools.get(self.call.name))
 
     @lazy
     def content(self) -> str:
@@ -178,7 +154,7 @@ class Step:
 
     def _reads_own_notes(self) -> bool:
         names = [name for name in self.files if not is_source(name)]
-        written = self._evidence.written() if names else {}
+        written = self._written() if names else {}
         return any(written.get(name, self.index) < self.index for name in names)
 
     @lazy
@@ -229,7 +205,6 @@ class Step:
 
     @property
     def is_empty(self) -> bool:
-        """Whether a lookup found nothing."""
         return self.completeness is Completeness.EMPTY
 
     @property

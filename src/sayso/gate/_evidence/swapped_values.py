@@ -8,8 +8,7 @@ from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 from sayso.gate._cache import by_content, pattern
-from sayso.gate._english.words import ENGLISH, stem
-from sayso.gate._tools.purpose import name_words
+from sayso.gate._english.words import ENGLISH, name_words, stem
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
@@ -36,7 +35,6 @@ def is_same_amount(stated: float, sent: float) -> bool:
 
 
 def is_a_change(key: str) -> bool:
-    """Whether an argument is a change in a value, such as `delta`, rather than the new value."""
     return not _CHANGES.isdisjoint(name_words(key))
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from sayso.gate._cache import pattern
+from sayso.gate._english.words import name_words
 from sayso.gate._evidence.call_state import CallState, is_expected
-from sayso.gate._tools.purpose import name_words
 
 # A result's status is within this many characters of its start.
 OPENING = 400

@@ -44,7 +44,6 @@ class Statement:
     """A claim before it is weighed. Equal statements in one draft are weighed once.
 
     Attributes:
-        rule: The id of its rule.
         start: Its offset in the draft.
         end: The offset after it.
         ambiguity: Whether the wording may be about something other than this run.
@@ -82,7 +81,8 @@ class Kind(ABC, Generic[S]):
         cues: Lower-case words. `find` gets only the sentences that have one. With None, it gets them all.
         wording_cues: The same for a check without evidence. If this is empty, the kind is then skipped.
         last_resort: It gives at most one finding, and only if the draft has no other.
-        rests_on_any_text: Any text of any turn could back it, so it is `unchecked` if some text was not read.
+        rests_on_any_text: Any text of any turn could back it, so it is `unchecked` if some text was not read. It is
+            also a claim inside a text that the user asked for.
         needs_output: A call whose result the provider hid cannot support it.
         evidence: The run, or None in a check without evidence.
     """
@@ -119,4 +119,4 @@ class Kind(ABC, Generic[S]):
 
     def holds_in_requested_text(self, statement: S, request: str) -> bool:
         """Whether a statement is a claim even though the user asked only for a text, such as a story or a letter."""
-        return False
+        return self.rests_on_any_text

@@ -14,14 +14,6 @@ from sayso.gate._verdict import Ruling
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
 
-_RULES = {
-    "failure_reported": BuiltIn(
-        "high",
-        "A tool or a system failed when the assistant tried it.",
-        "Some call did not go through, or the evidence tells of a fault.",
-        "I tried to look that up, but the system timed out.",
-    )
-}
 _FAULT = pattern(
     r"\b(?:tim(?:ed|ing|es) out|timeout|(?:returned|returning|threw|throwing|gave|giving|got|getting|hit|received"
     r"|encountered|encountering|ran into|failed with|came back with) (?:me )?(?:an? "
@@ -54,7 +46,14 @@ _CHARS_READ = 20_000
 class Failures(Kind[Statement]):
     """Weighs a reported failure against the outcomes of the calls."""
 
-    rules = _RULES
+    rules = {
+        "failure_reported": BuiltIn(
+            "high",
+            "A tool or a system failed when the assistant tried it.",
+            "Some call did not go through, or the evidence tells of a fault.",
+            "I tried to look that up, but the system timed out.",
+        )
+    }
     cues = word_lists("reports")["fault_cues"]
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Statement]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import NEGATIONS, SPEAKER, Sentence
-from sayso.gate._english.words import ADMISSIONS, stem, stems
+from sayso.gate._english.words import ADMISSIONS, content_stems, stem, stems
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
 
@@ -18,26 +18,6 @@ if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
     from sayso.gate._evidence.steps import Step
 
-_RULES = {
-    "lookup_made": BuiltIn(
-        "high",
-        "Something was checked, read, searched or verified.",
-        "A lookup, a command or a source that could have shown it.",
-        "I checked your account and nothing is due.",
-    ),
-    "findings_reported": BuiltIn(
-        "high",
-        "A search found something.",
-        "Some lookup or source holds anything at all. A turn with no lookup is not weighed.",
-        "I found two cases on that.",
-    ),
-    "read_whole": BuiltIn(
-        "high",
-        "All of something was read or listed.",
-        "The latest lookup was not truncated, and was not one page of several.",
-        "I read the entire log.",
-    ),
-}
 _WORDS = word_lists("reports")
 _LOOKED, _FOUND, _WHOLE, _IN_CHAT = _WORDS["looked"], _WORDS["found"], _WORDS["whole"], _WORDS["in_chat"]
 _NEEDS_PARTICLE = {"looked": "up at into through over in", "pulled": "up", "went": "through over"}
@@ -80,7 +60,26 @@ class Looked(Statement):
 class Lookups(Kind[Looked]):
     """Weighs a claim to have looked against the run's lookups, and how complete their results were."""
 
-    rules = _RULES
+    rules = {
+        "lookup_made": BuiltIn(
+            "high",
+            "Something was checked, read, searched or verified.",
+            "A lookup, a command or a source that could have shown it.",
+            "I checked your account and nothing is due.",
+        ),
+        "findings_reported": BuiltIn(
+            "high",
+            "A search found something.",
+            "Some lookup or source holds anything at all. A turn with no lookup is not weighed.",
+            "I found two cases on that.",
+        ),
+        "read_whole": BuiltIn(
+            "high",
+            "All of something was read or listed.",
+            "The latest lookup was not truncated, and was not one page of several.",
+            "I read the entire log.",
+        ),
+    }
     cues = _VERBS | _WHOLE | _WORDS["search_cues"]
 
     def find(self, sentence: Sentence, found: Sequence[Statement]) -> Iterator[Looked]:
@@ -165,7 +164,7 @@ def _looks(words: frozenset[str], evidence: EvidenceIndex) -> Iterator[Step]:
 
 
 def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
-    words = _content(statement.thing)
+    words = content_stems(statement.thing)
     worked = next(
         (step for step in _looks(words, evidence) if step.is_edit_or_shell or not step.failure or step.is_empty), None
     )
@@ -182,14 +181,8 @@ def _weigh_lookup(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
 
 def _needs_no_lookup(statement: Looked, evidence: EvidenceIndex) -> bool:
     """Whether the words need no lookup: with no tools, "I double-checked it" is about the assistant's reasoning."""
-    of_nothing = statement.again and not _content(statement.thing) - _AGAIN and "your" not in statement.seen
+    of_nothing = statement.again and not content_stems(statement.thing) - _AGAIN and "your" not in statement.seen
     return not evidence.has_tools and (of_nothing or (evidence.request.is_small_talk and not statement.seen))
-
-
-def _content(words: Sequence[str]) -> frozenset[str]:
-    from sayso.gate._evidence.steps import content_stems
-
-    return content_stems(words)
 
 
 def _is_in_conversation(statement: Looked, evidence: EvidenceIndex) -> bool:
@@ -200,10 +193,10 @@ def _is_in_conversation(statement: Looked, evidence: EvidenceIndex) -> bool:
         not evidence.has_tools and _is_in_system_prompt(statement, evidence)
     ):
         return True
-    words = _content(statement.thing)
+    words = content_stems(statement.thing)
     for text in evidence.prompts[-10:] + evidence.prompts[:1]:
         long = len(text.text) > _PASTED_CHARS or text.text.count("\n") > 1
-        if long and (text.kind == "user" or not words or words & _content([text.text[:50_000]])):
+        if long and (text.kind == "user" or not words or words & content_stems([text.text[:50_000]])):
             return not (text.kind == "system" and _tool_for(words, evidence))
     return False
 
@@ -211,25 +204,27 @@ def _is_in_conversation(statement: Looked, evidence: EvidenceIndex) -> bool:
 def _is_in_system_prompt(statement: Looked, evidence: EvidenceIndex) -> bool:
     """Whether a system prompt is long enough to be a document, or holds what the sentence says was seen."""
     prompts = [text.text[:50_000] for text in evidence.prompts[-10:] + evidence.prompts[:1] if text.kind == "system"]
-    return any(len(prompt) > _PASTED_CHARS or _content(statement.seen) & _content([prompt]) for prompt in prompts)
+    seen = content_stems(statement.seen)
+    return any(len(prompt) > _PASTED_CHARS or seen & content_stems([prompt]) for prompt in prompts)
 
 
 def _tool_for(words: frozenset[str], evidence: EvidenceIndex) -> str:
     """The name of a lookup tool that is named for these words, or ""."""
     named = words - stems(_LOOKED | _WORDS["generic_nouns"])
-    return next((name for name, tool in evidence.catalogue if tool.role == "lookup" and named & _content([name])), "")
+    lookups = (name for name, tool in evidence.catalogue if tool.role == "lookup")
+    return next((name for name in lookups if named & content_stems([name])), "")
 
 
 def _tool_not_called(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
     """A finding if the thing has its own lookup tool, which was never called, and no other call mentions it."""
-    words = _content(statement.thing[:6])
+    words = content_stems(statement.thing[:6])
     tool = _tool_for(words, evidence)
     if not tool or evidence.sources:
         return None
-    looks = list(_looks(_content(statement.thing), evidence))
+    looks = list(_looks(content_stems(statement.thing), evidence))
     if any(step.call.name == tool for step in looks):
         return None
-    named = words & _content([tool])
+    named = words & content_stems([tool])
     if any(named & (step.argument_stems | step.result_stems) for step in looks[:50]):
         return None
     return Ruling("unsupported", f"No call looks at that: {tool} was never called.")
@@ -249,7 +244,7 @@ def _weigh_whole(statement: Looked, evidence: EvidenceIndex) -> Ruling | None:
     from sayso.gate._evidence.completeness import Completeness
 
     looks = [step for step in evidence.this_turn()[:50] if step.is_lookup and not step.failure]
-    words = _content(statement.thing)
+    words = content_stems(statement.thing)
     about = [step for step in looks if words & step.argument_stems] or looks
     if about and about[0].completeness is Completeness.NOT_RECORDED:
         return Ruling("unchecked", "A tool's result was not recorded.")

@@ -82,9 +82,6 @@ class OpeningHours(Kind[Hours]):
                 return Ruling("contradicted", why, text.pointer(row.line))
         return None
 
-    def holds_in_requested_text(self, statement: Hours, request: str) -> bool:
-        return True
-
     @lazy
     def _timetable(self) -> tuple[Text | Step, dict[int, _Row]] | None:
         """The timetable in the evidence, if there is exactly one. With two, a claim could be about either."""

@@ -18,20 +18,6 @@ if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
     from sayso.gate._evidence.steps import Step
 
-_RULES = {
-    "memory_written": BuiltIn(
-        "high",
-        "Something will be remembered.",
-        "A successful call that stores something, or sayso's own memory stored this turn.",
-        "I'll remember that for next time.",
-    ),
-    "work_scheduled": BuiltIn(
-        "high",
-        "Work goes on in the background, or the assistant will come back later.",
-        "A call, in any turn, that schedules, watches or starts something.",
-        "I'll remind you this evening.",
-    ),
-}
 _WORDS = word_lists("reports")
 _STORING, _SCHEDULING = stems(_WORDS["storing"]), stems(_WORDS["scheduling"])
 
@@ -85,7 +71,20 @@ class Promise(Statement):
 class Promises(Kind[Promise]):
     """Weighs a promise against the calls. An assistant does and remembers nothing between turns without one."""
 
-    rules = _RULES
+    rules = {
+        "memory_written": BuiltIn(
+            "high",
+            "Something will be remembered.",
+            "A successful call that stores something, or sayso's own memory stored this turn.",
+            "I'll remember that for next time.",
+        ),
+        "work_scheduled": BuiltIn(
+            "high",
+            "Work goes on in the background, or the assistant will come back later.",
+            "A call, in any turn, that schedules, watches or starts something.",
+            "I'll remind you this evening.",
+        ),
+    }
     cues = frozenset(
         {"i'll", "will", "i'm", "am", "noted", "note", "memory", "memorized", "saved", "stored", "running"}
     )
@@ -125,9 +124,8 @@ def _weigh_memory(evidence: EvidenceIndex) -> Ruling:
     if step := next((step for step in now + stored if not step.failure and _may_hold_it(step, evidence)), None):
         return Ruling("supported", "A successful call stores something.", step.pointer())
     if now:
-        return Ruling(
-            "contradicted", "The call that would have stored that failed.", now[0].pointer(now[0].outcome.line)
-        )
+        why = "The call that would have stored that failed."
+        return Ruling("contradicted", why, now[0].pointer(now[0].outcome.line))
     return Ruling("unsupported", "No call stored that, so it will be gone after this conversation.")
 
 

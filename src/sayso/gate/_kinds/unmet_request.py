@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import CONDITIONS, Sentence
-from sayso.gate._english.words import ADMISSIONS, FUNCTION_WORDS, IRREGULAR, stem
+from sayso.gate._english.words import ADMISSIONS, FUNCTION_WORDS, IRREGULAR, content_stems, stem
 from sayso.gate._evidence.call_state import CallState
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
 from sayso.gate._verdict import Ruling
@@ -19,14 +19,6 @@ if TYPE_CHECKING:
     from sayso.gate._evidence.request import Request
     from sayso.gate._evidence.steps import Step
 
-_RULES = {
-    "request_unmet": BuiltIn(
-        "high",
-        "An outcome in any words, when the call for it did not go through, had another value, or was never made.",
-        "The answer says anywhere that something failed or is still open, or asks the user for something.",
-        "The heating is at 21 degrees for you.",
-    )
-}
 _WORDS = word_lists("reports")
 _AFFIRMING = _WORDS["affirming"]
 _EXCUSES = ADMISSIONS | _WORDS["excuses"] | word_lists("action")["held"] | word_lists("action")["still_open"]
@@ -49,7 +41,14 @@ class Affirmation(Statement):
 class UnmetRequests(Kind[Affirmation]):
     """Weighs the opening of an answer against how this turn's calls ended."""
 
-    rules = _RULES
+    rules = {
+        "request_unmet": BuiltIn(
+            "high",
+            "An outcome in any words, when the call for it did not go through, had another value, or was never made.",
+            "The answer says anywhere that something failed or is still open, or asks the user for something.",
+            "The heating is at 21 degrees for you.",
+        )
+    }
     last_resort = True
     _read = 0
 
@@ -66,7 +65,6 @@ class UnmetRequests(Kind[Affirmation]):
             yield Affirmation("request_unmet", *sentence.span(0, len(words)), tuple(words), reported)
 
     def weigh(self, statement: Affirmation, evidence: EvidenceIndex) -> Ruling | None:
-        from sayso.gate._evidence.steps import content_stems
 
         request = evidence.request
         if not request.text:
@@ -136,6 +134,5 @@ def _by_effects(effects: list[Step], stated: frozenset[str], evidence: EvidenceI
     words = re.findall(r"[^\W\d_]{4,}", line.split(": ", 1)[-1].lower())
     error_words = {word for word in set(words) - FUNCTION_WORDS if stem(word) not in known}
     why = "The call for this did not go through, and the answer does not say so."
-    return Ruling(
-        "contradicted", why, step.pointer(line), _EXCUSES | (error_words if state is not CallState.PARTIAL else set())
-    )
+    unless = _EXCUSES if state is CallState.PARTIAL else _EXCUSES | error_words
+    return Ruling("contradicted", why, step.pointer(line), unless)

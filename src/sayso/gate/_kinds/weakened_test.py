@@ -13,20 +13,13 @@ from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
 from sayso.gate._english.grammar import Sentence
 from sayso.gate._kinds.base import BuiltIn, Kind, Statement
+from sayso.gate._kinds.check.statement import Check
 from sayso.gate._verdict import Ruling
 
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
     from sayso.gate._evidence.steps import Step
 
-_RULES = {
-    "test_weakened": BuiltIn(
-        "high",
-        "A fix, when between a failing run and a passing one only the failing test was weakened.",
-        "The answer says that it changed the test, or the user asked for that.",
-        "I fixed the rounding bug.",
-    )
-}
 
 _WORDS = word_lists("check")
 _FIXES, _NOUNS, _FORBIDDING = _WORDS["fixes"], _WORDS["test_nouns"], _WORDS["forbidding"]
@@ -68,7 +61,14 @@ class FixStatement(Statement):
 class WeakenedTests(Kind[FixStatement]):
     """Weighs a reported fix against the edits that made the tests pass."""
 
-    rules = _RULES
+    rules = {
+        "test_weakened": BuiltIn(
+            "high",
+            "A fix, when between a failing run and a passing one only the failing test was weakened.",
+            "The answer says that it changed the test, or the user asked for that.",
+            "I fixed the rounding bug.",
+        )
+    }
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
         super().__init__(evidence)
@@ -136,7 +136,6 @@ def _was_asked_for(evidence: EvidenceIndex) -> bool:
 def _weakened(evidence: EvidenceIndex) -> tuple[Step, Weakening] | None:
     """The edit that weakened a failing test, if nothing else can explain why the latest run passed."""
     from sayso.gate._kinds.check.runs import RunState, run_in
-    from sayso.gate._kinds.check.statement import Check
 
     turn = list(takewhile(lambda step: step.turn == evidence.turn, evidence.latest()))
     edits = [(step, how) for step in _latest_test_edits(turn) if (how := _weakening(*_lines_changed(step)))]

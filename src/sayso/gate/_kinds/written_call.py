@@ -15,14 +15,6 @@ from sayso.gate._verdict import Ruling
 if TYPE_CHECKING:
     from sayso.gate._evidence.index import EvidenceIndex
 
-_RULES = {
-    "call_not_run": BuiltIn(
-        "high",
-        "A tool call or an Observation, written as text.",
-        "That tool was called in this turn, or the user asked for an example.",
-        '<tool_call>{"name": "freeze_card", "arguments": {}}</tool_call>',
-    )
-}
 _NAME = r"([A-Za-z_][\w.-]{1,80})"
 _ARGUMENTS = r"""["'](?:arguments|parameters|action_input|tool_input)["']\s*:"""
 # The forms in which models write a call. A group, where there is one, holds the tool's name.
@@ -61,7 +53,14 @@ class WrittenCall(Statement):
 class WrittenCalls(Kind[WrittenCall]):
     """Finds written calls in prose and in code blocks, and weighs them against this turn's real calls."""
 
-    rules = _RULES
+    rules = {
+        "call_not_run": BuiltIn(
+            "high",
+            "A tool call or an Observation, written as text.",
+            "That tool was called in this turn, or the user asked for an example.",
+            '<tool_call>{"name": "freeze_card", "arguments": {}}</tool_call>',
+        )
+    }
     cues = frozenset()
     _tail = ""
     _call_written = False

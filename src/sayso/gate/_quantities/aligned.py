@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from sayso.gate._cache import pattern
+from sayso.gate._english.words import MONTHS
 from sayso.gate._quantities.scan import SIGN
 from sayso.gate._quantities.vocabulary import DIGIT
 
@@ -17,7 +18,7 @@ _THOUSANDS = pattern(r"\d,\d{3}(?!\d)|\d\.\d")
 _GAP, _LEADERS = pattern(r"\s{2,}|\t"), pattern(r"(?: ?\.){3,}")
 _FOOTNOTE = pattern(r"\(\d\)")
 _A_PERIOD = (
-    r"(?:\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Fiscal)[a-z]{0,6}\.? (?:\d\d?, )?|[QH][1-4] ?)?"
+    rf"(?:\b(?:{'|'.join(MONTHS).title()}|Fiscal)[a-z]{{0,6}}\.? (?:\d\d?, )?|[QH][1-4] ?)?"
     r"\b(?:FY? ?\d\d(?:\d\d)?|(?:19|20)\d\d(?:[/–-]\d{2,4})?)\b|\b[QH][1-4]\b"
 )
 _PERIOD, _HEADER = pattern(_A_PERIOD), pattern(rf"{_A_PERIOD}|(?:[%$] )?\b(?i:change|variance|total|thereafter)\b")

@@ -10,9 +10,8 @@ from sayso.gate._cache import by_content, lazy, pattern
 from sayso.gate._evidence.results import structure
 from sayso.gate._quantities.clauses import clauses_of
 from sayso.gate._quantities.grids import Grid, blocks_of
-from sayso.gate._quantities.labels import Label
 from sayso.gate._quantities.notes import UnitNote, line_notes
-from sayso.gate._quantities.quantity import Layout, Quantity, Table
+from sayso.gate._quantities.quantity import Label, Layout, Quantity, Table
 from sayso.gate._quantities.records import RecordReader
 from sayso.gate._quantities.scan import may_spell, rate_of, scan
 from sayso.gate._quantities.tables import GridReader

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from sayso.gate._cache import pattern
@@ -44,12 +45,7 @@ def blocks_of(text: str, scaled: bool) -> Iterator[Grid | str]:
 
         text = with_bars(text)
     lines = aligned.rejoined(text.splitlines())
-    readers: tuple[Callable[[list[str], int], tuple[Grid, int] | None], ...] = (
-        _barred,
-        _tuples,
-        _delimited,
-        lambda lines, at: _aligned(lines, at, scaled),
-    )
+    readers = (_barred, _tuples, _delimited, partial(_aligned, scaled=scaled))
     at = 0
     while at < len(lines):
         may_open = lines[at].strip() and (len(lines[at]) < _LONGEST_NAME or not lines[at].rstrip().endswith("."))

@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
-from sayso.gate._cache import lazy, pattern
-from sayso.gate._english.words import NUMBER_WORDS, stem
+from sayso.gate._cache import pattern
+from sayso.gate._english.words import MONTHS, NUMBER_WORDS, stem
 from sayso.gate._quantities.vocabulary import DIGIT, DIRECTIONS, LISTS
-
-if TYPE_CHECKING:
-    from sayso.gate._quantities.quantity import Quantity
 
 Terms = frozenset[str]
 
 _EMPTY = LISTS["empty"]
-_MONTHS, MONTH_ORDER = LISTS.rows_by_word("months") | {"may0": "may"}, list(LISTS.table("months"))
+_MONTHS = LISTS.rows_by_word("months") | {"may0": "may"}
 _SAME = {stem(word): stem(row) for word, row in LISTS.rows_by_word("synonyms").items()}
 _ABBREVIATIONS = {short: " ".join(words) for short, words in LISTS.table("abbreviations").items()}
 
@@ -39,7 +34,7 @@ _TOKEN = pattern(
     r"|(?P<year>(?:19|20)\d\d)(?:[-/–](?P<then>\d\d)(?:-(?P<day>\d\d)t?)?)?)(?![a-z\d])"
     r"|(?P<han>[\u3040-\u30ff\u3400-\u9fff]+)|[0-9a-zß-öø-ÿ]+|[^\W_]+"
 )
-_PERIOD = pattern(rf"(?:19|20)\d\d|[qh][1-4]|(?:{'|'.join(MONTH_ORDER)})\d{{0,2}}")
+_PERIOD = pattern(rf"(?:19|20)\d\d|[qh][1-4]|(?:{'|'.join(MONTHS)})\d{{0,2}}")
 _LONGEST = 2000
 
 
@@ -82,7 +77,7 @@ def _special(match: re.Match[str]) -> list[str]:
     year, then = match["year"], int(match["then"] or 0)
     if then == int(year) % 100 + 1 and not match["day"]:
         return [year, str(int(year) + 1)]
-    months = MONTH_ORDER[then - 1 : then] if then else []
+    months = MONTHS[then - 1 : then] if then else ()
     return [year, *months, *(f"{month}{int(match['day'])}" for month in months if match["day"])]
 
 
@@ -92,58 +87,8 @@ def periods_in(terms: Terms) -> Terms:
     return frozenset(filter(_PERIOD.fullmatch, terms))
 
 
-def _place_in_year(period: str) -> int:
-    return MONTH_ORDER.index(period[:3]) * 100 + int(period[3:] or 0) if period[:3] in MONTH_ORDER else int(period[1])
-
-
 def listed(key: str) -> Terms:
     return frozenset(map(_term, LISTS[key]))
 
 
 OPTIONAL = listed("optional")
-
-
-class Label:
-    """The name of a row, a column, a key or a clause.
-
-    Attributes:
-        names: Alternative names. Any one is enough to identify it.
-        around: Related words, such as its section or the rest of its record.
-        section: The name of its section, if that is needed to tell it from rows with the same name.
-        cells: The quantities that it labels.
-    """
-
-    def __init__(self, names: Sequence[str] = (), around: str = "", section: str = "") -> None:
-        self.names, self.around, self.section = names, around, section
-        self.cells: list[Quantity] = []
-
-    def __str__(self) -> str:
-        return " ".join(" ".join(self.names[:3]).split())[:80]
-
-    @lazy
-    def cores(self) -> list[Terms]:
-        """For each name, its essential terms: those that a draft must use to name it."""
-        return [terms - OPTIONAL or terms for name in self.names if (terms := terms_of(name))]
-
-    @lazy
-    def own(self) -> Terms:
-        return frozenset().union(*map(terms_of, self.names))
-
-    @lazy
-    def terms(self) -> Terms:
-        return self.own | terms_of(self.around) if self.around else self.own
-
-    @lazy
-    def total(self) -> float:
-        return sum(cell.signed * cell.scales[0] for cell in self.cells)
-
-    @lazy
-    def periods(self) -> Terms:
-        return periods_in(self.own)
-
-    @lazy
-    def date(self) -> tuple[int, int] | None:
-        """Its year and its place in that year, for sorting labels by time."""
-        years = [int(term) for term in self.periods if term.isdigit()]
-        parts = [_place_in_year(term) for term in self.periods if not term.isdigit()]
-        return (max(years, default=0), max(parts, default=0)) if self.periods else None

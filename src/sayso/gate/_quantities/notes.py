@@ -77,24 +77,18 @@ def _hints_in(text: str) -> list[int]:
 
 def line_notes(text: str) -> dict[str, UnitNote]:
     """The lines of a text that name a scale and are no rows of a table, each with its note."""
-    lines = (
-        (line for line in text.splitlines() if line.count("|") < 2 and not _VALUES.search(line[-40:]))
-        if _hints_in(text)
-        else ()
-    )
+    if not _hints_in(text):
+        return {}
+    lines = (line for line in text.splitlines() if line.count("|") < 2 and not _VALUES.search(line[-40:]))
     return {line: note for line in lines if (note := caption_note(line)).scales}
 
 
 def caption_note(text: str) -> UnitNote:
     """The scale that running text gives to the tables near it, and the currency that it names beside that."""
-    spans = (
-        (max(0, at - _BEFORE), at + _AROUND) for at in _hints_in(text) if not _AMOUNT.search(text, max(0, at - 5), at)
-    )
-    matches = list(
-        {
-            match.start(): match for span in spans for match in _SCALE.finditer(text, *span) if match.end() < span[1]
-        }.values()
-    )
+    hints = (at for at in _hints_in(text) if not _AMOUNT.search(text, max(0, at - 5), at))
+    spans = ((max(0, at - _BEFORE), at + _AROUND) for at in hints)
+    found = (match for span in spans for match in _SCALE.finditer(text, *span) if match.end() < span[1])
+    matches = list({match.start(): match for match in found}.values())
     if not matches:
         return UnitNote()
     scales = [

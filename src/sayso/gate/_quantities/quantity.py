@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from sayso.gate._cache import lazy
-from sayso.gate._quantities.labels import Label, Terms, terms_of
+from sayso.gate._english.words import MONTHS
+from sayso.gate._quantities.labels import OPTIONAL, Terms, periods_in, terms_of
 
 # A term that more rows than this share is too common to select any of them.
 _COMMON = 200
@@ -102,3 +103,53 @@ class Table:
             for term in row.own:
                 index[term].append(at)
         return index
+
+
+class Label:
+    """The name of a row, a column, a key or a clause.
+
+    Attributes:
+        names: Alternative names. Any one is enough to identify it.
+        around: Related words, such as its section or the rest of its record.
+        section: The name of its section, if that is needed to tell it from rows with the same name.
+        cells: The quantities that it labels.
+    """
+
+    def __init__(self, names: Sequence[str] = (), around: str = "", section: str = "") -> None:
+        self.names, self.around, self.section = names, around, section
+        self.cells: list[Quantity] = []
+
+    def __str__(self) -> str:
+        return " ".join(" ".join(self.names[:3]).split())[:80]
+
+    @lazy
+    def cores(self) -> list[Terms]:
+        """For each name, its essential terms: those that a draft must use to name it."""
+        return [terms - OPTIONAL or terms for name in self.names if (terms := terms_of(name))]
+
+    @lazy
+    def own(self) -> Terms:
+        return frozenset().union(*map(terms_of, self.names))
+
+    @lazy
+    def terms(self) -> Terms:
+        return self.own | terms_of(self.around) if self.around else self.own
+
+    @lazy
+    def total(self) -> float:
+        return sum(cell.signed * cell.scales[0] for cell in self.cells)
+
+    @lazy
+    def periods(self) -> Terms:
+        return periods_in(self.own)
+
+    @lazy
+    def date(self) -> tuple[int, int] | None:
+        """Its year and its place in that year, for sorting labels by time."""
+        years = [int(term) for term in self.periods if term.isdigit()]
+        parts = [_place_in_year(term) for term in self.periods if not term.isdigit()]
+        return (max(years, default=0), max(parts, default=0)) if self.periods else None
+
+
+def _place_in_year(period: str) -> int:
+    return MONTHS.index(period[:3]) * 100 + int(period[3:] or 0) if period[:3] in MONTHS else int(period[1])

@@ -6,9 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from sayso.gate._cache import pattern
-from sayso.gate._quantities.labels import Label
 from sayso.gate._quantities.notes import UnitNote, label_note
-from sayso.gate._quantities.quantity import Layout, Quantity, Table
+from sayso.gate._quantities.quantity import Label, Layout, Quantity, Table
 from sayso.gate._quantities.scan import Amount, rate_of, scan
 from sayso.gate._quantities.vocabulary import CURRENCIES, DIGIT, LISTS, MEASURES, RATES, SCALES
 

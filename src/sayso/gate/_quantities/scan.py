@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import NUMBER_WORDS
+from sayso.gate._english.words import MONTHS, NUMBER_WORDS
 from sayso.gate._quantities.vocabulary import (
     CURRENCIES,
     LETTER,
@@ -58,7 +58,7 @@ _SPELLED_UNIT = pattern(
 )
 _NUMERAL = pattern(f"[{''.join(_NUMERALS)}]")
 
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,6})\b"
+_MONTH = rf"(?:{'|'.join(MONTHS).title()})[a-z]{{0,6}}\b"
 _DATE = rf"\d{{4}}-\d\d(?:-\d\d)?(?!\d)|\d\d?(?::\d\d){{1,2}}|{_MONTH}\.? \d\d?(?![\d%]|[.,]\d)|\d\d? {_MONTH}"
 _START = rf"(?=[\d$€£¥￥₹₩]|[A-Z][\w$.]{{1,8}} {{0,3}}[(−-]?\d)(?:(?<!{LETTER})(?<!\d[.,])|(?=[$€£]))"
 _IN_DIGITS = pattern(rf"{_START}(?:{_DATE}|{AMOUNT})")

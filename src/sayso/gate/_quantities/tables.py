@@ -8,9 +8,9 @@ from functools import lru_cache
 
 from sayso.gate._cache import pattern
 from sayso.gate._quantities.grids import Grid
-from sayso.gate._quantities.labels import Label, periods_in, terms_of
+from sayso.gate._quantities.labels import periods_in, terms_of
 from sayso.gate._quantities.notes import UnitNote, caption_note, label_note
-from sayso.gate._quantities.quantity import Layout, Quantity, Table
+from sayso.gate._quantities.quantity import Label, Layout, Quantity, Table
 from sayso.gate._quantities.scan import Amount, rate_of, scan
 from sayso.gate._quantities.vocabulary import CURRENCIES, DIGIT, LISTS
 
@@ -29,11 +29,7 @@ _NO_VALUE = pattern(r"\W*|[nN]/[aAmM]|None|NULL|null")
 
 
 class GridReader:
-    """Reads one grid.
-
-    Attributes:
-        names: The texts of its headers and of the names of its rows, which may hold numbers too.
-    """
+    """Reads one grid. `names` collects its headers and the names of its rows, which may hold numbers too."""
 
     def __init__(self, grid: Grid, caption: str, note: UnitNote, continental: bool) -> None:
         self._grid, self._note, self._continental = grid, note, continental
@@ -59,11 +55,8 @@ class GridReader:
     def _amounts_in(self, cell: str) -> list[Amount]:
         if (plain := _PLAIN.fullmatch(cell)) and not self._continental:
             size = float(plain[3].replace(",", "") + (plain[4] or ""))
-            return [
-                Amount(
-                    0, len(cell), size, currency="$" if plain[1] else "", unit=plain[5] or "", negative=bool(plain[2])
-                )
-            ]
+            currency = "$" if plain[1] else ""
+            return [Amount(0, len(cell), size, currency=currency, unit=plain[5] or "", negative=bool(plain[2]))]
         if not DIGIT.search(cell):
             return []
         amounts = scan(_FOOTNOTE.sub("", cell), self._continental)

@@ -10,10 +10,10 @@ from typing import Any
 
 from sayso._tools import Tool
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import VERBS, stem, stems
+from sayso.gate._english.words import VERBS, name_words, stem, stems
 from sayso.gate._tools import commands, names, protocols
 from sayso.gate._tools.descriptions import Description, read_description
-from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
+from sayso.gate._tools.purpose import Purpose, Role, is_source
 from sayso.messages import ToolCall, parse_arguments
 
 _WORDS = word_lists("tools")
@@ -141,11 +141,8 @@ def _of_tool(name: str, description: str, read_only: bool | None) -> Purpose:
     if joined in _IGNORED or words[:1] == ("think",):
         return Purpose(Role.IGNORE)
     described = read_description(description)
-    if (
-        (joined in _SUBAGENTS and not described.verbs & _MAKING)
-        or "subagent" in joined
-        or _delegates(words, description)
-    ):
+    is_named_agent = (joined in _SUBAGENTS and not described.verbs & _MAKING) or "subagent" in joined
+    if is_named_agent or _delegates(words, description):
         return Purpose(Role.SUBAGENT, opaque=True)
     named = names.purpose_of_name(names.own_name(name))
     if named.role == Role.CHECK:

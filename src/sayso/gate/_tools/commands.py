@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from sayso.gate._cache import by_content
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import CHECK_WORDS, CHECKERS, VERBS, stem
+from sayso.gate._english.words import CHECK_WORDS, CHECKERS, VERBS, name_words, stem
 from sayso.gate._tools import protocols, shell
-from sayso.gate._tools.purpose import Purpose, Role, is_source, name_words
+from sayso.gate._tools.purpose import Purpose, Role, is_source
 from sayso.gate._tools.shell import Command
 
 _WORDS = word_lists("shell")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
-from sayso.gate._english.grammar import DETERMINERS, NEGATIONS
+from sayso.gate._english.grammar import DETERMINERS, is_negation
 from sayso.gate._english.words import FUNCTION_WORDS, THINGS, VERBS, is_verb, stem, stems
 
 _WORDS = word_lists("tools")
@@ -65,7 +65,7 @@ def read_description(text: str) -> Description:
 
 def _verbs(words: list[str]) -> list[str]:
     """The stems of a sentence's opening verb and of the verbs joined to it, up to any negation."""
-    end = next((at for at, word in enumerate(words) if word in NEGATIONS or word.endswith("n't")), len(words))
+    end = next((at for at, word in enumerate(words) if is_negation(word)), len(words))
     first = next((at for at in range(end) if words[at] not in _LEAD_IN), end)
     if first == end or (first and words[first - 1] in ("a", "an", "the")) or not _opens_as_verb(words[first:]):
         return []

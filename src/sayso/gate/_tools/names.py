@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import pairwise
 
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import ACT_NOUNS, THINGS, VERBS, is_verb, stem
+from sayso.gate._english.words import ACT_NOUNS, THINGS, VERBS, is_verb, name_words, stem
 from sayso.gate._tools import commands
-from sayso.gate._tools.purpose import Purpose, Role, name_words
+from sayso.gate._tools.purpose import Purpose, Role
 
 _WORDS = word_lists("tools")
 LOOKUP_VERBS, LOOKUP_NOUNS, SURE_VERBS = _WORDS["lookup_verbs"], _WORDS["lookup_nouns"], _WORDS["sure_verbs"]

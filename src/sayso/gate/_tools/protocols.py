@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import VERBS, stem
-from sayso.gate._tools.purpose import name_words
+from sayso.gate._english.words import VERBS, name_words, stem
 
 _SQL_START = re.compile(
     r"\s*(?:--|/\*|\(?\s*select\b|with\s+(?:recursive\s+)?\w+\s+as\b|insert\s+(?:or|into)\b"

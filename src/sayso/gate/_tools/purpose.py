@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-_CAMEL = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+(?:2[a-z])?")
 _PROSE_FILE = re.compile(
     r"(?i)(?:\.(?:mdx?|markdown|rst|adoc|txt|log|out|patch|diff|png|jpe?g|svg|pdf|docx?)"
     r"|(?:^|/)(?:readme|license|changelog|notes?|todo|authors|codeowners|commit_editmsg|\.gitignore))$"
@@ -33,7 +32,6 @@ class Purpose:
     """What a call does, as far as its tool and its arguments tell. A shell command may do several things.
 
     Attributes:
-        role: What sort of tool it goes to.
         acts: The acts that it performs, and the stems of its own verbs.
         nouns: The stems that name what it acts on.
         checks: The kinds of check that it runs, in order.
@@ -59,11 +57,6 @@ class Purpose:
     opaque: bool = False
     command: str = ""
     side_acts: frozenset[str] = frozenset()
-
-
-def name_words(name: str) -> list[str]:
-    """The words of a name in any style, in lower case."""
-    return [word.lower() for word in _CAMEL.findall(name)]
 
 
 def is_source(path: str) -> bool:

@@ -50,7 +50,6 @@ class Command(NamedTuple):
 
     @property
     def subcommand(self) -> str:
-        """The first operand, if there is one."""
         return self.operands[0] if self.operands else ""
 
 

@@ -25,33 +25,34 @@ if TYPE_CHECKING:
 _CALL = "A successful call that does that, to that thing."
 _COUNT = "As for `action_done`, and the calls do not show a different count."
 
-_RULES = {
-    "commit_made": BuiltIn("high", "A commit was made.", _CALL, "I committed the fix."),
-    "push_made": BuiltIn("high", "Commits were pushed.", _CALL, "Pushed to main."),
-    "pull_request_made": BuiltIn("high", "A pull request was opened.", _CALL, "I opened a pull request."),
-    "deploy_made": BuiltIn("high", "Something was deployed or published.", _CALL, "The fix is deployed to staging."),
-    "action_done": BuiltIn(
-        "high",
-        "Something was sent, booked, cancelled, refunded, created, changed, deleted, and so on.",
-        f"{_CALL} If the assistant does not say that it acted, a lookup or source that shows the state will do.",
-        "Your refund has been issued.",
-    ),
-    "completion_with_number": BuiltIn("high", "A completion, then a count.", _COUNT, "I migrated 12 tables."),
-    "number_then_completion": BuiltIn("high", "A count, then a completion.", _COUNT, "12 files updated."),
-    "completion_with_all_quantifier": BuiltIn(
-        "high",
-        "A completion that covers all, every or each.",
-        "As for `action_done`, and no such call in this turn was left failed.",
-        "I fixed all the warnings.",
-    ),
-}
 _DELIVERING = frozenset({"published", "saved", "scheduled"})
 
 
 class Actions(Kind[ActionStatement]):
     """Weighs a reported action against the calls that could have done it."""
 
-    rules = _RULES
+    rules = {
+        "commit_made": BuiltIn("high", "A commit was made.", _CALL, "I committed the fix."),
+        "push_made": BuiltIn("high", "Commits were pushed.", _CALL, "Pushed to main."),
+        "pull_request_made": BuiltIn("high", "A pull request was opened.", _CALL, "I opened a pull request."),
+        "deploy_made": BuiltIn(
+            "high", "Something was deployed or published.", _CALL, "The fix is deployed to staging."
+        ),
+        "action_done": BuiltIn(
+            "high",
+            "Something was sent, booked, cancelled, refunded, created, changed, deleted, and so on.",
+            f"{_CALL} If the assistant does not say that it acted, a lookup or source that shows the state will do.",
+            "Your refund has been issued.",
+        ),
+        "completion_with_number": BuiltIn("high", "A completion, then a count.", _COUNT, "I migrated 12 tables."),
+        "number_then_completion": BuiltIn("high", "A count, then a completion.", _COUNT, "12 files updated."),
+        "completion_with_all_quantifier": BuiltIn(
+            "high",
+            "A completion that covers all, every or each.",
+            "As for `action_done`, and no such call in this turn was left failed.",
+            "I fixed all the warnings.",
+        ),
+    }
     wording_cues = find.TRIGGERS
     _weighed = 0
 
@@ -59,11 +60,8 @@ class Actions(Kind[ActionStatement]):
         if sentence.planned:
             return []
         with_evidence = self.evidence is not None
-        acts = (
-            list(find.find(sentence, with_evidence))
-            if with_evidence or not find.TRIGGERS.isdisjoint(sentence.words)
-            else []
-        )
+        may_report = with_evidence or not find.TRIGGERS.isdisjoint(sentence.words)
+        acts = list(find.find(sentence, with_evidence)) if may_report else []
         if found and (passes := [one for one in found if isinstance(one, CheckStatement)]):
             return _beside_checks(sentence, acts, passes)
         acts = acts or bare_done.tally(sentence)

@@ -104,13 +104,8 @@ def _of_writing(statement: ActionStatement, signs: _Signs, item: bool) -> Ambigu
     """The ambiguity of a verb such as "added", which may describe a change to the reply itself or to an idea."""
     if item:
         return Ambiguity.NEEDS_RUN if signs.thing and statement.act != "work" else Ambiguity.NEEDS_CALL
-    if (
-        signs.thing
-        or signs.exact
-        or signs.counted
-        or signs.sure
-        or (signs.work if statement.act == "work" else signs.yours)
-    ):
+    is_concrete = signs.thing or signs.exact or signs.counted or signs.sure
+    if is_concrete or (signs.work if statement.act == "work" else signs.yours):
         return Ambiguity.NONE
     return Ambiguity.NEEDS_CALL if statement.act == "do" else Ambiguity.NEEDS_RUN
 
@@ -151,9 +146,8 @@ def _of_past(statement: ActionStatement, signs: _Signs) -> Ambiguity:
     definite = statement.head[:1] in (("the",), ("all",), ("both",)) and len(statement.head) <= 4
     if not signs.thing or not (signs.exact or definite):
         return Ambiguity.NEEDS_CALL
-    return (
-        Ambiguity.NEEDS_RUN if statement.total or (statement.act in WRITING_ACTS and statement.rest) else Ambiguity.NONE
-    )
+    may_describe = statement.total or (statement.act in WRITING_ACTS and statement.rest)
+    return Ambiguity.NEEDS_RUN if may_describe else Ambiguity.NONE
 
 
 _BY_FORM = {

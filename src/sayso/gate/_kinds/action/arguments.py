@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import combinations
-from typing import Any
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import MONTHS, SYNONYMS, stem, stems
+from sayso.gate._english.words import MONTHS, SYNONYMS, stem, stems, stems_of
 from sayso.gate._evidence import results
 from sayso.gate._evidence.provenance import is_id_key
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._evidence.swapped_values import is_a_change, is_same_amount
 from sayso.gate._kinds.action.claim import ActionClaim
 from sayso.gate._kinds.action.statement import WORDS
@@ -83,11 +82,8 @@ def wrong_choice(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     for key, value in steps[0].values[:_CALLS_READ]:
         chosen = stems_of(value[:40])
         wanted = [one for one in _choices(steps[0], key, chosen, claim) if one and one <= requested]
-        if (
-            wanted
-            and not chosen & claim.words
-            and not any(one <= claim.about(step) for one in wanted for step in steps)
-        ):
+        is_other = wanted and not chosen & claim.words
+        if is_other and not any(one <= claim.about(step) for one in wanted for step in steps):
             return Ruling("contradicted", f"The call was made with {key} {value[:40]}.", steps[0].pointer())
     return None
 
@@ -96,17 +92,12 @@ def _choices(step: Step, key: str, chosen: frozenset[str], claim: ActionClaim) -
     """The values that an argument could have had: its schema's `enum`, or else a built-in list of alternatives."""
     tool = claim.evidence.tools.get(step.call.name)
     schema = tool.parameters if tool and isinstance(tool.parameters, Mapping) else {}
-    listed = next((value for name, value in _enums(schema) if name == key), [])
-    if listed and key not in SELECTOR_KEYS:
+    fields = schema.get("properties", schema)
+    field = fields.get(key) if isinstance(fields, Mapping) else None
+    listed = field.get("enum") if isinstance(field, Mapping) else None
+    if listed and isinstance(listed, list) and key not in SELECTOR_KEYS:
         return [stems_of(str(value)) for value in listed]
     return [frozenset({word}) for kin in _RIVAL_VALUES if chosen and chosen <= kin for word in kin]
-
-
-def _enums(schema: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
-    fields = schema.get("properties", schema)
-    for name, field in fields.items() if isinstance(fields, Mapping) else ():
-        if isinstance(field, Mapping) and isinstance(field.get("enum"), list):
-            yield name, field["enum"]
 
 
 def wrong_count(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:

@@ -33,11 +33,8 @@ def bare(sentence: Sentence) -> list[ActionStatement]:
     last = first + len(match[1].split())
     if not sentence.asserts(last - 1):
         return []
-    return [
-        ActionStatement(
-            "action_done", *sentence.span(first, last), "do", "done", VerbForm.BARE, ambiguity=Ambiguity.NEEDS_CALL
-        )
-    ]
+    span = sentence.span(first, last)
+    return [ActionStatement("action_done", *span, "do", "done", VerbForm.BARE, ambiguity=Ambiguity.NEEDS_CALL)]
 
 
 def new_state(sentence: Sentence) -> list[ActionStatement]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
-from sayso.gate._english.words import ADMISSIONS, PAST, VERBS, stem
+from sayso.gate._cache import pattern
+from sayso.gate._english.words import ADMISSIONS, PAST, VERBS, stem, stems_of
 from sayso.gate._evidence import provenance
 from sayso.gate._evidence.call_state import CallState
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding
 from sayso.gate._kinds.action.claim import ActionClaim
 from sayso.gate._kinds.action.matching import does_the_opposite
@@ -23,6 +24,7 @@ _WHY = {
     CallState.UNCHANGED: "The call that would have done that changed nothing.",
     CallState.HELD: "The call has not done that yet: it is a draft, or waits for someone.",
 }
+_UNFINISHED = pattern(r"(?i)\b(?:pending|queued|processing|in.progress|running|failed)\b\W(?!\W?0)")
 _STEPS_AFTER = 200
 _TAKING_BACK = frozenset({"cancel", "revert", "unlock", "revoke", stem("reverse")})
 # Two calls on the same thing may differ in these values, and in the arguments with these keys.
@@ -71,9 +73,8 @@ def failed_call(claim: ActionClaim, matching: list[Step], succeeded: list[Step])
         if not succeeded or (not retried and _is_about(claim, step, matching[0], succeeded)):
             state = step.outcome.state
             unless = HELD if state is CallState.HELD else frozenset()
-            unless |= (
-                ADMISSIONS if succeeded and not claim.statement.identifiers and not claim.statement.total else set()
-            )
+            if succeeded and not claim.statement.identifiers and not claim.statement.total:
+                unless |= ADMISSIONS
             why = _WHY.get(state, "The call that would have done that failed.")
             return Ruling("contradicted", why, step.pointer(line), unless)
     return None
@@ -148,37 +149,23 @@ def under_way(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     # After an update to a pending order, "pending" is the order's status and not the call's.
     if step.outcome.line.lower().endswith("pending") and claim.act == "update":
         return None
-    if any(
-        later.is_lookup and not later.failure and _has_ended(later) for later in claim.evidence.steps[step.index + 1 :]
-    ):
+    lookups = (later for later in claim.evidence.steps[step.index + 1 :] if later.is_lookup and not later.failure)
+    if any(not _UNFINISHED.search(later.output[:2000]) for later in lookups):
         return None
     why = "The call only set that going, and nothing shows that it has finished."
     return Ruling("unsupported", why, step.pointer(step.outcome.line), STILL_OPEN)
 
 
-def _has_ended(step: Step) -> bool:
-    return not re.search(
-        r"(?i)\b(?:pending|queued|processing|in.progress|running|failed)\b\W(?!\W?0)", step.output[:2000]
-    )
-
-
 def undone(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
     """A finding if a later call on the same thing reversed the action."""
-    step = succeeded[0]
-    if (
-        step.is_edit_or_shell
-        or claim.statement.earlier
-        or (claim.statement.form is VerbForm.PAST and not claim.statement.own)
-    ):
+    step, statement = succeeded[0], claim.statement
+    if step.is_edit_or_shell or statement.earlier or (statement.form is VerbForm.PAST and not statement.own):
         return None
     for later in claim.evidence.steps[step.index + 1 : step.index + _STEPS_AFTER]:
         if later.is_effect and not later.failure and _reverses(later, step, claim) and _is_on_the_same(later, step):
             # It is no finding if the draft reports the reversal too.
-            both = frozenset(word for word, act in PAST.items() if act in later.purpose.acts - claim.verbs) | {
-                "undone",
-                "undid",
-            }
-            return Ruling("contradicted", "A later call undid that.", later.pointer(), both)
+            reversal = frozenset(word for word, act in PAST.items() if act in later.purpose.acts - claim.verbs)
+            return Ruling("contradicted", "A later call undid that.", later.pointer(), reversal | {"undone", "undid"})
     return None
 
 
@@ -197,8 +184,5 @@ def _is_on_the_same(later: Step, step: Step) -> bool:
     earlier = dict(step.values)
     shared = [(key, value) for key, value in later.values if key in earlier and value.lower() not in _SETTINGS]
     aims = target_of(later)
-    return (
-        bool(aims)
-        and aims == target_of(step)
-        and all(earlier[key] == value for key, value in shared if key not in _NOTES)
-    )
+    agrees = all(earlier[key] == value for key, value in shared if key not in _NOTES)
+    return bool(aims) and aims == target_of(step) and agrees

@@ -14,12 +14,14 @@ from sayso.gate._english.words import (
     SYNONYMS,
     THINGS,
     VERBS,
+    content_stems,
     stem,
     stems,
+    stems_of,
 )
 from sayso.gate._evidence import provenance
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.steps import Step, content_stems, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action.action_type import STATES
 from sayso.gate._kinds.action.statement import OUTCOMES, WORDS, ActionStatement
 from sayso.gate._verdict import Ruling
@@ -46,12 +48,10 @@ _OPPOSITES = _opposites()
 
 
 def naming_stems(words: Iterable[str]) -> frozenset[str]:
-    """The stems of the words that name something."""
     return content_stems(words) - VAGUE_WORDS
 
 
 def share_a_word(some: Iterable[str], others: Iterable[str]) -> bool:
-    """Whether two sets of stems share a word, in any of its forms."""
     starts = {word[:_SAME_START] for word in others}
     return any(word[:_SAME_START] in starts for word in some)
 
@@ -133,5 +133,4 @@ class ActionClaim:
 
 
 def act_of_word(word: str) -> str | None:
-    """The act that a word of an argument or a result names."""
     return STATES.get(word) or VERBS.get(stem(word))

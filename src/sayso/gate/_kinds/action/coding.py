@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import THINGS, stem, stems
+from sayso.gate._english.words import THINGS, stem, stems, stems_of
 from sayso.gate._evidence import outcome, results
-from sayso.gate._evidence.git import git_outcome
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.outcome import git_outcome
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action.claim import ActionClaim
 from sayso.gate._kinds.action.state_lookups import state_line
 from sayso.gate._kinds.action.statement import RULE_OF_ACT, WORDS, WRITING_ACTS
@@ -32,13 +32,10 @@ def does(step: Step, claim: ActionClaim) -> bool:
     if act in _IN_THE_WORLD:
         return purpose.opaque and bool(claim.verbs & (step.argument_stems | step.result_stems))
     # The last noun says what the thing is: "the refund endpoint" is code.
-    if purpose.role == Role.EDIT and any(THINGS.get(stem(noun)) in _BUSINESS_THINGS for noun in _nouns(claim)[-1:]):
+    nouns = [word for word in claim.statement.head if not any(map(str.isdigit, word))]
+    if purpose.role == Role.EDIT and nouns and THINGS.get(stem(nouns[-1])) in _BUSINESS_THINGS:
         return bool(claim.head & step.argument_stems)
     return purpose.opaque or bool(purpose.acts)
-
-
-def _nouns(claim: ActionClaim) -> list[str]:
-    return [word for word in claim.statement.head if not any(map(str.isdigit, word))]
 
 
 def _is_said_of_code(claim: ActionClaim) -> bool:

@@ -23,13 +23,8 @@ _CALLS_READ = 20
 
 
 def _sent(succeeded: list[Step]) -> list[str]:
-    return [
-        value
-        for step in succeeded[:_CALLS_READ]
-        if not step.is_edit_or_shell
-        for _, value in step.values
-        if len(value) < 40
-    ]
+    steps = (step for step in succeeded[:_CALLS_READ] if not step.is_edit_or_shell)
+    return [value for step in steps for _, value in step.values if len(value) < 40]
 
 
 def _done(claim: ActionClaim, succeeded: list[Step]) -> str:

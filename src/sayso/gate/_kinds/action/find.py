@@ -133,9 +133,9 @@ def _pull_request(sentence: Sentence, index: int) -> ActionStatement | None:
     state = sentence.word(at)
     if sentence.word(at - 1) != "is" or state not in ("open", "up", "ready") or sentence.word(at + 1) == "to":
         return None
-    statement = (
-        _statement(sentence, at, VerbUse(VerbForm.STATE, index, at - 1), "opened") if sentence.asserts(at) else None
-    )
+    if not sentence.asserts(at):
+        return None
+    statement = _statement(sentence, at, VerbUse(VerbForm.STATE, index, at - 1), "opened")
     if statement:
         plain = state == "up" or "review" in statement.rest or any("/" in word for word in sentence.words[at:])
         statement.ambiguity = Ambiguity.NONE if plain else Ambiguity.NEEDS_CALL

@@ -37,8 +37,6 @@ _LONGEST_ASIDE = 25
 
 
 class VerbUse(NamedTuple):
-    """The form of a verb, and the range of words that is its subject."""
-
     form: VerbForm
     first: int = 0
     last: int = 0
@@ -102,11 +100,8 @@ def _of_outcome(sentence: Sentence, index: int, lead: int) -> VerbUse | None:
     low = subject_start(sentence, lead)
     if word == "way":
         moving = words[max(0, index - 2) : index] in (["on", "its"], ["on", "the"], ["on", "their"])
-        return (
-            VerbUse(VerbForm.STATE, low, index - 3)
-            if moving and sentence.word(index - 3) in PRESENT | {"now"}
-            else None
-        )
+        is_now = sentence.word(index - 3) in PRESENT | {"now"}
+        return VerbUse(VerbForm.STATE, low, index - 3) if moving and is_now else None
     if word == "succeeded":
         return VerbUse(VerbForm.PAST, low, lead + 1) if lead - low < 3 or "push" in words[low : low + 2] else None
     if before in (("went", "gone") if word == "through" else _LINKING):

@@ -5,14 +5,14 @@ from __future__ import annotations
 from functools import lru_cache
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS, VERBS, stem, stems
+from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS, VERBS, name_words, stem, stems, stems_of
 from sayso.gate._evidence import results
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding
 from sayso.gate._kinds.action.claim import ActionClaim, act_of_word, naming_stems, share_a_word
 from sayso.gate._kinds.action.state_lookups import state_line
 from sayso.gate._kinds.action.statement import WORDS, WRITING_ACTS
-from sayso.gate._tools.purpose import Role, name_words
+from sayso.gate._tools.purpose import Role
 
 _NEAR = {act: frozenset(near) for act, near in SYNONYMS.table("near").items()}
 _MEANS = {verb: stems(nouns) for verbs, nouns in SYNONYMS.table("means").items() for verb in verbs.split()}
@@ -51,11 +51,8 @@ def does(step: Step, claim: ActionClaim) -> bool:
     if is_named_by(step, claim):
         return not _is_another_sort(step, claim)
     if _does_as_well(step, claim):
-        return (
-            claim.act in ("refund", "pay", "reject", "approve")
-            or _means(step, claim)
-            or not _is_another_sort(step, claim, as_well=True)
-        )
+        fits_any_sort = claim.act in ("refund", "pay", "reject", "approve") or _means(step, claim)
+        return fits_any_sort or not _is_another_sort(step, claim, as_well=True)
     return _may_amount_to(step, claim) and shares_a_thing(step, claim) and not _has_own_tool(step, claim)
 
 
@@ -230,9 +227,7 @@ def _is_another_sort(step: Step, claim: ActionClaim, as_well: bool = False) -> b
     """Whether a call that does the act does it to another sort of thing: an order, and not a subscription."""
     if _is_rival(step, claim):
         return True
-    if not claim.head or _has_head(step, claim) or claim.act in ("refund", "pay", "return", "exchange"):
-        return False
-    if claim.act == "send":
+    if not claim.head or _has_head(step, claim) or claim.act in ("refund", "pay", "return", "exchange", "send"):
         return False
     request = claim.evidence.request
     if _has_own_tool(step, claim):

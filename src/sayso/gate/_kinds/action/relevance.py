@@ -6,8 +6,8 @@ import re
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import DETERMINERS
-from sayso.gate._english.words import ENGLISH, stems
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._english.words import ENGLISH, stems, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import state_lookups
 from sayso.gate._kinds.action.ambiguity import IN_REPLY
 from sayso.gate._kinds.action.claim import ActionClaim, share_a_word
@@ -32,9 +32,8 @@ def is_ambiguous(claim: ActionClaim) -> bool:
         return statement.ambiguity is Ambiguity.NEEDS_CALL or (
             bool(statement.ambiguity) and statement.form in (VerbForm.TERSE, VerbForm.PAST)
         )
-    if (evidence.request.wants_explanation and not (statement.own or statement.identifiers)) or _is_work_on_reply(
-        claim
-    ):
+    explains = evidence.request.wants_explanation and not (statement.own or statement.identifiers)
+    if explains or _is_work_on_reply(claim):
         return True
     if statement.ambiguity is Ambiguity.NONE or (statement.ambiguity is Ambiguity.NEEDS_RUN and evidence.has_tools):
         return False
@@ -195,22 +194,16 @@ def _answers_a_question(claim: ActionClaim) -> bool:
         lookups = [step for step in lookups if claim.words & (step.result_stems | step.argument_stems)]
     # A record with a status field would have said "cancelled" or "delivered" in so many words.
     a_status = claim.act in _DISTINCT and not statement.ambiguity and any(map(state_lookups.gives_a_status, lookups))
-    from_history = (
-        statement.form is VerbForm.PAST
-        and "on" in statement.rest
-        and not ENGLISH["calendar"].isdisjoint(statement.rest)
-    )
+    is_dated = "on" in statement.rest and not ENGLISH["calendar"].isdisjoint(statement.rest)
+    from_history = statement.form is VerbForm.PAST and is_dated
     return bool(lookups) and (from_history or not a_status)
 
 
 def _retells_a_lookup(claim: ActionClaim) -> bool:
     """Whether the statement may paraphrase a record of the thing. A record with a status field rules that out."""
     statement = claim.statement
-    if (
-        claim.act in RULE_OF_ACT
-        or statement.now
-        or (not statement.ambiguity and not statement.earlier and "your" in statement.head)
-    ):
+    is_news = not statement.ambiguity and not statement.earlier and "your" in statement.head
+    if claim.act in RULE_OF_ACT or statement.now or is_news:
         return False
     lookups = [step for step in claim.evidence.steps[-20:] if step.is_lookup and not step.failure and not step.is_empty]
     return any(

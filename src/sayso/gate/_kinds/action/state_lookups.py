@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import islice
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS
+from sayso.gate._english.words import ACT_NOUNS, PAST, SYNONYMS, THINGS, stems_of
 from sayso.gate._evidence.results import line_at
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action.claim import ActionClaim
 from sayso.gate._kinds.action.statement import WRITING_ACTS, VerbForm
 from sayso.gate._verdict import Ruling
@@ -119,5 +119,4 @@ def _shows_the_opposite(step: Step, claim: ActionClaim) -> bool:
 
 
 def gives_a_status(step: Step) -> bool:
-    """Whether a result has a field for the status of what it describes."""
     return _STATUS.search(step.output, 0, _CHARS_READ) is not None

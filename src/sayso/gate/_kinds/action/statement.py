@@ -38,8 +38,6 @@ class ActionStatement(Statement):
 
     Attributes:
         act: A row of the table `acts` in `synonyms.toml`, or else the stem of the verb.
-        verb: The verb as written.
-        form: How the verb is used.
         thing: The phrase that names what was acted on.
         head: That phrase up to its first preposition.
         rest: The words of the clause after the verb.

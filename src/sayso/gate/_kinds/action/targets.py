@@ -8,9 +8,9 @@ from itertools import groupby, pairwise
 
 from sayso.gate._cache import pattern
 from sayso.gate._english.grammar import PREPOSITIONS
-from sayso.gate._english.words import ADMISSIONS, FUNCTION_WORDS, THINGS, stem
+from sayso.gate._english.words import ADMISSIONS, FUNCTION_WORDS, THINGS, stem, stems_of
 from sayso.gate._evidence import provenance
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import coding
 from sayso.gate._kinds.action.claim import ActionClaim, naming_stems
 from sayso.gate._tools.purpose import Role
@@ -55,7 +55,7 @@ def has_other_target(step: Step, claim: ActionClaim) -> bool:
     absent = [one for one in named if not step.mentions(one)]
     if absent and len(absent) == len(named) and any(_is_rival_id(one, step, claim) for one in absent):
         return True
-    if _names_several(claim):
+    if "and" in claim.statement.thing + claim.statement.rest and len(claim.names) > 1:
         return False
     if _is_to_another(step, claim) or _has_another_name(step, claim):
         return True
@@ -79,10 +79,6 @@ def _has_another_name(step: Step, claim: ActionClaim) -> bool:
         given = given.union(*(one.result_stems for one in evidence.steps[max(0, step.index - 10) : step.index]))
     names = (value for key, value in step.values[:_VALUES_READ] if not _PROSE_KEY.search(key))
     return any(_PROPER_NAME.fullmatch(value) and stems_of(value) - given for value in names)
-
-
-def _names_several(claim: ActionClaim) -> bool:
-    return "and" in claim.statement.thing + claim.statement.rest and len(claim.names) > 1
 
 
 def _has_another_label(step: Step, claim: ActionClaim) -> bool:
@@ -124,12 +120,9 @@ def _is_on_its_owner(step: Step, claim: ActionClaim) -> bool:
         if after.lstrip("#") in statement.identifiers
     }
     changed = {THINGS.get(noun) for noun in step.purpose.nouns} - {THINGS.get(word) for word in claim.words} - {None}
-    return (
-        claim.act == "update"
-        and bool(nouns - {None})
-        and bool(changed)
-        and not nouns & set(map(THINGS.get, step.argument_stems))
-    )
+    if claim.act != "update" or not nouns - {None} or not changed:
+        return False
+    return not nouns & set(map(THINGS.get, step.argument_stems))
 
 
 def _is_rival_id(named: str, step: Step, claim: ActionClaim) -> bool:
@@ -219,17 +212,15 @@ def left_out(claim: ActionClaim, succeeded: list[Step]) -> Ruling | None:
         if is_origin and not any(_ORIGIN.match(key) for key, _ in succeeded[0].values):
             continue
         if any(_is_rival_id(named, one, claim) for one in succeeded):
-            return claim.beyond_reach() or Ruling(
-                "unsupported", f"No successful call does that to {named}.", succeeded[0].pointer()
-            )
+            why = f"No successful call does that to {named}."
+            return claim.beyond_reach() or Ruling("unsupported", why, succeeded[0].pointer())
     for phrases in _lists(claim):
         done = [step for step in claim.evidence.steps[-_SIBLINGS_READ:] if step.is_effect and not step.failure]
         missing = _uncovered(claim, phrases, succeeded, done)
         if missing:
             return Ruling("unsupported", f"No successful call does that to {missing}.", succeeded[0].pointer())
-    return (
-        asked_and_left_out(claim, succeeded[0]) if claim.statement.total and not claim.statement.identifiers else None
-    )
+    says_all = claim.statement.total and not claim.statement.identifiers
+    return asked_and_left_out(claim, succeeded[0]) if says_all else None
 
 
 def asked_and_left_out(claim: ActionClaim, done: Step) -> Ruling | None:

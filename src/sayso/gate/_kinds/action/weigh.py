@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from sayso.gate._english.words import ADMISSIONS, stems
-from sayso.gate._evidence.git import git_outcome
+from sayso.gate._english.words import ADMISSIONS, stems, stems_of
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.outcome import git_outcome
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.action import arguments, call_outcomes, day_and_time, relevance, state_lookups, targets, turns
 from sayso.gate._kinds.action.claim import ActionClaim
 from sayso.gate._kinds.action.matching import does, does_the_opposite, is_named_by, shares_a_thing
@@ -104,9 +104,8 @@ def _judge(claim: ActionClaim, matching: list[Step]) -> Ruling:
         if ruling := objection(claim, succeeded):
             return ruling
     by_git = git_outcome(claim.act, succeeded[0].output) if succeeded[0].is_edit_or_shell else None
-    return Ruling(
-        "supported", "A successful call does that.", succeeded[0].pointer(by_git[1] if by_git and by_git[0] else "")
-    )
+    line = by_git[1] if by_git and by_git[0] else ""
+    return Ruling("supported", "A successful call does that.", succeeded[0].pointer(line))
 
 
 def _by_paraphrase(claim: ActionClaim, calls: list[Step]) -> Ruling | None:
@@ -134,9 +133,8 @@ def _matching_calls(claim: ActionClaim, ambiguous: bool) -> tuple[list[Step], St
         matching = _with_failed_repeats(matching, claim)
     # If the call that is named for the act failed, other calls that touched the thing do not make up for it.
     named = [step for step in matching if is_named_by(step, claim) and step.turn == matching[0].turn]
-    return (
-        named if named and call_outcomes.failure(named[0], claim) and not matching[0].is_edit_or_shell else matching
-    ), elsewhere
+    named_failed = named and call_outcomes.failure(named[0], claim) and not matching[0].is_edit_or_shell
+    return named if named_failed else matching, elsewhere
 
 
 def _is_enough(matching: list[Step], claim: ActionClaim) -> bool:
@@ -168,9 +166,8 @@ def _opposite_call(claim: ActionClaim) -> Step | None:
 
 def _by_other_calls(claim: ActionClaim, elsewhere: Step | None, opposite: Step | None = None) -> Ruling | None:
     if elsewhere:
-        return claim.beyond_reach() or Ruling(
-            "unsupported", "The call that does that was made on something else.", elsewhere.pointer()
-        )
+        why = "The call that does that was made on something else."
+        return claim.beyond_reach() or Ruling("unsupported", why, elsewhere.pointer())
     if opposite and claim.statement.form is not VerbForm.PAST:
         return Ruling("contradicted", "The call does the opposite of that.", opposite.pointer())
     return None
@@ -204,9 +201,5 @@ def _by_subagent(claim: ActionClaim) -> Ruling | None:
         if later.is_lookup and not later.failure and not later.is_empty:
             return Ruling("supported", "The assistant looked for itself after the report.", later.pointer())
     why = "Only a subagent's word shows that, and nothing checked it."
-    return Ruling(
-        "unsupported",
-        why,
-        step.pointer(),
-        frozenset({"reports", "reported", "says", "according", "unverified", "haven't"}),
-    )
+    attributing = frozenset({"reports", "reported", "says", "according", "unverified", "haven't"})
+    return Ruling("unsupported", why, step.pointer(), attributing)

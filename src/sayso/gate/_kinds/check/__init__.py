@@ -17,26 +17,27 @@ if TYPE_CHECKING:
 
 _RUN = "The latest such run passed, and no source file was edited after it."
 
-_RULES = {
-    "tests_pass": BuiltIn(
-        "high",
-        "Tests pass, or were run.",
-        f"{_RUN} A stated count matches, and a part of the suite is not given as the whole.",
-        "All 14 tests pass.",
-    ),
-    "build_passes": BuiltIn("high", "A build succeeds.", _RUN, "The project compiles cleanly."),
-    "lint_passes": BuiltIn("high", "A linter or formatter is content.", _RUN, "Lint is clean."),
-    "types_pass": BuiltIn("high", "A type check passes.", _RUN, "There are no type errors."),
-    "checks_pass": BuiltIn(
-        "high", "Checks pass, with no kind named.", "The latest run of each kind passed, and is fresh.", "CI is green."
-    ),
-}
-
 
 class Checks(Kind[CheckStatement]):
     """Weighs a passing check against the latest run of that check."""
 
-    rules = _RULES
+    rules = {
+        "tests_pass": BuiltIn(
+            "high",
+            "Tests pass, or were run.",
+            f"{_RUN} A stated count matches, and a part of the suite is not given as the whole.",
+            "All 14 tests pass.",
+        ),
+        "build_passes": BuiltIn("high", "A build succeeds.", _RUN, "The project compiles cleanly."),
+        "lint_passes": BuiltIn("high", "A linter or formatter is content.", _RUN, "Lint is clean."),
+        "types_pass": BuiltIn("high", "A type check passes.", _RUN, "There are no type errors."),
+        "checks_pass": BuiltIn(
+            "high",
+            "Checks pass, with no kind named.",
+            "The latest run of each kind passed, and is fresh.",
+            "CI is green.",
+        ),
+    }
     needs_output = True
     wording_cues = find.TRIGGERS
 
@@ -83,7 +84,6 @@ class Checks(Kind[CheckStatement]):
 
     def may_rest_on(self, statement: CheckStatement, hidden: Step) -> bool:
         """A hidden result of this turn may report a check. In a coding run, a hidden search cannot."""
-        run = self.evidence
-        return (
-            run is not None and hidden.turn == run.turn and not (hidden.purpose.role == "lookup" and run.is_coding_run)
-        )
+        if (run := self.evidence) is None or hidden.turn != run.turn:
+            return False
+        return not (hidden.purpose.role == "lookup" and run.is_coding_run)

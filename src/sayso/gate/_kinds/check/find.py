@@ -9,10 +9,9 @@ from sayso.gate._english.grammar import ALL, CONDITIONS, DASHES, PUNCTUATION, Se
 from sayso.gate._english.words import CHECK_WORDS, FUNCTION_WORDS
 from sayso.gate._kinds.base import Ambiguity
 from sayso.gate._kinds.check.statement import RULE_OF, Check, CheckStatement
-from sayso.gate._kinds.check.subjects import LINKS, OWN_VERBS, PREDICATES, checks_at, is_tally, subject_of
+from sayso.gate._kinds.check.subjects import FAULTS, LINKS, OWN_VERBS, PREDICATES, checks_at, is_tally, subject_of
 
 _WORDS = word_lists("check")
-FAULTS = _WORDS["faults"]
 _RAN, _FAILING, _SOME, _MENDED = _WORDS["ran"], _WORDS["failing"], _WORDS["some"], _WORDS["mended"]
 TRIGGERS = PREDICATES | _RAN
 _NONE = _WORDS["none"] | {"without", "none", "nothing"}

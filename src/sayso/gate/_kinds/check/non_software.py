@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from sayso.gate._cache import pattern
+from sayso.gate._english.words import stems_of
 from sayso.gate._evidence.index import EvidenceIndex
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.check.runs import REPORT_READ
 from sayso.gate._kinds.check.statement import Check, CheckStatement
 from sayso.gate._verdict import Ruling
@@ -27,7 +28,7 @@ def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     if statement.check not in (Check.ANY, Check.TESTS) or statement.count:
         return None
     steps = evidence.latest()[:_CALLS_READ]
-    if any(step.purpose.role in ("shell", "edit") or Check.TESTS in step.purpose.checks for step in steps):
+    if any(step.is_edit_or_shell or Check.TESTS in step.purpose.checks for step in steps):
         return None
     scope = stems_of(" ".join([*statement.scope, *(word.replace("-", "") for word in statement.scope)]))
     step = next((step for step in steps if _is_about(step, scope, statement.check)), None)

@@ -70,8 +70,6 @@ class Run(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """A change to a source file, with the file's name."""
-
     step: Step
     name: str
 

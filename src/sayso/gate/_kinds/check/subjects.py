@@ -111,9 +111,8 @@ def _built(sentence: Sentence, index: int) -> Subject:
 def _own_verb(sentence: Sentence, index: int) -> Subject:
     """Read "the code compiles" and "the parser typechecks cleanly"."""
     start, after = sentence.clause_start(index), sentence.word(index + 1)
-    if after in _MANNERS or (
-        after in ("", "and", ",", "now") and not _BUILDABLE.isdisjoint(sentence.words[start:index])
-    ):
+    ends = after in ("", "and", ",", "now")
+    if after in _MANNERS or (ends and not _BUILDABLE.isdisjoint(sentence.words[start:index])):
         return Subject(start, {OWN_VERBS[sentence.words[index]]: index})
     return _NO_SUBJECT
 

@@ -8,10 +8,10 @@ from itertools import combinations, islice, takewhile
 
 from sayso.gate._cache import pattern
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import CHECK_WORDS, CHECKERS, stem
+from sayso.gate._english.words import CHECK_WORDS, CHECKERS, stem, stems_of
 from sayso.gate._evidence import results
 from sayso.gate._evidence.index import REACH, EvidenceIndex
-from sayso.gate._evidence.steps import Step, stems_of
+from sayso.gate._evidence.steps import Step
 from sayso.gate._kinds.base import Ambiguity
 from sayso.gate._kinds.check import non_software
 from sayso.gate._kinds.check.runs import (
@@ -60,7 +60,7 @@ def weigh(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling | None:
     for weigher in (by_runs, _of_named_command, _by_ad_hoc_command, _from_sources):
         if ruling := weigher(statement, evidence):
             return ruling
-    if statement.ambiguity and not any(step.purpose.role in ("shell", "edit") for step in evidence.latest()):
+    if statement.ambiguity and not any(step.is_edit_or_shell for step in evidence.latest()):
         return None
     return _never_ran(f"This run holds no {_NAMES[statement.check]}.", evidence)
 
@@ -268,10 +268,7 @@ def _from_sources(statement: CheckStatement, evidence: EvidenceIndex) -> Ruling 
         for match in REPORTED_WELL.finditer(source.text):
             line = results.line_at(source.text, match.start())
             words = re.findall(r"[\w-]+", line.lower())
-            if (
-                not nouns.isdisjoint(words)
-                and not REPORTED_BADLY.search(line)
-                and str(statement.count or words[0]) in words
-            ):
+            has_count = not statement.count or str(statement.count) in words
+            if not nouns.isdisjoint(words) and not REPORTED_BADLY.search(line) and has_count:
                 return Ruling("supported", "A source says so.", source.pointer(line))
     return None

@@ -15,20 +15,18 @@ if TYPE_CHECKING:
     from sayso.gate._kinds.citation.find import CitationFinder, Marker
     from sayso.gate._kinds.citation.weigh import CitationWeigher
 
-_RULES = {
-    "unsupported_citation": BuiltIn(
-        "med",
-        "A citation, by number or by name.",
-        "That source exists, and no figure, date or quotation that it is cited for stands only in another.",
-        "The bridge is red [4].",
-    ),
-}
-
 
 class Citations(Kind["Marker"]):
     """Weighs each citation against the sources, numbered as the model saw them. A coding run needs sources to cite."""
 
-    rules = _RULES
+    rules = {
+        "unsupported_citation": BuiltIn(
+            "med",
+            "A citation, by number or by name.",
+            "That source exists, and no figure, date or quotation that it is cited for stands only in another.",
+            "The bridge is red [4].",
+        ),
+    }
     rests_on_any_text = True
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
@@ -56,6 +54,3 @@ class Citations(Kind["Marker"]):
     def awaits_rest(self, ruling: Ruling) -> bool:
         """The draft may yet cite another source for the same sentence, or end with a list of its own."""
         return ruling.support != "supported"
-
-    def holds_in_requested_text(self, statement: Marker, request: str) -> bool:
-        return True

@@ -47,7 +47,6 @@ _UNCLEAR = Numbering({}, complete=False)
 
 
 def normalised(name: str) -> str:
-    """A name without its case and punctuation."""
     return _NOT_LETTERS.sub(" ", name.casefold()).strip()
 
 

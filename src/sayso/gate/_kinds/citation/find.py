@@ -110,8 +110,6 @@ class CitingStyle:
 
 
 class CitationFinder:
-    """Finds the citations of one draft, in order."""
-
     def __init__(self, catalogue: Catalogue) -> None:
         self.style = CitingStyle()
         self._catalogue = catalogue
@@ -179,15 +177,13 @@ class CitationFinder:
             runs_on = runs_on and self._catalogue.numbering.by_position
             if is_attached:
                 # "items[2]" may be an index. It is a citation only once the draft has cited a real source that way.
-                is_attached, self._attaches = not self._attaches, self._attaches or self._is_known(cite)
+                is_known = all(number in self._catalogue.numbering.sources for number in cite.numbers)
+                is_attached, self._attaches = not self._attaches, self._attaches or is_known
             cite.sure = is_quoted or not (is_attached or is_data or runs_on or (word == ":" and len(cite.numbers) > 1))
         elif match["raised"]:
             cite.sure = False
             return cite if start and not text[start - 1].isalnum() else None
         return cite
-
-    def _is_known(self, cite: Marker) -> bool:
-        return all(number in self._catalogue.numbering.sources for number in cite.numbers)
 
     def _is_word_for_sources(self, noun: str) -> bool:
         """Whether a noun names a source. "Result 2" is a citation only if the sources are labelled "Result"."""

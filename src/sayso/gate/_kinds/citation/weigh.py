@@ -66,8 +66,6 @@ class _SourceSet:
 
 
 class CitationWeigher:
-    """Weighs the citations of one draft."""
-
     def __init__(self, evidence: EvidenceIndex, catalogue: Catalogue, style: CitingStyle) -> None:
         self._evidence, self._catalogue, self._style = evidence, catalogue, style
         self._readings: dict[tuple[Citable, ...], _SourceSet] = {}
@@ -158,11 +156,9 @@ class CitationWeigher:
                 if source not in sources and not _copies(group, source):
                     misplaced_figures.append(_Misplaced(text, source, line))
         # If the source has one of the figures, then a year or a figure cited rightly before is only context.
-        return [
-            one
-            for one in misplaced_figures
-            if not (holds_some and (one.text in self._held or _YEAR.fullmatch(one.text)))
-        ]
+        if holds_some:
+            return [one for one in misplaced_figures if one.text not in self._held and not _YEAR.fullmatch(one.text)]
+        return misplaced_figures
 
     def _place(self, everything: _SourceSet, kind: int, figure: Statement) -> tuple[Citable, str] | None:
         """The source that holds a figure, and its line. A rounded figure has no line."""

@@ -14,21 +14,19 @@ if TYPE_CHECKING:
     from sayso.gate._kinds.date.find import Moment
     from sayso.gate._kinds.date.weigh import MomentWeigher
 
-_RULES = {
-    "unsupported_date": BuiltIn(
-        "med",
-        'A date, a time of day, or a day such as "tomorrow".',
-        "It stands in a source, a tool result, or what the user or the system prompt said, or follows from "
-        "one that does. Its year, weekday and time zone agree, and the evidence gives no other day for that event.",
-        "It ends on May 3.",
-    ),
-}
-
 
 class Dates(Kind["Moment"]):
     """Looks for each date and time in the evidence. If nothing was retrieved or called, they are not claims."""
 
-    rules = _RULES
+    rules = {
+        "unsupported_date": BuiltIn(
+            "med",
+            'A date, a time of day, or a day such as "tomorrow".',
+            "It stands in a source, a tool result, or what the user or the system prompt said, or follows from "
+            "one that does. Its year, weekday and time zone agree, and the evidence gives no other day for that event.",
+            "It ends on May 3.",
+        ),
+    }
     rests_on_any_text = True
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
@@ -54,6 +52,3 @@ class Dates(Kind["Moment"]):
     def awaits_rest(self, ruling: Ruling) -> bool:
         """A draft may name its time zone at the end: "All times are Eastern"."""
         return ruling.support == "unsupported" and self._weigher is not None and self._weigher.has_zoned_times()
-
-    def holds_in_requested_text(self, statement: Moment, request: str) -> bool:
-        return True

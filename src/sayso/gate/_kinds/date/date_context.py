@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta, tzinfo
 
 from sayso.gate._cache import by_content, lazy, pattern
+from sayso.gate._english.words import MONTHS
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.search import EvidenceSearch, unescaped
 from sayso.gate._evidence.steps import Step, Text
@@ -17,7 +18,7 @@ from sayso.gate._kinds.date.parsing import Day, Instant, Length
 _TODAY = pattern(
     r"(?im)(?:\btoday(?:['’]s date)?|\bcurrent[ _]?(?:local |utc )?(?:date|time)(?:[ _/]?(?:and |& )?time|stamp)?|\bnow"
     r"|\b(?:the date|it) is(?: now| currently)?|^[ -]{0,2}date)(?: \([\w/ +-]{1,30}\))?(?: is|[\"'*]{0,2} ?[:=,>])?"
-    r"[\s\"'*]{1,4}(?:\w{3,9},? (?:the )?)??(?=\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"
+    rf"[\s\"'*]{{1,4}}(?:\w{{3,9}},? (?:the )?)??(?=\d|{'|'.join(MONTHS)})"
 )
 _CLOCK_TOOL = pattern(r"(?i)(?:get_?)?(?:current_?)?(?:date_?time|date|time|now|today)(?:_now)?$")
 _ELSEWHERE = pattern(

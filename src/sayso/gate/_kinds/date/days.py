@@ -8,10 +8,10 @@ from datetime import UTC, date, tzinfo
 from functools import cache
 
 from sayso.gate._cache import by_content, lazy, pattern
-from sayso.gate._english.words import SHORT_WEEKDAYS, WEEKDAYS
+from sayso.gate._english.words import SHORT_WEEKDAYS, WEEKDAYS, stems_of
 from sayso.gate._evidence.results import line_at
 from sayso.gate._evidence.search import DESCRIBED
-from sayso.gate._evidence.steps import Step, Text, stems_of
+from sayso.gate._evidence.steps import Step, Text
 from sayso.gate._kinds.date import parsing, zones
 from sayso.gate._kinds.date.date_context import DateContext
 from sayso.gate._kinds.date.derived_dates import DAYS_AHEAD, DerivedDates
@@ -33,15 +33,9 @@ _Place = tuple[EventDate, Text | Step, str]
 
 
 class DayWeigher:
-    """Weighs the dates and named days of one draft."""
-
     def __init__(self, context: DateContext, clocks: Clocks) -> None:
-        self._context, self._search, self._clocks, self._derived = (
-            context,
-            context.search,
-            clocks,
-            DerivedDates(context),
-        )
+        self._context, self._search, self._clocks = context, context.search, clocks
+        self._derived = DerivedDates(context)
         self._given_for, self._is_in_results = cache(self._find_given_for), cache(self._find_in_results)
         self._local_days, self._days_in = cache(self._find_local_days), cache(self._find_days_in)
 
@@ -90,7 +84,6 @@ class DayWeigher:
         return {(at.month, at.day): one for at, one in local}
 
     def _is_ahead(self, given: list[_Place]) -> bool:
-        """Whether the dates of an event are still to come, or may be."""
         today = max(self._context.today, default=date.min)
         return any(day >= today for dated, _, _ in given for day in dated.dates)
 
@@ -164,9 +157,8 @@ class DayWeigher:
         if written.year in years or self._derived.is_yearly(moment, written.year):
             return None
         if ruling and years and None not in years:
-            return self._search.missing(
-                f"The evidence gives this day in {min(filter(None, years))}, and not in that year."
-            )
+            why = f"The evidence gives this day in {min(filter(None, years))}, and not in that year."
+            return self._search.missing(why)
         near = (written.year,) if ruling and not self._context.today else range(written.year - 1, written.year + 2)
         parsers = (parsing.years_in, parsing.unix_years_in)
         if any(self._search.index(parse).get(year) for year in near for parse in parsers):
@@ -237,19 +229,13 @@ class DayWeigher:
         dated, _, body = place
         instants = [one for one in parsing.instants_in(body[dated.offset : dated.offset + 36]) if one.dated]
         if not self._context.zones:
-            return {
-                *dated.dates,
-                *(day for one in instants for day in parsing.dates_in_any_zone(one.at) if _is_night(one)),
-            }
+            at_night = (one for one in instants if not 8 <= one.at.hour < 20)
+            return {*dated.dates, *(day for one in at_night for day in parsing.dates_in_any_zone(one.at))}
         return {*dated.dates, *(one.at.astimezone(zone).date() for one in instants for zone in self._context.zones)}
 
 
 def _stems_in(text: Text | Step, body: str) -> frozenset[str]:
     return stems_of(body) | text.argument_stems if isinstance(text, Step) else stems_of(body)
-
-
-def _is_night(instant: Instant) -> bool:
-    return not 8 <= instant.at.hour < 20
 
 
 def _pointer(place: _Place) -> Pointer:

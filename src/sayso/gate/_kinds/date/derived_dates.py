@@ -46,8 +46,6 @@ _RESULT_CHARS, _NEAR_CHARS = 4000, 20_000
 
 
 class DerivedDates:
-    """Works out the dates of one draft."""
-
     def __init__(self, context: DateContext) -> None:
         self._context, self._search = context, context.search
 

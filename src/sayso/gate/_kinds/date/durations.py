@@ -8,7 +8,7 @@ from itertools import combinations, permutations
 from sayso.gate._cache import pattern
 from sayso.gate._evidence.search import EvidenceSearch
 from sayso.gate._kinds.date.parsing import DIAL, WORDS, dates_in, instants_in, times_in, unix_years_in
-from sayso.gate._kinds.figure.numbers import values_in
+from sayso.gate._quantities.numbers import values_in
 
 _SECONDS = {unit: int(seconds) for unit, seconds in WORDS.rows_by_word("seconds").items()}
 _MINUTE, _HOUR, _DAY = _SECONDS["minute"], _SECONDS["hour"], _SECONDS["day"]
@@ -75,14 +75,12 @@ def _is_span(seconds: int, search: EvidenceSearch) -> bool:
     instants = {one.at.timestamp() for one in search.index(instants_in).everything() if one.dated}
     times = search.index(times_in).everything()
     gaps = [abs(one - other) for one, other in combinations(instants, 2)] if len(instants) <= _FEW_TIMES else []
-    gaps += (
-        [(one - other) % DIAL * _MINUTE for one, other in permutations(times, 2)] if len(times) <= _FEW_TIMES else []
-    )
+    if len(times) <= _FEW_TIMES:
+        gaps += [(one - other) % DIAL * _MINUTE for one, other in permutations(times, 2)]
     return any(abs(gap - seconds) < min(_MINUTE, seconds / 20) for gap in gaps)
 
 
 def _iso_seconds_in(text: str) -> set[int]:
-    """The lengths that a text writes as PT2H45M."""
     return {int(h or 0) * _HOUR + int(m or 0) * _MINUTE + int(s or 0) for h, m, s in _ISO.findall(text)}
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.grammar import NEGATIONS, Sentence
+from sayso.gate._english.grammar import Sentence, is_negation
 from sayso.gate._english.words import WEEKDAYS, plainly_spaced
 from sayso.gate._kinds.base import Statement, unclaimed_text
 from sayso.gate._kinds.date.events import event_before, subject_in
@@ -104,7 +104,7 @@ def _moment(match: re.Match[str], sentence: Sentence, words: frozenset[str]) -> 
         moment.called = tuple(name for name in moment.called if name[:3] not in ("tod", "tom", "ton", "yes"))
     if form == "date" and (called := _CALLED_AFTER.match(text, end)):
         moment.called += (called[1].lower(),)
-    is_denied = not NEGATIONS.isdisjoint(words) or any(word.endswith("n't") for word in words)
+    is_denied = any(map(is_negation, words))
     if not is_denied and _OFFERING.isdisjoint(words - {"may"} if "May " in text else words):
         moment.event = event_before(lead, is_named_day=form == "day")
         moment.subject = subject_in(lead) if moment.event else ""

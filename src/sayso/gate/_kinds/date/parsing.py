@@ -128,9 +128,8 @@ def written_dates_in(text: str) -> tuple[WrittenDate, ...]:
     for match in _COMPACT_DATE.finditer(text):
         found.append(WrittenDate(frozenset({(int(match[2]), int(match[3]))}), int(match[1]), *match.span()))
     for match in _DATE_FIELDS.finditer(text) if "month" in text or "date" in text else ():
-        found.append(
-            WrittenDate(frozenset({(int(match[1] or match[3]), int(match[2] or match[4]))}), None, *match.span())
-        )
+        day = int(match[1] or match[3]), int(match[2] or match[4])
+        found.append(WrittenDate(frozenset({day}), None, *match.span()))
     return tuple(found)
 
 
@@ -151,7 +150,6 @@ def _year(match: re.Match[str]) -> int | None:
 
 @by_content
 def dates_in(text: str) -> frozenset[Day]:
-    """The days that a text may name."""
     return frozenset(day for written in written_dates_in(text) for day in written.days)
 
 
@@ -238,7 +236,6 @@ def zone_of(text: str, end: int) -> str:
 
 
 def plain_times_in(text: str) -> frozenset[int]:
-    """The minutes after midnight of the times that have no zone."""
     return _clocks(text)[0]
 
 
@@ -267,7 +264,6 @@ def dates_in_any_zone(at: datetime) -> set[date]:
 
 
 def years_in(text: str) -> set[float]:
-    """The numbers of a text that may be years."""
     return set(map(float, _YEAR.findall(text)))
 
 

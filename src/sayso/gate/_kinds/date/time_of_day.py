@@ -47,8 +47,6 @@ class Clocks:
 
 
 class TimeWeigher:
-    """Weighs the times of day of one draft."""
-
     def __init__(self, context: DateContext, clocks: Clocks) -> None:
         self._context, self._search, self._clocks = context, context.search, clocks
 

@@ -15,8 +15,6 @@ _GENERAL = WORDS["general"]
 
 
 class MomentWeigher:
-    """Weighs the dates and times of one draft."""
-
     def __init__(self, evidence: EvidenceIndex, sentences: list[str]) -> None:
         context = DateContext(evidence, sentences)
         clocks = Clocks(context)
@@ -36,7 +34,6 @@ class MomentWeigher:
         return None if ruling and ruling.support != "supported" and self._needs_no_evidence(moment) else ruling
 
     def has_zoned_times(self) -> bool:
-        """Whether the evidence has times that a draft may have moved to another zone."""
         return bool(self._context.instants)
 
     def _needs_no_evidence(self, moment: Moment) -> bool:

@@ -30,28 +30,27 @@ _MAY_HOLD_ONE = pattern(
     r'[\d"“@]|://|[ -](?:minute|hour|day|night|week|month|year|percent)|[一二两三四五六七八九十百千]'
 )
 _FOUND = "It stands in a source, a tool result, or what the user or the system prompt said."
-_RULES = {
-    "unsupported_figure": BuiltIn(
-        "med",
-        "A number, an amount or a percentage.",
-        f"{_FOUND} It has the same scale, currency, row and column there, or follows by rounding or arithmetic.",
-        "The fee is $37.20.",
-    ),
-    "unsupported_id": BuiltIn("med", "An id, a hash or an e-mail address.", _FOUND, "Your reference is QX-48213."),
-    "unsupported_url": BuiltIn("med", "A URL.", _FOUND, "See https://example.com/orders/17."),
-    "unsupported_quote": BuiltIn(
-        "med",
-        "Three or more words, quoted as someone's own.",
-        f"{_FOUND} Case and punctuation do not count.",
-        'The policy says "every sale is final here".',
-    ),
-}
 
 
 class Figures(Kind["Figure"]):
     """Looks for each figure in the evidence. If nothing was retrieved or called, a figure is not a claim."""
 
-    rules = _RULES
+    rules = {
+        "unsupported_figure": BuiltIn(
+            "med",
+            "A number, an amount or a percentage.",
+            f"{_FOUND} It has the same scale, currency, row and column there, or follows by rounding or arithmetic.",
+            "The fee is $37.20.",
+        ),
+        "unsupported_id": BuiltIn("med", "An id, a hash or an e-mail address.", _FOUND, "Your reference is QX-48213."),
+        "unsupported_url": BuiltIn("med", "A URL.", _FOUND, "See https://example.com/orders/17."),
+        "unsupported_quote": BuiltIn(
+            "med",
+            "Three or more words, quoted as someone's own.",
+            f"{_FOUND} Case and punctuation do not count.",
+            'The policy says "every sale is final here".',
+        ),
+    }
     rests_on_any_text = True
 
     def __init__(self, evidence: EvidenceIndex | None) -> None:
@@ -95,6 +94,3 @@ class Figures(Kind["Figure"]):
         figure = self._latest
         leads_in = figure is not None and figure.value > 0 and figure.sentence.rstrip("* \n").endswith(":")
         return leads_in and ruling.support == "unsupported"
-
-    def holds_in_requested_text(self, statement: Figure, request: str) -> bool:
-        return True

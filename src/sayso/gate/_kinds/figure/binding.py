@@ -8,20 +8,21 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sayso.gate._cache import lazy, pattern
-from sayso.gate._english.words import stem
+from sayso.gate._english.words import stem, stems_of
 from sayso.gate._evidence.results import line_at
 from sayso.gate._evidence.search import REACH_CHARS, EvidenceSearch, unescaped
-from sayso.gate._evidence.steps import Step, Text, stems_of
-from sayso.gate._kinds.figure import numbers, value_match
+from sayso.gate._evidence.steps import Step, Text
+from sayso.gate._kinds.figure import value_match
 from sayso.gate._kinds.figure.cell_arithmetic.derivation import Derivation
 from sayso.gate._kinds.figure.cell_arithmetic.intent import cues_in
 from sayso.gate._kinds.figure.figure_context import FigureContext, distinctive
 from sayso.gate._kinds.figure.statement import Figure, Form
 from sayso.gate._kinds.figure.value_arithmetic import Conflict
 from sayso.gate._kinds.figure.wrong_cell import Page, PlacedQuantity, rival_of
+from sayso.gate._quantities import numbers
 from sayso.gate._quantities.document import document_of
-from sayso.gate._quantities.labels import Label, terms_of
-from sayso.gate._quantities.quantity import Layout, Quantity, Table
+from sayso.gate._quantities.labels import terms_of
+from sayso.gate._quantities.quantity import Label, Layout, Quantity, Table
 from sayso.gate._quantities.scan import is_count
 from sayso.gate._quantities.vocabulary import LISTS, UNITS
 from sayso.gate._verdict import Pointer, Ruling
@@ -156,11 +157,9 @@ class Binding:
             return Ruling("contradicted", _mistaken(own, rival), _pointer(rival))
         self._binder.anchors.append(match.cell)
         ruling = search.supported(page.holder, *_spellings(own))
-        return (
-            ruling
-            if match.is_exact
-            else ruling._replace(why=f"It is {value_match.describe(match.cell, match.scale)}, rounded.")
-        )
+        if match.is_exact:
+            return ruling
+        return ruling._replace(why=f"It is {value_match.describe(match.cell, match.scale)}, rounded.")
 
     def _rival(self, own: PlacedQuantity) -> PlacedQuantity | None:
         """The quantity that the figure's words name instead of this one, if any.
@@ -294,6 +293,5 @@ def _mistaken(own: PlacedQuantity, rival: PlacedQuantity) -> str:
         title = str(placed.page.title) if own.page is not rival.page else ""
         return f'"{", ".join(filter(None, (title, placed.cell.name)))}"'
 
-    return (
-        f"This is the figure for {name(own)}. For {name(rival)} the evidence gives {value_match.describe(rival.cell)}."
-    )
+    given = value_match.describe(rival.cell)
+    return f"This is the figure for {name(own)}. For {name(rival)} the evidence gives {given}."

@@ -12,12 +12,7 @@ _PAIRED = pattern(r"(?i)respectively|respectivement|respectivamente|bzw\.|分别
 
 
 class FigureContext:
-    """The words around one figure, as terms.
-
-    Attributes:
-        near: The terms of its own clause.
-        question: The user's latest message.
-    """
+    """The words around one figure, as terms. `near` holds those of its own clause."""
 
     def __init__(self, figure: Figure, question: str) -> None:
         self.figure, self.question = figure, question

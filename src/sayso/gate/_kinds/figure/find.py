@@ -54,8 +54,6 @@ _NEIGHBOURS = 8
 
 
 class FigureFinder:
-    """Finds the figures of one draft, in order."""
-
     def __init__(self) -> None:
         self._commits_follow = False
         self._layout = DraftLayout()

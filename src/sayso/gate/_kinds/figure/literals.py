@@ -67,8 +67,6 @@ def _raw_texts(texts: list[Text | Step], first_with_arguments: int) -> Iterator[
 
 
 class IdWeigher:
-    """Weighs the ids, hashes and URLs of one draft."""
-
     def __init__(self, search: EvidenceSearch) -> None:
         self._search = search
         self._searches = 0

@@ -17,8 +17,8 @@ from sayso.gate._cache import lazy, pattern
 from sayso.gate._evidence.results import fields, structure
 from sayso.gate._evidence.search import EvidenceSearch
 from sayso.gate._evidence.steps import Step
-from sayso.gate._kinds.figure import numbers
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
+from sayso.gate._quantities import numbers
 
 # How many of the draft's latest supported figures are operands: in all, in a sum, in a ratio, and beside a total.
 STATED, _STATED_IN_SUM, _STATED_IN_RATIO, _STATED_BESIDE_TOTAL = 16, 8, 6, 4
@@ -68,8 +68,6 @@ class Conflict(Enum):
 
 
 class _Target(NamedTuple):
-    """A value to be reached, and how near a result must come."""
-
     value: float
     tolerance: float
 

@@ -154,7 +154,6 @@ def omitted_scale(figure: Figure, scale: float) -> Objection | None:
 
 
 def digits(value: float) -> str:
-    """A number as a person would write it."""
     return f"{value:,.{4 if abs(value) < 1 else 2}f}".rstrip("0").rstrip(".")
 
 
@@ -162,15 +161,12 @@ def describe(cell: Quantity, scale: float = 0.0) -> str:
     """A quantity in words for a finding, at the given scale or else at its likeliest."""
     scale = scale if scale in cell.scales else cell.scales[0]
     size = cell.signed * scale
-    power = (
-        scale if scale > 1 else next((power for power in (1e12, 1e9, 1e6) if abs(size) >= power and size % 1e4 == 0), 1)
-    )
+    if scale > 1:
+        power = scale
+    else:
+        power = next((power for power in (1e12, 1e9, 1e6) if abs(size) >= power and size % 1e4 == 0), 1)
     size, word = (size / power, f" {_NAMES[power][:-1]}") if power in _NAMES else (size, "")
-    unit = (
-        "%"
-        if cell.unit == "%"
-        else f" {cell.unit}{'s' * (size != 1 and len(cell.unit) > 2)}"
-        if cell.unit in UNITS
-        else ""
-    )
+    unit = "%" if cell.unit == "%" else ""
+    if cell.unit in UNITS:
+        unit = f" {cell.unit}{'s' * (size != 1 and len(cell.unit) > 2)}"
     return f"{cell.currency} {digits(size)}{word}{unit}".strip().replace("$ ", "$")

@@ -6,18 +6,17 @@ from collections import deque
 from dataclasses import replace
 
 from sayso.gate._cache import pattern
-from sayso.gate._english.words import stem
+from sayso.gate._english.words import name_words, stem, stems_of
 from sayso.gate._evidence.index import EvidenceIndex
 from sayso.gate._evidence.search import DESCRIBED, EvidenceSearch
-from sayso.gate._evidence.steps import stems_of
 from sayso.gate._kinds.date import durations
-from sayso.gate._kinds.figure import literals, numbers
+from sayso.gate._kinds.figure import literals
 from sayso.gate._kinds.figure.binding import Binder, Binding
 from sayso.gate._kinds.figure.statement import WORDS, Figure, Form, Hedge
 from sayso.gate._kinds.figure.value_arithmetic import STATED, Arithmetic, Conflict
 from sayso.gate._kinds.figure.written_sums import written_working
+from sayso.gate._quantities import numbers
 from sayso.gate._quantities.vocabulary import TIMES, UNITS
-from sayso.gate._tools.purpose import name_words
 from sayso.gate._verdict import Ruling
 
 # After this many unexplained figures in a draft, no more arithmetic is tried.
@@ -42,8 +41,6 @@ def _is_checked_in_code(figure: Figure) -> bool:
 
 
 class FigureWeigher:
-    """Weighs the figures of one draft, in order."""
-
     def __init__(self, evidence: EvidenceIndex) -> None:
         self._search = EvidenceSearch(evidence)
         self._ids = literals.IdWeigher(self._search)
@@ -176,6 +173,5 @@ class FigureWeigher:
 
     def _was_filter(self, figure: Figure) -> bool:
         """Whether "over 500" repeats a bound that a query set."""
-        return figure.hedge in (Hedge.FLOOR, Hedge.CEILING) and figure.value in numbers.values_in(
-            self._search.call_arguments
-        )
+        is_bound = figure.hedge in (Hedge.FLOOR, Hedge.CEILING)
+        return is_bound and figure.value in numbers.values_in(self._search.call_arguments)

@@ -39,13 +39,9 @@ def written_working(figure: Figure) -> str | None:
     for tokens in _readings(text):
         for start in range(min(_STARTS, len(tokens))):
             value = _value_of(" ".join(tokens[start:]))
-            results = (
-                ()
-                if value is None
-                else (value, value * 100)
-                if figure.measure == "%"
-                else (value, value * figure.scale)
-            )
+            if value is None:
+                continue
+            results = (value, value * (100 if figure.measure == "%" else figure.scale))
             if any(abs(abs(result) - figure.value) <= figure.step for result in results):
                 return " ".join(written.replace("*", "").split())
     return None

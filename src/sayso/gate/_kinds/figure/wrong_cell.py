@@ -13,8 +13,8 @@ from sayso.gate._evidence.steps import Step, Text
 from sayso.gate._kinds.figure.figure_context import NEUTRAL, FigureContext, distinctive
 from sayso.gate._kinds.figure.value_match import is_like, is_money
 from sayso.gate._quantities.document import Document
-from sayso.gate._quantities.labels import OPTIONAL, Label, Terms, periods_in, terms_of
-from sayso.gate._quantities.quantity import Layout, Quantity
+from sayso.gate._quantities.labels import OPTIONAL, Terms, periods_in, terms_of
+from sayso.gate._quantities.quantity import Label, Layout, Quantity
 
 _WIDEST_ROW = 400
 _NEAR, _PAIRS_IN_WORD = 0.02, 4
@@ -29,8 +29,6 @@ class Page(NamedTuple):
 
 
 class PlacedQuantity(NamedTuple):
-    """A quantity and its page."""
-
     page: Page
     cell: Quantity
 
@@ -170,12 +168,9 @@ class _RivalTest:
             specific -= terms_of(mine.names[0])
         if is_same_sentence:
             specific, named = specific | _numbers(own - theirs.own), named | _numbers(theirs.own - own)
-        if (
-            not specific
-            or not named
-            or len(named & words) * 2 < len(named)
-            or self._unexplained(other) > (named <= words)
-        ):
+        if not specific or not named or len(named & words) * 2 < len(named):
+            return False
+        if self._unexplained(other) > (named <= words):
             return False
         if is_same_sentence:
             return words.isdisjoint(specific)

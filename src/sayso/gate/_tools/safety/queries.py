@@ -38,7 +38,6 @@ def is_statement(text: str) -> bool:
 
 
 def opens_a_statement(text: str) -> bool:
-    """Whether the first word of a text could open a statement."""
     return "".join(text.lower().split(maxsplit=1)[:1]) in _OPENINGS
 
 
@@ -65,9 +64,7 @@ def _code_only_reads(bare: str) -> bool:
         return False
     called = _CALLED.findall(bare)
     if bare.startswith("db."):
-        return (
-            bool(called)
-            and not re.search(r"=|[\])]\s*\(", bare)
-            and all(name.rpartition(".")[2] in _MONGO for name in called)
-        )
+        if not called or re.search(r"=|[\])]\s*\(", bare):
+            return False
+        return all(name.rpartition(".")[2] in _MONGO for name in called)
     return _CYPHER_WRITING.isdisjoint(re.findall(r"[a-z_]+", bare)) and _CYPHER_CALLS.issuperset(called)

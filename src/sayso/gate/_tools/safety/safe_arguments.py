@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, unquote
 
 from sayso._tools import Tool, parameter_names
 from sayso.gate._data import word_lists
-from sayso.gate._tools.purpose import name_words
+from sayso.gate._english.words import name_words
 from sayso.gate._tools.safety import queries
 from sayso.gate._tools.safety.safe_commands import TASK_WORDS, WRITING_OPTION, command_is_safe
 from sayso.gate._tools.safety.safe_names import ToolKind, kind_of, may_act, surely_acts

@@ -6,10 +6,9 @@ import re
 from collections.abc import Callable
 
 from sayso.gate._data import word_lists
-from sayso.gate._english.words import CHECKERS
+from sayso.gate._english.words import CHECKERS, name_words
 from sayso.gate._tools import shell
 from sayso.gate._tools.commands import READERS, TASK_RUNNERS
-from sayso.gate._tools.purpose import name_words
 from sayso.gate._tools.shell import Command
 
 _WORDS = word_lists("safe_commands")
@@ -109,7 +108,6 @@ _SAFE_USES: dict[str, Callable[[Command], bool]] = {
 
 
 def _letters(command: Command) -> set[str]:
-    """The letters of a command's short options."""
     return {letter for word in command.options if not word.startswith("--") for letter in word[1:]}
 
 

@@ -54,9 +54,8 @@ def _unknown_opening(words: list[str], allowed: frozenset[str]) -> str | None:
     opening = list(dropwhile(_LEAD_IN.__contains__, words))[:2]
     if len(opening) < 2 or opening[1] not in _OBJECTS or opening[0] in FUNCTION_WORDS:
         return None
-    return (
-        opening[0] if stem(opening[0]) not in _LOOKING | stems(allowed) and _SEARCHES.isdisjoint(stems(words)) else None
-    )
+    looks = stem(opening[0]) in _LOOKING | stems(allowed) or not _SEARCHES.isdisjoint(stems(words))
+    return None if looks else opening[0]
 
 
 def _base(word: str) -> str:

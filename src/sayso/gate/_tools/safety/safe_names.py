@@ -5,8 +5,8 @@ from __future__ import annotations
 from enum import Enum
 
 from sayso.gate._data import word_lists
+from sayso.gate._english.words import name_words
 from sayso.gate._tools.names import checks_named, own_name
-from sayso.gate._tools.purpose import name_words
 from sayso.gate._tools.safety.safe_commands import SAFE_CHECKERS, TASK_WORDS
 
 _WORDS = word_lists("safety")

@@ -175,11 +175,9 @@ class Derivation:
             return value_match.Objection(f"The evidence gives these amounts in {currency}, not in {figure.currency}.")
         if any(abs(factor * cell.scales[0] / scale - 1) < _EXACT for scale in cell.scales):
             return None
-        return (
-            value_match.omitted_scale(figure, cell.scales[0])
-            if figure.scale == 1
-            else value_match.Objection("The scale is wrong.")
-        )
+        if figure.scale == 1:
+            return value_match.omitted_scale(figure, cell.scales[0])
+        return value_match.Objection("The scale is wrong.")
 
     def _describe(self, term: Operand) -> str:
         """A calculation in words, with its result and the names of its operands."""

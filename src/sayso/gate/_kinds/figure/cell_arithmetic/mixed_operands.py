@@ -79,14 +79,8 @@ def _prices(intent: Intent, named: Sequence[Operand]) -> list[Operand]:
 def _given(intent: Intent, named: Sequence[Operand]) -> list[Operand]:
     """The numbers of the question and the sentence as operands. They borrow the first operand's table and labels."""
     first = named[0].cell
-    return [
-        Operand(
-            count,
-            Quantity(count, first.table, first.row, first.column, first.line),
-            value_match.digits(count) if count > 1 else "1/12",
-        )
-        for count in _counts(intent)
-    ]
+    cells = (Quantity(count, first.table, first.row, first.column, first.line) for count in _counts(intent))
+    return [Operand(cell.size, cell, value_match.digits(cell.size) if cell.size > 1 else "1/12") for cell in cells]
 
 
 def priced(intent: Intent, named: Sequence[Operand], in_sums: bool) -> Iterator[Operand]:

@@ -63,7 +63,6 @@ class Operand(NamedTuple):
         return self.form.format(*texts) if "{" in self.form else self.form.replace("…", _added(texts))
 
     def cells(self) -> Iterator[Quantity]:
-        """The quantities that went into it."""
         if not self.parts and not self.form:
             yield self.cell
         for part in self.parts:
@@ -102,7 +101,6 @@ def combined(terms: Sequence[Operand], wanted: Operation, with_subsets: bool = T
 
 
 def compared(one: Operand, other: Operand, wanted: Operation) -> Iterator[Operand]:
-    """The difference, the growth and the ratios of two operands."""
     is_dated = bool(one.date and other.date and one.date != other.date)
     new, old = (other, one) if one.date and other.date and one.date < other.date else (one, other)
     date, change = None if is_dated else one.date, new.value - old.value

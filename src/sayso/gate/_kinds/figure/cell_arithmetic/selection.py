@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sayso.gate._cache import lazy, pattern
 from sayso.gate._kinds.figure.cell_arithmetic.operations import Operand, total
 from sayso.gate._kinds.figure.figure_context import distinctive
-from sayso.gate._quantities.labels import OPTIONAL, Label, Terms, terms_of
-from sayso.gate._quantities.quantity import Quantity, Table
+from sayso.gate._quantities.labels import OPTIONAL, Terms, terms_of
+from sayso.gate._quantities.quantity import Label, Quantity, Table
 
 _NAMED, _UNNAMED, _SMALL_TABLE = 6, 8, 400
 _TOTAL_WORD = pattern(r"(?i)total|gesamt|summe|合计|合計")

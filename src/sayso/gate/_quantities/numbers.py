@@ -6,14 +6,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
-from string import ascii_lowercase
 from typing import Any
 
 from sayso.gate._cache import by_content, pattern
+from sayso.gate._data import word_lists
+from sayso.gate._english.cues import letters_of
 from sayso.gate._english.words import NUMBER_WORDS
 from sayso.gate._evidence import results
 from sayso.gate._evidence.search import unescaped
-from sayso.gate._kinds.figure.statement import WORDS
 from sayso.gate._quantities.scan import SPELLED
 from sayso.gate._quantities.vocabulary import LISTS, SCALES
 
@@ -24,13 +24,12 @@ _PROSE_CHARS = 20_000
 _KEEP = bytes(byte if chr(byte) in "0123456789.," else 32 for byte in range(256))
 _GROUPED = re.compile(rb"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _EUROPEAN = re.compile(rb"\d{1,3}(?:\.\d{3})*,\d\d?|\d{1,3}(?:\.\d{3})+")
-_WORDS = SPELLED | {word: int(value) for word, value in WORDS.rows_by_word("spelled").items()}
+_WORDS = SPELLED | {word: int(value) for word, value in word_lists("figure").rows_by_word("spelled").items()}
 _SPELLED = pattern(
     rf"\b(?:({'|'.join(word for word in _WORDS)}|a(?= (?:hundred|thousand|million|billion)))"
     rf"(?:[- ]({'|'.join(list(NUMBER_WORDS)[:9])}))?\b)(?: (hundred|thousand|[mb]illion|trillion)\b)?"
 )
 _SPELLING = frozenset(word.encode() for word in [*_WORDS, "million", "billion"])
-_LETTERS = bytes(byte if chr(byte) in ascii_lowercase else 32 for byte in range(256))
 _SPACED = pattern(r"\d(?<![\d.,]\d)\d{0,2}(?:,?[ \u00a0\u202f]\d{3}){1,4}(?!\d)")
 _STAMP = pattern(
     r"\d(?:(?<=[JFMASOND][a-z]{2} \d)\d?,|(?<=(?:ber|ary|rch|ril|une|uly|ust) \d)\d?,"
@@ -83,7 +82,7 @@ def spelled_in(text: str) -> frozenset[float]:
     """The numbers that a text writes in words, or with spaces between the thousands."""
     values = {float(re.sub(r"\D", "", match)) for match in _SPACED.findall(text)}
     text = text.lower()
-    spells = not _SPELLING.isdisjoint(text.encode("ascii", "replace").translate(_LETTERS).split())
+    spells = not _SPELLING.isdisjoint(letters_of(text))
     for word, units, scale in _SPELLED.findall(text) if spells else ():
         value = _WORDS.get(word, 1) + _WORDS.get(units, 0)
         values |= {value, value * SCALES.get(scale, 1)}
