@@ -12,7 +12,7 @@ demo: .venv-demo/ready  ## Run the demo. For a real model: make demo ARGS="--mod
 	@.venv-demo/bin/python examples/demo.py $(ARGS)
 
 test: .venv/ready  ## Run the tests. Those that need a service skip without it.
-	$(BIN)/python -m pytest -q -n 3 --dist loadscope $(ARGS)
+	$(BIN)/python -m pytest -q -n 2 --dist loadscope $(ARGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .
