@@ -1,6 +1,8 @@
 """`sayso gate`."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -108,3 +110,9 @@ def test_an_unreadable_tool_beside_the_messages_is_a_warning(cli, tmp_path, is_l
 def test_the_report_says_what_was_not_seen(cli, monkeypatch):
     monkeypatch.setattr(Gate, "check", lambda *args: Verdict(not_seen=("Only 500 calls were read.",)))
     assert "not seen: Only 500 calls were read." in cli("gate").out
+
+
+def test_starting_the_command_does_not_import_pathlib():
+    code = "import sys; old = set(sys.modules); import sayso.cli; sayso.cli.build_parser('gate')"
+    code += "; print('pathlib' in set(sys.modules) - old)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

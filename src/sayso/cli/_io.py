@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import sys
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sayso._files import MAX_TEXT_BYTES, check_writable, decode, has_content, read_text, reporting
 from sayso._terminal import printable
 from sayso.errors import InputError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 def read_input(path: str | None) -> str:
