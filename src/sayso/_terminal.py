@@ -1,4 +1,4 @@
-"""Text for a terminal: a user's words made safe to print, and counts with their nouns."""
+"""Text for a terminal or a log: a user's words made safe to print, counts with their nouns, and errors."""
 
 from __future__ import annotations
 
@@ -22,3 +22,8 @@ def one_line(text: str, limit: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe(error: BaseException) -> str:
+    """An error's type and message on one line, for a log or a verdict."""
+    return " ".join(f"{type(error).__name__}: {error}".split())[:500]

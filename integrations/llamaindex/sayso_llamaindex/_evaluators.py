@@ -19,13 +19,14 @@ from pydantic import BaseModel, Field
 from sayso._options import check_type, show_keywords
 from sayso._procedure import Call, Procedure, arun, run
 from sayso._structured import labelled_text, structured_text
+from sayso._terminal import describe
 from sayso._tools import as_tools
 from sayso.errors import InputError
 from sayso.evaluation._fields import reference_text
 from sayso.gate import Gate
 from sayso.messages import Message, Source, as_messages, as_sources
 from sayso.models import ModelLike
-from sayso.review._adapter import Draft, Loop, Options, describe, grade, grading_options, logger
+from sayso.review._adapter import Draft, Loop, Options, grade, grading_options, logger
 from sayso.rubric import FeedbackPolicy, RubricLike
 from sayso.rubric._options import AssessSettings, EvaluatorOptions
 from sayso_llamaindex._convert import nodes_behind, result_messages, to_sayso, to_sources

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from sayso._procedure import Call, Procedure
+from sayso._terminal import describe
 from sayso._verifier.model_evidence import NumberedEvidence, render
 from sayso._verifier.rulings import SCHEMA, ModelRuling, apply_ruling, read_rulings
 from sayso._verifier.statements import is_small_talk
@@ -107,7 +108,7 @@ def verify_by_model(
             return verdict
         ruled: Verdict = yield from ask(inquiry.ask(inquiry.request), model)
     except ModelError as error:
-        reason = " ".join(f"{type(error).__name__}: {error}".split())[:500]
+        reason = describe(error)
         logging.getLogger("sayso").warning("The verifier failed, so the gate's verdict stands: %s", reason)
         return replace(verdict, degraded=(reason,))
     return replace(ruled, claims=tuple(with_exceptions(claim, evidence) for claim in ruled.claims))

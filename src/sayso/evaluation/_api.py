@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, Literal, Unpack, cast
 
 from sayso._options import check_int, check_type, show_keywords
+from sayso._terminal import describe
 from sayso._threads import in_thread
 from sayso._verifier import Verifier
 from sayso.errors import InputError
@@ -23,7 +24,6 @@ from sayso.evaluation._usage import Usage
 from sayso.gate import Gate
 from sayso.models import ModelLike, resolve_model
 from sayso.models._backend import with_concurrency
-from sayso.review._results import describe
 from sayso.rubric import Progress, RubricLike
 from sayso.rubric._errors import JudgeUnavailableError
 from sayso.rubric._judging.cache import stable_fingerprint

@@ -10,6 +10,7 @@ from typing import Any
 
 from sayso._jsonl import is_blank
 from sayso._structured import labelled_text, structured_text
+from sayso._terminal import describe
 from sayso.errors import InputError
 from sayso.evaluation._cells import conversation, tool_messages, unpacked
 from sayso.evaluation._columns import SECTIONS, choose, column_key, fallback_columns, is_usual, unused
@@ -17,7 +18,6 @@ from sayso.evaluation._fields import passages, reference_text
 from sayso.evaluation._tables import RawRow, as_raw_row, read_table
 from sayso.messages import Message
 from sayso.review import Draft
-from sayso.review._results import describe
 
 RowsLike = str | os.PathLike[str] | Iterable[Any]
 

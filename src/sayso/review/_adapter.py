@@ -18,6 +18,6 @@ from sayso.review._options import NOTICE, Options, shows_options
 from sayso.review._relay import TextRelay
 from sayso.review._repair import WITHHELD_TEXT, RepairLoop
 from sayso.review._replay import MARK, RECORD, HiddenText, Replay
-from sayso.review._results import KEY, Draft, Report, describe, logger
+from sayso.review._results import KEY, Draft, Report, logger
 from sayso.review._tools import RecentTools, read_tools
 from sayso.review._turn import TurnState

@@ -15,6 +15,7 @@ from sayso._options import check_choice, check_int, check_type
 from sayso._procedure import Call, Procedure, call_function
 from sayso._risk_error import RiskError
 from sayso._structured import withhold
+from sayso._terminal import describe
 from sayso._tools import Tool
 from sayso.errors import InputError, SaysoError
 from sayso.gate import Gate, GateStream, Verdict
@@ -23,7 +24,7 @@ from sayso.messages import Message, ToolCall, unread_in
 from sayso.review._memory import UserMemory, find_user, with_remembered
 from sayso.review._options import Options, build_pipeline, defaults
 from sayso.review._pipeline import is_large, record_repair, run_gate
-from sayso.review._results import Draft, Report, Review, describe, fault, logger
+from sayso.review._results import Draft, Report, Review, fault, logger
 from sayso.review._subagents import report_to_parent
 from sayso.review._tools import acting_tools
 from sayso.review._turn import TurnState, ask_to_continue

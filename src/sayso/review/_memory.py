@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from sayso._procedure import Call, Procedure
+from sayso._terminal import describe
 from sayso._threads import in_thread
 from sayso.errors import InputError
 from sayso.messages import REMEMBER, Message, ToolCall
-from sayso.review._results import Draft, describe, logger
+from sayso.review._results import Draft, logger
 from sayso.review._turn import TurnState
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from typing import Any
 
 from sayso import _telemetry as telemetry
 from sayso._procedure import Call, Procedure
+from sayso._terminal import describe
 from sayso.gate import Gate, GateStream, Verdict
 from sayso.gate._gate import with_tools
-from sayso.review._results import Draft, Review, StageResult, describe, logger
+from sayso.review._results import Draft, Review, StageResult, logger
 from sayso.review._stages import AnyStage
 from sayso.review._verification import Verification, stages_after
 

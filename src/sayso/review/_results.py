@@ -124,7 +124,3 @@ class Review:
 
 def fault(part: str, reason: str) -> dict[str, str]:
     return {"part": part, "reason": reason}
-
-
-def describe(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())[:500]

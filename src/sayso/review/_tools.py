@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sayso._terminal import describe
 from sayso._tools import Tool, as_tools
 from sayso.messages import Message
-from sayso.review._results import describe
 from sayso.review._turn import TurnState
 
 _MAX_TOOLS = 2000

@@ -8,8 +8,9 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from sayso._terminal import describe
 from sayso.gate._verdict import REWRITE
-from sayso.review._results import describe, fault, logger
+from sayso.review._results import fault, logger
 
 _SENTENCE = re.compile(r"\s*\S.*?(?:[.!?:](?=\s|\Z)|\n|\Z)")
 _QUOTED_CHARS = 200
